@@ -1,0 +1,1 @@
+"""Users, projects, invitations and keys: who is acting, and on what."""

@@ -1,0 +1,58 @@
+"""Who is acting, and which projects they may reach."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypeVar
+from uuid import UUID
+
+from django.core.exceptions import ObjectDoesNotExist, PermissionDenied, ValidationError
+from django.db.models import Model, QuerySet
+from django.db.models.functions import Lower
+
+from accounts.models import Membership, Project, User
+
+Row = TypeVar("Row", bound=Model)
+
+
+class Channel(StrEnum):
+    PAGE = "page"
+    API = "api"
+
+
+@dataclass(frozen=True)
+class Actor:
+    user: User
+    channel: Channel = Channel.PAGE
+
+
+class NotFound(ObjectDoesNotExist):
+    """The id is absent, or someone else's. The two must look the same."""
+
+
+class Conflict(ValidationError):
+    """The request is well formed, but the object is no longer in a state to take it."""
+
+
+def one(rows: QuerySet[Row], row_id: UUID) -> Row:
+    try:
+        return rows.get(pk=row_id)
+    except ObjectDoesNotExist:
+        raise NotFound(f"There is no such {rows.model._meta.verbose_name}.") from None
+
+
+def visible_projects(actor: Actor) -> QuerySet[Project]:
+    return Project.objects.filter(team__memberships__user=actor.user).order_by(Lower("name"))
+
+
+def get_project(actor: Actor, project_id: UUID) -> Project:
+    return one(visible_projects(actor), project_id)
+
+
+def require_team_admin(actor: Actor, team_id: UUID) -> None:
+    if not actor.user.memberships.filter(team=team_id, role=Membership.Role.ADMIN).exists():
+        raise PermissionDenied("Only a team's admins can do this.")
+
+
+def require_site_admin(actor: Actor) -> None:
+    if not actor.user.is_site_admin:
+        raise PermissionDenied("Only the site's admins can do this.")

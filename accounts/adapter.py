@@ -1,0 +1,47 @@
+"""Fits django-allauth to this site's sign-up rules."""
+
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.core import context
+from allauth.core.exceptions import ImmediateHttpResponse
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest
+from django.shortcuts import redirect
+
+from accounts import signup, users
+from accounts.models import Invitation, User
+
+INVITATION_SESSION_KEY = "invitation"
+
+
+def held_invitation(request: HttpRequest) -> Invitation | None:
+    return signup.find_invitation(request.session.get(INVITATION_SESSION_KEY, ""))
+
+
+class AccountAdapter(DefaultAccountAdapter):
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return signup.may_sign_up(held_invitation(request))
+
+    def validate_unique_email(self, email: str) -> str:
+        invitation = held_invitation(context.request)
+        if invitation and not signup.may_sign_up(None) and invitation.email != email.lower():
+            raise ValidationError(f"This invitation is for {invitation.email}.")
+        return str(super().validate_unique_email(email))
+
+    def save_user(self, request: HttpRequest, user: User, form: Any, commit: bool = True) -> User:
+        super().save_user(request, user, form, commit=False)
+        try:
+            users.enrol(user)
+        except ValidationError as error:  # the form was sent twice, and the other one won
+            messages.info(request, error.messages[0])
+            raise ImmediateHttpResponse(redirect("account_login")) from error
+        return user
+
+    def add_message(
+        self, request: HttpRequest, level: int, message_template: str = "", *args: Any, **more: Any
+    ) -> None:
+        # The page that follows already shows whether one is signed in.
+        if not message_template.endswith(("logged_in.txt", "logged_out.txt")):
+            super().add_message(request, level, message_template, *args, **more)

@@ -1,0 +1,33 @@
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+
+from accounts import text
+from accounts.access import Actor, get_project, one, require_team_admin
+from accounts.models import NAME_LIMIT, Project, Team
+
+
+def create_project(actor: Actor, name: str, team_id: UUID | None = None) -> tuple[Project, bool]:
+    """The team's project of that name, and whether it is new."""
+    teams = Team.objects.filter(memberships__user=actor.user)
+    team = one(teams, team_id) if team_id else actor.user.personal_team
+    require_team_admin(actor, team.pk)
+    name = _checked_name(name)
+    return team.projects.get_or_create(name__iexact=name, defaults={"name": name})
+
+
+def rename_project(actor: Actor, project_id: UUID, name: str) -> Project:
+    project = get_project(actor, project_id)
+    require_team_admin(actor, project.team_id)
+    project.name = _checked_name(name)
+    try:
+        with transaction.atomic():
+            project.save(update_fields=["name"])
+    except IntegrityError:
+        raise ValidationError("There is already a project with that name.") from None
+    return project
+
+
+def _checked_name(name: str) -> str:
+    return text.checked(" ".join(name.split()), "A project's name", NAME_LIMIT)

@@ -1,0 +1,66 @@
+"""Who may sign up."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts import tokens
+from accounts.access import Actor, one, require_site_admin
+from accounts.models import Invitation, SignupMode, SiteSettings, User
+
+INVITATION_LIFE = timedelta(days=7)
+
+
+def signup_mode() -> SignupMode:
+    chosen = SiteSettings.objects.values_list("signup", flat=True).first()
+    return SignupMode(chosen or settings.SIGNUP)
+
+
+def set_signup_mode(actor: Actor, mode: SignupMode) -> None:
+    require_site_admin(actor)
+    SiteSettings(signup=mode).save()
+
+
+def may_sign_up(invitation: Invitation | None) -> bool:
+    mode = signup_mode()
+    invited = mode == SignupMode.INVITATION and invitation is not None
+    # A site with no account must let its admin in.
+    return mode == SignupMode.OPEN or invited or not User.objects.exists()
+
+
+def invite(actor: Actor, email: str) -> tuple[Invitation, str]:
+    """The invitation, and its token, which cannot be had again."""
+    require_site_admin(actor)
+    if signup_mode() == SignupMode.CLOSED:
+        raise ValidationError("Sign-up is closed. Change it to “By invitation” first.")
+    if User.objects.filter(email__iexact=email).exists():
+        raise ValidationError(f"There is already an account for {email}.")
+    token = tokens.new_token()
+    invitation = Invitation.objects.create(
+        invited_by=actor.user,
+        email=email.lower(),
+        digest=tokens.digest(token),
+        expires_at=timezone.now() + INVITATION_LIFE,
+    )
+    return invitation, token
+
+
+def open_invitations(actor: Actor) -> QuerySet[Invitation]:
+    require_site_admin(actor)
+    return _unexpired().order_by("-created_at")
+
+
+def withdraw_invitation(actor: Actor, invitation_id: UUID) -> None:
+    one(open_invitations(actor), invitation_id).delete()
+
+
+def find_invitation(digest: str) -> Invitation | None:
+    return _unexpired().filter(digest=digest).first()
+
+
+def _unexpired() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now())

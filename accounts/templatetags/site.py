@@ -1,0 +1,28 @@
+from django import template
+from django.conf import settings
+from django.templatetags.static import static
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from accounts import signup
+from accounts.models import User
+
+register = template.Library()
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html(
+        '<svg class="icon" aria-hidden="true"><use href="{}#{}"></use></svg>',
+        static("icons.svg"),
+        name,
+    )
+
+
+@register.simple_tag
+def entrance() -> dict[str, bool]:
+    return {
+        "first": not User.objects.exists(),
+        "open": signup.may_sign_up(None),
+        "mail": settings.HAS_MAIL_SERVER,
+    }

@@ -1,0 +1,64 @@
+"""Making and erasing accounts."""
+
+from uuid import UUID
+
+from allauth.account.models import EmailAddress
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db import connection, transaction
+
+from accounts.access import Actor, one, require_site_admin
+from accounts.models import Invitation, Membership, Team, User
+
+
+@transaction.atomic
+def enrol(user: User) -> None:
+    """Save a new user with their personal team. The first one is the site's admin."""
+    _lock_users()
+    if User.objects.filter(email__iexact=user.email).exists():
+        raise ValidationError(f"There is already an account for {user.email}.")
+    user.is_site_admin = not User.objects.exists()
+    user.save()
+    team = Team.objects.create(name="Personal", personal_owner=user)
+    team.memberships.create(user=user, role=Membership.Role.ADMIN)
+    Invitation.objects.filter(email=user.email).delete()
+
+
+@transaction.atomic
+def create_user(email: str, password: str) -> User:
+    """An account that can sign in at once, whatever the sign-up mode."""
+    user = User(email=email.strip().lower())
+    validate_email(user.email)
+    user.clean_fields(exclude=["password"])
+    if not password:
+        raise ValidationError("The password cannot be empty.")
+    user.set_password(password)
+    enrol(user)
+    EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=True)
+    return user
+
+
+def make_site_admin(actor: Actor, user_id: UUID) -> User:
+    require_site_admin(actor)
+    user = one(User.objects.all(), user_id)
+    user.is_site_admin = True
+    user.save(update_fields=["is_site_admin"])
+    return user
+
+
+@transaction.atomic
+def delete_account(actor: Actor, password: str) -> None:
+    """Erase the user, and with them every row that is theirs."""
+    if not actor.user.check_password(password):
+        raise ValidationError("That is not your password. Nothing was deleted.")
+    _lock_users()
+    others = User.objects.exclude(pk=actor.user.pk)
+    if others.exists() and not others.filter(is_site_admin=True).exists():
+        raise ValidationError("You are this site's only admin. Make someone else an admin first.")
+    actor.user.delete()
+
+
+def _lock_users() -> None:
+    """Two first sign-ups must not both become admin, nor two last admins both leave."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('accounts.users'))")

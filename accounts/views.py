@@ -1,0 +1,102 @@
+from uuid import UUID
+
+from django.contrib import auth, messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from accounts import keys, signup, tokens, users
+from accounts.adapter import INVITATION_SESSION_KEY
+from accounts.forms import InvitationForm, SignupModeForm
+from accounts.models import SignupMode, User
+from accounts.pages import Request, actor_of, cleaned, go_to
+
+
+@require_safe
+def account(request: Request) -> HttpResponse:
+    return render(request, "accounts/account.html")
+
+
+@require_POST
+def delete_account(request: Request) -> HttpResponse:
+    users.delete_account(actor_of(request), request.POST.get("password", ""))
+    auth.logout(request)
+    messages.success(request, "Your account and everything in it have been erased.")
+    return go_to(request, reverse("account_login"))
+
+
+@require_safe
+def key_list(request: Request) -> HttpResponse:
+    return render(request, "accounts/keys.html", {"keys": keys.own_keys(actor_of(request))})
+
+
+@require_POST
+def create_key(request: Request) -> HttpResponse:
+    actor = actor_of(request)
+    _, secret = keys.create_key(actor, request.POST.get("name", ""))
+    return render(request, "accounts/_keys.html", {"keys": keys.own_keys(actor), "secret": secret})
+
+
+@require_POST
+def revoke_key(request: Request, key_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    keys.revoke_key(actor, key_id)
+    return render(request, "accounts/_keys.html", {"keys": keys.own_keys(actor)})
+
+
+@require_safe
+def site(request: Request) -> HttpResponse:
+    context = {
+        "invitations": signup.open_invitations(actor_of(request)),
+        "mode": signup.signup_mode(),
+        "modes": SignupMode.choices,
+        "people": User.objects.order_by("created_at"),
+    }
+    return render(request, "accounts/site.html", context)
+
+
+@require_POST
+def set_signup_mode(request: Request) -> HttpResponse:
+    mode = cleaned(SignupModeForm(request.POST))["signup"]
+    signup.set_signup_mode(actor_of(request), SignupMode(mode))
+    messages.success(request, "Saved.")
+    return go_to(request, reverse("site"))
+
+
+@require_POST
+def make_admin(request: Request, user_id: UUID) -> HttpResponse:
+    user = users.make_site_admin(actor_of(request), user_id)
+    messages.success(request, f"{user.email} is now an admin of this site.")
+    return go_to(request, reverse("site"))
+
+
+@require_POST
+def invite(request: Request) -> HttpResponse:
+    actor = actor_of(request)
+    invitation, token = signup.invite(actor, cleaned(InvitationForm(request.POST))["email"])
+    context = {
+        "invitations": signup.open_invitations(actor),
+        "new": invitation,
+        "link": request.build_absolute_uri(reverse("join", args=[token])),
+    }
+    return render(request, "accounts/_invitations.html", context)
+
+
+@require_POST
+def withdraw_invitation(request: Request, invitation_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    signup.withdraw_invitation(actor, invitation_id)
+    context = {"invitations": signup.open_invitations(actor)}
+    return render(request, "accounts/_invitations.html", context)
+
+
+@login_not_required
+@require_safe
+def join(request: Request, token: str) -> HttpResponse:
+    invitation = signup.find_invitation(tokens.digest(token))
+    if invitation is None:
+        return render(request, "accounts/invitation_gone.html", status=404)
+    request.session[INVITATION_SESSION_KEY] = invitation.digest
+    return redirect(reverse("account_signup", query={"email": invitation.email}))

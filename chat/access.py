@@ -1,0 +1,52 @@
+"""The gates to chats and what is in them. Every lookup by id passes through here."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.access import Actor, one
+from chat.models import Attachment, Conversation, Message, Notice, Role
+from memories.access import lock_writes
+
+TEMPORARY_LIFE = timedelta(days=1)
+
+
+def own_conversations(actor: Actor) -> QuerySet[Conversation]:
+    # A temporary chat is gone on time, even if the job that erases it runs late.
+    return (
+        Conversation.objects.filter(space__owner=actor.user)
+        .exclude(temporary=True, created_at__lte=timezone.now() - TEMPORARY_LIFE)
+        .select_related("space__project")
+    )
+
+
+def get_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
+    return one(own_conversations(actor), conversation_id)
+
+
+def locked_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
+    lock_writes(actor)
+    return get_conversation(actor, conversation_id)
+
+
+def _own_messages(actor: Actor) -> QuerySet[Message]:
+    messages = Message.objects.filter(conversation__in=own_conversations(actor))
+    return messages.select_related("conversation__space__project")
+
+
+def get_message(actor: Actor, message_id: UUID) -> Message:
+    return one(_own_messages(actor), message_id)
+
+
+def get_reply(actor: Actor, reply_id: UUID) -> Message:
+    return one(_own_messages(actor).filter(role=Role.ASSISTANT), reply_id)
+
+
+def get_attachment(actor: Actor, attachment_id: UUID) -> Attachment:
+    return one(Attachment.objects.filter(message__in=_own_messages(actor)), attachment_id)
+
+
+def get_notice(actor: Actor, notice_id: UUID) -> Notice:
+    return one(Notice.objects.filter(message__in=_own_messages(actor)), notice_id)

@@ -1,0 +1,47 @@
+"""A ready block of context, for a program that calls its own model."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from accounts import text
+from accounts.access import Actor
+from chat.context import searches, styles, wording
+from chat.context.budget import Budget
+from chat.context.items import Item
+from chat.context.occasion import Occasion
+from chat.conversations import MESSAGE_LIMIT
+from chat.models import Layer
+from memories.access import get_space
+from memories.llm import tokens
+from memories.switches import switches_for
+
+DEFAULT_BUDGET = 4000
+
+
+@dataclass(frozen=True)
+class Block:
+    text: str
+    items: list[Item]
+    left_out: dict[str, int]
+
+
+def build(
+    actor: Actor, query: str, project_id: UUID | None = None, budget_tokens: int = DEFAULT_BUDGET
+) -> Block:
+    query = text.checked(query, "A query", MESSAGE_LIMIT)
+    space = get_space(actor, project_id)
+    budget = Budget.for_block(budget_tokens)
+    occasion = Occasion(space, switches_for(space), budget, message=query, query=query)
+    items = styles.gather(occasion, [], opening=True)
+    items += [item for search in searches.unprompted(occasion) for item in search.items]
+    own = wording.instructions(tokens.clip(occasion.switches.instructions, budget.instructions))
+    while True:
+        partial = occasion.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE}
+        note = wording.PARTIAL_BRIEFLY if partial and items else ""
+        block = wording.paragraphs(own, wording.block(items), note)
+        # The layers' shares leave out delimiters and instructions, so the least wanted give way.
+        if not items or tokens.count(block) <= budget_tokens:
+            fits = tokens.count(block) <= budget_tokens
+            return Block(block if fits else "", items, occasion.left_out)
+        layer = items.pop().layer
+        occasion.left_out[layer] = occasion.left_out.get(layer, 0) + 1

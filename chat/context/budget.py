@@ -1,0 +1,50 @@
+"""How a model's window is shared among the layers, and the account of what was spent."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+from memories.llm.connection import Connection
+
+
+@dataclass(frozen=True)
+class Budget:
+    """In tokens. The chat itself gets what the other layers leave of `total`."""
+
+    total: int
+    instructions: int
+    memories: int
+    recent: int
+    history: int
+    item: int  # the most that one memory or message may take
+
+    @classmethod
+    def for_model(cls, connection: Connection) -> "Budget":
+        total = connection.window - connection.reply_tokens
+        if connection.is_starter:
+            # It reads slowly, and answers worse the more it is given.
+            return cls(total, total // 5, memories=150, recent=0, history=120, item=70)
+        memories = min(total // 5, 4000)
+        return cls(
+            total,
+            instructions=total // 4,
+            memories=memories,
+            recent=min(total // 12, 1500),
+            history=min(total // 8, 2000),
+            item=memories * 3 // 4,
+        )
+
+    @classmethod
+    def for_block(cls, total: int) -> "Budget":
+        """For a block of context that goes into someone else's prompt, with no chat."""
+        return cls(total, total // 4, total // 2, total // 8, total * 3 // 8, item=total // 3)
+
+
+class Report(TypedDict):
+    """Stored with a reply. It holds nobody's words."""
+
+    budget: int
+    tokens: dict[str, int]  # by layer
+    left_out: dict[str, int]  # items, by layer
+    shortened: bool  # the user's message or instructions did not fit whole
+    first_position: int  # where the window on this chat began
+    setup: str  # the switches and budget under which it was built

@@ -1,0 +1,205 @@
+"""Builds the prompt for a reply, and records what went into it.
+
+Each request extends the one before, so that prompt caches hold: what was given with an earlier
+turn is given there again. The prompt is built afresh only when the window is full, a switch has
+changed, or something in it has been corrected or deleted.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from typing import cast
+
+from accounts.access import Actor
+from chat.context import cues, searches, session, styles, window, wording
+from chat.context.budget import Budget, Report
+from chat.context.items import Item
+from chat.context.occasion import Occasion
+from chat.models import ContextItem, Layer, Message, ToolCall
+from memories.llm import tokens
+from memories.llm.connection import Connection
+from memories.llm.prompt import Prompt
+from memories.models import Memory, RecallStyle
+from memories.switches import switches_for
+
+HEADROOM = 200  # tokens for delimiters, headings and notes
+REFILL = 0.75  # a full window is cut to this, so that it need not slide again on the next turn
+FOLLOW_UP_TOKENS = 60
+
+
+class Turn:
+    def __init__(self, actor: Actor, reply: Message, connection: Connection) -> None:
+        self.actor, self.reply, self.connection = actor, reply, connection
+        chat = reply.conversation
+        budget = Budget.for_model(connection)
+        earlier = chat.messages.standing().filter(position__lt=reply.position)
+        self._previous = earlier.exclude(report={}).last()
+        first = self._previous.report["first_position"] if self._previous else 0
+        self._messages = window.load(reply, first, budget.total)
+        self.question = self._messages[-1]
+        self.recalls = not (chat.temporary or reply.without_memory)
+        self.occasion = Occasion(
+            chat.space,
+            switches_for(chat.space),
+            budget,
+            message=self.question.content,
+            query=_query(self._messages),
+            turn=self.question.position,
+            chat_id=chat.pk,
+            plain=connection.is_starter,
+        )
+        self.items: list[Item] = []
+        self.searches_made = 0
+        self._searches: list[searches.Found] = []
+
+    @property
+    def searches_by_tool(self) -> bool:
+        on_demand = self.occasion.switches.recall_style == RecallStyle.ON_DEMAND
+        return self.recalls and on_demand and self.connection.tools
+
+    def build(self) -> Prompt:
+        occasion, budget, switches = self.occasion, self.occasion.budget, self.occasion.switches
+        own = tokens.clip(switches.instructions, budget.instructions)
+        instructions = wording.paragraphs(
+            wording.PLAIN_BASE if occasion.plain else wording.BASE,
+            wording.SEARCH_FIRST if self.searches_by_tool else "",
+            wording.instructions(own),
+        )
+        personal = self.recalls and switches.recall_style == RecallStyle.AUTOMATIC
+        circumstances = session.describe(occasion, self.reply.conversation, personal=personal)
+        room = budget.total - tokens.count(instructions + circumstances) - HEADROOM
+        recalled = budget.memories + budget.recent + budget.history
+        zone = switches.time_zone if switches.share_session else None
+        lines = window.lines(self._messages, room - recalled, zone)
+        shown = self._fill(lines, room - (recalled if self.searches_by_tool else 0))
+
+        standing = [item for item in self.items if item.turn is None]
+        partial = occasion.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE} and not occasion.plain
+        system = wording.paragraphs(
+            instructions,
+            wording.block(standing, plain=occasion.plain, standing=True),
+            wording.PARTIAL if partial else "",
+            circumstances,
+        )
+        spent = {
+            Layer.INSTRUCTIONS.value: tokens.count(instructions),
+            Layer.SESSION.value: tokens.count(circumstances) if circumstances else 0,
+            **spent_by_layer(self.items),
+            Layer.CHAT.value: sum(line.tokens for line in shown),
+        }
+        first = shown[0].message.position
+        before = self.reply.conversation.messages.standing().filter(position__lt=first)
+        if first > 1 and (slid := before.count()):
+            occasion.left_out[Layer.CHAT] = slid
+        self.reply.report = Report(
+            budget=budget.total,
+            tokens=spent,
+            left_out=occasion.left_out,
+            shortened=shown[-1].shortened or own != switches.instructions,
+            first_position=first,
+            setup=self._setup(),
+        )
+        return Prompt(system, window.to_turns(shown, self.items, plain=occasion.plain))
+
+    def _fill(self, lines: list[window.Line], room: int) -> list[window.Line]:
+        """Choose the items, and return the part of the chat that fits beside them."""
+        if self.recalls and not self.connection.tools:
+            self._searches = searches.unprompted(self.occasion)
+        found = [item for search in self._searches for item in search.items]
+        chat = sum(line.tokens for line in lines)
+        if (carried := self._carried()) is not None:
+            self.items = carried + styles.gather(self.occasion, carried, opening=False) + found
+            if chat + _cost(self.items) <= room:
+                return lines
+        if self.recalls:
+            self.occasion.left_out.clear()
+            self.items = styles.gather(self.occasion, [], opening=True) + found
+        room -= _cost(self.items)
+        return lines if chat <= room else window.newest_within(lines, int(room * REFILL))
+
+    def _carried(self) -> list[Item] | None:
+        """What the previous reply was given, if all of it may be given again."""
+        if not (
+            self.recalls and self._previous and self._previous.report["setup"] == self._setup()
+        ):
+            return None
+        rows = list(self._previous.context_items.all())
+        memories = Memory.objects.current().filter(space__in=self.occasion.memory_scope.spaces)
+        messages = Message.objects.recallable().select_related("conversation")
+        sources: dict[object, Memory | Message] = {
+            **memories.in_bulk([row.memory_id for row in rows if row.memory_id]),
+            **messages.in_bulk([row.message_id for row in rows if row.message_id]),
+        }
+        asked = {message.position: message.content for message in self._messages}
+        items = []
+        for row in rows:
+            if (source := sources.get(row.memory_id or row.message_id)) is None:
+                return None
+            query = "" if row.turn is None else asked.get(row.turn, "")
+            items.append(self.occasion.phrasing.item(Layer(row.layer), source, row.turn, query))
+        return items
+
+    def _setup(self) -> str:
+        setup = (self.recalls, self.occasion.switches, self.occasion.budget)
+        return hashlib.sha256(repr(setup).encode()).hexdigest()[:16]
+
+    def record(self) -> None:
+        self.reply.save(update_fields=["report"])
+        found = {id(item) for search in self._searches for item in search.items}
+        self._record_items([item for item in self.items if id(item) not in found])
+        for search in self._searches:
+            self._record_search(search)
+
+    def add_search(self, search: searches.Found) -> None:
+        """Record a search that the model made while it was answering."""
+        self.items += search.items
+        cast(Report, self.reply.report)["tokens"] |= spent_by_layer(self.items)
+        self.reply.save(update_fields=["report"])
+        self._record_search(search)
+
+    @property
+    def room_left(self) -> int:
+        report = cast(Report, self.reply.report)
+        return report["budget"] - sum(report["tokens"].values()) - HEADROOM
+
+    def _record_search(self, search: searches.Found) -> None:
+        call = self.reply.tool_calls.create(
+            space_id=self.reply.space_id, name=search.name, query=search.query[:500]
+        )
+        self._record_items(search.items, call)
+        self.searches_made += 1
+
+    def _record_items(self, items: Sequence[Item], call: ToolCall | None = None) -> None:
+        ContextItem.objects.bulk_create(
+            ContextItem(
+                space_id=self.reply.space_id,
+                reply=self.reply,
+                layer=item.layer,
+                memory=item.source if isinstance(item.source, Memory) else None,
+                message=item.source if isinstance(item.source, Message) else None,
+                turn=item.turn,
+                tool_call=call,
+            )
+            for item in items
+        )
+
+
+def spent_by_layer(items: Sequence[Item]) -> dict[str, int]:
+    spent: Counter[str] = Counter()
+    for item in items:
+        spent[item.layer.value] += item.tokens
+    return dict(spent)
+
+
+def _cost(items: Sequence[Item]) -> int:
+    """Of the items with their delimiters, which are repeated in every turn that has any."""
+    turns = {item.turn for item in items}
+    return sum(tokens.count(wording.block([i for i in items if i.turn == turn])) for turn in turns)
+
+
+def _query(messages: Sequence[Message]) -> str:
+    *before, question = messages
+    if not cues.is_follow_up(question.content):
+        return question.content
+    lead = [tokens.clip(message.content, FOLLOW_UP_TOKENS) for message in before[-2:]]
+    return " ".join([*lead, question.content])

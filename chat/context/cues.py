@@ -1,0 +1,38 @@
+"""Tells from its wording whether a message looks back, or leans on the turns before it."""
+
+import re
+
+from memories.search.terms import terms
+
+_LOOKS_BACK = re.compile(
+    r"\b(?:(?:do|did|can|don['’]t) you (?:still )?(?:remember|recall)|you know (?:about )?me"
+    r"|know about me|remember (?:when|what|how|my|me)|remind me (?:what|of|about|who|where|when)"
+    r"|(?:i|we)(?:['’]ve| have| had)? (?:already |once |previously )?"
+    r"(?:told|mentioned|said|discussed|talked|spoke|chatted|decided|agreed|shared|asked you)"
+    r"|(?:did|have) (?:i|we|you) (?:ever )?(?:tell|told|say|said|mention|discuss|talk|decide|agree"
+    r"|ask|suggest|recommend)\w*"
+    r"|you (?:told|said|suggested|recommended|mentioned|gave)"
+    r"|(?:previous|earlier|last|past|other|recent|old) (?:chat|conversation|discussion)s?"
+    r"|last time|the other day|where we left off|were we (?:talking|discussing|working)"
+    r"|(?:my|your) (?:saved )?memor(?:y|ies)|my (?:profile|history)"
+    r"|(?:based on|given|considering|using) my (?:preferences|interests|tastes?))\b"
+    r"|[还你]记得|记不记得|[说提聊讲问]过|告诉过|讨论过|上次|之前的?(?:对话|聊|说|提)|以前.{0,4}[说聊]"
+    r"|你(?:对我的)?了解我?|关于我|[聊谈]了(?:什么|些)",
+    re.IGNORECASE,
+)
+_POINTS_BACK = re.compile(
+    r"^\W*(?:and|but|so|then|what about|how about|why)\b"
+    r"|\b(?:it|its|that|this|they|them|their|those|these|he|him|his|she|her|there|one)\b"
+    r"|[它他她那这]|呢\W*$",
+    re.IGNORECASE,
+)
+SHORT = 80  # characters
+
+
+def looks_back(message: str) -> bool:
+    return bool(_LOOKS_BACK.search(message))
+
+
+def is_follow_up(message: str) -> bool:
+    """Too short to be searched alone: "And how old is he?"."""
+    return len(message) <= SHORT and (bool(_POINTS_BACK.search(message)) or not terms(message))

@@ -1,0 +1,104 @@
+"""One memory or earlier message, as it appears in a prompt."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from functools import cached_property
+
+from chat.models import Layer, Message
+from memories import profile
+from memories.llm import tokens
+from memories.models import Kind, Memory
+from memories.search.passages import excerpt
+
+SNIPPET_TOKENS = 40
+MESSAGE_TOKENS = 250
+
+_MARKUP = re.compile(r"<(?=\s*/?\s*(?:reference|attachment)|\|)", re.IGNORECASE)
+
+
+def inert(text: str) -> str:
+    """The text, unable to close its own delimiter or to spell a model's control token."""
+    return _MARKUP.sub("&lt;", text)
+
+
+@dataclass(frozen=True)
+class Item:
+    layer: Layer
+    source: Memory | Message
+    heading: str  # shared with its neighbours: a chat's title, or a profile's group
+    line: str
+    turn: int | None  # the position of the message that it goes with; None for the system prompt
+
+    @cached_property
+    def tokens(self) -> int:
+        return tokens.count(self.line) + 1
+
+    @property
+    def is_snippet(self) -> bool:
+        """Only the start of a message, whose rest a search may yet supply."""
+        return self.layer == Layer.RECENT and self.line.endswith("…")
+
+    @property
+    def is_preference(self) -> bool:
+        memory = self.source
+        is_preference = isinstance(memory, Memory) and memory.kind == Kind.PREFERENCE
+        return is_preference and self.layer == Layer.MEMORIES
+
+
+@dataclass(frozen=True)
+class Phrasing:
+    """Makes items. The same source and turn always give the same text, so prompt caches hold."""
+
+    zone: tzinfo
+    longest: int
+    plain: bool = False  # bare first-person sentences, for a model too small to use more
+
+    def item(
+        self, layer: Layer, source: Memory | Message, turn: int | None, query: str = ""
+    ) -> Item:
+        longest: dict[str, int] = {Layer.RECENT: SNIPPET_TOKENS, Layer.HISTORY: MESSAGE_TOKENS}
+        size = min(longest.get(layer, self.longest), self.longest)
+        text = inert(excerpt(source.content, query if turn is not None else "", size))
+        if self.plain:
+            said = isinstance(source, Message) and not source.by_user
+            return Item(
+                layer, source, "", f'You told me: "{text}"' if said else _sentence(text), turn
+            )
+        text = text.replace("\n", "\n  ")  # so that no line of it can pass for another item
+        if isinstance(source, Message):
+            speaker = inert(" ".join(source.name.split())) or source.role.title()
+            heading = f'Chat "{inert(source.conversation.label)}"'
+            line = f"- [{self._day(source.created_at)}] {speaker}: {text}"
+            return Item(layer, source, heading, line, turn)
+        line = f"- [{self._day(source.said_at)}] {text}"
+        if layer == Layer.PROFILE:
+            line += f" (Why it is known: {inert(source.rationale)})"
+            return Item(layer, source, profile.group_of(source), line, turn)
+        return Item(layer, source, "", line, turn)
+
+    def _day(self, moment: datetime) -> str:
+        return moment.astimezone(self.zone).date().isoformat()
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("." if text[-1:].isalnum() else "")
+
+
+def within(items: Iterable[Item], room: int) -> list[Item]:
+    """As many as fit, in order. One that is too large does not shut out the smaller ones."""
+    kept: list[Item] = []
+    headings = {""}
+    for item in items:
+        cost = item.tokens + (0 if item.heading in headings else tokens.count(item.heading))
+        if cost <= room:
+            kept.append(item)
+            headings.add(item.heading)
+            room -= cost
+    return kept
+
+
+def unseen(items: Iterable[Item], given: Iterable[Item]) -> list[Item]:
+    seen = {item.source.pk for item in given}
+    return [item for item in items if item.source.pk not in seen]

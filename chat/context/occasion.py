@@ -1,0 +1,67 @@
+"""What every layer needs to know about the message that is being answered."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from uuid import UUID
+
+from django.utils import timezone
+
+from chat.context.budget import Budget
+from chat.context.items import Item, Phrasing, within
+from chat.models import Layer, Message
+from memories import recall
+from memories.models import Memory, Space
+from memories.search.engine import Search
+from memories.search.lookups import Scope
+from memories.search.models import Source
+from memories.switches import Switches
+
+
+@dataclass
+class Occasion:
+    space: Space
+    switches: Switches
+    budget: Budget
+    message: str
+    query: str  # the message, with the turn before it if it is a short follow-up
+    turn: int = 0
+    chat_id: UUID | None = None
+    plain: bool = False
+    left_out: dict[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def phrasing(self) -> Phrasing:
+        return Phrasing(self.switches.time_zone, self.budget.item, self.plain)
+
+    @cached_property
+    def now(self) -> datetime:
+        return timezone.localtime(timezone=self.switches.time_zone)
+
+    @cached_property
+    def memory_scope(self) -> Scope:
+        return Scope(recall.spaces_in_reach(self.space, self.switches), Source.MEMORY)
+
+    @property
+    def history_scope(self) -> Scope:
+        return Scope([self.space.pk], Source.MESSAGE, except_thread=self.chat_id)
+
+    @cached_property
+    def search(self) -> Search:
+        return self.search_for(self.query)
+
+    def search_for(self, query: str) -> Search:
+        return Search(query, self.memory_scope.spaces, self.now)
+
+    def items(
+        self, layer: Layer, sources: Iterable[Memory | Message], turn: int | None
+    ) -> list[Item]:
+        return [self.phrasing.item(layer, source, turn, self.message) for source in sources]
+
+    def fit(self, items: list[Item], room: int) -> list[Item]:
+        """Those that fit, with a count kept of those that do not."""
+        kept = within(items, room)
+        if len(kept) < len(items):
+            self.left_out[items[0].layer] = len(items) - len(kept)
+        return kept

@@ -1,0 +1,65 @@
+"""The saved memories: all of them while they fit, else the pinned and the most relevant."""
+
+from collections.abc import Sequence
+
+from chat.context import cues
+from chat.context.items import Item, unseen, within
+from chat.context.occasion import Occasion
+from chat.models import Layer
+from memories import recall
+from memories.models import Memory, MemoryQuerySet
+
+SMALLEST_ITEM = 5  # tokens; bounds how many memories could possibly fit
+MOST_RELEVANT = 20
+MOST_FOR_A_SMALL_MODEL = 3
+
+
+def choose(
+    occasion: Occasion, layer: Layer, given: Sequence[Item], standing_at: int | None
+) -> list[Item]:
+    """What to add to `given`. Those that do not depend on the message go to `standing_at`."""
+    if not occasion.switches.use_saved_memories:
+        return []
+    memories = Memory.objects.current().filter(space__in=occasion.memory_scope.spaces)
+    memories = memories.order_by("-pinned", "-said_at", "id")
+    count = memories.count()
+    if not count:
+        return []
+    room = occasion.budget.memories
+    standing = _standing(occasion, layer, memories, count, standing_at)
+    relevant: list[Item] = []
+    if occasion.plain:
+        # A small model overlooks what is not right beside the question, so these are repeated.
+        relevant = within(occasion.items(layer, _closest(occasion, memories), occasion.turn), room)
+        standing = standing if standing_at is None else unseen(standing, relevant)
+    elif len(standing) < count:
+        items = unseen(occasion.items(layer, _closest(occasion, memories), occasion.turn), standing)
+        relevant = unseen(within(items, room - sum(item.tokens for item in standing)), given)
+    chosen = unseen(standing, given) + relevant
+    shown = {item.source.pk for item in [*given, *chosen] if isinstance(item.source, Memory)}
+    if len(shown) < count:
+        occasion.left_out[layer] = count - len(shown)
+    return chosen
+
+
+def _standing(
+    occasion: Occasion, layer: Layer, memories: MemoryQuerySet, count: int, turn: int | None
+) -> list[Item]:
+    room = occasion.budget.memories
+    most = room // SMALLEST_ITEM
+    if count <= most and len(items := within(occasion.items(layer, memories, turn), room)) >= count:
+        return items
+    pinned = occasion.items(layer, memories.filter(pinned=True)[:most], turn)
+    return within(pinned, room * 2 // 3)  # pins must not crowd out the one that is asked about
+
+
+def _closest(occasion: Occasion, newest: MemoryQuerySet) -> list[Memory]:
+    # A preference can bear on a request that it does not resemble, so a capable model gets the
+    # closest memories however distant. A small one would be led astray by them.
+    limit = MOST_FOR_A_SMALL_MODEL if occasion.plain else MOST_RELEVANT
+    found = recall.relevant(
+        occasion.search, occasion.memory_scope, limit, only_related=occasion.plain
+    )
+    if found or (occasion.plain and not cues.looks_back(occasion.message)):
+        return found
+    return list(newest[:limit])

@@ -1,0 +1,73 @@
+"""The three searches of the on-demand style. A model calls them; or, lacking tools, the app."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from chat import history
+from chat.context import cues, past
+from chat.context.items import Item
+from chat.context.occasion import Occasion
+from chat.models import Layer
+from memories import recall
+from memories.models import Memory, RecallStyle
+
+MEMORIES_FOUND = 10
+MESSAGES_FOUND = 5
+
+
+@dataclass(frozen=True)
+class Found:
+    name: str
+    query: str
+    items: list[Item]
+
+
+def search_memories(occasion: Occasion, query: str) -> Found:
+    search, scope = occasion.search_for(query), occasion.memory_scope
+    memories = recall.relevant(search, scope, MEMORIES_FOUND)
+    if not memories and not search.query.terms:  # "What do you know about me?"
+        newest = Memory.objects.current().filter(space__in=scope.spaces).order_by("-said_at")
+        memories = list(newest[:MEMORIES_FOUND])
+    items = occasion.items(Layer.MEMORIES, memories, occasion.turn)
+    return Found("search_memories", query, occasion.fit(items, occasion.budget.memories))
+
+
+def conversation_search(occasion: Occasion, query: str, max_results: int = MESSAGES_FOUND) -> Found:
+    found = history.related(occasion.search_for(query), occasion.history_scope, max_results * 2)
+    messages = past.news_among(occasion, found, [])[:max_results]
+    items = [occasion.phrasing.item(Layer.HISTORY, m, occasion.turn, query) for m in messages]
+    return Found("conversation_search", query, occasion.fit(items, occasion.budget.history))
+
+
+def recent_chats(
+    occasion: Occasion,
+    n: int = 3,
+    sort_order: str = "desc",
+    before: datetime | None = None,
+    after: datetime | None = None,
+) -> Found:
+    chats = history.other_chats(occasion.space, occasion.chat_id)
+    if before:
+        chats = chats.filter(active_at__lt=before)
+    if after:
+        chats = chats.filter(active_at__gte=after)
+    if sort_order == "asc":
+        chats = chats.reverse()
+    messages = past.news_among(occasion, past.snippets(occasion, list(chats[:n])), [])
+    items = occasion.items(Layer.RECENT, messages, occasion.turn)
+    return Found("recent_chats", "", occasion.fit(items, occasion.budget.history))
+
+
+def unprompted(occasion: Occasion) -> list[Found]:
+    """The searches that a model with tools would have made, if the message looks back."""
+    switches = occasion.switches
+    if switches.recall_style != RecallStyle.ON_DEMAND or not cues.looks_back(occasion.message):
+        return []
+    searches = [search_memories(occasion, occasion.query)] if switches.use_saved_memories else []
+    if switches.reference_chat_history:
+        query = occasion.search.query
+        if query.terms or query.period:
+            searches.append(conversation_search(occasion, occasion.query))
+        else:  # "Where did we leave off?"
+            searches.append(recent_chats(occasion))
+    return searches

@@ -1,0 +1,31 @@
+"""The circumstances of a chat. They are worked out for it, and never saved as memory."""
+
+from datetime import timedelta
+
+from chat import history
+from chat.context import wording
+from chat.context.occasion import Occasion
+from chat.models import Conversation
+
+
+def describe(occasion: Occasion, chat: Conversation, *, personal: bool) -> str:
+    """As of the chat's start, so that it reads the same on every turn."""
+    if not occasion.switches.share_session:
+        return ""
+    began = chat.created_at.astimezone(occasion.switches.time_zone)
+    if occasion.plain:  # without the time, all of a day's chats share one cached prompt
+        return f"Today is {began:%A} {began.day} {began:%B %Y}."
+    facts = [f"This chat began on {wording.moment(began)}, the user's local time."]
+    if personal:
+        if chat.language:
+            facts.append(f"Their browser's language is {chat.language}.")
+        if chat.device:
+            facts.append(f"They are on a {chat.device}.")
+        week = (chat.created_at - timedelta(days=7), chat.created_at)
+        if (
+            count := history.other_chats(occasion.space, chat.pk)
+            .filter(created_at__range=week)
+            .count()
+        ):
+            facts.append(f"Chats that they began in the week before: {count}.")
+    return " ".join(facts)

@@ -1,0 +1,23 @@
+"""Which layers each recall style gives, before the model has asked for anything."""
+
+from collections.abc import Sequence
+
+from chat.context import cues, past, saved
+from chat.context.items import Item
+from chat.context.occasion import Occasion
+from chat.models import Layer
+from memories.models import RecallStyle
+
+
+def gather(occasion: Occasion, given: Sequence[Item], *, opening: bool) -> list[Item]:
+    """What to add to `given`. On `opening`, the system prompt can take items too."""
+    style = occasion.switches.recall_style
+    if style == RecallStyle.AUTOMATIC:
+        items = saved.choose(occasion, Layer.MEMORIES, given, None if opening else occasion.turn)
+        items += past.related(occasion, [*given, *items])
+        # After the related ones, so that a message is given whole rather than as a snippet.
+        return items + (past.recent(occasion, items) if opening else [])
+    if style == RecallStyle.WHEN_ASKED and cues.looks_back(occasion.message):
+        items = saved.choose(occasion, Layer.PROFILE, given, occasion.turn)
+        return items + past.related(occasion, [*given, *items])
+    return []

@@ -1,0 +1,162 @@
+"""Starting, naming and listing chats, and recording their messages."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+from django.utils import timezone
+
+from accounts import text
+from accounts.access import Actor
+from accounts.models import NAME_LIMIT
+from chat.access import locked_conversation, own_conversations
+from chat.models import TITLE_LIMIT, Conversation, Message, Role
+from memories.access import get_space
+from memories.search import index, passages
+from memories.search.models import Source
+
+MESSAGE_LIMIT = 100_000
+AUTOMATIC_TITLE = 48
+
+
+@dataclass(frozen=True)
+class Said:
+    """A message from elsewhere, to be recorded as it is."""
+
+    role: str
+    content: str
+    created_at: datetime | None = None
+    name: str = ""
+    external_id: str = ""
+
+
+def listed(actor: Actor, project_id: UUID | None) -> QuerySet[Conversation]:
+    chats = own_conversations(actor).filter(space=get_space(actor, project_id), temporary=False)
+    return chats.order_by("-active_at", "id")
+
+
+@transaction.atomic
+def start(
+    actor: Actor,
+    project_id: UUID | None = None,
+    *,
+    title: str = "",
+    temporary: bool = False,
+    messages: Sequence[Said] = (),
+    language: str = "",
+    device: str = "",
+) -> Conversation:
+    title = _checked_title(title, required=False)
+    conversation = Conversation.objects.create(
+        space=get_space(actor, project_id),
+        title=title,
+        title_chosen=bool(title),
+        temporary=temporary,
+        language=language,
+        device=device,
+    )
+    if messages:
+        record(actor, conversation.pk, messages)
+        conversation.refresh_from_db()
+    return conversation
+
+
+@transaction.atomic
+def rename(actor: Actor, conversation_id: UUID, title: str) -> Conversation:
+    conversation = locked_conversation(actor, conversation_id)
+    conversation.title, conversation.title_chosen = _checked_title(title), True
+    conversation.save(update_fields=["title", "title_chosen"])
+    return conversation
+
+
+@transaction.atomic
+def record(actor: Actor, conversation_id: UUID, said: Sequence[Said]) -> list[Message]:
+    """Add messages without calling a model, leaving out those whose `external_id` is known."""
+    conversation = locked_conversation(actor, conversation_id)
+    ids = [one.external_id for one in said if one.external_id]
+    seen = set(
+        conversation.messages.filter(external_id__in=ids).values_list("external_id", flat=True)
+    )
+    messages = []
+    for one in said:
+        if one.external_id not in seen:
+            messages.append(_to_message(one))
+        if one.external_id:
+            seen.add(one.external_id)
+    return append(conversation, messages)
+
+
+def _to_message(said: Said) -> Message:
+    return Message(
+        role=said.role,
+        content=checked_content(said.content),
+        created_at=said.created_at or timezone.now(),
+        name=text.checked(said.name, "A speaker's name", NAME_LIMIT, required=False),
+        external_id=text.storable(said.external_id),
+    )
+
+
+def checked_content(content: str, *, required: bool = True) -> str:
+    text.checked(content, "A message", MESSAGE_LIMIT, required=required)
+    return text.storable(content)  # untrimmed: the first line of pasted code keeps its indent
+
+
+def append(conversation: Conversation, messages: list[Message]) -> list[Message]:
+    """Save and index the messages. The caller holds the lock."""
+    if not messages:
+        return messages
+    last = conversation.messages.aggregate(position=Max("position"))["position"] or 0
+    for position, message in enumerate(messages, start=last + 1):
+        message.conversation, message.space_id = conversation, conversation.space_id
+        message.position = position
+    Message.objects.bulk_create(messages, batch_size=500)
+    times = [message.created_at for message in messages]
+    conversation.created_at = min(conversation.created_at, *times)
+    conversation.active_at = max(*times, conversation.active_at) if last else max(times)
+    # An old date on a temporary chat would end its life at once.
+    dates = ["active_at"] if conversation.temporary else ["active_at", "created_at"]
+    conversation.save(update_fields=dates)
+    if not conversation.title:
+        retitle(conversation)
+    add_to_index(conversation, messages)
+    return messages
+
+
+def add_to_index(conversation: Conversation, messages: Sequence[Message]) -> None:
+    if conversation.temporary:
+        return
+    documents = [
+        index.Document(m.pk, m.content, m.created_at, m.name, m.by_user)
+        for m in messages
+        if m.content and not (m.muted or m.replaced)
+    ]
+    index.add(conversation.space_id, Source.MESSAGE, documents, thread=conversation.pk)
+
+
+def retitle(conversation: Conversation) -> None:
+    """Name the chat after its opening words, unless the user has named it."""
+    if conversation.title_chosen:
+        return
+    openers = conversation.messages.filter(role=Role.USER, replaced=False, muted=False)
+    opener = openers.exclude(content="").first()
+    conversation.title = _title_from(opener.content[:1000]) if opener else ""
+    conversation.save(update_fields=["title"])
+
+
+def _title_from(content: str) -> str:
+    title = ""
+    for sentence in passages.sentences(content):
+        title = " ".join(f"{title} {sentence.strip('`#>* ')}".split())
+        if len(title) > 15:  # past a greeting
+            break
+    if len(title) > AUTOMATIC_TITLE:
+        title = textwrap.wrap(title, AUTOMATIC_TITLE)[0] + "…"
+    return title.rstrip(".。:")
+
+
+def _checked_title(title: str, *, required: bool = True) -> str:
+    return text.checked(" ".join(title.split()), "A title", TITLE_LIMIT, required=required)

@@ -1,0 +1,75 @@
+"""Renders a model's Markdown as HTML that fetches nothing and runs nothing."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import nh3
+import pygments
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
+
+LONGEST_HIGHLIGHTED = 20_000  # characters; some lexers take far more than linear time
+
+_TAGS = """a blockquote br button code del div em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong
+table tbody td th thead tr ul"""
+_cleaner = nh3.Cleaner(
+    tags=set(_TAGS.split()),
+    attributes={
+        "a": {"href", "title"},
+        "button": {"type", "class", "data-copy"},
+        "div": {"class", "data-copy-scope"},
+        "ol": {"start"},
+        "pre": {"tabindex", "data-copy-text"},
+        "span": {"class"},
+    },
+    url_schemes={"http", "https", "mailto"},
+    link_rel="noopener noreferrer nofollow",
+    set_tag_attribute_values={"a": {"target": "_blank"}},
+)
+
+
+def _image_as_link(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> str:
+    """Loading an image would send its address, and whatever a model put there, to another site."""
+    image = tokens[n]
+    return f'<a href="{escape(image.attrs["src"])}">Image: {escape(image.content or "open")}</a>'
+
+
+def _code_block(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> str:
+    language = next(iter(tokens[n].info.split()), "")[:30]
+    return (
+        f'<div class="code" data-copy-scope><div class="code-bar"><span>{escape(language)}</span>'
+        '<button type="button" class="quiet" data-copy>Copy code</button></div>'
+        f'<pre tabindex="0" data-copy-text><code>{_highlight(tokens[n].content, language)}</code>'
+        "</pre></div>"
+    )
+
+
+def _highlight(code: str, language: str) -> str:
+    if not language or len(code) > LONGEST_HIGHLIGHTED:
+        return escape(code)
+    try:
+        lexer = get_lexer_by_name(language, stripnl=False)
+    except ClassNotFound:
+        return escape(code)
+    return pygments.highlight(code, lexer, HtmlFormatter(nowrap=True))
+
+
+@lru_cache(maxsize=1)
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
+    parser.enable(["table", "strikethrough"])
+    parser.add_render_rule("image", _image_as_link)
+    parser.add_render_rule("fence", _code_block)
+    parser.add_render_rule("code_block", _code_block)
+    return parser
+
+
+def render(text: str) -> SafeString:
+    # Raw HTML is off, so the cleaner is a second line of defence.
+    return mark_safe(_cleaner.clean(_parser().render(text)))

@@ -1,0 +1,204 @@
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.models import NAME_LIMIT, Record
+from memories.models import CONTENT_LIMIT, Memory, Space
+
+TITLE_LIMIT = 200
+
+
+class InSpace(Record):
+    """Every row of user content names its space, so that a space can be isolated or moved."""
+
+    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
+
+    class Meta:
+        abstract = True
+
+
+class Conversation(InSpace):
+    title = models.CharField(max_length=TITLE_LIMIT, blank=True)
+    title_chosen = models.BooleanField(default=False)
+    temporary = models.BooleanField(default=False)
+    active_at = models.DateTimeField(default=timezone.now)
+    # Of the browser that began it.
+    language = models.CharField(max_length=20, blank=True)
+    device = models.CharField(max_length=20, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["space", "-active_at"]),
+            models.Index(
+                fields=["created_at"], condition=Q(temporary=True), name="temporary_chats"
+            ),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("chat", args=[self.pk])
+
+    @property
+    def label(self) -> str:
+        return self.title or "Untitled chat"
+
+
+class Role(models.TextChoices):
+    USER = "user"
+    ASSISTANT = "assistant"
+
+
+class State(models.TextChoices):
+    PENDING = "pending"
+    WRITING = "writing"
+    COMPLETE = "complete"
+    STOPPED = "stopped"
+    FAILED = "failed"
+
+
+UNFINISHED = (State.PENDING, State.WRITING)
+
+
+class MessageQuerySet(models.QuerySet["Message"]):
+    def standing(self) -> "MessageQuerySet":
+        return self.filter(replaced=False)
+
+    def recallable(self) -> "MessageQuerySet":
+        """Those that may show in a search, or in another chat."""
+        return self.standing().filter(muted=False, conversation__temporary=False)
+
+
+class Message(InSpace):
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, db_index=False, related_name="messages"
+    )
+    position = models.IntegerField()
+    role = models.CharField(max_length=10, choices=Role)
+    content = models.TextField(blank=True)
+    name = models.CharField(max_length=NAME_LIMIT, blank=True)
+    external_id = models.CharField(max_length=200, blank=True)
+    # An edited or regenerated message stays in the transcript, but no longer counts.
+    replaced = models.BooleanField(default=False)
+    # It states something that was forgotten.
+    muted = models.BooleanField(default=False)
+
+    # The rest concerns replies that this site wrote.
+    state = models.CharField(max_length=10, choices=State, default=State.COMPLETE)
+    error = models.TextField(blank=True)
+    model = models.TextField(blank=True)
+    heartbeat = models.DateTimeField(null=True)
+    without_memory = models.BooleanField(default=False)
+    report = models.JSONField(default=dict)  # see `context.budget.Report`
+
+    objects = MessageQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["position"]
+        indexes = [
+            models.Index(
+                fields=["heartbeat"], condition=Q(state=State.WRITING), name="being_written"
+            )
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "position"], name="one_per_position"),
+            models.UniqueConstraint(
+                fields=["conversation", "external_id"],
+                condition=~Q(external_id=""),
+                name="recorded_once",
+            ),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("message", args=[self.pk])
+
+    @property
+    def by_user(self) -> bool:
+        return self.role == Role.USER
+
+    @property
+    def unfinished(self) -> bool:
+        return self.state in UNFINISHED
+
+
+class Attachment(InSpace):
+    message = models.ForeignKey(Message, models.CASCADE, related_name="attachments")
+    name = models.CharField(max_length=255)
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["created_at"]
+
+
+class Citation(models.Model):
+    """The message that a memory came from."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="citations")
+    # Deleting a chat has to decide what becomes of its memories, so it goes through a service.
+    message = models.ForeignKey(Message, models.RESTRICT, related_name="citations")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["memory", "message"], name="cited_once")]
+
+
+class Notice(InSpace):
+    """What a message did to memory, or would have done. Shown under the message."""
+
+    class Kind(models.TextChoices):
+        SAVED = "saved", "Saved"
+        KNOWN = "known", "Already saved"
+        PROPOSED = "proposed", "Remember this?"
+        OFF = "off", "Not saved: “Reference saved memories” is off."
+        TEMPORARY = "temporary", "A temporary chat neither saves nor reads memories."
+        TOO_LONG = "too_long", f"Not saved: a memory can be at most {CONTENT_LIMIT:,} characters."
+        UNCLEAR = "unclear", "Nothing saved yet. Write “Remember that …” and what to keep."
+        MATCH = "match", "Forget this?"
+        NO_MATCH = "no_match", "No saved memory matches, so nothing was forgotten."
+
+    message = models.ForeignKey(Message, models.CASCADE, related_name="notices")
+    kind = models.CharField(max_length=10, choices=Kind)
+    memory = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["created_at"]
+
+    @property
+    def text(self) -> str:
+        return self.get_kind_display()
+
+
+class ToolCall(InSpace):
+    """A search that was made for a reply. What it found is among the reply's context items."""
+
+    reply = models.ForeignKey(Message, models.CASCADE, related_name="tool_calls")
+    name = models.CharField(max_length=40)
+    query = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["created_at"]
+
+
+class Layer(models.TextChoices):
+    INSTRUCTIONS = "instructions", "Instructions"
+    SESSION = "session", "Date and device"
+    MEMORIES = "memories", "Saved memories"
+    PROFILE = "profile", "Your profile"
+    RECENT = "recent_chats", "Recent chats"
+    HISTORY = "related_history", "Related history"
+    CHAT = "this_chat", "This chat"
+
+
+class ContextItem(models.Model):
+    """One thing that a reply was given, by reference, so that forgetting leaves no copy."""
+
+    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
+    reply = models.ForeignKey(Message, models.CASCADE, related_name="context_items")
+    layer = models.CharField(max_length=20, choices=Layer)
+    # Both are null once the source has been deleted.
+    memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="uses")
+    message = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+")
+    # The position of the turn that it went with, or null for the system prompt.
+    turn = models.IntegerField(null=True)
+    tool_call = models.ForeignKey(ToolCall, models.CASCADE, null=True, related_name="items")
+
+    class Meta:
+        ordering = ["id"]

@@ -1,0 +1,92 @@
+"""Carries out "remember …" and "forget …", and leaves a notice of what happened."""
+
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+
+from accounts.access import Actor
+from chat.commands import Forget
+from chat.models import Citation, Conversation, Message, Notice
+from memories import lifecycle, recall, saving
+from memories.models import Memory, Origin, Status
+from memories.search.engine import Search
+from memories.search.lookups import Scope
+from memories.search.models import Source
+from memories.switches import switches_for
+
+MOST_MATCHES = 5
+
+
+def remember(actor: Actor, message: Message, content: str) -> Notice:
+    """Save what the user's message asked to have remembered."""
+    return _save(actor, message, message, content, Status.ACTIVE)
+
+
+def remember_for_model(
+    actor: Actor, question: Message, reply: Message, content: str, *, asked: bool
+) -> Notice:
+    """Save what a model chose to. It may have been misled, so unasked it can only propose."""
+    return _save(actor, question, reply, content, Status.ACTIVE if asked else Status.PROPOSED)
+
+
+def _save(actor: Actor, source: Message, shown_at: Message, content: str, status: Status) -> Notice:
+    conversation = source.conversation
+    if conversation.temporary:
+        return _notify(shown_at, Notice.Kind.TEMPORARY)
+    if not switches_for(conversation.space).use_saved_memories:
+        return _notify(shown_at, Notice.Kind.OFF)
+    asked = status == Status.ACTIVE
+    try:
+        memory, created = saving.save(
+            actor,
+            content,
+            conversation.space.project_id,
+            status=status,
+            origin=Origin.EXPLICIT if asked else Origin.INFERRED,
+            rationale="You asked for this to be remembered in a chat."
+            if asked
+            else "The assistant suggested this in a chat.",
+        )
+    except ValidationError as error:
+        too_long = error.code == "too_long"
+        return _notify(shown_at, Notice.Kind.TOO_LONG if too_long else Notice.Kind.UNCLEAR)
+    if created or asked:  # a model's echo of a memory is no source for it
+        Citation.objects.get_or_create(memory=memory, message=source)
+    if memory.status == Status.PROPOSED:
+        return _notify(shown_at, Notice.Kind.PROPOSED, memory)
+    return _notify(shown_at, Notice.Kind.SAVED if created else Notice.Kind.KNOWN, memory)
+
+
+def withdraw_saves(old: Message, new: Message) -> None:
+    """An edited message takes back what it alone had saved. That can be restored."""
+    kept = new.notices.exclude(memory=None).filter(kind__in=["saved", "known"]).first()
+    for memory in Memory.objects.filter(citations__message=old, status=Status.ACTIVE):
+        saved_here = old.notices.filter(memory=memory, kind=Notice.Kind.SAVED).exists()
+        if saved_here and not memory.citations.exclude(message=old).exists():
+            memory.successor = kept.memory if kept else None
+            memory.save(update_fields=["successor"])
+            lifecycle.set_status(memory, Status.SUPERSEDED)
+
+
+def matches(conversation: Conversation, command: Forget) -> list[Memory]:
+    """What the user may mean. They choose: nothing is ever deleted by likeness."""
+    if conversation.temporary:
+        return []
+    if not command.subject:
+        here = Memory.objects.current().filter(citations__message__conversation=conversation)
+        return list(here.order_by("-said_at")[:1])
+    space = conversation.space
+    scope = Scope(recall.spaces_in_reach(space, switches_for(space)), Source.MEMORY)
+    search = Search(command.subject, scope.spaces, timezone.localtime())
+    return recall.relevant(search, scope, MOST_MATCHES)
+
+
+def offer_to_forget(message: Message, memories: list[Memory]) -> None:
+    for memory in memories:
+        _notify(message, Notice.Kind.MATCH, memory)
+    if not memories:
+        temporary = message.conversation.temporary
+        _notify(message, Notice.Kind.TEMPORARY if temporary else Notice.Kind.NO_MATCH)
+
+
+def _notify(message: Message, kind: Notice.Kind, memory: Memory | None = None) -> Notice:
+    return message.notices.get_or_create(space_id=message.space_id, kind=kind, memory=memory)[0]

@@ -1,0 +1,123 @@
+"""Has the model write a reply, saving it as it grows."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from uuid import UUID
+
+from django.conf import settings
+
+from accounts.access import Actor
+from chat import tools, turns
+from chat.access import get_reply
+from chat.context import builder
+from chat.database import briefly
+from chat.models import State
+from memories.llm.connection import Connection, ModelError
+from memories.llm.prompt import Prompt, Tool
+
+logger = logging.getLogger(__name__)
+
+CHECKPOINT_SECONDS = 0.5
+REPLY_LIMIT = 400_000  # characters; a model that gets this far is going round in circles
+
+_writers: set[asyncio.Task[None]] = set()  # the event loop holds tasks only weakly
+
+
+class Writer:
+    """Writes one reply. It runs in a task of its own, so it can outlive a closed browser tab."""
+
+    def __init__(self, actor: Actor, reply_id: UUID) -> None:
+        self.actor, self.reply_id = actor, reply_id
+        self.connection: Connection = settings.CHAT_CONNECTION
+        self.text = ""
+        self._turn: builder.Turn | None = None
+        self._if_cancelled = (State.FAILED, turns.INTERRUPTED)
+        self._changed = asyncio.Event()
+        self._task = asyncio.create_task(self._write())
+        _writers.add(self._task)
+        self._task.add_done_callback(_writers.discard)
+        self._task.add_done_callback(lambda _: self._changed.set())
+
+    @classmethod
+    async def start(cls, actor: Actor, reply_id: UUID) -> "Writer | None":
+        """None if the reply has a writer already, or is finished."""
+        claimed = await briefly(turns.claim, reply_id, settings.CHAT_CONNECTION.label)
+        return cls(actor, reply_id) if claimed else None
+
+    async def changes(self) -> AsyncIterator[str]:
+        """The whole text so far, whenever there is news, until the reply has been saved."""
+        finished = False
+        while not finished:
+            await self._changed.wait()
+            self._changed.clear()
+            finished = self._task.done()
+            yield self.text
+
+    @property
+    def searches_made(self) -> int:
+        return self._turn.searches_made if self._turn else 0
+
+    def stop(self) -> None:
+        self._if_cancelled = (State.STOPPED, "")
+        self._task.cancel()
+
+    async def _write(self) -> None:
+        answering = asyncio.create_task(self._answer())
+        try:
+            while not (await asyncio.wait([answering], timeout=CHECKPOINT_SECONDS))[0]:
+                self._changed.set()
+                if not await briefly(turns.checkpoint, self.reply_id, self.text):
+                    return
+        finally:
+            state, error = answering.result() if answering.done() else self._if_cancelled
+            answering.cancel()
+            await asyncio.shield(
+                briefly(turns.finish, self.actor, self.reply_id, state, self.text, error)
+            )
+
+    async def _answer(self) -> tuple[State, str]:
+        from memories.llm import streaming  # takes seconds, which short commands should not pay
+
+        try:
+            prompt, offered = await briefly(self._prepare)
+            whole = await streaming.answer(self.connection, prompt, self._append, offered)
+        except ModelError as error:
+            return State.FAILED, str(error)
+        except Exception:
+            logger.exception("Reply %s failed", self.reply_id)
+            return State.FAILED, "Something went wrong on the server. Try again."
+        if not self.text.strip():
+            return State.FAILED, "The model sent an empty answer. Try again."
+        if not whole:
+            return State.STOPPED, "The reply reached the model's length limit. Ask it to go on."
+        return State.COMPLETE, ""
+
+    def _prepare(self) -> tuple[Prompt, list[Tool]]:
+        turn = builder.Turn(self.actor, get_reply(self.actor, self.reply_id), self.connection)
+        prompt = turn.build()
+        turn.record()
+        self._turn = turn
+        return prompt, tools.offered(turn)
+
+    def _append(self, piece: str) -> None:
+        if len(self.text) > REPLY_LIMIT:
+            raise ModelError(f"The reply was cut off at {REPLY_LIMIT:,} characters.")
+        self.text += piece
+        self._changed.set()
+
+
+async def write(actor: Actor, reply_id: UUID) -> None:
+    """Write the whole reply before returning."""
+    if writer := await Writer.start(actor, reply_id):
+        async for _ in writer.changes():
+            pass
+
+
+async def interrupt_all() -> None:
+    """Save every reply that this process is writing, before it exits."""
+    for task in list(_writers):
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            await task

@@ -1,0 +1,79 @@
+"""What a reply was given, as it is shown to the user."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, Prefetch, QuerySet
+from django.template.defaultfilters import pluralize
+
+from chat.models import ContextItem, Layer, Message, MessageQuerySet, Notice
+from memories.models import Memory
+
+
+@dataclass(frozen=True)
+class LayerAccount:
+    layer: Layer
+    tokens: int
+    left_out: int
+    items: list[ContextItem]
+
+
+def items_of(reply: Message) -> list[ContextItem]:
+    """Each source once, though a long chat may have given it with several turns."""
+    rows = _with_sources().filter(reply=reply)
+    return list({row.memory_id or row.message_id or row.pk: row for row in rows}.values())
+
+
+def accounts_of(reply: Message) -> list[LayerAccount]:
+    items = items_of(reply)
+    accounts = [
+        LayerAccount(
+            layer,
+            reply.report.get("tokens", {}).get(layer, 0),
+            reply.report.get("left_out", {}).get(layer, 0),
+            [item for item in items if item.layer == layer],
+        )
+        for layer in Layer
+    ]
+    return [account for account in accounts if account.tokens or account.left_out]
+
+
+def for_display(messages: MessageQuerySet) -> QuerySet[Any]:
+    """With all that a transcript shows, in a fixed number of queries."""
+    return (
+        messages.annotate(
+            memories_used=Count("context_items__memory", distinct=True),
+            chats_used=Count("context_items__message__conversation", distinct=True),
+        )
+        .prefetch_related(
+            "attachments",
+            Prefetch("notices", Notice.objects.select_related("memory")),
+            Prefetch("tool_calls__items", _with_sources()),
+        )
+        .order_by("position")
+    )
+
+
+def summary(reply: Any) -> str:
+    """“Used 3 memories and 2 earlier chats”, for a reply that came from `for_display`."""
+    memories, chats = reply.memories_used, reply.chats_used
+    left_out = reply.report["left_out"]
+    total = memories + left_out.get(Layer.MEMORIES, 0) + left_out.get(Layer.PROFILE, 0)
+    parts = []
+    if memories:
+        share = f"{memories:,} of {total:,}" if total > memories else f"{memories:,}"
+        parts.append(f"{share} memor{pluralize(total, 'y,ies')}")
+    if chats:
+        parts.append(f"{chats} earlier chat{pluralize(chats)}")
+    if parts:
+        return f"Used {' and '.join(parts)}"
+    return "Answered without memory" if reply.without_memory else "No memories used"
+
+
+def replies_given(memory: Memory) -> QuerySet[Message]:
+    replies = Message.objects.filter(pk__in=memory.uses.values("reply"))
+    return replies.select_related("conversation").order_by("-created_at")
+
+
+def _with_sources() -> QuerySet[ContextItem]:
+    return ContextItem.objects.select_related("memory__space__project", "message__conversation")

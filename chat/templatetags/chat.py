@@ -1,0 +1,64 @@
+"""What chats add to any page, the memory pages among them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import template
+from django.conf import settings
+from django.core.paginator import Page, Paginator
+from django.db.models import Prefetch, prefetch_related_objects
+
+from accounts.access import visible_projects
+from accounts.pages import actor_of
+from chat import attachments, conversations, markdown, sources
+from chat.models import Citation, Message
+from chat.views.sidebar import listing
+from memories.models import Memory
+
+REPLIES_LISTED = 20
+
+register = template.Library()
+register.filter("markdown", markdown.render)
+register.filter("sources_summary", sources.summary)
+
+
+@register.inclusion_tag("chat/_sidebar.html", takes_context=True)
+def sidebar(context: template.Context) -> dict[str, Any]:
+    request = context["request"]
+    actor, space, chat = actor_of(request), context.get("space"), context.get("conversation")
+    project = space.project if space else None
+    return {
+        "request": request,
+        "project": project,
+        "projects": visible_projects(actor),
+        **listing(actor, project.pk if project else None, chat.pk if chat else None),
+    }
+
+
+@register.simple_tag
+def limits() -> dict[str, int]:
+    return {
+        "message": conversations.MESSAGE_LIMIT,
+        "files": attachments.MOST_FILES,
+        "file_size": attachments.SIZE_LIMIT,
+    }
+
+
+@register.simple_tag
+def chat_model() -> dict[str, Any]:
+    connection = settings.CHAT_CONNECTION
+    return {"connection": connection, "status": connection.endpoint.status()}
+
+
+@register.filter
+def with_citations(memories: Iterable[Memory]) -> list[Memory]:
+    """Loads every memory's source chats in one query."""
+    listed = list(memories)
+    citations = Citation.objects.select_related("message__conversation").order_by("id")
+    prefetch_related_objects(listed, Prefetch("citations", citations))
+    return listed
+
+
+@register.simple_tag
+def replies_given(memory: Memory, page: str) -> Page[Message]:
+    return Paginator(sources.replies_given(memory), REPLIES_LISTED).get_page(page)

@@ -1,0 +1,148 @@
+"""A turn's steps in the database: asking, claiming the reply, saving it as it grows, ending it.
+
+    pending -> writing -> complete | stopped | failed
+
+The row is the only shared state, so any web process can stop or follow any reply.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.access import Actor, Conflict
+from accounts.text import storable
+from chat import commands, conversations, remembering
+from chat.access import get_conversation, get_reply, locked_conversation
+from chat.attachments import TextFile
+from chat.models import UNFINISHED, Conversation, Message, Role, State
+from memories.access import lock_writes
+from memories.search import index
+
+# A reply whose writer has been silent this long has lost its process.
+ABANDONED_AFTER = timedelta(seconds=20)
+INTERRUPTED = "The server stopped while this reply was being written. Try again."
+
+
+def ask(
+    actor: Actor,
+    conversation_id: UUID,
+    content: str,
+    files: Sequence[TextFile] = (),
+    *,
+    editing: bool = False,
+) -> Message:
+    """Record the user's message, or a new wording of their last one. Returns the empty reply."""
+    conversation = get_conversation(actor, conversation_id)
+    content = conversations.checked_content(content, required=not files)
+    command = commands.parse(content)
+    # Searching calls the embedder, so it is done before the lock is taken.
+    matches = (
+        remembering.matches(conversation, command) if isinstance(command, commands.Forget) else []
+    )
+    with transaction.atomic():
+        conversation = _idle_conversation(actor, conversation_id)
+        earlier = last_question(conversation) if editing else None
+        if earlier:
+            files = [TextFile(file.name, file.text) for file in earlier.attachments.all()]
+            _replace_from(conversation, earlier.position)
+        question, reply = conversations.append(
+            conversation, [Message(role=Role.USER, content=content), _empty_reply()]
+        )
+        for file in files:
+            question.attachments.create(space_id=question.space_id, **vars(file))
+        match command:
+            case commands.Remember(fact):
+                remembering.remember(actor, question, fact)
+            case commands.Forget():
+                remembering.offer_to_forget(question, matches)
+        if earlier:
+            remembering.withdraw_saves(earlier, question)
+            conversations.retitle(conversation)
+    return reply
+
+
+@transaction.atomic
+def regenerate(actor: Actor, conversation_id: UUID, *, without_memory: bool = False) -> Message:
+    """Have the last message answered again. Returns the empty reply."""
+    conversation = _idle_conversation(actor, conversation_id)
+    question = last_question(conversation)
+    _replace_from(conversation, question.position + 1)
+    reply = _empty_reply()
+    reply.without_memory, reply.muted = without_memory, question.muted
+    return conversations.append(conversation, [reply])[0]
+
+
+def last_question(conversation: Conversation) -> Message:
+    if question := conversation.messages.filter(role=Role.USER, replaced=False).last():
+        return question
+    raise Conflict("This chat has no message of yours yet.")
+
+
+def _empty_reply() -> Message:
+    return Message(role=Role.ASSISTANT, state=State.PENDING)
+
+
+def _idle_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
+    conversation = locked_conversation(actor, conversation_id)
+    for reply in conversation.messages.filter(state__in=UNFINISHED):
+        if reply.state == State.PENDING:
+            finish(actor, reply.pk, State.STOPPED)
+        elif is_abandoned(reply):
+            finish(actor, reply.pk, State.FAILED, error=INTERRUPTED)
+        else:
+            raise Conflict("The last reply is still being written. Wait for it, or stop it.")
+    return conversation
+
+
+def _replace_from(conversation: Conversation, position: int) -> None:
+    later = conversation.messages.filter(position__gte=position, replaced=False)
+    index.remove(list(later.values_list("pk", flat=True)))
+    later.filter(role=Role.ASSISTANT, content="", notices=None).delete()
+    later.update(replaced=True)
+
+
+def claim(reply_id: UUID, model: str) -> bool:
+    """Become the reply's one writer, if it has none."""
+    pending = Message.objects.filter(pk=reply_id, state=State.PENDING)
+    return bool(pending.update(state=State.WRITING, model=model, heartbeat=timezone.now()))
+
+
+def checkpoint(reply_id: UUID, content: str) -> bool:
+    """Save the text so far. False if the reply has been stopped or deleted."""
+    writing = Message.objects.filter(pk=reply_id, state=State.WRITING)
+    return bool(writing.update(content=storable(content), heartbeat=timezone.now()))
+
+
+@transaction.atomic
+def finish(
+    actor: Actor, reply_id: UUID, state: State, content: str | None = None, error: str = ""
+) -> None:
+    """End the reply, unless something else already has."""
+    lock_writes(actor)
+    reply = Message.objects.select_for_update().filter(pk=reply_id, state__in=UNFINISHED).first()
+    if reply is None:
+        return
+    reply.state, reply.error = state, error
+    if content is not None:
+        reply.content = storable(content).strip()
+    reply.save(update_fields=["state", "error", "content"])
+    conversations.add_to_index(reply.conversation, [reply])
+
+
+def stop(actor: Actor, reply_id: UUID) -> Message:
+    finish(actor, get_reply(actor, reply_id).pk, State.STOPPED)
+    return get_reply(actor, reply_id)
+
+
+def is_abandoned(reply: Message) -> bool:
+    silent = reply.heartbeat is not None and reply.heartbeat < timezone.now() - ABANDONED_AFTER
+    return reply.state == State.WRITING and silent
+
+
+def fail_abandoned() -> None:
+    for reply in Message.objects.filter(state=State.WRITING).select_related("space__owner"):
+        if is_abandoned(reply):
+            finish(Actor(reply.space.owner), reply.pk, State.FAILED, error=INTERRUPTED)

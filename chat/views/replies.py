@@ -1,0 +1,126 @@
+"""One reply: its stream, its sources, and the notices under it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_POST, require_safe
+
+from accounts.access import Actor, NotFound
+from accounts.pages import Request, actor_of
+from chat import events, forgetting, markdown, sources, turns
+from chat.access import get_notice, get_reply
+from chat.database import briefly
+from chat.models import Message, Notice, State
+from chat.replies import CHECKPOINT_SECONDS, Writer
+from memories import lifecycle
+from memories.models import Status
+
+FRAME_SECONDS = 0.06
+
+
+@require_POST
+def stream(request: Request, reply_id: UUID) -> StreamingHttpResponse:
+    actor = actor_of(request)
+    return events.response(_frames(actor, get_reply(actor, reply_id)))
+
+
+async def _frames(actor: Actor, reply: Message) -> AsyncIterator[str]:
+    """Write the reply; or, after a reload or in a second tab, follow whoever is writing it."""
+    try:
+        while (reply := await briefly(_current, actor, reply.pk)).unfinished:
+            status = settings.CHAT_CONNECTION.endpoint.status()
+            if reply.state == State.PENDING and status.state == "starting":
+                yield events.event("waiting", text=f"{status}. Your answer will follow.")
+            elif writer := await Writer.start(actor, reply.pk):
+                async for frame in _written(writer):
+                    yield frame
+                continue
+            else:
+                yield await _text_frame(reply.content)
+            await asyncio.sleep(CHECKPOINT_SECONDS)
+        yield events.event("done", html=await briefly(_rendered, reply))
+    except NotFound:  # the chat was deleted meanwhile
+        yield events.event("done", html="")
+
+
+async def _written(writer: Writer) -> AsyncIterator[str]:
+    shown, searches = None, 0
+    async for text in writer.changes():
+        if writer.searches_made > searches:
+            searches = writer.searches_made
+            yield events.event("searches", html=await briefly(_rendered_searches, writer.reply_id))
+        yield events.KEEP_ALIVE if text == shown else await _text_frame(text)
+        shown = text
+        # Every frame renders the whole text, so a long one is rendered less often.
+        await asyncio.sleep(FRAME_SECONDS + len(text) / 50_000)
+
+
+async def _text_frame(text: str) -> str:
+    return events.event("text", html=await asyncio.to_thread(markdown.render, text))
+
+
+def _current(actor: Actor, reply_id: UUID) -> Message:
+    reply = get_reply(actor, reply_id)
+    if turns.is_abandoned(reply):
+        turns.finish(actor, reply_id, State.FAILED, error=turns.INTERRUPTED)
+        reply.refresh_from_db()
+    return reply
+
+
+def _displayed(message_id: UUID) -> dict[str, Any]:
+    return {"message": sources.for_display(Message.objects.filter(pk=message_id)).first()}
+
+
+def _rendered(reply: Message) -> str:
+    last = reply.conversation.messages.values_list("position", flat=True).last()
+    return render_to_string("chat/_reply.html", _displayed(reply.pk) | {"last": last})
+
+
+def _rendered_searches(reply_id: UUID) -> str:
+    return render_to_string("chat/_searches.html", _displayed(reply_id))
+
+
+@require_POST
+def stop(request: Request, reply_id: UUID) -> HttpResponse:
+    turns.stop(actor_of(request), reply_id)
+    return HttpResponse(status=204)
+
+
+@require_safe
+def show_sources(request: Request, reply_id: UUID) -> HttpResponse:
+    reply = get_reply(actor_of(request), reply_id)
+    context = {
+        "reply": reply,
+        "accounts": sources.accounts_of(reply),
+        "spent": sum(reply.report.get("tokens", {}).values()),
+        "is_last": not reply.conversation.messages.filter(position__gt=reply.position).exists(),
+    }
+    return render(request, "chat/_sources.html", context)
+
+
+@require_POST
+def keep(request: Request, notice_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    notice = get_notice(actor, notice_id)
+    if notice.memory and notice.memory.status == Status.PROPOSED:
+        lifecycle.activate(actor, notice.memory.pk)
+    return _notice(request, notice)
+
+
+@require_POST
+def forget(request: Request, notice_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    notice = get_notice(actor, notice_id)
+    if notice.memory and notice.memory.status != Status.FORGOTTEN:
+        forgetting.forget(actor, [notice.memory.pk])
+    return _notice(request, notice)
+
+
+def _notice(request: Request, notice: Notice) -> HttpResponse:
+    return render(request, "chat/_notice.html", {"notice": Notice.objects.get(pk=notice.pk)})

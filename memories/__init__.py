@@ -1,0 +1,1 @@
+"""What is known about a user. Unaware of chats."""

@@ -1,0 +1,54 @@
+"""The gates to spaces and memories. Every lookup by id passes through here."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db import connection
+
+from accounts.access import Actor, NotFound, get_project, one
+from memories.models import Memory, MemoryQuerySet, Space, Status
+
+
+def get_space(actor: Actor, project_id: UUID | None) -> Space:
+    """The actor's space in a project, or their personal one."""
+    project = get_project(actor, project_id) if project_id else None
+    space, _ = Space.objects.get_or_create(owner=actor.user, project=project)
+    space.owner, space.project = actor.user, project
+    return space
+
+
+def own_memories(actor: Actor) -> MemoryQuerySet:
+    memories = Memory.objects.filter(space__owner=actor.user).exclude(status=Status.FORGOTTEN)
+    return memories.select_related("space__project")
+
+
+def get_memory(actor: Actor, memory_id: UUID) -> Memory:
+    return one(own_memories(actor), memory_id)
+
+
+def locked_memory(actor: Actor, memory_id: UUID) -> Memory:
+    lock_writes(actor)
+    return get_memory(actor, memory_id)
+
+
+def locked_memories(actor: Actor, memory_ids: Collection[UUID]) -> list[Memory]:
+    lock_writes(actor)
+    return get_memories(actor, memory_ids)
+
+
+def get_memories(actor: Actor, memory_ids: Collection[UUID]) -> list[Memory]:
+    """All of them, or none."""
+    memories = list(own_memories(actor).filter(pk__in=memory_ids))
+    if len(memories) != len(set(memory_ids)):
+        raise NotFound("There is no such memory.")
+    return memories
+
+
+def lock_writes(actor: Actor) -> None:
+    """Make one user's writes take turns, until the transaction ends.
+
+    A write may touch a chain of versions, two spaces and their index. One lock for the lot
+    leaves no order of locking to get wrong.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [actor.user.pk.hex])

@@ -1,0 +1,63 @@
+from typing import Any
+from uuid import UUID
+
+from django import forms
+
+from memories.models import Kind, RecallStyle, Status
+
+PERSONAL = "personal"
+
+
+class SpaceField(forms.UUIDField):
+    """A project's id, or the word "personal", which cleans to None."""
+
+    def clean(self, value: Any) -> UUID | None:
+        project_id: UUID | None = None if value == PERSONAL else super().clean(value)
+        return project_id
+
+
+class IdsField(forms.Field):
+    widget = forms.MultipleHiddenInput
+    default_error_messages = {"required": "tick at least one first."}
+
+    def to_python(self, value: Any) -> list[UUID]:
+        return [forms.UUIDField().clean(one) for one in value or []]
+
+
+class FilterForm(forms.Form):
+    q = forms.CharField(label="Search", required=False, max_length=500)
+    space = SpaceField(required=False)
+    kind = forms.ChoiceField(choices=Kind.choices, required=False)
+    status = forms.ChoiceField(choices=Status.choices, required=False)
+
+
+class MemoryForm(forms.Form):
+    """The text is left to `saving`, which cleans it and names the limit."""
+
+    space = SpaceField(required=False)
+    kind = forms.ChoiceField(choices=Kind.choices, required=False)
+
+
+class SelectionForm(forms.Form):
+    ids = IdsField(label="Memories")
+
+
+class MoveForm(SelectionForm):
+    to = SpaceField(label="Move to")
+
+
+class PreferencesForm(forms.Form):
+    use_saved_memories = forms.BooleanField(required=False)
+    reference_chat_history = forms.BooleanField(required=False)
+    share_session = forms.BooleanField(required=False)
+    recall_style = forms.ChoiceField(choices=RecallStyle.choices)
+    instructions = forms.CharField(required=False)
+    time_zone = forms.CharField(required=False)
+
+
+class OverridesForm(forms.Form):
+    name = forms.CharField()
+    use_saved_memories = forms.NullBooleanField()
+    reference_chat_history = forms.NullBooleanField()
+    use_personal_memories = forms.BooleanField(required=False)
+    instructions = forms.CharField(required=False, empty_value=None)

@@ -1,0 +1,25 @@
+"""What is sent to a chat model."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    turns: list[Turn]  # alternating, from the user's to the user's
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]  # a JSON schema
+    run: Callable[[dict[str, Any]], Awaitable[str]]

@@ -1,0 +1,147 @@
+"""Streams a chat model's answer, running the tools that it calls on the way."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+
+import httpx2
+from pydantic_ai import exceptions
+from pydantic_ai import messages as ai
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.tools import ToolDefinition
+
+from memories.llm import providers
+from memories.llm.connection import Connection, ModelError
+from memories.llm.prompt import Prompt, Tool
+
+MOST_TOOL_ROUNDS = 5
+
+
+async def answer(
+    connection: Connection, prompt: Prompt, write: Callable[[str], None], tools: Sequence[Tool] = ()
+) -> bool:
+    """Pass the answer to `write` piece by piece. False if it ran into the length limit."""
+    history = _to_messages(prompt)
+    definitions = [
+        ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.parameters)
+        for t in tools
+    ]
+    parameters = ModelRequestParameters(function_tools=definitions)
+    async with providers.opened(connection) as model:
+        for _ in range(MOST_TOOL_ROUNDS + 1):
+            async with _named_failures(connection):
+                response = await _stream_once(model, history, parameters, write, connection.timeout)
+            if not response.tool_calls:
+                return response.finish_reason != "length"
+            if response.text:
+                write("\n\n")
+            results = [await _run_tool(tools, call) for call in response.tool_calls]
+            history += [response, ai.ModelRequest(results)]
+    raise ModelError("The model kept calling tools and never answered.")
+
+
+async def _stream_once(
+    model: Model,
+    history: list[ai.ModelMessage],
+    parameters: ModelRequestParameters,
+    write: Callable[[str], None],
+    patience: float,
+) -> ai.ModelResponse:
+    # A socket's timeout is not enough: a stuck server may go on sending keep-alive comments.
+    async with (
+        asyncio.timeout(patience) as deadline,
+        model_request_stream(model, history, model_request_parameters=parameters) as stream,
+    ):
+        async for event in stream:
+            deadline.reschedule(asyncio.get_running_loop().time() + patience)
+            match event:  # reasoning arrives as other kinds of part, and is dropped
+                case ai.PartStartEvent(part=ai.TextPart(content=text)):
+                    write(text)
+                case ai.PartDeltaEvent(delta=ai.TextPartDelta(content_delta=text)):
+                    write(text)
+        return stream.get()
+
+
+async def _run_tool(tools: Sequence[Tool], call: ai.ToolCallPart) -> ai.ToolReturnPart:
+    tool = next((tool for tool in tools if tool.name == call.tool_name), None)
+    try:
+        arguments = json.loads(call.args_as_json_str())
+    except ValueError:
+        arguments = None
+    if tool is None:
+        result = "Error: there is no such tool."
+    elif not isinstance(arguments, dict):
+        result = "Error: the arguments must be a JSON object."
+    else:
+        result = await tool.run(arguments)
+    return ai.ToolReturnPart(call.tool_name, result, call.tool_call_id)
+
+
+def _to_messages(prompt: Prompt) -> list[ai.ModelMessage]:
+    first, *rest = prompt.turns
+    opening = ai.ModelRequest([ai.SystemPromptPart(prompt.system), ai.UserPromptPart(first.text)])
+    return [opening] + [
+        ai.ModelRequest([ai.UserPromptPart(turn.text)])
+        if turn.role == "user"
+        else ai.ModelResponse([ai.TextPart(turn.text)])
+        for turn in rest
+    ]
+
+
+_CAUSES: list[tuple[type[Exception] | tuple[type[Exception], ...], str]] = [
+    (
+        (TimeoutError, exceptions.ModelTimeoutError, httpx2.TimeoutException),
+        "The model timed out: it said nothing for {timeout:g} seconds. Try again",
+    ),
+    (
+        exceptions.ModelAuthenticationError,
+        "The model's server refused the API key{status}. Check MEMORYHUB_CHAT_API_KEY",
+    ),
+    (exceptions.ModelQuotaExceededError, "The model's account is out of credit{status}"),
+    (
+        exceptions.ModelRateLimitError,
+        "The model's rate limit was reached{status}. Wait a moment and try again",
+    ),
+    (
+        exceptions.ModelContextWindowExceededError,
+        "This chat is too long for the model{status}. Start a new one, "
+        "or set MEMORYHUB_CHAT_WINDOW to the model's real window",
+    ),
+    (
+        exceptions.ModelNotFoundError,
+        "The model's server does not know {model}{status}. "
+        "Check MEMORYHUB_CHAT_MODEL and MEMORYHUB_CHAT_BASE_URL",
+    ),
+    (
+        exceptions.ModelRequestRejectedError,
+        "The model's server rejected the request{status}. "
+        "If the model has no tools, set MEMORYHUB_CHAT_TOOLS=false",
+    ),
+    (exceptions.ModelHTTPError, "The model's server failed{status}. Try again"),
+    (
+        (exceptions.ModelConnectionError, httpx2.TransportError),
+        "The connection to the model was lost, or could not be made. "
+        "Check that its server is running, and try again",
+    ),
+    (
+        (exceptions.AgentRunError, ValueError),
+        "The model's answer broke off or could not be read. Try again",
+    ),
+]
+
+
+@asynccontextmanager
+async def _named_failures(connection: Connection) -> AsyncIterator[None]:
+    """The server's own words are left out: they may quote the key or the prompt."""
+    try:
+        yield
+    except Exception as error:
+        cause = next((cause for kind, cause in _CAUSES if isinstance(error, kind)), None)
+        if cause is None:
+            raise
+        code = getattr(error, "status_code", None)
+        status = f" (error {code})" if code else ""
+        message = cause.format(timeout=connection.timeout, status=status, model=connection.label)
+        raise ModelError(f"{message}.") from error

@@ -1,0 +1,95 @@
+"""The search index. Each table is read by space first, so cost follows the size of one space."""
+
+from typing import Any
+
+from django.db import models
+from pgvector.django import HalfVectorField
+
+
+class Source(models.IntegerChoices):
+    MEMORY = 1
+    MESSAGE = 2
+    SUMMARY = 3
+
+
+class BitsField(models.Field):
+    """A bit string of any length; pgvector's own field is fixed at one."""
+
+    def db_type(self, connection: Any) -> str:
+        return "bit varying"
+
+
+def _space_key() -> "models.ForeignKey[Any, Any]":
+    """For rows that are deleted with their entry, and are too many to check one by one."""
+    return models.ForeignKey(
+        "memories.Space", models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
+    )
+
+
+class Entry(models.Model):
+    """One searchable text. Neighbouring turns of a chat have neighbouring ids."""
+
+    space = models.ForeignKey("memories.Space", models.CASCADE, db_index=False, related_name="+")
+    source = models.SmallIntegerField(choices=Source)
+    ref = models.UUIDField(unique=True)
+    thread = models.UUIDField(null=True)
+    speaker = models.CharField(max_length=100, blank=True)
+    by_user = models.BooleanField(default=True)
+    said_at = models.DateTimeField()
+    text = models.TextField()
+    traits = models.SmallIntegerField(default=0)  # see `traits.Trait`
+    embedder = models.BigIntegerField(default=0)  # which one made its vectors; 0 for none yet
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["space", "source", "said_at"], include=["id"], name="entry_time"),
+            models.Index(fields=["thread", "source", "id"], name="entry_thread"),
+            models.Index(fields=["embedder", "id"], name="entry_embedder"),
+        ]
+
+
+class Posting(models.Model):
+    pk = models.CompositePrimaryKey("entry", "term")
+    entry = models.ForeignKey(Entry, models.CASCADE, db_index=False, related_name="+")
+    term = models.TextField(db_collation="C")
+    space = _space_key()
+    source = models.SmallIntegerField()
+    frequency = models.FloatField()  # the term's count, scaled down in a long text
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["space", "source", "term", "entry"],
+                include=["frequency"],
+                name="posting_term",
+            )
+        ]
+
+
+class Vector(models.Model):
+    pk = models.CompositePrimaryKey("entry", "chunk")
+    entry = models.ForeignKey(Entry, models.CASCADE, db_index=False, related_name="+")
+    chunk = models.SmallIntegerField()
+    space = _space_key()
+    source = models.SmallIntegerField()
+    embedder = models.BigIntegerField()
+    value = HalfVectorField()
+    # One bit for each dimension: small enough to scan a whole space from the index alone.
+    signs = BitsField()
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["space", "source", "embedder"],
+                include=["entry", "signs"],
+                name="vector_signs",
+            )
+        ]
+
+
+class Statistics(models.Model):
+    pk = models.CompositePrimaryKey("space", "source")
+    space = models.ForeignKey("memories.Space", models.CASCADE, db_index=False, related_name="+")
+    source = models.SmallIntegerField()
+    entries = models.IntegerField(default=0)
+    speakers = models.JSONField(default=list)

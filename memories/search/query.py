@@ -1,0 +1,77 @@
+"""Reads a query: its terms, its meaning, and whom and when it asks about."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from memories.llm import tokens
+from memories.search.dates import Period, find_period
+from memories.search.embedder import Meaning, meaning_of
+from memories.search.terms import UNSPACED, terms
+from memories.search.traits import Trait, traits_sought
+
+LONGEST = 200  # tokens; of a pasted document, the start and the end say what is wanted
+MOST_TERMS = 48
+
+# Words of asking, which say nothing of the subject.
+_FRAMING = frozenset(
+    terms(
+        "kind type sort many likely often long ago according say tell talk chat discuss mention "
+        "describe ask remember recall remind earlier previously conversation "
+        "记得 说过 提到 聊过 讨论 告诉 之前 以前 上次 曾经 一下"
+    )
+)
+_ABOUT_THE_ASSISTANT = re.compile(
+    r"\b(?:did you|you (?:said|told|gave|wrote|\w+ed)|your (?:advice|answer|suggestion))\b"
+    r"|你.{0,4}(?:说|推荐|建议|给|写)",
+    re.IGNORECASE,
+)
+_ABOUT_THE_USER = re.compile(r"\b(?:i|my|mine|our)\b|我(?!们)", re.IGNORECASE)
+
+
+@dataclass
+class Query:
+    text: str  # without its date, and with a speaker's name turned into "I", as they would say it
+    terms: list[str]
+    now: datetime
+    period: Period | None
+    speakers: list[str]
+    by_user: bool | None  # whose turns it asks about, where it names nobody
+    traits: Trait
+
+    @cached_property
+    def meaning(self) -> Meaning | None:
+        return meaning_of(self.text) if self.text.strip() else None
+
+
+def parse(text: str, now: datetime, known_speakers: Collection[str] = ()) -> Query:
+    text = tokens.clip(text, LONGEST)
+    traits = traits_sought(text)
+    if period := find_period(text, now):
+        text = text.replace(period.phrase, " ")
+    by_user = _whose_turns(text)
+    whole = text
+    speakers = [name for name in known_speakers if name in text and _mention(name).search(text)]
+    for name in speakers:
+        text = _mention(name).sub(lambda mention: "my" if mention[1] else "I", text)
+    found = terms(text)
+    subject = [term for term in found if term not in _FRAMING]
+    if not subject and not period:  # then those words are all that there is to look for
+        subject, text = terms(whole), whole
+    unique = list(dict.fromkeys(subject))
+    if len(unique) > MOST_TERMS:
+        unique = unique[: MOST_TERMS // 2] + unique[-MOST_TERMS // 2 :]
+    return Query(text, unique, now, period, speakers, None if speakers else by_user, traits)
+
+
+def _mention(name: str) -> re.Pattern[str]:
+    letter = rf"[^\W{UNSPACED}]"
+    return re.compile(rf"(?<!{letter}){re.escape(name)}(['’]s)?(?!{letter})")
+
+
+def _whose_turns(text: str) -> bool | None:
+    if _ABOUT_THE_ASSISTANT.search(text):
+        return False
+    return True if _ABOUT_THE_USER.search(text) else None

@@ -1,0 +1,87 @@
+"""Embeds, in the background, every entry that the current embedder has not seen."""
+
+import time
+from collections.abc import Sequence
+
+from django.core.cache import cache
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django_q.tasks import async_task
+
+from memories.search import passages
+from memories.search.embedder import Embedder, signs, site_embedder
+from memories.search.models import Entry, Source, Vector
+
+ENTRIES_AT_ONCE = 64
+MOST_CHUNKS = 64  # the rest of a very long text is still found by its words
+QUEUED = "embedding-is-queued"
+
+
+def request_embedding() -> None:
+    """Queue the job, unless it is waiting already."""
+    if cache.add(QUEUED, True, timeout=60):
+        async_task("memories.tasks.embed")
+
+
+def embed_pending(seconds: float = float("inf")) -> bool:
+    """Work for about that long, newest entries first. True if nothing is left."""
+    cache.delete(QUEUED)
+    embedder = site_embedder()
+    deadline = time.monotonic() + seconds
+    while entries := list(pending(embedder).order_by("-embedder", "-id")[:ENTRIES_AT_ONCE]):
+        _embed(embedder, entries)
+        if time.monotonic() > deadline:
+            return False
+    return True
+
+
+def pending(embedder: Embedder) -> QuerySet[Entry]:
+    # Two ranges, because an index cannot serve "not equal".
+    return Entry.objects.filter(Q(embedder__lt=embedder.key) | Q(embedder__gt=embedder.key))
+
+
+def _embed(embedder: Embedder, entries: Sequence[Entry]) -> None:
+    before = _turns_before(entries)
+    pieces = [
+        (entry, chunk, text)
+        for entry in entries
+        for chunk, text in enumerate(_pieces(entry, before.get(entry.id, ""))[:MOST_CHUNKS])
+    ]
+    values = list(embedder.embed([text for _, _, text in pieces])) if pieces else []
+    with transaction.atomic():
+        # While the model ran, an entry may have been removed, or the question before it.
+        rows = Entry.objects.filter(id__in=[entry.id for entry in entries]).order_by("id")
+        refs = dict(rows.select_for_update().values_list("id", "ref"))
+        now = _turns_before(entries)
+        intact = {
+            e.id for e in entries if (refs.get(e.id), now.get(e.id)) == (e.ref, before.get(e.id))
+        }
+        Vector.objects.filter(entry__in=intact).delete()
+        Vector.objects.bulk_create(
+            Vector(
+                entry=entry,
+                chunk=chunk,
+                space_id=entry.space_id,
+                source=entry.source,
+                embedder=embedder.key,
+                value=value,
+                signs=signs(value),
+            )
+            for (entry, chunk, _), value in zip(pieces, values, strict=True)
+            if entry.id in intact
+        )
+        Entry.objects.filter(id__in=intact).update(embedder=embedder.key)
+
+
+def _turns_before(entries: Sequence[Entry]) -> dict[int, str]:
+    earlier = Entry.objects.filter(id__in=[entry.id - 1 for entry in entries])
+    return {entry_id + 1: text for entry_id, text in earlier.values_list("id", "text")}
+
+
+def _pieces(entry: Entry, turn_before: str) -> list[str]:
+    chunks = passages.chunks(entry.text)
+    if entry.source == Source.MESSAGE and chunks:
+        # "Yes, in Lisbon" means little without the question that it answers.
+        questions = filter(passages.is_question, passages.sentences(turn_before)[-3:])
+        chunks[0] = " ".join([*questions, chunks[0]])
+    return chunks

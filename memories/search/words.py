@@ -1,0 +1,67 @@
+"""How well each entry, and the turns around it, match a query's words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from memories.search.lookups import MOST_POSTINGS, Ids, Postings, Scores
+
+SATURATION = 1.2  # BM25's k1
+# How much of a word's weight reaches the turns around it. Answers follow questions, so more
+# of it carries forward than back.
+REACH = {offset: (0.85**offset if offset > 0 else 0.7**-offset) for offset in range(-4, 7)}
+
+
+@dataclass(frozen=True)
+class WordScores:
+    ids: Ids  # ascending; some are the ids of neighbours that do not exist
+    own: Scores  # BM25
+    nearby: Scores  # each term's weight, faded by its distance in turns
+    covered: Scores  # the share of the query's weight that the entry itself holds
+
+    def at(self, ids: Ids) -> "WordScores":
+        own, nearby, covered = (
+            values_at(self.ids, values, ids, 0) for values in (self.own, self.nearby, self.covered)
+        )
+        return WordScores(ids, own, nearby, covered)
+
+
+def values_at(ids: Ids, values: Scores, wanted: Ids, missing: float) -> Scores:
+    if not len(ids):
+        return np.full(len(wanted), float(missing))
+    places = np.searchsorted(ids, wanted).clip(max=len(ids) - 1)
+    return np.where(ids[places] == wanted, values[places], missing)
+
+
+def score_words(found: list[Postings], terms: int, entries: int, threaded: bool) -> WordScores:
+    """Score against `terms` query terms, of which those in `found` occur among `entries`."""
+    if not found:
+        return WordScores(np.zeros(0, np.int64), np.zeros(0), np.zeros(0), np.zeros(0))
+    reach = REACH if threaded else {0: 1.0}
+    offsets, fading = np.array(list(reach)), np.array(list(reach.values()))
+    ids = _distinct(_distinct(np.concatenate([p.ids for p in found]))[:, None] + offsets)
+    own, nearby, held = np.zeros((3, len(ids)))
+    weights = [_rarity(len(postings.ids), entries) for postings in found]
+    for postings, weight in zip(found, weights, strict=True):
+        places, frequency = np.searchsorted(ids, postings.ids), postings.frequencies
+        own[places] += weight * frequency * (SATURATION + 1) / (frequency + SATURATION)
+        held[places] += weight
+        closest = np.zeros(len(ids))
+        # The ids around a posting are consecutive, and so are their places.
+        np.maximum.at(closest, places[:, None] + offsets, frequency.clip(max=1)[:, None] * fading)
+        nearby += weight * closest
+    # A term that occurs nowhere counts against every entry, as much as the rarest would.
+    whole = sum(weights) + (terms - len(found)) * _rarity(1, entries)
+    return WordScores(ids, own, nearby, held / whole)
+
+
+def _rarity(frequency: int, entries: int) -> float:
+    if frequency >= MOST_POSTINGS:  # the true count is not known, only that it is large
+        frequency = int((frequency * entries) ** 0.5)
+    return float(np.log(1 + (max(entries - frequency, 0) + 0.5) / (frequency + 0.5)))
+
+
+def _distinct(ids: Ids) -> Ids:
+    """As `np.unique`, which hashes and is several times slower on ids that are nearly in order."""
+    ordered = np.sort(ids, axis=None)
+    return np.compress(np.concatenate([[True], ordered[1:] != ordered[:-1]]), ordered)

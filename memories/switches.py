@@ -1,0 +1,93 @@
+"""A user's settings, a project's overrides, and the one answer that they give together."""
+
+import zoneinfo
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+
+from accounts import text
+from accounts.access import Actor
+from memories.access import get_space
+from memories.models import Preferences, RecallStyle, Space
+
+INSTRUCTIONS_LIMIT = 8_000
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Switches:
+    use_saved_memories: bool
+    reference_chat_history: bool
+    use_personal_memories: bool
+    share_session: bool
+    recall_style: RecallStyle
+    instructions: str
+    time_zone: zoneinfo.ZoneInfo
+
+
+def switches_for(space: Space) -> Switches:
+    """What holds in the space right now. Always read afresh: a switch acts at once."""
+    space = Space.objects.select_related("owner__preferences").get(pk=space.pk)
+    own = getattr(space.owner, "preferences", None) or Preferences()
+    return Switches(
+        use_saved_memories=_either(space.use_saved_memories, own.use_saved_memories),
+        reference_chat_history=_either(space.reference_chat_history, own.reference_chat_history),
+        use_personal_memories=space.use_personal_memories,
+        share_session=own.share_session,
+        recall_style=RecallStyle(own.recall_style),
+        instructions=_either(space.instructions, own.instructions),
+        time_zone=zoneinfo.ZoneInfo(own.time_zone),
+    )
+
+
+def _either(override: Value | None, default: Value) -> Value:
+    return default if override is None else override
+
+
+def preferences_of(actor: Actor) -> Preferences:
+    return Preferences.objects.get_or_create(user=actor.user)[0]
+
+
+def update_preferences(actor: Actor, **changes: Any) -> Preferences:
+    """An empty `time_zone` goes back to following the browser's."""
+    preferences = preferences_of(actor)
+    if (zone := changes.pop("time_zone", None)) is not None:
+        if zone and zone not in time_zones():
+            raise ValidationError("There is no such time zone. Use a name like Europe/Lisbon.")
+        changes |= {"time_zone": zone or preferences.time_zone, "time_zone_chosen": bool(zone)}
+    _apply(preferences, changes)
+    return preferences
+
+
+def update_overrides(actor: Actor, project_id: UUID, **changes: Any) -> Space:
+    space = get_space(actor, project_id)
+    _apply(space, changes)
+    return space
+
+
+def _apply(row: Preferences | Space, changes: dict[str, Any]) -> None:
+    if changes.get("instructions"):
+        changes["instructions"] = text.checked(
+            changes["instructions"], "Instructions", INSTRUCTIONS_LIMIT, required=False
+        )
+    for name, value in changes.items():
+        setattr(row, name, value)
+    row.save(update_fields=list(changes))
+
+
+def local_zone(actor: Actor, browser_zone: str) -> zoneinfo.ZoneInfo:
+    """The user's zone, which follows their browser's until they choose one."""
+    preferences = preferences_of(actor)
+    moved = browser_zone != preferences.time_zone and browser_zone in time_zones()
+    if moved and not preferences.time_zone_chosen:
+        _apply(preferences, {"time_zone": browser_zone})
+    return zoneinfo.ZoneInfo(preferences.time_zone)
+
+
+@cache
+def time_zones() -> frozenset[str]:
+    return frozenset(zoneinfo.available_timezones() - {"localtime", "Factory"})

@@ -1,0 +1,24 @@
+import re
+from datetime import datetime
+
+from django import template
+from django.utils import dateformat, timezone
+
+register = template.Library()
+
+# Only after words that cannot be a name: "npm" and "iPhone" keep their case.
+_COMMON_OPENING = re.compile(
+    r"(?:my|i|we|our|the|a|an|to|you|it|in|on|all|always|never|use)\b(?![.-])"
+)
+
+
+@register.filter
+def sentence(text: str) -> str:
+    """Memories are kept word for word, and "remember that my…" leaves no capital."""
+    return text[0].upper() + text[1:] if _COMMON_OPENING.match(text) else text
+
+
+@register.filter
+def day(moment: datetime) -> str:
+    local = timezone.localtime(moment)
+    return dateformat.format(local, "j M" if local.year == timezone.localdate().year else "j M Y")

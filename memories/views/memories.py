@@ -1,0 +1,116 @@
+"""The memory page. Each change announces itself, and the list fetches itself again."""
+
+from typing import Any
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.vary import vary_on_headers
+from django_htmx.http import trigger_client_event
+
+from accounts.access import Actor, visible_projects
+from accounts.pages import Request, actor_of, cleaned, go_to
+from memories import lifecycle, recall, saving
+from memories.access import get_memory, get_space
+from memories.forms import FilterForm, MemoryForm, MoveForm, SelectionForm
+from memories.models import Kind, Status
+from memories.switches import switches_for
+
+PAGE = 50
+STATUSES = {
+    Status.ACTIVE: "Current",
+    Status.PROPOSED: "Suggested",
+    Status.SUPERSEDED: "Replaced",
+    Status.EXPIRED: "Expired",
+}
+
+
+def _choices(actor: Actor) -> dict[str, Any]:
+    return {"kinds": Kind.choices, "projects": list(visible_projects(actor))}
+
+
+@require_safe
+@vary_on_headers("HX-Target")
+def index(request: Request) -> HttpResponse:
+    actor, filters = actor_of(request), cleaned(FilterForm(request.GET))
+    memories = recall.browse(
+        actor,
+        project_id=filters["space"],
+        everywhere=not request.GET.get("space"),
+        status=filters["status"] or Status.ACTIVE,
+        kind=filters["kind"],
+        query=filters["q"],
+    )
+    paginator = Paginator(memories.order_by("-pinned", "-said_at", "id"), PAGE)
+    space = get_space(actor, filters["space"])
+    context = {
+        "page": paginator.get_page(request.GET.get("page")),
+        "filtered": filters["q"] or filters["kind"] or filters["status"] not in {"", Status.ACTIVE},
+        "space": space,
+        "switches": switches_for(space),
+        "statuses": STATUSES.items(),
+        **_choices(actor),
+    }
+    partial = request.htmx.target == "memory-list"
+    return render(request, "memories/_list.html" if partial else "memories/index.html", context)
+
+
+def _changed(request: Request, news: str) -> HttpResponse:
+    if not request.htmx:
+        return redirect("memories")
+    return trigger_client_event(HttpResponse(status=204), "memories-changed", {"news": news})
+
+
+@require_POST
+def add(request: Request) -> HttpResponse:
+    options, content = cleaned(MemoryForm(request.POST)), request.POST.get("content", "")
+    _, created = saving.save(actor_of(request), content, options["space"], kind=options["kind"])
+    return _changed(request, "Saved." if created else "You already had that memory.")
+
+
+@require_safe
+def show(request: Request, memory_id: UUID) -> HttpResponse:
+    memory = get_memory(actor_of(request), memory_id)
+    context = {"memory": memory, "space": memory.space, "versions": lifecycle.versions([memory])}
+    return render(request, "memories/memory.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def edit(request: Request, memory_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    if request.method == "GET":
+        context = {"memory": get_memory(actor, memory_id), **_choices(actor)}
+        return render(request, "memories/_edit.html", context)
+    kind = cleaned(MemoryForm(request.POST))["kind"]
+    details = {"kind": kind} if kind else {}
+    memory = saving.edit(actor, memory_id, request.POST.get("content", ""), **details)
+    if str(memory_id) in (request.htmx.current_url or ""):
+        return go_to(request, memory.get_absolute_url())
+    return _changed(request, "Saved. The next answer will use it.")
+
+
+@require_POST
+def restore(request: Request, memory_id: UUID) -> HttpResponse:
+    return go_to(request, lifecycle.activate(actor_of(request), memory_id).get_absolute_url())
+
+
+@require_POST
+def pin(request: Request) -> HttpResponse:
+    ids, pinned = cleaned(SelectionForm(request.POST))["ids"], "unpin" not in request.POST
+    lifecycle.pin(actor_of(request), ids, pinned)
+    return _changed(request, f"{'Pinned' if pinned else 'Unpinned'} {_counted(ids)}.")
+
+
+@require_POST
+def move(request: Request) -> HttpResponse:
+    actor, options = actor_of(request), cleaned(MoveForm(request.POST))
+    lifecycle.move(actor, options["ids"], options["to"])
+    space = get_space(actor, options["to"])
+    return _changed(request, f"Moved {_counted(options['ids'])} to {space.name}.")
+
+
+def _counted(ids: list[UUID]) -> str:
+    return f"{len(ids)} memor{pluralize(len(ids), 'y,ies')}"

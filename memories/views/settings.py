@@ -1,0 +1,64 @@
+"""Settings: a user's own, a project's, and the site's models."""
+
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_safe
+
+from accounts import projects
+from accounts.pages import Request, actor_of, cleaned, go_to
+from memories import switches
+from memories.access import get_space
+from memories.forms import OverridesForm, PreferencesForm
+
+
+@require_http_methods(["GET", "POST"])
+def preferences(request: Request) -> HttpResponse:
+    actor = actor_of(request)
+    if request.method == "GET":
+        context = {"own": switches.preferences_of(actor), "zones": sorted(switches.time_zones())}
+        return render(request, "memories/settings.html", context)
+    switches.update_preferences(actor, **cleaned(PreferencesForm(request.POST)))
+    messages.success(request, "Settings saved.")
+    return go_to(request, reverse("settings"))
+
+
+@require_http_methods(["GET", "POST"])
+def new_project(request: Request) -> HttpResponse:
+    if request.method == "GET":
+        return render(request, "memories/_new_project.html")
+    project, _ = projects.create_project(actor_of(request), request.POST.get("name", ""))
+    return go_to(request, reverse("home", query={"project": str(project.pk)}))
+
+
+@require_http_methods(["GET", "POST"])
+def project(request: Request, project_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    space = get_space(actor, project_id)
+    if request.method == "GET":
+        context = {"space": space, "own": switches.preferences_of(actor)}
+        return render(request, "memories/project.html", context)
+    changes = cleaned(OverridesForm(request.POST))
+    with transaction.atomic():
+        if (name := changes.pop("name")) != space.name:
+            projects.rename_project(actor, project_id, name)
+        switches.update_overrides(actor, project_id, **changes)
+    messages.success(request, "Project saved.")
+    return go_to(request, reverse("project", args=[project_id]))
+
+
+@require_safe
+def model(request: Request) -> HttpResponse:
+    embedder = settings.EMBEDDER
+    context = {"embedder": embedder, "embedder_status": embedder.status() if embedder else None}
+    return render(request, "memories/model.html", context)
+
+
+@require_safe
+def model_status(request: Request) -> HttpResponse:
+    return render(request, "memories/_model_status.html")

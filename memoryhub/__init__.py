@@ -1,0 +1,1 @@
+"""Composition and machine interfaces. Nothing imports this package."""

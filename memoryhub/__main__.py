@@ -1,0 +1,3 @@
+from memoryhub.cli import main
+
+main()

@@ -1,0 +1,71 @@
+from uuid import UUID
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts import keys, users
+from memories import switches
+from memories.models import Learning, RecallStyle
+from memoryhub.api.base import Input, Resource, Shape, created, done
+
+
+class UserShape(Shape):
+    id = serializers.UUIDField()
+    email = serializers.EmailField()
+    is_site_admin = serializers.BooleanField()
+
+
+class Confirmation(Input):
+    password = serializers.CharField(trim_whitespace=False)
+
+
+class SettingsShape(Input):
+    use_saved_memories = serializers.BooleanField()
+    reference_chat_history = serializers.BooleanField()
+    share_session = serializers.BooleanField()
+    recall_style = serializers.ChoiceField(RecallStyle.values)
+    learning = serializers.ChoiceField(Learning.values)
+    instructions = serializers.CharField(allow_blank=True)
+    time_zone = serializers.CharField(allow_blank=True)
+
+
+class KeyShape(Input):
+    id = serializers.UUIDField(read_only=True)
+    name = serializers.CharField()
+    prefix = serializers.CharField(read_only=True)
+    created_at = serializers.DateTimeField(read_only=True)
+    last_used_at = serializers.DateTimeField(read_only=True)
+
+
+class Me(Resource):
+    def get(self, request: Request) -> Response:
+        return Response(UserShape(self.actor.user).data)
+
+    def delete(self, request: Request) -> Response:
+        users.delete_account(self.actor, **self.read(Confirmation))
+        return done()
+
+
+class Settings(Resource):
+    def get(self, request: Request) -> Response:
+        return Response(SettingsShape(switches.preferences_of(self.actor)).data)
+
+    def patch(self, request: Request) -> Response:
+        changes = self.read(SettingsShape, partial=True)
+        return Response(SettingsShape(switches.update_preferences(self.actor, **changes)).data)
+
+
+class Keys(Resource):
+    def get(self, request: Request) -> Response:
+        return self.page(keys.own_keys(self.actor), KeyShape, "-created_at", "id")
+
+    def post(self, request: Request) -> Response:
+        key, secret = keys.create_key(self.actor, **self.read(KeyShape))
+        return created({**KeyShape(key).data, "key": secret})
+
+
+class Key(Resource):
+    def delete(self, request: Request, key_id: UUID) -> Response:
+        keys.revoke_key(self.actor, key_id)
+        return done()

@@ -1,0 +1,92 @@
+"""What the resources share."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, cast
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.pagination import CursorPagination
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts.access import Actor
+
+
+class Shape(serializers.Serializer[Any]):
+    """Reads or writes JSON, and never saves: that is the services' job."""
+
+
+class Input(Shape):
+    """Refuses a field that it does not know: a misspelt `project` must not mean "personal"."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := data.keys() - self.fields.keys()):
+            known = ", ".join(self.fields) or "none"
+            raise serializers.ValidationError(
+                {name: [f"There is no such field. Known: {known}."] for name in sorted(unknown)[:5]}
+            )
+        return super().to_internal_value(data)
+
+
+class IdField(serializers.UUIDField):
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(str(data))  # DRF would take a number for an id
+
+
+class TimeField(serializers.DateTimeField):
+    def to_internal_value(self, value: Any) -> datetime:
+        moment = super().to_internal_value(value)
+        # Near the ends of Python's range, a change of time zone overflows.
+        if not 1900 <= moment.year <= 9000:
+            raise serializers.ValidationError("The year must be from 1900 to 9000.")
+        return moment
+
+
+def project_field() -> IdField:
+    return IdField(source="project_id", required=False, allow_null=True)
+
+
+class _Pages(CursorPagination):
+    page_size = 100
+    page_size_query_param = "limit"
+    max_page_size = 500
+
+
+class Paging(Input):
+    cursor = serializers.CharField(required=False)
+    limit = serializers.IntegerField(required=False, min_value=1)
+
+
+class Resource(APIView):
+    @property
+    def actor(self) -> Actor:
+        return cast(Actor, self.request.auth)
+
+    def read(
+        self, shape: type[Shape], data: Any = None, *, partial: bool = False
+    ) -> dict[str, Any]:
+        serializer = shape(data=self.request.data if data is None else data, partial=partial)
+        serializer.is_valid(raise_exception=True)
+        return dict(serializer.validated_data)
+
+    def filters(self, shape: type[Paging]) -> dict[str, Any]:
+        given = {name: value for name, value in self.request.query_params.items() if value}
+        return {k: v for k, v in self.read(shape, given).items() if k not in {"cursor", "limit"}}
+
+    def page(self, rows: QuerySet[Any], shape: type[Shape], *ordering: str) -> Response:
+        pages = _Pages()
+        pages.ordering = ordering
+        try:
+            results = pages.paginate_queryset(rows, self.request)
+        except ValueError as error:
+            raise serializers.ValidationError({"cursor": ["Use the link in `next`."]}) from error
+        return Response({"results": shape(results, many=True).data, "next": pages.get_next_link()})
+
+
+def created(data: Any, is_new: bool = True) -> Response:
+    return Response(data, 201 if is_new else 200)
+
+
+def done() -> Response:
+    return Response(status=204)

@@ -1,0 +1,61 @@
+from uuid import UUID
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts import projects
+from accounts.access import get_project, visible_projects
+from chat import forgetting
+from memories import switches
+from memories.access import get_space
+from memoryhub.api.base import IdField, Input, Resource, created, done
+
+
+class ProjectName(Input):
+    name = serializers.CharField()
+
+
+class ProjectShape(ProjectName):
+    id = serializers.UUIDField(read_only=True)
+    team = IdField(source="team_id", required=False, allow_null=True)
+    created_at = serializers.DateTimeField(read_only=True)
+
+
+class OverridesShape(Input):
+    use_saved_memories = serializers.BooleanField(allow_null=True)
+    reference_chat_history = serializers.BooleanField(allow_null=True)
+    instructions = serializers.CharField(allow_null=True, allow_blank=True)
+    use_personal_memories = serializers.BooleanField()
+
+
+class Projects(Resource):
+    def get(self, request: Request) -> Response:
+        return self.page(visible_projects(self.actor), ProjectShape, "created_at", "id")
+
+    def post(self, request: Request) -> Response:
+        project, is_new = projects.create_project(self.actor, **self.read(ProjectShape))
+        return created(ProjectShape(project).data, is_new)
+
+
+class Project(Resource):
+    def get(self, request: Request, project_id: UUID) -> Response:
+        return Response(ProjectShape(get_project(self.actor, project_id)).data)
+
+    def patch(self, request: Request, project_id: UUID) -> Response:
+        project = projects.rename_project(self.actor, project_id, **self.read(ProjectName))
+        return Response(ProjectShape(project).data)
+
+    def delete(self, request: Request, project_id: UUID) -> Response:
+        forgetting.delete_project(self.actor, project_id)
+        return done()
+
+
+class ProjectSettings(Resource):
+    def get(self, request: Request, project_id: UUID) -> Response:
+        return Response(OverridesShape(get_space(self.actor, project_id)).data)
+
+    def patch(self, request: Request, project_id: UUID) -> Response:
+        changes = self.read(OverridesShape, partial=True)
+        space = switches.update_overrides(self.actor, project_id, **changes)
+        return Response(OverridesShape(space).data)

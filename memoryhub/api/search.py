@@ -1,0 +1,75 @@
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from chat import history
+from chat.context import block
+from chat.models import Message
+from memories.llm import tokens
+from memories.models import Memory
+from memories.search.models import Source
+from memoryhub.api.base import Input, Resource, TimeField, project_field
+
+SOURCES = {"memories": Source.MEMORY, "messages": Source.MESSAGE, "summaries": Source.SUMMARY}
+
+
+class SearchInput(Input):
+    query = serializers.CharField()
+    project = project_field()
+    sources = serializers.ListField(
+        child=serializers.ChoiceField(list(SOURCES)), required=False, min_length=1
+    )
+    limit = serializers.IntegerField(required=False, min_value=1, max_value=200)
+    after = TimeField(required=False, allow_null=True)
+    before = TimeField(required=False, allow_null=True)
+
+
+class ContextInput(Input):
+    query = serializers.CharField()
+    project = project_field()
+    budget_tokens = serializers.IntegerField(required=False, min_value=1, max_value=200_000)
+
+
+def describe(source: Memory | Message) -> dict[str, Any]:
+    if isinstance(source, Memory):
+        return {
+            "type": "memory",
+            "id": source.pk,
+            "content": source.content,
+            "kind": source.kind,
+            "created_at": source.said_at,
+        }
+    return {
+        "type": "message",
+        "id": source.pk,
+        "content": source.content,
+        "conversation": source.conversation_id,
+        "role": source.role,
+        "name": source.name,
+        "external_id": source.external_id or None,
+        "created_at": source.created_at,
+    }
+
+
+class Search(Resource):
+    def post(self, request: Request) -> Response:
+        values = self.read(SearchInput)
+        values["sources"] = [SOURCES[name] for name in values.get("sources", SOURCES)]
+        results = history.search(self.actor, **values)
+        found = [describe(result.item) | {"score": round(result.score, 4)} for result in results]
+        return Response({"results": found, "next": None})
+
+
+class Context(Resource):
+    def post(self, request: Request) -> Response:
+        built = block.build(self.actor, **self.read(ContextInput))
+        return Response(
+            {
+                "text": built.text,
+                "items": [describe(item.source) | {"layer": item.layer} for item in built.items],
+                "tokens": tokens.count(built.text),
+                "left_out": built.left_out,
+            }
+        )

@@ -1,0 +1,138 @@
+from collections.abc import AsyncIterator
+from typing import Any
+from uuid import UUID
+
+from asgiref.sync import async_to_sync
+from django.conf import settings
+from django.http import HttpResponseBase
+from rest_framework import serializers
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import Actor, NotFound
+from accounts.text import storable
+from chat import attachments, events, replies, sources, turns
+from chat.access import get_reply
+from chat.database import briefly
+from chat.models import ContextItem, Message, Notice, State
+from memoryhub.api import errors
+from memoryhub.api.base import Input, Resource, created
+from memoryhub.api.conversations import AttachmentShape, MessageShape
+from memoryhub.api.search import describe
+
+
+class Streaming(Input):
+    stream = serializers.BooleanField(default=False)
+
+
+class TurnInput(Streaming):
+    content = serializers.CharField(trim_whitespace=False, allow_blank=True)
+    attachments = serializers.ListField(
+        child=AttachmentShape(), default=list, max_length=attachments.MOST_FILES
+    )
+    edit = serializers.BooleanField(default=False)
+
+
+class RegenerationInput(Streaming):
+    without_memory = serializers.BooleanField(default=False)
+
+
+class _AcceptsEvents(JSONRenderer):
+    """Lets `Accept: text/event-stream` through. Only what is not a stream is rendered here."""
+
+    media_type = "text/event-stream"
+
+
+class _Answering(Resource):
+    renderer_classes = [JSONRenderer, _AcceptsEvents]
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **more: Any) -> Any:
+        if isinstance(response, Response):
+            response.content_type = JSONRenderer.media_type
+        return super().finalize_response(request, response, *args, **more)
+
+    def answer(self, reply: Message, stream: bool) -> HttpResponseBase:
+        if stream:
+            return events.response(_events(self.actor, reply.pk))
+        async_to_sync(replies.write)(self.actor, reply.pk)
+        data = _described(self.actor, reply.pk)
+        if data["state"] == State.FAILED:
+            return errors.refusal(_failure_status(), data["error"], reply=data)
+        return created(data)
+
+
+class Turns(_Answering):
+    def post(self, request: Request, chat_id: UUID) -> HttpResponseBase:
+        values = self.read(TurnInput)
+        files = [attachments.read(f["name"], f["text"].encode()) for f in values["attachments"]]
+        reply = turns.ask(self.actor, chat_id, values["content"], files, editing=values["edit"])
+        return self.answer(reply, values["stream"])
+
+
+class Regeneration(_Answering):
+    def post(self, request: Request, chat_id: UUID) -> HttpResponseBase:
+        values = self.read(RegenerationInput)
+        reply = turns.regenerate(self.actor, chat_id, without_memory=values["without_memory"])
+        return self.answer(reply, values["stream"])
+
+
+class Reply(Resource):
+    def get(self, request: Request, reply_id: UUID) -> Response:
+        return Response(_described(self.actor, reply_id))
+
+
+class Stop(Resource):
+    def post(self, request: Request, reply_id: UUID) -> Response:
+        return Response(_described(self.actor, turns.stop(self.actor, reply_id).pk))
+
+
+def _failure_status() -> int:
+    return 502 if settings.CHAT_CONNECTION.endpoint.status().ready else 503
+
+
+async def _events(actor: Actor, reply_id: UUID) -> AsyncIterator[str]:
+    if writer := await replies.Writer.start(actor, reply_id):
+        try:
+            yield events.event("start", id=reply_id)
+            sent = 0
+            async for text in writer.changes():
+                news, sent = text[sent:], len(text)
+                yield events.event("delta", content=storable(news)) if news else events.KEEP_ALIVE
+        finally:
+            writer.stop()  # a program that hangs up wants no more
+    try:
+        data = await briefly(_described, actor, reply_id)
+    except NotFound as error:
+        yield events.event("error", **errors.body(404, str(error)))
+        return
+    if data["state"] == State.FAILED:
+        yield events.event("error", **errors.body(_failure_status(), data["error"], reply=data))
+    else:
+        yield events.event("done", **data)
+
+
+def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
+    reply = get_reply(actor, reply_id)
+    question = reply.conversation.messages.filter(role="user", position__lt=reply.position).last()
+    notices = Notice.objects.filter(message__in=[question, reply]).select_related("memory")
+    return {
+        **MessageShape(reply).data,
+        "model": reply.model,
+        "context": {
+            "items": [_item(item) for item in sources.items_of(reply)],
+            "searches": list(reply.tool_calls.values("name", "query")),
+            **{key: reply.report.get(key) for key in ("budget", "tokens", "left_out", "shortened")},
+        },
+        "notices": [
+            {"kind": n.kind, "text": n.text, "memory": describe(n.memory) if n.memory else None}
+            for n in notices
+        ],
+    }
+
+
+def _item(item: ContextItem) -> dict[str, Any]:
+    source = item.memory or item.message
+    if source is None or (item.message and item.message.muted):
+        return {"type": "removed", "layer": item.layer}
+    return describe(source) | {"layer": item.layer}

@@ -1,0 +1,64 @@
+"""The `memoryhub` command. Django is set up only once the arguments have been read."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+import django
+from django.core.exceptions import ValidationError
+
+from memoryhub.runtime.errors import StartupError
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    argv = list(sys.argv[1:] if argv is None else argv)
+    # Everything after "manage" is Django's to read, "--help" included.
+    if argv[:1] == ["manage"]:
+        options = {"command": "manage", "arguments": argv[1:]}
+    else:
+        options = vars(_parser().parse_args(argv))
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
+    if "host" in options:
+        os.environ["MEMORYHUB_HOST"] = str(options["host"])
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, and stop PostgreSQL
+    try:
+        django.setup()
+        from memoryhub import commands
+
+        getattr(commands, str(options.pop("command")).replace("-", "_"))(**options)
+    except StartupError as error:
+        sys.exit(f"memoryhub: {error}")
+    except ValidationError as error:
+        sys.exit(f"memoryhub: {' '.join(error.messages)}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("memoryhub", description="An AI chat that remembers you.")
+    parser.add_argument("--version", action="version", version=version("memoryhub"))
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    serve = commands.add_parser("serve", help="start the site, with its database and models")
+    serve.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+    serve.add_argument("--port", type=_port, default=8000, help="default: %(default)s")
+
+    create_user = commands.add_parser("create-user", help="make an account")
+    create_user.add_argument("email")
+    create_user.add_argument("--password", help="asked for if left out")
+
+    create_key = commands.add_parser("create-key", help="print a new API key for an account")
+    create_key.add_argument("email")
+
+    commands.add_parser("run-jobs", help="do all outstanding background work now")
+    commands.add_parser("manage", help="run one of Django's commands")
+    return parser
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError("a port is a number from 0 to 65535")
+    return int(text)

@@ -1,0 +1,124 @@
+"""Reads the environment, and says which variable is wrong when one is."""
+
+import os
+import socket
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+import psutil
+
+from memories.llm import builtin
+from memories.llm.connection import PRESETS, Connection, Endpoint
+from memoryhub.runtime.errors import StartupError
+
+SMALLEST_WINDOW = 2048
+LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
+BOOLEANS = dict.fromkeys(["true", "1", "yes", "on"], True) | dict.fromkeys(
+    ["false", "0", "no", "off"], False
+)
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(f"MEMORYHUB_{name}", "").strip() or default
+
+
+def choice(name: str, choices: Collection[str], default: str) -> str:
+    if (value := text(name, default).lower()) not in choices:
+        raise StartupError(f"MEMORYHUB_{name} is {value!r}. Use one of: {', '.join(choices)}.")
+    return value
+
+
+def flag(name: str, default: bool) -> bool:
+    return BOOLEANS[choice(name, BOOLEANS, str(default))]
+
+
+def number(name: str, default: int, least: int) -> int:
+    value = text(name, str(default))
+    if not value.isdecimal() or int(value) < least:
+        raise StartupError(f"MEMORYHUB_{name} is {value!r}. Use a whole number from {least} up.")
+    return int(value)
+
+
+def url(name: str, default: str = "") -> str:
+    value = text(name, default).rstrip("/")
+    try:
+        parts = urlsplit(value)
+        valid = parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if value and not valid:
+        raise StartupError(f"MEMORYHUB_{name} must be an address that starts http:// or https://.")
+    return value
+
+
+def chat_connection(run_dir: Path) -> Connection:
+    provider = choice("CHAT_PROVIDER", PRESETS, "builtin")
+    preset, is_builtin = PRESETS[provider], provider == "builtin"
+    if is_builtin and text("CHAT_BASE_URL"):
+        raise StartupError("MEMORYHUB_CHAT_BASE_URL needs MEMORYHUB_CHAT_PROVIDER, such as openai.")
+    if is_builtin:
+        endpoint = Endpoint(text("CHAT_MODEL", builtin.STARTER), status_file=run_dir / "chat.json")
+    else:
+        endpoint = _remote("CHAT", preset.base_url)
+    return Connection(
+        provider,
+        endpoint,
+        window=number("CHAT_WINDOW", preset.window, SMALLEST_WINDOW),
+        tools=flag("CHAT_TOOLS", not is_builtin),
+        # A model on this machine's processor may take minutes to read a long prompt.
+        timeout=number("CHAT_TIMEOUT", 600 if is_builtin else 120, 1),
+    )
+
+
+def embedder(run_dir: Path) -> Endpoint | None:
+    default = "openai" if text("EMBED_BASE_URL") else "builtin"
+    provider = choice("EMBED_PROVIDER", ["builtin", "openai", "ollama", "none"], default)
+    if provider == "builtin":
+        return Endpoint(builtin.EMBEDDER, status_file=run_dir / "embedder.json")
+    return None if provider == "none" else _remote("EMBED", PRESETS[provider].base_url)
+
+
+def _remote(prefix: str, default_url: str) -> Endpoint:
+    if not (model := text(f"{prefix}_MODEL")):
+        raise StartupError(f"Set MEMORYHUB_{prefix}_MODEL to the name of the provider's model.")
+    key = text(f"{prefix}_API_KEY")
+    if not (key.isascii() and key.isprintable()):
+        raise StartupError(f"MEMORYHUB_{prefix}_API_KEY holds a stray character. Copy it again.")
+    return Endpoint(model, url(f"{prefix}_BASE_URL", default_url), key)
+
+
+def external_database() -> dict[str, Any] | None:
+    if not (address := os.environ.get("DATABASE_URL")):
+        return None
+    if not address.startswith(("postgres://", "postgresql://")):
+        raise StartupError("DATABASE_URL must look like postgresql://user:password@host/name.")
+    try:
+        return dict(environ.Env.db_url_config(address))
+    except ValueError:
+        raise StartupError("DATABASE_URL cannot be read. Percent-encode its password.") from None
+
+
+def mail() -> dict[str, Any]:
+    if not (address := text("EMAIL_URL")):
+        return {"EMAIL_BACKEND": "django.core.mail.backends.console.EmailBackend"}
+    if not address.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
+        raise StartupError("MEMORYHUB_EMAIL_URL must look like smtp+tls://user:password@host:587.")
+    return dict(environ.Env.email_url_config(address))
+
+
+def allowed_hosts(public_url: str) -> list[str]:
+    """Loopback, what the operator named, and the names of the address that is listened on."""
+    hosts = [*LOOPBACK, *text("ALLOWED_HOSTS").replace(",", " ").split()]
+    names = [urlsplit(public_url).hostname or "", listening := text("HOST")]
+    if listening in {"0.0.0.0", "::"}:
+        names += [socket.gethostname(), f"{socket.gethostname()}.local"]
+        names += [
+            address.address
+            for addresses in psutil.net_if_addrs().values()
+            for address in addresses
+            if address.family in {socket.AF_INET, socket.AF_INET6}
+        ]
+    return hosts + [f"[{name}]" if ":" in name else name for name in names if name]

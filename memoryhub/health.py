@@ -1,0 +1,26 @@
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.db import DatabaseError
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.http import require_safe
+
+from accounts.models import User
+
+
+@login_not_required
+@require_safe
+def healthz(request: HttpRequest) -> JsonResponse:
+    """200 once a chat turn can be served. Search works without the embedder, so it only reports."""
+    chat = settings.CHAT_CONNECTION.endpoint.status()
+    embedder = settings.EMBEDDER.status().state if settings.EMBEDDER else "off"
+    reason = "" if chat.ready else str(chat)
+    try:
+        User.objects.exists()
+    except DatabaseError:
+        reason = "The database does not answer."
+    if reason:
+        report = {"status": "unavailable", "reason": reason, "embedder": embedder}
+        response = JsonResponse(report, status=503)
+        response._has_been_logged = True  # type: ignore[attr-defined]  # probes would fill the log
+        return response
+    return JsonResponse({"status": "ok", "embedder": embedder})

@@ -1,0 +1,85 @@
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import unquote
+
+from django.conf import settings
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, resolve_url
+from django.utils import timezone
+from django.utils.cache import add_never_cache_headers
+from django_htmx.http import HttpResponseClientRedirect
+
+from accounts.access import Conflict, NotFound
+from accounts.models import User
+from accounts.pages import actor_of
+from memories.switches import local_zone
+from memoryhub.refusals import refuse
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+POLICY = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def content_security_policy(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if not (settings.DEBUG and response.status_code in {404, 500}):  # Django's own pages
+            response.headers.setdefault("Content-Security-Policy", POLICY)
+        return response
+
+    return middleware
+
+
+def local_time(get_response: Handler) -> Handler:
+    """Shows a signed-in user's dates in their zone, and keeps their pages out of caches."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if not request.user.is_authenticated:
+            return get_response(request)
+        browser_zone = unquote(request.COOKIES.get("memoryhub_zone", ""))
+        with timezone.override(local_zone(actor_of(request), browser_zone)):
+            response = get_response(request)
+        add_never_cache_headers(response)  # or Back would show what has since been forgotten
+        return response
+
+    return middleware
+
+
+class SignInMiddleware(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: Any) -> Any:
+        if not User.objects.exists():
+            return redirect("account_signup")
+        if request.headers.get("HX-Request"):  # the sign-in page must not be swapped into another
+            return HttpResponseClientRedirect(resolve_url(settings.LOGIN_URL))
+        return super().handle_no_permission(request, view_func)
+
+
+class RefusalMiddleware:
+    """Turns the services' exceptions, and oversized requests, into answers."""
+
+    def __init__(self, get_response: Handler) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        length, limit = (
+            request.headers.get("Content-Length", ""),
+            settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        )
+        if length.isdecimal() and int(length) > limit:
+            return refuse(request, 413, f"A request can be at most {limit // 1_000_000} MB.")
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, NotFound):
+            return refuse(request, 404, f"{error} It may have been deleted.")
+        if isinstance(error, PermissionDenied):
+            return refuse(request, 403, str(error))
+        if isinstance(error, ValidationError):
+            status = 409 if isinstance(error, Conflict) else 400
+            return refuse(request, status, " ".join(error.messages))
+        return None

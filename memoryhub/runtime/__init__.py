@@ -1,0 +1,1 @@
+"""What `memoryhub serve` starts and looks after."""

@@ -1,0 +1,8 @@
+class StartupError(Exception):
+    """A fault that the operator can mend. The message is one line, and names the fix."""
+
+
+def first_line(error: BaseException) -> str:
+    """The gist of another library's error, short enough to quote."""
+    lines = str(error).strip().splitlines()
+    return lines[0][:200].rstrip(".") if lines else type(error).__name__

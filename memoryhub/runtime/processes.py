@@ -1,0 +1,68 @@
+"""The main function of each process that the supervisor starts."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+
+import django
+
+# Imports are local, so that each process loads only what it needs.
+
+
+def web(descriptor: str) -> None:
+    import uvicorn
+
+    config = uvicorn.Config(
+        "memoryhub.asgi:application",
+        lifespan="on",
+        log_config=None,
+        access_log=False,  # addresses hold searches and invitation tokens
+        server_header=False,
+        timeout_graceful_shutdown=1,
+    )
+    uvicorn.Server(config).run([socket.socket(fileno=int(descriptor))])
+
+
+def worker() -> None:
+    django.setup()
+    from django_q.cluster import Cluster
+
+    os.nice(10)  # live chat goes first
+    cluster = Cluster()
+    cluster.start()
+    if cluster.sentinel:
+        cluster.sentinel.join()
+
+
+def embedder() -> None:
+    from memoryhub.runtime import model_servers
+
+    model_servers.run_embedder()
+
+
+def chat_model() -> None:
+    from memoryhub.runtime import model_servers
+
+    model_servers.run_chat_model()
+
+
+ROLES: dict[str, Callable[..., None]] = {
+    "web": web,
+    "worker": worker,
+    "embedder": embedder,
+    "chat-model": chat_model,
+}
+
+
+def _leave_with_the_supervisor() -> None:
+    """Its end of our standard input closes however it dies, so nothing is left orphaned."""
+    os.read(sys.stdin.fileno(), 1)
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_leave_with_the_supervisor, daemon=True).start()
+    ROLES[sys.argv[1]](*sys.argv[2:])

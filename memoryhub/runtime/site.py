@@ -1,0 +1,99 @@
+"""Runs the whole site."""
+
+import errno
+import logging
+import signal
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.db import connections
+
+from memories.search import vectors
+from memories.search.embedder import site_embedder
+from memoryhub import schedules
+from memoryhub.runtime import database, folders, locks
+from memoryhub.runtime.errors import StartupError
+from memoryhub.runtime.supervisor import Child, supervised
+
+logger = logging.getLogger(__name__)
+
+WATCH_SECONDS = 0.5
+LINGER_SECONDS = 1.5  # for which the children of a killed `serve` may still hold its port
+
+
+def serve(host: str, port: int) -> None:
+    # A shell starts background jobs with SIGINT ignored, and a closed terminal sends SIGHUP.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # unless under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    with _only_serve(), _listen(host, port) as listener, database.migrated():
+        schedules.install()
+        connections.close_all()
+        children = [Child("web", [listener.fileno()]), Child("worker")]
+        if settings.EMBEDDER and settings.EMBEDDER.status_file:
+            children.append(Child("embedder"))
+        if settings.CHAT_CONNECTION.is_builtin:
+            children.append(Child("chat-model"))
+        with supervised(children), suppress(KeyboardInterrupt):
+            address = f"[{host}]" if ":" in host else host
+            logger.info(
+                "MemoryHub is at http://%s:%s (data in %s). Ctrl-C stops it.",
+                address,
+                listener.getsockname()[1],
+                settings.DATA_DIR,
+            )
+            while True:
+                time.sleep(WATCH_SECONDS)
+                if settings.EMBEDDED_POSTGRES:
+                    settings.EMBEDDED_POSTGRES.keep_alive()
+                for child in children:
+                    child.keep_alive()
+    logger.info("Stopped.")
+
+
+@contextmanager
+def _only_serve() -> Iterator[None]:
+    with (folders.run_dir() / "serve.lock").open("a") as lock:
+        if not locks.try_exclusive(lock):
+            raise StartupError(
+                f"MemoryHub is already running on {settings.DATA_DIR}. "
+                "Stop that one, or set MEMORYHUB_DATA_DIR to start a second site."
+            )
+        yield
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """Bound here, so that a busy port is found first, and a restarted web process keeps it."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    deadline = time.monotonic() + LINGER_SECONDS
+    while True:
+        try:
+            return socket.create_server((host, port), family=family, backlog=1024)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise StartupError(
+                    f"Cannot listen on {host}:{port} ({error.strerror}). "
+                    "Choose another address with --host or --port."
+                ) from error
+            if time.monotonic() > deadline:
+                raise StartupError(f"Port {port} is in use. Choose another with --port.") from error
+        time.sleep(0.1)
+
+
+@contextmanager
+def embedder_at_hand() -> Iterator[None]:
+    """Wait for the built-in embedder if there is work for it, starting it where `serve` has not."""
+    endpoint = settings.EMBEDDER
+    if not (endpoint and endpoint.status_file and vectors.pending(site_embedder()).exists()):
+        yield
+        return
+    children = [Child("embedder")] if endpoint.status().state == "stopped" else []
+    with supervised(children):
+        while (state := endpoint.status().state) == "starting" or (
+            state == "stopped" and any(child.alive for child in children)
+        ):
+            time.sleep(0.1)
+        yield

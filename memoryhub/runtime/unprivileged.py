@@ -1,0 +1,77 @@
+"""The account that PostgreSQL runs under, since it refuses to run as root."""
+
+import os
+import pwd
+import shutil
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from memoryhub.runtime.errors import StartupError
+from memoryhub.runtime.folders import is_root
+
+SYSTEM_ACCOUNT = "memoryhub"
+
+
+@dataclass(frozen=True)
+class Account:
+    uid: int
+    gid: int
+
+    @classmethod
+    def for_folder(cls, folder: Path) -> "Account":
+        """Ourselves; or, for root, the folder's owner or a system account."""
+        if not is_root():
+            return cls(os.geteuid(), os.getegid())
+        if folder.exists() and (status := folder.stat()).st_uid != 0:
+            return cls(status.st_uid, status.st_gid)
+        entry = _system_account()
+        return cls(entry.pw_uid, entry.pw_gid)
+
+    def run(self, *command: str | Path) -> subprocess.CompletedProcess[str]:
+        switch = self.uid != os.geteuid()
+        return subprocess.run(
+            command,
+            user=self.uid if switch else None,
+            group=self.gid if switch else None,
+            extra_groups=[] if switch else None,
+            # API keys and PG* variables are none of its business.
+            env={"PATH": os.defpath, "LC_ALL": "C"},
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            start_new_session=True,
+        )
+
+    def make_private_folder(self, path: Path) -> None:
+        with suppress(FileExistsError):
+            path.mkdir(mode=0o700)
+        if path.is_symlink() or path.stat().st_uid not in {self.uid, os.geteuid()}:
+            raise StartupError(
+                f"{path} belongs to another account. Run MemoryHub as that account, "
+                "or set MEMORYHUB_DATA_DIR to another folder."
+            )
+        if is_root():
+            os.chown(path, self.uid, self.gid)
+        path.chmod(0o700)
+
+    def require_access(self, folder: Path, variable: str) -> None:
+        if is_root() and self.run("test", "-x", folder).returncode:
+            raise StartupError(
+                f"PostgreSQL cannot run as root, and other accounts cannot enter {folder}. "
+                f"Set {variable} to a folder outside any private one, such as under /var or /srv."
+            )
+
+
+def _system_account() -> pwd.struct_passwd:
+    with suppress(KeyError):
+        return pwd.getpwnam(SYSTEM_ACCOUNT)
+    if useradd := shutil.which("useradd", path="/usr/sbin:/sbin:/usr/bin"):
+        options = ["--system", "--no-create-home", "--home-dir=/nonexistent", "--shell=/bin/false"]
+        subprocess.run([useradd, *options, SYSTEM_ACCOUNT], capture_output=True)
+    with suppress(KeyError):
+        return pwd.getpwnam(SYSTEM_ACCOUNT)
+    return pwd.getpwnam("nobody")

@@ -1,0 +1,83 @@
+"""The background jobs. Each is idempotent, and finds its own work in the database."""
+
+import logging
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.management import call_command
+from django.utils import timezone
+from django_q.models import Schedule, Task
+
+from chat import forgetting, turns
+from memories import lifecycle, tasks
+from memories.llm.connection import ModelError
+from memories.search import vectors
+
+logger = logging.getLogger(__name__)
+
+FAILURES_KEPT = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    minutes: int
+    task: Callable[[], object]
+    to_the_end: Callable[[], object] | None = None  # for a task that works in slices
+
+    @property
+    def path(self) -> str:
+        return f"{self.task.__module__}.{self.task.__name__}"
+
+
+def tidy() -> None:
+    call_command("clearsessions")
+    Task.objects.filter(stopped__lt=timezone.now() - FAILURES_KEPT).delete()
+
+
+def _embed_everything() -> None:
+    if settings.EMBEDDER:
+        vectors.embed_pending()
+
+
+JOBS = [
+    Job("abandoned replies", 1, turns.fail_abandoned),
+    Job("expiry", 10, lifecycle.expire_overdue),
+    Job("temporary chats", 10, forgetting.erase_temporary_chats),
+    Job("vectors", 1, tasks.embed, _embed_everything),
+    Job("tidying", 24 * 60, tidy),
+]
+
+
+def install() -> None:
+    for job in JOBS:
+        plan = {"func": job.path, "schedule_type": Schedule.MINUTES, "minutes": job.minutes}
+        Schedule.objects.update_or_create(name=job.name, defaults=plan)
+
+
+def run_all() -> dict[str, str]:
+    """Do every job now. Returns the failures, each with its reason."""
+    failures = {}
+    for job in JOBS:
+        started = timezone.now()
+        try:
+            (job.to_the_end or job.task)()
+        except Exception as error:  # one job's fault must not keep the rest from running
+            if not isinstance(error, ModelError):
+                logger.exception("The job %r failed", job.name)
+            failures[job.name] = (
+                str(error) if isinstance(error, ModelError) else type(error).__name__
+            )
+            Task.objects.create(
+                id=uuid.uuid4().hex,
+                name=job.name,
+                func=job.path,
+                result=failures[job.name],
+                started=started,
+                stopped=timezone.now(),
+                success=False,
+            )
+    return failures
