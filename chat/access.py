@@ -1,6 +1,6 @@
 """The gates to chats and what is in them. Every lookup by id passes through here."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -14,10 +14,9 @@ TEMPORARY_LIFE = timedelta(days=1)
 
 
 def own_conversations(actor: Actor) -> QuerySet[Conversation]:
-    # A temporary chat is gone on time, even if the job that erases it runs late.
     return (
         Conversation.objects.filter(space__owner=actor.user)
-        .exclude(temporary=True, created_at__lte=timezone.now() - TEMPORARY_LIFE)
+        .exclude(temporary=True, created_at__lte=_oldest_temporary())
         .select_related("space__project")
     )
 
@@ -32,8 +31,16 @@ def locked_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
 
 
 def _own_messages(actor: Actor) -> QuerySet[Message]:
-    messages = Message.objects.filter(conversation__in=own_conversations(actor))
-    return messages.select_related("conversation__space__project")
+    return (
+        Message.objects.filter(conversation__space__owner=actor.user)
+        .exclude(conversation__temporary=True, conversation__created_at__lte=_oldest_temporary())
+        .select_related("conversation__space")
+    )
+
+
+def _oldest_temporary() -> datetime:
+    """A temporary chat is gone on time, even if the job that erases it runs late."""
+    return timezone.now() - TEMPORARY_LIFE
 
 
 def get_message(actor: Actor, message_id: UUID) -> Message:

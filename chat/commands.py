@@ -71,7 +71,7 @@ def parse(message: str) -> Remember | Forget | None:
     if match := _REMEMBER.match(message):
         return _remember(message, match)
     if match := _FORGET.match(message):
-        return _forget(message[match.end() :])
+        return _forget(message[match.end() :], polite=bool(match["polite"]))
     own_words = _PASTE_MARK.split(message[:LONGEST_PREAMBLE], maxsplit=1)[0]
     if own_words == message and (match := _TRAILING_REMEMBER.search(message)):
         return Remember(message[: match.start()])
@@ -86,19 +86,25 @@ def parse(message: str) -> Remember | Forget | None:
 def _remember(message: str, cue: re.Match[str]) -> Remember | None:
     rest = message[cue.end() :]
     if _BARE.fullmatch(rest.strip()):
-        return None if is_question(rest) and not cue["polite"] else Remember("")
+        return None if _asks(rest) and not cue["polite"] else Remember("")
     if _REMINISCING.match(rest):
         return None
     connective = _CONNECTIVE.match(rest)
     content = rest[connective.end() :] if connective else rest
     first = _SENTENCE_END.split(content, maxsplit=1)[0]
+    is_a_clause = re.match(r" (?:that|to|i)\b|[^?]* (?:is|are) \w", rest, re.IGNORECASE)
     introduced = connective and re.search("[:：]", connective[0])
-    if is_question(first) and not introduced and "\n" not in first:
+    unmarked_question = cue["polite"] and not is_a_clause
+    if (_asks(first) or unmarked_question) and not introduced and "\n" not in first:
         # "Could you remember that I am vegan?" is a request all the same.
-        if not (cue["polite"] and re.match(r" (?:that|to|i)\b", rest, re.IGNORECASE)):
+        if not (cue["polite"] and is_a_clause):
             return _before_a_question(first)
         return Remember(first.rstrip("?"))
     return Remember(content if introduced or "\n" in content else _without_questions(content))
+
+
+def _asks(sentence: str) -> bool:
+    return is_question(sentence) or sentence.endswith(("吗", "怎么办"))
 
 
 def _before_a_question(sentence: str) -> Remember | None:
@@ -118,8 +124,10 @@ def _without_questions(content: str) -> str:
     return content[: ends[-1]].strip()
 
 
-def _forget(rest: str) -> Forget | None:
+def _forget(rest: str, *, polite: bool) -> Forget | None:
     subject = rest.strip(" :：,，")
+    if _asks(subject) and not polite:
+        return None
     if _GIVING_UP.match(subject) and len(_SENTENCE_END.split(subject)[0].split(",")[0]) <= 5:
         return None  # "Forget it" changes the subject
     return Forget("" if _BARE.fullmatch(subject) else subject)

@@ -9,7 +9,7 @@ from django.http import StreamingHttpResponse
 KEEP_ALIVE = ": waiting\n\n"
 
 
-def event(name: str, **data: object) -> str:
+def event(name: str, /, **data: object) -> str:
     return f"event: {name}\ndata: {json.dumps(data, cls=DjangoJSONEncoder)}\n\n"
 
 

@@ -1,3 +1,6 @@
+from collections.abc import Sequence
+from uuid import UUID
+
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -63,10 +66,6 @@ class MessageQuerySet(models.QuerySet["Message"]):
     def standing(self) -> "MessageQuerySet":
         return self.filter(replaced=False)
 
-    def recallable(self) -> "MessageQuerySet":
-        """Those that may show in a search, or in another chat."""
-        return self.standing().filter(muted=False, conversation__temporary=False)
-
 
 class Message(InSpace):
     conversation = models.ForeignKey(
@@ -89,6 +88,10 @@ class Message(InSpace):
     heartbeat = models.DateTimeField(null=True)
     without_memory = models.BooleanField(default=False)
     report = models.JSONField(default=dict)  # see `context.budget.Report`
+
+    # Set by `lookups`, on a "remember …" and the reply that repeats it.
+    saved_as: Sequence[UUID] = ()  # the memories that it made
+    corrected = False  # one of them is no longer current
 
     objects = MessageQuerySet.as_manager()
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import pydantic
 from django.db import transaction
 from django.utils import timezone
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from accounts.text import storable
 from chat import commands, remembering
@@ -23,7 +23,7 @@ from memories.switches import Switches, switches_for
 
 MOST_PROPOSALS = 5  # for one reply
 
-Text = Annotated[str, Field(min_length=1), AfterValidator(storable)]
+Text = Annotated[str, Field(min_length=1), BeforeValidator(lambda value: storable(str(value)))]
 
 
 class Remember(BaseModel):

@@ -120,12 +120,17 @@ def checkpoint(reply_id: UUID, content: str) -> bool:
 def finish(
     actor: Actor, reply_id: UUID, state: State, content: str | None = None, error: str = ""
 ) -> None:
-    """End the reply, unless something else already has."""
+    """End the reply, unless something else already has. Only its writer passes `content`."""
     lock_writes(actor)
-    reply = Message.objects.select_for_update().filter(pk=reply_id, state__in=UNFINISHED).first()
+    reply = Message.objects.select_for_update().filter(pk=reply_id).first()
     if reply is None:
         return
-    reply.state, reply.error = state, error
+    if reply.unfinished:
+        reply.state, reply.error = state, error
+    elif content is not None:  # it was stopped, and the user saw more than had been saved
+        index.remove([reply.pk])
+    else:
+        return
     if content is not None:
         reply.content = storable(content).strip()
     reply.save(update_fields=["state", "error", "content"])

@@ -7,12 +7,15 @@ from django.db import connection
 
 from accounts.access import Actor, NotFound, get_project, one
 from memories.models import Memory, MemoryQuerySet, Space, Status
+from memories.search import sql
 
 
 def get_space(actor: Actor, project_id: UUID | None) -> Space:
     """The actor's space in a project, or their personal one."""
     project = get_project(actor, project_id) if project_id else None
-    space, _ = Space.objects.get_or_create(owner=actor.user, project=project)
+    mine = "owner_id = %(owner)s AND project_id IS NOT DISTINCT FROM %(project)s::uuid"
+    known = sql.rows(Space, mine, owner=actor.user.pk, project=project_id)
+    space = known[0] if known else Space.objects.get_or_create(owner=actor.user, project=project)[0]
     space.owner, space.project = actor.user, project
     return space
 

@@ -4,9 +4,18 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import Project, Record, User
-from memories.search.models import Entry, Posting, Statistics, Vector
+from memories.search.models import Entry, Posting, SketchBlock, Statistics, Vector
 
-__all__ = ["Entry", "Memory", "Posting", "Preferences", "Space", "Statistics", "Vector"]
+__all__ = [
+    "Entry",
+    "Memory",
+    "Posting",
+    "Preferences",
+    "SketchBlock",
+    "Space",
+    "Statistics",
+    "Vector",
+]
 
 CONTENT_LIMIT = 8_000
 

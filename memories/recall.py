@@ -9,6 +9,7 @@ from django.utils import timezone
 from accounts.access import Actor
 from memories.access import get_space, own_memories
 from memories.models import Memory, MemoryQuerySet, Space, Status
+from memories.search import sql
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -16,13 +17,18 @@ from memories.switches import Switches
 
 CLOSEST_MATCHES = 30
 
+# As `MemoryQuerySet.current`, for the reads that every turn makes.
+_CURRENT = """status = 'active'
+    AND (pinned OR expires_at IS NULL OR expires_at > statement_timestamp())"""
+_CURRENT_IN_SPACES = f"space_id = ANY(%(spaces)s::bigint[]) AND {_CURRENT}"
+
 
 def spaces_in_reach(space: Space, switches: Switches) -> list[int]:
     """Personal memories flow into a project, unless it says no. Never the reverse."""
     if space.project_id is None or not switches.use_personal_memories:
         return [space.pk]
-    personal = Space.objects.filter(owner=space.owner_id, project=None)
-    return [space.pk, *personal.values_list("pk", flat=True)]
+    personal = sql.rows(Space, "owner_id = %(owner)s AND project_id IS NULL", owner=space.owner_id)
+    return [one.pk for one in (space, *personal)]
 
 
 def relevant(
@@ -35,7 +41,24 @@ def relevant(
 
 
 def current_memories(ids: Sequence[UUID]) -> dict[UUID, Memory]:
-    return Memory.objects.current().in_bulk(ids) if ids else {}
+    memories = sql.rows(Memory, f"id = ANY(%(ids)s) AND {_CURRENT}", ids=list(ids)) if ids else []
+    return {memory.pk: memory for memory in memories}
+
+
+def newest(spaces: Sequence[int], limit: int) -> list[Memory]:
+    """The pinned ones first."""
+    condition = f"{_CURRENT_IN_SPACES} ORDER BY pinned DESC, said_at DESC, id LIMIT %(limit)s"
+    return sql.rows(Memory, condition, spaces=list(spaces), limit=limit) if limit else []
+
+
+def measure(spaces: Sequence[int], longest: int) -> tuple[int, int, int]:
+    """How many memories there are, how many are pinned, and their characters up to `longest`."""
+    statement = f"""
+        SELECT count(*), count(*) FILTER (WHERE pinned),
+            coalesce(sum(least(length(content), %(longest)s)), 0)
+        FROM memories_memory WHERE {_CURRENT_IN_SPACES}
+    """
+    return sql.fetch(statement, {"spaces": list(spaces), "longest": longest})[0]
 
 
 def browse(

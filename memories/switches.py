@@ -12,6 +12,7 @@ from accounts import text
 from accounts.access import Actor
 from memories.access import get_space
 from memories.models import Preferences, RecallStyle, Space
+from memories.search import sql
 
 INSTRUCTIONS_LIMIT = 8_000
 
@@ -31,17 +32,25 @@ class Switches:
 
 def switches_for(space: Space) -> Switches:
     """What holds in the space right now. Always read afresh: a switch acts at once."""
-    space = Space.objects.select_related("owner__preferences").get(pk=space.pk)
-    own = getattr(space.owner, "preferences", None) or Preferences()
+    overrides, own = _read(space)
     return Switches(
-        use_saved_memories=_either(space.use_saved_memories, own.use_saved_memories),
-        reference_chat_history=_either(space.reference_chat_history, own.reference_chat_history),
-        use_personal_memories=space.use_personal_memories,
+        use_saved_memories=_either(overrides.use_saved_memories, own.use_saved_memories),
+        reference_chat_history=_either(
+            overrides.reference_chat_history, own.reference_chat_history
+        ),
+        use_personal_memories=overrides.use_personal_memories,
         share_session=own.share_session,
         recall_style=RecallStyle(own.recall_style),
-        instructions=_either(space.instructions, own.instructions),
+        instructions=_either(overrides.instructions, own.instructions),
         time_zone=zoneinfo.ZoneInfo(own.time_zone),
     )
+
+
+def _read(space: Space) -> tuple[Space, Preferences]:
+    if space.project_id:  # a personal space overrides nothing
+        space = Space.objects.get(pk=space.pk)
+    chosen = sql.rows(Preferences, "user_id = %(user)s", user=space.owner_id)
+    return space, chosen[0] if chosen else Preferences()
 
 
 def _either(override: Value | None, default: Value) -> Value:

@@ -36,7 +36,9 @@ class Budget:
     @classmethod
     def for_block(cls, total: int) -> "Budget":
         """For a block of context that goes into someone else's prompt, with no chat."""
-        return cls(total, total // 4, total // 2, total // 8, total * 3 // 8, item=total // 3)
+        return cls(
+            total, total // 4, total // 2, total // 8, total * 3 // 8, item=max(total // 3, 20)
+        )
 
 
 class Report(TypedDict):

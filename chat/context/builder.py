@@ -8,9 +8,10 @@ changed, or something in it has been corrected or deleted.
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from typing import cast
+from typing import Any, cast
 
 from accounts.access import Actor
+from chat import lookups
 from chat.context import cues, searches, session, styles, window, wording
 from chat.context.budget import Budget, Report
 from chat.context.items import Item
@@ -33,10 +34,11 @@ class Turn:
         chat = reply.conversation
         budget = Budget.for_model(connection)
         earlier = chat.messages.standing().filter(position__lt=reply.position)
-        self._previous = earlier.exclude(report={}).last()
+        self._previous = earlier.exclude(report={}).last() if reply.position > 2 else None
         first = self._previous.report["first_position"] if self._previous else 0
         self._messages = window.load(reply, first, budget.total)
         self.question = self._messages[-1]
+        self.question.conversation = chat
         self.recalls = not (chat.temporary or reply.without_memory)
         self.occasion = Occasion(
             chat.space,
@@ -125,10 +127,9 @@ class Turn:
             return None
         rows = list(self._previous.context_items.all())
         memories = Memory.objects.current().filter(space__in=self.occasion.memory_scope.spaces)
-        messages = Message.objects.recallable().select_related("conversation")
-        sources: dict[object, Memory | Message] = {
+        sources: dict[Any, Memory | Message] = {
             **memories.in_bulk([row.memory_id for row in rows if row.memory_id]),
-            **messages.in_bulk([row.message_id for row in rows if row.message_id]),
+            **lookups.recallable([row.message_id for row in rows if row.message_id]),
         }
         asked = {message.position: message.content for message in self._messages}
         items = []

@@ -55,6 +55,11 @@ class Phrasing:
     longest: int
     plain: bool = False  # bare first-person sentences, for a model too small to use more
 
+    @property
+    def overhead(self) -> int:
+        """The fewest tokens that an item adds to its text."""
+        return 1 if self.plain else tokens.count("- [2000-01-01] ")
+
     def item(
         self, layer: Layer, source: Memory | Message, turn: int | None, query: str = ""
     ) -> Item:

@@ -7,9 +7,9 @@ from chat.context.items import Item, unseen, within
 from chat.context.occasion import Occasion
 from chat.models import Layer
 from memories import recall
-from memories.models import Memory, MemoryQuerySet
+from memories.models import Memory
 
-SMALLEST_ITEM = 5  # tokens; bounds how many memories could possibly fit
+SMALLEST_ITEM = 5  # tokens; bounds how many pins could possibly fit
 MOST_RELEVANT = 20
 MOST_FOR_A_SMALL_MODEL = 3
 
@@ -20,20 +20,25 @@ def choose(
     """What to add to `given`. Those that do not depend on the message go to `standing_at`."""
     if not occasion.switches.use_saved_memories:
         return []
-    memories = Memory.objects.current().filter(space__in=occasion.memory_scope.spaces)
-    memories = memories.order_by("-pinned", "-said_at", "id")
-    count = memories.count()
+    spaces, room = occasion.memory_scope.spaces, occasion.budget.memories
+    # A token is four characters at most, so a store that cannot fit need not be read.
+    count, pinned, characters = recall.measure(spaces, longest=occasion.budget.item * 2)
     if not count:
         return []
-    room = occasion.budget.memories
-    standing = _standing(occasion, layer, memories, count, standing_at)
+    standing = []
+    if characters // 4 + count * occasion.phrasing.overhead <= room:
+        standing = within(occasion.items(layer, recall.newest(spaces, count), standing_at), room)
+    if len(standing) < count:
+        pins = recall.newest(spaces, min(pinned, room // SMALLEST_ITEM))
+        # Pins must not crowd out the memory that is asked about.
+        standing = within(occasion.items(layer, pins, standing_at), room * 2 // 3)
     relevant: list[Item] = []
     if occasion.plain:
         # A small model overlooks what is not right beside the question, so these are repeated.
-        relevant = within(occasion.items(layer, _closest(occasion, memories), occasion.turn), room)
+        relevant = within(occasion.items(layer, _closest(occasion), occasion.turn), room)
         standing = standing if standing_at is None else unseen(standing, relevant)
     elif len(standing) < count:
-        items = unseen(occasion.items(layer, _closest(occasion, memories), occasion.turn), standing)
+        items = unseen(occasion.items(layer, _closest(occasion), occasion.turn), standing)
         relevant = unseen(within(items, room - sum(item.tokens for item in standing)), given)
     chosen = unseen(standing, given) + relevant
     shown = {item.source.pk for item in [*given, *chosen] if isinstance(item.source, Memory)}
@@ -42,18 +47,7 @@ def choose(
     return chosen
 
 
-def _standing(
-    occasion: Occasion, layer: Layer, memories: MemoryQuerySet, count: int, turn: int | None
-) -> list[Item]:
-    room = occasion.budget.memories
-    most = room // SMALLEST_ITEM
-    if count <= most and len(items := within(occasion.items(layer, memories, turn), room)) >= count:
-        return items
-    pinned = occasion.items(layer, memories.filter(pinned=True)[:most], turn)
-    return within(pinned, room * 2 // 3)  # pins must not crowd out the one that is asked about
-
-
-def _closest(occasion: Occasion, newest: MemoryQuerySet) -> list[Memory]:
+def _closest(occasion: Occasion) -> list[Memory]:
     # A preference can bear on a request that it does not resemble, so a capable model gets the
     # closest memories however distant. A small one would be led astray by them.
     limit = MOST_FOR_A_SMALL_MODEL if occasion.plain else MOST_RELEVANT
@@ -62,4 +56,4 @@ def _closest(occasion: Occasion, newest: MemoryQuerySet) -> list[Memory]:
     )
     if found or (occasion.plain and not cues.looks_back(occasion.message)):
         return found
-    return list(newest[:limit])
+    return recall.newest(occasion.memory_scope.spaces, limit)

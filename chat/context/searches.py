@@ -9,7 +9,7 @@ from chat.context.items import Item
 from chat.context.occasion import Occasion
 from chat.models import Layer
 from memories import recall
-from memories.models import Memory, RecallStyle
+from memories.models import RecallStyle
 
 MEMORIES_FOUND = 10
 MESSAGES_FOUND = 5
@@ -26,8 +26,7 @@ def search_memories(occasion: Occasion, query: str) -> Found:
     search, scope = occasion.search_for(query), occasion.memory_scope
     memories = recall.relevant(search, scope, MEMORIES_FOUND)
     if not memories and not search.query.terms:  # "What do you know about me?"
-        newest = Memory.objects.current().filter(space__in=scope.spaces).order_by("-said_at")
-        memories = list(newest[:MEMORIES_FOUND])
+        memories = recall.newest(scope.spaces, MEMORIES_FOUND)
     items = occasion.items(Layer.MEMORIES, memories, occasion.turn)
     return Found("search_memories", query, occasion.fit(items, occasion.budget.memories))
 
@@ -46,14 +45,8 @@ def recent_chats(
     before: datetime | None = None,
     after: datetime | None = None,
 ) -> Found:
-    chats = history.other_chats(occasion.space, occasion.chat_id)
-    if before:
-        chats = chats.filter(active_at__lt=before)
-    if after:
-        chats = chats.filter(active_at__gte=after)
-    if sort_order == "asc":
-        chats = chats.reverse()
-    messages = past.news_among(occasion, past.snippets(occasion, list(chats[:n])), [])
+    found = past.snippets(occasion, n, oldest_first=sort_order == "asc", after=after, before=before)
+    messages = past.news_among(occasion, found, [])
     items = occasion.items(Layer.RECENT, messages, occasion.turn)
     return Found("recent_chats", "", occasion.fit(items, occasion.budget.history))
 

@@ -2,10 +2,12 @@
 
 from datetime import timedelta
 
-from chat import history
+from chat import lookups
 from chat.context import wording
 from chat.context.occasion import Occasion
 from chat.models import Conversation
+
+WEEK = timedelta(days=7)
 
 
 def describe(occasion: Occasion, chat: Conversation, *, personal: bool) -> str:
@@ -21,11 +23,6 @@ def describe(occasion: Occasion, chat: Conversation, *, personal: bool) -> str:
             facts.append(f"Their browser's language is {chat.language}.")
         if chat.device:
             facts.append(f"They are on a {chat.device}.")
-        week = (chat.created_at - timedelta(days=7), chat.created_at)
-        if (
-            count := history.other_chats(occasion.space, chat.pk)
-            .filter(created_at__range=week)
-            .count()
-        ):
+        if count := lookups.chats_begun(chat.space_id, chat.created_at - WEEK, chat.created_at):
             facts.append(f"Chats that they began in the week before: {count}.")
     return " ".join(facts)

@@ -13,6 +13,8 @@ def gather(occasion: Occasion, given: Sequence[Item], *, opening: bool) -> list[
     """What to add to `given`. On `opening`, the system prompt can take items too."""
     style = occasion.switches.recall_style
     if style == RecallStyle.AUTOMATIC:
+        if occasion.switches.reference_chat_history:
+            occasion.search.begin()
         items = saved.choose(occasion, Layer.MEMORIES, given, None if opening else occasion.turn)
         items += past.related(occasion, [*given, *items])
         # After the related ones, so that a message is given whole rather than as a snippet.

@@ -1,20 +1,24 @@
 """This chat's own turns, as many as fit."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta, tzinfo
 from itertools import groupby
-
-from django.db.models import prefetch_related_objects
+from typing import TypeVar
+from uuid import UUID
 
 from chat.context import wording
 from chat.context.items import Item
-from chat.models import Message
+from chat.models import Attachment, Message, Notice
 from memories.llm import tokens
 from memories.llm.prompt import Turn
+from memories.search import sql
 
 FRAME = 5  # tokens that a chat template puts around each message
 LONG_PAUSE = timedelta(hours=1)
+
+Extra = TypeVar("Extra", Attachment, Notice)
 
 
 @dataclass(frozen=True)
@@ -28,44 +32,49 @@ class Line:
 
 
 def load(reply: Message, first_position: int, room: int) -> list[Message]:
-    before = reply.conversation.messages.standing().filter(
-        position__gte=first_position, position__lt=reply.position
-    )
-    messages = list(before.reverse()[: room // FRAME])[::-1]
-    prefetch_related_objects([m for m in messages if m.by_user], "attachments", "notices")
-    return messages
+    newest = """conversation_id = %(chat)s AND NOT replaced
+        AND position >= %(first)s AND position < %(end)s ORDER BY position DESC LIMIT %(most)s"""
+    chat, end = reply.conversation_id, reply.position
+    rows = sql.rows(Message, newest, chat=chat, first=first_position, end=end, most=room // FRAME)
+    return rows[::-1]
 
 
 def lines(messages: Sequence[Message], longest: int, zone: tzinfo | None) -> list[Line]:
     """With a `zone`, a message that follows a long pause says when it was sent."""
+    ids = [message.pk for message in messages if message.by_user]
+    files, notices = _by_message(Attachment, ids), _by_message(Notice, ids)
     result = []
     for previous, message in zip([messages[0], *messages], messages, strict=False):
         if not message.by_user and not message.content:
             continue
-        text, shortened = _text(message, longest)
+        text, shortened = _text(message.content, files[message.pk], longest)
+        notes = dict.fromkeys(f"[{wording.note(notice.kind)}]" for notice in notices[message.pk])
+        text = wording.paragraphs(text, *notes)
         if zone and message.by_user and message.created_at - previous.created_at > LONG_PAUSE:
             text = f"[Sent {wording.moment(message.created_at.astimezone(zone))}]\n{text}"
         result.append(Line(message, text, tokens.count(text) + FRAME, shortened))
     return result
 
 
-def _text(message: Message, longest: int) -> tuple[str, bool]:
-    content = tokens.clip(message.content, longest)
-    if not message.by_user:
-        return content, content != message.content
-    files = list(message.attachments.all())
-    room, parts = longest - tokens.count(content), []
-    shortened = content != message.content
+def _by_message(model: type[Extra], ids: list[UUID]) -> defaultdict[UUID, list[Extra]]:
+    grouped = defaultdict(list)
+    for row in sql.rows(model, "message_id = ANY(%(ids)s) ORDER BY created_at", ids=ids):
+        grouped[row.message_id].append(row)
+    return grouped
+
+
+def _text(content: str, files: Sequence[Attachment], longest: int) -> tuple[str, bool]:
+    """The files and then the message, within `longest` tokens; and whether any was cut."""
+    text = tokens.clip(content, longest // 2 if files else longest)
+    room, parts, shortened = longest - tokens.count(text), [], text != content
     # The short files first, so that the long ones share what those leave.
-    for left, file in zip(
-        range(len(files), 0, -1), sorted(files, key=lambda f: len(f.text)), strict=True
-    ):
-        text = tokens.clip(file.text, room // left - tokens.count(wording.attachment(file, "")))
-        parts.append(wording.attachment(file, text))
+    for done, file in enumerate(sorted(files, key=lambda file: len(file.text))):
+        share = room // (len(files) - done) - tokens.count(wording.attachment(file, ""))
+        body = tokens.clip(file.text, share)
+        parts.append(wording.attachment(file, body))
         room -= tokens.count(parts[-1])
-        shortened |= text != file.text
-    notes = dict.fromkeys(f"[{wording.note(notice.kind)}]" for notice in message.notices.all())
-    return wording.paragraphs(*parts, content, *notes), shortened
+        shortened |= body != file.text
+    return wording.paragraphs(*parts, text), shortened
 
 
 def newest_within(all_lines: Sequence[Line], room: int) -> list[Line]:

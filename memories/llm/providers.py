@@ -24,7 +24,6 @@ from memories.llm.connection import PRESETS, Connection, Endpoint
 
 # Given no key, the SDKs would send OPENAI_API_KEY or the like to whatever server is set.
 NO_KEY = "none"
-STARTER_TEMPERATURE = 0.2  # at llama.cpp's default, so small a model misquotes what it is given
 
 
 @asynccontextmanager
@@ -72,11 +71,8 @@ def _openai(connection: Connection, endpoint: Endpoint, http: httpx2.AsyncClient
             return OpenAIChatModel(name, provider=OllamaProvider(openai_client=client))
         case "openrouter":
             return OpenRouterModel(name, provider=OpenRouterProvider(openai_client=client))
-    settings = ModelSettings()
-    if connection.is_starter:
-        settings = ModelSettings(
-            temperature=STARTER_TEMPERATURE, max_tokens=connection.reply_tokens
-        )
+    # llama.cpp would go on until its window is full.
+    settings = ModelSettings(max_tokens=connection.reply_tokens) if connection.is_builtin else None
     provider = OpenAICompatibleProvider(connection.provider, openai_client=client)
     return OpenAIChatModel(name, provider=provider, settings=settings)
 

@@ -67,7 +67,7 @@ async def _stream_once(
 async def _run_tool(tools: Sequence[Tool], call: ai.ToolCallPart) -> ai.ToolReturnPart:
     tool = next((tool for tool in tools if tool.name == call.tool_name), None)
     try:
-        arguments = json.loads(call.args_as_json_str())
+        arguments = json.loads(call.args or "{}") if isinstance(call.args, str) else call.args or {}
     except ValueError:
         arguments = None
     if tool is None:

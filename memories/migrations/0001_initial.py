@@ -6,8 +6,6 @@ import pgvector.django.halfvec
 from django.conf import settings
 from django.db import migrations, models
 
-import memories.search.models
-
 
 class Migration(migrations.Migration):
     initial = True
@@ -113,6 +111,29 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="spaces",
                         to="accounts.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SketchBlock",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("source", models.SmallIntegerField()),
+                ("embedder", models.BigIntegerField()),
+                ("packed", models.BinaryField()),
+                (
+                    "space",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.space",
                     ),
                 ),
             ],
@@ -262,6 +283,7 @@ class Migration(migrations.Migration):
                 ),
                 ("source", models.SmallIntegerField()),
                 ("entries", models.IntegerField(default=0)),
+                ("latest", models.DateTimeField(null=True)),
                 ("speakers", models.JSONField(default=list)),
                 (
                     "space",
@@ -289,10 +311,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("chunk", models.SmallIntegerField()),
-                ("source", models.SmallIntegerField()),
                 ("embedder", models.BigIntegerField()),
                 ("value", pgvector.django.halfvec.HalfVectorField()),
-                ("signs", memories.search.models.BitsField()),
+                ("sketch", models.BinaryField()),
+                (
+                    "block",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.sketchblock",
+                    ),
+                ),
                 (
                     "entry",
                     models.ForeignKey(
@@ -319,6 +348,10 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 fields=("owner", "project"), name="one_space_per_project", nulls_distinct=False
             ),
+        ),
+        migrations.AddIndex(
+            model_name="sketchblock",
+            index=models.Index(fields=["space", "source"], name="sketches"),
         ),
         migrations.AddIndex(
             model_name="posting",
@@ -366,13 +399,5 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(fields=["embedder", "id"], name="entry_embedder"),
-        ),
-        migrations.AddIndex(
-            model_name="vector",
-            index=models.Index(
-                fields=["space", "source", "embedder"],
-                include=("entry", "signs"),
-                name="vector_signs",
-            ),
         ),
     ]

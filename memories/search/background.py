@@ -1,7 +1,7 @@
 """Everyday sentences on many subjects: the yardstick for what "unrelated" looks like.
 
 Embedders differ: unrelated texts score 0.1 with one and 0.8 with another. Measuring against
-these lets one set of thresholds serve them all. Stored vectors are centred on their mean, so a
+these lets one set of thresholds serve them all. Stored signs are taken around their mean, so a
 change here has every text embedded again.
 """
 
@@ -44,6 +44,10 @@ SENTENCES = (
     "我把阳台上的衣服收进来了。",
     "这道题可以用另一种方法来解。",
     "谢谢你，听起来很有道理。",
+    "潮汐是怎么形成的？",
+    "发票在季度末已经付清了。",
+    "太好了，恭喜你！",
+    "能把这段话改短一点吗？",
     "Am Wochenende räumen wir den Keller auf.",
     "¿A qué hora cierra la oficina de correos?",
 )

@@ -50,13 +50,18 @@ _UNIT = r"(?P<unit>day|week|month|year)s?\b"
 _CHINESE_UNIT = r"个?(?P<unit>天|周|星期|礼拜|月|年)"
 
 
-def find_period(query: str, now: datetime) -> Period | None:
-    """The first period named, in the zone of `now`. A date without a year lies in the past."""
+def find_period(query: str, now: datetime, latest: datetime | None = None) -> Period | None:
+    """The first period named, in the zone of `now`.
+
+    A date without a year means the last such date up to `latest`, when the history ends.
+    """
+    end_of_history = min(now, latest or now).astimezone(now.tzinfo).date()
     for pattern, read in _PATTERNS:
         if match := pattern.search(query):
             try:
-                days = read(match, now.date())
-            except ValueError:  # the 31st of February
+                yearless = read is _calendar_date and not match.groupdict().get("which")
+                days = read(match, end_of_history if yearless else now.date())
+            except (ValueError, OverflowError):  # the 31st of February
                 continue
             start, end = (datetime.combine(day, time(), now.tzinfo) for day in days)
             return Period(start, end, match[0])

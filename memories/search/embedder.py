@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from django.conf import settings
@@ -21,7 +21,9 @@ class Meaning:
     """A query's vector, and how it scores against unrelated text."""
 
     embedder: int
-    vector: Vectors
+    literal: str  # the vector, as pgvector reads it
+    direction: Vectors
+    baseline: float
     spread: float
 
 
@@ -29,22 +31,31 @@ class Meaning:
 class Embedder:
     endpoint: Endpoint
 
-    @property
+    @cached_property
     def key(self) -> int:
-        """Marks its vectors, so that they are never compared with another model's."""
+        """Marks the entries that it has seen."""
         identity = repr((self.endpoint.base_url, self.endpoint.model, SENTENCES))
         return int.from_bytes(hashlib.sha256(identity.encode()).digest()[:7]) + 1
 
+    def vector_key(self, vector: Vectors) -> int:
+        """Marks its vectors, so that they never meet another model's, or another width."""
+        return self.key + len(vector)
+
     def embed(self, texts: Sequence[str], timeout: float = 120) -> Vectors:
-        raw = _embed_in_batches(self.endpoint, texts, timeout)
-        background = _background(self.endpoint, raw.shape[1])
-        return _centred(raw, background)
+        starts = range(0, len(texts), BATCH)
+        return np.concatenate([embed(self.endpoint, texts[n : n + BATCH], timeout) for n in starts])
+
+    def direction(self, vector: Vectors) -> Vectors:
+        """The vector less what all texts share, so that each of its signs tells something."""
+        return np.asarray(vector - _background(self, len(vector)).mean(axis=0))
 
     def meaning(self, query: str) -> Meaning:
         vector = self.embed([query], QUERY_SECONDS)[0]
-        background = _background(self.endpoint, len(vector))
-        spread = float((_centred(background, background) @ vector).std())
-        return Meaning(self.key, vector, max(spread, 1e-3))
+        unrelated = _background(self, len(vector)) @ vector
+        spread = max(float(unrelated.std()), 1e-3)
+        literal = str(vector.astype(float).round(5).tolist())
+        key = self.vector_key(vector)
+        return Meaning(key, literal, self.direction(vector), float(unrelated.mean()), spread)
 
 
 def site_embedder() -> Embedder:
@@ -56,27 +67,12 @@ def site_embedder() -> Embedder:
 def meaning_of(query: str) -> Meaning | None:
     """None while the embedder is away: words cover the gap."""
     try:
-        return site_embedder().meaning(query)
+        return site_embedder().meaning(query) if query.strip() else None
     except ModelError:
         return None
 
 
-def signs(vector: Vectors) -> str:
-    return ((vector > 0).astype(np.uint8) + ord("0")).tobytes().decode()
-
-
-def _embed_in_batches(endpoint: Endpoint, texts: Sequence[str], timeout: float) -> Vectors:
-    starts = range(0, len(texts), BATCH)
-    return np.concatenate([embed(endpoint, texts[n : n + BATCH], timeout) for n in starts])
-
-
 @lru_cache(maxsize=4)
-def _background(endpoint: Endpoint, width: int) -> Vectors:
-    return _embed_in_batches(endpoint, SENTENCES, timeout=30)
-
-
-def _centred(vectors: Vectors, background: Vectors) -> Vectors:
-    """Take away what all texts share. That also makes each sign tell something."""
-    centred = vectors - background.mean(axis=0)
-    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-    return np.asarray(centred / np.maximum(lengths, 1e-6), np.float32)
+def _background(embedder: Embedder, width: int) -> Vectors:
+    """By width too: a server may swap its model and keep the name."""
+    return embedder.embed(SENTENCES, timeout=30)

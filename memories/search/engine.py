@@ -9,11 +9,13 @@ import numpy as np
 
 from memories.search import lookups, ranking
 from memories.search.lookups import Ids, Scope
-from memories.search.models import Source, Statistics
+from memories.search.models import Source
 from memories.search.query import Query, parse
+from memories.search.sketches import Scan
 from memories.search.words import WordScores, score_words
 
 FEWEST_CANDIDATES = 30  # by each route
+TOLD_WITHIN = timedelta(days=7)  # of when it happened
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,15 @@ class Search:
     """One query over some spaces. It is read and embedded once, however many sources it meets."""
 
     def __init__(self, text: str, spaces: Sequence[int], now: datetime) -> None:
-        self._statistics = list(Statistics.objects.filter(space__in=spaces, entries__gt=0))
-        speakers = {name for row in self._statistics for name in row.speakers}
-        self.query = parse(text, now, speakers)
+        self._shelves = lookups.shelves(spaces)
+        speakers = {name for shelf in self._shelves for name in shelf.speakers}
+        latest = max((shelf.latest for shelf in self._shelves), default=None)
+        self.query = parse(text, now, speakers, latest)
+
+    def begin(self) -> None:
+        """Have the query embedded while the caller does other work."""
+        if self._shelves:
+            self.query.start_embedding()
 
     def run(
         self,
@@ -42,41 +50,46 @@ class Search:
         """The best entries in the scope, best first."""
         query, threaded = self.query, scope.source == Source.MESSAGE
         entries = sum(
-            row.entries
-            for row in self._statistics
-            if row.source == scope.source and row.space_id in scope.spaces
+            shelf.entries
+            for shelf in self._shelves
+            if shelf.source == scope.source and shelf.space in scope.spaces
         )
         if not entries:
             return []
-        words = score_words(
-            lookups.postings(scope, query.terms), len(query.terms), entries, threaded
-        )
-        ids = _gather(query, scope, words, max(limit, FEWEST_CANDIDATES))
-        found = lookups.candidates(scope, ids, query.meaning)
+        self.begin()
+        besides = lookups.excluded_ids(scope)
+        postings = lookups.postings(scope, query.terms, besides)
+        words = score_words(postings, len(query.terms), entries, threaded)
+        ids = _gather(query, scope, words, max(limit, FEWEST_CANDIDATES), besides)
+        found = lookups.candidates(scope, ids, query.speakers, query.meaning)
         if found is None:
             return []
         words = words.at(found.ids)
         scores = ranking.score(query, found, words, weights or ranking.WEIGHTS[scope.source])
         order = np.lexsort((-found.ids, -scores))
         if only_related:
-            order = order[ranking.is_related(query, found, words)[order]]
-        return [Hit(scope.source, found.refs[n], float(scores[n])) for n in order[:limit]]
+            bars = ranking.Bars.of(scope.source, entries)
+            order = order[ranking.is_related(query, found, words, bars)[order]]
+        return [
+            Hit(scope.source, UUID(bytes=found.refs[n].tobytes()), float(scores[n]))
+            for n in order[:limit]
+        ]
 
 
-def _gather(query: Query, scope: Scope, words: WordScores, count: int) -> Ids:
-    ids = words.ids[np.argsort(-(words.own + words.nearby), kind="stable")[:count]].tolist()
-    if query.meaning:
-        ids += lookups.nearest(scope, query.meaning, count)
+def _gather(query: Query, scope: Scope, words: WordScores, count: int, besides: range) -> Ids:
+    ids = words.best(count)
+    blocks = lookups.sketch_blocks(scope)
+    scan = Scan.of(blocks, query.meaning) if query.meaning else None
+    if scan:
+        ids += scan.nearest(count, scope.after, scope.before, besides)
     if query.period:
         start, end = query.period.start, query.period.end
         if query.terms:
-            end += timedelta(days=7)
-        during = replace(
-            scope, after=max(start, scope.after or start), before=min(end, scope.before or end)
-        )
-        if query.meaning and query.terms:
-            ids += lookups.nearest(during, query.meaning, count)
+            end += TOLD_WITHIN
+        start, end = max(start, scope.after or start), min(end, scope.before or end)
+        if scan and query.terms:
+            ids += scan.nearest(count, start, end, besides)
         else:
-            ids += lookups.newest(during, count)
+            ids += lookups.newest(replace(scope, after=start, before=end), count)
     offsets = ranking.NEIGHBOURS if scope.source == Source.MESSAGE else 0
     return np.unique(np.array(ids, np.int64)[:, None] + offsets)

@@ -9,8 +9,8 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models import Count, F, Max
 
-from memories.search import vectors
-from memories.search.models import Entry, Posting, Source, Statistics, Vector
+from memories.search import sketches, vectors
+from memories.search.models import Entry, Posting, Source, Statistics
 from memories.search.terms import terms
 from memories.search.traits import traits_of
 
@@ -72,11 +72,11 @@ def remove(refs: Collection[UUID]) -> None:
     ids = set(entries.values_list("id", flat=True))
     if not ids:
         return
-    entries.only("id").delete()
     # A turn is embedded with the question before it, so the next vector holds a trace of this.
     following = {entry_id + 1 for entry_id in ids} - ids
+    sketches.discard(ids | following)
+    entries.only("id").delete()
     if Entry.objects.filter(id__in=following).update(embedder=0):
-        Vector.objects.filter(entry__in=following).delete()
         transaction.on_commit(vectors.request_embedding)
 
 
@@ -85,6 +85,7 @@ def _count_in(space_id: int, source: Source, documents: Sequence[Document]) -> S
     rows = Statistics.objects.select_for_update()
     statistics, _ = rows.get_or_create(space_id=space_id, source=source)
     statistics.entries += len(documents)
+    statistics.latest = max(filter(None, [statistics.latest, *(d.said_at for d in documents)]))
     speakers = [*statistics.speakers, *(document.speaker for document in documents)]
     statistics.speakers = list(dict.fromkeys(filter(None, speakers)))[-MOST_SPEAKERS:]
     statistics.save()

@@ -1,21 +1,21 @@
-"""The engine's SQL. Each statement reads a bounded amount, or one narrow index."""
+"""The engine's reads. Rows come back packed as bytes, which numpy takes without parsing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
-from django.db import connection
 from numpy.typing import NDArray
-from pgvector import HalfVector
 
-from memories.search.embedder import Meaning, signs
+from memories.search import sql
+from memories.search.embedder import Meaning
 from memories.search.models import Source
 
 Ids = NDArray[np.int64]
 Scores = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 # A term in more entries than this says little, so only its newest ones are read.
 MOST_POSTINGS = 2000
@@ -32,6 +32,16 @@ class Scope:
     except_thread: UUID | None = None
 
 
+class Shelf(NamedTuple):
+    """The statistics of one source in one space."""
+
+    space: int
+    source: int
+    entries: int
+    latest: datetime
+    speakers: list[str]
+
+
 @dataclass(frozen=True)
 class Postings:
     ids: Ids
@@ -43,115 +53,110 @@ class Candidates:
     """Columns, in the order of `ids`, which ascend."""
 
     ids: Ids
-    refs: list[UUID]
-    speakers: list[str]
-    by_user: NDArray[np.bool_]
+    refs: NDArray[np.void]  # the bytes of UUIDs
+    by_named_speaker: Flags
+    by_user: Flags
     traits: Ids
     seconds: Scores
     cosines: Scores  # NaN where there is no vector
 
 
-def _rows(sql: str, scope: Scope, **values: Any) -> list[tuple[Any, ...]]:
-    values |= vars(scope) | {"spaces": list(scope.spaces), "source": int(scope.source)}
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
-        return list(cursor.fetchall())
+def _fetch(statement: str, scope: Scope, **values: Any) -> list[tuple[Any, ...]]:
+    given = vars(scope) | {"spaces": list(scope.spaces), "source": int(scope.source)}
+    return sql.fetch(statement, given | values)
 
 
-def _entry_filter(scope: Scope) -> str:
-    conditions = ["e.space_id = ANY(%(spaces)s)", "e.source = %(source)s"]
+def _in_scope(scope: Scope) -> str:
+    """Conditions on an entry `e`."""
+    conditions = ["e.space_id = ANY(%(spaces)s::bigint[])", "e.source = %(source)s"]
     if scope.after:
         conditions.append("e.said_at >= %(after)s")
     if scope.before:
         conditions.append("e.said_at < %(before)s")
+    if scope.except_thread:
+        conditions.append("e.thread <> %(except_thread)s")
     return " AND ".join(conditions)
 
 
-def _narrowing(scope: Scope) -> str:
-    """Further conditions on `entry_id`, for the tables that hold no time or thread."""
-    sql = ""
-    if scope.after or scope.before:
-        sql += f" AND entry_id IN (SELECT id FROM memories_entry e WHERE {_entry_filter(scope)})"
-    if scope.except_thread:
-        sql += """ AND entry_id NOT BETWEEN
-            (SELECT coalesce(min(id), 0) FROM memories_entry
-             WHERE thread = %(except_thread)s AND source = %(source)s) AND
-            (SELECT coalesce(max(id), 0) FROM memories_entry
-             WHERE thread = %(except_thread)s AND source = %(source)s)"""
-    return sql
+def shelves(spaces: Sequence[int]) -> list[Shelf]:
+    statement = """
+        SELECT space_id, source, entries, latest, array(SELECT jsonb_array_elements_text(speakers))
+        FROM memories_statistics WHERE space_id = ANY(%(spaces)s::bigint[]) AND entries > 0
+    """
+    return [Shelf(*row) for row in sql.fetch(statement, {"spaces": list(spaces)})]
 
 
-def postings(scope: Scope, terms: Sequence[str]) -> list[Postings]:
+def excluded_ids(scope: Scope) -> range:
+    if not scope.except_thread:
+        return range(0)
+    statement = """
+        SELECT coalesce(min(id), 0), coalesce(max(id) + 1, 0) FROM memories_entry
+        WHERE thread = %(except_thread)s AND source = %(source)s
+    """
+    return range(*_fetch(statement, scope)[0])
+
+
+def postings(scope: Scope, terms: Sequence[str], besides: range) -> list[Postings]:
     """For each term that occurs at all, where and how often."""
-    # Packed bytes: parsing thousands of numbers from text would cost more than finding them.
-    sql = f"""
+    in_dates = f"AND entry_id IN (SELECT id FROM memories_entry e WHERE {_in_scope(scope)})"
+    statement = f"""
         SELECT string_agg(int8send(entry_id) || float8send(frequency), '')
         FROM unnest(%(terms)s::text[]) AS terms (word), unnest(%(spaces)s::bigint[]) AS spaces (id),
         LATERAL (
             SELECT entry_id, frequency FROM memories_posting
-            WHERE space_id = spaces.id AND source = %(source)s AND term = word {_narrowing(scope)}
+            WHERE space_id = spaces.id AND source = %(source)s AND term = word
+                AND NOT (entry_id >= %(start)s::bigint AND entry_id < %(stop)s::bigint)
+                {in_dates if scope.after or scope.before else ""}
             ORDER BY entry_id DESC LIMIT {MOST_POSTINGS}
         ) AS found
         GROUP BY word
     """
-    packed = [np.frombuffer(row[0], ">i8,>f8") for row in _rows(sql, scope, terms=list(terms))]
-    return [Postings(p["f0"].astype(np.int64), p["f1"].astype(np.float64)) for p in packed]
+    rows = _fetch(statement, scope, terms=list(terms), start=besides.start, stop=besides.stop)
+    tables = [np.frombuffer(packed, ">i8,>f8") for (packed,) in rows]
+    return [Postings(t["f0"].astype(np.int64), t["f1"].astype(np.float64)) for t in tables]
 
 
-def nearest(scope: Scope, meaning: Meaning, limit: int) -> list[int]:
-    """The entries closest in meaning: a shortlist by signs, put in order by the full vectors."""
-    sql = f"""
-        SELECT v.entry_id FROM (
-            SELECT entry_id FROM memories_vector
-            WHERE space_id = ANY(%(spaces)s) AND source = %(source)s AND embedder = %(embedder)s
-                AND length(signs) = %(width)s {_narrowing(scope)}
-            ORDER BY signs::"bit" <~> %(signs)s::"bit" LIMIT %(limit)s * 5
-        ) AS shortlist JOIN memories_vector v USING (entry_id)
-        GROUP BY v.entry_id ORDER BY min(v.value <#> %(vector)s::halfvec) LIMIT %(limit)s
+def sketch_blocks(scope: Scope) -> list[tuple[int, bytes]]:
+    """Each with its embedder: while that is being changed, there are two."""
+    statement = """
+        SELECT embedder, packed FROM memories_sketchblock
+        WHERE space_id = ANY(%(spaces)s::bigint[]) AND source = %(source)s
     """
-    rows = _rows(sql, scope, limit=limit, signs=signs(meaning.vector), **_about(meaning))
-    return [row[0] for row in rows]
+    return _fetch(statement, scope)
 
 
 def newest(scope: Scope, limit: int) -> list[int]:
-    sql = f"""
-        SELECT entry_id FROM (
-            SELECT id AS entry_id, said_at FROM memories_entry e WHERE {_entry_filter(scope)}
-        ) AS entries WHERE true {_narrowing(scope)} ORDER BY said_at DESC LIMIT %(limit)s
+    statement = f"""
+        SELECT id FROM memories_entry e WHERE {_in_scope(scope)}
+        ORDER BY said_at DESC LIMIT %(limit)s
     """
-    return [row[0] for row in _rows(sql, scope, limit=limit)]
+    return [entry_id for (entry_id,) in _fetch(statement, scope, limit=limit)]
 
 
-def candidates(scope: Scope, ids: Ids, meaning: Meaning | None) -> Candidates | None:
+def candidates(
+    scope: Scope, ids: Ids, speakers: Sequence[str], meaning: Meaning | None
+) -> Candidates | None:
     """What ranking needs of those entries that exist, and lie in the scope."""
-    cosine = """(
-        SELECT -min(value <#> %(vector)s::halfvec) FROM memories_vector
-        WHERE entry_id = e.id AND embedder = %(embedder)s AND length(signs) = %(width)s
+    best_chunk = """(
+        SELECT -min(value <#> (SELECT %(vector)s::text::halfvec)) FROM memories_vector
+        WHERE entry_id = e.id AND embedder = %(embedder)s
     )"""
-    sql = f"""
-        SELECT e.id, ref, speaker, by_user, traits, date_part('epoch', said_at),
-            {cosine if meaning else "NULL"}
-        FROM unnest(%(ids)s::bigint[]) AS wanted (id),
+    # The LIMIT keeps the planner to one lookup for each id, whatever it makes of the space's size.
+    statement = f"""
+        SELECT string_agg(
+            int8send(e.id) || uuid_send(ref) || boolsend(speaker = ANY(%(speakers)s::text[]))
+            || boolsend(by_user) || int2send(traits) || float8send(date_part('epoch', said_at))
+            || float8send(coalesce({best_chunk if meaning else "NULL"}, 'NaN'::float8)), ''
+            ORDER BY e.id
+        )
+        FROM unnest(%(ids)s::text::bigint[]) AS wanted (id),
             LATERAL (SELECT * FROM memories_entry WHERE id = wanted.id LIMIT 1) AS e
-        WHERE {_entry_filter(scope)} ORDER BY e.id
+        WHERE {_in_scope(scope)}
     """
-    rows = _rows(sql, scope, ids=f"{{{','.join(map(str, ids.tolist()))}}}", **_about(meaning))
-    if not rows:
+    about = {"embedder": meaning.embedder, "vector": meaning.literal} if meaning else {}
+    wanted = f"{{{','.join(map(str, ids.tolist()))}}}"
+    ((packed,),) = _fetch(statement, scope, ids=wanted, speakers=list(speakers), **about)
+    if packed is None:
         return None
-    found, refs, speakers, by_user, traits, seconds, cosines = map(list, zip(*rows, strict=True))
-    return Candidates(
-        np.array(found),
-        refs,
-        speakers,
-        np.array(by_user),
-        np.array(traits),
-        np.array(seconds),
-        np.array(cosines, float),
-    )
-
-
-def _about(meaning: Meaning | None) -> dict[str, Any]:
-    if meaning is None:
-        return {}
-    vector = HalfVector(meaning.vector).to_text()
-    return {"embedder": meaning.embedder, "width": len(meaning.vector), "vector": vector}
+    table = np.frombuffer(packed, ">i8,V16,?,?,>i2,>f8,>f8").astype("i8,V16,?,?,i8,f8,f8")
+    return Candidates(*(table[f"f{n}"].copy() for n in range(7)))

@@ -12,13 +12,6 @@ class Source(models.IntegerChoices):
     SUMMARY = 3
 
 
-class BitsField(models.Field):
-    """A bit string of any length; pgvector's own field is fixed at one."""
-
-    def db_type(self, connection: Any) -> str:
-        return "bit varying"
-
-
 def _space_key() -> "models.ForeignKey[Any, Any]":
     """For rows that are deleted with their entry, and are too many to check one by one."""
     return models.ForeignKey(
@@ -66,30 +59,35 @@ class Posting(models.Model):
         ]
 
 
+class SketchBlock(models.Model):
+    """The sketches of some vectors, end to end. See `sketches`."""
+
+    space = models.ForeignKey("memories.Space", models.CASCADE, db_index=False, related_name="+")
+    source = models.SmallIntegerField()
+    embedder = models.BigIntegerField()
+    packed = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["space", "source"], name="sketches")]
+
+
 class Vector(models.Model):
     pk = models.CompositePrimaryKey("entry", "chunk")
     entry = models.ForeignKey(Entry, models.CASCADE, db_index=False, related_name="+")
     chunk = models.SmallIntegerField()
     space = _space_key()
-    source = models.SmallIntegerField()
     embedder = models.BigIntegerField()
     value = HalfVectorField()
-    # One bit for each dimension: small enough to scan a whole space from the index alone.
-    signs = BitsField()
-
-    class Meta:
-        indexes = [
-            models.Index(
-                fields=["space", "source", "embedder"],
-                include=["entry", "signs"],
-                name="vector_signs",
-            )
-        ]
+    sketch = models.BinaryField()
+    block = models.ForeignKey(SketchBlock, models.CASCADE, related_name="+")
 
 
 class Statistics(models.Model):
+    """Also the index lock: whoever writes to a source in a space holds this row."""
+
     pk = models.CompositePrimaryKey("space", "source")
     space = models.ForeignKey("memories.Space", models.CASCADE, db_index=False, related_name="+")
     source = models.SmallIntegerField()
     entries = models.IntegerField(default=0)
+    latest = models.DateTimeField(null=True)
     speakers = models.JSONField(default=list)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 
 from memories.llm import tokens
 from memories.search.dates import Period, find_period
@@ -41,15 +41,27 @@ class Query:
     by_user: bool | None  # whose turns it asks about, where it names nobody
     traits: Trait
 
-    @cached_property
+    _meaning: Future[Meaning | None] | None = None
+
+    def start_embedding(self) -> Future[Meaning | None]:
+        """In a thread, so that the index is read while the embedder works."""
+        if self._meaning is None:
+            thread = ThreadPoolExecutor(1)
+            self._meaning = thread.submit(meaning_of, self.text)
+            thread.shutdown(wait=False)
+        return self._meaning
+
+    @property
     def meaning(self) -> Meaning | None:
-        return meaning_of(self.text) if self.text.strip() else None
+        return self.start_embedding().result()
 
 
-def parse(text: str, now: datetime, known_speakers: Collection[str] = ()) -> Query:
+def parse(
+    text: str, now: datetime, known_speakers: Collection[str] = (), latest: datetime | None = None
+) -> Query:
     text = tokens.clip(text, LONGEST)
     traits = traits_sought(text)
-    if period := find_period(text, now):
+    if period := find_period(text, now, latest):
         text = text.replace(period.phrase, " ")
     by_user = _whose_turns(text)
     whole = text
@@ -59,7 +71,10 @@ def parse(text: str, now: datetime, known_speakers: Collection[str] = ()) -> Que
     found = terms(text)
     subject = [term for term in found if term not in _FRAMING]
     if not subject and not period:  # then those words are all that there is to look for
-        subject, text = terms(whole), whole
+        subject, text = (
+            terms(whole) or terms(whole.title() if len(whole.split()) == 1 else ""),
+            whole,
+        )
     unique = list(dict.fromkeys(subject))
     if len(unique) > MOST_TERMS:
         unique = unique[: MOST_TERMS // 2] + unique[-MOST_TERMS // 2 :]

@@ -24,7 +24,7 @@ STOP_WORDS = frozenset(
     a about after again all also am an and any are as at be because been before being both but by
     can can't could couldn't did didn't do does doesn't doing don't each for from had has have
     haven't having he her here hers herself him himself his how i if in into is isn't it its just
-    let me might more most much must my myself no nor not of on once only or other our ours out
+    let me might more most much must my myself no nor of on once only or other our ours out
     own please really she should so some such than that the their theirs them themselves then there
     these they this those through to too up us very was wasn't we were what when where which while
     who whom whose why will with won't would wouldn't you your yours yourself

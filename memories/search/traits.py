@@ -8,6 +8,7 @@ from enum import IntFlag
 class Trait(IntFlag):
     TELLS_A_TIME = 1
     NAMES_SOMETHING = 2
+    ASKS = 4
 
 
 _TIME = re.compile(
@@ -29,6 +30,8 @@ _ASKS_FOR_A_NAME = re.compile(r"\b(?:where|which|who|names?|called)\b|哪|谁|�
 
 def traits_of(text: str, speakers: Collection[str]) -> Trait:
     traits = Trait.TELLS_A_TIME if _TIME.search(text) else Trait(0)
+    if re.search("[?？]", text[-200:]):
+        traits |= Trait.ASKS
     # Addressing someone in the chat, by their name or its short form, names nothing new.
     for name in _NAME.findall(text):
         if not name or not any(speaker.startswith(name) for speaker in speakers):

@@ -8,9 +8,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django_q.tasks import async_task
 
-from memories.search import passages
-from memories.search.embedder import Embedder, signs, site_embedder
-from memories.search.models import Entry, Source, Vector
+from memories.llm.embedding import Vectors
+from memories.search import passages, sketches
+from memories.search.embedder import Embedder, site_embedder
+from memories.search.models import Entry, Source, Statistics, Vector
 
 ENTRIES_AT_ONCE = 64
 MOST_CHUNKS = 64  # the rest of a very long text is still found by its words
@@ -48,29 +49,37 @@ def _embed(embedder: Embedder, entries: Sequence[Entry]) -> None:
         for chunk, text in enumerate(_pieces(entry, before.get(entry.id, ""))[:MOST_CHUNKS])
     ]
     values = list(embedder.embed([text for _, _, text in pieces])) if pieces else []
-    with transaction.atomic():
-        # While the model ran, an entry may have been removed, or the question before it.
-        rows = Entry.objects.filter(id__in=[entry.id for entry in entries]).order_by("id")
-        refs = dict(rows.select_for_update().values_list("id", "ref"))
-        now = _turns_before(entries)
-        intact = {
-            e.id for e in entries if (refs.get(e.id), now.get(e.id)) == (e.ref, before.get(e.id))
-        }
-        Vector.objects.filter(entry__in=intact).delete()
-        Vector.objects.bulk_create(
-            Vector(
-                entry=entry,
-                chunk=chunk,
-                space_id=entry.space_id,
-                source=entry.source,
-                embedder=embedder.key,
-                value=value,
-                signs=signs(value),
-            )
-            for (entry, chunk, _), value in zip(pieces, values, strict=True)
-            if entry.id in intact
-        )
-        Entry.objects.filter(id__in=intact).update(embedder=embedder.key)
+    made = [
+        to_vector(embedder, entry, chunk, value)
+        for (entry, chunk, _), value in zip(pieces, values, strict=True)
+    ]
+    for space_id, source in {(entry.space_id, entry.source) for entry in entries}:
+        shelf = [e for e in entries if (e.space_id, e.source) == (space_id, source)]
+        with transaction.atomic():
+            Statistics.objects.select_for_update().filter(space=space_id, source=source).first()
+            intact = _unchanged(shelf, before)
+            sketches.discard(intact)
+            if kept := [vector for vector in made if vector.entry_id in intact]:
+                sketches.store(kept, space_id, source, kept[0].embedder)
+            Entry.objects.filter(id__in=intact).update(embedder=embedder.key)
+
+
+def to_vector(embedder: Embedder, entry: Entry, chunk: int, value: Vectors) -> Vector:
+    return Vector(
+        entry=entry,
+        chunk=chunk,
+        space_id=entry.space_id,
+        embedder=embedder.vector_key(value),
+        value=value,
+        sketch=sketches.sketch(entry, embedder.direction(value)),
+    )
+
+
+def _unchanged(entries: Sequence[Entry], before: dict[int, str]) -> set[int]:
+    """While the model ran, an entry may have been removed, or the question before it."""
+    refs = dict(Entry.objects.filter(id__in=[e.id for e in entries]).values_list("id", "ref"))
+    now = _turns_before(entries)
+    return {e.id for e in entries if refs.get(e.id) == e.ref and now.get(e.id) == before.get(e.id)}
 
 
 def _turns_before(entries: Sequence[Entry]) -> dict[int, str]:

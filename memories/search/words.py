@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from memories.search.lookups import MOST_POSTINGS, Ids, Postings, Scores
+from memories.search.lookups import MOST_POSTINGS, Flags, Ids, Postings, Scores
 
 SATURATION = 1.2  # BM25's k1
 # How much of a word's weight reaches the turns around it. Answers follow questions, so more
@@ -19,6 +19,13 @@ class WordScores:
     nearby: Scores  # each term's weight, faded by its distance in turns
     covered: Scores  # the share of the query's weight that the entry itself holds
 
+    def best(self, count: int) -> list[int]:
+        if len(self.ids) <= count:
+            return list(self.ids.tolist())
+        # Among equals, the newest.
+        scores = self.own + self.nearby + np.arange(len(self.ids)) * 1e-12
+        return list(self.ids[np.argpartition(scores, -count)[-count:]].tolist())
+
     def at(self, ids: Ids) -> "WordScores":
         own, nearby, covered = (
             values_at(self.ids, values, ids, 0) for values in (self.own, self.nearby, self.covered)
@@ -26,7 +33,7 @@ class WordScores:
         return WordScores(ids, own, nearby, covered)
 
 
-def values_at(ids: Ids, values: Scores, wanted: Ids, missing: float) -> Scores:
+def values_at(ids: Ids, values: Scores | Flags, wanted: Ids, missing: float) -> Scores:
     if not len(ids):
         return np.full(len(wanted), float(missing))
     places = np.searchsorted(ids, wanted).clip(max=len(ids) - 1)

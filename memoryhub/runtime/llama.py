@@ -34,11 +34,13 @@ def load_library() -> ModuleType:
 
 
 @contextmanager
-def serving(model: Path, window: int) -> Iterator[Status]:
+def serving(model: Path, window: int, temperature: float | None = None) -> Iterator[Status]:
     library = load_library()
     params = library.CommonParams()
     params.model.path = str(model)
     params.n_ctx = window
+    if temperature is not None:
+        params.sampling.temp = temperature
     params.cache_ram_mib = 512
     # Writing a token waits for every thread, so one busy core slows them all: leave one free.
     params.cpuparams.n_threads = max(1, _cores() - 1)

@@ -18,15 +18,17 @@ from memoryhub.runtime.errors import StartupError
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 30
+STARTER_TEMPERATURE = 0.1  # at llama.cpp's default, so small a model misquotes what it is given
 
 
 def run_chat_model() -> NoReturn:
     from memoryhub.runtime import llama
 
     connection = settings.CHAT_CONNECTION
+    temperature = STARTER_TEMPERATURE if connection.is_starter else None
     _run(
         _Reporter("chat model", connection.endpoint),
-        lambda model: llama.serving(model, connection.window),
+        lambda model: llama.serving(model, connection.window, temperature),
         check=llama.load_library,
     )
 

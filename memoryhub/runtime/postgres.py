@@ -30,6 +30,7 @@ OPTIONS = {
     "shared_buffers": "256MB",
     "random_page_cost": "1.1",
     "jit": "off",
+    "max_parallel_workers_per_gather": "0",  # the cores are needed by the models
     # A failed statement, or the row that it failed on, may hold a user's text.
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",
@@ -59,6 +60,8 @@ class EmbeddedPostgres:
             "USER": NAME,
             "HOST": str(self.socket_dir),
             "PORT": PORT,
+            # Django leaves this off for fear of connection poolers; here there is none.
+            "OPTIONS": {"prepare_threshold": 2},
         }
 
     @contextmanager

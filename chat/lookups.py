@@ -1,0 +1,86 @@
+"""The reads of other chats that every search and turn makes, in SQL for speed."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from chat.models import Conversation, Message
+from memories.search import sql
+from memories.search.lookups import Scope
+
+# In the order of the model's fields, as `from_db` expects. The others load when first used.
+_FIELDS = "id created_at conversation_id position role content name external_id".split()  # noqa: SIM905
+_MAY_BE_RECALLED = "NOT m.muted AND NOT m.replaced AND NOT c.temporary"
+_COLUMNS = f"{', '.join(f'm.{field}' for field in _FIELDS)}, c.title, saved.ids, saved.corrected"
+_SAVED = """LATERAL (
+    SELECT array_agg(memory.id) AS ids, bool_or(memory.status <> 'active') AS corrected
+    FROM chat_message request
+        JOIN chat_citation citation ON citation.message_id = request.id
+        JOIN memories_memory memory ON memory.id = citation.memory_id
+    WHERE request.conversation_id = m.conversation_id AND memory.origin = 'explicit'
+        AND request.position = m.position - (m.role = 'assistant')::int
+) AS saved"""
+
+
+def recallable(ids: Sequence[UUID]) -> dict[UUID, Message]:
+    """Those of the messages that may show in a search, or in another chat."""
+    statement = f"""
+        SELECT {_COLUMNS} FROM unnest(%(ids)s::uuid[]) AS wanted (id),
+            LATERAL (SELECT * FROM chat_message WHERE id = wanted.id LIMIT 1) AS m,
+            LATERAL (SELECT * FROM chat_conversation WHERE id = m.conversation_id LIMIT 1) AS c,
+            {_SAVED}
+        WHERE {_MAY_BE_RECALLED}
+    """
+    return (
+        {row[0]: _message(row) for row in sql.fetch(statement, {"ids": list(ids)})} if ids else {}
+    )
+
+
+def openings(
+    scope: Scope, chats: int, *, oldest_first: bool, each: int, each_of_the_last_day: int
+) -> list[Message]:
+    """The user's first messages in the scope's latest (or earliest) chats, chat by chat."""
+    order = f"active_at {'ASC' if oldest_first else 'DESC'}"
+    statement = f"""
+        SELECT {_COLUMNS} FROM (
+            SELECT * FROM chat_conversation
+            WHERE space_id = %(space)s AND NOT temporary AND title <> ''
+                AND id IS DISTINCT FROM %(except_thread)s::uuid
+                AND active_at >= coalesce(%(after)s::timestamptz, '-infinity')
+                AND active_at < coalesce(%(before)s::timestamptz, 'infinity')
+            ORDER BY {order} LIMIT %(chats)s
+        ) AS c,
+        LATERAL (
+            SELECT * FROM chat_message m
+            WHERE conversation_id = c.id AND role = 'user' AND content <> '' AND {_MAY_BE_RECALLED}
+            ORDER BY position
+            LIMIT CASE WHEN c.active_at > now() - interval '1 day' THEN %(more)s ELSE %(each)s END
+        ) AS m,
+        {_SAVED}
+        ORDER BY c.{order}, c.id, m.position
+    """
+    (space,) = scope.spaces
+    values = {"space": space, "chats": chats, "each": each, "more": each_of_the_last_day}
+    return [_message(row) for row in sql.fetch(statement, vars(scope) | values)]
+
+
+def chats_begun(space_id: int, since: datetime, until: datetime) -> int:
+    statement = """
+        SELECT count(*) FROM chat_conversation
+        WHERE space_id = %(space)s AND NOT temporary AND active_at >= %(since)s
+            AND created_at >= %(since)s AND created_at < %(until)s
+    """
+    return int(sql.fetch(statement, {"space": space_id, "since": since, "until": until})[0][0])
+
+
+def _message(row: tuple[Any, ...]) -> Message:
+    *values, title, saved_as, corrected = row
+    message = Message.from_db("default", _FIELDS, values)
+    chat = Conversation.from_db("default", ["id", "title"], [message.conversation_id, title])
+    message.conversation, message.saved_as, message.corrected = (
+        chat,
+        saved_as or (),
+        bool(corrected),
+    )
+    return message

@@ -1,0 +1,103 @@
+"""Finds the nearest vectors of a space without reading them.
+
+A vector's sketch is its entry's id, its time, and one bit for each dimension. Sketches are packed
+into blocks, so a space of 10,000 messages is 80 rows to PostgreSQL and one array to numpy.
+Unlike an approximate index, this misses nothing for being filtered, and meets no other space.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from django.db import connection
+from django.db.models.functions import Length
+from numpy.typing import NDArray
+
+from memories.llm.embedding import Vectors
+from memories.search.embedder import Meaning
+from memories.search.models import Entry, SketchBlock, Vector
+
+BLOCK_BYTES = 7800  # fits one page, so a block is never stored apart or compressed
+SHORTLIST = 10  # times as many as are wanted get a closer look
+
+
+def sketch(entry: Entry, direction: Vectors) -> bytes:
+    head = np.array([entry.id, entry.said_at.timestamp()], "<i8").tobytes()
+    return head + _bits(direction).tobytes()
+
+
+def _bits(direction: Vectors) -> NDArray[np.uint64]:
+    return np.packbits(np.pad(direction > 0, (0, -len(direction) % 64))).view("<u8")
+
+
+def store(vectors: Sequence[Vector], space_id: int, source: int, embedder: int) -> None:
+    """Save the vectors, filling the space's last block first. The caller holds the index lock."""
+    blocks = SketchBlock.objects.filter(space=space_id, source=source, embedder=embedder)
+    last = blocks.annotate(size=Length("packed")).values_list("pk", "size").order_by("pk").last()
+    block, size = last or (0, BLOCK_BYTES)
+    for vector in vectors:
+        size += len(vector.sketch)
+        if size > BLOCK_BYTES:
+            block = blocks.create(space_id=space_id, source=source, embedder=embedder).pk
+            size = len(vector.sketch)
+        vector.block_id = block
+    Vector.objects.bulk_create(vectors, batch_size=500)
+    _repack({vector.block_id for vector in vectors})
+
+
+def discard(entry_ids: Collection[int]) -> None:
+    """Delete the entries' vectors and sketches. The caller holds the index lock."""
+    vectors = Vector.objects.filter(entry__in=entry_ids)
+    if blocks := set(vectors.values_list("block", flat=True)):
+        vectors.delete()
+        _repack(blocks)
+        SketchBlock.objects.filter(pk__in=blocks, packed=b"").delete()
+
+
+def _repack(block_ids: Collection[int]) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            UPDATE memories_sketchblock b SET packed = coalesce(
+                (SELECT string_agg(sketch, '') FROM memories_vector WHERE block_id = b.id), ''
+            ) WHERE id = ANY(%s)
+            """,
+            [list(block_ids)],
+        )
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Every sketch in a scope, measured against one query."""
+
+    direction: Vectors
+    table: NDArray[np.uint64]
+    distances: NDArray[np.uint16]
+
+    @classmethod
+    def of(cls, blocks: Sequence[tuple[int, bytes]], meaning: Meaning) -> "Scan":
+        packed = b"".join(block for embedder, block in blocks if embedder == meaning.embedder)
+        bits = _bits(meaning.direction)
+        table = np.frombuffer(packed, "<u8").reshape(-1, 2 + len(bits))
+        distances = np.zeros(len(table), np.uint16)
+        for column, word in enumerate(bits, start=2):
+            distances += np.bitwise_count(table[:, column] ^ word)
+        return cls(meaning.direction, table, distances)
+
+    def nearest(
+        self, limit: int, after: datetime | None, before: datetime | None, besides: range
+    ) -> list[int]:
+        ids, seconds = self.table[:, 0].view("<i8"), self.table[:, 1].view("<i8")
+        allowed = (ids < besides.start) | (ids >= besides.stop)
+        if after:
+            allowed &= seconds >= int(after.timestamp())
+        if before:
+            allowed &= seconds <= int(before.timestamp())
+        rows = np.flatnonzero(allowed)
+        if len(rows) > (most := limit * SHORTLIST):
+            rows = rows[np.argpartition(self.distances[rows], most)[:most]]
+        # The query's own values against the bits tell far more than bits against bits.
+        bits = np.unpackbits(self.table[rows, 2:].view(np.uint8), axis=1)[:, : len(self.direction)]
+        closest = rows[np.argsort(-np.einsum("nd,d->n", bits, self.direction), kind="stable")]
+        return list(dict.fromkeys(ids[closest].tolist()))[:limit]

@@ -1,0 +1,29 @@
+"""Runs the few statements on a search's hot path."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import psycopg
+from django.db import connection
+from django.db.models import Model
+
+Row = TypeVar("Row", bound=Model)
+
+
+def fetch(statement: str, values: Mapping[str, Any]) -> list[tuple[Any, ...]]:
+    """On Django's connection, but in binary, and prepared where the connection allows it.
+
+    Building, planning and parsing these as ORM queries took longer than running them.
+    """
+    connection.ensure_connection()
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        return cursor.execute(statement.encode(), values, binary=True).fetchall()
+
+
+def rows(model: type[Row], condition: str, **values: Any) -> list[Row]:
+    """The model's rows that meet an SQL condition."""
+    fields = model._meta.concrete_fields
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    found = fetch(f"SELECT {columns} FROM {model._meta.db_table} WHERE {condition}", values)
+    names = [field.attname for field in fields]
+    return [model.from_db(connection.alias, names, row) for row in found]
