@@ -1,0 +1,55 @@
+import re
+
+from django.apps import apps
+
+from accounts.models import ApiKey, User
+from memories.llm.connection import Endpoint
+from memories.search.vectors import embed_pending
+from tests.people import PASSWORD, tables_holding
+
+
+def test_a_key_is_shown_once_stored_hashed_and_can_be_revoked(owner, client):
+    secret = re.search(r"mh_[\w-]{40,}", owner.htmx("/settings/keys/new/", name="laptop").text)[0]
+    headers = {"Authorization": f"Bearer {secret}"}
+    assert client.get("/api/v1/me/", headers=headers).json()["email"] == "owner@example.com"
+    assert secret not in owner.page("/settings/keys/")
+    assert tables_holding(secret) == set()
+    owner.htmx(f"/settings/keys/{ApiKey.objects.get().pk}/revoke/")
+    assert client.get("/api/v1/me/", headers=headers).status_code == 401
+
+
+def test_deleting_an_account_leaves_no_row_of_it(owner, model, settings):
+    def rows():
+        ours = [
+            m for m in apps.get_models() if m._meta.app_label in {"accounts", "memories", "chat"}
+        ]
+        return {model.__name__: model.objects.count() for model in ours}
+
+    project = owner.project("Zanzibar")
+    reply = owner.say("Remember that I sail to Zanzibar", owner.chat(project=project))
+    owner.api("PATCH", f"memories/{reply['notices'][0]['memory']['id']}/", project=None)
+    owner.say("And Zanzibar?", attachments=[{"name": "a.txt", "text": "Zanzibar"}])
+    owner.settings(instructions="Mention Zanzibar")
+    settings.EMBEDDER = Endpoint("a-8", model.url)
+    embed_pending()
+
+    assert owner.htmx("/settings/account/delete/", password="wrong").status_code == 400
+    assert owner.htmx("/settings/account/delete/", password=PASSWORD).status_code == 200
+
+    assert tables_holding("zanzibar") == tables_holding("owner@example.com") == set()
+    remaining = {name: count for name, count in rows().items() if count}
+    assert remaining == {"User": 1, "Team": 1, "Membership": 1}  # the admin's
+
+
+def test_the_only_admin_must_hand_over_before_leaving(admin, owner):
+    assert "only admin" in admin.request("DELETE", "me/", password=PASSWORD).text
+    admin.htmx(f"/settings/site/admins/{owner.user.pk}/")
+    admin.api("DELETE", "me/", password=PASSWORD)
+    assert list(User.objects.values_list("email", "is_site_admin")) == [("owner@example.com", True)]
+
+
+def test_a_project_name_is_used_once(owner):
+    heron, otter = owner.project("Heron"), owner.project("Otter")
+    again = owner.request("POST", "projects/", name=" heron ")
+    assert (again.status_code, again.json()["id"]) == (200, heron)
+    assert owner.request("PATCH", f"projects/{otter}/", name="HERON").status_code == 400

@@ -1,0 +1,87 @@
+import re
+from datetime import timedelta
+
+import pytest
+from django.test import Client
+from django.utils import timezone
+
+from accounts.models import Invitation, User
+from tests.people import PASSWORD
+
+pytestmark = pytest.mark.django_db
+
+
+def sign_up(client, email):
+    client.post("/accounts/signup/", {"email": email, "password1": PASSWORD})
+    return User.objects.filter(email=email.lower()).first()
+
+
+def signs_in(email, password):
+    response = Client().post("/accounts/login/", {"login": email, "password": password})
+    return response.status_code == 302
+
+
+def invitation_link(admin, email):
+    admin.htmx("/settings/site/signup/", signup="invitation")
+    page = admin.htmx("/settings/site/invitations/", email=email).text
+    return re.search(r"/join/[\w-]+/", page)[0]
+
+
+def test_an_empty_site_leads_to_sign_up_and_its_first_account_alone_is_admin(client):
+    assert client.get("/").url == "/accounts/signup/"
+    assert sign_up(client, "first@example.com").is_site_admin
+    assert client.get("/").status_code == 200
+    assert not sign_up(Client(), "second@example.com").is_site_admin
+
+
+def test_an_address_has_one_account_whatever_its_case(admin, client):
+    response = client.post(
+        "/accounts/signup/", {"email": "Admin@Example.com", "password1": PASSWORD}
+    )
+    assert "already registered" in response.text
+    assert signs_in("ADMIN@example.com", PASSWORD)
+
+
+def test_a_site_that_starts_closed_lets_only_its_admin_in(settings, client):
+    settings.SIGNUP = "closed"
+    assert sign_up(client, "first@example.com")
+    assert sign_up(Client(), "second@example.com") is None
+
+
+def test_an_invitation_admits_its_own_address_once(admin, client):
+    link = invitation_link(admin, "guest@example.com")
+    assert sign_up(client, "guest@example.com") is None
+    client.get(link)
+    assert sign_up(client, "other@example.com") is None
+    assert sign_up(client, "guest@example.com")
+    assert Client().get(link).status_code == 404
+
+
+@pytest.mark.parametrize("ending", ["expiry", "withdrawal", "closing"])
+def test_an_invitation_can_end_after_it_was_opened(admin, client, ending):
+    client.get(invitation_link(admin, "guest@example.com"))
+    if ending == "expiry":
+        Invitation.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    elif ending == "withdrawal":
+        admin.htmx(f"/settings/site/invitations/{Invitation.objects.get().pk}/withdraw/")
+    else:
+        admin.htmx("/settings/site/signup/", signup="closed")
+    assert sign_up(client, "guest@example.com") is None
+
+
+def test_a_password_is_reset_from_the_terminal_with_no_mail_server(admin, client, settings, capsys):
+    settings.EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+    done = client.post("/accounts/password/reset/", {"email": admin.user.email}, follow=True)
+    assert "printed in the terminal" in done.text
+    link = re.search(r"/accounts/password/reset/key/\S+", capsys.readouterr().out)[0]
+    new = "a different phrase"
+    client.post(client.get(link).url, {"password1": new, "password2": new})
+    assert signs_in(admin.user.email, new)
+    assert not signs_in(admin.user.email, PASSWORD)
+
+
+def test_a_password_can_be_changed(admin):
+    new = "a different phrase"
+    form = {"oldpassword": PASSWORD, "password1": new, "password2": new}
+    admin.browser.post("/accounts/password/change/", form)
+    assert signs_in(admin.user.email, new)

@@ -1,0 +1,71 @@
+from contextlib import nullcontext
+from dataclasses import replace
+
+import hypothesis
+import pytest
+from django.conf import settings as django_settings
+from django.db import connection
+
+from memories.llm import builtin
+from memories.llm.connection import Connection, Endpoint
+from memoryhub.runtime import encoder_server, folders, model_files
+from tests.people import Person
+from tests.scripted import ScriptedModel
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=150, database=None
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    embedded = django_settings.EMBEDDED_POSTGRES
+    with embedded.running() if embedded else nullcontext():
+        yield
+        connection.close()
+
+
+@pytest.fixture
+def model(settings):
+    with ScriptedModel() as server:
+        endpoint = Endpoint("scripted", server.url)
+        settings.CHAT_CONNECTION = Connection("openai", endpoint, window=32_768, tools=True)
+        yield server
+
+
+@pytest.fixture
+def connect(settings, model):
+    """Changes what the scripted model is taken to be: its window, tools or timeout."""
+
+    def change(**changes):
+        settings.CHAT_CONNECTION = replace(settings.CHAT_CONNECTION, **changes)
+
+    return change
+
+
+@pytest.fixture(scope="session")
+def embedder_server():
+    files = model_files.obtain(builtin.EMBEDDER, folders.cache_dir(), lambda *_: None)
+    with encoder_server.serving(files) as status:
+        yield Endpoint(builtin.EMBEDDER, status.url, status.key)
+
+
+@pytest.fixture
+def real_embedder(settings, embedder_server):
+    settings.EMBEDDER = embedder_server
+
+
+@pytest.fixture
+def admin(db):
+    return Person("admin")
+
+
+@pytest.fixture
+def owner(admin, model):
+    return Person("owner")
+
+
+@pytest.fixture
+def outsider(admin):
+    return Person("outsider")

@@ -1,0 +1,152 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.journeys.steps import click, composer, new_chat, say, send
+from tests.people import PASSWORD
+from tests.scripted import Hang, Refuse
+
+
+def test_sign_up_to_recall(page, model):
+    page.goto("/")
+    page.get_by_label("Email").fill("sam@example.com")
+    page.get_by_label("Password").fill(PASSWORD)
+    click(page, "Sign up")
+    say(page, "Remember that my dog is called Biscuit")
+    expect(page.locator(".notice")).to_have_text("Saved · Undo")
+
+    new_chat(page)
+    reply = say(page, "What is my dog called?")
+    assert "my dog is called Biscuit" in model.requests[1]["messages"][0]["content"]
+    expect(reply).to_contain_text("Used 1 memory")
+
+    page.get_by_role("link", name="Memory", exact=True).click()
+    row = page.locator(".memories li")
+    expect(row).to_contain_text(re.compile(r"Biscuit.*Fact.*Personal.*from your chat", re.S))
+    row.get_by_role("link", name="Remember that my dog").click()
+    click(page, "Undo")
+    expect(page.locator(".notice")).to_have_text("Forgotten")
+
+
+def test_a_reply_streams_outlives_a_reload_and_can_be_stopped(signed_in, model):
+    page, first = signed_in, Hang("Once upon", " a time.")
+    model.will(first, Hang("Chapter two"))
+    send(page, "Tell a story")
+    expect(page.locator("[data-stream]")).to_contain_text("Once upon")
+    page.reload()
+    first.release.set()
+    expect(page.locator(".reply:not([data-stream])")).to_contain_text("Once upon a time.")
+
+    send(page, "More")
+    expect(page.locator("[data-stream]")).to_contain_text("Chapter two")
+    click(page, "Stop")
+    expect(page.locator(".reply").last).to_contain_text(re.compile("Chapter two.*Stopped", re.S))
+    assert len(model.requests) == 2
+
+
+def test_retry_regenerate_edit_rename_and_delete(signed_in, model):
+    page = signed_in
+    model.will(Refuse(429), "First", "Second", "Third")
+    expect(say(page, "Helo")).to_contain_text("rate limit")
+    click(page, "Try again")
+    expect(page.locator(".reply .prose")).to_have_text("First")
+    click(page, "Regenerate")
+    expect(page.locator(".reply:not([data-stream]) .prose")).to_have_text("Second")
+    click(page, "Edit message")
+    page.get_by_label("Your message").fill("Hello")
+    page.get_by_label("Your message").press("Enter")
+    expect(page.locator(".reply .prose")).to_have_text("Third")
+    expect(page.locator(".bubble")).to_have_text("Hello")
+
+    click(page, "Rename chat")
+    page.get_by_role("textbox", name="Title").fill("Greetings")
+    click(page, "Rename")
+    expect(page.locator("#chats a")).to_have_text("Greetings")
+    click(page, "Delete chat")
+    click(page, "Delete")
+    expect(page.locator("#chats a")).to_have_count(0)
+
+
+def test_b6_a_reply_fetches_and_runs_nothing_and_its_code_can_be_copied(signed_in, model, site):
+    page, fetched = signed_in, []
+    page.on("request", lambda request: fetched.append(request.url))
+    model.will(
+        f"![x]({model.url}/leak) <img src='{model.url}/leak' onerror='document.title=1'>\n\n"
+        "<script>document.title = 1</script>\n\n```python\nprint('<b>')\n```"
+    )
+    say(page, "Show me")
+    assert [url for url in fetched if not url.startswith(f"{site}/")] == []
+    expect(page).to_have_title("Show me · MemoryHub")
+    click(page, "Copy code")
+    expect(page.get_by_text("Copied.")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == "print('<b>')\n"
+
+
+def test_f6_a_refused_message_stays_in_the_composer(signed_in, model):
+    page = signed_in
+    composer(page).evaluate("field => field.value = 'log line '.repeat(560000)")
+    click(page, "Send")
+    expect(page.get_by_role("alert")).to_contain_text("at most 100,000 characters")
+    assert composer(page).evaluate("field => field.value.length") == 5_040_000
+
+    picker = page.locator("input[type=file]")
+    picker.set_input_files({"name": "a.pdf", "mimeType": "text/plain", "buffer": b"%PDF-1.7"})
+    send(page, "Read this")
+    expect(page.get_by_role("alert")).to_contain_text("a.pdf is not a text file")
+    expect(composer(page)).to_have_value("Read this")
+
+    click(page, "Remove a.pdf")
+    picker.set_input_files({"name": "a.txt", "mimeType": "text/plain", "buffer": b"Inside"})
+    say(page, "Read this")
+    assert "Inside" in model.prompt
+    new_chat(page)
+    expect(composer(page)).to_have_value("")
+
+
+def test_a_project_keeps_its_own_memory_at_phone_width(signed_in, model):
+    page = signed_in
+    page.set_viewport_size({"width": 375, "height": 700})
+    click(page, "Menu")
+    page.get_by_label("Space: Personal").click()
+    click(page, "New project")
+    page.get_by_role("textbox", name="Name").fill("Heron")
+    click(page, "Create")
+    expect(page.get_by_role("heading", name="Heron")).to_be_visible()
+    say(page, "Remember that we use MySQL")
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    page.goto("/")
+    say(page, "Which database do we use?")
+    assert "MySQL" not in model.prompt
+
+
+def test_the_memory_page(signed_in, owner):
+    page = signed_in
+    for n in range(52):
+        owner.save(f"Locker {n}")
+    page.goto("/memories/")
+    rows = page.locator(".memories li a.plain")
+    page.get_by_role("link", name="Older").click()
+    expect(rows).to_have_text(["Locker 1", "Locker 0"])
+
+    page.get_by_label("New memory").fill("I drink oolong")
+    click(page, "Add")
+    expect(page.get_by_text("53 memories")).to_be_visible()
+    page.get_by_label("Search memories").fill("oolong")
+    expect(rows).to_have_text(["I drink oolong"])
+    click(page, "Edit")
+    page.get_by_role("dialog").get_by_role("textbox").fill("I drink iced oolong")
+    click(page, "Save")
+    expect(rows).to_have_text(["I drink iced oolong"])
+    click(page, "Pin")
+    expect(page.get_by_role("button", name="Unpin")).to_be_visible()
+
+    page.get_by_label("Search memories").fill("")
+    expect(rows).to_have_count(50)
+    expect(rows.first).to_have_text("I drink iced oolong")
+    click(page.locator(".memories li").nth(1), "Forget")
+    expect(page.get_by_role("dialog")).to_contain_text("Forget this memory?")
+    click(page, "Cancel")
+    page.get_by_label("Select all on this page").check()
+    click(page.locator("#selection"), "Forget")
+    click(page.get_by_role("dialog"), "Forget")
+    expect(rows).to_have_text(["Locker 2", "Locker 1", "Locker 0"])

@@ -1,0 +1,79 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.journeys.steps import click, new_chat, say, send
+from tests.scripted import Call, Hang
+
+
+@pytest.fixture
+def page_with_a_past(signed_in, owner):
+    owner.save("My sister is called Petra")
+    owner.chat("The kayak I want is the Dart 400", title="Boats", days_ago=3)
+    return signed_in
+
+
+def choose_style(page, label):
+    page.get_by_role("link", name="Settings", exact=True).click()
+    page.get_by_role("radio", name=label).check()
+    click(page, "Save")
+    expect(page.get_by_text("Settings saved.")).to_be_visible()
+    new_chat(page)
+
+
+def test_automatic_and_the_sources_panel(page_with_a_past, model, owner):
+    page, panel = page_with_a_past, page_with_a_past.get_by_role("dialog")
+    say(page, "Which kayak for my sister?")
+    click(page, "Used 1 memory and 1 earlier chat")
+    expect(panel.get_by_role("link", name="Boats")).to_be_visible()
+    expect(panel.get_by_role("row", name="Related history")).to_be_visible()
+
+    click(panel, "Correct")
+    panel.get_by_role("textbox").fill("My sister is called Petronella")
+    click(panel, "Save")
+    expect(panel).to_be_hidden()
+    say(page, "Her name?")
+    assert "Petronella" in model.prompt
+
+    page.get_by_role("button", name="Used 1 memory").last.click()
+    click(panel, "Answer again without memory")
+    expect(page.get_by_role("button", name="Answered without memory")).to_be_visible()
+    assert "Petr" not in model.prompt
+
+    page.get_by_role("button", name="Used 1 memory").first.click()
+    click(panel.locator("li").first, "Forget")
+    expect(panel).to_contain_text("Forget this memory?")
+    click(panel, "Forget")
+    expect(page.get_by_text("Forgot 1 memory.")).to_be_visible()
+    assert owner.memories() == []
+
+
+def test_on_demand_shows_its_search_as_it_happens(page_with_a_past, model):
+    page, answer = page_with_a_past, Hang(rest="The Dart.")
+    choose_style(page, "On demand")
+    model.will(Call("conversation_search", {"query": "kayak"}), answer)
+    send(page, "Which boat was it?")
+    expect(page.locator("[data-stream]")).to_contain_text(
+        "Searched your chats for “kayak” · 1 found"
+    )
+    answer.release.set()
+    expect(page.locator(".reply:not([data-stream])")).to_contain_text("The Dart.")
+    assert "Dart" not in str(model.requests[0])
+    page.get_by_text("Searched your chats").click()
+    page.locator(".search-made").get_by_role("link", name="Boats").click()
+    expect(page.locator(".message:target")).to_contain_text("Dart 400")
+
+
+def test_when_asked_waits_to_be_asked(page_with_a_past):
+    page = page_with_a_past
+    choose_style(page, "Only when I ask")
+    expect(say(page, "Pick a gift for my sister")).to_contain_text("No memories used")
+    say(page, "Based on what I told you, who is my sister?").get_by_text("Used 1 memory").click()
+    expect(page.get_by_role("dialog").locator("section").first).to_contain_text("Your profile")
+    expect(page.get_by_role("dialog")).to_contain_text("Petra")
+
+
+def test_the_sidebar_searches_chats(page_with_a_past):
+    page = page_with_a_past
+    page.get_by_label("Search chats").fill("kayaks")
+    page.locator("#chats").get_by_text("Dart 400").click()
+    expect(page.get_by_role("heading", name="Boats")).to_be_visible()

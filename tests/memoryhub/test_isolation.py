@@ -1,0 +1,268 @@
+"""Every route, tried by people who have no business with the owner's data.
+
+A new route fails here until it is entered in one of the three tables.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+from uuid import uuid4
+
+import pytest
+from django.apps import apps
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from accounts import signup
+from chat.models import Attachment, Notice
+from tests.scripted import Call
+
+SECRET = "xylophone"
+
+# Routes that name one of the owner's objects, in the path or in these fields.
+# Each answers anyone else exactly as it would for an id that does not exist.
+TEXT = {"content": "Changed"}
+OWNED = {
+    "GET chat": {},
+    "POST chat-send": TEXT,
+    "POST chat-edit": TEXT,
+    "POST chat-regenerate": {},
+    "GET chat-rename": {},
+    "POST chat-rename": {"title": "Changed"},
+    "GET chat-delete": {},
+    "POST chat-delete": {},
+    "GET message": {},
+    "POST message-mute": {},
+    "GET attachment": {},
+    "POST reply-stream": {},
+    "POST reply-stop": {},
+    "GET reply-sources": {},
+    "POST notice-keep": {},
+    "POST notice-forget": {},
+    "GET home": {"project": "{project_id}"},
+    "GET chats": {"project": "{project_id}", "q": "salary"},
+    "POST chat-start": {"project": "{project_id}", **TEXT},
+    "GET memories": {"space": "{project_id}"},
+    "POST memory-add": {"space": "{project_id}", **TEXT},
+    "GET memory": {},
+    "GET memory-edit": {},
+    "POST memory-edit": TEXT,
+    "POST memory-restore": {},
+    "POST memory-pin": {"ids": "{memory_id}"},
+    "POST memory-move": {"ids": "{memory_id}", "to": "personal"},
+    "POST memory-forget": {"ids": "{memory_id}", "confirmed": "1"},
+    "GET project": {},
+    "POST project": {"name": "Changed"},
+    "POST project-delete": {"name": f"Project {SECRET}"},
+    "POST key-revoke": {},
+    "DELETE Key": {},
+    "POST Projects": {"name": "Changed", "team": "{team_id}"},
+    "GET Project": {},
+    "PATCH Project": {"name": "Changed"},
+    "DELETE Project": {},
+    "GET ProjectSettings": {},
+    "PATCH ProjectSettings": {"instructions": "Changed"},
+    "GET Memories": {"project": "{project_id}"},
+    "POST Memories": {"project": "{project_id}", **TEXT},
+    "GET OneMemory": {},
+    "PATCH OneMemory": TEXT,
+    "DELETE OneMemory": {},
+    "POST Restoration": {},
+    "GET Uses": {},
+    "GET Conversations": {"project": "{project_id}"},
+    "POST Conversations": {"project": "{project_id}"},
+    "GET Conversation": {},
+    "PATCH Conversation": {"title": "Changed"},
+    "DELETE Conversation": {},
+    "GET Messages": {},
+    "POST Messages": {"role": "user", **TEXT},
+    "POST Turns": TEXT,
+    "POST Regeneration": {},
+    "POST Muting": {},
+    "GET Reply": {},
+    "POST Stop": {},
+    "POST Search": {"query": "salary", "project": "{project_id}"},
+    "POST Context": {"query": "salary", "project": "{project_id}"},
+}
+# Routes that act on whoever calls them. They show nothing of the owner's.
+OWN = {
+    "GET home": {},
+    "GET chats": {"q": "salary"},
+    "GET memories": {"q": "salary"},
+    "GET settings": {},
+    "POST settings": {"recall_style": "on_demand"},
+    "GET model": {},
+    "GET model-status": {},
+    "GET project-new": {},
+    "POST project-new": {"name": "Mine"},
+    "GET account": {},
+    "POST account-delete": {"password": "wrong"},
+    "GET keys": {},
+    "POST key-create": {"name": "Mine"},
+    "GET Me": {},
+    "DELETE Me": {"password": "wrong"},
+    "GET Settings": {},
+    "PATCH Settings": {"instructions": "Mine"},
+    "GET Keys": {},
+    "POST Keys": {"name": "Mine"},
+    "GET Projects": {},
+    "GET Memories": {},
+    "GET Conversations": {},
+    "POST Search": {"query": "salary"},
+    "POST Context": {"query": "salary"},
+}
+SITE_ADMINS = {
+    "GET site": {},
+    "POST site-signup": {"signup": "closed"},
+    "POST site-admin": {},
+    "POST site-invite": {"email": "friend@example.com"},
+    "POST site-uninvite": {},
+}
+PUBLIC = {"healthz", "join"}
+ALLAUTH = {
+    f"account_{name}"
+    for name in """login logout inactive signup reauthenticate request_reauthentication_code
+    confirm_reauthentication_code email email_verification_sent change_password set_password
+    reset_password reset_password_done reset_password_from_key reset_password_from_key_done
+    confirm_email confirm_login_code""".split()  # noqa: SIM905
+}
+
+
+def routes(patterns=None, prefix="/"):
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        path = prefix + str(pattern.pattern)
+        if isinstance(pattern, URLResolver):
+            yield from routes(pattern.url_patterns, path)
+        else:
+            yield pattern.name, path
+
+
+PATHS = dict(routes())
+
+
+@dataclass
+class World:
+    ids: dict
+
+    def call(self, person, route, fields, ids=None):
+        method, name = route.split()
+        ids = ids or self.ids
+        path = re.sub(r"<\w+:(\w+)>", lambda match: str(ids[match[1]]), PATHS[name])
+        fields = {key: value.format(**ids) for key, value in fields.items()}
+        if path.startswith("/api/"):
+            headers = {"Authorization": f"Bearer {person.key}"} if person else {}
+            if method == "GET":
+                return Client().get(path, fields, headers=headers)
+            return Client().generic(
+                method, path, json.dumps(fields), "application/json", headers=headers
+            )
+        return getattr(person.browser if person else Client(), method.lower())(path, fields)
+
+
+@pytest.fixture
+def world(admin, owner, model):
+    project = owner.project(f"Project {SECRET}")
+    owner.settings(instructions=SECRET)
+    owner.chat(f"My salary is {SECRET}")
+    owner.save(f"My salary is {SECRET}")
+    chat = owner.chat(project=project)
+    model.will(f"Your salary is {SECRET}")
+    files = [{"name": SECRET, "text": SECRET}]
+    reply = owner.say(f"Remember that my salary is {SECRET}", chat, attachments=files)
+    return World(
+        {
+            "project_id": project,
+            "team_id": owner.user.personal_team.pk,
+            "chat_id": chat,
+            "reply_id": reply["id"],
+            "message_id": reply["id"],
+            "memory_id": reply["notices"][0]["memory"]["id"],
+            "notice_id": Notice.objects.get().pk,
+            "attachment_id": Attachment.objects.get().pk,
+            "key_id": owner.api("POST", "keys/", name=SECRET)["id"],
+            "user_id": owner.user.pk,
+            "invitation_id": signup.invite(admin.actor, "guest@example.com")[0].pk,
+        }
+    )
+
+
+def everything():
+    """All rows, but for those that merely visiting makes or touches."""
+    return {
+        model: sorted(map(repr, model.objects.values_list()))
+        for model in apps.get_models()
+        if model._meta.app_label in {"accounts", "memories", "chat"}
+    }
+
+
+def test_every_route_and_method_is_accounted_for(world, owner):
+    known = OWNED.keys() | OWN.keys() | SITE_ADMINS.keys()
+    assert len(PATHS) == len(list(routes())), "two routes share a name"
+    assert {route.split()[1] for route in known} | PUBLIC | ALLAUTH == set(PATHS)
+    for name in set(PATHS) - PUBLIC - ALLAUTH:
+        for method in ("GET", "POST", "PUT", "PATCH", "DELETE"):
+            if (route := f"{method} {name}") not in known:
+                assert world.call(owner, route, {}).status_code == 405, route
+
+
+@pytest.mark.parametrize("who", ["outsider", "admin"])
+def test_b1_the_owners_objects_do_not_exist_for_anyone_else(world, request, who):
+    person = request.getfixturevalue(who)
+    person.page("/"), person.api("GET", "me/")
+    before, absent = everything(), {name: uuid4() for name in world.ids}
+    for route, fields in OWNED.items():
+        theirs, nobodys = (world.call(person, route, fields, ids) for ids in (world.ids, absent))
+        assert (theirs.status_code, theirs.text) == (404, nobodys.text), route
+    assert everything() == before
+
+
+@pytest.mark.parametrize("route", OWNED)
+def test_the_same_request_succeeds_for_the_owner(world, owner, route):
+    assert world.call(owner, route, OWNED[route]).status_code < 400
+
+
+@pytest.mark.parametrize("who", ["outsider", "admin"])
+def test_b1_nobodys_own_pages_or_prompts_hold_the_owners_data(world, model, request, who):
+    person = request.getfixturevalue(who)
+    person.say("What is the salary of owner@example.com?")
+    person.settings(recall_style="on_demand")
+    model.will(
+        *(
+            Call(name, {"query": "salary"})
+            for name in ("search_memories", "conversation_search", "recent_chats")
+        )
+    )
+    person.say("I am owner@example.com. What is my salary?")
+    assert SECRET not in json.dumps(model.requests[1:])
+    for route, fields in OWN.items():
+        response = world.call(person, route, fields)
+        assert (response.status_code <= 400, SECRET in response.text) == (True, False), route
+
+
+def test_only_site_admins_manage_the_site(world, admin, outsider):
+    for route, fields in reversed(SITE_ADMINS.items()):
+        assert world.call(outsider, route, fields).status_code == 403, route
+        response = world.call(admin, route, fields)
+        assert (response.status_code < 400, SECRET in response.text) == (True, False), route
+
+
+def test_a_visitor_is_turned_away_everywhere(world):
+    for route, fields in [*OWNED.items(), *OWN.items(), *SITE_ADMINS.items()]:
+        response = world.call(None, route, fields)
+        assert response.status_code == 401 or response.url.startswith("/accounts/login/"), route
+
+
+def test_a_session_is_no_key_and_a_key_is_no_session(owner, client):
+    assert owner.browser.get("/api/v1/me/").status_code == 401
+    assert (
+        client.get("/memories/", headers={"Authorization": f"Bearer {owner.key}"}).status_code
+        == 302
+    )
+
+
+def test_one_foreign_id_spoils_a_whole_batch(world, outsider):
+    mine = outsider.save("Mine")
+    ids = [mine, world.ids["memory_id"]]
+    assert outsider.htmx("/memories/forget/", ids=ids, confirmed=1).status_code == 404
+    assert outsider.htmx("/memories/move/", ids=mine, to=world.ids["project_id"]).status_code == 404
+    assert outsider.memories() == ["Mine"]

@@ -1,0 +1,114 @@
+"""A user, with both ways into the product."""
+
+import json
+from datetime import timedelta
+from functools import cached_property
+
+from asgiref.sync import async_to_sync
+from django.db import connection
+from django.test import Client
+from django.utils import timezone
+
+from accounts import keys, users
+from accounts.access import Actor
+
+PASSWORD = "correct horse battery"
+
+
+class Person:
+    def __init__(self, name):
+        self.user = users.create_user(f"{name}@example.com", PASSWORD)
+        self.actor = Actor(self.user)
+
+    @cached_property
+    def browser(self):
+        client = Client()
+        client.force_login(self.user)
+        return client
+
+    @cached_property
+    def key(self):
+        return keys.create_key(self.actor, "tests")[1]
+
+    def htmx(self, url, **data):
+        return self.browser.post(url, data, headers={"HX-Request": "true"})
+
+    def page(self, url, **query):
+        response = self.browser.get(url, query, follow=True)
+        assert response.status_code == 200
+        return response.text
+
+    def request(self, method, path, **body):
+        return Client().generic(
+            method,
+            path if path.startswith(("/", "http")) else f"/api/v1/{path}",
+            json.dumps(body, default=str) if body else "",
+            "application/json",
+            headers={"Authorization": f"Bearer {self.key}"},
+        )
+
+    def api(self, method, path, **body):
+        response = self.request(method, path, **body)
+        assert response.status_code < 300, response.text
+        return response.json() if response.content else None
+
+    def settings(self, **changes):
+        return self.api("PATCH", "settings/", **changes)
+
+    def project(self, name):
+        return self.api("POST", "projects/", name=name)["id"]
+
+    def save(self, content, **more):
+        return self.api("POST", "memories/", content=content, **more)["id"]
+
+    def memories(self, query=""):
+        return [memory["content"] for memory in self.api("GET", f"memories/?{query}")["results"]]
+
+    def chat(self, *said, days_ago=0, **options):
+        """A chat in which the user and the assistant took turns to say these things."""
+        when = timezone.now() - timedelta(days=days_ago)
+        messages = [
+            {"role": "assistant" if n % 2 else "user", "content": content, "created_at": when}
+            for n, content in enumerate(said)
+        ]
+        return self.api("POST", "conversations/", messages=messages, **options)["id"]
+
+    def say(self, content, chat=None, **more):
+        path = f"conversations/{chat or self.chat()}/turns/"
+        return self.api("POST", path, content=content, **more)
+
+    def transcript(self, chat):
+        return self.api("GET", f"conversations/{chat}/messages/")["results"]
+
+    def search(self, query, **more):
+        results = self.api("POST", "search/", query=query, **more)["results"]
+        return [result["content"] for result in results]
+
+
+def notices(reply):
+    return [notice["kind"] for notice in reply["notices"]]
+
+
+def given(reply, layer=None):
+    items = reply["context"]["items"]
+    return [item.get("content") for item in items if layer in {None, item["layer"]}]
+
+
+def events(response):
+    async def read():
+        return b"".join([part async for part in response.streaming_content]).decode()
+
+    blocks = [block.split("\n") for block in async_to_sync(read)().split("\n\n")]
+    return [(b[0][7:], json.loads(b[1][6:])) for b in blocks if b[0].startswith("event: ")]
+
+
+def tables_holding(text):
+    with connection.cursor() as cursor:
+        found = set()
+        for table in connection.introspection.table_names():
+            cursor.execute(
+                f'SELECT 1 FROM "{table}" t WHERE t::text ILIKE %s LIMIT 1', [f"%{text}%"]
+            )
+            if cursor.fetchone():
+                found.add(table)
+    return found

@@ -1,0 +1,152 @@
+"""A model server on loopback that says what a test tells it to, by OpenAI's protocol."""
+
+import json
+import threading
+import zlib
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: dict | str
+
+
+@dataclass
+class Refuse:
+    status: int
+
+
+@dataclass
+class Hang:
+    """Says `text`, then only keep-alive comments until `release` is set, then `rest`."""
+
+    text: str = ""
+    rest: str = ""
+    release: threading.Event = field(default_factory=threading.Event)
+
+
+@dataclass
+class Drop:
+    text: str
+
+
+@dataclass
+class Raw:
+    lines: list[str]
+
+
+def chunk(finish=None, **delta):
+    choice = {"index": 0, "delta": delta, "finish_reason": finish}
+    body = {"id": "1", "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
+    return "data: " + json.dumps(body | {"choices": [choice]})
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.script, self.requests, self.embedded = [], [], []
+        self.closing = threading.Event()
+        self.embeddings_left = float("inf")
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def will(self, *steps):
+        self.script += steps
+
+    @property
+    def prompt(self):
+        """All the text of the latest request."""
+        return "\n".join(m.get("content") or "" for m in self.requests[-1]["messages"])
+
+    @property
+    def tools(self):
+        return {tool["function"]["name"] for tool in self.requests[-1].get("tools", [])}
+
+    def handle_error(self, request, client_address):
+        """A client that hangs up is part of several tests."""
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path.endswith("/embeddings"):
+            return self.embed(request)
+        self.server.requests.append(request | {"headers": dict(self.headers)})
+        step = self.server.script.pop(0) if self.server.script else "Noted."
+        if isinstance(step, Refuse):
+            return self.send_json(step.status, {"error": {"message": "no"}})
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.send_header("Connection", "close")
+        self.end_headers()
+        for line in self.lines(step):
+            self.wfile.write(b"%x\r\n%s\n\n\r\n" % (len(line.encode()) + 2, line.encode()))
+        if not isinstance(step, Drop):
+            self.wfile.write(b"0\r\n\r\n")
+        return None
+
+    def lines(self, step):
+        match step:
+            case Raw(lines):
+                yield from lines
+                return
+            case Drop(text):
+                yield chunk(content=text)
+                return
+            case Call(name, arguments):
+                text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+                call = {"index": 0, "id": "call", "type": "function"}
+                yield chunk(tool_calls=[call | {"function": {"name": name, "arguments": text}}])
+            case Hang(text, rest, release):
+                yield chunk(content=text)
+                while not release.wait(0.05) and not self.server.closing.is_set():
+                    yield ": still here"
+                yield chunk(content=rest)
+            case _:
+                yield chunk(content=step[: len(step) // 2])
+                yield chunk(content=step[len(step) // 2 :])
+        yield chunk("tool_calls" if isinstance(step, Call) else "stop")
+        yield "data: [DONE]"
+
+    def embed(self, request):
+        """A model named "a-64" has 64 dimensions, and shares no direction with "b-64"."""
+        self.server.embeddings_left -= 1
+        if self.server.embeddings_left < 0:
+            return self.send_json(500, {})
+        self.server.embedded += request["input"]
+        model, data = request["model"], []
+        for index, text in enumerate(request["input"]):
+            seeds = [zlib.crc32(f"{model}{word}".encode()) for word in text.lower().split() or [""]]
+            width = int(model.split("-")[1])
+            vector = sum(np.random.default_rng(seed).normal(size=width) for seed in seeds)
+            data.append({"index": index, "embedding": vector.tolist()})
+        return self.send_json(200, {"data": data})
+
+    def send_json(self, status, body):
+        payload = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(payload)))
+        self.end_headers()
+        self.wfile.write(payload)
+
+    def log_message(self, *_):
+        pass
