@@ -1,0 +1,1 @@
+"""Measurements of the product, through its own code. See docs/benchmarks.md."""
