@@ -3,10 +3,11 @@
 from typing import Any, cast
 
 from django import forms
+from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 from django_htmx.middleware import HtmxDetails
 
 from accounts.access import Actor
@@ -34,3 +35,11 @@ def cleaned(form: forms.Form) -> dict[str, Any]:
 
 def go_to(request: Request, url: str) -> HttpResponse:
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+
+
+def announce(request: Request, news: str, otherwise: str) -> HttpResponse:
+    """Show a toast on the page as it stands. Without htmx, go to `otherwise`."""
+    if not request.htmx:
+        messages.success(request, news)
+        return redirect(otherwise)
+    return trigger_client_event(HttpResponse(status=204), "changed", {"news": news})

@@ -11,7 +11,7 @@ from accounts import keys, signup, tokens, users
 from accounts.adapter import INVITATION_SESSION_KEY
 from accounts.forms import InvitationForm, SignupModeForm
 from accounts.models import SignupMode, User
-from accounts.pages import Request, actor_of, cleaned, go_to
+from accounts.pages import Request, actor_of, announce, cleaned, go_to
 
 
 @require_safe
@@ -61,8 +61,7 @@ def site(request: Request) -> HttpResponse:
 def set_signup_mode(request: Request) -> HttpResponse:
     mode = cleaned(SignupModeForm(request.POST))["signup"]
     signup.set_signup_mode(actor_of(request), SignupMode(mode))
-    messages.success(request, "Saved.")
-    return go_to(request, reverse("site"))
+    return announce(request, "Saved.", otherwise="site")
 
 
 @require_POST

@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts.access import Actor, get_project, require_team_admin
 from chat import conversations
 from chat.access import TEMPORARY_LIFE, get_message, locked_conversation
-from chat.models import Citation, Conversation, Message, Role, ToolCall
+from chat.models import Citation, Conversation, Message, Notice, Role, ToolCall
 from memories import lifecycle
 from memories.access import lock_writes, locked_memories
 from memories.models import Memory, MemoryQuerySet, Status
@@ -31,6 +31,8 @@ def forget(actor: Actor, memory_ids: Collection[UUID]) -> Receipt:
     versions = lifecycle.versions(chosen)
     spaces = list(actor.user.spaces.values_list("pk", flat=True))
     said = set(Citation.objects.filter(memory__in=versions).values_list("message", flat=True))
+    requests = Notice.objects.filter(memory__in=versions, kind=Notice.Kind.MATCH)
+    said.update(requests.values_list("message", flat=True))  # "Forget that I …" says it too
     for content in {memory.content for memory in versions}:
         said.update(restatements.of(content, spaces))
     lifecycle.blank(versions)

@@ -157,6 +157,8 @@ class Notice(InSpace):
         MATCH = "match", "Forget this?"
         NO_MATCH = "no_match", "No saved memory matches, so nothing was forgotten."
 
+    KEPT = (Kind.SAVED, Kind.KNOWN)
+
     message = models.ForeignKey(Message, models.CASCADE, related_name="notices")
     kind = models.CharField(max_length=10, choices=Kind)
     memory = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+")

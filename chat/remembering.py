@@ -58,7 +58,7 @@ def _save(actor: Actor, source: Message, shown_at: Message, content: str, status
 
 def withdraw_saves(old: Message, new: Message) -> None:
     """An edited message takes back what it alone had saved. That can be restored."""
-    kept = new.notices.exclude(memory=None).filter(kind__in=["saved", "known"]).first()
+    kept = new.notices.exclude(memory=None).filter(kind__in=Notice.KEPT).first()
     for memory in Memory.objects.filter(citations__message=old, status=Status.ACTIVE):
         saved_here = old.notices.filter(memory=memory, kind=Notice.Kind.SAVED).exists()
         if saved_here and not memory.citations.exclude(message=old).exists():
@@ -86,6 +86,15 @@ def offer_to_forget(message: Message, memories: list[Memory]) -> None:
     if not memories:
         temporary = message.conversation.temporary
         _notify(message, Notice.Kind.TEMPORARY if temporary else Notice.Kind.NO_MATCH)
+
+
+def outcome_in_words(question: Message) -> str:
+    """The app's own answer to a command that changed nothing, or else ""."""
+    kinds = set(question.notices.values_list("kind", flat=True))
+    if Notice.Kind.MATCH in kinds:
+        return "Nothing is forgotten until you press Forget on a memory above."
+    unchanged = kinds - set(Notice.KEPT)
+    return "Your memories are unchanged, for the reason above." if unchanged else ""
 
 
 def _notify(message: Message, kind: Notice.Kind, memory: Memory | None = None) -> Notice:

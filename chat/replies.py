@@ -9,7 +9,7 @@ from uuid import UUID
 from django.conf import settings
 
 from accounts.access import Actor
-from chat import tools, turns
+from chat import remembering, tools, turns
 from chat.access import get_reply
 from chat.context import builder
 from chat.database import briefly
@@ -81,7 +81,13 @@ class Writer:
         from memories.llm import streaming  # takes seconds, which short commands should not pay
 
         try:
-            prompt, offered = await briefly(self._prepare)
+            turn = self._turn = await briefly(self._begin)
+            # So small a model would say that it had remembered or forgotten all the same.
+            if self.connection.is_starter:
+                self.text = await briefly(remembering.outcome_in_words, turn.question)
+                if self.text:
+                    return State.COMPLETE, ""
+            prompt, offered = await briefly(_prepare, turn)
             whole = await streaming.answer(self.connection, prompt, self._append, offered)
         except ModelError as error:
             return State.FAILED, str(error)
@@ -94,18 +100,20 @@ class Writer:
             return State.STOPPED, "The reply reached the model's length limit. Ask it to go on."
         return State.COMPLETE, ""
 
-    def _prepare(self) -> tuple[Prompt, list[Tool]]:
-        turn = builder.Turn(self.actor, get_reply(self.actor, self.reply_id), self.connection)
-        prompt = turn.build()
-        turn.record()
-        self._turn = turn
-        return prompt, tools.offered(turn)
+    def _begin(self) -> builder.Turn:
+        return builder.Turn(self.actor, get_reply(self.actor, self.reply_id), self.connection)
 
     def _append(self, piece: str) -> None:
         if len(self.text) > REPLY_LIMIT:
             raise ModelError(f"The reply was cut off at {REPLY_LIMIT:,} characters.")
         self.text += piece
         self._changed.set()
+
+
+def _prepare(turn: builder.Turn) -> tuple[Prompt, list[Tool]]:
+    prompt = turn.build()
+    turn.record()
+    return prompt, tools.offered(turn)
 
 
 async def write(actor: Actor, reply_id: UUID) -> None:

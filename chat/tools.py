@@ -105,7 +105,7 @@ def _run(turn: Turn, name: str, arguments: dict[str, Any]) -> str:
 @transaction.atomic
 def _remember(turn: Turn, content: str) -> str:
     question = turn.question
-    if question.notices.filter(kind__in=[Notice.Kind.SAVED, Notice.Kind.KNOWN]).exists():
+    if question.notices.filter(kind__in=Notice.KEPT).exists():
         return "The app has already saved what the user asked it to."
     if turn.reply.notices.count() >= MOST_PROPOSALS:
         return "Error: that is enough for one turn."

@@ -17,7 +17,7 @@ function fade(toast) {
 
 function toast(text) {
   const element = Object.assign(document.createElement("p"), { className: "toast", textContent: text });
-  document.querySelector("#toasts").append(element);
+  document.querySelector("#toasts").replaceChildren(element);
   fade(element);
 }
 
@@ -34,7 +34,7 @@ export function showError(element, text) {
 }
 
 document.querySelectorAll(".toast").forEach(fade);
-document.addEventListener("memories-changed", (event) => toast(event.detail.news));
+document.addEventListener("changed", (event) => toast(event.detail.news));
 document.addEventListener("htmx:beforeRequest", (event) => showError(event.detail.elt, ""));
 document.addEventListener("htmx:responseError", ({ detail: { elt, xhr } }) => {
   const ours = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");

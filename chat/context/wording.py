@@ -14,7 +14,7 @@ BASE = (
     "two entries disagree, trust the later one. Do not make up anything about the user, and do "
     "not say that something was saved or forgotten unless the app has told you so."
 )
-PLAIN_BASE = "You are a helpful assistant. Answer briefly."
+PLAIN_BASE = "You are a friendly assistant, chatting with a user whom you know."
 SEARCH_FIRST = (
     "You begin with no knowledge of the user. When they refer to an earlier chat, or to something "
     "about themselves, look it up with your tools before you answer."
@@ -68,7 +68,7 @@ def block(items: Sequence[Item], *, plain: bool = False, standing: bool = False)
     """Preferences as instructions, then each layer as delimited reference text."""
     if plain:
         said = " ".join(item.line for item in items)
-        return f'The user has told you: "{said}"' if standing and said else said
+        return f'What the user has said about themselves: "{said}"' if standing and said else said
     preferences = [item.line for item in items if item.is_preference]
     parts = ["\n".join([PREFERENCES, *preferences])] if preferences else []
     for layer, title in _TITLES.items():

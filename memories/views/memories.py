@@ -5,14 +5,13 @@ from uuid import UUID
 
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django.views.decorators.vary import vary_on_headers
-from django_htmx.http import trigger_client_event
 
 from accounts.access import Actor, visible_projects
-from accounts.pages import Request, actor_of, cleaned, go_to
+from accounts.pages import Request, actor_of, announce, cleaned, go_to
 from memories import lifecycle, recall, saving
 from memories.access import get_memory, get_space
 from memories.forms import FilterForm, MemoryForm, MoveForm, SelectionForm
@@ -59,9 +58,7 @@ def index(request: Request) -> HttpResponse:
 
 
 def _changed(request: Request, news: str) -> HttpResponse:
-    if not request.htmx:
-        return redirect("memories")
-    return trigger_client_event(HttpResponse(status=204), "memories-changed", {"news": news})
+    return announce(request, news, otherwise="memories")
 
 
 @require_POST

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts import projects
-from accounts.pages import Request, actor_of, cleaned, go_to
+from accounts.pages import Request, actor_of, announce, cleaned, go_to
 from memories import switches
 from memories.access import get_space
 from memories.forms import OverridesForm, PreferencesForm
@@ -24,8 +24,7 @@ def preferences(request: Request) -> HttpResponse:
         context = {"own": switches.preferences_of(actor), "zones": sorted(switches.time_zones())}
         return render(request, "memories/settings.html", context)
     switches.update_preferences(actor, **cleaned(PreferencesForm(request.POST)))
-    messages.success(request, "Settings saved.")
-    return go_to(request, reverse("settings"))
+    return announce(request, "Settings saved.", otherwise="settings")
 
 
 @require_http_methods(["GET", "POST"])

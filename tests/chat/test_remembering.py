@@ -1,6 +1,8 @@
 import pytest
 
 from chat.models import Notice
+from memories.llm import builtin
+from memories.llm.connection import Endpoint
 from memories.models import CONTENT_LIMIT
 from tests.people import notices
 from tests.scripted import Call, Refuse
@@ -127,3 +129,22 @@ def test_editing_without_changing_the_fact_keeps_the_memory(owner):
     owner.say("Remember that I keep bees", chat)
     owner.say("Please remember that I keep bees", chat, edit=True)
     assert owner.memories() == ["I keep bees"]
+
+
+def test_the_starter_model_is_not_asked_to_explain_a_command_that_changed_nothing(
+    owner, model, connect
+):
+    connect(provider="builtin", endpoint=Endpoint(builtin.STARTER, model.url))
+    owner.save("I keep bees")
+    assert "until you press Forget" in owner.say("Forget my bees")["content"]
+    owner.settings(use_saved_memories=False)
+    assert "unchanged" in owner.say("Remember that I keep hens")["content"]
+    assert model.requests == []
+
+
+def test_the_request_to_forget_is_not_recalled_either(owner, model):
+    owner.save("I keep two hives of Carniolan bees in the orchard")
+    owner.say("Forget the Carniolan thing")
+    owner.htmx(f"/notices/{Notice.objects.get().pk}/forget/")
+    owner.say("Anything new?")
+    assert "Carniolan" not in model.prompt

@@ -15,7 +15,6 @@ def page_with_a_past(signed_in, owner):
 def choose_style(page, label):
     page.get_by_role("link", name="Settings", exact=True).click()
     page.get_by_role("radio", name=label).check()
-    click(page, "Save")
     expect(page.get_by_text("Settings saved.")).to_be_visible()
     new_chat(page)
 

@@ -116,7 +116,7 @@ def test_health_and_the_page_follow_the_download(owner, connect, client, tmp_pat
     assert '<progress max="100" value="40"' in owner.page("/")
     builtin.publish(file, builtin.Status("ready"))
     assert client.get("/healthz").status_code == 200
-    assert "small built-in starter model" in owner.page("/")
+    assert "built-in model is a small starter" in owner.page("/")
 
 
 def test_a_dead_servers_address_is_not_used(tmp_path):

@@ -17,6 +17,7 @@ import psutil
 import pytest
 
 from memories.llm import builtin
+from memoryhub.runtime.postgres import EmbeddedPostgres
 from tests.people import PASSWORD
 from tests.scripted import Hang, ScriptedModel
 
@@ -208,10 +209,21 @@ def test_a_busy_port_is_one_line(installation):
     assert result.stderr == f"memoryhub: Port {port} is in use. Choose another with --port.\n"
 
 
-def test_database_url_is_used_in_place_of_the_embedded_server(installation):
+def test_database_url_is_used_in_place_of_the_embedded_server(installation, remote):
+    other = EmbeddedPostgres(installation.folder)
+    url = f"postgresql://memoryhub@/memoryhub?host={other.socket_dir}"
+    installation.env |= {"DATABASE_URL": url, "MEMORYHUB_EMBED_PROVIDER": "none"}
+    with other.running():
+        installation.start()
+        installation.account()
+        assert installation.say("Remember that I keep bees")["notices"][0]["kind"] == "saved"
+        assert installation.stop() == 0
+    assert not (installation.folder / "data/postgres").exists()
+
+
+def test_a_database_that_cannot_be_reached_is_one_line(installation):
     installation.env["DATABASE_URL"] = f"postgresql:///none?host={installation.folder}"
     result = installation.run("run-jobs", check=False)
     assert re.fullmatch(
         r"memoryhub: Cannot reach the database .* Check DATABASE_URL.*\n", result.stderr
     )
-    assert not (installation.folder / "data/postgres").exists()
