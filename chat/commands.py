@@ -1,13 +1,11 @@
 """Recognises "remember …" and "forget …" in a user's own words, with no model.
 
-A command has to open the message, or stand in its first line before any colon or quotation
-mark. What comes later may have been pasted, and pasted text gives no orders.
+A command has to open the message, close a statement about oneself, or stand in the first line
+before any colon or quotation mark. Anything else may have been pasted, and gives no orders.
 """
 
 import re
 from dataclasses import dataclass
-
-from memories.search.passages import is_question
 
 
 @dataclass(frozen=True)
@@ -20,114 +18,139 @@ class Forget:
     subject: str  # empty for a bare "forget that"
 
 
+def _pattern(*parts: str) -> re.Pattern[str]:
+    return re.compile("".join(parts), re.IGNORECASE)
+
+
 _LEAD = (
     r"(?:(?:hi|hello|hey|ok(?:ay)?|oh|so|and|also|now|just|btw|by the way|thanks|please|pls"
     r"|actually|always|from now on|for the future|i(?:['’]d like| want| need) you to"
-    r"|(?P<polite>(?:can|could|would|will) you))\b[ ,.!]*"
-    r"|(?:你好|好的|对了|另外|还有|请你?|麻烦你?|帮我|给我|你要|一定要)[，,。！ ]*){0,5}"
+    r"|you (?:should|must|need to)|(?P<polite>(?:can|could|would|will) you))\b[ ,.!]*"
+    r"|(?:你好|好的|对了|另外|还有|[请請]|麻烦|[帮幫给]我|我希望|一定要|要|你|(?P<polite_zh>能|可以))"
+    r"[，,。！ ]*){0,5}"
 )
-_REMEMBER = re.compile(
-    _LEAD + r"(?:(?:remember|memori[sz]e|keep in mind|bear in mind|(?:don['’]?t|do not) forget"
-    r"|make a note(?: of)?|(?:save|add)(?: this)? to (?:your )?memory)(?![\w'’/-]|\.\w)"
-    r"|记住(?![了吗没])|记下来?(?![了吗没])|记一下|(?:别|不要)忘[了记]|(?:(?<=请)|(?<=要))记得)",
-    re.IGNORECASE,
+_END_OF_WORD = r"(?![\w'’/-]|\.\w)"
+_REMEMBER = _pattern(
+    _LEAD,
+    r"(?:(?:(?P<firm>remember|memori[sz]e|(?:save|add)(?: this)? to (?:your )?memory)",
+    r"|(?:keep|bear) in mind|(?:don['’]?t|do not) forget|make a note(?= that|:)|make a note of)",
+    _END_OF_WORD,
+    r"|[记記](?:住|下来?|一下)(?:[了哦啊](?=[，,：:]))?(?![了吗没])|(?:别|不要)忘[了记]|(?<=[请要])记得)",
 )
-_FORGET = re.compile(
-    _LEAD + r"(?:(?:forget|stop remembering|(?:delete|remove|erase) (?:the|your|my) memor(?:y|ies))"
-    r"(?![\w'’/-])(?: (?:about|of|that\b(?= \w)|what i (?:said|told you) about))*"
-    r"|忘掉|忘记(?!了)|(?:(?<=请)|(?<=帮我))忘了|删[除掉](?=.{0,60}记忆))",
-    re.IGNORECASE,
+_CLOSING_REMEMBER = _pattern(
+    r"(?:(?:(?<=[.!])|[,;]|\n)\s*(?:so |and )?(?:please )?",
+    r"(?:(?:remember|don['’]?t forget) (?:that|this|it)|keep (?:that|this) in mind)",
+    r"(?:,? please| for (?:later|me|next time))?",
+    r"|[，。,！\n]\s*(?:[请請]你?|帮我)?[记記](?:住|一下|下来)(?:这一?点|这个)?[哦啊吧]?)[.!。！]*$",
 )
-_TRAILING_REMEMBER = re.compile(
-    r"(?:[.!,;]\s+(?:so |and )?(?:please )?(?:remember (?:that|this|it)|keep (?:that|this) in mind)"
-    r"(?:,? please| for (?:later|me|next time))?"
-    r"|[，。,！]\s*(?:请你?|帮我)?记(?:住|一下|下来)[哦啊吧]?)"
-    r"[.!。！]*$",
-    re.IGNORECASE,
+_FORGET = _pattern(
+    _LEAD,
+    r"(?:(?:forget|stop remembering",
+    r"|(?:delete|remove|erase) (?:the|your|my) memor(?:y|ies)(?= (?:about|of|that)\b))",
+    _END_OF_WORD,
+    r"(?: (?:about|of|that\b(?= \w)|what i (?:said|told you) about))*",
+    r"|忘掉|(?<=[请請我])忘[记記了]|忘[记記了](?=.*(?:吧|[^了。！])[。！]?$)(?=我|关于)",
+    r"|删[除掉](?=.{0,60}记忆)|把(?=.{1,60}忘[掉了记]吧?[。！]?$))",
 )
-_CONNECTIVE = re.compile(
-    r"[\s,，]*(?:please[ ,]+|for (?:later|me|next time|the future)[ ,]*)?"
-    r"(?:(?:this|that|the following|这个|这点|一下)\s*(?=[:：,，\n]|[—–-] )|that\b(?!['’]))?"
+_CONNECTIVE = _pattern(
+    r"[\s,，]*(?:please[ ,]+|for (?:later|me|next time|the future)[ ,]*)?",
+    r"(?:(?:this|that|the following|这个|这一?点|一下)\s*(?=[:：,，\n]|[—–-] )|that\b(?!['’]))?",
     r"(?:[ \t]*(?:[:：,，—–]|- ))?\s*",
-    re.IGNORECASE,
 )
-_BARE = re.compile(
-    r"(?:this|that|it|这个|这点|这些|它)?(?:,? please| for (?:later|me|next time))?[.!?。！？]*",
-    re.IGNORECASE,
+# It points at something, and says nothing itself: "remember all of this, thanks".
+_BARE = _pattern(
+    r"(?:all (?:of )?)?(?:(?:this|that|these|those)(?: \w+)?|it|the above|everything",
+    r"|这个|这一?点|这些|它)?(?:[,.!]? (?:please|thanks|thank you|for (?:later|me|next time)))*",
+    r"[.!?。！？]*",
 )
-# "Remember when we…" reminisces, and "Remember me?" asks.
-_REMINISCING = re.compile(
-    r" (?:when|how|what|where|who|why|if|whether|(?:the|that) time)\b(?![^.?!]*,)", re.IGNORECASE
+# "Remember when we…" reminisces; "Remember where I parked: level 3" goes on to tell.
+_REMINISCING = _pattern(
+    r" (?:me\b|(?:when|how|what|which|where|who|why|if|whether|(?:the|that) time)\b",
+    r"(?![^.?!]*(?::|\bi mean\b))(?!(?<=when)[^.?!]*,))",
 )
-_GIVING_UP = re.compile(r"(?:it|this|吧|它吧?)(?:\W|$)|that[,;]", re.IGNORECASE)
+_A_CLAUSE = _pattern(r"(?: that\b| i\b|:|[^?]* (?:is|are|am) \w)")
+_THE_TASK_AT_HAND = _pattern(r"\b(?:it|this|here)\b")
+_A_REQUEST = _pattern(
+    r"(?:(?:also|now|then|and|so|please),? )*(?:plan|write|give|tell|show|suggest|recommend|help",
+    r"|explain|find|list|draft|create|make me|thanks|thank you)\b",
+    r"|(?:然后|现在|请|再)?(?:帮我|给我|推荐)",
+)
+_A_QUESTION = _pattern(r"(?:[?？]|吗。?)$|^[^我]*(?:怎么|什么|如何)")
+_GIVING_UP = _pattern(r"(?:it|this|它?吧|它)(?:\W|$)|[^.]*[,;] (?:just|let|and|now|instead)\b")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _PASTE_MARK = re.compile(r"[:：\"“「『`>\n]|(?<!\w)['‘]")
-_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our)\b|我", re.IGNORECASE)
+_FIRST_PERSON = _pattern(r"\b(?:i|my|me|we|our)\b|我")
 LONGEST_PREAMBLE = 300
 
 
 def parse(message: str) -> Remember | Forget | None:
     message = message.strip()
-    if match := _REMEMBER.match(message):
-        return _remember(message, match)
-    if match := _FORGET.match(message):
-        return _forget(message[match.end() :], polite=bool(match["polite"]))
+    if cue := _REMEMBER.match(message):
+        return _remember(message[cue.end() :], cue)
+    if cue := _FORGET.match(message):
+        return _forget(message[cue.end() :], cue)
+    if len(message) <= LONGEST_PREAMBLE and (cue := _CLOSING_REMEMBER.search(message)):
+        statement = message[: cue.start()].strip()
+        about_oneself = _FIRST_PERSON.match(statement) and "\n" not in statement
+        if about_oneself or not _PASTE_MARK.search(statement):
+            return Remember(statement)
     own_words = _PASTE_MARK.split(message[:LONGEST_PREAMBLE], maxsplit=1)[0]
-    if own_words == message and (match := _TRAILING_REMEMBER.search(message)):
-        return Remember(message[: match.start()])
     for boundary in _SENTENCE_END.finditer(own_words):
-        rest = message[boundary.end() :]
         # In mid-message it takes an "I" or "my" to tell a request from a quoted notice.
-        if (match := _REMEMBER.match(rest)) and _FIRST_PERSON.search(own_words[boundary.end() :]):
-            return _remember(rest, match)
+        rest = message[boundary.end() :]
+        if (cue := _REMEMBER.match(rest)) and _FIRST_PERSON.search(own_words[boundary.end() :]):
+            return _remember(rest[cue.end() :], cue)
     return None
 
 
-def _remember(message: str, cue: re.Match[str]) -> Remember | None:
-    rest = message[cue.end() :]
+def _is_polite(cue: re.Match[str]) -> bool:
+    return bool(cue["polite"] or cue["polite_zh"])
+
+
+def _remember(rest: str, cue: re.Match[str]) -> Remember | None:
     if _BARE.fullmatch(rest.strip()):
-        return None if _asks(rest) and not cue["polite"] else Remember("")
+        return None if _A_QUESTION.search(rest) and not _is_polite(cue) else Remember("")
     if _REMINISCING.match(rest):
+        return None
+    is_a_clause = bool(_A_CLAUSE.match(rest) or cue["polite_zh"])
+    # "Don't forget the tests" and "keep in mind I want it short" are about today's work.
+    is_soft = not cue["firm"] and cue[0].isascii()
+    if is_soft and (not is_a_clause or _THE_TASK_AT_HAND.search(rest)):
         return None
     connective = _CONNECTIVE.match(rest)
     content = rest[connective.end() :] if connective else rest
+    if "\n" in content or (connective and re.search("[:：]", connective[0])):
+        return Remember(content)  # it was introduced, so all of it is meant
     first = _SENTENCE_END.split(content, maxsplit=1)[0]
-    is_a_clause = re.match(r" (?:that|to|i)\b|[^?]* (?:is|are) \w", rest, re.IGNORECASE)
-    introduced = connective and re.search("[:：]", connective[0])
-    unmarked_question = cue["polite"] and not is_a_clause
-    if (_asks(first) or unmarked_question) and not introduced and "\n" not in first:
-        # "Could you remember that I am vegan?" is a request all the same.
-        if not (cue["polite"] and is_a_clause):
-            return _before_a_question(first)
-        return Remember(first.rstrip("?"))
-    return Remember(content if introduced or "\n" in content else _without_questions(content))
-
-
-def _asks(sentence: str) -> bool:
-    return is_question(sentence) or sentence.endswith(("吗", "怎么办"))
+    if _BARE.fullmatch(first):
+        return Remember("")
+    if _is_polite(cue) and (is_a_clause or rest.startswith(" to ")):
+        return Remember(first.rstrip("?？吗"))  # "Could you remember that I am vegan?"
+    if _is_polite(cue) or _A_QUESTION.search(first):
+        return _before_a_question(first)
+    return Remember(_without_requests(content))
 
 
 def _before_a_question(sentence: str) -> Remember | None:
-    """ "…I am vegan, so what can I cook?" states something before it asks."""
-    clauses = re.split(r", (?=(?:so |and )?(?:what|how|which|can|could)\b)|，", sentence)
-    statement = "，".join(clauses[:-1])
+    """In "I am vegan, so what can I cook?" something is stated before it is asked."""
+    clauses = re.split(r"(, (?=(?:so |and )?(?:what|how|which|can|could)\b)|，)", sentence)
+    statement = "".join(clauses[:-2])
     return Remember(statement) if _FIRST_PERSON.search(statement) else None
 
 
-def _without_questions(content: str) -> str:
-    """A question that follows the fact is for the assistant, not for memory."""
-    ends = [0, *(boundary.end() for boundary in _SENTENCE_END.finditer(content)), len(content)]
-    while len(ends) > 2 and (
-        not (last := content[ends[-2] : ends[-1]].strip()) or is_question(last)
-    ):
-        ends.pop()
-    return content[: ends[-1]].strip()
+def _without_requests(content: str) -> str:
+    """A question or a request that follows the fact is for the assistant, not for memory."""
+    starts = [boundary.end() for boundary in _SENTENCE_END.finditer(content)]
+    for start in reversed(starts):
+        last = content[start:].strip()
+        if last and not (last.endswith(("?", "？")) or _A_REQUEST.match(last)):
+            break
+        content = content[:start]
+    return content.strip()
 
 
-def _forget(rest: str, *, polite: bool) -> Forget | None:
-    subject = rest.strip(" :：,，")
-    if _asks(subject) and not polite:
+def _forget(rest: str, cue: re.Match[str]) -> Forget | None:
+    subject = re.sub(r"(?:忘[掉了记])?吧?[。！]?$", "", rest.strip(" :：,，"))
+    if _GIVING_UP.match(rest.strip()) or (_A_QUESTION.search(subject) and not _is_polite(cue)):
         return None
-    if _GIVING_UP.match(subject) and len(_SENTENCE_END.split(subject)[0].split(",")[0]) <= 5:
-        return None  # "Forget it" changes the subject
-    return Forget("" if _BARE.fullmatch(subject) else subject)
+    return Forget("" if re.fullmatch(r"(?:that|这个)?[.!?]*", subject, re.IGNORECASE) else subject)
