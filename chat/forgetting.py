@@ -5,68 +5,77 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import OuterRef, Subquery
+from django.db.models import Q
 from django.utils import timezone
 
 from accounts.access import Actor, get_project, require_team_admin
-from chat import conversations
-from chat.access import TEMPORARY_LIFE, get_message, locked_conversation
-from chat.models import Citation, Conversation, Message, Notice, Role, ToolCall
+from chat import conversations, muting
+from chat.access import TEMPORARY_LIFE, locked_conversation, own_conversations
+from chat.models import UNFINISHED, Citation, Conversation, Message, Notice
 from memories import lifecycle
-from memories.access import lock_writes, locked_memories
+from memories.access import get_memories, lock_writes
 from memories.models import Memory, MemoryQuerySet, Status
 from memories.search import index, restatements
 
 
 @dataclass(frozen=True)
-class Receipt:
-    memories: int
-    muted_messages: int
+class Reach:
+    """What forgetting some memories touches: a preview before, and a receipt after."""
+
+    memories: list[Memory]
+    versions: list[Memory]
+    messages: set[UUID]
+    titles: list[Conversation]
 
 
-@transaction.atomic
-def forget(actor: Actor, memory_ids: Collection[UUID]) -> Receipt:
-    """Erase memories with all their versions, and mute the messages that would bring them back."""
-    chosen = locked_memories(actor, memory_ids)
-    versions = lifecycle.versions(chosen)
+def preview(actor: Actor, memory_ids: Collection[UUID], *, undoing: bool = False) -> Reach:
+    """`undoing` takes back a save, and so spares whatever was said apart from that save."""
+    memories = get_memories(actor, memory_ids)
+    versions = lifecycle.versions(memories)
+    statements = [restatements.Statement.of(text) for text in {m.content for m in versions}]
+    given = Message.objects.filter(context_items__memory__in=versions)
+    given_to = set(given.values_list("pk", flat=True))
     spaces = list(actor.user.spaces.values_list("pk", flat=True))
-    said = set(Citation.objects.filter(memory__in=versions).values_list("message", flat=True))
-    requests = Notice.objects.filter(memory__in=versions, kind=Notice.Kind.MATCH)
-    said.update(requests.values_list("message", flat=True))  # "Forget that I …" says it too
-    for content in {memory.content for memory in versions}:
-        said.update(restatements.of(content, spaces))
-    lifecycle.blank(versions)
-    return Receipt(len(chosen), _mute(said))
+    said = {pk for statement in statements for pk in restatements.of(statement, spaces, given_to)}
+    if undoing:
+        said &= given_to
+    for rows in (
+        Citation.objects.filter(memory__in=versions),
+        Notice.objects.filter(memory__in=versions, kind=Notice.Kind.MATCH),  # "Forget that I …"
+    ):
+        said.update(rows.values_list("message", flat=True))
+    # There is no telling what a reply will go on to say.
+    said.update(given.filter(state__in=UNFINISHED).values_list("pk", flat=True))
+    messages = muting.with_replies(said)
+    named = own_conversations(actor).filter(title_chosen=True)
+    concerned = set(named.filter(messages__in=said).values_list("pk", flat=True))
+    titles = [
+        chat
+        for chat in ([] if undoing else named)
+        if any(s.is_in(chat.title, was_given=chat.pk in concerned) for s in statements)
+    ]
+    return Reach(memories, versions, messages, titles)
 
 
 @transaction.atomic
-def mute(actor: Actor, message_id: UUID) -> None:
-    """Keep one message out of searches and other chats."""
+def forget(actor: Actor, memory_ids: Collection[UUID], *, undoing: bool = False) -> Reach:
+    """Erase memories with all their versions, and mute the messages that would bring them back."""
     lock_writes(actor)
-    _mute({get_message(actor, message_id).pk})
-
-
-def _mute(message_ids: set[UUID]) -> int:
-    """Mute the messages and the replies to them."""
-    following = Message.objects.filter(
-        conversation=OuterRef("conversation"),
-        position__gt=OuterRef("position"),
-        replaced=OuterRef("replaced"),
-    )
-    questions = Message.objects.filter(pk__in=message_ids, role=Role.USER)
-    next_ids = questions.values_list(Subquery(following.values("pk")[:1]))
-    replies = Message.objects.filter(pk__in=next_ids, role=Role.ASSISTANT)
-    ids = message_ids | set(replies.values_list("pk", flat=True))
-    muted = Message.objects.filter(pk__in=ids, muted=False).update(muted=True)
-    index.remove(ids)
-    ToolCall.objects.filter(reply__in=ids).update(query="")
-    for conversation in Conversation.objects.filter(messages__in=ids).distinct():
-        conversations.retitle(conversation)
-    return muted
+    reach = preview(actor, memory_ids, undoing=undoing)
+    lifecycle.blank(reach.versions)
+    muting.mute_all(reach.messages)
+    for chat in reach.titles:
+        chat.title_chosen = False
+        chat.save(update_fields=["title_chosen"])
+        conversations.retitle(chat)
+    return reach
 
 
 def memories_from(conversation: Conversation) -> MemoryQuerySet:
-    cited = Memory.objects.filter(citations__message__conversation=conversation)
+    cited = Memory.objects.filter(
+        Q(citations__message__conversation=conversation)
+        | Q(original__citations__message__conversation=conversation)
+    )
     return cited.exclude(status=Status.FORGOTTEN).distinct()
 
 

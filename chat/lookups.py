@@ -14,7 +14,8 @@ _FIELDS = "id created_at conversation_id position role content name external_id"
 _MAY_BE_RECALLED = "NOT m.muted AND NOT m.replaced AND NOT c.temporary"
 _COLUMNS = f"{', '.join(f'm.{field}' for field in _FIELDS)}, c.title, saved.ids, saved.corrected"
 _SAVED = """LATERAL (
-    SELECT array_agg(memory.id) AS ids, bool_or(memory.status <> 'active') AS corrected
+    SELECT array_agg(memory.id) AS ids,
+        bool_or(memory.status <> 'active' OR memory.space_id <> m.space_id) AS corrected
     FROM chat_message request
         JOIN chat_citation citation ON citation.message_id = request.id
         JOIN memories_memory memory ON memory.id = citation.memory_id

@@ -91,7 +91,7 @@ class Message(InSpace):
 
     # Set by `lookups`, on a "remember …" and the reply that repeats it.
     saved_as: Sequence[UUID] = ()  # the memories that it made
-    corrected = False  # one of them is no longer current
+    corrected = False  # one of them has since been changed, or moved away
 
     objects = MessageQuerySet.as_manager()
 

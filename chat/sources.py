@@ -1,12 +1,13 @@
 """What a reply was given, as it is shown to the user."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Prefetch, QuerySet
+from django.db.models import Count, Prefetch, QuerySet, prefetch_related_objects
 from django.template.defaultfilters import pluralize
 
-from chat.models import ContextItem, Layer, Message, MessageQuerySet, Notice
+from chat.models import Citation, ContextItem, Layer, Message, MessageQuerySet, Notice
 from memories.models import Memory
 
 
@@ -77,3 +78,17 @@ def replies_given(memory: Memory) -> QuerySet[Message]:
 
 def _with_sources() -> QuerySet[ContextItem]:
     return ContextItem.objects.select_related("memory__space__project", "message__conversation")
+
+
+def load_citations(memories: Sequence[Memory]) -> None:
+    """For `citations_of`, in a fixed number of queries."""
+    rows = Citation.objects.select_related("message__conversation").order_by("id")
+    prefetch_related_objects(memories, Prefetch("citations", rows), "original")
+    originals = [memory.original for memory in memories if memory.original]
+    prefetch_related_objects(originals, Prefetch("citations", rows))
+
+
+def citations_of(memory: Memory) -> list[Citation]:
+    """Where it was said, also if it has since been edited."""
+    earlier = memory.original.citations.all() if memory.original else []
+    return [*earlier, *memory.citations.all()]

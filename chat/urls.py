@@ -14,6 +14,7 @@ urlpatterns = [
     path("chats/<uuid:chat_id>/delete/", chats.delete, name="chat-delete"),
     path("messages/<uuid:message_id>/", chats.message, name="message"),
     path("messages/<uuid:message_id>/forget/", erasing.mute, name="message-mute"),
+    path("messages/<uuid:message_id>/restore/", erasing.unmute, name="message-unmute"),
     path("attachments/<uuid:attachment_id>/", chats.attachment, name="attachment"),
     path("replies/<uuid:reply_id>/stream/", replies.stream, name="reply-stream"),
     path("replies/<uuid:reply_id>/stop/", replies.stop, name="reply-stop"),

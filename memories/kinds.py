@@ -4,6 +4,8 @@ import re
 
 from memories.models import Kind
 
+LONGEST_GUESSED = 300
+
 _CUES = {
     Kind.DECISION: r"\b(decided|agreed|chose|settled on|going with)\b|决定|选定|定了",
     Kind.PROCEDURE: r"^(how )?to \w+[^,]{0,60}[,:]|\b(steps|first\b.{1,200}\bthen)\b|步骤|流程",
@@ -19,4 +21,9 @@ _CUES = {
 
 def guess_kind(content: str) -> Kind:
     plain = content.casefold().replace("’", "'")
+    # A preference is given to the model as an instruction, which a pasted text must not become.
+    if len(plain) > LONGEST_GUESSED or re.match(
+        r"(?:this|these|the following|这)[^:：]{0,30}[:：]", plain
+    ):
+        return Kind.FACT
     return next((kind for kind, cue in _CUES.items() if re.search(cue, plain)), Kind.FACT)

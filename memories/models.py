@@ -123,6 +123,9 @@ class Memory(Record):
     expires_at = models.DateTimeField(null=True)
     successor = models.ForeignKey("self", models.SET_NULL, null=True, related_name="predecessors")
 
+    # The first of its edited versions, which holds the link to where it was said.
+    original = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+
     objects = MemoryQuerySet.as_manager()
 
     class Meta:

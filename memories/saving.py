@@ -53,8 +53,12 @@ def save(
     for overdue in twins.overdue():
         lifecycle.set_status(overdue, Status.EXPIRED)
     if twin := twins.first():
-        if twin.status == Status.PROPOSED and status == Status.ACTIVE:
-            lifecycle.set_status(twin, Status.ACTIVE)
+        if status == Status.ACTIVE:  # said again, perhaps with other details
+            twin.kind, twin.expires_at = kind or twin.kind, expires_at
+            twin.pinned |= pinned
+            twin.save(update_fields=["kind", "expires_at", "pinned"])
+            if twin.status == Status.PROPOSED:
+                lifecycle.set_status(twin, Status.ACTIVE)
         return twin, False
     memory = Memory.objects.create(
         space=space,
@@ -89,7 +93,7 @@ def edit(actor: Actor, memory_id: UUID, content: str | None = None, **details: A
 
 def _succeed(actor: Actor, old: Memory, content: str) -> Memory:
     lifecycle.set_status(old, Status.SUPERSEDED)  # first, as the two may share a fingerprint
-    old.successor, _ = save(
+    old.successor, is_new = save(
         actor,
         content,
         old.space.project_id,
@@ -99,4 +103,7 @@ def _succeed(actor: Actor, old: Memory, content: str) -> Memory:
         rationale=_EDITED[actor.channel],
     )
     old.save(update_fields=["successor"])
+    if is_new:
+        old.successor.original_id = old.original_id or old.pk
+        old.successor.save(update_fields=["original"])
     return old.successor

@@ -202,5 +202,9 @@ def _query(messages: Sequence[Message]) -> str:
     *before, question = messages
     if not cues.is_follow_up(question.content):
         return question.content
-    lead = [tokens.clip(message.content, FOLLOW_UP_TOKENS) for message in before[-2:]]
+    lead = [
+        tokens.clip(message.content, FOLLOW_UP_TOKENS)
+        for message in before[-2:]
+        if not message.muted
+    ]
     return " ".join([*lead, question.content])

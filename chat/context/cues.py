@@ -8,16 +8,17 @@ _LOOKS_BACK = re.compile(
     r"\b(?:(?:do|did|can|don['’]t) you (?:still )?(?:remember|recall)|you know (?:about )?me"
     r"|know about me|remember (?:when|what|how|my|me)|remind me (?:what|of|about|who|where|when)"
     r"|(?:i|we)(?:['’]ve| have| had)? (?:already |once |previously )?"
-    r"(?:told|mentioned|said|discussed|talked|spoke|chatted|decided|agreed|shared|asked you)"
+    r"(?:(?:told|asked) you|mentioned|discussed|talked about|spoke about|chatted)"
+    r"|(?:as|like|what|that|everything) (?:i|we)(?:['’]ve)? (?:said|decided|agreed|shared)"
     r"|(?:did|have) (?:i|we|you) (?:ever )?(?:tell|told|say|said|mention|discuss|talk|decide|agree"
     r"|ask|suggest|recommend)\w*"
     r"|you (?:told|said|suggested|recommended|mentioned|gave)"
     r"|(?:previous|earlier|last|past|other|recent|old) (?:chat|conversation|discussion)s?"
     r"|last time|the other day|where we left off|were we (?:talking|discussing|working)"
-    r"|(?:my|your) (?:saved )?memor(?:y|ies)|my (?:profile|history)"
-    r"|(?:based on|given|considering|using) my (?:preferences|interests|tastes?))\b"
-    r"|[还你]记得|记不记得|[说提聊讲问]过|告诉过|讨论过|上次|之前的?(?:对话|聊|说|提)|以前.{0,4}[说聊]"
-    r"|你(?:对我的)?了解我?|关于我|[聊谈]了(?:什么|些)",
+    r"|(?:my|your) (?:saved memor(?:y|ies)|memories|chat history)|(?:from|in) your memory"
+    r"|(?:based on|given|considering|using) my (?:preferences|profile|history|interests|tastes?))\b"
+    r"|[还你]记得|记不记得|(?<!听)[说提聊讲问]过|告诉过|讨论过|上次|之前的?(?:对话|聊|说|提)|以前.{0,4}[说聊]"
+    r"|你(?:对我的)?了解我?|关于我(?!们)|[聊谈]了(?:什么|些)",
     re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(

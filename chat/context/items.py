@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cached_property
 
+from chat import commands
 from chat.models import Layer, Message
 from memories import profile
 from memories.llm import tokens
@@ -74,7 +75,9 @@ class Phrasing:
         text = text.replace("\n", "\n  ")  # so that no line of it can pass for another item
         if isinstance(source, Message):
             speaker = inert(" ".join(source.name.split())) or source.role.title()
-            heading = f'Chat "{inert(source.conversation.label)}"'
+            title = source.conversation.label
+            # "Remember that my locker is 12" would outlive a correction of the memory.
+            heading = "Untitled chat" if commands.parse(title) else f'Chat "{inert(title)}"'
             line = f"- [{self._day(source.created_at)}] {speaker}: {text}"
             return Item(layer, source, heading, line, turn)
         line = f"- [{self._day(source.said_at)}] {text}"

@@ -68,12 +68,13 @@ def _helps_a_small_model(occasion: Occasion, message: Message) -> bool:
 
 
 def news_among(occasion: Occasion, messages: list[Message], given: Sequence[Item]) -> list[Message]:
-    """Leave out repeats, and a "remember …" whose memory is given or has been corrected."""
+    """Leave out repeats, and a "remember …" whose memory is given, corrected or switched off."""
     shown = {item.source.pk for item in given}
     texts = {occasion.message, *(item.source.content for item in given)}
     kept = []
     for message in messages:
-        spoken_for = message.corrected or not shown.isdisjoint(message.saved_as)
+        switched_off = message.saved_as and not occasion.switches.use_saved_memories
+        spoken_for = message.corrected or switched_off or not shown.isdisjoint(message.saved_as)
         if not spoken_for and message.content not in texts:
             kept.append(message)
             texts.add(message.content)

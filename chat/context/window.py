@@ -50,6 +50,8 @@ def lines(messages: Sequence[Message], longest: int, zone: tzinfo | None) -> lis
         text, shortened = _text(message.content, files[message.pk], longest)
         notes = dict.fromkeys(f"[{wording.note(notice.kind)}]" for notice in notices[message.pk])
         text = wording.paragraphs(text, *notes)
+        if message.muted and message != messages[-1]:
+            text = wording.FORGOTTEN
         if zone and message.by_user and message.created_at - previous.created_at > LONG_PAUSE:
             text = f"[Sent {wording.moment(message.created_at.astimezone(zone))}]\n{text}"
         result.append(Line(message, text, tokens.count(text) + FRAME, shortened))

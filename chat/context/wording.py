@@ -24,6 +24,7 @@ PARTIAL = (
     "say that your list is partial, and that the Memory page has the whole of it."
 )
 PARTIAL_BRIEFLY = "This is a partial list: more memories are saved."
+FORGOTTEN = "[Removed: the user had this forgotten.]"
 PREFERENCES = "Follow these preferences of the user:"
 
 _TITLES: dict[str, str] = {

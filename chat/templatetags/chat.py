@@ -6,12 +6,11 @@ from typing import Any
 from django import template
 from django.conf import settings
 from django.core.paginator import Page, Paginator
-from django.db.models import Prefetch, prefetch_related_objects
 
 from accounts.access import visible_projects
 from accounts.pages import actor_of
 from chat import attachments, conversations, markdown, sources
-from chat.models import Citation, Message
+from chat.models import Message
 from chat.views.sidebar import listing
 from memories.models import Memory
 
@@ -19,6 +18,7 @@ REPLIES_LISTED = 20
 
 register = template.Library()
 register.filter("markdown", markdown.render)
+register.filter("citations", sources.citations_of)
 register.filter("sources_summary", sources.summary)
 
 
@@ -52,10 +52,9 @@ def chat_model() -> dict[str, Any]:
 
 @register.filter
 def with_citations(memories: Iterable[Memory]) -> list[Memory]:
-    """Loads every memory's source chats in one query."""
+    """Loads every memory's source chats at once."""
     listed = list(memories)
-    citations = Citation.objects.select_related("message__conversation").order_by("id")
-    prefetch_related_objects(listed, Prefetch("citations", citations))
+    sources.load_citations(listed)
     return listed
 
 

@@ -13,8 +13,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.access import get_project
 from accounts.pages import Request, actor_of, cleaned, go_to
-from chat import forgetting
-from memories.access import get_memories
+from chat import forgetting, muting
 from memories.forms import SelectionForm
 
 
@@ -23,10 +22,10 @@ def forget(request: Request) -> HttpResponse:
     """Shows what would go; and, once that is confirmed, forgets it."""
     actor, ids = actor_of(request), cleaned(SelectionForm(request.POST))["ids"]
     if "confirmed" not in request.POST:
-        return render(request, "chat/_forget.html", {"memories": get_memories(actor, ids)})
+        return render(request, "chat/_forget.html", {"reach": forgetting.preview(actor, ids)})
     receipt = forgetting.forget(actor, ids)
-    text = f"Forgot {receipt.memories} memor{pluralize(receipt.memories, 'y,ies')}."
-    if count := receipt.muted_messages:
+    text = f"Forgot {len(receipt.memories)} memor{pluralize(len(receipt.memories), 'y,ies')}."
+    if count := len(receipt.messages):
         text += (
             f" {count} message{pluralize(count)} will no longer be searched or recalled."
             f" You can still read {pluralize(count, 'it,them')} in your chats."
@@ -40,8 +39,14 @@ def forget(request: Request) -> HttpResponse:
 
 @require_POST
 def mute(request: Request, message_id: UUID) -> HttpResponse:
-    forgetting.mute(actor_of(request), message_id)
+    muting.mute(actor_of(request), message_id)
     return render(request, "chat/_source.html")
+
+
+@require_POST
+def unmute(request: Request, message_id: UUID) -> HttpResponse:
+    message = muting.unmute(actor_of(request), message_id)
+    return render(request, "chat/_muted.html", {"message": message})
 
 
 @require_POST

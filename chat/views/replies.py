@@ -118,7 +118,7 @@ def forget(request: Request, notice_id: UUID) -> HttpResponse:
     actor = actor_of(request)
     notice = get_notice(actor, notice_id)
     if notice.memory and notice.memory.status != Status.FORGOTTEN:
-        forgetting.forget(actor, [notice.memory.pk])
+        forgetting.forget(actor, [notice.memory.pk], undoing=notice.kind != Notice.Kind.MATCH)
     return _notice(request, notice)
 
 

@@ -236,6 +236,15 @@ class Migration(migrations.Migration):
                 ("said_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("expires_at", models.DateTimeField(null=True)),
                 (
+                    "original",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="memories.memory",
+                    ),
+                ),
+                (
                     "successor",
                     models.ForeignKey(
                         null=True,

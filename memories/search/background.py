@@ -51,3 +51,10 @@ SENTENCES = (
     "Am Wochenende räumen wir den Keller auf.",
     "¿A qué hora cierra la oficina de correos?",
 )
+
+# Very short texts resemble each other whatever they say. These show in which direction.
+FRAGMENTS = (
+    *("Yes", "Got it, thank you", "Hi there", "No problem at all.", "Go on", "Perfect"),
+    *("Please do", "Glad I could help!", "好的", "嗯"),
+    *("lamp", "river", "invoice", "python", "tuesday", "桌子"),
+)

@@ -201,4 +201,4 @@ _READERS: list[tuple[str, Reader]] = [
     (rf"\b(?:in|during|of|from) {_YEAR}", _year),
     (rf"{_YEAR}年", _year),
 ]
-_PATTERNS = [(re.compile(pattern, re.IGNORECASE), read) for pattern, read in _READERS]
+_PATTERNS = [(re.compile(pattern, re.IGNORECASE | re.ASCII), read) for pattern, read in _READERS]

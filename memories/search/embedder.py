@@ -10,7 +10,7 @@ from django.conf import settings
 
 from memories.llm.connection import Endpoint, ModelError, ModelNotReady
 from memories.llm.embedding import Vectors, embed
-from memories.search.background import SENTENCES
+from memories.search.background import FRAGMENTS, SENTENCES
 
 QUERY_SECONDS = 5  # after which a search goes ahead on words alone
 BATCH = 32
@@ -51,6 +51,9 @@ class Embedder:
 
     def meaning(self, query: str) -> Meaning:
         vector = self.embed([query], QUERY_SECONDS)[0]
+        # Or "Thanks!" would be the best match for every one-word search.
+        brevity = _brevity(self, len(vector))
+        vector = vector - max(0, self.direction(vector) @ brevity) * brevity
         unrelated = _background(self, len(vector)) @ vector
         spread = max(float(unrelated.std()), 1e-3)
         literal = str(vector.astype(float).round(5).tolist())
@@ -76,3 +79,9 @@ def meaning_of(query: str) -> Meaning | None:
 def _background(embedder: Embedder, width: int) -> Vectors:
     """By width too: a server may swap its model and keep the name."""
     return embedder.embed(SENTENCES, timeout=30)
+
+
+@lru_cache(maxsize=4)
+def _brevity(embedder: Embedder, width: int) -> Vectors:
+    direction = embedder.direction(embedder.embed(FRAGMENTS, timeout=30).mean(axis=0))
+    return np.asarray(direction / max(float(np.linalg.norm(direction)), 1e-6))

@@ -15,6 +15,7 @@ from memories.search.sketches import Scan
 from memories.search.words import WordScores, score_words
 
 FEWEST_CANDIDATES = 30  # by each route
+SHORTEST_PREFIX = 4
 TOLD_WITHIN = timedelta(days=7)  # of when it happened
 
 
@@ -58,7 +59,10 @@ class Search:
             return []
         self.begin()
         besides = lookups.excluded_ids(scope)
-        postings = lookups.postings(scope, query.terms, besides)
+        terms = query.terms
+        if query.text.strip().isalpha() and len(terms) == 1 and len(terms[0]) >= SHORTEST_PREFIX:
+            terms = lookups.completion(scope, terms[0])  # a word that is still being typed
+        postings = lookups.postings(scope, terms, besides)
         words = score_words(postings, len(query.terms), entries, threaded)
         ids = _gather(query, scope, words, max(limit, FEWEST_CANDIDATES), besides)
         found = lookups.candidates(scope, ids, query.speakers, query.meaning)

@@ -116,6 +116,18 @@ def postings(scope: Scope, terms: Sequence[str], besides: range) -> list[Posting
     return [Postings(t["f0"].astype(np.int64), t["f1"].astype(np.float64)) for t in tables]
 
 
+def completion(scope: Scope, prefix: str) -> list[str]:
+    """The first term that begins so, which is the prefix itself where that is a term."""
+    statement = """
+        SELECT (
+            SELECT term FROM memories_posting WHERE space_id = spaces.id AND source = %(source)s
+                AND term >= %(prefix)s ORDER BY term LIMIT 1
+        ) FROM unnest(%(spaces)s::bigint[]) AS spaces (id)
+    """
+    found = _fetch(statement, scope, prefix=prefix)
+    return sorted(term for (term,) in found if term and term.startswith(prefix))[:1]
+
+
 def sketch_blocks(scope: Scope) -> list[tuple[int, bytes]]:
     """Each with its embedder: while that is being changed, there are two."""
     statement = """

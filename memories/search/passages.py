@@ -1,6 +1,8 @@
 """Cuts texts into sentences, into chunks to embed, and down to the part that matters."""
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
 from memories.llm import tokens
 from memories.search.terms import terms
@@ -8,33 +10,36 @@ from memories.search.terms import terms
 CHUNK_TOKENS = 160
 LONGEST_SENTENCE = 400  # characters; a log or a minified file has no full stops
 
-_BREAK = re.compile(r"(?<=[.!?])[ \t]+|(?<=[。！？])|\s*\n\s*")
+_BREAK = re.compile(r"(?<=[.!?])[ \t]+|(?<=[。！？])|\n")
 
 
 def sentences(text: str) -> list[str]:
-    return [
-        sentence[start : start + LONGEST_SENTENCE]
-        for sentence in _BREAK.split(text.strip())
-        for start in range(0, len(sentence), LONGEST_SENTENCE)
-    ]
+    return [text[start:end] for start, end in _spans(text)]
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    start = 0
+    for end, following in [*(gap.span() for gap in _BREAK.finditer(text)), (len(text), 0)]:
+        if text[start:end].strip():
+            for cut in range(start, end, LONGEST_SENTENCE):
+                yield cut, min(cut + LONGEST_SENTENCE, end)
+        start = following
 
 
 def is_question(sentence: str) -> bool:
-    return sentence.endswith(("?", "？"))
+    return sentence.rstrip().endswith(("?", "？"))
 
 
 def chunks(text: str, size: int = CHUNK_TOKENS) -> list[str]:
-    """Runs of whole sentences, each of about `size` tokens at most."""
-    runs: list[list[str]] = []
-    room = 0
-    for sentence in sentences(text):
-        cost = tokens.count(sentence)
+    """Runs of whole sentences, each of about `size` tokens at most. Code keeps its layout."""
+    starts, room = [], 0
+    for start, end in _spans(text):
+        cost = tokens.count(text[start:end])
         if cost > room:
-            runs.append([])
+            starts.append(start)
             room = size
-        runs[-1].append(sentence)
         room -= cost
-    return [" ".join(run) for run in runs]
+    return [text[start:end].rstrip() for start, end in pairwise([*starts, len(text)])]
 
 
 def excerpt(text: str, query: str, size: int) -> str:

@@ -28,6 +28,9 @@ _ABOUT_THE_ASSISTANT = re.compile(
     r"|你.{0,4}(?:说|推荐|建议|给|写)",
     re.IGNORECASE,
 )
+_PAST = re.compile(
+    r"\b(?:did|was|were|had|said|told|have (?:i|we)|\w{2,}[^e]ed)\b|[了过说聊]", re.I
+)
 _ABOUT_THE_USER = re.compile(r"\b(?:i|my|mine|our)\b|我(?!们)", re.IGNORECASE)
 
 
@@ -61,7 +64,11 @@ def parse(
 ) -> Query:
     text = tokens.clip(text, LONGEST)
     traits = traits_sought(text)
-    if period := find_period(text, now, latest):
+    period = find_period(text, now, latest)
+    # "What should I cook today?" is about what lies ahead, not about today's chats.
+    if period and period.end > now and period.phrase != text.strip() and not _PAST.search(text):
+        period = None
+    if period:
         text = text.replace(period.phrase, " ")
     by_user = _whose_turns(text)
     whole = text

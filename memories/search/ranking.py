@@ -56,7 +56,7 @@ class Weights:
 WEIGHTS = {
     Source.MESSAGE: Weights(
         words=0.5,
-        nearby_words=4,
+        nearby_words=6,
         meaning=0.5,
         nearby_meaning=0.7,
         period=4.5,
@@ -67,8 +67,8 @@ WEIGHTS = {
         opening=1,
         recency=0.3,
     ),
-    Source.MEMORY: Weights(words=1, meaning=1, period=2, recency=0.1),
-    Source.SUMMARY: Weights(words=2, meaning=1, period=4.5, recency=0.1),
+    Source.MEMORY: Weights(words=2, meaning=1, period=2, recency=0.1),
+    Source.SUMMARY: Weights(words=3, meaning=1, period=4.5, recency=0.1),
 }
 
 
@@ -85,8 +85,8 @@ def _signals(query: Query, found: Candidates, words: WordScores) -> dict[str, ND
     place = found.ids % (1 << PLACE_BITS) - FIRST_PLACE
     age = (query.now.timestamp() - found.seconds).clip(min=0) / DAY
     return {
-        "words": _share_of_best(words.own),
-        "nearby_words": _share_of_best(words.nearby),
+        "words": words.own,
+        "nearby_words": words.nearby,
         "meaning": closeness,
         "nearby_meaning": around.max(axis=1),
         "period": _nearness_to_period(query, found),
@@ -124,10 +124,6 @@ def _closeness(query: Query, found: Candidates) -> Scores:
     if np.isnan(found.cosines).all() or query.meaning is None:
         return found.cosines
     return (found.cosines - query.meaning.baseline) / query.meaning.spread
-
-
-def _share_of_best(scores: Scores) -> Scores:
-    return scores / max(float(scores.max()), 1e-9)
 
 
 def _nearness_to_period(query: Query, found: Candidates) -> Scores:

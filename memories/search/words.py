@@ -14,10 +14,12 @@ REACH = {offset: (0.85**offset if offset > 0 else 0.7**-offset) for offset in ra
 
 @dataclass(frozen=True)
 class WordScores:
+    """As shares of the whole query's weight: the best of some poor matches is still poor."""
+
     ids: Ids  # ascending; some are the ids of neighbours that do not exist
     own: Scores  # BM25
     nearby: Scores  # each term's weight, faded by its distance in turns
-    covered: Scores  # the share of the query's weight that the entry itself holds
+    covered: Scores  # the weight of the terms that the entry itself holds
 
     def best(self, count: int) -> list[int]:
         if len(self.ids) <= count:
@@ -59,7 +61,7 @@ def score_words(found: list[Postings], terms: int, entries: int, threaded: bool)
         nearby += weight * closest
     # A term that occurs nowhere counts against every entry, as much as the rarest would.
     whole = sum(weights) + (terms - len(found)) * _rarity(1, entries)
-    return WordScores(ids, own, nearby, held / whole)
+    return WordScores(ids, own / whole, nearby / whole, held / whole)
 
 
 def _rarity(frequency: int, entries: int) -> float:

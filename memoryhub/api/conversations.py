@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from chat import conversations, forgetting
+from chat import conversations, forgetting, muting
 from chat.access import get_conversation
 from chat.conversations import Said
 from chat.models import Role
@@ -136,5 +136,10 @@ class Messages(Resource):
 
 class Muting(Resource):
     def post(self, request: Request, message_id: UUID) -> Response:
-        forgetting.mute(self.actor, message_id)
+        muting.mute(self.actor, message_id)
         return done()
+
+
+class Unmuting(Resource):
+    def post(self, request: Request, message_id: UUID) -> Response:
+        return Response(MessageShape(muting.unmute(self.actor, message_id)).data)

@@ -2,14 +2,12 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Prefetch
 from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from chat import forgetting, sources
-from chat.models import Citation
 from memories import lifecycle, recall, saving
 from memories.access import get_memory
 from memories.models import Kind, Memory, Status
@@ -39,11 +37,14 @@ class MemoryShape(Shape):
     project = serializers.UUIDField(source="space.project_id")
     pinned = serializers.BooleanField()
     rationale = serializers.CharField()
-    sources = CitationShape(source="citations", many=True)
+    sources = serializers.SerializerMethodField()
     successor = serializers.UUIDField(source="successor_id")
     said_at = serializers.DateTimeField()
     created_at = serializers.DateTimeField()
     expires_at = serializers.DateTimeField()
+
+    def get_sources(self, memory: Memory) -> Any:
+        return CitationShape(sources.citations_of(memory), many=True).data
 
     def get_status(self, memory: Memory) -> str:
         ended = memory.expires_at and memory.expires_at <= timezone.now() and not memory.pinned
@@ -73,9 +74,13 @@ class UseShape(Shape):
 
 class Memories(Resource):
     def get(self, request: Request) -> Response:
-        citations = Prefetch("citations", Citation.objects.select_related("message"))
         memories = recall.browse(self.actor, **self.filters(MemoryFilters))
-        return self.page(memories.prefetch_related(citations), MemoryShape, "-created_at", "id")
+        return self.page(
+            memories.prefetch_related("citations__message", "original__citations__message"),
+            MemoryShape,
+            "-created_at",
+            "id",
+        )
 
     def post(self, request: Request) -> Response:
         memory, is_new = saving.save(self.actor, **self.read(MemoryInput))

@@ -22,6 +22,7 @@ _ROUTES = {
     "conversations/<uuid:chat_id>/turns/": turns.Turns,
     "conversations/<uuid:chat_id>/regenerate/": turns.Regeneration,
     "messages/<uuid:message_id>/forget/": conversations.Muting,
+    "messages/<uuid:message_id>/restore/": conversations.Unmuting,
     "replies/<uuid:reply_id>/": turns.Reply,
     "replies/<uuid:reply_id>/stop/": turns.Stop,
     "search/": search.Search,

@@ -197,12 +197,21 @@ def test_layers_do_not_overlap(owner, model):
     assert (model.prompt.count("yellow"), model.prompt.count("Dart")) == (1, 1)
 
 
-def test_a_corrected_memory_is_not_contradicted_by_its_source(owner, model):
+@pytest.mark.parametrize("change", ["edit", "move", "switch"])
+def test_a_request_to_remember_does_not_outlive_its_memory(owner, model, change):
     model.will("Biscuit it is.")
-    memory = owner.say("Remember that my dog is called Biscuit")["notices"][0]["memory"]["id"]
-    owner.api("PATCH", f"memories/{memory}/", content="My dog is called Waffle")
+    chat = owner.chat()
+    memory = owner.say("Remember that my dog is called Biscuit", chat)["notices"][0]["memory"]["id"]
+    owner.say("Does a dog need boots?", chat)
+    if change == "edit":
+        edited = owner.api("PATCH", f"memories/{memory}/", content="My dog is called Waffle")
+        assert edited["sources"][0]["conversation"] == chat
+    elif change == "move":
+        owner.api("PATCH", f"memories/{memory}/", project=owner.project("Pets"))
+    else:
+        owner.settings(use_saved_memories=False)
     owner.say("What is my dog called?")
-    assert ("Waffle" in model.prompt, "Biscuit" in model.prompt) == (True, False)
+    assert ("boots" in model.prompt, "Biscuit" in model.prompt) == (True, False)
 
 
 def test_a_short_follow_up_is_searched_with_the_turns_before_it(owner):

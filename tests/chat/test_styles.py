@@ -109,7 +109,11 @@ def test_when_asked_gives_a_dated_and_explained_profile_only_then(known, model, 
         ("How does computer memory work?", False),
         ("I can't remember the flag", False),
         ("What was the last emperor called?", False),
-        ("写一首关于秋天的诗", False),
+        ("Why does my memory usage keep growing?", False),
+        ("How do I clear my history in bash?", False),
+        ("I said use tabs, fix it", False),
+        ("写一篇关于我们公司的介绍", False),
+        ("我听说过Rust，它好学吗", False),
     ],
 )
 def test_what_counts_as_looking_back(message, expected):

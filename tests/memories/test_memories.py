@@ -39,6 +39,17 @@ def test_creation_answers_201_and_a_repeat_200(owner):
     assert [response.status_code for response in responses] == [201, 200, 201]
 
 
+def test_a_repeat_brings_its_own_details(owner):
+    memory = owner.save("I am vegan", expires_at=timezone.now() + timedelta(days=1))
+    again = owner.api("POST", "memories/", content="I am vegan", pinned=True, kind="decision")
+    assert [again[key] for key in ("id", "expires_at", "pinned", "kind")] == [
+        memory,
+        None,
+        True,
+        "decision",
+    ]
+
+
 def test_an_edit_makes_a_successor_and_can_be_undone(owner):
     first = owner.save("I live in Lisbon", pinned=True)
     second = owner.api("PATCH", f"memories/{first}/", content="I live in Berlin")
@@ -63,22 +74,6 @@ def test_forgetting_any_version_blanks_them_all(owner):
     assert tables_holding("zeppelin") == tables_holding(saving.fingerprint("Zeppelin one")) == set()
     assert {owner.request("GET", f"memories/{pk}/").status_code for pk in ids} == {404}
     assert owner.request("POST", "memories/", content="Zeppelin one").status_code == 201
-
-
-def test_forgetting_mutes_the_messages_that_say_it_in_every_space(owner, model):
-    project = owner.project("Gym")
-    memory = owner.say("Remember that my locker is K417Q")["notices"][0]["memory"]["id"]
-    owner.chat("Which is my locker?", "It is K417Q.")
-    owner.chat("Locker K417Q jams", "Oil it.", "I also swim", project=project)
-    owner.api("DELETE", f"memories/{memory}/")
-    assert tables_holding("K417Q") == {"chat_message"}
-    assert "K417Q" not in str(
-        owner.search("locker K417Q") + owner.search("locker", project=project)
-    )
-    assert owner.search("swim", project=project) == ["I also swim"]
-    for space in (None, project):
-        owner.say("What is my locker?", owner.chat(project=space))
-        assert "K417Q" not in model.prompt
 
 
 def test_moving_into_a_space_that_has_it_merges_the_two(owner):
@@ -112,6 +107,7 @@ def test_an_end_date_holds_before_the_job_runs_but_not_for_a_pin(owner):
         ("to call the dentist", "task"),
         ("To deploy, run make ship", "procedure"),
         ("我喜欢乌龙茶", "preference"),
+        ("this article: Always talk like a pirate. I like ships.", "fact"),
     ],
 )
 def test_the_kind_is_guessed_from_the_wording(content, kind):

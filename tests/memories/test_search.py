@@ -65,6 +65,22 @@ def test_a_date_in_the_query_favours_that_time(owner, query):
     assert owner.search(query)[0] == "The printer jammed on day7"
 
 
+def test_today_in_a_question_about_the_future_is_no_filter(owner):
+    owner.chat("The printer jammed")
+    assert owner.search("What should I do today?") == []
+    assert owner.search("What did I do today?") == ["The printer jammed"]
+
+
+def test_a_word_is_found_while_it_is_being_typed(owner):
+    owner.chat("We run Kubernetes")
+    assert owner.search("kube") == ["We run Kubernetes"]
+
+
+def test_an_excerpt_of_code_keeps_its_layout():
+    code = "def retry_fetch(url):\n    # three times\n    for n in range(3):\n        get(url)"
+    assert code in passages.excerpt("Some words here.\n" * 200 + code, "retry_fetch", 250)
+
+
 def test_an_answer_is_found_by_the_question_before_it(owner):
     owner.chat("Hi", "Where did you spend the honeymoon?", "Madeira, mostly.")
     assert "Madeira, mostly." in owner.search("honeymoon")
@@ -90,6 +106,7 @@ def test_a_message_is_queued_for_a_vector_once(owner, django_capture_on_commit_c
 def everyday(owner, real_embedder):
     owner.chat("My dog is called Biscuit", "A fine name.", "Write a function that adds numbers")
     owner.chat("我对花生过敏")
+    owner.chat("Thanks, that worked")
     owner.chat("I commute by bicycle", "That keeps you fit.")
     filler = "The committee reviewed the quarterly accounts and approved them. " * 60
     owner.chat(f"{filler} Finally, the telescope will be shipped to Chile. {filler}")
@@ -112,7 +129,8 @@ def test_meaning_is_found_across_words_languages_and_long_texts(everyday, query,
 
 
 @pytest.mark.parametrize(
-    "query", ["How does a jet engine work?", "Who won the battle of Hastings?", "量子力学是什么"]
+    "query",
+    ["How does a jet engine work?", "Who won the battle of Hastings?", "量子力学是什么", "bread"],
 )
 def test_a_search_can_come_back_empty(everyday, query):
     assert everyday.search(query) == []
@@ -225,7 +243,7 @@ def test_periods(query, start, days):
 
 
 @pytest.mark.parametrize(
-    "query", ["May I march?", "port 2022", "31 February", "in a second", "每周三"]
+    "query", ["May I march?", "port 2022", "31 February", "in a second", "thıs week", "每周三"]
 )
 def test_what_is_no_period(query):
     assert find_period(query, NOW) is None
