@@ -8,13 +8,15 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django_q.tasks import async_task
 
+from memories.llm import tokens
 from memories.llm.embedding import Vectors
 from memories.search import passages, sketches
 from memories.search.embedder import Embedder, site_embedder
 from memories.search.models import Entry, Source, Statistics, Vector
 
 ENTRIES_AT_ONCE = 64
-MOST_CHUNKS = 64  # the rest of a very long text is still found by its words
+MOST_CHUNKS = 200  # the rest of a very long text is still found by its words
+LONGEST_PIECE = 400  # tokens; many embedders stop at 512
 QUEUED = "embedding-is-queued"
 
 
@@ -93,4 +95,5 @@ def _pieces(entry: Entry, turn_before: str) -> list[str]:
         # "Yes, in Lisbon" means little without the question that it answers.
         questions = filter(passages.is_question, passages.sentences(turn_before)[-3:])
         chunks[0] = " ".join([*questions, chunks[0]])
-    return chunks
+    # One text that a server refuses, as empty or too long, would hold up all the rest.
+    return [tokens.clip(chunk, LONGEST_PIECE) for chunk in chunks if chunk]

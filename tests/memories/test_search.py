@@ -179,6 +179,13 @@ def test_f3_two_models_vectors_are_never_compared(owner, model, settings):
     assert owner.search("me and you") == ["you and me"]
 
 
+def test_no_empty_or_oversized_text_is_sent_to_the_embedder(owner, model, settings):
+    settings.EMBEDDER = Endpoint("a-8", model.url)
+    owner.chat("问" * 399 + "？", "答" * 900, "a" + " " * 3000 + "b")
+    vectors.embed_pending()
+    assert all(text.strip() and tokens.count(text) <= 400 for text in model.embedded)
+
+
 def test_removing_a_question_embeds_its_answer_again(owner, model, settings):
     settings.EMBEDDER = Endpoint("a-32", model.url)
     chat = owner.chat("Hello", "Is your locker K417Q?", "Yes")
