@@ -16,6 +16,7 @@ from accounts.models import NAME_LIMIT
 from chat.access import locked_conversation, own_conversations
 from chat.models import TITLE_LIMIT, Conversation, Message, Role
 from memories.access import get_space
+from memories.masking import mask
 from memories.search import index, passages
 from memories.search.models import Source
 
@@ -130,7 +131,7 @@ def add_to_index(conversation: Conversation, messages: Sequence[Message]) -> Non
     if conversation.temporary:
         return
     documents = [
-        index.Document(m.pk, m.content, m.created_at, m.name, m.by_user)
+        index.Document(m.pk, mask(m.content), m.created_at, m.name, m.by_user)
         for m in messages
         if m.content and not (m.muted or m.replaced)
     ]
@@ -143,7 +144,7 @@ def retitle(conversation: Conversation) -> None:
         return
     openers = conversation.messages.filter(role=Role.USER, replaced=False, muted=False)
     opener = openers.exclude(content="").first()
-    conversation.title = _title_from(opener.content[:1000]) if opener else ""
+    conversation.title = _title_from(mask(opener.content[:1000])) if opener else ""
     conversation.save(update_fields=["title"])
 
 

@@ -1,4 +1,7 @@
-"""The reads of other chats that every search and turn makes, in SQL for speed."""
+"""The reads of other chats that every search and turn makes, in SQL for speed.
+
+Their text is masked, so these messages are for reading, never for saving.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,6 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from chat.models import Conversation, Message
+from memories.masking import mask
 from memories.search import sql
 from memories.search.lookups import Scope
 
@@ -78,7 +82,8 @@ def chats_begun(space_id: int, since: datetime, until: datetime) -> int:
 def _message(row: tuple[Any, ...]) -> Message:
     *values, title, saved_as, corrected = row
     message = Message.from_db("default", _FIELDS, values)
-    chat = Conversation.from_db("default", ["id", "title"], [message.conversation_id, title])
+    message.content = mask(message.content)
+    chat = Conversation.from_db("default", ["id", "title"], [message.conversation_id, mask(title)])
     message.conversation, message.saved_as, message.corrected = (
         chat,
         saved_as or (),

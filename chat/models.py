@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import NAME_LIMIT, Record
+from memories.masking import MASKED
 from memories.models import CONTENT_LIMIT, Memory, Space
 
 TITLE_LIMIT = 200
@@ -149,6 +150,7 @@ class Notice(InSpace):
     class Kind(models.TextChoices):
         SAVED = "saved", "Saved"
         KNOWN = "known", "Already saved"
+        MASKED = "masked", MASKED
         PROPOSED = "proposed", "Remember this?"
         OFF = "off", "Not saved: “Reference saved memories” is off."
         TEMPORARY = "temporary", "A temporary chat neither saves nor reads memories."

@@ -7,6 +7,7 @@ from accounts.access import Actor
 from chat.commands import Forget
 from chat.models import Citation, Conversation, Message, Notice
 from memories import lifecycle, recall, saving
+from memories.masking import MASK
 from memories.models import Memory, Origin, Status
 from memories.search.engine import Search
 from memories.search.lookups import Scope
@@ -53,7 +54,10 @@ def _save(actor: Actor, source: Message, shown_at: Message, content: str, status
         Citation.objects.get_or_create(memory=memory, message=source)
     if memory.status == Status.PROPOSED:
         return _notify(shown_at, Notice.Kind.PROPOSED, memory)
-    return _notify(shown_at, Notice.Kind.SAVED if created else Notice.Kind.KNOWN, memory)
+    notice = _notify(shown_at, Notice.Kind.SAVED if created else Notice.Kind.KNOWN, memory)
+    if MASK in memory.content:
+        _notify(shown_at, Notice.Kind.MASKED)
+    return notice
 
 
 def withdraw_saves(old: Message, new: Message) -> None:
@@ -93,7 +97,7 @@ def outcome_in_words(question: Message) -> str:
     kinds = set(question.notices.values_list("kind", flat=True))
     if Notice.Kind.MATCH in kinds:
         return "Nothing is forgotten until you press Forget on a memory above."
-    unchanged = kinds - set(Notice.KEPT)
+    unchanged = kinds and kinds.isdisjoint(Notice.KEPT)
     return "Your memories are unchanged, for the reason above." if unchanged else ""
 
 

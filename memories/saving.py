@@ -14,6 +14,7 @@ from accounts.access import Actor, Channel, Conflict
 from memories import lifecycle
 from memories.access import get_space, lock_writes, locked_memory
 from memories.kinds import guess_kind
+from memories.masking import MASK, MASKED, mask
 from memories.models import CONTENT_LIMIT, LIVE, Memory, Origin, Status
 
 _ADDED = {
@@ -46,7 +47,8 @@ def save(
     status: Status = Status.ACTIVE,
 ) -> tuple[Memory, bool]:
     """The memory with this text, and whether it is new to the user's active or proposed ones."""
-    content = text.checked(content, "A memory", CONTENT_LIMIT)
+    content = mask(text.checked(content, "A memory", CONTENT_LIMIT))
+    rationale = rationale or _ADDED[actor.channel]
     space = get_space(actor, project_id)
     lock_writes(actor)
     twins = Memory.objects.filter(space=space, fingerprint=fingerprint(content), status__in=LIVE)
@@ -67,7 +69,7 @@ def save(
         kind=kind or guess_kind(content),
         origin=origin,
         status=status,
-        rationale=rationale or _ADDED[actor.channel],
+        rationale=f"{rationale} {MASKED}" if MASK in content else rationale,
         pinned=pinned,
         expires_at=expires_at,
     )
@@ -82,7 +84,7 @@ def edit(actor: Actor, memory_id: UUID, content: str | None = None, **details: A
     if memory.status not in LIVE:
         raise Conflict("This memory was replaced or has expired. Restore it before changing it.")
     if content is not None:
-        content = text.checked(content, "A memory", CONTENT_LIMIT)
+        content = mask(text.checked(content, "A memory", CONTENT_LIMIT))
         if content != memory.content:
             memory = _succeed(actor, memory, content)
     for name, value in details.items():

@@ -178,6 +178,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("saved", "Saved"),
                             ("known", "Already saved"),
+                            ("masked", "What looked like a secret was left out."),
                             ("proposed", "Remember this?"),
                             ("off", "Not saved: “Reference saved memories” is off."),
                             ("temporary", "A temporary chat neither saves nor reads memories."),

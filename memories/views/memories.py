@@ -15,7 +15,8 @@ from accounts.pages import Request, actor_of, announce, cleaned, go_to
 from memories import lifecycle, recall, saving
 from memories.access import get_memory, get_space
 from memories.forms import FilterForm, MemoryForm, MoveForm, SelectionForm
-from memories.models import Kind, Status
+from memories.masking import MASK, MASKED
+from memories.models import Kind, Memory, Status
 from memories.switches import switches_for
 
 PAGE = 50
@@ -64,8 +65,10 @@ def _changed(request: Request, news: str) -> HttpResponse:
 @require_POST
 def add(request: Request) -> HttpResponse:
     options, content = cleaned(MemoryForm(request.POST)), request.POST.get("content", "")
-    _, created = saving.save(actor_of(request), content, options["space"], kind=options["kind"])
-    return _changed(request, "Saved." if created else "You already had that memory.")
+    memory, created = saving.save(
+        actor_of(request), content, options["space"], kind=options["kind"]
+    )
+    return _changed(request, _saved(memory) if created else "You already had that memory.")
 
 
 @require_safe
@@ -86,7 +89,7 @@ def edit(request: Request, memory_id: UUID) -> HttpResponse:
     memory = saving.edit(actor, memory_id, request.POST.get("content", ""), **details)
     if str(memory_id) in (request.htmx.current_url or ""):
         return go_to(request, memory.get_absolute_url())
-    return _changed(request, "Saved. The next answer will use it.")
+    return _changed(request, _saved(memory))
 
 
 @require_POST
@@ -107,6 +110,10 @@ def move(request: Request) -> HttpResponse:
     lifecycle.move(actor, options["ids"], options["to"])
     space = get_space(actor, options["to"])
     return _changed(request, f"Moved {_counted(options['ids'])} to {space.name}.")
+
+
+def _saved(memory: Memory) -> str:
+    return f"Saved. {MASKED}" if MASK in memory.content else "Saved."
 
 
 def _counted(ids: list[UUID]) -> str:

@@ -8,6 +8,7 @@ from chat import history
 from chat.context import block
 from chat.models import Message
 from memories.llm import tokens
+from memories.masking import mask
 from memories.models import Memory
 from memories.search.models import Source
 from memoryhub.api.base import Input, Resource, TimeField, project_field
@@ -44,7 +45,7 @@ def describe(source: Memory | Message) -> dict[str, Any]:
     return {
         "type": "message",
         "id": source.pk,
-        "content": source.content,
+        "content": mask(source.content),
         "conversation": source.conversation_id,
         "role": source.role,
         "name": source.name,
