@@ -53,7 +53,7 @@ class Embedder:
         vector = self.embed([query], QUERY_SECONDS)[0]
         # Or "Thanks!" would be the best match for every one-word search.
         brevity = _brevity(self, len(vector))
-        vector = vector - max(0, self.direction(vector) @ brevity) * brevity
+        vector = vector - max(0, float(self.direction(vector) @ brevity)) * brevity
         unrelated = _background(self, len(vector)) @ vector
         spread = max(float(unrelated.std()), 1e-3)
         literal = str(vector.astype(float).round(5).tolist())
