@@ -1,9 +1,13 @@
+from allauth.account import urls as allauth
 from django.urls import include, path
 
 from accounts import views
 
+# Changing an address needs it verified, which a site with no mail server cannot do.
+_ALLAUTH = [route for route in allauth.urlpatterns if "email" not in route.name]
+
 urlpatterns = [
-    path("accounts/", include("allauth.account.urls")),
+    path("accounts/", include(_ALLAUTH)),
     path("join/<str:token>/", views.join, name="join"),
     path("settings/account/", views.account, name="account"),
     path("settings/account/delete/", views.delete_account, name="account-delete"),

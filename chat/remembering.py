@@ -62,11 +62,15 @@ def _save(actor: Actor, source: Message, shown_at: Message, content: str, status
 
 def withdraw_saves(old: Message, new: Message) -> None:
     """An edited message takes back what it alone had saved. That can be restored."""
-    kept = new.notices.exclude(memory=None).filter(kind__in=Notice.KEPT).first()
-    for memory in Memory.objects.filter(citations__message=old, status=Status.ACTIVE):
-        saved_here = old.notices.filter(memory=memory, kind=Notice.Kind.SAVED).exists()
-        if saved_here and not memory.citations.exclude(message=old).exists():
-            memory.successor = kept.memory if kept else None
+    # Only a new memory is a version of the old. One that was there before has its own history.
+    saved = new.notices.filter(kind=Notice.Kind.SAVED).first()
+    saves = Notice.objects.filter(kind=Notice.Kind.SAVED, message__conversation=old.conversation_id)
+    made_here = Memory.objects.filter(
+        pk__in=saves.values("memory"), citations__message=old, status=Status.ACTIVE
+    )
+    for memory in made_here:
+        if not memory.citations.filter(message__replaced=False).exists():
+            memory.successor = saved.memory if saved else None
             memory.save(update_fields=["successor"])
             lifecycle.set_status(memory, Status.SUPERSEDED)
 

@@ -23,7 +23,8 @@ from memories.switches import Switches, switches_for
 
 MOST_PROPOSALS = 5  # for one reply
 
-Text = Annotated[str, Field(min_length=1), BeforeValidator(lambda value: storable(str(value)))]
+_Storable = BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)
+Text = Annotated[str, Field(min_length=1), _Storable]
 
 
 class Remember(BaseModel):

@@ -36,6 +36,9 @@ def ask(
 ) -> Message:
     """Record the user's message, or a new wording of their last one. Returns the empty reply."""
     conversation = get_conversation(actor, conversation_id)
+    if editing and not files:
+        kept = last_question(conversation).attachments.all()
+        files = [TextFile(file.name, file.text) for file in kept]
     content = conversations.checked_content(content, required=not files)
     command = commands.parse(content)
     # Searching calls the embedder, so it is done before the lock is taken.
@@ -46,7 +49,6 @@ def ask(
         conversation = _idle_conversation(actor, conversation_id)
         earlier = last_question(conversation) if editing else None
         if earlier:
-            files = [TextFile(file.name, file.text) for file in earlier.attachments.all()]
             _replace_from(conversation, earlier.position)
         question, reply = conversations.append(
             conversation, [Message(role=Role.USER, content=content), _empty_reply()]

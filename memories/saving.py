@@ -95,7 +95,7 @@ def edit(actor: Actor, memory_id: UUID, content: str | None = None, **details: A
 
 def _succeed(actor: Actor, old: Memory, content: str) -> Memory:
     lifecycle.set_status(old, Status.SUPERSEDED)  # first, as the two may share a fingerprint
-    old.successor, is_new = save(
+    new, is_new = save(
         actor,
         content,
         old.space.project_id,
@@ -104,8 +104,8 @@ def _succeed(actor: Actor, old: Memory, content: str) -> Memory:
         expires_at=old.expires_at if old.expires_at and old.expires_at > timezone.now() else None,
         rationale=_EDITED[actor.channel],
     )
-    old.save(update_fields=["successor"])
-    if is_new:
-        old.successor.original_id = old.original_id or old.pk
-        old.successor.save(update_fields=["original"])
-    return old.successor
+    if is_new:  # one that was there before keeps its own history, and is not forgotten with this
+        old.successor, new.original_id = new, old.original_id or old.pk
+        old.save(update_fields=["successor"])
+        new.save(update_fields=["original"])
+    return new

@@ -27,6 +27,7 @@ export function showError(element, text) {
   if (place) {
     place.textContent = text;
     place.hidden = !text;
+    if (text) place.scrollIntoView({ block: "nearest" });
   } else if (text) {
     dialog.close(); // it would cover the toast
     toast(text);
@@ -51,7 +52,9 @@ document.addEventListener("htmx:afterSwap", ({ detail: { target } }) => {
 });
 document.addEventListener("htmx:afterRequest", ({ detail: { elt, successful } }) => {
   if (successful && elt.matches("[data-closes]")) dialog.close();
-  if (successful && elt.matches("[data-reset]")) elt.reset();
+  if (successful && elt.matches("[data-reset]")) {
+    for (const field of elt.querySelectorAll("input, textarea")) field.value = "";
+  }
 });
 dialog.addEventListener("mousedown", (event) => event.target === dialog && dialog.close());
 on("click", "[data-close]", () => dialog.close());
@@ -64,6 +67,9 @@ on("keydown", "[data-enter-sends]", (field, event) => {
   field.form.requestSubmit();
 });
 
+on("change", "#filters [name=space]", (filter) => {
+  document.querySelector("#save-in").value = filter.value || "personal";
+});
 on("change", "[data-select-all]", (all) => {
   for (const box of document.querySelectorAll("input[type=checkbox][name=ids]")) box.checked = all.checked;
 });
@@ -84,6 +90,9 @@ on("click", "[data-copy]", async (button) => {
   await copy(button.closest("[data-copy-scope]").querySelector("[data-copy-text]")?.textContent ?? "");
   toast("Copied.");
 });
+
+// Unsent drafts leave with their writer. A session that merely runs out keeps them.
+on("submit", "[data-clears-drafts]", () => sessionStorage.clear());
 
 // The sidebar
 

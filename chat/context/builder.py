@@ -134,7 +134,8 @@ class Turn:
         asked = {message.position: message.content for message in self._messages}
         items = []
         for row in rows:
-            if (source := sources.get(row.memory_id or row.message_id)) is None:
+            source = sources.get(row.memory_id or row.message_id)
+            if source is None or (isinstance(source, Message) and source.corrected):
                 return None
             query = "" if row.turn is None else asked.get(row.turn, "")
             items.append(self.occasion.phrasing.item(Layer(row.layer), source, row.turn, query))

@@ -1,7 +1,6 @@
 """Finds the period that a query speaks of: "last week", "in March", "上周".
 
-dateparser is not used here: its search takes longer than the rest of a query, reads "may" and
-"second" as dates, and gives a moment where a period is needed.
+A general date parser gives a moment, where a search needs a period.
 """
 
 import calendar

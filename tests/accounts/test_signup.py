@@ -76,6 +76,7 @@ def test_a_password_is_reset_from_the_terminal_with_no_mail_server(admin, client
     link = re.search(r"/accounts/password/reset/key/\S+", capsys.readouterr().out)[0]
     new = "a different phrase"
     client.post(client.get(link).url, {"password1": new, "password2": new})
+    assert client.get("/").status_code == 200
     assert signs_in(admin.user.email, new)
     assert not signs_in(admin.user.email, PASSWORD)
 

@@ -107,7 +107,9 @@ def test_a_model_does_not_save_a_second_wording_of_the_command(owner, model):
     assert (owner.memories(), owner.memories("status=proposed")) == (["I keep bees"], [])
 
 
-@pytest.mark.parametrize("call", [Call("remember", "{oops"), Call("remember", {}), Call("x", {})])
+@pytest.mark.parametrize(
+    "call", [Call("remember", "{oops"), Call("remember", {"content": None}), Call("x", {})]
+)
 def test_a_malformed_tool_call_is_explained_to_the_model(owner, model, call):
     model.will(call, "Sorry.")
     assert owner.say("Hello")["content"] == "Sorry."
@@ -148,3 +150,26 @@ def test_the_request_to_forget_is_not_recalled_either(owner, model):
     owner.htmx(f"/notices/{Notice.objects.get().pk}/forget/")
     owner.say("Anything new?")
     assert "Carniolan" not in model.prompt
+
+
+def test_a_second_edit_still_replaces_what_the_first_wording_saved(owner):
+    chat = owner.chat()
+    owner.say("Remember that I live in Paris", chat)
+    owner.say("Remember that I live in Paris.", chat, edit=True)
+    owner.say("Remember that I live in Rome", chat, edit=True)
+    assert owner.memories() == ["I live in Rome"]
+
+
+@pytest.mark.parametrize("edited", ["message", "memory"])
+def test_an_edit_that_matches_another_memory_does_not_tie_the_two(owner, edited):
+    owner.save("I avoid nuts")
+    chat = owner.chat()
+    car = owner.say("Remember that my car is red", chat)["notices"][0]["memory"]["id"]
+    if edited == "message":
+        owner.say("Remember that I avoid nuts", chat, edit=True)
+    else:
+        owner.api("PATCH", f"memories/{car}/", content="I avoid nuts")
+    assert owner.memories() == ["I avoid nuts"]
+    owner.api("POST", f"memories/{car}/restore/")
+    owner.api("DELETE", f"memories/{car}/")
+    assert owner.memories() == ["I avoid nuts"]

@@ -127,6 +127,15 @@ def test_regenerating_and_editing_keep_the_earlier_text_out_of_the_prompt_only(o
     assert all(text in owner.page(f"/chats/{chat}/") for text in ("First answer", "First wording"))
 
 
+def test_an_edit_keeps_the_files_unless_it_brings_others(owner, model):
+    chat = owner.chat()
+    owner.say("Read", chat, attachments=[{"name": "a.txt", "text": "Old file"}])
+    owner.say("", chat, edit=True)
+    assert "Old file" in model.prompt
+    owner.say("Read", chat, edit=True, attachments=[{"name": "b.txt", "text": "New file"}])
+    assert ("Old file" in model.prompt, "New file" in model.prompt) == (False, True)
+
+
 def test_one_reply_is_written_at_a_time_unless_its_writer_has_died(owner):
     chat = owner.chat()
     reply = turns.ask(owner.actor, chat, "One")

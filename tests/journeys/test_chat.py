@@ -150,3 +150,25 @@ def test_the_memory_page(signed_in, owner):
     click(page.locator("#selection"), "Forget")
     click(page.get_by_role("dialog"), "Forget")
     expect(rows).to_have_text(["Locker 2", "Locker 1", "Locker 0"])
+
+
+def test_new_memories_go_to_the_space_that_is_shown(signed_in, owner):
+    page, project = signed_in, owner.project("Heron")
+    page.goto("/memories/")
+    page.get_by_label("Space", exact=True).select_option(project)
+    for count, fact in enumerate(["We use MySQL", "We ship on Fridays"], start=1):
+        page.get_by_label("New memory").fill(fact)
+        click(page, "Add")
+        expect(page.locator(".memories li a.plain")).to_have_count(count)
+    assert len(owner.memories(f"project={project}")) == 2
+
+
+def test_a_draft_outlives_a_reload_but_not_a_sign_out(signed_in):
+    page = signed_in
+    page.wait_for_load_state()
+    composer(page).fill("Half a thought")
+    page.reload()
+    expect(composer(page)).to_have_value("Half a thought")
+    click(page, "Sign out")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+    assert "Half a thought" not in page.evaluate("JSON.stringify(sessionStorage)")

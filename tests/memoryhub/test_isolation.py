@@ -124,9 +124,9 @@ PUBLIC = {"healthz", "join"}
 ALLAUTH = {
     f"account_{name}"
     for name in """login logout inactive signup reauthenticate request_reauthentication_code
-    confirm_reauthentication_code email email_verification_sent change_password set_password
+    confirm_reauthentication_code change_password set_password
     reset_password reset_password_done reset_password_from_key reset_password_from_key_done
-    confirm_email confirm_login_code""".split()  # noqa: SIM905
+    confirm_login_code""".split()  # noqa: SIM905
 }
 
 
