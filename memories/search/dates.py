@@ -1,4 +1,4 @@
-"""Finds the period that a query speaks of: "last week", "in March", "上周".
+"""Finds the period that a text speaks of: "last week", "in March", "上周", "tomorrow".
 
 A general date parser gives a moment, where a search needs a period.
 """
@@ -35,6 +35,8 @@ _OFFSETS = {
     **{"today": 0, "tonight": 0, "this morning": 0, "yesterday": -1, "last night": -1},
     **{"day before yesterday": -2, "今天": 0, "今晚": 0, "昨天": -1, "昨晚": -1, "前天": -2},
     **{"this": 0, "last": -1, "这": 0, "本": 0, "今": 0, "上": -1, "去": -1, "上上": -2, "前": -2},
+    **{"tomorrow": 1, "day after tomorrow": 2, "明天": 1, "明早": 1, "明晚": 1, "后天": 2},
+    **{"next": 1, "下": 1, "明": 1, "下下": 2, "demain": 1, "domani": 1, "amanhã": 1, "明日": 1},
 }
 
 _MONTH = (
@@ -55,11 +57,25 @@ def find_period(query: str, now: datetime, latest: datetime | None = None) -> Pe
     A date without a year means the last such date up to `latest`, when the history ends.
     """
     end_of_history = min(now, latest or now).astimezone(now.tzinfo).date()
-    for pattern, read in _PATTERNS:
-        if match := pattern.search(query):
+    return _find(_PATTERNS, query, now, end_of_history)
+
+
+def find_upcoming(statement: str, now: datetime) -> Period | None:
+    """As `find_period`, but "on Friday" and "3 March" mean the next such day."""
+    period = _find(_AHEAD + _PATTERNS, statement, now, now.date())
+    if period and period.end <= now:
+        return _find(_AHEAD + _PATTERNS, statement, now, now.date() + timedelta(365))
+    return period
+
+
+def _find(
+    patterns: list[tuple[re.Pattern[str], Reader]], text: str, now: datetime, last_day: date
+) -> Period | None:
+    for pattern, read in patterns:
+        if match := pattern.search(text):
             try:
                 yearless = read is _calendar_date and not match.groupdict().get("which")
-                days = read(match, end_of_history if yearless else now.date())
+                days = read(match, last_day if yearless else now.date())
             except (ValueError, OverflowError):  # the 31st of February
                 continue
             start, end = (datetime.combine(day, time(), now.tzinfo) for day in days)
@@ -142,6 +158,23 @@ def _chinese_weekday(match: re.Match[str], today: date) -> Days:
     return _days(monday + timedelta(_NUMBERS.get(match["weekday"], 7) - 1))
 
 
+def _coming_weekday(match: re.Match[str], today: date) -> Days:
+    name = match["weekday"][:3].lower()
+    weekday = _WEEKDAYS.index(name) if name.isascii() else _NUMBERS.get(name, 7) - 1
+    if match.groupdict().get("which"):  # "next Friday" is taken at its latest, in the next week
+        return _days(_containing("week", today, 1)[0] + timedelta(weekday))
+    return _days(today + timedelta((weekday - today.weekday() - 1) % 7 + 1))
+
+
+def _coming_weekend(match: re.Match[str], today: date) -> Days:
+    monday, _ = _containing("week", today, _OFFSETS[(match["which"] or "this").lower()])
+    return _days(monday + timedelta(5), 2)
+
+
+def _hence(match: re.Match[str], today: date) -> Days:
+    return _containing(_unit(match), today, _number(match["count"]))
+
+
 def _weekend(match: re.Match[str], today: date) -> Days:
     return _days(today - timedelta(today.weekday() + 2), 2)
 
@@ -200,4 +233,28 @@ _READERS: list[tuple[str, Reader]] = [
     (rf"\b(?:in|during|of|from) {_YEAR}", _year),
     (rf"{_YEAR}年", _year),
 ]
-_PATTERNS = [(re.compile(pattern, re.IGNORECASE | re.ASCII), read) for pattern, read in _READERS]
+_WEEKDAY = r"(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
+_CHINESE_WEEKDAY = r"(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])"
+_READERS_AHEAD: list[tuple[str, Reader]] = [
+    *_READERS[:3],  # in "on Friday 3 March", the date says more than the day
+    (
+        r"(?P<which>\b(?:day after tomorrow|tomorrow|demain|domani"
+        r"|amanhã)(?!\w)|明[天早晚日]|后天)",
+        _relative,
+    ),
+    (rf"\b(?:(?P<which>next)|this|on|by|due|until|till|is|coming) {_WEEKDAY}", _coming_weekday),
+    (r"\b(?P<which>next|this) weekend\b", _coming_weekend),
+    (r"(?<!上)(?<!上个)(?:(?P<which>[下这本])个?)?周末", _coming_weekend),
+    (rf"(?P<which>下下|[下这本])个?{_CHINESE_WEEKDAY}", _chinese_weekday),
+    (rf"(?<!上)(?<!上个){_CHINESE_WEEKDAY}(?!次)", _coming_weekday),
+    (rf"\b(?:in|within|for the next) {_COUNT} {_UNIT}", _hence),
+    (rf"{_COUNT}{_CHINESE_UNIT}[之以]?[后内]", _hence),
+    (r"\b(?P<which>next) (?P<unit>week|month|year)\b", _relative),
+    (r"(?P<which>下下|下)个?(?P<unit>周|星期|礼拜|月)", _relative),
+    (r"(?P<which>明)(?P<unit>年)", _relative),
+    (rf"\b(?:by|until|till|this|next) {_MONTH}", _calendar_date),
+]
+_PATTERNS, _AHEAD = (
+    [(re.compile(pattern, re.IGNORECASE | re.ASCII), read) for pattern, read in readers]
+    for readers in (_READERS, _READERS_AHEAD)
+)

@@ -1,0 +1,1 @@
+"""Reads a statement by its words, in English and Chinese: no model, and no database."""

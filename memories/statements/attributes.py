@@ -1,0 +1,122 @@
+"""Things that a person has one of, whichever way they put it: a home, an employer, an age."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from memories.statements import cues
+from memories.statements.claims import Claim, keys
+from memories.statements.cues import pattern
+
+_WHO = r"(?P<who>i|we|(?:my|our) \w+|(?-i:[A-Z][a-z]+))(?: (?:am|is|are|have|has|have been))? "
+_WHO_ZH = r"(?P<who>我们?家?|我的?[\w]{1,2}?|)"
+_NAME = r"(?:the )?(?P<value>(?-i:[A-Z][\w&'.-]*(?: [A-Z][\w&'.-]*){0,3}))"
+_SINCE = r"(?: (?:in|on|since) (?:\d{4}|(?-i:[A-Z])\w+(?:day|ary|ber|ch|il|ay|ne|ly|st)))?"
+_LENGTH = r"(?:more )?(?P<value>short|brief|concise|long|detailed)(?:er)?"
+_ANSWERS = r"(?:answers|replies|responses)"
+_DIETS = r"vegan|vegetarian|pescatarian|flexitarian"
+
+_WAYS = {
+    "home": [
+        rf"{_WHO}(?:lives?|living|based|settled|resides?) in {_NAME}(?:, \w+)?",
+        rf"{_WHO}(?:moved|relocated)(?: house| back)?(?: from \w+)? to {_NAME}{_SINCE}",
+        rf"{_WHO_ZH}(?:住在|定居在?|家在|(?:把家)?(?:从\w+)?搬(?:家到|到|去|来|回)了?)(?P<value>\w+?)(?:住|生活)?了?",
+        r"(?P<who>)(?:ich wohne(?: jetzt)? in|(?:ahora )?vivo en|me (?:he mudado|mudé) a"
+        rf"|j'habite(?: maintenant)? à|j'ai déménagé à|moro em"
+        rf"|ich bin nach) {_NAME}(?: \w*gezogen)?",
+    ],
+    "employer": [
+        rf"{_WHO}(?:works?|working|employed) (?:at|for|by) {_NAME}",
+        rf"{_WHO}(?:(?:started|got|took|accepted)(?: working| work| a(?: new)? job)? (?:at|with)"
+        rf"|(?:changed|switched) jobs to) {_NAME}{_SINCE}",
+        rf"{_WHO_ZH}(?:在(?=\w+(?:工作|上班))|跳槽[到去]了?|入职了?)(?P<value>\w+?)(?:工作|上班)?了?",
+    ],
+    "job": [
+        rf"{_WHO}(?:works?|working|retrained) as an? (?P<value>[\w -]+)",
+        rf"{_WHO_ZH}(?:[转改]行(?:做|当)|的?职业是)(?P<value>\w+?)了?",
+    ],
+    "name": [
+        rf"(?P<who>)(?:my name is|i changed my name to) {_NAME}",
+        r"(?P<who>)(?:我叫|我的名字[是叫])(?P<value>\w{2,3})",
+    ],
+    "form of address": [
+        rf"(?P<who>)(?:call me|i go by) {_NAME}",
+        r"(?P<who>)叫我(?P<value>\w{1,4}?)(?:就好|就行|吧)?",
+    ],
+    "age": [
+        rf"{_WHO}(?:turned |(?<= am )|(?<= is ))(?P<value>\d{{1,2}})(?: years old)?",
+        rf"{_WHO_ZH}满?(?P<value>[\d一二两三四五六七八九十]+)岁了?",
+    ],
+    "relationship": [
+        rf"{_WHO}(?:got )?(?P<value>single|engaged|married|divorced|separated|widowed)(?: to \w+)?",
+        r"(?P<who>)\w+ and i (?:are|got|have) (?P<value>engaged|married"
+        r"|divorced|separated)(?: on \w+)?",
+        r"(?P<who>i) have an? (?P<value>girlfriend|boyfriend)",
+        r"(?P<who>我)是?(?P<value>单身|还没结婚|结婚|已婚|离婚|订婚)了?",
+    ],
+    "diet": [
+        rf"{_WHO}(?:gone |went |become |became |turned )?(?:a )?(?P<value>{_DIETS})",
+        rf"{_WHO}(?:(?:gone |went )?back to eating|started eating"
+        rf"|eats?) (?P<value>meat)(?: again| and \w+)?",
+    ],
+    "car": [
+        r"(?P<who>我)(?:开的?是?(?:一辆)?(?=\w{2,3}$)(?!始|车|会|心|店)|换了一?辆)(?P<value>\w+)",
+        rf"{_WHO}drives? an? {_NAME}(?: \d+)?",
+        rf"(?P<who>)my (?:new )?car is an? {_NAME}(?: \d+)?",
+    ],
+    "phone": [
+        r"(?P<who>)my (?:new )?phone is an? (?P<value>(?-i:i?[A-Z])[\w ]+)",
+        r"(?P<who>我)(?:的手机是|换手机了,? ?用|的?手机换成了?)(?P<value>[\w ]+?)了?",
+    ],
+    "manager": [
+        rf"(?P<who>)(?:my (?:new )?(?:manager|boss) is|i report to) {_NAME}",
+    ],
+    "way to work": [
+        r"(?P<who>i) (?:(?:take|ride) (?:the|my|a) )?(?P<value>bus|train"
+        r"|tram|metro|subway|tube|cycle"
+        r"|bike|walk|drive) to work",
+        r"(?P<who>我)(?:每天)?改?(?:坐|骑)?(?P<value>地铁|公交|开车|走路|自行车|电动车|单车)去?上班了?",
+    ],
+    "year at school": [rf"{_WHO}in (?:year (?=\d+$))?(?P<value>\d+)(?: grade)?"],
+    "team": [
+        rf"{_WHO_ZH}(?:在|调到了?|转岗?[到去]了?)(?P<value>\w{{2,3}})部门?了?",
+        rf"{_WHO}(?:on|(?:transferred|moved|switched) to) the (?P<value>[\w-]+) team",
+    ],
+    "field of study": [
+        rf"{_WHO}(?:majoring in|majors? in|(?:changed|switched) my major to) (?P<value>[\w ]+)",
+    ],
+    "time zone": [
+        r"(?P<who>)my time ?zone is (?P<value>[\w/+ -]+)",
+        rf"{_WHO}(?:on|in) {_NAME} time",
+    ],
+    "language of answers": [
+        rf"(?P<who>)(?:always )?(?:answer|reply|respond|talk)(?: to)?(?: me)? in {_NAME}",
+        r"(?P<who>)请?[都改]?用(?P<value>\w{1,3}[文语])(?:回答|回复)我?",
+    ],
+    "length of answers": [
+        rf"(?P<who>)(?:i (?:prefer|want|like|would rather have)|give me) {_LENGTH} {_ANSWERS}",
+        rf"(?P<who>)(?:keep|make)(?: your)? {_ANSWERS} {_LENGTH}",
+    ],
+}
+_PATTERNS = [(topic, pattern(way)) for topic, ways in _WAYS.items() for way in ways]
+_SAME = {
+    **{"brief": "short", "concise": "short", "detailed": "long", "bike": "cycle"},
+    **{"已婚": "结婚", "还没结婚": "单身"},
+}
+
+
+@dataclass(frozen=True)
+class Attribute:
+    topic: str
+    holder: frozenset[str]  # empty for the speaker
+    value: frozenset[str]
+
+
+@lru_cache(maxsize=4096)
+def attribute_of(claim: Claim) -> Attribute | None:
+    """Only of a statement that says nothing else: "I live in Nice in summer" has none."""
+    for topic, way in _PATTERNS:
+        if match := way.fullmatch(claim.bare):
+            who, value = match["who"], match["value"]
+            if who.isascii() or cues.RELATIVE.search(who) or len(who) < 2 or who[-1] in "们家的":
+                return Attribute(topic, keys(who) - {"家"}, keys(_SAME.get(value.lower(), value)))
+    return None

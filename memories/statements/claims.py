@@ -1,0 +1,197 @@
+"""A statement, reduced to what can be compared: its words, people, polarity and tense."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from functools import cached_property, lru_cache
+
+from memories.search.terms import UNSPACED, terms
+from memories.statements import cues
+from memories.statements.cues import pattern
+
+_NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
+_PLAIN = [
+    (pattern(old), new)
+    for old, new in [
+        ("’", "'"),
+        (r"\bcan(?:'t|not)\b", "can not"),
+        (r"\bwon't\b", "will not"),
+        (r"\b(do|does|is|are|have|has|did|was|were|should|would|must)n'?t\b", r"\1 not"),
+        (r"\bi'?m\b", "I am"),
+        (r"'re\b", " are"),
+        (r"'ve\b|(?<=\bi)ve\b", " have"),
+        (r"'ll\b", " will"),
+        (r"'d\b", " would"),
+        (r"\b(it|that|he|she|there)'s\b", r"\1 is"),
+        (r"'s name is\b", " is called"),
+        (r"\bnamed\b", "called"),
+        (r"\bdislikes?\b", "do not like"),
+        (r"\bfavorite", "favourite"),
+        (r"\bper\b", "a"),
+        (r"(?<=\d)(?:st|nd|rd|th)\b", ""),
+        (r"(?<=\d) ?([ap])\.?m\b\.?", r" \1m"),
+        (r" \(\d{4}[\d –-]*\)", ""),  # a date that learning added
+        *((rf"\b{word}\b", str(n)) for n, word in enumerate(_NUMBERS.split(), start=1)),
+        *((rf"\b{word}(?= (?:floor|year|grade))", str(n)) for n, word in enumerate(_ORDINALS, 1)),
+        (r"(?<=\d)(?=(?:[mk]g|[gtm]b|km|cm)\b)", " "),
+        (r"\bonce(?= a )", "1 times"),
+        (r"\btwice\b", "2 times"),
+        (rf"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])", ""),
+        (r"[\s.!。~]+$", ""),
+    ]
+]
+_LEAD_IN = pattern(
+    r"^(?:(?:actually|correction|update|please|oh|ok(?:ay)?|so|well|btw|by the way|fyi|as i said",
+    r"|(?:just )?a reminder|again|good news|(?:it )?turns out|note|change of plans?)\b[ ,:!]*",
+    r"|(?:请|对了|其实|更正|再说一次)[,:]?)+",
+)
+# These say that something has changed, and not what.
+_NOWADAYS = (
+    r"\b(?:from now on|from here on|going forward|as of (?:today|now|this \w+)|these days|nowadays"
+    r"|now|currently|instead(?! of)|for good|after all|any ?more|any longer|finally|permanently)\b"
+    r"|现在|目前|如今|以后|今后|已经"
+)
+NOWADAYS = pattern(_NOWADAYS)
+_WHEN = pattern(
+    _NOWADAYS,
+    r"|\b(?:just|recently|still|really|yesterday|today|completely|entirely|fully|altogether",
+    r"|(?:last|this) (?:night|week|weekend|month|year)|\w+ (?:day|week|month)s? ago)\b",
+    r"|最近|刚刚?|上个?[周月]|昨天|今年|还是|彻底|全[部面]|完全",
+)
+_TOKEN = re.compile(
+    rf"[零一二两三四五六七八九十百千万]+半?|[{UNSPACED}]|[-$€£¥]?\d(?:[\d.,:]*\d)?(?![^\W{UNSPACED}])%?"
+    rf"|(?:[^\W{UNSPACED}]|[.:/-](?=[^\W{UNSPACED}])|[+#])+"
+)
+_NEGATION = pattern(r"\b(?:not|never|no|without)\b|不(?!错|少|过|仅)|没|别(?!人|的)")
+_EARLIER = pattern(
+    r"\b(?:was|were|had|used to|lived|worked|studied|played|grew|born|met|visited|went|been to",
+    r"|previous\w*|former\w*|original\w*|ago|as a (?:child|kid|student))\b",
+    r"|小时候|曾经|以前|之前|原来|年前|[做去住学用]过",
+)
+_FUNCTION_WORDS = frozenset(
+    """a an the am is are be been being do does did has have i me my myself we us our ourselves you
+    your it its his her their to of for in on at with as from by into that this any some all every
+    each not no longer will would s 的 了 是 我 们 在 把 被 给 着 吧 呀 啊 哦 都 就 个 名 只 再
+    不 没 别 要 得 里 上""".split()  # noqa: SIM905
+)
+_SYNONYMS = {"own": "have", "begin": "start", "repli": "answer", "respons": "answer"}
+
+
+class Relation(IntEnum):
+    """Of a newer statement to an older one."""
+
+    COEXISTS = 0
+    UNSURE = 1
+    REPLACES = 2
+    REPEATS = 3
+
+
+class Sort(StrEnum):
+    """Of a value. Only one of the same sort can take its place."""
+
+    NUMBER = "number"
+    DAY = "day"
+    NAME = "name"
+    OTHER = "other"
+
+
+_NUMBER = re.compile(r"[-$€£¥v]?\d|[A-Z]\d+$|[零一二两三四五六七八九十百千万]")
+_DAY = pattern(
+    r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|march|april|may|june",
+    r"|july|august|september|october|november|december|daily|nightly|weekly|fortnightly|monthly",
+    r"|quarterly|tomorrow|times a (?:day|week|month))\b|(?:周"
+    r"|星期)[一二三四五六日天]|.月.{1,3}[日号]",
+)
+
+
+def tokens(text: str) -> list[str]:
+    """Words and numbers. A Chinese character stands alone."""
+    return _TOKEN.findall(re.sub(r"'s?\b", "", text))
+
+
+def spelt(words: Iterable[str]) -> str:
+    return re.sub(rf"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])", "", " ".join(words))
+
+
+def stem(word: str) -> str:
+    found = (terms(word) if word.isalpha() and not is_number(word) else []) or [word.casefold()]
+    return _SYNONYMS.get(found[0], found[0])
+
+
+def keys(text: str) -> frozenset[str]:
+    """The words that carry its meaning."""
+    words = tokens(_WHEN.sub(" ", text))
+    return frozenset(stem(word) for word in words if word.casefold() not in _FUNCTION_WORDS)
+
+
+def is_number(word: str) -> bool:
+    return bool(_NUMBER.match(word))
+
+
+def is_name(word: str) -> bool:
+    return (
+        word != "I" and not word.islower() and word[:1].isalpha() and word.upper() != word.lower()
+    )
+
+
+def sort_of(value: str) -> Sort:
+    words = [word for word in tokens(value) if word.casefold() not in _FUNCTION_WORDS]
+    if _DAY.search(value):
+        return Sort.DAY
+    if words and is_number(words[0]):
+        return Sort.NUMBER
+    return Sort.NAME if any(map(is_name, words)) else Sort.OTHER
+
+
+def people(text: str) -> frozenset[str]:
+    """Those other than the speaker whom it mentions by their relation."""
+    return frozenset(stem(word) if word.isascii() else word for word in cues.RELATIVE.findall(text))
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+
+    @cached_property
+    def bare(self) -> str:
+        """Without the words that only say when."""
+        return " ".join(_WHEN.sub(" ", self.text).split()).replace(" ,", ",").strip(" ,")
+
+    @cached_property
+    def words(self) -> list[str]:
+        return tokens(self.bare)
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return keys(self.text)
+
+    @cached_property
+    def is_negative(self) -> bool:
+        return bool(_NEGATION.search(self.text))
+
+    @cached_property
+    def is_history(self) -> bool:
+        return bool(_EARLIER.search(self.text))
+
+    @cached_property
+    def is_hedged(self) -> bool:
+        return bool(cues.HEDGE.search(self.text) or cues.SUPPOSING.search(self.text))
+
+    @cached_property
+    def gist(self) -> tuple[str, ...]:
+        """Equal for two wordings of one thing. Order and small words count: "A owes B"."""
+        filler = {"a", "an", "the", "do", "does", "的", "了", "呀", "啊", "哦", "一", "名"}
+        text = re.sub(r"\bno longer\b", "not", self.text)
+        text = pattern(r"\b(?:still|really|any ?more|now|currently)\b|还是|现在").sub("", text)
+        return tuple(word for word in tokens(text.casefold()) if word not in filler)
+
+
+@lru_cache(maxsize=4096)
+def read(statement: str) -> Claim:
+    text = " ".join(unicodedata.normalize("NFKC", statement).split())
+    for old, new in _PLAIN:
+        text = old.sub(new, text)
+    return Claim(_LEAD_IN.sub("", text))

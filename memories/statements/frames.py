@@ -1,0 +1,229 @@
+"""Compares two statements that are worded alike but for one value: "Rent is 900", "Rent is 950"."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from memories.statements import cues, rivals
+from memories.statements.claims import (
+    NOWADAYS,
+    Claim,
+    Relation,
+    Sort,
+    is_name,
+    is_number,
+    sort_of,
+    spelt,
+)
+from memories.statements.cues import pattern
+
+LONGEST_VALUE = 5  # words
+
+_IS = pattern(r"(?P<subject>.+?)(?: (?:is|are|est|es|ist|will be)\b|是|为|叫|在)(?P<rest>.*)")
+_ONE_OF_MANY = pattern(
+    r"\b(?:hobby|hobbies|goals?|interests?|clients?|customers?|projects?|tasks?|ideas?|allerg\w+",
+    r"|problem|issue|question|answer|word|example|note|fact|thing|item|pets?|students?)$|\b1 of",
+    r"|(?:爱好|目标|客户|之一)$|^(?:i|we|you|he|she|it|they|there|this|that|我们?|[他她它这那])$",
+)
+_SINGLE = pattern(
+    r"\b(?:contact|name|pronouns|address|e-?mail|title|role|status|colou?r|level|code|password",
+    r"|branch|username|domain|priority|deadline|version|number|provider|location|venue|motto)$",
+    r"|\b(?:favourite|default|preferred|main|primary|current|usual|top|biggest) |最[喜爱常大]",
+    r"|默认|地址|邮箱",
+)
+_ONE_HOLDER = pattern(
+    r"\b(?:lead|leader|manager|owner|head|chair|captain|treasurer|secretary|president|director",
+    r"|c[etfo]o|master|supervisor|landlord|landlady|dentist|gp|accountant|contact|boss)\b",
+    r"|负责人|[组队店会]长|经理|领导|房东|导师",
+)
+_HOLDS = pattern(r"(?:is (?:the|our|my)|是我?们?的?)(?P<role>.+)|(?P<leads>leads|heads|chairs) .+")
+# After these comes the one thing that the subject rests on.
+_RESTS_ON = pattern(
+    r"\b(?:(?:hosted|deployed|runs?|running|based|built) on|(?:built|made|managed|deployed) with",
+    r"|(?:written|stored|kept|based|located|held|tracked) in|go(?:es)? through|reports? to|called",
+    r"|(?:indent|bank) with|(?:owned|led|run|managed|powered) by|targets|pinned to|on port",
+    r"|married to|dating)(?: an?| the)?$|(?:部署|托管|跑|存)在$|默认用$|用的是$",
+)
+_USES = pattern(r"\b(?:uses?|using|runs?|(?:is|am|are) on|with|prefer)$|用$")
+_DESCRIBES = pattern(
+    r"\w+(?:ish|ese|ican|alian|sian|dian)|french|dutch|german|greek|swiss|thai|korean|czech|welsh",
+    r"|catholic|christian|muslim|hindu|buddhist|mormon|black|white|asian",
+)
+_ONE_AMONG_OTHERS = pattern(
+    r"\b(?:an?|some)\b(?! (?:day|week|month|year|hour|night)\b)|\b(?:can|supports?|need to|know",
+    r"|have to|like|love|hate|visit\w*|learn\w*|speak|tried|available|ship|sell|accept|\w+ed)\b",
+    r"|支持|喜欢|[买看读]了|去|会说|学|第",
+)
+_COUNTS = pattern(
+    r"\b(?:has|have|keep|takes?|pay|earn|make|charge|weigh|save|spend|manage|work|sleep|run|to",
+    r"|costs?|lasts?|needs?|requires?|gets?|seats?|holds?|employs?|owe|at|for|after|within|every",
+    r"|by|of|on|is|are|am|about|around|until|under|(?:in|on) (?:my|the)|ends? in|expires? in)$",
+    r"|[^\x00-\x7f]$",
+)
+_UNIT = pattern(
+    r"[ap]m|times|an?|(?:day|week|month|year|hour|min(?:ute)?|sec(?:ond)?)s?|[gtm]b|k?g|next|the",
+    r"|[点半分月日号块元天周年个小时]",
+)
+_MEASURE_ZH = pattern(r"$|[点块元天次周年个分号岁万楼斤小月]|公[斤里]")
+_ONCE_A_DAY = pattern(r"\b(?:wake|get up|go to bed|(?:start|finish) work|weekly|times a)\b|起床|睡")
+
+
+@dataclass(frozen=True)
+class Frame:
+    before: str
+    old: list[str]
+    new: list[str]
+    after: str
+
+    @classmethod
+    def of(cls, old: Claim, new: Claim) -> "Frame | None":
+        a, b = _without_article(old.words), _without_article(new.words)
+        start = _shared(a, b)
+        end = _shared(a[start:][::-1], b[start:][::-1])
+        values = a[start : len(a) - end], b[start : len(b) - end]
+        if not (start or end) or not all(0 < len(value) <= LONGEST_VALUE for value in values):
+            return None
+        return cls(spelt(a[:start]), *values, spelt(a[len(a) - end :]))
+
+    @cached_property
+    def sort(self) -> Sort | None:
+        """That of both values, if they agree."""
+        lead = self.before[-1] if self.before.endswith(("周", "期")) else ""
+        sorts = {sort_of(spelt([lead, *value])) for value in (self.old, self.new)}
+        return sorts.pop() if len(sorts) == 1 else None
+
+    @cached_property
+    def subject(self) -> str:
+        """Of an "X is …"."""
+        stated = _IS.fullmatch(self.before)
+        return stated["subject"] if stated else ""
+
+    @property
+    def equates(self) -> bool:
+        stated = _IS.fullmatch(self.before)
+        return bool(stated and stated["rest"].strip() in {"", "a", "an", "in", "at", "on"})
+
+
+def _without_article(words: list[str]) -> list[str]:
+    return words[1:] if words and words[0].casefold() in {"the", "our"} else words
+
+
+def _shared(a: list[str], b: list[str]) -> int:
+    same = [x.casefold() == y.casefold() for x, y in zip(a, b, strict=False)]
+    return same.index(False) if False in same else len(same)
+
+
+def compare(frame: Frame, new: Claim) -> Relation:
+    is_news = bool(NOWADAYS.search(new.text))
+    if not frame.before:
+        return _holders(frame)
+    if frame.sort in {Sort.NUMBER, Sort.DAY} and all(map(_is_one_amount, (frame.old, frame.new))):
+        return _amounts(frame)
+    if not frame.after and frame.equates and _SINGLE.search(frame.subject):
+        return Relation.REPLACES
+    if _ONE_OF_MANY.search(frame.subject) and not rivals.named_in(spelt(frame.new)):
+        return Relation.COEXISTS
+    old_kinds, new_kinds = (rivals.named_in(spelt(value)) for value in (frame.old, frame.new))
+    if old_kinds and new_kinds:
+        return _rivals(frame, old_kinds.keys() & new_kinds.keys(), is_news)
+    if not (frame.equates or _RESTS_ON.search(frame.before)) or frame.after not in {"", "的", "办"}:
+        return Relation.UNSURE if is_news and frame.sort == Sort.NAME else Relation.COEXISTS
+    return _identities(frame, is_news, one_is_known=bool(old_kinds or new_kinds))
+
+
+def is_equation(claim: Claim) -> bool:
+    """As in "The default branch is main", and not "The branch is old"."""
+    stated = _IS.fullmatch(claim.bare)
+    return bool(stated and (_SINGLE.search(stated["subject"]) or not claim.text.isascii()))
+
+
+def _sure_if(condition: object) -> Relation:
+    return Relation.REPLACES if condition else Relation.UNSURE
+
+
+def _holders(frame: Frame) -> Relation:
+    holds = _HOLDS.fullmatch(frame.after)
+    is_person = frame.sort == (Sort.NAME if frame.after.isascii() else Sort.OTHER)
+    if not holds or not is_person or any(map(is_number, frame.old + frame.new)):
+        return Relation.COEXISTS
+    role = holds["role"] or ""
+    if holds["leads"] or _ONE_HOLDER.search(role):
+        return _sure_if(role.isascii() or "的" in frame.after)
+    several = _ONE_OF_MANY.search(role) or cues.RELATIVE.search(role) or not role.isascii()
+    return Relation.COEXISTS if several else Relation.UNSURE
+
+
+def _identities(frame: Frame, is_news: bool, *, one_is_known: bool) -> Relation:
+    """The values say what or who the subject is, or what it rests on."""
+    rests, subject = _RESTS_ON.search(frame.before), frame.subject
+    if cues.RELATIVE.search(subject) and not _ONE_HOLDER.search(subject):
+        # One may have two sisters, and each is many things.
+        return Relation.UNSURE if frame.sort == Sort.NAME else Relation.COEXISTS
+    if not frame.before.isascii():
+        # With no capitals to mark a name, only a short value is taken for one.
+        brief = (
+            abs(len(frame.old) - len(frame.new)) <= 1 and max(map(len, (frame.old, frame.new))) <= 3
+        )
+        places = frame.before.endswith("在") and not subject.startswith("我")
+        return _sure_if(rests or (brief and (_ONE_HOLDER.search(subject) or places)))
+    values = (frame.old, frame.new)
+    if not all(is_name(word) or is_number(word) for value in values for word in value):
+        return Relation.UNSURE if is_news else Relation.COEXISTS
+    if rests:  # a site may be built with Astro, and with Tailwind
+        return _sure_if(not (one_is_known and "with" in rests[0]))
+    is_somebody = " " not in subject and is_name(subject) and not _ONE_HOLDER.search(subject)
+    described = any(_DESCRIBES.fullmatch(spelt(value)) for value in values)
+    return _sure_if(
+        not described and not (is_somebody and frame.before.endswith(("is", "a", "an")))
+    )
+
+
+def _amounts(frame: Frame) -> Relation:
+    whole, last = f"{frame.before} {frame.after}", frame.before.split()[-1]
+    rests = _RESTS_ON.search(frame.before)
+    if _ONE_OF_MANY.search(frame.subject) and not frame.subject.endswith(("goal", "目标")):
+        return Relation.COEXISTS
+    if not (frame.subject or rests) and _ONE_AMONG_OTHERS.search(whole):
+        return Relation.COEXISTS
+    if rests or (is_name(last) and last.isascii() and " " in frame.before):  # "uses Go 1.22"
+        lead = frame.before.removesuffix(last).strip()
+        is_used = rests or frame.subject or _USES.search(lead) or _RESTS_ON.search(lead)
+        return Relation.REPLACES if is_used else Relation.COEXISTS
+    if not frame.before.isascii() and not _MEASURE_ZH.match(frame.after) and frame.sort != Sort.DAY:
+        return Relation.COEXISTS  # "工单 12 是…"
+    if frame.subject and not cues.RELATIVE.search(frame.subject):
+        return _sure_if(not _ONE_AMONG_OTHERS.search(frame.after))
+    if not _COUNTS.search(frame.before):
+        return Relation.COEXISTS
+    # One may swim on Mondays and on Thursdays, take a pill at 8 and at 20, or have two sons.
+    is_a_time = frame.sort == Sort.DAY or last == "at" or "点" in f"{frame.new}{frame.after}"
+    is_a_habit = is_a_time and pattern(r"(?:i|we)\b|我").match(frame.before)
+    several = (
+        is_a_habit and not _ONCE_A_DAY.search(f"{whole} {spelt(frame.new)}")
+    ) or frame.subject
+    return _sure_if(not several)
+
+
+def _is_one_amount(value: list[str]) -> bool:
+    """Not "2 cats" against "3 dogs", nor "7 on Mondays" against "10 on Sundays"."""
+    return all(is_number(w) or _UNIT.fullmatch(w) or sort_of(w) == Sort.DAY for w in value)
+
+
+def _rivals(frame: Frame, categories: set[str], is_news: bool) -> Relation:
+    names_the_subject = frame.before.casefold() == "my"
+    more_differs = max(len(spelt(value).split()) for value in (frame.old, frame.new)) > 2
+    if not categories or names_the_subject or more_differs:
+        return Relation.COEXISTS
+    if _RESTS_ON.search(frame.before):
+        return Relation.REPLACES
+    exclusive = categories & rivals.EXCLUSIVE
+    if frame.equates and not _ONE_OF_MANY.search(frame.subject):
+        return Relation.REPLACES
+    if _ONE_AMONG_OTHERS.search(frame.before) and not (exclusive and frame.subject):
+        return Relation.COEXISTS
+    is_mine = pattern(r"i\b(?! prefer| work| keep)|我(?!们)").match(frame.before)
+    runs_one = pattern(r"(?:my )?\w+ runs").fullmatch(frame.before) and "programming" not in str(
+        categories
+    )
+    return _sure_if(
+        (exclusive and not is_mine) or runs_one or (is_news and _USES.search(frame.before))
+    )

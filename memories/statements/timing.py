@@ -1,0 +1,80 @@
+"""The date that a statement speaks of, and when it stops being news."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from memories.search.dates import Period, find_period, find_upcoming
+from memories.statements.cues import pattern
+
+TASK_LIFE = timedelta(days=30)
+TASK_GRACE = timedelta(days=7)  # work often runs past its date
+LONGEST = 300  # characters; a longer text says more than one thing
+
+_RECURRING = pattern(
+    r"\b(?:every|each|always|never|usually|often|daily|weekly|monthly|yearly|annual\w*|birthday",
+    r"|b-?day|anniversary|born|since|\w+days|year (?:starts|ends|begins))\b",
+    r"|每|总是|经常|通常|一般|平时|生日|纪念日|出生",
+)
+_PAST = pattern(
+    r"\b(?:was|were|had|did|went|got|met|began|bought|left|took|ago|last|yesterday)\b",
+    r"|\b(?:i|we|s?he|they|my \w+)(?: just| finally)? \w+[^e\W]ed\b|昨|去年|上个?[周月]|前天",
+)
+_LASTING = pattern(
+    r"\b(?:from|as of|starting|starts? (?:at|as|work)|mov(?:e|es|ed|ing)|switch\w*|chang\w+",
+    r"|turn(?:s|ing)?|retir\w+|decided|now)\b|从|开始|起[，,]|以后|搬|改|入职|决定",
+)
+OCCASION = pattern(
+    r"\b(?:exams?|test|viva|defen[cs]e|interview|appointment|flight|fl(?:y|ying)|trip|holiday",
+    r"|vacation|wedding|party|concert|conference|surgery|operation|race|marathon|deadline|due",
+    r"|visit\w*|travel\w*|going to|presentation|talk|launch\w*|hearing|funeral|away|leav(?:e|ing)",
+    r"|expires?|ends|until|by|have an?|there['’]s an?)\b",
+    r"|考|面试|答辩|预约|复诊|体检|航班|飞|出差|旅[行游]|婚礼|手术|截止|交|上线|比赛|演唱会|要去|到期",
+)
+# Unlike "on Friday" or "in March", these cannot name a habit.
+_ONE_TIME = pattern(
+    r"tomorrow|tonight|next|this|\bin \w+ (?:day|week|month)|\d{4}|[明后下这本]|dem|doma"
+)
+_RELATIVE = re.compile(r"^\D*$|ago|in \d|[前后内]")
+
+
+@dataclass(frozen=True)
+class Timing:
+    valid_from: datetime | None = None
+    expires_at: datetime | None = None
+    resolved: str = ""  # a phrase such as "tomorrow", as a date
+
+
+def timing_of(statement: str, said_at: datetime, *, is_task: bool = False) -> Timing:
+    """`said_at` is in the speaker's zone. An end date is set only where one is plain."""
+    undated = Timing(expires_at=said_at + TASK_LIFE if is_task else None)
+    if len(statement) > LONGEST or _RECURRING.search(statement):
+        return Timing()
+    looks_back = _PAST.search(statement)
+    period = find_upcoming(statement, said_at)
+    if period and looks_back and not _ONE_TIME.search(period.phrase):
+        period = find_period(statement, said_at)
+    if period is None:
+        return undated
+    occasion = OCCASION.search(statement)
+    if period.end <= said_at or (looks_back and period.start <= said_at):
+        return Timing(period.start, undated.expires_at, _in_words(period))
+    if is_task:
+        return Timing(period.start, period.end + TASK_GRACE, _in_words(period))
+    # "I am vegetarian today" may be an event, but "today" is also how people say "nowadays".
+    if not occasion and not (_ONE_TIME.search(period.phrase) and period.start > said_at):
+        return undated
+    ends = None if _LASTING.search(statement) or (looks_back and not occasion) else period.end
+    return Timing(period.start, ends, _in_words(period))
+
+
+def _in_words(period: Period) -> str:
+    if not _RELATIVE.search(period.phrase):
+        return ""
+    first, last = period.start.date(), period.end.date() - timedelta(days=1)
+    days = (last - first).days
+    if days in range(27, 31) and first.day == 1:
+        return f"{first:%Y-%m}"
+    if days >= 364:
+        return f"{first:%Y}"
+    return f"{first} – {last}" if days else f"{first}"
