@@ -13,8 +13,10 @@ from django.utils import timezone
 from accounts import text
 from accounts.access import Actor
 from accounts.models import NAME_LIMIT
+from chat import jobs
 from chat.access import locked_conversation, own_conversations
-from chat.models import TITLE_LIMIT, Conversation, Message, Role
+from chat.models import TITLE_LIMIT, Conversation, Message, Role, Summary
+from memories import tombstones
 from memories.access import get_space
 from memories.masking import mask
 from memories.search import index, passages
@@ -88,7 +90,23 @@ def record(actor: Actor, conversation_id: UUID, said: Sequence[Said]) -> list[Me
             messages.append(_to_message(one))
         if one.external_id:
             seen.add(one.external_id)
+    _mute_forgotten(actor, messages)
     return append(conversation, messages)
+
+
+def _mute_forgotten(actor: Actor, messages: list[Message]) -> None:
+    """Recording a chat a second time must not bring back what was forgotten since the first."""
+    if not tombstones.any_forgotten(actor.user.pk):
+        return
+    parts = [
+        [text, *passages.sentences(text)[:200]] for text in (mask(m.content) for m in messages)
+    ]
+    texts = {text for texts in parts for text in texts}
+    forgotten = tombstones.among(actor.user.pk, texts, only_forgotten=True)
+    follows_one = False
+    for message, own in zip(messages, parts, strict=True):
+        message.muted = not forgotten.isdisjoint(own) or (follows_one and not message.by_user)
+        follows_one = message.muted and message.by_user
 
 
 def _to_message(said: Said) -> Message:
@@ -124,6 +142,7 @@ def append(conversation: Conversation, messages: list[Message]) -> list[Message]
     if not conversation.title:
         retitle(conversation)
     add_to_index(conversation, messages)
+    jobs.note_messages(conversation, messages)
     return messages
 
 
@@ -139,12 +158,14 @@ def add_to_index(conversation: Conversation, messages: Sequence[Message]) -> Non
 
 
 def retitle(conversation: Conversation) -> None:
-    """Name the chat after its opening words, unless the user has named it."""
+    """Name the chat as its summary does, or after its opening words, unless the user has."""
     if conversation.title_chosen:
         return
+    summary = Summary.objects.filter(conversation=conversation).exclude(title="").first()
     openers = conversation.messages.filter(role=Role.USER, replaced=False, muted=False)
     opener = openers.exclude(content="").first()
-    conversation.title = _title_from(mask(opener.content[:1000])) if opener else ""
+    opening = _title_from(mask(opener.content[:1000])) if opener else ""
+    conversation.title = summary.title if summary else opening
     conversation.save(update_fields=["title"])
 
 

@@ -1,109 +1,194 @@
-"""Forgetting a memory, and deleting chats and projects, with everything that hangs on them."""
+"""Forgetting a memory, with everything that would bring it back."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
-from django.utils import timezone
+from django.db.models import Q, QuerySet
 
-from accounts.access import Actor, get_project, require_team_admin
-from chat import conversations, muting
-from chat.access import TEMPORARY_LIFE, locked_conversation, own_conversations
-from chat.models import UNFINISHED, Citation, Conversation, Message, Notice
-from memories import lifecycle
-from memories.access import get_memories, lock_writes
-from memories.models import Memory, MemoryQuerySet, Status
-from memories.search import index, restatements
+from accounts.access import Actor
+from chat import conversations, muting, receipts, withdrawal
+from chat.access import own_conversations
+from chat.models import (
+    UNFINISHED,
+    Citation,
+    Conversation,
+    Message,
+    Notice,
+    Receipt,
+    Summary,
+    ToolCall,
+)
+from memories import lifecycle, tombstones
+from memories.access import get_memories, lock_writes, locked_memory, own_memories
+from memories.masking import mask
+from memories.models import LIVE, Memory
+from memories.search import paraphrases, restatements
+from memories.search.restatements import Statement
+from memories.search.terms import terms
+
+Row = TypeVar("Row", Memory, Summary, ToolCall)
+
+FEWEST_TERMS = 2  # "OK, that one" says nothing without its chat, so it is not hashed
 
 
 @dataclass(frozen=True)
 class Reach:
-    """What forgetting some memories touches: a preview before, and a receipt after."""
+    """What forgetting some memories touches."""
 
     memories: list[Memory]
     versions: list[Memory]
-    messages: set[UUID]
+    statements: list[Statement]
+    stating: set[UUID]  # the messages that say it
+    messages: set[UUID]  # those, and the replies to them
     titles: list[Conversation]
+    derived: withdrawal.Derived
+    lookalikes: list[Memory]  # confirmed memories that say it too, and are the user's to forget
+
+    @property
+    def tally(self) -> receipts.Tally:
+        insights = sum(memory.is_insight for memory in self.derived.memories)
+        return receipts.Tally(
+            memories=len(self.memories),
+            versions=len(self.versions) - len(self.memories),
+            unconfirmed=len(self.derived.memories) - insights,
+            insights=insights,
+            summaries=len(self.derived.summaries),
+            titles=len(self.titles),
+            muted=len(self.messages),
+        )
 
 
-def preview(actor: Actor, memory_ids: Collection[UUID], *, undoing: bool = False) -> Reach:
-    """`undoing` takes back a save, and so spares whatever was said apart from that save."""
-    memories = get_memories(actor, memory_ids)
-    versions = lifecycle.versions(memories)
-    statements = [restatements.Statement.of(text) for text in {m.content for m in versions}]
-    given = Message.objects.filter(context_items__memory__in=versions)
-    given_to = set(given.values_list("pk", flat=True))
-    spaces = list(actor.user.spaces.values_list("pk", flat=True))
-    said = {pk for statement in statements for pk in restatements.of(statement, spaces, given_to)}
-    if undoing:
-        said &= given_to
-    for rows in (
-        Citation.objects.filter(memory__in=versions),
-        Notice.objects.filter(memory__in=versions, kind=Notice.Kind.MATCH),  # "Forget that I …"
-    ):
-        said.update(rows.values_list("message", flat=True))
-    # There is no telling what a reply will go on to say.
-    said.update(given.filter(state__in=UNFINISHED).values_list("pk", flat=True))
-    messages = muting.with_replies(said)
-    named = own_conversations(actor).filter(title_chosen=True)
-    concerned = set(named.filter(messages__in=said).values_list("pk", flat=True))
-    titles = [
-        chat
-        for chat in ([] if undoing else named)
-        if any(s.is_in(chat.title, was_given=chat.pk in concerned) for s in statements)
-    ]
-    return Reach(memories, versions, messages, titles)
+def preview(actor: Actor, memory_ids: Collection[UUID]) -> Reach:
+    return reach_of(actor, memory_ids, reworded(actor, memory_ids))
+
+
+def forget(actor: Actor, memory_ids: Collection[UUID]) -> Receipt:
+    """Erase memories with all their versions, and mute the messages that would bring them back."""
+    paraphrased = reworded(actor, memory_ids)
+    with transaction.atomic():
+        lock_writes(actor)
+        reach = reach_of(actor, memory_ids, paraphrased)
+        carry_out(actor, reach)
+        return receipts.issue(actor, Receipt.Kind.MEMORIES, reach.tally, reach.messages)
 
 
 @transaction.atomic
-def forget(actor: Actor, memory_ids: Collection[UUID], *, undoing: bool = False) -> Reach:
-    """Erase memories with all their versions, and mute the messages that would bring them back."""
-    lock_writes(actor)
-    reach = preview(actor, memory_ids, undoing=undoing)
+def undo(actor: Actor, memory_id: UUID) -> None:
+    """Take back a save. What it replaced returns, and what was said apart from it is spared."""
+    lifecycle.unlink(locked_memory(actor, memory_id))
+    reach = reach_of(actor, [memory_id], narrow=True)
+    tombstones.add(actor.user.pk, [memory.content for memory in reach.versions], forgotten=False)
+    carry_out(actor, reach, for_good=False)
+
+
+def reworded(actor: Actor, memory_ids: Collection[UUID]) -> set[UUID]:
+    """The messages that say it in other words. This calls the embedder, so it precedes the lock."""
+    versions = lifecycle.versions(get_memories(actor, memory_ids))
+    return paraphrases.of({m.content for m in versions if not m.is_insight}, _spaces(actor))
+
+
+def _spaces(actor: Actor) -> list[int]:
+    return list(actor.user.spaces.values_list("pk", flat=True))
+
+
+def reach_of(
+    actor: Actor,
+    memory_ids: Collection[UUID],
+    paraphrased: Collection[UUID] = (),
+    *,
+    narrow: bool = False,
+) -> Reach:
+    """`narrow` keeps to a memory's own sources, and the replies that repeated it when given it."""
+    memories = get_memories(actor, memory_ids)
+    versions = lifecycle.versions(memories)
+    told = [memory for memory in versions if not memory.is_insight]  # nobody ever said an insight
+    statements = [Statement.of(text) for text in {memory.content for memory in told}]
+    given = Message.objects.filter(context_items__memory__in=told)
+    given_to, spaces = set(given.values_list("pk", flat=True)), _spaces(actor)
+    stating = {pk for one in statements for pk in restatements.of(one, spaces, given_to)}
+    stating = stating & given_to if narrow else stating.union(paraphrased)
+    for rows in (
+        Citation.objects.filter(memory__in=told),
+        Notice.objects.filter(memory__in=told, kind=Notice.Kind.MATCH),  # "Forget that I …"
+    ):
+        stating.update(rows.values_list("message", flat=True))
+    # There is no telling what a reply will go on to say.
+    messages = muting.with_replies({*stating, *_ids(given.filter(state__in=UNFINISHED))})
+    derived = withdrawal.built_on(messages)
+    everywhere = [] if narrow else statements
+    others = _saying(everywhere, own_memories(actor).exclude(pk__in=_pks(versions)), "content")
+    summaries = Summary.objects.filter(space__in=spaces)
+    return Reach(
+        memories,
+        versions,
+        statements,
+        stating,
+        messages,
+        _titles(actor, everywhere, stating),
+        withdrawal.Derived(
+            [m for m in {*derived.memories, *others} - {*versions} if not m.confirmed],
+            list({*derived.summaries, *_saying(everywhere, summaries, "content")}),
+            derived.unquoted,
+        ),
+        [memory for memory in others if memory.confirmed and memory.status in LIVE],
+    )
+
+
+def _ids(rows: QuerySet[Message]) -> list[UUID]:
+    return list(rows.values_list("pk", flat=True))
+
+
+def _pks(memories: Sequence[Memory]) -> list[UUID]:
+    return [memory.pk for memory in memories]
+
+
+def _saying(statements: Sequence[Statement], rows: QuerySet[Row], field: str) -> list[Row]:
+    if not statements:
+        return []
+    return [row for row in rows if restatements.any_in(statements, getattr(row, field))]
+
+
+def _titles(actor: Actor, statements: list[Statement], stating: set[UUID]) -> list[Conversation]:
+    named = own_conversations(actor).filter(title_chosen=True)
+    concerned = set(named.filter(messages__in=stating).values_list("pk", flat=True))
+    return [
+        chat
+        for chat in (named if statements else [])
+        if any(one.is_in(chat.title, was_given=chat.pk in concerned) for one in statements)
+    ]
+
+
+def carry_out(actor: Actor, reach: Reach, *, for_good: bool = True) -> None:
+    """`for_good` keeps it from returning with a re-import. The caller holds the lock."""
+    if for_good:
+        said = Message.objects.filter(pk__in=reach.stating).values_list("content", flat=True)
+        texts = [mask(text) for text in said] + [memory.quote for memory in reach.versions]
+        telling = [text for text in texts if len(set(terms(text))) >= FEWEST_TERMS]
+        tombstones.add(
+            actor.user.pk, [*telling, *(m.content for m in reach.versions)], forgotten=True
+        )
     lifecycle.blank(reach.versions)
+    withdrawal.withdraw(reach.derived)
     muting.mute_all(reach.messages)
+    _clear_traces(actor, reach)
     for chat in reach.titles:
         chat.title_chosen = False
         chat.save(update_fields=["title_chosen"])
         conversations.retitle(chat)
-    return reach
 
 
-def memories_from(conversation: Conversation) -> MemoryQuerySet:
-    cited = Memory.objects.filter(
-        Q(citations__message__conversation=conversation)
-        | Q(original__citations__message__conversation=conversation)
+def _clear_traces(actor: Actor, reach: Reach) -> None:
+    """Another memory may quote the same sentence, and a model may have searched for it."""
+    learned = own_memories(actor).exclude(quote="")
+    cited = Citation.objects.filter(message__in=reach.messages).values("memory")
+    quoting = _pks(_saying(reach.statements, learned, "quote"))
+    learned.filter(Q(pk__in=cited) | Q(pk__in=quoting)).update(
+        quote="", topic="", rationale="Learned from a chat."
     )
-    return cited.exclude(status=Status.FORGOTTEN).distinct()
-
-
-@transaction.atomic
-def delete_conversation(
-    actor: Actor, conversation_id: UUID, *, forget_memories: bool = False
-) -> None:
-    """Delete a chat and its unconfirmed memories. Confirmed ones stay unless asked."""
-    conversation = locked_conversation(actor, conversation_id)
-    memories = memories_from(conversation)
-    if forget_memories:
-        forget(actor, list(memories.values_list("pk", flat=True)))
-    lifecycle.blank(memories.filter(status=Status.PROPOSED))
-    Citation.objects.filter(message__conversation=conversation).delete()
-    index.remove(list(conversation.messages.values_list("pk", flat=True)))
-    conversation.delete()
-
-
-@transaction.atomic
-def delete_project(actor: Actor, project_id: UUID) -> None:
-    """Delete a project with its chats and memories. Memories that were moved out of it stay."""
-    project = get_project(actor, project_id)
-    require_team_admin(actor, project.team_id)
-    lock_writes(actor)
-    Citation.objects.filter(message__space__project=project).delete()
-    project.delete()
-
-
-def erase_temporary_chats() -> None:
-    expired = timezone.now() - TEMPORARY_LIFE
-    Conversation.objects.filter(temporary=True, created_at__lte=expired).delete()
+    searches = ToolCall.objects.filter(space__owner=actor.user).exclude(query="")
+    searches.filter(pk__in=[s.pk for s in _saying(reach.statements, searches, "query")]).update(
+        query=""
+    )

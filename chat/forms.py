@@ -1,5 +1,7 @@
 from django import forms
 
+from memories.forms import SpaceForm
+
 
 class NewChatForm(forms.Form):
     project = forms.UUIDField(required=False)
@@ -15,3 +17,8 @@ class ChatListForm(forms.Form):
 
 class TranscriptForm(forms.Form):
     until = forms.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
+
+
+class ClearingForm(SpaceForm):
+    everything = forms.BooleanField(required=False)
+    keep_chats = forms.BooleanField(required=False)

@@ -11,7 +11,7 @@ from accounts import text
 from accounts.access import Actor
 from chat import lookups
 from chat.conversations import MESSAGE_LIMIT
-from chat.models import Message
+from chat.models import Message, Summary
 from memories import recall
 from memories.access import get_space
 from memories.models import Memory
@@ -23,7 +23,7 @@ from memories.switches import switches_for
 
 @dataclass(frozen=True)
 class Result:
-    item: Memory | Message
+    item: Memory | Message | Summary
     score: float
 
 
@@ -47,12 +47,16 @@ def search(
     for source in sorted(set(sources), reverse=True):  # messages, while the query is embedded
         spaces = in_reach if source == Source.MEMORY else [space.pk]
         hits += engine.run(Scope(spaces, source, after, before), limit)
-    hits.sort(key=lambda hit: -hit.score)
-    items: dict[UUID, Memory | Message] = {
-        **recall.current_memories([hit.ref for hit in hits if hit.source == Source.MEMORY]),
-        **lookups.recallable([hit.ref for hit in hits if hit.source == Source.MESSAGE]),
+    refs = {source: [hit.ref for hit in hits if hit.source == source] for source in Source}
+    memories = recall.current_memories(refs[Source.MEMORY])
+    items: dict[UUID, Memory | Message | Summary] = {
+        **memories,
+        **lookups.recallable(refs[Source.MESSAGE]),
+        **lookups.summaries(refs[Source.SUMMARY]),
     }
-    return [Result(items[hit.ref], hit.score) for hit in hits if hit.ref in items][:limit]
+    standing = {pk: recall.standing(memory) for pk, memory in memories.items()}
+    found = [Result(items[h.ref], h.score + standing.get(h.ref, 0)) for h in hits if h.ref in items]
+    return sorted(found, key=lambda result: -result.score)[:limit]
 
 
 def related(search: Search, scope: Scope, limit: int) -> list[Message]:

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from chat.models import Conversation, Message
+from chat.models import Conversation, Message, Summary
 from memories.masking import mask
 from memories.search import sql
 from memories.search.lookups import Scope
@@ -40,6 +40,23 @@ def recallable(ids: Sequence[UUID]) -> dict[UUID, Message]:
     return (
         {row[0]: _message(row) for row in sql.fetch(statement, {"ids": list(ids)})} if ids else {}
     )
+
+
+def summaries(ids: Sequence[UUID]) -> dict[UUID, Summary]:
+    statement = """
+        SELECT s.id, s.conversation_id, s.content, c.title, c.active_at
+        FROM chat_summary s JOIN chat_conversation c ON c.id = s.conversation_id
+        WHERE s.id = ANY(%(ids)s)
+    """
+    found = {}
+    for pk, chat, content, title, when in sql.fetch(statement, {"ids": list(ids)}) if ids else []:
+        found[pk] = Summary.from_db(
+            "default", ["id", "conversation_id", "content"], [pk, chat, content]
+        )
+        found[pk].conversation = Conversation.from_db(
+            "default", ["id", "title", "active_at"], [chat, mask(title), when]
+        )
+    return found
 
 
 def openings(

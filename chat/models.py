@@ -6,11 +6,12 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import NAME_LIMIT, Record
+from accounts.models import NAME_LIMIT, Record, User
 from memories.masking import MASKED
 from memories.models import CONTENT_LIMIT, Memory, Space
 
 TITLE_LIMIT = 200
+SUMMARY_LIMIT = 8_000
 
 
 class InSpace(Record):
@@ -67,6 +68,10 @@ class MessageQuerySet(models.QuerySet["Message"]):
     def standing(self) -> "MessageQuerySet":
         return self.filter(replaced=False)
 
+    def readable(self) -> "MessageQuerySet":
+        """What learning may draw on."""
+        return self.filter(replaced=False, muted=False).exclude(content="")
+
 
 class Message(InSpace):
     conversation = models.ForeignKey(
@@ -81,6 +86,7 @@ class Message(InSpace):
     replaced = models.BooleanField(default=False)
     # It states something that was forgotten.
     muted = models.BooleanField(default=False)
+    erased = models.BooleanField(default=False)  # and then its text was deleted too
 
     # The rest concerns replies that this site wrote.
     state = models.CharField(max_length=10, choices=State, default=State.COMPLETE)
@@ -133,6 +139,20 @@ class Attachment(InSpace):
         ordering = ["created_at"]
 
 
+class Summary(InSpace):
+    conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="summary")
+    title = models.CharField(max_length=TITLE_LIMIT, blank=True)  # where a model gave one
+    content = models.TextField()
+    through = models.IntegerField()  # the position of the last message that it covers
+    edited = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name_plural = "summaries"
+
+    def get_absolute_url(self) -> str:
+        return reverse("chat", args=[self.conversation_id])
+
+
 class Citation(models.Model):
     """The message that a memory came from."""
 
@@ -152,6 +172,7 @@ class Notice(InSpace):
         KNOWN = "known", "Already saved"
         MASKED = "masked", MASKED
         PROPOSED = "proposed", "Remember this?"
+        LEARNED = "learned", "Remember this?"  # in the background, long after the turn
         OFF = "off", "Not saved: “Reference saved memories” is off."
         TEMPORARY = "temporary", "A temporary chat neither saves nor reads memories."
         TOO_LONG = "too_long", f"Not saved: a memory can be at most {CONTENT_LIMIT:,} characters."
@@ -189,8 +210,10 @@ class Layer(models.TextChoices):
     SESSION = "session", "Date and device"
     MEMORIES = "memories", "Saved memories"
     PROFILE = "profile", "Your profile"
+    INSIGHTS = "insights", "Insights"
     RECENT = "recent_chats", "Recent chats"
     HISTORY = "related_history", "Related history"
+    EARLIER = "earlier_in_chat", "Summary of this chat"
     CHAT = "this_chat", "This chat"
 
 
@@ -200,12 +223,88 @@ class ContextItem(models.Model):
     space = models.ForeignKey(Space, models.CASCADE, related_name="+")
     reply = models.ForeignKey(Message, models.CASCADE, related_name="context_items")
     layer = models.CharField(max_length=20, choices=Layer)
-    # Both are null once the source has been deleted.
+    # All are null once the source has been deleted.
     memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="uses")
     message = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+")
+    summary = models.ForeignKey(Summary, models.SET_NULL, null=True, related_name="+")
     # The position of the turn that it went with, or null for the system prompt.
     turn = models.IntegerField(null=True)
     tool_call = models.ForeignKey(ToolCall, models.CASCADE, null=True, related_name="items")
 
     class Meta:
         ordering = ["id"]
+
+    @property
+    def source_id(self) -> UUID | None:
+        return self.memory_id or self.message_id or self.summary_id
+
+
+class Job(InSpace):
+    """One kind of background work on one chat or space. The row is used again for each round."""
+
+    class Kind(models.TextChoices):
+        LEARNING = "learning", "Learning"
+        SUMMARY = "summary", "Summary"
+        INSIGHTS = "insights", "Insights"
+        CONFLICTS = "conflicts", "Check for conflicts"
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    class Urgency(models.IntegerChoices):
+        WHEN_DUE = 0
+        SOON = 1
+        ASKED_FOR = 2
+
+    PENDING = (State.WAITING, State.RUNNING)
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, related_name="jobs")
+    kind = models.CharField(max_length=10, choices=Kind)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    urgency = models.SmallIntegerField(choices=Urgency, default=Urgency.WHEN_DUE)
+    due_at = models.DateTimeField(default=timezone.now)
+    # Counted here, because django-q2 does not count a worker's death.
+    attempts = models.SmallIntegerField(default=0)
+    through = models.IntegerField(default=0)  # the position of the last message learned from
+    found = models.IntegerField(default=0)  # in this round
+    error = models.TextField(blank=True)  # holds nobody's words
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["-urgency", "due_at"], condition=~Q(state="done"), name="queue")
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["space", "conversation", "kind"], nulls_distinct=False, name="queued_once"
+            )
+        ]
+
+    @property
+    def is_pending(self) -> bool:
+        return self.state in self.PENDING
+
+    @property
+    def is_imminent(self) -> bool:
+        return self.is_pending and (bool(self.urgency) or self.due_at <= timezone.now())
+
+
+class Receipt(Record):
+    """What one act of erasing did. It holds numbers, and nothing of what was erased."""
+
+    class Kind(models.TextChoices):
+        MEMORIES = "memories", "Memories forgotten"
+        CHAT = "conversation", "Chat deleted"
+        SPACE = "space", "Space cleared"
+        EVERYTHING = "everything", "Everything erased"
+
+    owner = models.ForeignKey(User, models.CASCADE, related_name="receipts")
+    kind = models.CharField(max_length=12, choices=Kind)
+    counts = models.JSONField()  # see `receipts.Tally`
+    muted = models.ManyToManyField(Message, related_name="+")
+
+    def get_absolute_url(self) -> str:
+        return reverse("receipt", args=[self.pk])

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
 from accounts.access import Actor
-from chat import conversations
+from chat import conversations, withdrawal
 from chat.access import get_message
 from chat.models import Conversation, Message, Role, ToolCall
 from memories.access import lock_writes
@@ -24,7 +24,7 @@ def mute(actor: Actor, message_id: UUID) -> None:
 def unmute(actor: Actor, message_id: UUID) -> Message:
     lock_writes(actor)
     message = get_message(actor, message_id)
-    if message.muted:
+    if message.muted and not message.erased:
         message.muted = False
         message.save(update_fields=["muted"])
         if not message.unfinished:
@@ -53,6 +53,7 @@ def with_replies(message_ids: Collection[UUID]) -> set[UUID]:
 def mute_all(message_ids: Collection[UUID]) -> None:
     """The caller has authorised this, and holds the lock."""
     Message.objects.filter(pk__in=message_ids).update(muted=True)
+    withdrawal.withdraw(withdrawal.built_on(message_ids))
     index.remove(message_ids)
     ToolCall.objects.filter(reply__in=message_ids).update(query="")
     for conversation in Conversation.objects.filter(messages__in=message_ids).distinct():

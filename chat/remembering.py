@@ -8,7 +8,7 @@ from chat.commands import Forget
 from chat.models import Citation, Conversation, Message, Notice
 from memories import lifecycle, recall, saving
 from memories.masking import MASK
-from memories.models import Memory, Origin, Status
+from memories.models import Event, Memory, Origin, Status
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -70,9 +70,10 @@ def withdraw_saves(old: Message, new: Message) -> None:
     )
     for memory in made_here:
         if not memory.citations.filter(message__replaced=False).exists():
+            lifecycle.unlink(memory)
             memory.successor = saved.memory if saved else None
             memory.save(update_fields=["successor"])
-            lifecycle.set_status(memory, Status.SUPERSEDED)
+            lifecycle.change(memory, Event.REWORDED)
 
 
 def matches(conversation: Conversation, command: Forget) -> list[Memory]:
@@ -98,7 +99,7 @@ def offer_to_forget(message: Message, memories: list[Memory]) -> None:
 
 def outcome_in_words(question: Message) -> str:
     """The app's own answer to a command that changed nothing, or else ""."""
-    kinds = set(question.notices.values_list("kind", flat=True))
+    kinds = set(question.notices.values_list("kind", flat=True)) - {Notice.Kind.LEARNED}
     if Notice.Kind.MATCH in kinds:
         return "Nothing is forgotten until you press Forget on a memory above."
     unchanged = kinds and kinds.isdisjoint(Notice.KEPT)

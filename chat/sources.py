@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Count, Prefetch, QuerySet, prefetch_related_objects
+from django.db.models.functions import Coalesce
 from django.template.defaultfilters import pluralize
 
 from chat.models import Citation, ContextItem, Layer, Message, MessageQuerySet, Notice
 from memories.models import Memory
+
+_CHAT_OF_AN_ITEM = ("context_items__message__conversation", "context_items__summary__conversation")
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class LayerAccount:
 def items_of(reply: Message) -> list[ContextItem]:
     """Each source once, though a long chat may have given it with several turns."""
     rows = _with_sources().filter(reply=reply)
-    return list({row.memory_id or row.message_id or row.pk: row for row in rows}.values())
+    return list({row.source_id or row.pk: row for row in rows}.values())
 
 
 def accounts_of(reply: Message) -> list[LayerAccount]:
@@ -44,11 +47,14 @@ def for_display(messages: MessageQuerySet) -> QuerySet[Any]:
     return (
         messages.annotate(
             memories_used=Count("context_items__memory", distinct=True),
-            chats_used=Count("context_items__message__conversation", distinct=True),
+            chats_used=Count(Coalesce(*_CHAT_OF_AN_ITEM), distinct=True),
         )
         .prefetch_related(
             "attachments",
-            Prefetch("notices", Notice.objects.select_related("memory")),
+            Prefetch(
+                "notices",
+                Notice.objects.select_related("memory").prefetch_related("memory__predecessors"),
+            ),
             Prefetch("tool_calls__items", _with_sources()),
         )
         .order_by("position")
@@ -77,7 +83,9 @@ def replies_given(memory: Memory) -> QuerySet[Message]:
 
 
 def _with_sources() -> QuerySet[ContextItem]:
-    return ContextItem.objects.select_related("memory__space__project", "message__conversation")
+    return ContextItem.objects.select_related(
+        "memory__space__project", "message__conversation", "summary__conversation"
+    )
 
 
 def load_citations(memories: Sequence[Memory]) -> None:

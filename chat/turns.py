@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from accounts.access import Actor, Conflict
 from accounts.text import storable
-from chat import commands, conversations, remembering
+from chat import commands, conversations, jobs, remembering, withdrawal
 from chat.access import get_conversation, get_reply, locked_conversation
 from chat.attachments import TextFile
 from chat.models import UNFINISHED, Conversation, Message, Role, State
@@ -101,7 +101,9 @@ def _idle_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
 
 def _replace_from(conversation: Conversation, position: int) -> None:
     later = conversation.messages.filter(position__gte=position, replaced=False)
-    index.remove(list(later.values_list("pk", flat=True)))
+    ids = list(later.values_list("pk", flat=True))
+    index.remove(ids)
+    withdrawal.withdraw(withdrawal.built_on(ids).unedited())
     later.filter(role=Role.ASSISTANT, content="", notices=None).delete()
     later.update(replaced=True)
 
@@ -137,6 +139,7 @@ def finish(
         reply.content = storable(content).strip()
     reply.save(update_fields=["state", "error", "content"])
     conversations.add_to_index(reply.conversation, [reply])
+    jobs.note_messages(reply.conversation, [reply])
 
 
 def stop(actor: Actor, reply_id: UUID) -> Message:

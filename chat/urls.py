@@ -1,6 +1,6 @@
 from django.urls import path
 
-from chat.views import chats, erasing, replies, sidebar
+from chat.views import chats, erasing, learning, replies, sidebar
 
 urlpatterns = [
     path("", chats.home, name="home"),
@@ -11,7 +11,9 @@ urlpatterns = [
     path("chats/<uuid:chat_id>/edit/", chats.edit, name="chat-edit"),
     path("chats/<uuid:chat_id>/regenerate/", chats.regenerate, name="chat-regenerate"),
     path("chats/<uuid:chat_id>/rename/", chats.rename, name="chat-rename"),
-    path("chats/<uuid:chat_id>/delete/", chats.delete, name="chat-delete"),
+    path("chats/<uuid:chat_id>/delete/", erasing.delete_chat, name="chat-delete"),
+    path("chats/<uuid:chat_id>/learn/", learning.learn, name="chat-learn"),
+    path("chats/<uuid:chat_id>/summary/", learning.summary, name="chat-summary"),
     path("messages/<uuid:message_id>/", chats.message, name="message"),
     path("messages/<uuid:message_id>/forget/", erasing.mute, name="message-mute"),
     path("messages/<uuid:message_id>/restore/", erasing.unmute, name="message-unmute"),
@@ -22,5 +24,13 @@ urlpatterns = [
     path("notices/<uuid:notice_id>/keep/", replies.keep, name="notice-keep"),
     path("notices/<uuid:notice_id>/forget/", replies.forget, name="notice-forget"),
     path("memories/forget/", erasing.forget, name="memory-forget"),
+    path("memories/clear/", erasing.clear, name="memory-clear"),
+    path("memories/overview/", learning.overview, name="overview"),
+    path("memories/insights/", learning.find_insights, name="insights-find"),
+    path("memories/activity/", learning.activity, name="activity"),
+    path("jobs/retry/", learning.retry, name="jobs-retry"),
+    path("jobs/<uuid:job_id>/retry/", learning.retry, name="job-retry"),
+    path("receipts/<uuid:receipt_id>/", erasing.receipt, name="receipt"),
+    path("receipts/<uuid:receipt_id>/messages/", erasing.delete_messages, name="receipt-delete"),
     path("projects/<uuid:project_id>/delete/", erasing.delete_project, name="project-delete"),
 ]

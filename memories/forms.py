@@ -3,7 +3,8 @@ from uuid import UUID
 
 from django import forms
 
-from memories.models import Kind, RecallStyle, Status
+from memories import conflicts, timeline
+from memories.models import Kind, Learning, RecallStyle, Status
 
 PERSONAL = "personal"
 
@@ -24,17 +25,27 @@ class IdsField(forms.Field):
         return [forms.UUIDField().clean(one) for one in value or []]
 
 
-class FilterForm(forms.Form):
-    q = forms.CharField(label="Search", required=False, max_length=500)
+class LinesField(forms.CharField):
+    def clean(self, value: Any) -> list[str]:
+        lines: list[str] = super().clean(value).splitlines()
+        return lines
+
+
+class SpaceForm(forms.Form):
     space = SpaceField(required=False)
+
+
+class FilterForm(SpaceForm):
+    q = forms.CharField(label="Search", required=False, max_length=500)
+    as_of = forms.DateField(label="Date", required=False, validators=[timeline.check_day])
     kind = forms.ChoiceField(choices=Kind.choices, required=False)
     status = forms.ChoiceField(choices=Status.choices, required=False)
 
 
-class MemoryForm(forms.Form):
+class MemoryForm(SpaceForm):
     """The text is left to `saving`, which cleans it and names the limit."""
 
-    space = SpaceField(required=False)
+    until = forms.DateField(label="Last day", required=False, validators=[timeline.check_day])
     kind = forms.ChoiceField(choices=Kind.choices, required=False)
 
 
@@ -46,11 +57,17 @@ class MoveForm(SelectionForm):
     to = SpaceField(label="Move to")
 
 
+class VerdictForm(forms.Form):
+    keep = forms.ChoiceField(choices=[(verdict, verdict) for verdict in conflicts.VERDICTS])
+
+
 class PreferencesForm(forms.Form):
     use_saved_memories = forms.BooleanField(required=False)
     reference_chat_history = forms.BooleanField(required=False)
     share_session = forms.BooleanField(required=False)
     recall_style = forms.ChoiceField(choices=RecallStyle.choices)
+    learning = forms.ChoiceField(choices=Learning.choices)
+    never_learn = LinesField(label="Subjects", required=False)
     instructions = forms.CharField(required=False)
     time_zone = forms.CharField(required=False)
 

@@ -1,30 +1,38 @@
-"""What becomes of a memory after it is saved."""
+"""What becomes of a memory after it is saved. Callers have authorised it, and hold the lock."""
 
 from collections.abc import Collection
-from uuid import UUID
+from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Max, Q
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from accounts.access import Actor
-from memories.access import get_space, lock_writes, locked_memories, locked_memory
-from memories.models import LIVE, Memory, Status
+from memories.access import lock_writes
+from memories.models import LIVE, Clash, Event, Memory, Status
 from memories.search import index
 from memories.search.models import Source
 
+EXPIRED_AT_ONCE = 2000
 
-def set_status(memory: Memory, status: Status) -> None:
-    memory.status = status
+
+def change(memory: Memory, event: Event, at: datetime | None = None) -> None:
+    """The one way to a new status, so that the index and the timeline always follow."""
+    memory.status = event.status
     memory.save(update_fields=["status"])
+    at = min(at or timezone.now(), timezone.now())
+    steps = memory.changes.exclude(event=Event.SUGGESTED)
+    at = max(at, steps.aggregate(last=Max("at"))["last"] or at)
+    if event != Event.SUGGESTED:
+        memory.changes.filter(event=Event.SUGGESTED).delete()
+    memory.changes.create(space_id=memory.space_id, event=event, at=at)
     reindex(memory)
 
 
 def reindex(memory: Memory) -> None:
-    """The index holds exactly the active memories."""
+    """The index holds exactly the active memories. Insights are given whole, never searched."""
     index.remove([memory.pk])
-    if memory.status == Status.ACTIVE:
+    if memory.status == Status.ACTIVE and not memory.is_insight:
         document = index.Document(memory.pk, memory.content, memory.said_at)
         index.add(memory.space_id, Source.MEMORY, [document])
 
@@ -37,77 +45,65 @@ def versions(memories: Collection[Memory]) -> list[Memory]:
         linked = Q(successor__in=edge) | Q(pk__in=[memory.successor_id for memory in edge])
         edge = [memory for memory in Memory.objects.filter(linked) if memory.pk not in found]
         found |= {memory.pk: memory for memory in edge}
-    return sorted(found.values(), key=lambda memory: memory.created_at, reverse=True)
+    return sorted(found.values(), key=lambda m: (m.said_at, m.created_at), reverse=True)
 
 
-@transaction.atomic
-def activate(actor: Actor, memory_id: UUID) -> Memory:
-    """Keep a proposed memory, or make an expired or replaced one current again."""
-    memory = locked_memory(actor, memory_id)
-    for latest in versions([memory]):
-        if latest != memory and latest.successor_id is None:
-            _replace(latest, by=memory)
-    if twin := _twin(memory, memory.space_id):
-        _replace(twin, by=memory)
-    memory.successor = None
-    if memory.expires_at and memory.expires_at <= timezone.now():
-        memory.expires_at = None
-    memory.save(update_fields=["successor", "expires_at"])
-    set_status(memory, Status.ACTIVE)
-    return memory
-
-
-def _replace(old: Memory, by: Memory) -> None:
+def replace(old: Memory, by: Memory, at: datetime | None = None) -> None:
     old.successor = by
     old.save(update_fields=["successor"])
-    set_status(old, Status.SUPERSEDED)
+    change(old, Event.REPLACED, at)
 
 
-def _twin(memory: Memory, space_id: int) -> Memory | None:
+def twin_of(memory: Memory, space_id: int) -> Memory | None:
     live = Memory.objects.filter(space=space_id, fingerprint=memory.fingerprint, status__in=LIVE)
     return live.exclude(pk=memory.pk).first()
 
 
-@transaction.atomic
-def pin(actor: Actor, memory_ids: Collection[UUID], pinned: bool) -> None:
-    memories = locked_memories(actor, memory_ids)
-    Memory.objects.filter(pk__in=[memory.pk for memory in memories]).update(pinned=pinned)
-
-
-@transaction.atomic
-def move(actor: Actor, memory_ids: Collection[UUID], project_id: UUID | None) -> None:
-    """Move memories, with their versions. One that the space already has is merged with it."""
-    space = get_space(actor, project_id)
-    for memory in versions(locked_memories(actor, memory_ids)):
-        if memory.space_id == space.pk:
+def unlink(memory: Memory) -> None:
+    """Take it out of its chain, as if it had never been said. What it displaced comes back."""
+    memory.refresh_from_db(fields=["successor", "status"])
+    for older in memory.predecessors.all():
+        *earlier, last = older.changes.all()
+        if last.event == Event.REWORDED:
             continue
-        if memory.status in LIVE and (twin := _twin(memory, space.pk)):
-            if twin.status == Status.ACTIVE and memory.status == Status.PROPOSED:
-                _replace(memory, by=twin)
-            else:
-                memory.pinned |= twin.pinned
-                _replace(twin, by=memory)
-        memory.space = space
-        memory.save(update_fields=["space", "pinned"])
-        reindex(memory)
+        older.successor_id = memory.successor_id
+        older.save(update_fields=["successor"])
+        if memory.successor_id is None and not twin_of(older, older.space_id):
+            last.delete()
+            older.status = Event(earlier[-1].event).status if earlier else Status.PROPOSED
+            older.save(update_fields=["status"])
+            reindex(older)
+    memory.successor = None
+    memory.save(update_fields=["successor"])
+
+
+def withdraw(memories: Collection[Memory]) -> None:
+    """Remove memories that the user never confirmed, and leave no trace of them."""
+    for memory in memories:
+        unlink(memory)
+        index.remove([memory.pk])
+        memory.delete()
 
 
 def blank(memories: Collection[Memory]) -> None:
     """Erase the text for good. `chat.forgetting` calls this, and deals with the messages."""
-    for memory in memories:
-        memory.status, memory.content, memory.rationale = Status.FORGOTTEN, "", ""
-        memory.pinned, memory.expires_at = False, None
-        memory.fingerprint = salted_hmac(
-            "forgotten", memory.fingerprint, algorithm="sha256"
-        ).hexdigest()
-    fields = ["status", "content", "rationale", "pinned", "expires_at", "fingerprint"]
-    Memory.objects.bulk_update(memories, fields, batch_size=500)
-    index.remove([memory.pk for memory in memories])
+    ids = [memory.pk for memory in memories]
+    Memory.objects.filter(pk__in=ids).update(
+        status=Status.FORGOTTEN,
+        **dict.fromkeys(["content", "fingerprint", "topic", "quote", "rationale"], ""),
+        **dict.fromkeys(["valid_from", "expires_at"]),
+        **dict.fromkeys(["pinned", "unjudged"], False),
+    )
+    Clash.objects.filter(Q(older__in=ids) | Q(newer__in=ids)).delete()
+    index.remove(ids)
 
 
-def expire_overdue() -> None:
-    for memory in Memory.objects.overdue().select_related("space__owner"):
+def expire_overdue() -> bool:
+    """True if none is left."""
+    overdue = list(Memory.objects.overdue().select_related("space__owner")[:EXPIRED_AT_ONCE])
+    for memory in overdue:
         with transaction.atomic():
             lock_writes(Actor(memory.space.owner))
             if Memory.objects.overdue().filter(pk=memory.pk).exists():
-                set_status(memory, Status.EXPIRED)
+                change(memory, Event.EXPIRED, memory.expires_at)
+    return len(overdue) < EXPIRED_AT_ONCE

@@ -1,3 +1,6 @@
+from datetime import date, timedelta
+
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -18,6 +21,7 @@ __all__ = [
 ]
 
 CONTENT_LIMIT = 8_000
+TOPIC_LIMIT = 60
 
 
 class RecallStyle(models.TextChoices):
@@ -41,6 +45,7 @@ class Preferences(models.Model):
         max_length=10, choices=RecallStyle, default=RecallStyle.AUTOMATIC
     )
     learning = models.CharField(max_length=10, choices=Learning, default=Learning.REVIEW)
+    never_learn = ArrayField(models.TextField(), default=list)
     instructions = models.TextField(blank=True)
     time_zone = models.CharField(max_length=64, default="UTC")
     # Until the user picks a zone, it follows their browser.
@@ -99,6 +104,17 @@ class Status(models.TextChoices):
 LIVE = (Status.ACTIVE, Status.PROPOSED)
 
 
+class Belonging(models.TextChoices):
+    """Where a learned memory seems to belong. It only ever suggests a move."""
+
+    PERSONAL = "personal"
+    PROJECT = "project"
+
+
+# An insight that the user wrote or reworded is a saved memory like any other.
+IS_INSIGHT = Q(kind=Kind.INSIGHT, origin=Origin.INFERRED)
+
+
 class MemoryQuerySet(models.QuerySet["Memory"]):
     def current(self) -> "MemoryQuerySet":
         """Active, and not past an end date that the expiry job has yet to notice."""
@@ -112,14 +128,24 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
 class Memory(Record):
     space = models.ForeignKey(Space, models.CASCADE, related_name="memories")
     content = models.TextField()
-    # Of the normalised text. Once forgotten, a keyed hash from which no guess can be confirmed.
-    fingerprint = models.CharField(max_length=64)
+    fingerprint = models.CharField(max_length=64)  # of the normalised text
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.FACT)
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.EXPLICIT)
     status = models.CharField(max_length=10, choices=Status, default=Status.ACTIVE)
+    topic = models.CharField(max_length=TOPIC_LIMIT, blank=True)
+    scope = models.CharField(max_length=10, choices=Belonging, blank=True)
+    confidence = models.FloatField(default=1)
+    quote = models.TextField(blank=True)
     rationale = models.TextField(blank=True)
     pinned = models.BooleanField(default=False)
+    # The user asked for it, or kept it. If not, it stands or falls with the messages it cites.
+    confirmed = models.BooleanField(default=True)
+    mentions = models.IntegerField(default=1)
+    # It has yet to be compared with its neighbours by meaning, or by a model.
+    unjudged = models.BooleanField(default=False)
     said_at = models.DateTimeField(default=timezone.now)
+    affirmed_at = models.DateTimeField(default=timezone.now)  # last said, or confirmed
+    valid_from = models.DateTimeField(null=True)  # the date that it speaks of
     expires_at = models.DateTimeField(null=True)
     successor = models.ForeignKey("self", models.SET_NULL, null=True, related_name="predecessors")
 
@@ -130,16 +156,102 @@ class Memory(Record):
 
     class Meta:
         verbose_name_plural = "memories"
-        indexes = [models.Index(fields=["space", "status", "-said_at"])]
+        indexes = [
+            models.Index(fields=["space", "status", "-said_at"]),
+            models.Index(fields=["space", "topic"], condition=Q(status__in=LIVE), name="by_topic"),
+            models.Index(fields=["space"], condition=Q(unjudged=True), name="unjudged"),
+            models.Index(fields=["space"], condition=IS_INSIGHT, name="insights"),
+            models.Index(
+                fields=["expires_at"], condition=Q(status=Status.ACTIVE), name="end_dates"
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["space", "fingerprint"], condition=Q(status__in=LIVE), name="said_once"
             ),
             models.CheckConstraint(
-                condition=~Q(status=Status.FORGOTTEN) | Q(content="", rationale=""),
+                condition=~Q(status=Status.FORGOTTEN)
+                | Q(content="", fingerprint="", topic="", quote="", rationale=""),
                 name="forgotten_is_blank",
             ),
         ]
 
     def get_absolute_url(self) -> str:
         return reverse("memory", args=[self.pk])
+
+    @property
+    def is_insight(self) -> bool:
+        return (self.kind, self.origin) == (Kind.INSIGHT, Origin.INFERRED)
+
+    @property
+    def last_day(self) -> date | None:
+        """In the current time zone."""
+        return self.expires_at and timezone.localdate(self.expires_at - timedelta(seconds=1))
+
+    def replaced(self) -> list["Memory"]:
+        """The statements that it took the place of, and not its own earlier wordings."""
+        return [] if self.original_id else list(self.predecessors.all())
+
+    @property
+    def is_overdue(self) -> bool:
+        ended = self.expires_at is not None and self.expires_at <= timezone.now()
+        return ended and self.status == Status.ACTIVE and not self.pinned
+
+
+class Event(models.TextChoices):
+    SAVED = "saved"
+    LEARNED = "learned"
+    SUGGESTED = "suggested"
+    KEPT = "kept"
+    EDITED = "edited"
+    RESTORED = "restored"
+    REWORDED = "reworded"  # an edit took its place
+    REPLACED = "replaced"  # another statement did
+    EXPIRED = "expired"
+
+    @property
+    def status(self) -> Status:
+        return {
+            Event.SUGGESTED: Status.PROPOSED,
+            Event.REWORDED: Status.SUPERSEDED,
+            Event.REPLACED: Status.SUPERSEDED,
+            Event.EXPIRED: Status.EXPIRED,
+        }.get(self, Status.ACTIVE)
+
+
+class Change(Record):
+    """One step in a memory's life. `created_at` is when it was noted; `at`, when it took effect."""
+
+    space = models.ForeignKey(Space, models.CASCADE, db_index=False, related_name="+")
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="changes")
+    event = models.CharField(max_length=10, choices=Event)
+    at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["at", "created_at"]
+        indexes = [models.Index(fields=["space", "-at"])]
+
+
+class Clash(Record):
+    """Two memories that may not both be true, for their owner to settle."""
+
+    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
+    older = models.ForeignKey(Memory, models.CASCADE, related_name="+")
+    newer = models.ForeignKey(Memory, models.CASCADE, related_name="clashes")
+    # Of a suggestion: keeping it will replace the older one.
+    certain = models.BooleanField(default=False)
+    # The owner said that both are true, and is not asked again.
+    settled = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name = "conflict"
+        constraints = [models.UniqueConstraint(fields=["older", "newer"], name="asked_once")]
+
+
+class Tombstone(models.Model):
+    """A keyed hash of something forgotten or discarded. See `tombstones`."""
+
+    pk = models.CompositePrimaryKey("owner", "digest")
+    owner = models.ForeignKey(User, models.CASCADE, db_index=False, related_name="+")
+    digest = models.CharField(max_length=32)
+    forgotten = models.BooleanField()

@@ -1,24 +1,23 @@
 """Sorts memories into the groups of a profile."""
 
 import re
+from dataclasses import dataclass
 
-from memories.models import Kind, Memory
+from django.db.models import QuerySet
 
-ABOUT_ME, INTERESTS, RELATIONSHIPS, EVENTS = GROUPS = (
+from memories.models import IS_INSIGHT, Kind, Memory
+from memories.statements.cues import RELATIVE
+
+ABOUT_ME, INTERESTS, RELATIONSHIPS, EVENTS, WORK = GROUPS = (
     "About me",
     "Interests",
     "Relationships",
     "Events",
+    "Decisions and know-how",
 )
+SHOWN = 8  # of each group
+MOST_SORTED = 5000
 
-_SOMEONE = re.compile(
-    r"\b(?:wife|husband|partner|spouse|(?:girl|boy)?friends?|fianc[eé]e?|sons?|daughters?|kids?"
-    r"|child(?:ren)?|mother|father|mum|mom|dad|parents?|sisters?|brothers?|grand(?:ma|pa|mother"
-    r"|father|son|daughter)|aunt|uncle|cousin|niece|nephew|neighbou?r|colleague|boss|manager"
-    r"|married|dogs?|cats?|pets?)\b"
-    r"|妻|丈夫|老婆|老公|朋友|儿子|女儿|孩子|妈|爸|父|母亲|姐|妹|哥|弟|同事|邻居|狗|猫",
-    re.IGNORECASE,
-)
 _PASTIME = re.compile(
     r"\b(?:hobby|hobbies|interested|fan of|enjoy|love|like|favou?rite|play|collect|learning)\b"
     r"|爱好|喜欢|兴趣|练",
@@ -31,11 +30,26 @@ _OCCASION = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class Group:
+    name: str
+    count: int
+    newest: list[Memory]
+
+
 def group_of(memory: Memory) -> str:
-    if memory.kind in {Kind.EXPERIENCE, Kind.TASK, Kind.DECISION} or _OCCASION.search(
-        memory.content
-    ):
+    if memory.kind in {Kind.DECISION, Kind.PROCEDURE}:
+        return WORK
+    is_dated = memory.kind in {Kind.EXPERIENCE, Kind.TASK} or memory.valid_from
+    if is_dated or _OCCASION.search(memory.content):
         return EVENTS
-    if _SOMEONE.search(memory.content):
+    if RELATIVE.search(memory.content) or "married" in memory.content:
         return RELATIONSHIPS
     return INTERESTS if _PASTIME.search(memory.content) else ABOUT_ME
+
+
+def of(memories: QuerySet[Memory]) -> list[Group]:
+    members: dict[str, list[Memory]] = {name: [] for name in GROUPS}
+    for memory in memories.exclude(IS_INSIGHT).order_by("-pinned", "-said_at", "id")[:MOST_SORTED]:
+        members[group_of(memory)].append(memory)
+    return [Group(name, len(found), found[:SHOWN]) for name, found in members.items() if found]

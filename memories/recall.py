@@ -1,12 +1,15 @@
 """Reading memories: for a model, within the switches; and for their owner, whatever those say."""
 
+import math
 from collections.abc import Sequence
+from datetime import date, timedelta
 from uuid import UUID
 
 from django.db.models import Q
 from django.utils import timezone
 
 from accounts.access import Actor
+from memories import timeline
 from memories.access import get_space, own_memories
 from memories.models import Memory, MemoryQuerySet, Space, Status
 from memories.search import sql
@@ -16,11 +19,14 @@ from memories.search.models import Source
 from memories.switches import Switches
 
 CLOSEST_MATCHES = 30
+RUNNERS_UP = 5  # which their standing may lift into the results
+HALF_LIFE = timedelta(days=180)
 
 # As `MemoryQuerySet.current`, for the reads that every turn makes.
 _CURRENT = """status = 'active'
     AND (pinned OR expires_at IS NULL OR expires_at > statement_timestamp())"""
-_CURRENT_IN_SPACES = f"space_id = ANY(%(spaces)s::bigint[]) AND {_CURRENT}"
+_INSIGHT = "kind = 'insight' AND origin = 'inferred'"
+_CURRENT_IN_SPACES = f"space_id = ANY(%(spaces)s::bigint[]) AND {_CURRENT} AND NOT ({_INSIGHT})"
 
 
 def spaces_in_reach(space: Space, switches: Switches) -> list[int]:
@@ -35,9 +41,22 @@ def relevant(
     search: Search, scope: Scope, limit: int, *, only_related: bool = True
 ) -> list[Memory]:
     """The current memories that best answer the search, best first."""
-    refs = [hit.ref for hit in search.run(scope, limit, only_related=only_related)]
-    found = current_memories(refs)
-    return [found[ref] for ref in refs if ref in found]
+    hits = search.run(scope, limit + RUNNERS_UP, only_related=only_related)
+    scores = {hit.ref: hit.score for hit in hits}
+    found = current_memories(list(scores)).values()
+    return sorted(found, key=lambda memory: -scores[memory.pk] - standing(memory))[:limit]
+
+
+def standing(memory: Memory) -> float:
+    """What age takes from a search's score, and repetition adds. Enough to break a near tie."""
+    age = max(timezone.now() - memory.affirmed_at, timedelta())
+    freshness = 1 if memory.pinned else math.pow(0.5, age / HALF_LIFE)
+    return 0.5 * (freshness - 1) + 0.15 * min(math.log2(memory.mentions), 3)
+
+
+def insights(space_id: int) -> list[Memory]:
+    condition = f"space_id = %(space)s AND {_INSIGHT} AND {_CURRENT} ORDER BY confidence DESC, id"
+    return sql.rows(Memory, condition, space=space_id)
 
 
 def current_memories(ids: Sequence[UUID]) -> dict[UUID, Memory]:
@@ -69,12 +88,15 @@ def browse(
     status: str = Status.ACTIVE,
     kind: str = "",
     query: str = "",
+    as_of: date | None = None,
 ) -> MemoryQuerySet:
-    """The actor's memories in one space, or in all of them."""
+    """The actor's memories in one space, or in all. `as_of` takes the place of `status`."""
     memories = own_memories(actor)
     spaces = actor.user.spaces.all() if everywhere else [get_space(actor, project_id)]
     memories = memories.filter(space__in=spaces)
-    if status == Status.ACTIVE:
+    if as_of:
+        memories = timeline.believed_on(actor, memories, as_of)
+    elif status == Status.ACTIVE:
         memories = memories.current()
     elif status == Status.EXPIRED:
         memories = memories.filter(status=status) | memories.overdue()

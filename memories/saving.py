@@ -11,11 +11,15 @@ from django.utils import timezone
 
 from accounts import text
 from accounts.access import Actor, Channel, Conflict
-from memories import lifecycle
+from memories import conflicts, lifecycle, tombstones
 from memories.access import get_space, lock_writes, locked_memory
 from memories.kinds import guess_kind
 from memories.masking import MASK, MASKED, mask
-from memories.models import CONTENT_LIMIT, LIVE, Memory, Origin, Status
+from memories.models import CONTENT_LIMIT, LIVE, Event, Kind, Memory, Origin, Space, Status
+from memories.statements.claims import Relation
+from memories.statements.relations import topic_of
+from memories.statements.timing import timing_of
+from memories.switches import switches_for
 
 _ADDED = {
     Channel.PAGE: "You added this on the memory page.",
@@ -46,35 +50,83 @@ def save(
     origin: Origin = Origin.EXPLICIT,
     status: Status = Status.ACTIVE,
 ) -> tuple[Memory, bool]:
-    """The memory with this text, and whether it is new to the user's active or proposed ones."""
-    content = mask(text.checked(content, "A memory", CONTENT_LIMIT))
-    rationale = rationale or _ADDED[actor.channel]
-    space = get_space(actor, project_id)
+    """The memory that says this, and whether it is new to the user's active or proposed ones."""
+    draft = _draft(get_space(actor, project_id), content, kind, rationale or _ADDED[actor.channel])
+    draft.origin, draft.pinned, draft.confirmed = origin, pinned, status == Status.ACTIVE
+    draft.expires_at = expires_at or draft.expires_at
     lock_writes(actor)
-    twins = Memory.objects.filter(space=space, fingerprint=fingerprint(content), status__in=LIVE)
-    for overdue in twins.overdue():
-        lifecycle.set_status(overdue, Status.EXPIRED)
-    if twin := twins.first():
-        if status == Status.ACTIVE:  # said again, perhaps with other details
-            twin.kind, twin.expires_at = kind or twin.kind, expires_at
-            twin.pinned |= pinned
-            twin.save(update_fields=["kind", "expires_at", "pinned"])
-            if twin.status == Status.PROPOSED:
-                lifecycle.set_status(twin, Status.ACTIVE)
-        return twin, False
-    memory = Memory.objects.create(
+    memory, is_new = add(draft, Event.SAVED if draft.confirmed else Event.SUGGESTED)
+    if not draft.confirmed:
+        return memory, is_new
+    tombstones.remove(actor.user.pk, draft.content)
+    if not is_new:  # said again, perhaps with other details
+        memory.kind, memory.expires_at = kind or memory.kind, draft.expires_at
+        memory.pinned |= pinned
+        memory.save(update_fields=["kind", "expires_at", "pinned"])
+        reinforce(memory, draft.said_at)
+        confirm(memory)
+    return memory, is_new
+
+
+def _draft(space: Space, content: str, kind: str | None, rationale: str) -> Memory:
+    content = mask(text.checked(content, "A memory", CONTENT_LIMIT))
+    kind = kind or guess_kind(content)
+    now = timezone.localtime(timezone=switches_for(space).time_zone)
+    timing = timing_of(content, now, is_task=kind == Kind.TASK)
+    return Memory(
         space=space,
         content=content,
-        fingerprint=fingerprint(content),
-        kind=kind or guess_kind(content),
-        origin=origin,
-        status=status,
-        rationale=f"{rationale} {MASKED}" if MASK in content else rationale,
-        pinned=pinned,
-        expires_at=expires_at,
+        kind=kind,
+        rationale=rationale,
+        said_at=now,
+        valid_from=timing.valid_from,
+        expires_at=timing.expires_at,
     )
-    lifecycle.reindex(memory)
-    return memory, True
+
+
+def add(draft: Memory, event: Event) -> tuple[Memory, bool]:
+    """Store a draft, unless the space has it already. The caller holds the lock."""
+    draft.fingerprint, draft.affirmed_at = fingerprint(draft.content), draft.said_at
+    draft.topic = topic_of(draft.content) or draft.topic
+    if MASK in draft.content:
+        draft.rationale = f"{draft.rationale} {MASKED}"
+    twin = lifecycle.twin_of(draft, draft.space_id)
+    if twin and not twin.is_overdue:
+        return twin, False
+    if twin:
+        lifecycle.change(twin, Event.EXPIRED, twin.expires_at)
+    others = conflicts.neighbours(draft)
+    repeat = conflicts.repeat_of(draft.content, others)
+    if repeat and repeat.valid_from == draft.valid_from:
+        return repeat, False
+    draft.status = event.status
+    draft.save()
+    lifecycle.change(draft, event, draft.said_at)
+    if draft.expires_at and draft.expires_at <= timezone.now() and not draft.confirmed:
+        lifecycle.change(draft, Event.EXPIRED, draft.expires_at)  # over before it was learned
+    else:
+        conflicts.reconcile(draft, others)
+    return draft, True
+
+
+def reinforce(memory: Memory, said_at: datetime) -> None:
+    """The user has said it again."""
+    memory.mentions += 1
+    memory.confidence += (1 - memory.confidence) / 2
+    memory.affirmed_at = max(memory.affirmed_at, said_at)
+    memory.save(update_fields=["mentions", "confidence", "affirmed_at"])
+
+
+def confirm(memory: Memory) -> None:
+    """The user stands by it. A suggestion comes into use, and may now replace others."""
+    memory.confirmed = True
+    memory.save(update_fields=["confirmed"])
+    if memory.status == Status.PROPOSED:
+        lifecycle.change(memory, Event.KEPT, memory.said_at)
+        conflicts.reconcile(memory)
+        for clash in memory.clashes.filter(certain=True, older__status=Status.ACTIVE):
+            if memory.status == Status.ACTIVE:
+                conflicts.resolve(clash.older, memory, Relation.REPLACES)
 
 
 @transaction.atomic
@@ -84,28 +136,34 @@ def edit(actor: Actor, memory_id: UUID, content: str | None = None, **details: A
     if memory.status not in LIVE:
         raise Conflict("This memory was replaced or has expired. Restore it before changing it.")
     if content is not None:
-        content = mask(text.checked(content, "A memory", CONTENT_LIMIT))
-        if content != memory.content:
-            memory = _succeed(actor, memory, content)
+        draft = _draft(
+            memory.space, content, details.get("kind", memory.kind), _EDITED[actor.channel]
+        )
+        if draft.content != memory.content:
+            memory = _succeed(memory, draft)
+    if memory.is_insight and details.get("kind", memory.kind) != memory.kind:
+        raise Conflict("An insight follows your chats. Reword it to make it a memory of your own.")
+    if details and memory.status == Status.ACTIVE and not memory.is_insight:
+        details["confirmed"] = True
     for name, value in details.items():
         setattr(memory, name, value)
     memory.save(update_fields=list(details))
     return memory
 
 
-def _succeed(actor: Actor, old: Memory, content: str) -> Memory:
-    lifecycle.set_status(old, Status.SUPERSEDED)  # first, as the two may share a fingerprint
-    new, is_new = save(
-        actor,
-        content,
-        old.space.project_id,
-        kind=old.kind,
-        pinned=old.pinned,
-        expires_at=old.expires_at if old.expires_at and old.expires_at > timezone.now() else None,
-        rationale=_EDITED[actor.channel],
-    )
-    if is_new:  # one that was there before keeps its own history, and is not forgotten with this
-        old.successor, new.original_id = new, old.original_id or old.pk
-        old.save(update_fields=["successor"])
-        new.save(update_fields=["original"])
+def _succeed(old: Memory, draft: Memory) -> Memory:
+    lifecycle.change(old, Event.REWORDED)  # first, as the two may share a fingerprint
+    draft.pinned, draft.mentions = old.pinned, old.mentions
+    draft.original_id = old.original_id or old.pk
+    # "Tomorrow" still means the day after it was first said.
+    same_date = timing_of(old.content, draft.said_at).valid_from == draft.valid_from
+    if same_date or not draft.valid_from:
+        draft.valid_from = old.valid_from
+        lasts = old.expires_at and old.expires_at > draft.said_at
+        draft.expires_at = old.expires_at if lasts else None
+    new, is_new = add(draft, Event.EDITED)
+    # One that was there before keeps its own history, and is not forgotten with this.
+    old.successor, old.confirmed = new if is_new else None, True
+    old.save(update_fields=["successor", "confirmed"])
+    confirm(new)
     return new

@@ -1,7 +1,7 @@
 """A user's settings, a project's overrides, and the one answer that they give together."""
 
 import zoneinfo
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
 from uuid import UUID
@@ -11,10 +11,11 @@ from django.core.exceptions import ValidationError
 from accounts import text
 from accounts.access import Actor
 from memories.access import get_space
-from memories.models import Preferences, RecallStyle, Space
+from memories.models import Learning, Preferences, RecallStyle, Space
 from memories.search import sql
 
 INSTRUCTIONS_LIMIT = 8_000
+MOST_SUBJECTS, SUBJECT_LIMIT = 50, 100
 
 Value = TypeVar("Value")
 
@@ -28,6 +29,13 @@ class Switches:
     recall_style: RecallStyle
     instructions: str
     time_zone: zoneinfo.ZoneInfo
+    # These shape no prompt, so they are left out of what marks one as reusable.
+    learning: Learning = field(repr=False)
+    never_learn: tuple[str, ...] = field(repr=False)
+
+    @property
+    def learns(self) -> bool:
+        return self.use_saved_memories and self.learning != Learning.OFF
 
 
 def switches_for(space: Space) -> Switches:
@@ -42,7 +50,9 @@ def switches_for(space: Space) -> Switches:
         share_session=own.share_session,
         recall_style=RecallStyle(own.recall_style),
         instructions=_either(overrides.instructions, own.instructions),
-        time_zone=zoneinfo.ZoneInfo(own.time_zone),
+        time_zone=zone_of(own),
+        learning=Learning(own.learning),
+        never_learn=tuple(own.never_learn),
     )
 
 
@@ -68,8 +78,18 @@ def update_preferences(actor: Actor, **changes: Any) -> Preferences:
         if zone and zone not in time_zones():
             raise ValidationError("There is no such time zone. Use a name like Europe/Lisbon.")
         changes |= {"time_zone": zone or preferences.time_zone, "time_zone_chosen": bool(zone)}
+    if "never_learn" in changes:
+        changes["never_learn"] = _checked_subjects(changes["never_learn"])
     _apply(preferences, changes)
     return preferences
+
+
+def _checked_subjects(subjects: list[str]) -> list[str]:
+    checked = (text.checked(one, "A subject", SUBJECT_LIMIT, required=False) for one in subjects)
+    distinct = list(dict.fromkeys(filter(None, checked)))
+    if len(distinct) > MOST_SUBJECTS:
+        raise ValidationError(f"List at most {MOST_SUBJECTS} subjects never to learn about.")
+    return distinct
 
 
 def update_overrides(actor: Actor, project_id: UUID, **changes: Any) -> Space:
@@ -94,6 +114,10 @@ def local_zone(actor: Actor, browser_zone: str) -> zoneinfo.ZoneInfo:
     moved = browser_zone != preferences.time_zone and browser_zone in time_zones()
     if moved and not preferences.time_zone_chosen:
         _apply(preferences, {"time_zone": browser_zone})
+    return zone_of(preferences)
+
+
+def zone_of(preferences: Preferences) -> zoneinfo.ZoneInfo:
     return zoneinfo.ZoneInfo(preferences.time_zone)
 
 

@@ -73,6 +73,12 @@ def chat_connection(run_dir: Path) -> Connection:
     )
 
 
+def capable_model(connection: Connection) -> bool:
+    """Whether the chat model may extract, judge conflicts, and write summaries and insights."""
+    extractor = choice("EXTRACTOR", ["auto", "local", "model"], "auto")
+    return extractor == "model" or (extractor == "auto" and not connection.is_builtin)
+
+
 def embedder(run_dir: Path) -> Endpoint | None:
     default = "openai" if text("EMBED_BASE_URL") else "builtin"
     provider = choice("EMBED_PROVIDER", ["builtin", "openai", "ollama", "none"], default)

@@ -11,7 +11,8 @@ from django.core.management import call_command
 from django.utils import timezone
 from django_q.models import Schedule, Task
 
-from chat import forgetting, turns
+from chat import erasing, turns
+from chat import tasks as chat_tasks
 from memories import lifecycle, tasks
 from memories.llm.connection import ModelError
 from memories.search import vectors
@@ -43,11 +44,17 @@ def _embed_everything() -> None:
         vectors.embed_pending()
 
 
+def _expire_everything() -> None:
+    while not lifecycle.expire_overdue():
+        pass
+
+
 JOBS = [
     Job("abandoned replies", 1, turns.fail_abandoned),
-    Job("expiry", 10, lifecycle.expire_overdue),
-    Job("temporary chats", 10, forgetting.erase_temporary_chats),
+    Job("temporary chats", 10, erasing.erase_temporary_chats),
     Job("vectors", 1, tasks.embed, _embed_everything),
+    Job("learning", 1, chat_tasks.learn, chat_tasks.learn_everything),
+    Job("expiry", 10, lifecycle.expire_overdue, _expire_everything),
     Job("tidying", 24 * 60, tidy),
 ]
 

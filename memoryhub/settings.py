@@ -17,6 +17,8 @@ SECRET_KEY = env.text("SECRET_KEY") or stored_secret_key(DATA_DIR)
 DEBUG = env.flag("DEBUG", False)
 
 CHAT_CONNECTION = env.chat_connection(folders.run_dir())
+CAPABLE_MODEL = env.capable_model(CHAT_CONNECTION)
+LEARN_AFTER_SECONDS = env.number("LEARN_AFTER", 600, 1)
 EMBEDDER = env.embedder(folders.run_dir())
 SIGNUP = env.choice("SIGNUP", ["open", "invitation", "closed"], "open")
 
@@ -28,6 +30,7 @@ INSTALLED_APPS = [
     "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.messages",
+    "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "allauth",
@@ -96,14 +99,19 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 10_000},
     },
     "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    "files": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": DATA_DIR / "classifiers",
+        "OPTIONS": {"MAX_ENTRIES": 6},
+    },
 }
 Q_CLUSTER = {
     "name": "memoryhub",
     "orm": "default",
     "cache": "process",  # it writes its statistics twice a second
     "workers": env.number("WORKERS", 1, 1),
-    "timeout": 300,
-    "retry": 360,
+    "timeout": 720,  # a slice of work may end in two long answers from a model
+    "retry": 780,
     "max_attempts": 1,  # every job is on a schedule, which is its retry
     "ack_failures": True,
     "queue_limit": 1,

@@ -35,14 +35,14 @@ export function showError(element, text) {
 }
 
 document.querySelectorAll(".toast").forEach(fade);
-document.addEventListener("changed", (event) => toast(event.detail.news));
+document.addEventListener("changed", ({ detail: { news } }) => news && toast(news));
 document.addEventListener("htmx:beforeRequest", (event) => showError(event.detail.elt, ""));
 document.addEventListener("htmx:responseError", ({ detail: { elt, xhr } }) => {
   const ours = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
   showError(elt, ours ? xhr.responseText : `The server answered with error ${xhr.status}. Try again.`);
 });
 document.addEventListener("htmx:sendError", ({ detail: { elt } }) => {
-  if (!elt.matches(".model-status")) showError(elt, "The server cannot be reached. Check that it is running, and try again.");
+  if (!elt.matches(".model-status, [data-polls]")) showError(elt, "The server cannot be reached. Check that it is running, and try again.");
 });
 
 // Dialogs and forms
@@ -58,6 +58,13 @@ document.addEventListener("htmx:afterRequest", ({ detail: { elt, successful } })
 });
 dialog.addEventListener("mousedown", (event) => event.target === dialog && dialog.close());
 on("click", "[data-close]", () => dialog.close());
+dialog.addEventListener("close", () => {
+  const stale = dialog.querySelector("[data-changes-chat]") && document.querySelector("#transcript");
+  dialog.replaceChildren(); // which stops its polling
+  if (stale && !stale.querySelector("[data-stream]")) {
+    htmx.ajax("GET", location.href, { target: "#transcript", select: "#transcript > *" });
+  }
+});
 
 on("keydown", "[data-enter-sends]", (field, event) => {
   // Enter also confirms a word in Chinese and Japanese input, and is the only new line on a phone.
@@ -71,7 +78,7 @@ on("change", "#filters [name=space]", (filter) => {
   document.querySelector("#save-in").value = filter.value || "personal";
 });
 on("change", "[data-select-all]", (all) => {
-  for (const box of document.querySelectorAll("input[type=checkbox][name=ids]")) box.checked = all.checked;
+  for (const box of document.querySelectorAll("[name=ids][form=selection]")) box.checked = all.checked;
 });
 
 // Copying

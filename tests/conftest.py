@@ -57,6 +57,13 @@ def real_embedder(settings, embedder_server):
 
 
 @pytest.fixture
+def capable(settings, model):
+    """The scripted model, trusted to extract, judge and summarise."""
+    settings.CAPABLE_MODEL = True
+    return model
+
+
+@pytest.fixture
 def admin(db):
     return Person("admin")
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from accounts import keys, users
 from accounts.access import Actor
+from memoryhub import schedules
 
 PASSWORD = "correct horse battery"
 
@@ -64,6 +65,15 @@ class Person:
     def memories(self, query=""):
         return [memory["content"] for memory in self.api("GET", f"memories/?{query}")["results"]]
 
+    def rows(self, status="active", query=""):
+        return self.api("GET", f"memories/?status={status}&{query}")["results"]
+
+    def suggested(self):
+        return sorted(self.memories("status=proposed"))
+
+    def summary(self, chat):
+        return self.api("GET", f"conversations/{chat}/")["summary"]
+
     def chat(self, *said, days_ago=0, **options):
         """A chat in which the user and the assistant took turns to say these things."""
         when = timezone.now() - timedelta(days=days_ago)
@@ -83,6 +93,11 @@ class Person:
     def search(self, query, **more):
         results = self.api("POST", "search/", query=query, **more)["results"]
         return [result["content"] for result in results]
+
+
+def run_jobs():
+    """As if every chat were idle."""
+    assert schedules.run_all() == {}
 
 
 def notices(reply):

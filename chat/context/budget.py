@@ -17,6 +17,16 @@ class Budget:
     history: int
     item: int  # the most that one memory or message may take
 
+    @property
+    def insights(self) -> int:
+        """Out of the recent chats' share."""
+        return self.recent // 3
+
+    @property
+    def earlier(self) -> int:
+        """For the summary of what has left the window."""
+        return min(self.total // 12, 700)
+
     @classmethod
     def for_model(cls, connection: Connection) -> "Budget":
         total = connection.window - connection.reply_tokens

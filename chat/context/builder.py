@@ -12,11 +12,11 @@ from typing import Any, cast
 
 from accounts.access import Actor
 from chat import lookups
-from chat.context import cues, searches, session, styles, window, wording
+from chat.context import cues, earlier, searches, session, styles, window, wording
 from chat.context.budget import Budget, Report
-from chat.context.items import Item
+from chat.context.items import Given, Item
 from chat.context.occasion import Occasion
-from chat.models import ContextItem, Layer, Message, ToolCall
+from chat.models import ContextItem, Layer, Message, Summary, ToolCall
 from memories.llm import tokens
 from memories.llm.connection import Connection
 from memories.llm.prompt import Prompt
@@ -73,7 +73,14 @@ class Turn:
         recalled = budget.memories + budget.recent + budget.history
         zone = switches.time_zone if switches.share_session else None
         lines = window.lines(self._messages, room - recalled, zone)
-        shown = self._fill(lines, room - (recalled if self.searches_by_tool else 0))
+        room -= recalled if self.searches_by_tool else 0
+        shown = self._fill(lines, room - budget.earlier)
+        first = shown[0].message.position
+        before = self.reply.conversation.messages.standing().filter(position__lt=first)
+        if first > 1 and (slid := before.count()):
+            occasion.left_out[Layer.CHAT] = slid
+        spare = min(budget.earlier, room - _cost(self.items) - sum(line.tokens for line in shown))
+        summary = earlier.summary(self.reply.conversation, first, spare) if first > 1 else ""
 
         standing = [item for item in self.items if item.turn is None]
         partial = occasion.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE} and not occasion.plain
@@ -82,17 +89,15 @@ class Turn:
             wording.block(standing, plain=occasion.plain, standing=True),
             wording.PARTIAL if partial else "",
             circumstances,
+            wording.earlier(summary),
         )
         spent = {
             Layer.INSTRUCTIONS.value: tokens.count(instructions),
             Layer.SESSION.value: tokens.count(circumstances) if circumstances else 0,
             **spent_by_layer(self.items),
+            **({Layer.EARLIER.value: tokens.count(summary)} if summary else {}),
             Layer.CHAT.value: sum(line.tokens for line in shown),
         }
-        first = shown[0].message.position
-        before = self.reply.conversation.messages.standing().filter(position__lt=first)
-        if first > 1 and (slid := before.count()):
-            occasion.left_out[Layer.CHAT] = slid
         self.reply.report = Report(
             budget=budget.total,
             tokens=spent,
@@ -127,14 +132,15 @@ class Turn:
             return None
         rows = list(self._previous.context_items.all())
         memories = Memory.objects.current().filter(space__in=self.occasion.memory_scope.spaces)
-        sources: dict[Any, Memory | Message] = {
+        sources: dict[Any, Given] = {
             **memories.in_bulk([row.memory_id for row in rows if row.memory_id]),
             **lookups.recallable([row.message_id for row in rows if row.message_id]),
+            **lookups.summaries([row.summary_id for row in rows if row.summary_id]),
         }
         asked = {message.position: message.content for message in self._messages}
         items = []
         for row in rows:
-            source = sources.get(row.memory_id or row.message_id)
+            source = sources.get(row.source_id)
             if source is None or (isinstance(source, Message) and source.corrected):
                 return None
             query = "" if row.turn is None else asked.get(row.turn, "")
@@ -179,6 +185,7 @@ class Turn:
                 layer=item.layer,
                 memory=item.source if isinstance(item.source, Memory) else None,
                 message=item.source if isinstance(item.source, Message) else None,
+                summary=item.source if isinstance(item.source, Summary) else None,
                 turn=item.turn,
                 tool_call=call,
             )

@@ -1,4 +1,4 @@
-"""One memory or earlier message, as it appears in a prompt."""
+"""One memory, earlier message or summary, as it appears in a prompt."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from functools import cached_property
 
 from chat import commands
-from chat.models import Layer, Message
+from chat.models import Layer, Message, Summary
 from memories import profile
 from memories.llm import tokens
 from memories.models import Kind, Memory
@@ -15,6 +15,8 @@ from memories.search.passages import excerpt
 
 SNIPPET_TOKENS = 40
 MESSAGE_TOKENS = 250
+
+Given = Memory | Message | Summary
 
 _MARKUP = re.compile(r"<(?=\s*/?\s*(?:reference|attachment)|\|)", re.IGNORECASE)
 
@@ -27,7 +29,7 @@ def inert(text: str) -> str:
 @dataclass(frozen=True)
 class Item:
     layer: Layer
-    source: Memory | Message
+    source: Given
     heading: str  # shared with its neighbours: a chat's title, or a profile's group
     line: str
     turn: int | None  # the position of the message that it goes with; None for the system prompt
@@ -61,9 +63,7 @@ class Phrasing:
         """The fewest tokens that an item adds to its text."""
         return 1 if self.plain else tokens.count("- [2000-01-01] ")
 
-    def item(
-        self, layer: Layer, source: Memory | Message, turn: int | None, query: str = ""
-    ) -> Item:
+    def item(self, layer: Layer, source: Given, turn: int | None, query: str = "") -> Item:
         longest: dict[str, int] = {Layer.RECENT: SNIPPET_TOKENS, Layer.HISTORY: MESSAGE_TOKENS}
         size = min(longest.get(layer, self.longest), self.longest)
         text = inert(excerpt(source.content, query if turn is not None else "", size))
@@ -73,18 +73,27 @@ class Phrasing:
                 layer, source, "", f'You told me: "{text}"' if said else _sentence(text), turn
             )
         text = text.replace("\n", "\n  ")  # so that no line of it can pass for another item
-        if isinstance(source, Message):
-            speaker = inert(" ".join(source.name.split())) or source.role.title()
+        if not isinstance(source, Memory):
             title = source.conversation.label
             # "Remember that my locker is 12" would outlive a correction of the memory.
             heading = "Untitled chat" if commands.parse(title) else f'Chat "{inert(title)}"'
-            line = f"- [{self._day(source.created_at)}] {speaker}: {text}"
-            return Item(layer, source, heading, line, turn)
+            return Item(layer, source, heading, f"- {self._byline(source)}: {text}", turn)
+        if source.is_insight and source.valid_from:
+            period = f"{self._day(source.valid_from)} to {self._day(source.said_at)}"
+            return Item(
+                layer, source, "", f"- [{period}, {source.confidence:.0%} sure] {text}", turn
+            )
         line = f"- [{self._day(source.said_at)}] {text}"
         if layer == Layer.PROFILE:
             line += f" (Why it is known: {inert(source.rationale)})"
             return Item(layer, source, profile.group_of(source), line, turn)
         return Item(layer, source, "", line, turn)
+
+    def _byline(self, source: Message | Summary) -> str:
+        if isinstance(source, Summary):
+            return f"[{self._day(source.conversation.active_at)}] Summary"
+        speaker = inert(" ".join(source.name.split())) or source.role.title()
+        return f"[{self._day(source.created_at)}] {speaker}"
 
     def _day(self, moment: datetime) -> str:
         return moment.astimezone(self.zone).date().isoformat()

@@ -9,10 +9,10 @@ from uuid import UUID
 from django.utils import timezone
 
 from chat.context.budget import Budget
-from chat.context.items import Item, Phrasing, within
-from chat.models import Layer, Message
+from chat.context.items import Given, Item, Phrasing, within
+from chat.models import Layer
 from memories import recall
-from memories.models import Memory, Space
+from memories.models import Space
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -54,9 +54,7 @@ class Occasion:
     def search_for(self, query: str) -> Search:
         return Search(query, self.memory_scope.spaces, self.now)
 
-    def items(
-        self, layer: Layer, sources: Iterable[Memory | Message], turn: int | None
-    ) -> list[Item]:
+    def items(self, layer: Layer, sources: Iterable[Given], turn: int | None) -> list[Item]:
         return [self.phrasing.item(layer, source, turn, self.message) for source in sources]
 
     def fit(self, items: list[Item], room: int) -> list[Item]:

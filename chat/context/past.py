@@ -1,30 +1,41 @@
-"""What earlier chats contribute: the recent ones, and the messages related to this turn."""
+"""What earlier chats contribute: insights, the recent ones, and what is related to this turn."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import groupby
 
 from chat import history, lookups
-from chat.context.items import Item
+from chat.context.items import Item, unseen
 from chat.context.occasion import Occasion
-from chat.models import Layer, Message
+from chat.models import Layer, Message, Summary
+from memories import recall
+from memories.search.models import Source
 from memories.search.passages import is_question, sentences
 
 RECENT_CHATS = 15
 SNIPPETS, SNIPPETS_OF_THE_LAST_DAY = 2, 5
-RELATED_MESSAGES = 10
+RELATED_MESSAGES, RELATED_SUMMARIES = 10, 2
+FRESH = timedelta(days=14)  # after which a chat's summary goes before its messages
 MOST_FOR_A_SMALL_MODEL = 2
 
 _ABOUT_ONESELF = re.compile(r"\b(?:i|my|we|our)\b|我|\b(?:is|are|was|were)\b", re.IGNORECASE)
+
+
+def insights(occasion: Occasion, turn: int | None) -> list[Item]:
+    if not (occasion.switches.reference_chat_history and occasion.budget.insights):
+        return []
+    items = occasion.items(Layer.INSIGHTS, recall.insights(occasion.space.pk), turn)
+    return occasion.fit(items, occasion.budget.insights)
 
 
 def recent(occasion: Occasion, given: Sequence[Item]) -> list[Item]:
     if not (occasion.switches.reference_chat_history and occasion.budget.recent):
         return []
     messages = news_among(occasion, snippets(occasion, RECENT_CHATS), given)
-    return occasion.fit(occasion.items(Layer.RECENT, messages, None), occasion.budget.recent)
+    room = occasion.budget.recent - sum(i.tokens for i in given if i.layer == Layer.INSIGHTS)
+    return occasion.fit(occasion.items(Layer.RECENT, messages, None), room)
 
 
 def snippets(
@@ -56,8 +67,37 @@ def related(occasion: Occasion, given: Sequence[Item]) -> list[Item]:
     if occasion.plain:
         messages = [m for m in messages if _helps_a_small_model(occasion, m)]
         messages = messages[:MOST_FOR_A_SMALL_MODEL]
-    items = occasion.items(Layer.HISTORY, messages, occasion.turn)
-    return occasion.fit(items, occasion.budget.history)
+    summaries = [] if occasion.plain else _summaries(occasion)
+    items = occasion.items(Layer.HISTORY, _in_order(occasion, messages, summaries), occasion.turn)
+    told = [item for item in given if isinstance(item.source, Summary)]
+    return occasion.fit(unseen(items, told), occasion.budget.history)
+
+
+def _summaries(occasion: Occasion) -> list[Summary]:
+    scope = replace(occasion.history_scope, source=Source.SUMMARY)
+    refs = [hit.ref for hit in occasion.search.run(scope, RELATED_SUMMARIES)]
+    found = lookups.summaries(refs)
+    return [found[ref] for ref in refs if ref in found]
+
+
+def _in_order(
+    occasion: Occasion, messages: list[Message], summaries: list[Summary]
+) -> list[Message | Summary]:
+    """A fresh chat is given by its messages, and an old one by its summary. Nothing comes twice."""
+    horizon = occasion.now - FRESH
+    quoted = {message.conversation_id for message in messages}
+    old = [one for one in summaries if one.conversation.active_at < horizon]
+    fresh = [one for one in summaries if one not in old and one.conversation_id not in quoted]
+    shown = " ".join(item.line for item in occasion.items(Layer.HISTORY, old, occasion.turn))
+    rest = [message for message in messages if not _is_in(message, shown)]
+    # The best match stays first, whatever its age: the budget may have room for little else.
+    later = sorted(rest[1:], key=lambda message: message.created_at < horizon)
+    newer = sum(message.created_at >= horizon for message in later)
+    return [*rest[:1], *later[:newer], *old, *later[newer:], *fresh]
+
+
+def _is_in(message: Message, summaries: str) -> bool:
+    return bool(summaries) and all(s.strip() in summaries for s in sentences(message.content))
 
 
 def _helps_a_small_model(occasion: Occasion, message: Message) -> bool:
@@ -71,11 +111,12 @@ def news_among(occasion: Occasion, messages: list[Message], given: Sequence[Item
     """Leave out repeats, and a "remember …" whose memory is given, corrected or switched off."""
     shown = {item.source.pk for item in given}
     texts = {occasion.message, *(item.source.content for item in given)}
+    told = " ".join(item.line for item in given if isinstance(item.source, Summary))
     kept = []
     for message in messages:
         switched_off = message.saved_as and not occasion.switches.use_saved_memories
         spoken_for = message.corrected or switched_off or not shown.isdisjoint(message.saved_as)
-        if not spoken_for and message.content not in texts:
+        if not (spoken_for or message.content in texts or _is_in(message, told)):
             kept.append(message)
             texts.add(message.content)
     return kept

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from chat.context import cues, past, saved
-from chat.context.items import Item
+from chat.context.items import Item, unseen
 from chat.context.occasion import Occasion
 from chat.models import Layer
 from memories.models import RecallStyle
@@ -18,8 +18,12 @@ def gather(occasion: Occasion, given: Sequence[Item], *, opening: bool) -> list[
         items = saved.choose(occasion, Layer.MEMORIES, given, None if opening else occasion.turn)
         items += past.related(occasion, [*given, *items])
         # After the related ones, so that a message is given whole rather than as a snippet.
-        return items + (past.recent(occasion, items) if opening else [])
+        if opening:
+            items += past.insights(occasion, None)
+            items += past.recent(occasion, items)
+        return items
     if style == RecallStyle.WHEN_ASKED and cues.looks_back(occasion.message):
         items = saved.choose(occasion, Layer.PROFILE, given, occasion.turn)
-        return items + past.related(occasion, [*given, *items])
+        items += past.related(occasion, [*given, *items])
+        return items + unseen(past.insights(occasion, occasion.turn), given)
     return []

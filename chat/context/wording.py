@@ -30,8 +30,9 @@ PREFERENCES = "Follow these preferences of the user:"
 _TITLES: dict[str, str] = {
     Layer.MEMORIES: "saved memories, in the user's words",
     Layer.PROFILE: "the user's profile, given because they asked",
+    Layer.INSIGHTS: "patterns noticed across the user's chats; guesses, not their own words",
     Layer.RECENT: "the user's recent chats",
-    Layer.HISTORY: "related messages from earlier chats",
+    Layer.HISTORY: "related parts of earlier chats",
 }
 _NOT_SAVED = "The app did not save this to memory, because {}. Tell the user so."
 _NOTES: dict[str, str] = {
@@ -60,6 +61,11 @@ def paragraphs(*parts: str) -> str:
 
 def instructions(text: str) -> str:
     return f"The user's standing instructions:\n{text}" if text else ""
+
+
+def earlier(summary: str) -> str:
+    tag = '<reference source="a summary of this chat, whose first turns are no longer shown">'
+    return f"{tag}\n{inert(summary)}\n</reference>" if summary else ""
 
 
 def moment(when: datetime) -> str:

@@ -2,6 +2,7 @@ import uuid
 
 import django.db.models.deletion
 import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -9,7 +10,8 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("memories", "0001_initial"),
+        ("memories", "0002_storage"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -29,6 +31,72 @@ class Migration(migrations.Migration):
                 ("active_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("language", models.CharField(blank=True, max_length=20)),
                 ("device", models.CharField(blank=True, max_length=20)),
+                (
+                    "space",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.space",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("learning", "Learning"),
+                            ("summary", "Summary"),
+                            ("insights", "Insights"),
+                            ("conflicts", "Check for conflicts"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "urgency",
+                    models.SmallIntegerField(
+                        choices=[(0, "When Due"), (1, "Soon"), (2, "Asked For")], default=0
+                    ),
+                ),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("attempts", models.SmallIntegerField(default=0)),
+                ("through", models.IntegerField(default=0)),
+                ("found", models.IntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="jobs",
+                        to="chat.conversation",
+                    ),
+                ),
                 (
                     "space",
                     models.ForeignKey(
@@ -61,6 +129,7 @@ class Migration(migrations.Migration):
                 ("external_id", models.CharField(blank=True, max_length=200)),
                 ("replaced", models.BooleanField(default=False)),
                 ("muted", models.BooleanField(default=False)),
+                ("erased", models.BooleanField(default=False)),
                 (
                     "state",
                     models.CharField(
@@ -180,6 +249,7 @@ class Migration(migrations.Migration):
                             ("known", "Already saved"),
                             ("masked", "What looked like a secret was left out."),
                             ("proposed", "Remember this?"),
+                            ("learned", "Remember this?"),
                             ("off", "Not saved: “Reference saved memories” is off."),
                             ("temporary", "A temporary chat neither saves nor reads memories."),
                             ("too_long", "Not saved: a memory can be at most 8,000 characters."),
@@ -221,6 +291,78 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["created_at"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Receipt",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("memories", "Memories forgotten"),
+                            ("conversation", "Chat deleted"),
+                            ("space", "Space cleared"),
+                            ("everything", "Everything erased"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("counts", models.JSONField()),
+                ("muted", models.ManyToManyField(related_name="+", to="chat.message")),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="receipts",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Summary",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("title", models.CharField(blank=True, max_length=200)),
+                ("content", models.TextField()),
+                ("through", models.IntegerField()),
+                ("edited", models.BooleanField(default=False)),
+                (
+                    "conversation",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="summary",
+                        to="chat.conversation",
+                    ),
+                ),
+                (
+                    "space",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.space",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "summaries",
             },
         ),
         migrations.CreateModel(
@@ -273,8 +415,10 @@ class Migration(migrations.Migration):
                             ("session", "Date and device"),
                             ("memories", "Saved memories"),
                             ("profile", "Your profile"),
+                            ("insights", "Insights"),
                             ("recent_chats", "Recent chats"),
                             ("related_history", "Related history"),
+                            ("earlier_in_chat", "Summary of this chat"),
                             ("this_chat", "This chat"),
                         ],
                         max_length=20,
@@ -316,6 +460,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "summary",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="chat.summary",
+                    ),
+                ),
+                (
                     "tool_call",
                     models.ForeignKey(
                         null=True,
@@ -341,6 +494,20 @@ class Migration(migrations.Migration):
                 condition=models.Q(("temporary", True)),
                 fields=["created_at"],
                 name="temporary_chats",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(
+                condition=models.Q(("state", "done"), _negated=True),
+                fields=["-urgency", "due_at"],
+                name="queue",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="job",
+            constraint=models.UniqueConstraint(
+                fields=("space", "conversation", "kind"), name="queued_once", nulls_distinct=False
             ),
         ),
         migrations.AddIndex(

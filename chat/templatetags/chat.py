@@ -9,8 +9,8 @@ from django.core.paginator import Page, Paginator
 
 from accounts.access import visible_projects
 from accounts.pages import actor_of
-from chat import attachments, conversations, markdown, sources
-from chat.models import Message
+from chat import attachments, conversations, markdown, receipts, sources
+from chat.models import Message, Receipt
 from chat.views.sidebar import listing
 from memories.models import Memory
 
@@ -61,3 +61,8 @@ def with_citations(memories: Iterable[Memory]) -> list[Memory]:
 @register.simple_tag
 def replies_given(memory: Memory, page: str) -> Page[Message]:
     return Paginator(sources.replies_given(memory), REPLIES_LISTED).get_page(page)
+
+
+@register.filter
+def tally(receipt: Receipt) -> receipts.Tally:
+    return receipts.Tally(**receipt.counts)

@@ -4,7 +4,6 @@ import re
 from typing import Any
 from uuid import UUID
 
-from django.contrib import messages as flash
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -12,20 +11,15 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.pages import Request, actor_of, cleaned, go_to
-from chat import attachments, conversations, forgetting, sources, turns
+from chat import attachments, conversations, sources, turns
 from chat.access import get_attachment, get_conversation, get_message
 from chat.forms import NewChatForm, TranscriptForm
 from chat.models import Conversation, Message, Role
 from memories import recall
 from memories.access import get_space
-from memories.models import Space
 from memories.switches import switches_for
 
 PAGE = 100  # messages
-
-
-def home_of(space: Space) -> str:
-    return reverse("home", query={"project": str(space.project_id)} if space.project_id else None)
 
 
 @require_safe
@@ -123,21 +117,6 @@ def rename(request: Request, chat_id: UUID) -> HttpResponse:
         return render(request, "chat/_rename.html", {"chat": get_conversation(actor, chat_id)})
     conversation = conversations.rename(actor, chat_id, request.POST.get("title", ""))
     return go_to(request, conversation.get_absolute_url())
-
-
-@require_http_methods(["GET", "POST"])
-def delete(request: Request, chat_id: UUID) -> HttpResponse:
-    actor = actor_of(request)
-    conversation = get_conversation(actor, chat_id)
-    if request.method == "GET":
-        context = {
-            "chat": conversation,
-            "memories": forgetting.memories_from(conversation).current(),
-        }
-        return render(request, "chat/_delete.html", context)
-    forgetting.delete_conversation(actor, chat_id, forget_memories="forget" in request.POST)
-    flash.success(request, "Chat deleted.")
-    return go_to(request, home_of(conversation.space))
 
 
 @require_safe

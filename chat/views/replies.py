@@ -10,15 +10,16 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import trigger_client_event
 
 from accounts.access import Actor, NotFound
 from accounts.pages import Request, actor_of
 from chat import events, forgetting, markdown, sources, turns
 from chat.access import get_notice, get_reply
 from chat.database import briefly
-from chat.models import Message, Notice, State
+from chat.models import Message, Notice, Receipt, State
 from chat.replies import CHECKPOINT_SECONDS, Writer
-from memories import lifecycle
+from memories import review
 from memories.models import Status
 
 FRAME_SECONDS = 0.06
@@ -109,7 +110,7 @@ def keep(request: Request, notice_id: UUID) -> HttpResponse:
     actor = actor_of(request)
     notice = get_notice(actor, notice_id)
     if notice.memory and notice.memory.status == Status.PROPOSED:
-        lifecycle.activate(actor, notice.memory.pk)
+        review.keep(actor, [notice.memory.pk])
     return _notice(request, notice)
 
 
@@ -117,10 +118,17 @@ def keep(request: Request, notice_id: UUID) -> HttpResponse:
 def forget(request: Request, notice_id: UUID) -> HttpResponse:
     actor = actor_of(request)
     notice = get_notice(actor, notice_id)
-    if notice.memory and notice.memory.status != Status.FORGOTTEN:
-        forgetting.forget(actor, [notice.memory.pk], undoing=notice.kind != Notice.Kind.MATCH)
-    return _notice(request, notice)
+    memory, receipt = notice.memory, None
+    if memory and memory.status != Status.FORGOTTEN:
+        if notice.kind == Notice.Kind.MATCH:
+            receipt = forgetting.forget(actor, [memory.pk])
+        elif memory.confirmed and notice.kind != Notice.Kind.LEARNED:
+            forgetting.undo(actor, memory.pk)
+        else:
+            review.discard(actor, [memory.pk])
+    return _notice(request, notice, receipt)
 
 
-def _notice(request: Request, notice: Notice) -> HttpResponse:
-    return render(request, "chat/_notice.html", {"notice": Notice.objects.get(pk=notice.pk)})
+def _notice(request: Request, notice: Notice, receipt: Receipt | None = None) -> HttpResponse:
+    context = {"notice": Notice.objects.get(pk=notice.pk), "receipt": receipt}
+    return trigger_client_event(render(request, "chat/_notice.html", context), "changed")

@@ -13,7 +13,7 @@ from accounts.access import Actor
 from accounts.pages import Request, actor_of, cleaned
 from chat import conversations, history
 from chat.forms import ChatListForm
-from chat.models import Conversation, Message
+from chat.models import Conversation, Message, Summary
 from memories.search.models import Source
 from memories.search.passages import excerpt
 
@@ -54,13 +54,13 @@ def _when(chat: Conversation) -> str:
 
 
 def _found(actor: Actor, project_id: UUID | None, query: str) -> dict[str, Any]:
-    """Each chat once: by its best message, or else by its title."""
+    """Each chat once: by its best message or its summary, or else by its title."""
     results = history.search(
-        actor, query, project_id, sources=[Source.MESSAGE], limit=MESSAGES_SEARCHED
+        actor, query, project_id, sources=[Source.MESSAGE, Source.SUMMARY], limit=MESSAGES_SEARCHED
     )
-    best: dict[UUID, Message] = {}
-    for result in results:
-        if isinstance(result.item, Message):
+    best: dict[UUID, Message | Summary] = {}
+    for result in sorted(results, key=lambda result: isinstance(result.item, Summary)):
+        if isinstance(result.item, Message | Summary):
             best.setdefault(result.item.conversation_id, result.item)
     by_title = conversations.listed(actor, project_id).filter(title__icontains=query)
     return {

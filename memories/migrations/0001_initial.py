@@ -1,5 +1,6 @@
 import uuid
 
+import django.contrib.postgres.fields
 import django.db.models.deletion
 import django.utils.timezone
 import pgvector.django.halfvec
@@ -11,7 +12,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("accounts", "0001_initial"),
+        ("accounts", "0002_cache_table"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -76,6 +77,12 @@ class Migration(migrations.Migration):
                         choices=[("off", "Off"), ("review", "Review"), ("automatic", "Automatic")],
                         default="review",
                         max_length=10,
+                    ),
+                ),
+                (
+                    "never_learn",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.TextField(), default=list, size=None
                     ),
                 ),
                 ("instructions", models.TextField(blank=True)),
@@ -231,9 +238,25 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("topic", models.CharField(blank=True, max_length=60)),
+                (
+                    "scope",
+                    models.CharField(
+                        blank=True,
+                        choices=[("personal", "Personal"), ("project", "Project")],
+                        max_length=10,
+                    ),
+                ),
+                ("confidence", models.FloatField(default=1)),
+                ("quote", models.TextField(blank=True)),
                 ("rationale", models.TextField(blank=True)),
                 ("pinned", models.BooleanField(default=False)),
+                ("confirmed", models.BooleanField(default=True)),
+                ("mentions", models.IntegerField(default=1)),
+                ("unjudged", models.BooleanField(default=False)),
                 ("said_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("affirmed_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("valid_from", models.DateTimeField(null=True)),
                 ("expires_at", models.DateTimeField(null=True)),
                 (
                     "original",
@@ -277,6 +300,97 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Clash",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("certain", models.BooleanField(default=False)),
+                ("settled", models.BooleanField(default=False)),
+                (
+                    "newer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="clashes",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "older",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "space",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.space",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "conflict",
+            },
+        ),
+        migrations.CreateModel(
+            name="Change",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "event",
+                    models.CharField(
+                        choices=[
+                            ("saved", "Saved"),
+                            ("learned", "Learned"),
+                            ("suggested", "Suggested"),
+                            ("kept", "Kept"),
+                            ("edited", "Edited"),
+                            ("restored", "Restored"),
+                            ("reworded", "Reworded"),
+                            ("replaced", "Replaced"),
+                            ("expired", "Expired"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                (
+                    "memory",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="changes",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "space",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.space",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["at", "created_at"],
+            },
+        ),
+        migrations.CreateModel(
             name="Statistics",
             fields=[
                 (
@@ -301,6 +415,33 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="memories.space",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Tombstone",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "owner",
+                        "digest",
+                        blank=True,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("digest", models.CharField(max_length=32)),
+                ("forgotten", models.BooleanField()),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
             ],
@@ -376,6 +517,34 @@ class Migration(migrations.Migration):
                 fields=["space", "status", "-said_at"], name="memories_me_space_i_6b35a7_idx"
             ),
         ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("status__in", ("active", "proposed"))),
+                fields=["space", "topic"],
+                name="by_topic",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("unjudged", True)), fields=["space"], name="unjudged"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("kind", "insight"), ("origin", "inferred")),
+                fields=["space"],
+                name="insights",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("status", "active")), fields=["expires_at"], name="end_dates"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="memory",
             constraint=models.UniqueConstraint(
@@ -389,7 +558,13 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(
                     models.Q(("status", "forgotten"), _negated=True),
-                    models.Q(("content", ""), ("rationale", "")),
+                    models.Q(
+                        ("content", ""),
+                        ("fingerprint", ""),
+                        ("quote", ""),
+                        ("rationale", ""),
+                        ("topic", ""),
+                    ),
                     _connector="OR",
                 ),
                 name="forgotten_is_blank",
@@ -408,5 +583,13 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(fields=["embedder", "id"], name="entry_embedder"),
+        ),
+        migrations.AddConstraint(
+            model_name="clash",
+            constraint=models.UniqueConstraint(fields=("older", "newer"), name="asked_once"),
+        ),
+        migrations.AddIndex(
+            model_name="change",
+            index=models.Index(fields=["space", "-at"], name="memories_ch_space_i_8e73d1_idx"),
         ),
     ]

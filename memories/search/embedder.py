@@ -22,9 +22,14 @@ class Meaning:
 
     embedder: int
     literal: str  # the vector, as pgvector reads it
+    vector: Vectors
     direction: Vectors
     baseline: float
     spread: float
+
+    def closeness(self, vectors: Vectors) -> Vectors:
+        """In deviations above unrelated text."""
+        return np.asarray((vectors @ self.vector - self.baseline) / self.spread)
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,16 @@ class Embedder:
         spread = max(float(unrelated.std()), 1e-3)
         literal = str(vector.astype(float).round(5).tolist())
         key = self.vector_key(vector)
-        return Meaning(key, literal, self.direction(vector), float(unrelated.mean()), spread)
+        direction, baseline = self.direction(vector), float(unrelated.mean())
+        return Meaning(key, literal, vector, direction, baseline, spread)
+
+    def directions(self, vectors: Vectors, *, of_fragments: bool = False) -> Vectors:
+        """Rows of unit length, between which unrelated texts have a product near zero."""
+        centred = vectors - _background(self, vectors.shape[1]).mean(axis=0)
+        if of_fragments:  # which are all alike in being no sentence
+            brevity = _brevity(self, vectors.shape[1])
+            centred -= np.outer(centred @ brevity, brevity)
+        return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-6))
 
 
 def site_embedder() -> Embedder:

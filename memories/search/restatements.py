@@ -14,7 +14,7 @@ SHORT_ANSWER = 6  # terms
 
 _CODE = re.compile(r"[A-Za-z_.@-]*\d[\dA-Za-z_.@-]{2,}|[A-Za-z_.@-]{2,}\d[\dA-Za-z_.@-]*")
 _NAME = re.compile(r"(?<=[^.!?\s] )[\"“]?[A-Z]\w+")
-_PERSONAL = re.compile(r"\b(?:i|my|we|our|you|your)\b|[我你您]", re.IGNORECASE)
+PERSONAL = re.compile(r"\b(?:i|me|my|we|our|you|your)\b|[我你您]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,18 @@ class Statement:
         return any(
             self.terms <= (found := set(terms(clause)))
             and len(found) <= 2 * len(self.terms) + 1
-            and _PERSONAL.search(clause)
+            and PERSONAL.search(clause)
             and not is_question(clause)
             for clause in re.split(r"[,;，；]| (?:and|but|so) ", sentence)
         )
 
     def _is_mostly_in(self, found: set[str]) -> bool:
         return bool(self.values & found) and len(self.terms & found) >= MOST * len(self.terms)
+
+
+def any_in(statements: Sequence[Statement], text: str) -> bool:
+    own = set(terms(text))
+    return any(not own.isdisjoint(one.values) and one.is_in(text) for one in statements)
 
 
 def of(statement: Statement, spaces: Sequence[int], given_to: Collection[UUID]) -> list[UUID]:

@@ -1,8 +1,11 @@
 import re
-from datetime import datetime
+from datetime import date, datetime
 
 from django import template
 from django.utils import dateformat, timezone
+
+from accounts.pages import actor_of
+from memories import review
 
 register = template.Library()
 
@@ -19,6 +22,16 @@ def sentence(text: str) -> str:
 
 
 @register.filter
-def day(moment: datetime) -> str:
-    local = timezone.localtime(moment)
+def day(moment: date) -> str:
+    local = timezone.localtime(moment) if isinstance(moment, datetime) else moment
     return dateformat.format(local, "j M" if local.year == timezone.localdate().year else "j M Y")
+
+
+@register.filter
+def certainty(confidence: float) -> str:
+    return "Sure" if confidence >= 0.85 else "Fairly sure" if confidence >= 0.6 else "Unsure"
+
+
+@register.simple_tag(takes_context=True)
+def awaiting_review(context: template.Context) -> int:
+    return review.waiting(actor_of(context["request"]))

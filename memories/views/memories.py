@@ -1,22 +1,25 @@
 """The memory page. Each change announces itself, and the list fetches itself again."""
 
+from datetime import datetime, time, timedelta
 from typing import Any
 from uuid import UUID
 
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.template.defaultfilters import pluralize
+from django.template.defaultfilters import pluralize, truncatechars
+from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django.views.decorators.vary import vary_on_headers
 
 from accounts.access import Actor, visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
-from memories import lifecycle, recall, saving
+from memories import arranging, lifecycle, recall, saving
 from memories.access import get_memory, get_space
 from memories.forms import FilterForm, MemoryForm, MoveForm, SelectionForm
 from memories.masking import MASK, MASKED
-from memories.models import Kind, Memory, Status
+from memories.models import IS_INSIGHT, Kind, Memory, Status
 from memories.switches import switches_for
 
 PAGE = 50
@@ -43,12 +46,16 @@ def index(request: Request) -> HttpResponse:
         status=filters["status"] or Status.ACTIVE,
         kind=filters["kind"],
         query=filters["q"],
+        as_of=filters["as_of"],
     )
+    if filters["kind"] != Kind.INSIGHT:  # they have their place on the Overview
+        memories = memories.exclude(IS_INSIGHT)
     paginator = Paginator(memories.order_by("-pinned", "-said_at", "id"), PAGE)
     space = get_space(actor, filters["space"])
     context = {
         "page": paginator.get_page(request.GET.get("page")),
         "filtered": filters["q"] or filters["kind"] or filters["status"] not in {"", Status.ACTIVE},
+        "as_of": filters["as_of"],
         "space": space,
         "switches": switches_for(space),
         "statuses": STATUSES.items(),
@@ -84,9 +91,15 @@ def edit(request: Request, memory_id: UUID) -> HttpResponse:
     if request.method == "GET":
         context = {"memory": get_memory(actor, memory_id), **_choices(actor)}
         return render(request, "memories/_edit.html", context)
-    kind = cleaned(MemoryForm(request.POST))["kind"]
-    details = {"kind": kind} if kind else {}
-    memory = saving.edit(actor, memory_id, request.POST.get("content", ""), **details)
+    options, before = cleaned(MemoryForm(request.POST)), get_memory(actor, memory_id)
+    details = {"kind": options["kind"]} if options["kind"] else {}
+    if "until" in request.POST and options["until"] != before.last_day:
+        day, zone = options["until"], timezone.get_current_timezone()
+        details["expires_at"] = day and datetime.combine(day + timedelta(days=1), time(), zone)
+    with transaction.atomic():
+        memory = saving.edit(actor, memory_id, request.POST.get("content", ""), **details)
+        if memory.status == Status.PROPOSED:  # the button says "Keep"
+            saving.confirm(memory)
     if str(memory_id) in (request.htmx.current_url or ""):
         return go_to(request, memory.get_absolute_url())
     return _changed(request, _saved(memory))
@@ -94,27 +107,33 @@ def edit(request: Request, memory_id: UUID) -> HttpResponse:
 
 @require_POST
 def restore(request: Request, memory_id: UUID) -> HttpResponse:
-    return go_to(request, lifecycle.activate(actor_of(request), memory_id).get_absolute_url())
+    memory = arranging.restore(actor_of(request), memory_id, alongside="alongside" in request.POST)
+    return go_to(request, memory.get_absolute_url())
 
 
 @require_POST
 def pin(request: Request) -> HttpResponse:
     ids, pinned = cleaned(SelectionForm(request.POST))["ids"], "unpin" not in request.POST
-    lifecycle.pin(actor_of(request), ids, pinned)
-    return _changed(request, f"{'Pinned' if pinned else 'Unpinned'} {_counted(ids)}.")
+    arranging.pin(actor_of(request), ids, pinned)
+    return _changed(request, f"{'Pinned' if pinned else 'Unpinned'} {counted(ids)}.")
 
 
 @require_POST
 def move(request: Request) -> HttpResponse:
     actor, options = actor_of(request), cleaned(MoveForm(request.POST))
-    lifecycle.move(actor, options["ids"], options["to"])
+    arranging.move(actor, options["ids"], options["to"])
     space = get_space(actor, options["to"])
-    return _changed(request, f"Moved {_counted(options['ids'])} to {space.name}.")
+    return _changed(request, f"Moved {counted(options['ids'])} to {space.name}.")
 
 
 def _saved(memory: Memory) -> str:
-    return f"Saved. {MASKED}" if MASK in memory.content else "Saved."
+    notes = ["Saved.", MASKED] if MASK in memory.content else ["Saved."]
+    if older := memory.replaced():
+        notes.append(f"It replaces “{truncatechars(older[0].content, 80)}”.")
+    if memory.clashes.filter(settled=False).exists():
+        notes.append("It may conflict with another memory: see Review.")
+    return " ".join(notes)
 
 
-def _counted(ids: list[UUID]) -> str:
+def counted(ids: list[UUID]) -> str:
     return f"{len(ids)} memor{pluralize(len(ids), 'y,ies')}"

@@ -26,6 +26,9 @@ class SettingsShape(Input):
     share_session = serializers.BooleanField()
     recall_style = serializers.ChoiceField(RecallStyle.values)
     learning = serializers.ChoiceField(Learning.values)
+    never_learn = serializers.ListField(
+        child=serializers.CharField(allow_blank=True), max_length=500
+    )
     instructions = serializers.CharField(allow_blank=True)
     time_zone = serializers.CharField(allow_blank=True)
 

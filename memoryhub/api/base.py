@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, cast
+from uuid import UUID
 
 from django.db.models import QuerySet
+from django.urls import reverse
 from rest_framework import serializers
 from rest_framework.pagination import CursorPagination
 from rest_framework.response import Response
@@ -41,6 +43,10 @@ class TimeField(serializers.DateTimeField):
         if not 1900 <= moment.year <= 9000:
             raise serializers.ValidationError("The year must be from 1900 to 9000.")
         return moment
+
+
+def ids_field(required: bool = True) -> serializers.ListField:
+    return serializers.ListField(child=IdField(), min_length=1, max_length=1000, required=required)
 
 
 def project_field() -> IdField:
@@ -90,3 +96,8 @@ def created(data: Any, is_new: bool = True) -> Response:
 
 def done() -> Response:
     return Response(status=204)
+
+
+def erased(receipt_id: UUID) -> Response:
+    link = reverse("api:Erasure", args=[receipt_id])
+    return Response(status=204, headers={"Link": f'<{link}>; rel="receipt"'})

@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from chat import conversations, forgetting, muting
+from chat import conversations, erasing, muting
 from chat.access import get_conversation
 from chat.conversations import Said
 from chat.models import Role
@@ -17,6 +17,7 @@ from memoryhub.api.base import (
     TimeField,
     created,
     done,
+    erased,
     project_field,
 )
 
@@ -28,6 +29,7 @@ class ConversationShape(Shape):
     title = serializers.CharField()
     project = serializers.UUIDField(source="space.project_id")
     temporary = serializers.BooleanField()
+    summary = serializers.CharField(source="summary.content", default=None)
     created_at = serializers.DateTimeField()
     active_at = serializers.DateTimeField()
 
@@ -97,7 +99,7 @@ class Conversations(Resource):
         chats = conversations.listed(
             self.actor, self.filters(ConversationFilters).get("project_id")
         )
-        return self.page(chats, ConversationShape, "-created_at", "id")
+        return self.page(chats.select_related("summary"), ConversationShape, "-created_at", "id")
 
     def post(self, request: Request) -> Response:
         values = self.read(ConversationInput)
@@ -116,8 +118,7 @@ class Conversation(Resource):
 
     def delete(self, request: Request, chat_id: UUID) -> Response:
         options = self.read(Deletion, request.query_params.dict())
-        forgetting.delete_conversation(self.actor, chat_id, **options)
-        return done()
+        return erased(erasing.delete_conversation(self.actor, chat_id, **options).pk)
 
 
 class Messages(Resource):

@@ -2,13 +2,13 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.utils import timezone
+from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from chat import forgetting, sources
-from memories import lifecycle, recall, saving
+from memories import arranging, lifecycle, recall, saving, timeline
 from memories.access import get_memory
 from memories.models import Kind, Memory, Status
 from memoryhub.api.base import (
@@ -18,7 +18,7 @@ from memoryhub.api.base import (
     Shape,
     TimeField,
     created,
-    done,
+    erased,
     project_field,
 )
 
@@ -36,19 +36,33 @@ class MemoryShape(Shape):
     status = serializers.SerializerMethodField()
     project = serializers.UUIDField(source="space.project_id")
     pinned = serializers.BooleanField()
+    confirmed = serializers.BooleanField()
+    topic = serializers.CharField()
+    scope = serializers.CharField()
+    confidence = serializers.FloatField()
+    mentions = serializers.IntegerField()
+    quote = serializers.CharField()
     rationale = serializers.CharField()
     sources = serializers.SerializerMethodField()
     successor = serializers.UUIDField(source="successor_id")
     said_at = serializers.DateTimeField()
     created_at = serializers.DateTimeField()
+    affirmed_at = serializers.DateTimeField()
+    valid_from = serializers.DateTimeField()
     expires_at = serializers.DateTimeField()
 
     def get_sources(self, memory: Memory) -> Any:
         return CitationShape(sources.citations_of(memory), many=True).data
 
     def get_status(self, memory: Memory) -> str:
-        ended = memory.expires_at and memory.expires_at <= timezone.now() and not memory.pinned
-        return Status.EXPIRED if ended and memory.status == Status.ACTIVE else memory.status
+        return Status.EXPIRED if memory.is_overdue else memory.status
+
+
+def with_sources(rows: QuerySet[Any], *fields: str) -> QuerySet[Any]:
+    """Of memories; or of rows that hold memories in those fields."""
+    prefixes = [f"{field}__" for field in fields] or [""]
+    paths = ("citations__message", "original__citations__message")
+    return rows.prefetch_related(*(prefix + path for prefix in prefixes for path in paths))
 
 
 class MemoryInput(Input):
@@ -64,6 +78,11 @@ class MemoryFilters(Paging):
     status = serializers.ChoiceField(Status.values, required=False)
     kind = serializers.ChoiceField(Kind.values, required=False)
     q = serializers.CharField(source="query", required=False, max_length=500)
+    as_of = serializers.DateField(required=False, validators=[timeline.check_day])
+
+
+class RestorationInput(Input):
+    alongside = serializers.BooleanField(required=False)
 
 
 class UseShape(Shape):
@@ -75,12 +94,7 @@ class UseShape(Shape):
 class Memories(Resource):
     def get(self, request: Request) -> Response:
         memories = recall.browse(self.actor, **self.filters(MemoryFilters))
-        return self.page(
-            memories.prefetch_related("citations__message", "original__citations__message"),
-            MemoryShape,
-            "-created_at",
-            "id",
-        )
+        return self.page(with_sources(memories), MemoryShape, "-created_at", "id")
 
     def post(self, request: Request) -> Response:
         memory, is_new = saving.save(self.actor, **self.read(MemoryInput))
@@ -95,17 +109,23 @@ class OneMemory(Resource):
         changes: dict[str, Any] = self.read(MemoryInput, partial=True)
         with transaction.atomic():
             if "project_id" in changes:
-                lifecycle.move(self.actor, [memory_id], changes.pop("project_id"))
+                arranging.move(self.actor, [memory_id], changes.pop("project_id"))
             return Response(MemoryShape(saving.edit(self.actor, memory_id, **changes)).data)
 
     def delete(self, request: Request, memory_id: UUID) -> Response:
-        forgetting.forget(self.actor, [memory_id])
-        return done()
+        return erased(forgetting.forget(self.actor, [memory_id]).pk)
 
 
 class Restoration(Resource):
     def post(self, request: Request, memory_id: UUID) -> Response:
-        return Response(MemoryShape(lifecycle.activate(self.actor, memory_id)).data)
+        memory = arranging.restore(self.actor, memory_id, **self.read(RestorationInput))
+        return Response(MemoryShape(memory).data)
+
+
+class Versions(Resource):
+    def get(self, request: Request, memory_id: UUID) -> Response:
+        versions = lifecycle.versions([get_memory(self.actor, memory_id)])
+        return Response({"results": MemoryShape(versions, many=True).data, "next": None})
 
 
 class Uses(Resource):

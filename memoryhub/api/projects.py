@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from accounts import projects
 from accounts.access import get_project, visible_projects
-from chat import forgetting
+from chat import erasing
 from memories import switches
 from memories.access import get_space
 from memoryhub.api.base import IdField, Input, Resource, created, done
@@ -47,7 +47,7 @@ class Project(Resource):
         return Response(ProjectShape(project).data)
 
     def delete(self, request: Request, project_id: UUID) -> Response:
-        forgetting.delete_project(self.actor, project_id)
+        erasing.delete_project(self.actor, project_id)
         return done()
 
 

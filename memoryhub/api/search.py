@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from chat import history
 from chat.context import block
-from chat.models import Message
+from chat.models import Message, Summary
 from memories.llm import tokens
 from memories.masking import mask
 from memories.models import Memory
@@ -33,7 +33,7 @@ class ContextInput(Input):
     budget_tokens = serializers.IntegerField(required=False, min_value=1, max_value=200_000)
 
 
-def describe(source: Memory | Message) -> dict[str, Any]:
+def describe(source: Memory | Message | Summary) -> dict[str, Any]:
     if isinstance(source, Memory):
         return {
             "type": "memory",
@@ -41,6 +41,14 @@ def describe(source: Memory | Message) -> dict[str, Any]:
             "content": source.content,
             "kind": source.kind,
             "created_at": source.said_at,
+        }
+    if isinstance(source, Summary):
+        return {
+            "type": "summary",
+            "id": source.pk,
+            "content": source.content,
+            "conversation": source.conversation_id,
+            "created_at": source.conversation.active_at,
         }
     return {
         "type": "message",
@@ -57,7 +65,8 @@ def describe(source: Memory | Message) -> dict[str, Any]:
 class Search(Resource):
     def post(self, request: Request) -> Response:
         values = self.read(SearchInput)
-        values["sources"] = [SOURCES[name] for name in values.get("sources", SOURCES)]
+        if "sources" in values:
+            values["sources"] = [SOURCES[name] for name in values["sources"]]
         results = history.search(self.actor, **values)
         found = [describe(result.item) | {"score": round(result.score, 4)} for result in results]
         return Response({"results": found, "next": None})

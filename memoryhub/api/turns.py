@@ -132,7 +132,7 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
 
 
 def _item(item: ContextItem) -> dict[str, Any]:
-    source = item.memory or item.message
+    source = item.memory or item.message or item.summary
     if source is None or (item.message and item.message.muted):
         return {"type": "removed", "layer": item.layer}
     return describe(source) | {"layer": item.layer}

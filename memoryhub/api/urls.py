@@ -1,6 +1,16 @@
 from django.urls import path
 
-from memoryhub.api import account, conversations, memories, projects, search, turns
+from memoryhub.api import (
+    account,
+    conversations,
+    erasures,
+    learning,
+    memories,
+    projects,
+    review,
+    search,
+    turns,
+)
 
 app_name = "api"
 
@@ -16,11 +26,30 @@ _ROUTES = {
     "memories/<uuid:memory_id>/": memories.OneMemory,
     "memories/<uuid:memory_id>/restore/": memories.Restoration,
     "memories/<uuid:memory_id>/replies/": memories.Uses,
+    "memories/<uuid:memory_id>/versions/": memories.Versions,
+    "memories/keep/": review.Keeping,
+    "memories/discard/": review.Discarding,
+    "memories/expire/": review.Expiring,
+    "memories/stale/": review.Stale,
+    "conflicts/": review.Conflicts,
+    "conflicts/<uuid:clash_id>/settle/": review.Settling,
+    "insights/": learning.Insights,
+    "profile/": learning.Profile,
+    "timeline/": learning.Timeline,
+    "jobs/": learning.Jobs,
+    "jobs/<uuid:job_id>/": learning.OneJob,
+    "jobs/<uuid:job_id>/retry/": learning.Retrying,
+    "erasures/": erasures.Erasures,
+    "erasures/preview/": erasures.ErasurePreview,
+    "erasures/<uuid:receipt_id>/": erasures.Erasure,
+    "erasures/<uuid:receipt_id>/messages/": erasures.MutedMessages,
     "conversations/": conversations.Conversations,
     "conversations/<uuid:chat_id>/": conversations.Conversation,
     "conversations/<uuid:chat_id>/messages/": conversations.Messages,
     "conversations/<uuid:chat_id>/turns/": turns.Turns,
     "conversations/<uuid:chat_id>/regenerate/": turns.Regeneration,
+    "conversations/<uuid:chat_id>/learn/": learning.Learning,
+    "conversations/<uuid:chat_id>/summary/": learning.ChatSummary,
     "messages/<uuid:message_id>/forget/": conversations.Muting,
     "messages/<uuid:message_id>/restore/": conversations.Unmuting,
     "replies/<uuid:reply_id>/": turns.Reply,

@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from django.conf import settings
 from django.db import connections
 
+from chat.models import Job
+from memories.models import Memory
 from memories.search import vectors
 from memories.search.embedder import site_embedder
 from memoryhub import schedules
@@ -83,11 +85,16 @@ def _listen(host: str, port: int) -> socket.socket:
         time.sleep(0.1)
 
 
+def _needs_the_embedder() -> bool:
+    unfinished = Job.objects.exclude(state=Job.State.DONE), Memory.objects.filter(unjudged=True)
+    return any(rows.exists() for rows in (vectors.pending(site_embedder()), *unfinished))
+
+
 @contextmanager
 def embedder_at_hand() -> Iterator[None]:
     """Wait for the built-in embedder if there is work for it, starting it where `serve` has not."""
     endpoint = settings.EMBEDDER
-    if not (endpoint and endpoint.status_file and vectors.pending(site_embedder()).exists()):
+    if not (endpoint and endpoint.status_file and _needs_the_embedder()):
         yield
         return
     children = [Child("embedder")] if endpoint.status().state == "stopped" else []

@@ -255,13 +255,14 @@ def test_a_long_chat_slides_its_window_in_steps(owner, model, connect):
     for n in range(30):
         reply = owner.say(f"Turn {n}. " + "words " * 100, chat)
     assert max(map(size, model.requests)) <= 3072
-    assert ("Turn 0." in model.prompt, "Turn 28." in model.prompt) == (False, True)
+    turns = str(model.requests[-1]["messages"][1:])
+    assert ("Turn 0." in turns, "Turn 28." in turns) == (False, True)
     assert "Locker 4" in model.prompt
     assert reply["context"]["left_out"]["this_chat"] > 20
     breaks = sum(
         not extends(b, a) for a, b in zip(model.requests, model.requests[1:], strict=False)
     )
-    assert 1 <= breaks <= 4
+    assert 1 <= breaks <= 5
 
 
 @pytest.mark.parametrize("filler", ["word ", "字", "0,1;"])

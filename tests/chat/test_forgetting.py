@@ -2,8 +2,10 @@ import pytest
 
 from chat import turns
 from chat.models import ContextItem, Notice, State
+from memories.search import vectors
 from memories.search.restatements import Statement
-from tests.people import tables_holding
+from tests.people import run_jobs, tables_holding
+from tests.scripted import Call
 
 DOG, PIN, VEGAN = "my dog is called Biscuit", "my bank card PIN is 4172", "I am vegan"
 
@@ -42,7 +44,7 @@ def test_a_forgotten_fact_is_left_only_in_transcripts(owner, model):
     owner.chat("Locker K417Q jams", "Oil it.", "I also swim", project=project)
 
     preview = owner.htmx("/memories/forget/", ids=memory).text
-    assert ("5 messages about it" in preview, "1 chat named after it" in preview) == (True, True)
+    assert ("5 messages about it" in preview, "1 chat title" in preview) == (True, True)
     owner.api("DELETE", f"memories/{memory}/")
 
     assert tables_holding("K417Q") == {"chat_message"}
@@ -75,3 +77,75 @@ def test_a_muted_message_can_be_shown_again(owner):
     assert (owner.search("vegan"), "Show it again" in owner.page(f"/chats/{chat}/")) == ([], True)
     owner.htmx(f"/messages/{owner.transcript(chat)[0]['id']}/restore/")
     assert owner.search("vegan") == ["I am vegan"]
+
+
+LOCKER = ["My locker is K417Q. I teach chemistry.", "Locker K417Q, noted.", "I keep bees.", "Nice."]
+
+
+def test_c4_c5_a_forgotten_fact_leaves_all_that_was_derived_and_never_returns(
+    owner, model, real_embedder, caplog
+):
+    owner.settings(learning="automatic")
+    first = owner.chat(*LOCKER)
+    for text in (
+        "My locker K417Q jams in the cold",
+        "Can I paint my locker K417Q?",
+        "My locker K417Q has a rusty hinge",
+    ):
+        owner.chat(text)
+    model.will(Call("conversation_search", {"query": "locker K417Q"}), "I cannot tell.")
+    owner.settings(recall_style="on_demand"), owner.say("Where is my towel?")
+    owner.settings(recall_style="automatic")
+    run_jobs()
+    derived = {"chat_summary", "chat_conversation", "chat_toolcall", "memories_memory"}
+    assert tables_holding("K417Q") > derived
+    assert any("K417Q" in row["content"] for row in owner.api("GET", "insights/")["results"])
+    (memory,) = (row["id"] for row in owner.rows() if row["content"] == "My locker is K417Q.")
+
+    preview = owner.api("POST", "erasures/preview/", kind="memories", ids=[memory])
+    receipt = owner.api("POST", "erasures/", kind="memories", ids=[memory])
+    assert (receipt["counts"], receipt["counts"]["insights"]) == (preview["counts"], 1)
+    assert tables_holding("K417Q") == {"chat_message"}
+
+    owner.api("POST", f"conversations/{first}/learn/")
+    again = owner.chat(*LOCKER)
+    run_jobs()
+    assert tables_holding("K417Q") == {"chat_message"}
+    assert [message["muted"] for message in owner.transcript(again)] == [True, True, False, False]
+    assert (owner.memories(), "bees" in owner.summary(first)) == (["I keep bees."], True)
+    owner.say("What is my locker?")
+    assert "K417Q" not in model.prompt + caplog.text + str(owner.search("locker"))
+
+    remember(owner, "my locker is K417Q")
+    assert "my locker is K417Q" in owner.memories()
+
+
+def test_the_receipt_offers_to_delete_the_muted_messages_too(owner):
+    chat = owner.chat(*LOCKER)
+    link = owner.request("DELETE", f"memories/{owner.save('My locker is K417Q')}/")["Link"]
+    receipt = owner.api("GET", link[1:].partition(">")[0])
+    assert "Delete those messages too" in owner.page(f"/receipts/{receipt['id']}/")
+    counts = owner.api("DELETE", f"erasures/{receipt['id']}/messages/")["counts"]
+    assert (tables_holding("K417Q"), counts["messages"], counts["muted"]) == (set(), 2, 0)
+    assert [message["content"] for message in owner.transcript(chat)] == ["", "", *LOCKER[2:]]
+
+
+def test_a_paraphrase_or_translation_is_muted_and_a_like_fact_is_not(owner, real_embedder):
+    same = ["Peanuts give me anaphylaxis", "我对花生过敏"]
+    other = ["I'm allergic to shellfish", "Peanut butter is made of roasted peanuts"]
+    chats = [owner.chat(text) for text in same + other]
+    memory = owner.save("I'm allergic to peanuts")
+    vectors.embed_pending()
+    owner.api("DELETE", f"memories/{memory}/")
+    assert [owner.transcript(chat)[0]["muted"] for chat in chats] == [True, True, False, False]
+
+
+def test_a_confirmed_memory_that_says_the_same_is_offered_and_not_taken(owner):
+    project = owner.project("Gym")
+    twin, memory = (
+        owner.save("My locker is K417Q", project=project),
+        owner.save("My locker is K417Q"),
+    )
+    assert f'value="{twin}"' in owner.htmx("/memories/forget/", ids=memory).text
+    owner.api("DELETE", f"memories/{memory}/")
+    assert owner.memories(f"project={project}") == ["My locker is K417Q"]

@@ -27,7 +27,7 @@ def test_automatic_and_the_sources_panel(page_with_a_past, model, owner):
     expect(panel.get_by_role("row", name="Related history")).to_be_visible()
 
     click(panel, "Correct")
-    panel.get_by_role("textbox").fill("My sister is called Petronella")
+    panel.get_by_label("Memory", exact=True).fill("My sister is called Petronella")
     click(panel, "Save")
     expect(panel).to_be_hidden()
     say(page, "Her name?")

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     Bundle,
@@ -17,13 +17,16 @@ from hypothesis.stateful import (
 
 from accounts.access import Conflict, NotFound
 from chat import forgetting
-from memories import lifecycle, saving
+from memories import arranging, conflicts, lifecycle, recall, review, saving
 from memories.models import LIVE, Entry, Memory, Statistics, Status
+
+HOMES = ["I live in Lisbon", "i live in Lisbon.", "I live in Berlin", "I moved to Oslo"]
+STATEMENTS = [*HOMES, "I swim on Mondays", "I swim on Fridays"]
 
 
 def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
     actor = owner.actor
-    texts = st.sampled_from(["I keep bees", "i keep Bees.", "I sail"])
+    texts = st.sampled_from(STATEMENTS)
     spaces = st.sampled_from([None, owner.project("Heron")])
 
     class Memories(RuleBasedStateMachine):
@@ -52,20 +55,41 @@ def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
                 saving.edit(actor, pk, expires_at=timezone.now() - timedelta(days=1))
             lifecycle.expire_overdue()
 
-        @rule(pk=ids)
-        def restore(self, pk):
+        @rule(target=ids, text=st.sampled_from(HOMES[2:]), space=spaces)
+        def supersede(self, text, space):
+            memory, is_new = saving.save(actor, text, space)
+            homes = Memory.objects.current().filter(space=memory.space, topic="home")
+            assert not is_new or list(homes) == [memory]
+            return memory.pk
+
+        @rule(pk=ids, alongside=st.booleans())
+        def restore(self, pk, alongside):
             with suppress(NotFound):
-                assert lifecycle.activate(actor, pk) in Memory.objects.current()
+                was_a_suggestion = Memory.objects.get(pk=pk).status == Status.PROPOSED
+                memory = arranging.restore(actor, pk, alongside=alongside)
+                assert was_a_suggestion or memory in Memory.objects.current()
+
+        @rule(keep=st.sampled_from(conflicts.VERDICTS))
+        def settle(self, keep):
+            if clash := conflicts.unsettled(actor).order_by("created_at").first():
+                conflicts.settle(actor, clash.pk, keep)
+
+        @rule(pk=ids)
+        def discard(self, pk):
+            with suppress(Conflict, NotFound):
+                review.discard(actor, [pk])
+                self.forgotten.add(pk)
 
         @rule(pk=ids, space=spaces)
         def move(self, pk, space):
             with suppress(NotFound):
-                lifecycle.move(actor, [pk], space)
+                arranging.move(actor, [pk], space)
 
         @rule(pk=ids)
         def forget(self, pk):
             with suppress(NotFound):
-                self.forgotten |= {memory.pk for memory in forgetting.forget(actor, [pk]).versions}
+                self.forgotten |= {m.pk for m in forgetting.preview(actor, [pk]).versions}
+                forgetting.forget(actor, [pk])
 
         @invariant()
         def holds(self):
@@ -74,6 +98,8 @@ def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
             assert set(Entry.objects.values_list("ref", "space")) == active
             assert sum(Statistics.objects.values_list("entries", flat=True)) == len(active)
             assert {pk for pk, memory in rows.items() if not memory.content} == self.forgotten
+            today = recall.browse(actor, everywhere=True, as_of=timezone.localdate())
+            assert set(today) == set(Memory.objects.current())
             for memory in rows.values():
                 chain = [memory]
                 while successor := rows.get(chain[-1].successor_id):
@@ -82,4 +108,7 @@ def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
                 assert all(version.status not in LIVE for version in chain[:-1])
                 assert len({(v.space_id, v.pk in self.forgotten) for v in chain}) == 1
 
-    run_state_machine_as_test(Memories, settings=settings(max_examples=25, stateful_step_count=25))
+    run_state_machine_as_test(
+        Memories,
+        settings=settings(max_examples=30, stateful_step_count=25, phases=[Phase.generate]),
+    )

@@ -14,7 +14,10 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from accounts import signup
-from chat.models import Attachment, Notice
+from chat import forgetting
+from chat.models import Attachment, Job, Notice
+from memories import saving
+from memories.models import Clash
 from tests.scripted import Call
 
 SECRET = "xylophone"
@@ -52,6 +55,21 @@ OWNED = {
     "POST memory-pin": {"ids": "{memory_id}"},
     "POST memory-move": {"ids": "{memory_id}", "to": "personal"},
     "POST memory-forget": {"ids": "{memory_id}", "confirmed": "1"},
+    "POST chat-learn": {},
+    "GET chat-learn": {},
+    "GET chat-summary": {},
+    "POST chat-summary": TEXT,
+    "POST memory-keep": {"ids": "{suggestion_id}"},
+    "POST memory-discard": {"ids": "{suggestion_id}"},
+    "POST memory-expire": {"ids": "{memory_id}"},
+    "POST conflict-settle": {"keep": "newer"},
+    "GET memory-clear": {"space": "{project_id}"},
+    "POST memory-clear": {"space": "{project_id}", "word": "erase"},
+    "GET overview": {"space": "{project_id}"},
+    "POST insights-find": {"space": "{project_id}"},
+    "POST job-retry": {},
+    "GET receipt": {},
+    "POST receipt-delete": {},
     "GET project": {},
     "POST project": {"name": "Changed"},
     "POST project-delete": {"name": f"Project {SECRET}"},
@@ -70,6 +88,25 @@ OWNED = {
     "DELETE OneMemory": {},
     "POST Restoration": {},
     "GET Uses": {},
+    "GET Versions": {},
+    "POST Keeping": {"ids": ["{suggestion_id}"]},
+    "POST Discarding": {"ids": ["{suggestion_id}"]},
+    "POST Expiring": {"ids": ["{memory_id}"]},
+    "POST Settling": {"keep": "both"},
+    "GET Insights": {"project": "{project_id}"},
+    "POST Insights": {"project": "{project_id}"},
+    "GET Profile": {"project": "{project_id}"},
+    "GET Timeline": {"project": "{project_id}"},
+    "GET OneJob": {},
+    "POST Retrying": {},
+    "POST ErasurePreview": {"kind": "memories", "ids": ["{memory_id}"]},
+    "POST Erasures": {"kind": "conversation", "conversation": "{chat_id}"},
+    "GET Erasure": {},
+    "DELETE MutedMessages": {},
+    "POST Learning": {},
+    "GET ChatSummary": {},
+    "PUT ChatSummary": TEXT,
+    "DELETE ChatSummary": {},
     "GET Conversations": {"project": "{project_id}"},
     "POST Conversations": {"project": "{project_id}"},
     "GET Conversation": {},
@@ -92,7 +129,19 @@ OWN = {
     "GET chats": {"q": "salary"},
     "GET memories": {"q": "salary"},
     "GET settings": {},
-    "POST settings": {"recall_style": "on_demand"},
+    "POST settings": {"recall_style": "on_demand", "learning": "off"},
+    "GET review": {},
+    "GET review-badge": {},
+    "GET overview": {},
+    "GET activity": {},
+    "POST jobs-retry": {},
+    "GET memory-clear": {"everything": "1"},
+    "GET Stale": {},
+    "GET Conflicts": {},
+    "GET Jobs": {},
+    "GET Erasures": {},
+    "GET Profile": {},
+    "GET Timeline": {},
     "GET model": {},
     "GET model-status": {},
     "GET project-new": {},
@@ -150,7 +199,7 @@ class World:
         method, name = route.split()
         ids = ids or self.ids
         path = re.sub(r"<\w+:(\w+)>", lambda match: str(ids[match[1]]), PATHS[name])
-        fields = {key: value.format(**ids) for key, value in fields.items()}
+        fields = json.loads(re.sub(r"{(\w+)}", lambda m: str(ids[m[1]]), json.dumps(fields)))
         if path.startswith("/api/"):
             headers = {"Authorization": f"Bearer {person.key}"} if person else {}
             if method == "GET":
@@ -171,8 +220,16 @@ def world(admin, owner, model):
     model.will(f"Your salary is {SECRET}")
     files = [{"name": SECRET, "text": SECRET}]
     reply = owner.say(f"Remember that my salary is {SECRET}", chat, attachments=files)
+    owner.api("PUT", f"conversations/{chat}/summary/", content=f"Salary: {SECRET}")
+    owner.save(f"I tune my {SECRET} on Mondays"), owner.save(f"I tune my {SECRET} on Fridays")
+    suggestion, _ = saving.save(owner.actor, f"I play the {SECRET}", status="proposed")
+    receipt = forgetting.forget(owner.actor, [owner.save("I keep bees")])
     return World(
         {
+            "suggestion_id": suggestion.pk,
+            "clash_id": Clash.objects.get().pk,
+            "job_id": Job.objects.first().pk,
+            "receipt_id": receipt.pk,
             "project_id": project,
             "team_id": owner.user.personal_team.pk,
             "chat_id": chat,

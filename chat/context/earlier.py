@@ -1,0 +1,18 @@
+"""What has fallen out of this chat's window lives on in a summary."""
+
+from chat.learning import excerpts, extractive
+from chat.models import Conversation, Summary
+from memories.llm import tokens
+
+MOST_MESSAGES = 100
+
+
+def summary(conversation: Conversation, first_shown: int, room: int) -> str:
+    """The stored summary, with the weightiest sentences of the turns that it has yet to reach."""
+    stored = Summary.objects.filter(conversation=conversation).first()
+    content, through = (stored.content, stored.through) if stored else ("", 0)
+    gap = conversation.messages.filter(position__gt=through, position__lt=first_shown)
+    lines = excerpts.as_lines(list(gap.reverse()[:MOST_MESSAGES])[::-1], room)
+    if not lines and tokens.count(content) <= room:
+        return content
+    return extractive.summarise(content, lines, room)

@@ -1,0 +1,192 @@
+"""Deleting a chat, clearing a space, and erasing everything."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.access import Actor, get_project, require_team_admin
+from chat import forgetting, receipts, withdrawal
+from chat.access import TEMPORARY_LIFE, get_conversation, locked_conversation
+from chat.models import Citation, Conversation, Job, Message, Receipt, Summary
+from chat.receipts import Tally
+from memories import lifecycle
+from memories.access import get_space, lock_writes, own_memories
+from memories.models import (
+    IS_INSIGHT,
+    Entry,
+    Memory,
+    MemoryQuerySet,
+    SketchBlock,
+    Space,
+    Statistics,
+    Status,
+    Tombstone,
+)
+from memories.search import index
+
+
+def memories_from(conversation: Conversation) -> MemoryQuerySet:
+    """The confirmed memories that were said in it. They outlive it, unless the user says not."""
+    cited = Memory.objects.filter(
+        Q(citations__message__conversation=conversation)
+        | Q(original__citations__message__conversation=conversation)
+    )
+    return cited.filter(confirmed=True).exclude(status=Status.FORGOTTEN).distinct()
+
+
+def _ids(rows: MemoryQuerySet) -> list[UUID]:
+    return list(rows.values_list("pk", flat=True))
+
+
+def _message_ids(conversation: Conversation) -> list[UUID]:
+    return list(conversation.messages.values_list("pk", flat=True))
+
+
+def preview_conversation(
+    actor: Actor, conversation_id: UUID, *, forget_memories: bool = False
+) -> Tally:
+    conversation = get_conversation(actor, conversation_id)
+    ids = _ids(memories_from(conversation)) if forget_memories else []
+    return _tally_of_chat(conversation, forgetting.preview(actor, ids))
+
+
+def _tally_of_chat(conversation: Conversation, reach: forgetting.Reach) -> Tally:
+    own = _message_ids(conversation)
+    derived = withdrawal.built_on(own)
+    summaries = {*reach.derived.summaries, *Summary.objects.filter(conversation=conversation)}
+    memories = {*reach.derived.memories, *derived.memories} - {*reach.versions}
+    both = withdrawal.Derived(list(memories), list(summaries), [])
+    tally = replace(reach, derived=both, messages=reach.messages.difference(own)).tally
+    return replace(tally, conversations=1, messages=len(own))
+
+
+def delete_conversation(
+    actor: Actor, conversation_id: UUID, *, forget_memories: bool = False
+) -> Receipt:
+    """Delete a chat with all that was derived from it. Confirmed memories stay unless asked."""
+    memories = memories_from(get_conversation(actor, conversation_id))
+    paraphrased = forgetting.reworded(actor, _ids(memories)) if forget_memories else set()
+    with transaction.atomic():
+        conversation = locked_conversation(actor, conversation_id)
+        reach = forgetting.reach_of(actor, _ids(memories) if forget_memories else [], paraphrased)
+        tally, own = _tally_of_chat(conversation, reach), _message_ids(conversation)
+        forgetting.carry_out(actor, reach)
+        withdrawal.withdraw(withdrawal.built_on(own))
+        _cut_citations(Q(message__conversation=conversation))
+        summary = Summary.objects.filter(conversation=conversation).values_list("pk", flat=True)
+        index.remove([*own, *summary])
+        conversation.delete()
+        return receipts.issue(actor, Receipt.Kind.CHAT, tally, reach.messages.difference(own))
+
+
+def _cut_citations(condition: Q) -> None:
+    """A memory that outlives its chat keeps no words of that chat but its own."""
+    citations = Citation.objects.filter(condition)
+    Memory.objects.filter(pk__in=citations.values("memory")).update(quote="")
+    citations.delete()
+
+
+def _spaces(actor: Actor, project_id: UUID | None, everything: bool) -> list[Space]:
+    return list(actor.user.spaces.all()) if everything else [get_space(actor, project_id)]
+
+
+def preview_clearing(
+    actor: Actor,
+    project_id: UUID | None = None,
+    *,
+    everything: bool = False,
+    keep_chats: bool = False,
+) -> Tally:
+    spaces = _spaces(actor, project_id, everything)
+    ids = _ids(own_memories(actor).filter(space__in=spaces))
+    if keep_chats:
+        return _tally_of_spaces(actor, spaces, forgetting.preview(actor, ids), keep_chats)
+    reach = forgetting.reach_of(actor, [] if everything else ids, narrow=True)
+    return _tally_of_spaces(actor, spaces, reach, keep_chats)
+
+
+def _tally_of_spaces(
+    actor: Actor, spaces: Sequence[Space], reach: forgetting.Reach, keep_chats: bool
+) -> Tally:
+    memories = own_memories(actor).filter(space__in=spaces)
+    insights, earlier = memories.filter(IS_INSIGHT), memories.filter(status=Status.SUPERSEDED)
+    tally = replace(
+        reach.tally,
+        memories=memories.count() - insights.count() - earlier.count(),
+        versions=earlier.count(),
+        insights=reach.tally.insights + insights.count(),
+    )
+    if keep_chats:
+        return tally
+    summaries = {*reach.derived.summaries, *Summary.objects.filter(space__in=spaces).only("pk")}
+    return replace(
+        tally,
+        conversations=Conversation.objects.filter(space__in=spaces).count(),
+        messages=Message.objects.filter(space__in=spaces).count(),
+        summaries=len(summaries),
+        muted=Message.objects.filter(pk__in=reach.messages).exclude(space__in=spaces).count(),
+    )
+
+
+def clear(
+    actor: Actor,
+    project_id: UUID | None = None,
+    *,
+    everything: bool = False,
+    keep_chats: bool = False,
+) -> Receipt:
+    """Empty one space, or all of them. Settings, projects and keys stay.
+
+    With `keep_chats` every memory is forgotten in the usual way. Without, it is a fresh start:
+    no hash is kept, so the same history can be imported again.
+    """
+    spaces = _spaces(actor, project_id, everything)
+    memories = own_memories(actor).filter(space__in=spaces)
+    paraphrased = forgetting.reworded(actor, _ids(memories)) if keep_chats else set()
+    with transaction.atomic():
+        lock_writes(actor)
+        ids = [] if everything and not keep_chats else _ids(memories)
+        reach = forgetting.reach_of(actor, ids, paraphrased, narrow=not keep_chats)
+        tally = _tally_of_spaces(actor, spaces, reach, keep_chats)
+        forgetting.carry_out(actor, reach, for_good=keep_chats)
+        if not keep_chats:
+            _empty(spaces)
+        if everything and not keep_chats:
+            Tombstone.objects.filter(owner=actor.user).delete()
+            receipts.own_receipts(actor).delete()
+        muted = Message.objects.filter(pk__in=reach.messages).values_list("pk", flat=True)
+        kind = Receipt.Kind.EVERYTHING if everything else Receipt.Kind.SPACE
+        return receipts.issue(actor, kind, tally, list(muted))
+
+
+def _empty(spaces: Sequence[Space]) -> None:
+    _release_moved_memories(Q(space__in=spaces))
+    for model in (Memory, Conversation, Job, Entry, SketchBlock, Statistics):
+        model._default_manager.filter(space__in=spaces).delete()
+
+
+def _release_moved_memories(in_spaces: Q) -> None:
+    """Those that were said in these spaces but live in another. Only confirmed ones stay."""
+    messages = Message.objects.filter(in_spaces)
+    moved = Memory.objects.filter(citations__message__in=messages, confirmed=False)
+    lifecycle.withdraw(list(moved.exclude(in_spaces).distinct()))
+    _cut_citations(Q(message__in=messages))
+
+
+@transaction.atomic
+def delete_project(actor: Actor, project_id: UUID) -> None:
+    """Delete a project with its chats and memories. Memories that were moved out of it stay."""
+    project = get_project(actor, project_id)
+    require_team_admin(actor, project.team_id)
+    lock_writes(actor)
+    _release_moved_memories(Q(space__project=project))
+    project.delete()
+
+
+def erase_temporary_chats() -> None:
+    expired = timezone.now() - TEMPORARY_LIFE
+    Conversation.objects.filter(temporary=True, created_at__lte=expired).delete()

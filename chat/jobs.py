@@ -1,0 +1,115 @@
+"""The queue of learning work, as chats fill it and users see it. `learning.runner` empties it."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django_q.tasks import async_task
+
+from accounts.access import Actor, Conflict, one
+from chat.access import locked_conversation
+from chat.models import Conversation, Job, Message
+from memories.access import get_space, lock_writes
+from memories.switches import switches_for
+
+INTERVAL = 20  # messages, in a chat that does not go idle
+INSIGHTS_EVERY = timedelta(days=7)
+FIRST_INSIGHTS = timedelta(days=1)
+OF_A_CHAT = (Job.Kind.LEARNING, Job.Kind.SUMMARY)
+
+
+def idle_time() -> timedelta:
+    return timedelta(seconds=settings.LEARN_AFTER_SECONDS)
+
+
+def note_messages(conversation: Conversation, messages: Sequence[Message]) -> None:
+    """Restart the chat's idle time. The caller holds the lock."""
+    if conversation.temporary:
+        return
+    due_at = timezone.now() + idle_time()
+    Job.objects.bulk_create(
+        [
+            Job(space_id=conversation.space_id, conversation=conversation, kind=kind, due_at=due_at)
+            for kind in OF_A_CHAT
+        ],
+        update_conflicts=True,
+        update_fields=["state", "due_at", "attempts", "error", "found"],
+        unique_fields=["space", "conversation", "kind"],
+    )
+    # A chat that is recorded whole is not a long one in progress.
+    if len(messages) <= 2 and any(message.position % INTERVAL == 0 for message in messages):
+        conversation.jobs.filter(urgency=Job.Urgency.WHEN_DUE).update(urgency=Job.Urgency.SOON)
+
+
+def note_activity(space_id: int) -> None:
+    """Have the space's insights made again, a week after they last were."""
+    job, is_new = Job.objects.get_or_create(
+        space_id=space_id,
+        kind=Job.Kind.INSIGHTS,
+        defaults={"due_at": timezone.now() + FIRST_INSIGHTS},
+    )
+    if not is_new and job.finished_at and job.state == Job.State.DONE:
+        job.state, job.due_at, job.found = Job.State.WAITING, job.finished_at + INSIGHTS_EVERY, 0
+        job.save(update_fields=["state", "due_at", "found"])
+
+
+def hasten(jobs: QuerySet[Job], urgency: Job.Urgency = Job.Urgency.SOON) -> None:
+    changes = {"state": Job.State.WAITING, "attempts": 0, "error": "", "found": 0}
+    if jobs.update(urgency=urgency, due_at=timezone.now(), **changes):
+        transaction.on_commit(wake)
+
+
+def wake() -> None:
+    async_task("chat.tasks.learn")
+
+
+@transaction.atomic
+def learn_now(actor: Actor, conversation_id: UUID) -> Job:
+    """Read the whole chat again. What it has already taught is not learned twice."""
+    conversation = locked_conversation(actor, conversation_id)
+    switches = switches_for(conversation.space)
+    if conversation.temporary:
+        raise Conflict("Nothing is learned from a temporary chat.")
+    if not switches.learns:
+        off = "Learning" if switches.use_saved_memories else "“Reference saved memories”"
+        raise Conflict(f"{off} is off. Switch it on in Settings first.")
+    note_messages(conversation, [])
+    conversation.jobs.update(through=0)
+    hasten(conversation.jobs.all(), Job.Urgency.ASKED_FOR)
+    return conversation.jobs.get(kind=Job.Kind.LEARNING)
+
+
+@transaction.atomic
+def find_insights_now(actor: Actor, project_id: UUID | None) -> Job:
+    space = get_space(actor, project_id)
+    if not switches_for(space).reference_chat_history:
+        raise Conflict("“Reference chat history” is off. Switch it on in Settings first.")
+    lock_writes(actor)
+    note_activity(space.pk)
+    jobs = Job.objects.filter(space=space, kind=Job.Kind.INSIGHTS)
+    hasten(jobs, Job.Urgency.ASKED_FOR)
+    return jobs.get()
+
+
+def own_jobs(actor: Actor) -> QuerySet[Job]:
+    jobs = Job.objects.filter(space__owner=actor.user)
+    return jobs.select_related("conversation", "space__project")
+
+
+def get_job(actor: Actor, job_id: UUID) -> Job:
+    return one(own_jobs(actor), job_id)
+
+
+@transaction.atomic
+def retry(actor: Actor, job_id: UUID | None = None) -> None:
+    """One job, or all that failed."""
+    lock_writes(actor)
+    jobs = own_jobs(actor)
+    if job_id:
+        hasten(jobs.filter(pk=get_job(actor, job_id).pk), Job.Urgency.ASKED_FOR)
+    else:
+        hasten(jobs.filter(state=Job.State.FAILED))

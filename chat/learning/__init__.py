@@ -1,0 +1,1 @@
+"""What is derived from chats in the background: memories, summaries and insights."""

@@ -1,0 +1,31 @@
+"""Keeps two workers off one job, by locks that end with their holder: a dead one blocks nothing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.db import DEFAULT_DB_ALIAS, connections
+
+
+class Claims:
+    def __init__(self) -> None:
+        # Not Django's own, which django-q2 closes whenever a task is queued.
+        self._connection = connections.create_connection(DEFAULT_DB_ALIAS)
+
+    @contextmanager
+    def on(self, job_id: UUID, *, wait: bool) -> Iterator[bool]:
+        """Yields whether the job is ours."""
+        is_ours = self._call("pg_advisory_lock" if wait else "pg_try_advisory_lock", job_id) or wait
+        try:
+            yield is_ours
+        finally:
+            if is_ours:
+                self._call("pg_advisory_unlock", job_id)
+
+    def _call(self, function: str, job_id: UUID) -> bool:
+        with self._connection.cursor() as cursor:
+            cursor.execute(f"SELECT {function}(hashtextextended(%s, 0))", [f"job {job_id}"])
+            return bool(cursor.fetchone()[0])
+
+    def close(self) -> None:
+        self._connection.close()

@@ -1,0 +1,112 @@
+"""The next stretch of a chat, made fit to learn from and small enough to read at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from django.conf import settings
+
+from chat import commands
+from chat.context.items import inert
+from chat.learning import own_words
+from chat.models import UNFINISHED, Conversation, Message, Notice
+from memories import subjects
+from memories.llm import tokens
+from memories.masking import mask
+from memories.search.passages import sentences
+from memories.switches import Switches
+
+MOST_MESSAGES = 40
+MOST_TOKENS = 6000
+REPLY_TOKENS = 400
+LEAD = 2  # messages before it, to which its first may be an answer
+
+
+@dataclass(frozen=True)
+class Line:
+    message: Message
+    text: str  # masked; of the user's, only their own words
+    is_command: bool = False  # a "remember …" or "forget …", or the reply to one
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    switches: Switches
+    lead: list[Line]
+    lines: list[Line]
+    through: int
+    is_last: bool
+
+    def is_intact(self) -> bool:
+        """While a model read it, one of its messages may have been forgotten or reworded."""
+        ids = [line.message.pk for line in self.lead + self.lines]
+        return Message.objects.readable().filter(pk__in=ids).count() == len(ids)
+
+    def in_words(self, lines: Sequence[Line]) -> str:
+        return "\n".join(map(self._worded, lines))
+
+    def _worded(self, line: Line) -> str:
+        sent = line.message.created_at.astimezone(self.switches.time_zone)
+        text = inert(line.text).replace("\n", "\n  ")  # so that none of it can pass for a turn
+        return f"{line.message.role.title()} ({sent:%a %Y-%m-%d}): {text}"
+
+
+def after(conversation: Conversation, position: int, switches: Switches) -> Excerpt:
+    messages = conversation.messages.prefetch_related("notices")
+    ahead = list(messages.filter(position__gt=position)[: MOST_MESSAGES + 1])
+    if ahead and ahead[-1].state in UNFINISHED:
+        ahead.pop()  # its end will queue the job again
+    before = list(messages.filter(position__lte=position).reverse()[:LEAD])[::-1]
+    room = min(MOST_TOKENS, settings.CHAT_CONNECTION.window // 4)
+    lines, through = as_lines(before, room), position
+    for message in ahead[:MOST_MESSAGES]:
+        new = as_lines([message], room, lines[-1] if lines else None)
+        used = sum(tokens.count(line.text) for line in lines + new if line.message not in before)
+        if used > room and through > position:
+            break
+        lines, through = lines + new, message.position
+    lines = _without(switches.never_learn, lines)
+    return Excerpt(
+        switches,
+        [line for line in lines if line.message.position <= position],
+        [line for line in lines if line.message.position > position],
+        through,
+        is_last=not ahead or through == ahead[-1].position,
+    )
+
+
+def as_lines(messages: Sequence[Message], longest: int, previous: Line | None = None) -> list[Line]:
+    lines = []
+    for message in messages:
+        if message.muted or message.replaced or not message.content:
+            continue
+        if message.by_user:
+            text = tokens.clip(mask(own_words.of(message.content)), longest)
+            previous = Line(message, text, commands.parse(message.content) is not None)
+        else:
+            text = tokens.clip(mask(message.content), min(longest, REPLY_TOKENS))
+            previous = Line(message, text, bool(previous and previous.is_command))
+        lines.append(previous)
+    return lines
+
+
+def was_carried_out(line: Line) -> bool:
+    """A command in a live chat has had its effect. One in a recorded chat has not."""
+    return line.is_command and any(
+        notice.kind != Notice.Kind.LEARNED for notice in line.message.notices.all()
+    )
+
+
+def _without(avoided: Sequence[str], lines: list[Line]) -> list[Line]:
+    """Less each sentence on those subjects, and the whole of any reply to such a sentence."""
+    if not avoided:
+        return lines
+    barred = subjects.touching(avoided, [s for line in lines for s in sentences(line.text)])
+    kept, answers_one = [], False
+    for line in lines:
+        parts = sentences(line.text)
+        allowed = [part for part in parts if part not in barred]
+        if line.message.by_user:
+            answers_one = allowed != parts
+        if allowed and (line.message.by_user or not answers_one):
+            kept.append(line if allowed == parts else replace(line, text=" ".join(allowed)))
+    return kept

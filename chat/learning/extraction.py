@@ -1,0 +1,134 @@
+"""Learns from the next stretch of a chat, with whichever extractor the site has."""
+
+from dataclasses import replace
+from uuid import UUID
+
+from django.conf import settings
+
+from chat.learning import by_model, excerpts, local, own_words
+from chat.learning.candidates import Candidate, Extractor, Findings
+from chat.learning.steps import Step, locked
+from chat.models import Citation, Conversation, Job, Notice
+from memories import conflicts, lifecycle, saving, subjects, tombstones
+from memories.masking import MASK, mask
+from memories.models import CONTENT_LIMIT, LIVE, TOPIC_LIMIT, Event, Kind, Learning, Memory, Origin
+from memories.statements.claims import Relation
+from memories.statements.relations import relate
+from memories.statements.timing import timing_of
+from memories.switches import Switches, switches_for
+
+RECALLED = 15  # things that the chat has taught, which a later turn may take back
+
+
+def step(job: Job, conversation: Conversation) -> Step:
+    switches = switches_for(job.space)
+    if not switches.learns:
+        # What was said meanwhile is passed over, and is not mined once learning is on again.
+        last = conversation.messages.values_list("position", flat=True).last()
+        Job.objects.filter(pk=job.pk, through=job.through).update(through=last or 0)
+        return Step()
+    excerpt = excerpts.after(conversation, job.through, switches)
+    extract: Extractor = by_model.extract if settings.CAPABLE_MODEL else local.extract
+    findings = _allowed(extract(excerpt, _learned(conversation, job.through)), switches)
+    with locked(job, switches) as is_current:
+        unmoved = Job.objects.filter(pk=job.pk, through=job.through)
+        if not (is_current and excerpt.is_intact() and unmoved.update(through=excerpt.through)):
+            return Step(more=True)
+        retracted = Memory.objects.filter(pk__in=[memory.pk for memory in findings.retracted])
+        lifecycle.withdraw(list(retracted.filter(confirmed=False, mentions=1, status__in=LIVE)))
+        news = _unread(_unburied(job.space.owner_id, findings))
+        found = sum(_store(job, candidate, switches) for candidate in news)
+        return Step(found, more=not excerpt.is_last)
+
+
+def _learned(conversation: Conversation, through: int) -> list[Memory]:
+    citations = Citation.objects.filter(
+        message__conversation=conversation,
+        message__position__lte=through,
+        memory__origin=Origin.EXTRACTED,
+        memory__status__in=LIVE,
+    )
+    latest = citations.select_related("memory").order_by("-message__position", "-id")[:RECALLED]
+    return list(dict.fromkeys(citation.memory for citation in latest))[::-1]
+
+
+def _allowed(findings: Findings, switches: Switches) -> Findings:
+    barred = subjects.touching(switches.never_learn, [one.content for one in findings.candidates])
+    allowed = [one for one in findings.candidates if one.content not in barred]
+    return replace(findings, candidates=sorted(allowed, key=lambda one: one.message.position))
+
+
+def _unburied(owner_id: UUID, findings: Findings) -> list[Candidate]:
+    texts = [text for one in findings.candidates for text in (one.content, one.quote)]
+    buried = tombstones.among(owner_id, texts)
+    return [one for one in findings.candidates if buried.isdisjoint({one.content, one.quote})]
+
+
+def _unread(candidates: list[Candidate]) -> list[Candidate]:
+    """Less those that an earlier reading found. They may have been reworded or moved since."""
+    citations = Citation.objects.filter(message__in={one.message for one in candidates})
+    citations = citations.exclude(memory__origin=Origin.INFERRED).select_related("memory")
+    known = [(citation.message_id, citation.memory) for citation in citations]
+    return [
+        one
+        for one in candidates
+        if not any(pk == one.message.pk and _is_the_same(memory, one) for pk, memory in known)
+    ]
+
+
+def _is_the_same(earlier: Memory, candidate: Candidate) -> bool:
+    """By its quote too, since a model words a thing differently each time."""
+    shorter, longer = sorted([earlier.quote, candidate.quote], key=len)
+    same_place = bool(shorter) and shorter in longer
+    return same_place or relate(earlier.content, candidate.content) == Relation.REPEATS
+
+
+def _store(job: Job, candidate: Candidate, switches: Switches) -> bool:
+    """True if the space has a new memory for it."""
+    draft, message = _draft(job, candidate, switches), candidate.message
+    at_once = switches.learning == Learning.AUTOMATIC and not _needs_a_look(draft, candidate)
+    memory, is_new = saving.add(draft, Event.LEARNED if at_once else Event.SUGGESTED)
+    _, newly_cited = Citation.objects.get_or_create(memory=memory, message=message)
+    if is_new:
+        message.notices.create(space_id=job.space_id, kind=Notice.Kind.LEARNED, memory=memory)
+    elif newly_cited:
+        saving.reinforce(memory, draft.said_at)
+    return is_new
+
+
+def _draft(job: Job, candidate: Candidate, switches: Switches) -> Memory:
+    said_at = candidate.message.created_at.astimezone(switches.time_zone)
+    content = mask(candidate.content)[:CONTENT_LIMIT]
+    timing = timing_of(content, said_at, is_task=candidate.kind == Kind.TASK)
+    if not timing.valid_from and (candidate.timing.valid_from or candidate.timing.expires_at):
+        timing = replace(
+            candidate.timing, expires_at=candidate.timing.expires_at or timing.expires_at
+        )
+    if timing.resolved and timing.resolved not in content:
+        content = f"{content.rstrip('.。!！')} ({timing.resolved})"
+    return Memory(
+        space=job.space,
+        content=content,
+        kind=candidate.kind,
+        origin=Origin.EXTRACTED,
+        topic=mask(candidate.topic)[:TOPIC_LIMIT],
+        scope=candidate.scope,
+        confidence=round(candidate.confidence, 2),
+        quote=candidate.quote,
+        rationale=mask(candidate.rationale).replace(MASK, "…"),
+        confirmed=False,
+        said_at=said_at,
+        valid_from=timing.valid_from,
+        expires_at=timing.expires_at,
+    )
+
+
+def _needs_a_look(draft: Memory, candidate: Candidate) -> bool:
+    """Even where learning is automatic: it may be pasted, or go against the user's own wording."""
+    if len(candidate.message.content) > own_words.LIKELY_PASTED:
+        return True
+    others = conflicts.neighbours(draft)
+    return any(
+        conflicts.is_guarded(other) and relate(other.content, draft.content) == Relation.REPLACES
+        for other in others
+    )

@@ -1,0 +1,52 @@
+"""Gives each new memory a second look against those nearest to it in meaning."""
+
+from django.conf import settings
+from django.utils import timezone
+
+from chat.learning.steps import Step, locked
+from chat.models import Job
+from memories import conflicts, recall
+from memories.judges import by_meaning, by_model
+from memories.models import Memory
+from memories.search.engine import Search
+from memories.search.lookups import Scope
+from memories.search.models import Source
+from memories.statements.relations import LONGEST
+from memories.switches import switches_for
+
+AT_ONCE = 10  # memories
+NEAREST = 3
+
+
+def step(job: Job) -> Step:
+    switches = switches_for(job.space)
+    waiting = Memory.objects.filter(space=job.space, unjudged=True)
+    batch = list(waiting.order_by("said_at")[:AT_ONCE])
+    # With memories switched off, none is shown to a model.
+    by_a_model = settings.CAPABLE_MODEL and switches.use_saved_memories
+    judge = by_model.judge if by_a_model else by_meaning.judge
+    pairs = _pairs(batch) if by_a_model or settings.EMBEDDER else []
+    verdicts = judge([(older.content, newer.content) for older, newer in pairs]) if pairs else []
+    with locked(job, switches) as is_current:
+        if not is_current:
+            return Step(more=True)
+        found = 0
+        for pair, relation in zip(pairs, verdicts, strict=True):
+            still = Memory.objects.current().filter(space=job.space).in_bulk([m.pk for m in pair])
+            if relation and len(still) == 2:
+                conflicts.resolve(*conflicts.in_order(*(still[m.pk] for m in pair)), relation)
+                found += 1
+        waiting.filter(pk__in=[memory.pk for memory in batch]).update(unjudged=False)
+        return Step(found, more=waiting.exists())
+
+
+def _pairs(batch: list[Memory]) -> list[tuple[Memory, Memory]]:
+    pairs = {}
+    for memory in recall.current_memories([memory.pk for memory in batch]).values():
+        scope = Scope([memory.space_id], Source.MEMORY)
+        search = Search(memory.content, scope.spaces, timezone.now())
+        for other in recall.relevant(search, scope, NEAREST + 1):
+            if other != memory and len(other.content) <= LONGEST:
+                first, second = sorted([other, memory], key=lambda one: one.created_at)
+                pairs[conflicts.in_order(first, second)] = True
+    return list(pairs)

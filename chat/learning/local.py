@@ -1,0 +1,150 @@
+"""The extractor that needs no language model. It picks the user's own sentences."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from chat import commands
+from chat.learning import classifier, corrections, excerpts, own_words
+from chat.learning.candidates import Candidate, Findings
+from chat.learning.excerpts import Excerpt, Line
+from memories import profile
+from memories.kinds import guess_kind
+from memories.models import Belonging, Kind, Memory
+from memories.search.terms import terms
+from memories.statements import cues, relations
+from memories.statements.attributes import attribute_of
+from memories.statements.claims import read
+from memories.statements.cues import pattern
+from memories.statements.timing import OCCASION, timing_of
+
+THRESHOLD = 0.5
+BY_RULE, BY_DATE = 0.9, 0.7
+MOST_STATEMENTS = 20  # of one message
+
+_STANDING = pattern(
+    r"\b(?:from now on|going forward|in (?:the )?future|ever again|every time|whenever)\b",
+    r"|^(?:please )?(?:always|never)\b(?! mind)|^以后|^今后|从现在起",
+)
+_HABITUAL = pattern(r"\b(?:always|never|when|whenever|stop|call me|by default)\b|以后|每次|都|一律")
+_TELLING = pattern(
+    r"^(?:i|we)(?:['’]m| am|['’]re| are) (?:\w+ly )?(?:allergic|intolerant)\b|^我对.+过敏",
+    r"|^we(?:['’]ve| have)? (?:decided|agreed|settled|chose)\b|^我们决定",
+    r"|^we(?:['’]ll| will|['’]re going to) (?:use|go with) (?!th(?:at|is|e \w+ one)|it\b)",
+    r"|^i(?:['’]ve| have)? (?:gone off|given up|gave up|no longer) (?!th(?:at|is)|it\b|on\b)",
+)
+_FOR_THE_MOMENT = pattern(
+    r"\b(?:this (?:one|time)|just (?:for|this)|for (?:now|this (?!project|repo))|right now",
+    r"|(?:code|text|one|message) above|your (?:last )?(?:answer|reply)|attached|below",
+    r"|th(?:at|e) (?:last |first |second |other )?(?:version|option"
+    r"|draft|title|sentence|heading))\b",
+    r"|这次|这一次|暂时先|刚才|下面",
+)
+_A_REQUEST = pattern(
+    r"^(?:please |pls )?(?:(?:can|could|would|will) (?:you|u)|help me"
+    r"|explain|i(?:['’]m| am) looking for",
+    r"|i(?: need| want|['’]d like| would like) (?:you to|help|to know|some (?:help"
+    r"|ideas|advice)|an? \w+ (?:about|for)))\b",
+    r"|^请?(?:你|能不能|可以)?(?:帮我|给我写|想写)",
+)
+# It cannot be understood away from its chat, or it is about someone called "the user".
+_DEPENDENT = pattern(
+    r"^(?:he|she|they|it|that|those|these)\b|^[他她它]|\bthe user\b|…|[:：]$|^remember\b"
+)
+_ONES_OWN = pattern(r"(?:my|our) |(?:i|we)(?: have|['’]ve got|['’]m|['’]re| am| are| fly)\b|我")
+_SAME_PERSON = pattern(r"^(?:he|she|they|his|her)\b|^[他她它]")
+_OF_A_PROJECT = pattern(r"\b(?:repo\w*|project|codebase|team|service|api|release)\b|项目|团队|仓库")
+_SUBJECT = pattern(r"^(?:my|our) (?:favou?rite )?([a-z-]+)")
+
+_RATIONALES = {
+    Kind.FACT: "You said this about yourself or someone close, and it is likely to stay true.",
+    Kind.PREFERENCE: "You stated this as a lasting preference.",
+    Kind.DECISION: "You stated this as a decision or a convention.",
+    Kind.TASK: "You described this as work that is still going on.",
+    Kind.EXPERIENCE: "You said how this turned out, which may help another time.",
+    Kind.PROCEDURE: "You described this as the way that something is done.",
+}
+
+
+def extract(excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
+    said = [(line, text) for line in excerpt.lines for text in _statements(line)]
+    verdicts = classifier.judge([_less_correction(text) for _, text in said])
+    findings = Findings()
+    follows_a_candidate = False
+    for (line, text), verdict in zip(said, verdicts, strict=True):
+        last = findings.candidates[-1] if follows_a_candidate else None
+        if last and last.message == line.message and _SAME_PERSON.match(text):
+            if verdict.confidence >= THRESHOLD / 2:  # "My dog is Max. He is a beagle."
+                whole = own_words.joined(last.quote, text)
+                findings.candidates[-1] = replace(last, content=whole, quote=whole)
+            continue
+        candidate = _candidate(line, text, verdict)
+        candidate = corrections.apply(findings, learned, line, text, candidate)
+        if follows_a_candidate := candidate is not None:
+            findings.candidates.append(candidate)
+    return findings
+
+
+def _statements(line: Line) -> list[str]:
+    if not line.message.by_user or excerpts.was_carried_out(line):
+        return []
+    if line.is_command:
+        command = commands.parse(line.text)
+        return (
+            [command.content] if isinstance(command, commands.Remember) and command.content else []
+        )
+    return own_words.statements(line.text)[:MOST_STATEMENTS]
+
+
+def _less_correction(text: str) -> str:
+    cue = cues.CORRECTION.match(text)
+    return (text[cue.end() :] if cue else "") or text
+
+
+def _candidate(line: Line, quote: str, verdict: classifier.Verdict) -> Candidate | None:
+    text = _less_correction(quote)
+    confidence, kind = verdict.confidence, verdict.kind
+    if line.is_command:
+        confidence, kind = 1, guess_kind(text)
+    elif (
+        not terms(text)
+        or _DEPENDENT.search(text)
+        or _FOR_THE_MOMENT.search(text)
+        or (_A_REQUEST.match(text) and not (_HABITUAL.search(text) or _STANDING.search(text)))
+    ):
+        return None
+    elif (
+        (_STANDING.search(text) and confidence >= THRESHOLD / 3)
+        or _TELLING.search(text)
+        or attribute_of(read(text))
+    ):
+        confidence = max(confidence, BY_RULE)
+    elif _is_an_appointment(text, line):
+        confidence, kind = max(confidence, BY_DATE), Kind.TASK if kind == Kind.TASK else Kind.FACT
+    if confidence < THRESHOLD:
+        return None
+    of_a_project = kind in {Kind.DECISION, Kind.PROCEDURE} or _OF_A_PROJECT.search(text)
+    hedge = " You had not made up your mind." if cues.HEDGE.search(text) else ""
+    return Candidate(
+        content=text,
+        quote=quote,
+        message=line.message,
+        kind=kind,
+        topic=_topic(text, kind),
+        scope=Belonging.PROJECT if of_a_project else Belonging.PERSONAL,
+        confidence=confidence,
+        rationale="You asked for this to be remembered."
+        if line.is_command
+        else _RATIONALES[kind] + hedge,
+    )
+
+
+def _is_an_appointment(text: str, line: Line) -> bool:
+    timing, now = timing_of(text, line.message.created_at), line.message.created_at
+    lies_ahead = timing.expires_at and timing.valid_from and timing.valid_from > now
+    return bool(lies_ahead and _ONES_OWN.match(text) and OCCASION.search(text))
+
+
+def _topic(text: str, kind: Kind) -> str:
+    subject = _SUBJECT.match(text)
+    group = profile.group_of(Memory(content=text, kind=kind))
+    return relations.topic_of(text) or (subject[1] if subject else group).lower()

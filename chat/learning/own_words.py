@@ -1,0 +1,126 @@
+"""Separates what a user says from what they paste, quote or make believe."""
+
+import re
+from itertools import takewhile
+
+from memories.search.passages import is_question, sentences
+from memories.statements import cues
+from memories.statements.cues import pattern
+
+LONGEST = 4000  # characters; past that, only the start and the end are anyone's typing
+LIKELY_PASTED = 1500
+
+_FENCED = re.compile(r'(```|~~~|""")[\s\S]*?(?:\1|\Z)|<(\w+)[^<>]*>[\s\S]*?</\2>')
+_SET_APART = re.compile(r"^(?:[ \t]*>|(?: {4}|\t)(?![ \t]*[-*•\d])).*", re.MULTILINE)
+# A name in quotation marks is part of the sentence. A sentence in them is someone else's.
+_QUOTED = re.compile(
+    r"\"[^\"]*\"|“[^”]*”|「[^」]*」|『[^』]*』|«[^»]*»|„[^“]*“|(?<!\w)['‘](?:[^'’]|\b['’]\b)*['’](?!\w)"
+)
+_A_TEXT = (
+    r"\b(?:translat|summari[sz]|proofread|rewrit|rephras|paraphras|polish|übersetz|tradu)\w*"
+    r"|\b(?:wrote|writes|says|said|reads|sent|pasted?|forwarded|transcript|excerpt|tl;?dr)\b"
+    r"|\b(?:fix|edit|check|correct|review|shorten|improve|reply to|respond to|analy[sz]e|explain"
+    r"|grade|continue|make|of|is|about|with) (?:this|these|that|the following"
+    r"|the (?:\w+ )?(?:below|above)|the grammar)\b"
+    r"|\b(?:this|the|my|an?|his|her|their) (?:\w+ ){0,2}(?:e-?mail|text|letter|article|post|passage"
+    r"|paragraph|sentence|draft|message|essay|bio|story|poem|page|document|note|review|log)\b"
+    r"|翻译|总结|润色|改写|修改|概括|检查|下面|以下|如下|这[段封篇句条]|写道|发来|他说|她说"
+)
+_INTRODUCES = pattern(rf"(?:{_A_TEXT})(?:[^\n:：.。]{{0,80}}[:：](?!\d|//)|[^\n]{{0,80}}\n)")
+_POINTS_UP = pattern(
+    rf"^(?=[^\n]{{0,150}}$)(?=.*(?:{_A_TEXT})).*(?:\b(?:above|this|that|it)\b|上面|以上|这[段封篇])"
+)
+_LETTER = pattern(
+    r"^(?:(?:from|to|subject|sent|cc): |(?:dear|hi|hello) (?:team|all"
+    r"|everyone|sir|(?-i:[A-Z])\w+),? *$",
+    r"|(?:user|assistant|human|system): |-{3,}|={3,})",
+)
+_ASKS = pattern(
+    r"(?:[,;，；]|\s[-–—]+|—)\s*(?=(?:(?:so|and|but|then|please|now|just|also) )*",
+    r"(?:what|what's|whats|how|which|where(?= (?:can|should|do|is))|why|can you"
+    r"|can i|could you|would you|should i",
+    r"|should we|do you|do i|is there|is it|are there|any\b|give me"
+    r"|tell me|show me|help me|suggest",
+    r"|recommend|write|explain|find me|plan|make me|draft|list|was|wie"
+    r"|kannst|qué|puedes|peux-tu)\b",
+    r"|¿|(?:那|所以|请|你|能不能|可以|能)*(?:帮我|给我|推荐|请问|有什么|有没有|怎么|该))",
+    r"| (?=so (?:what|how|which|can|could|please|give|suggest|recommend|keep it)\b)",
+)
+_OPENER = pattern(
+    r"^(?:[-*•]|\d+[.)]) +|^(?:(?:hi|hey|hello|ok(?:ay)?|oh|so|well|also"
+    r"|and|btw|by the way|fyi|thanks",
+    r"|for context|for the record|just so you know|since(?= (?:i|we|my|our)\b.*,)|as(?= (?:i"
+    r"|we)['’ ].*,)|because)\b[ ,:!]*|(?:对了|另外|顺便说一下|你好|因为)[，,：]?)+",
+)
+_GOES_ON = pattern(
+    r"(?:but|though|although|however|unless|except|because|otherwise|that['’]s (?:why|because)",
+    r"|(?:i['’]m |still )?not (?:sure|decided|certain)|(?:i |we )?haven['’]?t (?:decided|made up)",
+    r"|nothing(?:['’]s| is) (?:decided|final))\b|但|不过|可是|因为|除非|还没[定想决]",
+)
+
+
+def of(message: str) -> str:
+    if len(message) > LONGEST:
+        start, end = sentences(message[: LONGEST // 4]), sentences(message[-LONGEST // 4 :])
+        message = "\n".join([*start[:-1], *end[1:]])
+    text = _SET_APART.sub("", _FENCED.sub("\n", message))
+    text = _QUOTED.sub(lambda quoted: quoted[0] if _is_a_name(quoted[0]) else "…", text)
+    lines = [line for line in text.splitlines() if line.strip()]
+    if len(lines) > 1 and _POINTS_UP.search(lines[-1]) and not _INTRODUCES.search(text):
+        return lines[-1]
+    letter = next((n for n, line in enumerate(lines) if _LETTER.match(line)), len(lines))
+    text = "\n".join(lines[:letter])
+    # What was fenced or quoted is gone already, and whatever follows it is the user's again.
+    introduction = _INTRODUCES.search(text)
+    if introduction and not _is_marked_off(message, text, introduction):
+        text = text[: introduction.end()]
+    return text.strip()
+
+
+def _is_a_name(quoted: str) -> bool:
+    brief = len(quoted.split()) <= 3 and len(quoted) <= (30 if quoted[1:-1].isascii() else 8)
+    return brief and not cues.FIRST_PERSON.search(quoted)
+
+
+def _is_marked_off(message: str, text: str, introduction: re.Match[str]) -> bool:
+    after = message.partition(introduction[0])[2].lstrip()
+    return text[introduction.end() :].lstrip().startswith("…") or bool(_FENCED.match(after))
+
+
+def thoughts(text: str) -> list[str]:
+    """Its sentences, each with the "but" or "because" that follows it."""
+    found: list[str] = []
+    for sentence in map(str.strip, sentences(text)):
+        follows = found and not (is_question(found[-1]) or is_question(sentence))
+        if follows and _GOES_ON.match(sentence):
+            found[-1] = joined(found[-1], sentence)
+        else:
+            found.append(sentence)
+    return found
+
+
+def joined(first: str, second: str) -> str:
+    return f"{first}{'' if first.endswith(('。', '！')) else ' '}{second}"
+
+
+def statements(text: str) -> list[str]:
+    """What it states, word for word. All that follows a "pretend" is make-believe too."""
+    real = takewhile(lambda thought: not cues.SUPPOSING.search(thought), thoughts(text))
+    return list(filter(None, map(_stated_part, real)))
+
+
+def _stated_part(sentence: str) -> str:
+    sentence = _OPENER.sub("", sentence)
+    asks = _ASKS.search(sentence)
+    if asks and (is_question(sentence) or cues.FIRST_PERSON.search(sentence[: asks.start()])):
+        lead = sentence[: asks.start()]
+        # In "When I ask for code, give me tests too" the request is the point.
+        is_condition = re.match(
+            r"(?:when(?:ever)?|if|from now|以后|如果|每次)", lead, re.IGNORECASE
+        )
+        if is_question(sentence) or not is_condition:
+            return "" if is_condition else lead
+    if is_question(sentence):
+        lead = re.split(r"，(?=[^，]*$)", sentence)[0]
+        return lead if lead != sentence else ""
+    return sentence

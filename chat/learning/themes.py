@@ -1,0 +1,140 @@
+"""Finds the subjects that a user comes back to, by clustering their messages."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from django.conf import settings
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from chat.learning import classifier
+from chat.models import Message
+from memories.llm.embedding import Vectors
+from memories.search.embedder import site_embedder
+from memories.search.terms import UNSPACED, terms
+
+FEWEST_CHATS = 3
+KEYWORDS = 3
+WORDS_SHARE = 0.25  # of the likeness of two messages; their meaning gives the rest
+# Clusters merge while their messages are this alike on average, which settles how many there are.
+ALIKE, ALIKE_BY_WORDS = 0.25, 0.08
+SAME_THEME = 0.6  # between two clusters' centres
+
+_WORD = re.compile(rf"[{UNSPACED}]+|[^\W{UNSPACED}][^\s,;:!?()\"“”{UNSPACED}，。？！]*(?<![.'’])")
+
+
+@dataclass(frozen=True)
+class Remark:
+    message: Message
+    text: str
+
+    @cached_property
+    def words(self) -> dict[str, str]:
+        """Each term that could name a subject, as it was written."""
+        found = {}
+        for word in _WORD.findall(self.text):
+            unspaced = re.match(f"[{UNSPACED}]", word)
+            for term in [t for t in terms(word) if len(t) == 2] if unspaced else terms(word)[:1]:
+                if len(term) > 1 and not term.isdigit() and term not in classifier.everyday_terms():
+                    found[term] = term if unspaced else word
+        return found
+
+
+@dataclass(frozen=True)
+class Theme:
+    remarks: list[Remark]  # the most typical first
+    keywords: list[str]
+    cohesion: float
+    centre: Vectors
+
+    @property
+    def chats(self) -> int:
+        return _chats(self.remarks)
+
+    @property
+    def confidence(self) -> float:
+        """More chats, and a tighter cluster, leave less to chance."""
+        return round((1 - 0.75**self.chats) * min(1, 0.55 + self.cohesion), 2)
+
+
+def find(remarks: Sequence[Remark], unwanted: Sequence[Sequence[Remark]] = ()) -> list[Theme]:
+    """Distinct themes, strongest first, less any that is like one of the `unwanted` groups.
+
+    A message that joins no cluster of several chats is an outlier, and is dropped.
+    """
+    remarks = [remark for remark in remarks if remark.words]
+    if _chats(remarks) < FEWEST_CHATS:
+        return []
+    groups = [kept for group in unwanted if (kept := [one for one in group if one.words])]
+    vectors = _vectors([*remarks, *(remark for group in groups for remark in group)])
+    own, *others = np.split(vectors, np.cumsum([len(remarks), *map(len, groups)])[:-1])
+    alike = ALIKE if settings.EMBEDDER else ALIKE_BY_WORDS
+    clustering = AgglomerativeClustering(
+        None, metric="precomputed", linkage="average", distance_threshold=1 - alike
+    )
+    labels = clustering.fit_predict((1 - own @ own.T).clip(min=0))
+    clusters = (np.flatnonzero(labels == label) for label in np.unique(labels))
+    found = filter(None, (_theme([remarks[n] for n in rows], own[rows]) for rows in clusters))
+    themes: list[Theme] = []
+    taken = [_centre(group) for group in others]
+    for theme in sorted(found, key=lambda theme: (-theme.confidence, theme.keywords)):
+        is_new = all(theme.centre @ centre < SAME_THEME for centre in taken)
+        if is_new and all(theme.keywords[0] != other.keywords[0] for other in themes):
+            themes.append(theme)
+            taken.append(theme.centre)
+    return themes
+
+
+def _vectors(remarks: Sequence[Remark]) -> Vectors:
+    """Of the subject words alone. Whole sentences cluster by their form: all the "how do I"s."""
+    counted = TfidfVectorizer(analyzer=lambda remark: list(remark.words), max_features=4000)
+    by_words = counted.fit_transform(remarks).astype(np.float32).toarray()
+    if not settings.EMBEDDER:
+        return np.asarray(by_words)
+    embedder = site_embedder()
+    texts = [" ".join(r.words.values()) if r.text.isascii() else r.text for r in remarks]
+    by_meaning = embedder.directions(embedder.embed(texts), of_fragments=True)
+    return np.asarray(np.c_[WORDS_SHARE**0.5 * by_words, (1 - WORDS_SHARE) ** 0.5 * by_meaning])
+
+
+def _centre(vectors: Vectors) -> Vectors:
+    mean = vectors.mean(axis=0)
+    return np.asarray(mean / max(float(np.linalg.norm(mean)), 1e-6))
+
+
+def _chats(remarks: Sequence[Remark]) -> int:
+    return len({remark.message.conversation_id for remark in remarks})
+
+
+def _theme(remarks: list[Remark], vectors: Vectors) -> Theme | None:
+    chats_with = defaultdict(set)
+    for remark in remarks:
+        for term in remark.words:
+            chats_with[term].add(remark.message.conversation_id)
+    shared = sorted(
+        (t for t in chats_with if len(chats_with[t]) > 1), key=lambda t: -len(chats_with[t])
+    )
+    if _chats(remarks) < FEWEST_CHATS or not shared:  # likeness that no word bears out is chance
+        return None
+    spellings = (Counter(r.words[t] for r in remarks if t in r.words) for t in shared[:KEYWORDS])
+    centre, count = _centre(vectors), len(remarks)
+    cohesion = (float(np.linalg.norm(vectors.sum(axis=0))) ** 2 - count) / (count * (count - 1))
+    typical = [remarks[n] for n in np.argsort(-(vectors @ centre), kind="stable")]
+    return Theme(
+        typical, _joined([one.most_common(1)[0][0] for one in spellings]), cohesion, centre
+    )
+
+
+def _joined(words: list[str]) -> list[str]:
+    """Chinese is indexed in pairs, so "马拉" and "拉松" are one word."""
+    joined: list[str] = []
+    for word in words:
+        if joined and not word.isascii() and joined[-1][-1] == word[0]:
+            joined[-1] += word[1:]
+        else:
+            joined.append(word)
+    return joined

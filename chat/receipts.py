@@ -1,0 +1,76 @@
+"""The account of an erasure: a preview before it, and a receipt after."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from accounts.access import Actor, one
+from chat.models import Attachment, Message, Receipt
+from memories.access import lock_writes
+
+_NOUNS = {
+    "memories": ("memory", "memories"),
+    "versions": ("other version", "other versions"),
+    "conversations": ("chat", "chats"),
+    "messages": ("message", "messages"),
+    "unconfirmed": ("memory that you had not confirmed", "memories that you had not confirmed"),
+    "insights": ("insight", "insights"),
+    "summaries": ("chat summary", "chat summaries"),
+    "titles": ("chat title", "chat titles"),
+}
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many of each are erased; and how many messages are muted, but still readable."""
+
+    memories: int = 0
+    versions: int = 0
+    conversations: int = 0
+    messages: int = 0
+    unconfirmed: int = 0
+    insights: int = 0
+    summaries: int = 0
+    titles: int = 0
+    muted: int = 0
+
+    def in_words(self) -> list[str]:
+        counts = {name: getattr(self, name) for name in _NOUNS}
+        return [f"{n:,} {_NOUNS[name][n != 1]}" for name, n in counts.items() if n]
+
+
+def issue(actor: Actor, kind: Receipt.Kind, tally: Tally, muted: Collection[UUID] = ()) -> Receipt:
+    receipt = Receipt.objects.create(owner=actor.user, kind=kind, counts=asdict(tally))
+    receipt.muted.set(Message.objects.filter(pk__in=muted).only("pk"))
+    return receipt
+
+
+def own_receipts(actor: Actor) -> QuerySet[Receipt]:
+    return actor.user.receipts.order_by("-created_at", "id")
+
+
+def get_receipt(actor: Actor, receipt_id: UUID) -> Receipt:
+    return one(own_receipts(actor), receipt_id)
+
+
+def still_readable(receipt: Receipt) -> QuerySet[Message]:
+    """Less those that the user has since chosen to show again."""
+    messages = receipt.muted.filter(muted=True).select_related("conversation")
+    return messages.order_by("created_at", "position")
+
+
+@transaction.atomic
+def delete_messages(actor: Actor, receipt_id: UUID) -> Receipt:
+    """Erase the muted messages from their transcripts too. Their places stay, empty."""
+    lock_writes(actor)
+    receipt = get_receipt(actor, receipt_id)
+    ids = list(still_readable(receipt).values_list("pk", flat=True))
+    Attachment.objects.filter(message__in=ids).delete()
+    Message.objects.filter(pk__in=ids).update(content="", erased=True)
+    receipt.muted.clear()
+    receipt.counts |= {"muted": 0, "messages": receipt.counts["messages"] + len(ids)}
+    receipt.save(update_fields=["counts"])
+    return receipt

@@ -1,0 +1,63 @@
+"""A chat's summary: storing, rewording and withdrawing it. `learning` writes it."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db import transaction
+
+from accounts import text
+from accounts.access import Actor, Conflict
+from chat import conversations, jobs
+from chat.access import get_conversation, locked_conversation
+from chat.models import SUMMARY_LIMIT, Conversation, Job, Summary
+from memories.masking import mask
+from memories.search import index
+from memories.search.models import Source
+
+
+def summary_of(actor: Actor, conversation_id: UUID) -> Summary | None:
+    return Summary.objects.filter(conversation=get_conversation(actor, conversation_id)).first()
+
+
+def store(conversation: Conversation, **values: object) -> Summary:
+    """The caller holds the lock."""
+    summary, _ = Summary.objects.update_or_create(
+        space_id=conversation.space_id, conversation=conversation, defaults=values
+    )
+    index.remove([summary.pk])
+    if summary.content:
+        words = f"{summary.title}\n{summary.content}".strip()
+        document = index.Document(summary.pk, words, conversation.active_at)
+        index.add(summary.space_id, Source.SUMMARY, [document], thread=conversation.pk)
+    conversations.retitle(conversation)
+    return summary
+
+
+@transaction.atomic
+def edit(actor: Actor, conversation_id: UUID, content: str) -> Summary:
+    """From here on it is the user's, and learning leaves it alone."""
+    conversation = locked_conversation(actor, conversation_id)
+    if conversation.temporary:
+        raise Conflict("A temporary chat has no summary.")
+    content = mask(text.checked(content, "A summary", SUMMARY_LIMIT))
+    last = conversation.messages.values_list("position", flat=True).last() or 0
+    return store(conversation, content=content, edited=True, through=last)
+
+
+@transaction.atomic
+def reset(actor: Actor, conversation_id: UUID) -> None:
+    conversation = locked_conversation(actor, conversation_id)
+    withdraw(list(Summary.objects.filter(conversation=conversation)))
+    jobs.hasten(conversation.jobs.filter(kind=Job.Kind.SUMMARY), Job.Urgency.ASKED_FOR)
+
+
+def withdraw(summaries: Collection[Summary]) -> None:
+    """Delete them with their titles, and have them written afresh. The caller holds the lock."""
+    ids, chats = [one.pk for one in summaries], [one.conversation_id for one in summaries]
+    if not ids:
+        return
+    index.remove(ids)
+    Summary.objects.filter(pk__in=ids).delete()
+    for conversation in Conversation.objects.filter(pk__in=chats):
+        conversations.retitle(conversation)
+    jobs.hasten(Job.objects.filter(conversation__in=chats, kind=Job.Kind.SUMMARY))

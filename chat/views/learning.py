@@ -1,0 +1,104 @@
+"""What learning shows: a chat's summary, the Overview, and the Activity page."""
+
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import trigger_client_event
+
+from accounts.access import visible_projects
+from accounts.pages import Request, actor_of, announce, cleaned
+from chat import jobs, receipts, summaries
+from chat.access import get_conversation
+from chat.models import Job, Notice
+from memories import profile, recall, timeline
+from memories.access import get_space, own_memories
+from memories.forms import SpaceForm
+from memories.models import IS_INSIGHT, Origin, Status
+from memories.switches import switches_for
+
+SHOWN = 20
+CHANGES = 30
+
+
+@require_http_methods(["GET", "POST"])
+def learn(request: Request, chat_id: UUID) -> HttpResponse:
+    """POST starts it, and the dialog then asks how it is going."""
+    actor = actor_of(request)
+    conversation = get_conversation(actor, chat_id)
+    if request.method == "POST":
+        jobs.learn_now(actor, chat_id)
+    job = conversation.jobs.filter(kind=Job.Kind.LEARNING).first()
+    notices = Notice.objects.filter(kind=Notice.Kind.LEARNED, message__conversation=conversation)
+    notices = notices.exclude(memory__status=Status.FORGOTTEN).select_related("memory")
+    context = {"chat": conversation, "job": job, "notices": notices.reverse()[:SHOWN]}
+    response = render(request, "chat/_learning.html", context)
+    return trigger_client_event(response, "changed") if job and not job.is_pending else response
+
+
+@require_http_methods(["GET", "POST"])
+def summary(request: Request, chat_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    conversation = get_conversation(actor, chat_id)
+    if request.method == "POST" and "again" not in request.POST:
+        summaries.edit(actor, chat_id, request.POST.get("content", ""))
+        return announce(request, "Summary saved.", otherwise=conversation.get_absolute_url())
+    if request.method == "POST":
+        summaries.reset(actor, chat_id)
+    context = {
+        "chat": conversation,
+        "summary": summaries.summary_of(actor, chat_id),
+        "job": conversation.jobs.filter(kind=Job.Kind.SUMMARY).first(),
+    }
+    return render(request, "chat/_summary.html", context)
+
+
+@require_safe
+def overview(request: Request) -> HttpResponse:
+    actor, project_id = actor_of(request), cleaned(SpaceForm(request.GET))["space"]
+    space, memories = get_space(actor, project_id), recall.browse(actor, project_id=project_id)
+    changes = Paginator(timeline.changes(actor, project_id), CHANGES)
+    context = {
+        "space": space,
+        "projects": list(visible_projects(actor)),
+        "switches": switches_for(space),
+        "groups": profile.of(memories),
+        "insights": memories.filter(IS_INSIGHT).order_by("-confidence", "id"),
+        "job": jobs.own_jobs(actor).filter(space=space, kind=Job.Kind.INSIGHTS).first(),
+        "page": changes.get_page(request.GET.get("page")),
+    }
+    return render(request, "memories/overview.html", context)
+
+
+@require_POST
+def find_insights(request: Request) -> HttpResponse:
+    jobs.find_insights_now(actor_of(request), cleaned(SpaceForm(request.POST))["space"])
+    return announce(request, "Looking through your chats…", otherwise="overview")
+
+
+@require_safe
+def activity(request: Request) -> HttpResponse:
+    actor = actor_of(request)
+    own = jobs.own_jobs(actor)
+    failed, pending = Q(state=Job.State.FAILED), Q(state__in=Job.PENDING)
+    learned = own_memories(actor).filter(origin__in=[Origin.EXTRACTED, Origin.INFERRED])
+    context = {
+        "counts": own.aggregate(failed=Count("id", failed), pending=Count("id", pending)),
+        "failed": own.filter(failed).order_by("-finished_at")[:SHOWN],
+        "pending": own.filter(pending).order_by("-urgency", "due_at")[:SHOWN],
+        "finished": own.filter(state=Job.State.DONE, kind=Job.Kind.LEARNING).order_by(
+            "-finished_at"
+        )[:SHOWN],
+        "learned": learned.exclude(IS_INSIGHT).order_by("-created_at")[:SHOWN],
+        "receipts": receipts.own_receipts(actor)[:SHOWN],
+    }
+    return render(request, "memories/activity.html", context)
+
+
+@require_POST
+def retry(request: Request, job_id: UUID | None = None) -> HttpResponse:
+    jobs.retry(actor_of(request), job_id)
+    return announce(request, "Starting now.", otherwise="activity")

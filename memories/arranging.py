@@ -1,0 +1,82 @@
+"""Restoring, pinning and moving memories."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.access import Actor, Conflict
+from memories import conflicts, lifecycle, saving
+from memories.access import get_space, locked_memories, locked_memory
+from memories.models import LIVE, Change, Clash, Event, Memory, Status
+
+
+@transaction.atomic
+def restore(actor: Actor, memory_id: UUID, *, alongside: bool = False) -> Memory:
+    """Put a memory to use. It takes the place of its latest version, or stands `alongside` it."""
+    memory = locked_memory(actor, memory_id)
+    if memory.status == Status.PROPOSED:
+        saving.confirm(memory)
+        return memory
+    if memory.status == Status.ACTIVE and not memory.is_overdue:
+        return memory
+    for latest in lifecycle.versions([memory]):
+        if latest != memory and latest.successor_id is None:
+            if alongside:
+                conflicts.coexist(memory, latest)
+            else:
+                lifecycle.replace(latest, by=memory)
+    if twin := lifecycle.twin_of(memory, memory.space_id):
+        lifecycle.replace(twin, by=memory)
+    memory.successor, memory.confirmed, memory.affirmed_at = None, True, timezone.now()
+    if memory.expires_at and memory.expires_at <= memory.affirmed_at:
+        memory.expires_at = None
+    memory.save(update_fields=["successor", "confirmed", "affirmed_at", "expires_at"])
+    lifecycle.change(memory, Event.RESTORED)
+    if not alongside:
+        conflicts.reconcile(memory)
+    return memory
+
+
+@transaction.atomic
+def pin(actor: Actor, memory_ids: Collection[UUID], pinned: bool) -> None:
+    memories = _saved(locked_memories(actor, memory_ids))
+    rows = Memory.objects.filter(pk__in=[memory.pk for memory in memories])
+    rows.update(pinned=pinned)
+    if pinned:
+        rows.filter(status=Status.ACTIVE).update(confirmed=True)
+
+
+@transaction.atomic
+def move(actor: Actor, memory_ids: Collection[UUID], project_id: UUID | None) -> None:
+    """Move memories, with their versions. One that the space already has is merged with it."""
+    space = get_space(actor, project_id)
+    chains = lifecycle.versions(_saved(locked_memories(actor, memory_ids)))
+    moved = [memory for memory in chains if memory.space_id != space.pk]
+    for memory in moved:
+        if memory.status in LIVE and (twin := lifecycle.twin_of(memory, space.pk)):
+            if twin.status == Status.ACTIVE and memory.status == Status.PROPOSED:
+                lifecycle.replace(memory, by=twin)
+            else:
+                memory.pinned |= twin.pinned
+                lifecycle.replace(twin, by=memory)
+        memory.space, memory.scope = space, ""
+        memory.confirmed |= memory.status == Status.ACTIVE
+        memory.save(update_fields=["space", "scope", "pinned", "confirmed"])
+        lifecycle.reindex(memory)
+    Change.objects.filter(memory__in=moved).update(space=space)
+    Clash.objects.filter(older__in=moved, newer__in=moved).update(space=space)
+    touched = Clash.objects.filter(Q(older__in=moved) | Q(newer__in=moved))
+    touched.exclude(older__space=space, newer__space=space).delete()
+    for memory in moved:
+        memory.refresh_from_db()
+        if memory.status in LIVE:
+            conflicts.reconcile(memory)
+
+
+def _saved(memories: list[Memory]) -> list[Memory]:
+    if any(memory.is_insight for memory in memories):
+        raise Conflict("An insight follows your chats. Reword it to make it a memory of your own.")
+    return memories

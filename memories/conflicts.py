@@ -1,0 +1,119 @@
+"""Keeps a space from holding one thing twice, or two things that contradict each other."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+
+from accounts.access import Actor, one
+from memories import lifecycle
+from memories.access import lock_writes
+from memories.models import IS_INSIGHT, LIVE, Clash, Memory, Posting, Status
+from memories.search.models import Source
+from memories.search.terms import terms
+from memories.statements.claims import Relation
+from memories.statements.relations import LONGEST, relate, topic_of
+
+NEIGHBOURS = 25  # by words, and as many by topic
+SUGGESTIONS_COMPARED = 100
+VERDICTS = ("older", "newer", "both")
+MOST_QUESTIONS = 2  # about one new memory
+
+
+def neighbours(memory: Memory) -> list[Memory]:
+    """The live memories that a statement could repeat or replace. Their number is bounded."""
+    space_id, content = memory.space_id, memory.content
+    if len(content) > LONGEST or memory.is_insight:
+        return []
+    topic = topic_of(content) or memory.topic
+    postings = Posting.objects.filter(
+        space=space_id, source=Source.MEMORY, term__in=set(terms(content))
+    )
+    closest = postings.values("entry").annotate(shared=Count("term")).order_by("-shared", "-entry")
+    live = Memory.objects.filter(space=space_id, status__in=LIVE).exclude(IS_INSIGHT)
+    live = live.order_by("-said_at")
+    found = [
+        *live.filter(pk__in=list(closest.values_list("entry__ref", flat=True)[:NEIGHBOURS])),
+        *(live.filter(topic=topic)[:NEIGHBOURS] if topic else []),
+        *live.filter(status=Status.PROPOSED)[:SUGGESTIONS_COMPARED],
+    ]
+    return [memory for memory in dict.fromkeys(found) if not memory.is_overdue]
+
+
+def repeat_of(content: str, among: Iterable[Memory]) -> Memory | None:
+    return next((m for m in among if relate(m.content, content) == Relation.REPEATS), None)
+
+
+def reconcile(memory: Memory, among: list[Memory] | None = None) -> None:
+    """Compare a memory that has just become live with the others. The caller holds the lock."""
+    if memory.is_insight:
+        return
+    if among is None:
+        among = neighbours(memory)
+    for other in among:
+        if other != memory and memory.status in LIVE:
+            older, newer = in_order(other, memory)
+            resolve(older, newer, relate(older.content, newer.content))
+    memory.unjudged = memory.status == Status.ACTIVE and len(memory.content) <= LONGEST
+    memory.save(update_fields=["unjudged"])
+
+
+def in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
+    """By when they were last said, which for an old chat is not when they arrived."""
+    return (known, new) if known.affirmed_at <= new.affirmed_at else (new, known)
+
+
+def resolve(older: Memory, newer: Memory, relation: Relation) -> None:
+    if relation == Relation.COEXISTS:
+        return
+    pair = Clash.objects.filter(Q(older=older, newer=newer) | Q(older=newer, newer=older))
+    if pair.filter(settled=True).exists():
+        return
+    certain = relation != Relation.UNSURE
+    waits = newer.status == Status.PROPOSED and older.status == Status.ACTIVE
+    if certain and not waits and (newer.confirmed or not is_guarded(older)):
+        pair.delete()
+        if older.pinned and newer.confirmed:
+            newer.pinned = True
+            newer.save(update_fields=["pinned"])
+        lifecycle.replace(older, by=newer, at=newer.affirmed_at)
+    elif not pair.update(certain=certain) and newer.clashes.count() < MOST_QUESTIONS:
+        Clash.objects.create(space_id=newer.space_id, older=older, newer=newer, certain=certain)
+
+
+def is_guarded(memory: Memory) -> bool:
+    """Learning never overwrites what the user reworded or pinned. It asks."""
+    return memory.pinned or memory.original_id is not None
+
+
+def _open(actor: Actor) -> QuerySet[Clash]:
+    clashes = Clash.objects.filter(space__owner=actor.user, settled=False)
+    return clashes.select_related("older__space__project", "newer__space__project")
+
+
+def unsettled(actor: Actor) -> QuerySet[Clash]:
+    """Pairs of memories that are both in use."""
+    return _open(actor).filter(older__status=Status.ACTIVE, newer__status=Status.ACTIVE)
+
+
+@transaction.atomic
+def settle(actor: Actor, clash_id: UUID, keep: str) -> None:
+    """`keep` is one of `VERDICTS`. The one that gives way can be restored."""
+    lock_writes(actor)
+    clash = one(unsettled(actor), clash_id)
+    kept = {"older": [clash.older], "newer": [clash.newer], "both": [clash.older, clash.newer]}
+    Memory.objects.filter(pk__in=[memory.pk for memory in kept[keep]]).update(confirmed=True)
+    if keep == "both":
+        coexist(clash.older, clash.newer)
+        return
+    (winner,), loser = kept[keep], clash.newer if keep == "older" else clash.older
+    clash.delete()
+    lifecycle.replace(loser, by=winner)
+
+
+def coexist(older: Memory, newer: Memory) -> None:
+    Clash.objects.filter(older=newer, newer=older).delete()
+    Clash.objects.update_or_create(
+        older=older, newer=newer, defaults={"settled": True, "space_id": newer.space_id}
+    )

@@ -1,0 +1,71 @@
+"""Asks a chat model for JSON. It is checked here, as servers reject or ignore a schema."""
+
+import asyncio
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import pydantic
+from asgiref.sync import async_to_sync
+
+from memories.llm import streaming
+from memories.llm.connection import Connection, ModelError
+from memories.llm.prompt import Prompt, Turn
+
+PATIENCE = 300  # seconds for one whole answer
+LONGEST_ANSWER = 60_000  # characters
+REPAIR = "That was not the JSON that was asked for: {}. Answer again, with the complete JSON alone."
+
+Answer = TypeVar("Answer", bound=pydantic.BaseModel)
+
+# Some templates open the block in the prompt, so the answer holds only its end.
+_THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL)
+
+
+def ask(connection: Connection, instructions: str, material: str, shape: type[Answer]) -> Answer:
+    """The model gets one chance to repair an answer that cannot be read."""
+    turns = [Turn("user", material)]
+    answer = async_to_sync(_complete)(connection, Prompt(instructions, turns))
+    try:
+        return parse(answer, shape)
+    except ValueError as error:
+        shown = _THINKING.sub("", answer).strip()[:2000] or "(nothing)"
+        turns += [Turn("assistant", shown), Turn("user", REPAIR.format(error))]
+    try:
+        return parse(async_to_sync(_complete)(connection, Prompt(instructions, turns)), shape)
+    except ValueError:
+        raise ModelError("The model's answer could not be read, even on a second try.") from None
+
+
+def parse(answer: str, shape: type[Answer]) -> Answer:
+    """The last object of that shape, outside any reasoning: a model may draft before it answers."""
+    fault = "it holds no complete JSON object"
+    for value in reversed(list(_objects(_THINKING.sub("", answer)))):
+        try:
+            return shape.model_validate(value)
+        except pydantic.ValidationError as error:
+            first = error.errors()[0]
+            fault = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    raise ValueError(fault)
+
+
+def _objects(text: str) -> Iterator[Any]:
+    decoder, start = json.JSONDecoder(strict=False), text.find("{")
+    while start >= 0:
+        try:
+            value, end = decoder.raw_decode(text, start)
+            yield value
+        except (ValueError, RecursionError):
+            end = start + 1
+        start = text.find("{", end)
+
+
+async def _complete(connection: Connection, prompt: Prompt) -> str:
+    pieces: list[str] = []
+    try:
+        async with asyncio.timeout(PATIENCE):
+            await streaming.answer(connection, prompt, pieces.append)
+    except TimeoutError:
+        raise ModelError(f"The model took over {PATIENCE} seconds to answer.") from None
+    return "".join(pieces)[-LONGEST_ANSWER:]

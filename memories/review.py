@@ -1,0 +1,75 @@
+"""What awaits the user's word: suggestions, and memories that may have gone stale."""
+
+from collections.abc import Collection
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Prefetch, Q
+from django.utils import timezone
+
+from accounts.access import Actor, Conflict
+from memories import conflicts, lifecycle, saving, tombstones
+from memories.access import locked_memories, own_memories
+from memories.models import IS_INSIGHT, Clash, Event, Kind, MemoryQuerySet, Status
+
+# What was tried, and how it went, stays true.
+STALE_AFTER = {
+    Kind.TASK: timedelta(days=21),
+    Kind.DECISION: timedelta(days=180),
+    Kind.PROCEDURE: timedelta(days=180),
+    Kind.FACT: timedelta(days=180),
+    Kind.PREFERENCE: timedelta(days=365),
+}
+
+
+def suggestions(actor: Actor) -> MemoryQuerySet:
+    clashes = Clash.objects.filter(older__status=Status.ACTIVE).select_related("older")
+    proposed = own_memories(actor).filter(status=Status.PROPOSED)
+    return proposed.prefetch_related(Prefetch("clashes", clashes)).order_by("-said_at", "id")
+
+
+def waiting(actor: Actor) -> int:
+    return suggestions(actor).count() + conflicts.unsettled(actor).count()
+
+
+def stale(actor: Actor) -> MemoryQuerySet:
+    old = Q()
+    for kind, age in STALE_AFTER.items():
+        old |= Q(kind=kind, affirmed_at__lt=timezone.now() - age)
+    memories = own_memories(actor).current().exclude(IS_INSIGHT)
+    return memories.filter(old, pinned=False).order_by("affirmed_at", "id")
+
+
+@transaction.atomic
+def keep(actor: Actor, memory_ids: Collection[UUID]) -> None:
+    """Accept suggestions, or say of memories in use that they are still true."""
+    for memory in sorted(locked_memories(actor, memory_ids), key=lambda memory: memory.said_at):
+        memory.refresh_from_db()  # keeping one may have replaced another
+        if memory.status == Status.ACTIVE:
+            memory.affirmed_at = timezone.now()
+            memory.save(update_fields=["affirmed_at"])
+        if not memory.is_insight:
+            saving.confirm(memory)
+
+
+@transaction.atomic
+def discard(actor: Actor, memory_ids: Collection[UUID]) -> None:
+    """Erase what was learned, and never learn it again. Its messages are left as they are."""
+    memories = locked_memories(actor, memory_ids)
+    if any(memory.confirmed for memory in memories):
+        raise Conflict("You saved or kept this memory. Forget it instead.")
+    for memory in memories:
+        tombstones.add(actor.user.pk, [memory.content, memory.quote], forgotten=False)
+        lifecycle.unlink(memory)
+        lifecycle.blank([memory])
+
+
+@transaction.atomic
+def expire(actor: Actor, memory_ids: Collection[UUID]) -> None:
+    """Say of memories that they are no longer true. They can be restored."""
+    for memory in locked_memories(actor, memory_ids):
+        if memory.status == Status.ACTIVE and not memory.is_insight:
+            memory.expires_at, memory.pinned = timezone.now(), False
+            memory.save(update_fields=["expires_at", "pinned"])
+            lifecycle.change(memory, Event.EXPIRED)

@@ -1,0 +1,40 @@
+"""Memories through time."""
+
+from datetime import date, datetime, time, timedelta
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+
+from accounts.access import Actor
+from memories.access import get_space
+from memories.models import Change, Event, Kind, MemoryQuerySet, Origin, Status
+from memories.switches import preferences_of, zone_of
+
+_IN_USE = [event for event in Event if event.status == Status.ACTIVE]
+
+
+def changes(actor: Actor, project_id: UUID | None) -> QuerySet[Change]:
+    """Newest first. A rewording shows once, as the edit that caused it."""
+    rows = Change.objects.filter(space=get_space(actor, project_id))
+    rows = rows.exclude(memory__status=Status.FORGOTTEN).exclude(
+        memory__origin=Origin.INFERRED, memory__kind=Kind.INSIGHT
+    )
+    rows = rows.exclude(event__in=[Event.SUGGESTED, Event.REWORDED])
+    return rows.select_related("memory__space__project").order_by("-at", "-created_at")
+
+
+def believed_on(actor: Actor, memories: MemoryQuerySet, day: date) -> MemoryQuerySet:
+    """Those that held at the end of that day, going by when things were said."""
+    end = datetime.combine(day + timedelta(days=1), time(), zone_of(preferences_of(actor)))
+    steps = Change.objects.filter(memory=OuterRef("pk"), at__lt=end).order_by("-at", "-created_at")
+    lapsed = Q(pk__in=memories.overdue().filter(expires_at__lt=end))
+    return memories.alias(then=Subquery(steps.values("event")[:1])).filter(
+        ~lapsed, then__in=_IN_USE
+    )
+
+
+def check_day(day: date) -> None:
+    """Near the ends of Python's range, a change of time zone overflows."""
+    if not 1900 <= day.year <= 9000:
+        raise ValidationError("The year must be from 1900 to 9000.")

@@ -1,0 +1,47 @@
+"""Recognises what was forgotten or discarded, without keeping it.
+
+The hashes are keyed by the site's secret, so the database alone cannot confirm a guess.
+"""
+
+from collections.abc import Collection, Iterable
+from uuid import UUID
+
+from django.utils.crypto import salted_hmac
+
+from memories.models import Tombstone
+from memories.statements.claims import read
+
+LONGEST_READ = 1000  # characters; a longer text is recognised only word for word
+
+
+def _digest(owner_id: UUID, text: str) -> str:
+    words = read(text).gist if len(text) <= LONGEST_READ else ()
+    value = " ".join(words or text.casefold().split())
+    return salted_hmac(f"tombstone {owner_id}", value, algorithm="sha256").hexdigest()[:32]
+
+
+def add(owner_id: UUID, texts: Iterable[str], *, forgotten: bool) -> None:
+    """Learning will pass these over. Forgotten ones are muted too, if they are recorded again."""
+    digests = {_digest(owner_id, text) for text in texts if text}
+    Tombstone.objects.bulk_create(
+        [Tombstone(owner_id=owner_id, digest=digest, forgotten=forgotten) for digest in digests],
+        ignore_conflicts=not forgotten,
+        update_conflicts=forgotten,
+        update_fields=["forgotten"],
+        unique_fields=["owner", "digest"],
+    )
+
+
+def remove(owner_id: UUID, text: str) -> None:
+    Tombstone.objects.filter(owner=owner_id, digest=_digest(owner_id, text)).delete()
+
+
+def any_forgotten(owner_id: UUID) -> bool:
+    return Tombstone.objects.filter(owner=owner_id, forgotten=True).exists()
+
+
+def among(owner_id: UUID, texts: Collection[str], *, only_forgotten: bool = False) -> set[str]:
+    digests = {text: _digest(owner_id, text) for text in texts}
+    rows = Tombstone.objects.filter(owner=owner_id, digest__in=set(digests.values()))
+    found = set((rows.filter(forgotten=True) if only_forgotten else rows).values_list("digest"))
+    return {text for text, digest in digests.items() if (digest,) in found}

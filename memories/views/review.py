@@ -1,0 +1,67 @@
+"""The Review page: suggestions, conflicts, and "Still true?"."""
+
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST, require_safe
+
+from accounts.access import visible_projects
+from accounts.pages import Request, actor_of, announce, cleaned
+from memories import conflicts, review
+from memories.forms import SelectionForm, VerdictForm
+from memories.switches import preferences_of
+from memories.views.memories import PAGE, counted
+
+SHOWN = 10  # conflicts and stale memories; the next ones follow as these are settled
+
+
+@require_safe
+def show(request: Request) -> HttpResponse:
+    actor = actor_of(request)
+    context = {
+        "page": Paginator(review.suggestions(actor), PAGE).get_page(request.GET.get("page")),
+        "clashes": Paginator(conflicts.unsettled(actor).order_by("created_at"), SHOWN).page(1),
+        "stale": Paginator(review.stale(actor), SHOWN).page(1),
+        "own": preferences_of(actor),
+        "has_projects": visible_projects(actor).exists(),
+    }
+    return render(request, "memories/review.html", context)
+
+
+@require_safe
+def badge(request: Request) -> HttpResponse:
+    return render(request, "memories/_badge.html")
+
+
+def _selected(request: Request) -> list[UUID]:
+    ids: list[UUID] = cleaned(SelectionForm(request.POST))["ids"]
+    return ids
+
+
+@require_POST
+def keep(request: Request) -> HttpResponse:
+    review.keep(actor_of(request), ids := _selected(request))
+    return announce(request, f"Kept {counted(ids)}.", otherwise="review")
+
+
+@require_POST
+def discard(request: Request) -> HttpResponse:
+    review.discard(actor_of(request), ids := _selected(request))
+    return announce(request, f"Discarded {counted(ids)}, for good.", otherwise="review")
+
+
+@require_POST
+def expire(request: Request) -> HttpResponse:
+    review.expire(actor_of(request), ids := _selected(request))
+    news = f"Ended {counted(ids)}. Look under Expired to restore."
+    return announce(request, news, otherwise="review")
+
+
+@require_POST
+def settle(request: Request, clash_id: UUID) -> HttpResponse:
+    keep = cleaned(VerdictForm(request.POST))["keep"]
+    conflicts.settle(actor_of(request), clash_id, keep)
+    news = "Kept both." if keep == "both" else "Settled. Look under Replaced to restore the other."
+    return announce(request, news, otherwise="review")

@@ -1,0 +1,119 @@
+"""Background work, and what it makes: summaries, insights, the profile and the timeline."""
+
+from uuid import UUID
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import NotFound
+from chat import jobs, summaries
+from chat.models import Job
+from memories import profile, recall, timeline
+from memories.models import IS_INSIGHT
+from memoryhub.api.base import Input, Paging, Resource, Shape, done, project_field
+from memoryhub.api.memories import MemoryShape, with_sources
+
+
+class JobShape(Shape):
+    id = serializers.UUIDField()
+    kind = serializers.CharField()
+    state = serializers.CharField()
+    project = serializers.UUIDField(source="space.project_id")
+    conversation = serializers.UUIDField(source="conversation_id")
+    found = serializers.IntegerField()
+    error = serializers.CharField()
+    due_at = serializers.DateTimeField()
+    finished_at = serializers.DateTimeField()
+
+
+class JobFilters(Paging):
+    state = serializers.ChoiceField(Job.State.values, required=False)
+    kind = serializers.ChoiceField(Job.Kind.values, required=False)
+
+
+class SummaryShape(Input):
+    id = serializers.UUIDField(read_only=True)
+    content = serializers.CharField()
+    edited = serializers.BooleanField(read_only=True)
+
+
+class ChangeShape(Shape):
+    event = serializers.CharField()
+    at = serializers.DateTimeField()
+    memory = MemoryShape()
+
+
+class InSpace(Input):
+    project = project_field()
+
+
+class SpaceFilters(Paging, InSpace):
+    pass
+
+
+def _accepted(job: Job) -> Response:
+    return Response(JobShape(job).data, 202)
+
+
+class Learning(Resource):
+    def post(self, request: Request, chat_id: UUID) -> Response:
+        return _accepted(jobs.learn_now(self.actor, chat_id))
+
+
+class ChatSummary(Resource):
+    def get(self, request: Request, chat_id: UUID) -> Response:
+        summary = summaries.summary_of(self.actor, chat_id)
+        if not (summary and summary.content):
+            raise NotFound("This chat has no summary yet.")
+        return Response(SummaryShape(summary).data)
+
+    def put(self, request: Request, chat_id: UUID) -> Response:
+        summary = summaries.edit(self.actor, chat_id, **self.read(SummaryShape))
+        return Response(SummaryShape(summary).data)
+
+    def delete(self, request: Request, chat_id: UUID) -> Response:
+        summaries.reset(self.actor, chat_id)
+        return done()
+
+
+class Insights(Resource):
+    def get(self, request: Request) -> Response:
+        insights = recall.browse(self.actor, **self.filters(SpaceFilters)).filter(IS_INSIGHT)
+        return self.page(with_sources(insights), MemoryShape, "-confidence", "id")
+
+    def post(self, request: Request) -> Response:
+        return _accepted(jobs.find_insights_now(self.actor, self.read(InSpace).get("project_id")))
+
+
+class Profile(Resource):
+    def get(self, request: Request) -> Response:
+        memories = recall.browse(self.actor, **self.read(InSpace, request.query_params.dict()))
+        groups = [
+            {"name": g.name, "count": g.count, "memories": MemoryShape(g.newest, many=True).data}
+            for g in profile.of(with_sources(memories))
+        ]
+        return Response({"results": groups, "next": None})
+
+
+class Timeline(Resource):
+    def get(self, request: Request) -> Response:
+        changes = timeline.changes(self.actor, self.filters(SpaceFilters).get("project_id"))
+        return self.page(with_sources(changes, "memory"), ChangeShape, "-at", "id")
+
+
+class Jobs(Resource):
+    def get(self, request: Request) -> Response:
+        rows = jobs.own_jobs(self.actor).filter(**self.filters(JobFilters))
+        return self.page(rows, JobShape, "-created_at", "id")
+
+
+class OneJob(Resource):
+    def get(self, request: Request, job_id: UUID) -> Response:
+        return Response(JobShape(jobs.get_job(self.actor, job_id)).data)
+
+
+class Retrying(Resource):
+    def post(self, request: Request, job_id: UUID) -> Response:
+        jobs.retry(self.actor, job_id)
+        return _accepted(jobs.get_job(self.actor, job_id))
