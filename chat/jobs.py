@@ -14,6 +14,7 @@ from accounts.access import Actor, Conflict, one
 from chat.access import locked_conversation
 from chat.models import Conversation, Job, Message
 from memories.access import get_space, lock_writes
+from memories.models import Memory
 from memories.switches import switches_for
 
 INTERVAL = 20  # messages, in a chat that does not go idle
@@ -93,6 +94,11 @@ def find_insights_now(actor: Actor, project_id: UUID | None) -> Job:
     jobs = Job.objects.filter(space=space, kind=Job.Kind.INSIGHTS)
     hasten(jobs, Job.Urgency.ASKED_FOR)
     return jobs.get()
+
+
+def any_work() -> bool:
+    unfinished = Job.objects.exclude(state=Job.State.DONE)
+    return unfinished.exists() or Memory.objects.filter(unjudged=True).exists()
 
 
 def own_jobs(actor: Actor) -> QuerySet[Job]:

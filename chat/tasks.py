@@ -5,15 +5,19 @@ from chat import jobs
 SLICE_SECONDS = 30  # then other jobs get a turn
 
 
-def learn() -> None:
-    # Imported here: only a worker needs scikit-learn, which is slow to load and large.
-    from chat.learning import runner
+# The runner is imported late: only a worker with work needs scikit-learn, which is slow and large.
 
-    if not runner.work(SLICE_SECONDS):
-        jobs.wake()
+
+def learn() -> None:
+    if jobs.any_work():
+        from chat.learning import runner
+
+        if not runner.work(SLICE_SECONDS):
+            jobs.wake()
 
 
 def learn_everything() -> None:
-    from chat.learning import runner
+    if jobs.any_work():
+        from chat.learning import runner
 
-    runner.finish_all()
+        runner.finish_all()

@@ -56,7 +56,7 @@ _OF_A_PROJECT = pattern(r"\b(?:repo\w*|project|codebase|team|service|api|release
 _SUBJECT = pattern(r"^(?:my|our) (?:favou?rite )?([a-z-]+)")
 
 _RATIONALES = {
-    Kind.FACT: "You said this about yourself or someone close, and it is likely to stay true.",
+    Kind.FACT: "You said this about yourself, or someone close to you.",
     Kind.PREFERENCE: "You stated this as a lasting preference.",
     Kind.DECISION: "You stated this as a decision or a convention.",
     Kind.TASK: "You described this as work that is still going on.",

@@ -52,6 +52,10 @@ _OPENER = pattern(
     r"|for context|for the record|just so you know|since(?= (?:i|we|my|our)\b.*,)|as(?= (?:i"
     r"|we)['’ ].*,)|because)\b[ ,:!]*|(?:对了|另外|顺便说一下|你好|因为)[，,：]?)+",
 )
+_ASIDE = pattern(r",? (?:by the way|btw|fyi)[.!]*$")
+_OF_ONESELF = pattern(r"(?:i|we)\b|(?:my|our) \w+(?: \w+)? (?:is|are|has|\w+s) ")
+_AND_I = pattern(r",? and (?=(?:i|we|my|our)\b)")
+_ONE_STORY = pattern(r"\b(?:if|when|but|so|it|them|there|then|that|tried|was|were|had)\b")
 _GOES_ON = pattern(
     r"(?:but|though|although|however|unless|except|because|otherwise|that['’]s (?:why|because)",
     r"|(?:i['’]m |still )?not (?:sure|decided|certain)|(?:i |we )?haven['’]?t (?:decided|made up)",
@@ -106,11 +110,19 @@ def joined(first: str, second: str) -> str:
 def statements(text: str) -> list[str]:
     """What it states, word for word. All that follows a "pretend" is make-believe too."""
     real = takewhile(lambda thought: not cues.SUPPOSING.search(thought), thoughts(text))
-    return list(filter(None, map(_stated_part, real)))
+    return [fact for stated in map(_stated_part, real) if stated for fact in _facts(stated)]
+
+
+def _facts(statement: str) -> list[str]:
+    """Two facts in one sentence can change, or be forgotten, one without the other."""
+    parts = _AND_I.split(statement)
+    bound = any(cue.search(statement) for cue in (cues.HEDGE, cues.REASON, _ONE_STORY))
+    whole = all(len(part.split()) >= 3 and _OF_ONESELF.match(part) for part in parts)
+    return parts if whole and not bound else [statement]
 
 
 def _stated_part(sentence: str) -> str:
-    sentence = _OPENER.sub("", sentence)
+    sentence = _ASIDE.sub("", _OPENER.sub("", sentence))
     asks = _ASKS.search(sentence)
     if asks and (is_question(sentence) or cues.FIRST_PERSON.search(sentence[: asks.start()])):
         lead = sentence[: asks.start()]

@@ -29,7 +29,7 @@ def day(moment: date) -> str:
 
 @register.filter
 def certainty(confidence: float) -> str:
-    return "Sure" if confidence >= 0.85 else "Fairly sure" if confidence >= 0.6 else "Unsure"
+    return "Sure" if confidence >= 0.85 else "Fairly sure" if confidence >= 0.6 else "Tentative"
 
 
 @register.simple_tag(takes_context=True)

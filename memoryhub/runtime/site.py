@@ -11,8 +11,7 @@ from contextlib import contextmanager, suppress
 from django.conf import settings
 from django.db import connections
 
-from chat.models import Job
-from memories.models import Memory
+from chat import jobs
 from memories.search import vectors
 from memories.search.embedder import site_embedder
 from memoryhub import schedules
@@ -86,8 +85,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _needs_the_embedder() -> bool:
-    unfinished = Job.objects.exclude(state=Job.State.DONE), Memory.objects.filter(unjudged=True)
-    return any(rows.exists() for rows in (vectors.pending(site_embedder()), *unfinished))
+    return jobs.any_work() or vectors.pending(site_embedder()).exists()
 
 
 @contextmanager

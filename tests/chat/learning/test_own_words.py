@@ -34,6 +34,8 @@ def test_w12_pasted_quoted_and_pretended_words_are_not_the_users(message):
     [
         ("I'm allergic to peanuts, so what could I cook?", ["I'm allergic to peanuts"]),
         ("Since I'm vegan, suggest a dinner.", ["I'm vegan"]),
+        ("I am vegan and I live in Porto.", ["I am vegan", "I live in Porto."]),
+        ("My wife and I live in Porto.", ["My wife and I live in Porto."]),
         ("我对花生过敏，晚饭吃什么？", ["我对花生过敏"]),
         ('My dog is called "Sir Biscuit".', ['My dog is called "Sir Biscuit".']),
         ("I may move. But I haven't decided.", ["I may move. But I haven't decided."]),
