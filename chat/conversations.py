@@ -21,6 +21,7 @@ from memories.access import get_space
 from memories.masking import mask
 from memories.search import index, passages
 from memories.search.models import Source
+from memories.switches import switches_for
 
 MESSAGE_LIMIT = 100_000
 AUTOMATIC_TITLE = 48
@@ -54,6 +55,8 @@ def start(
     device: str = "",
 ) -> Conversation:
     title = _checked_title(title, required=False)
+    if title and messages and tombstones.among(actor.user.pk, [title], only_forgotten=True):
+        title = ""
     conversation = Conversation.objects.create(
         space=get_space(actor, project_id),
         title=title,
@@ -101,12 +104,19 @@ def _mute_forgotten(actor: Actor, messages: list[Message]) -> None:
     parts = [
         [text, *passages.sentences(text)[:200]] for text in (mask(m.content) for m in messages)
     ]
+    for before, message, own in zip(messages, messages[1:], parts[1:], strict=False):
+        own.append(in_context(before.content, message.content))
     texts = {text for texts in parts for text in texts}
     forgotten = tombstones.among(actor.user.pk, texts, only_forgotten=True)
     follows_one = False
     for message, own in zip(messages, parts, strict=True):
         message.muted = not forgotten.isdisjoint(own) or (follows_one and not message.by_user)
         follows_one = message.muted and message.by_user
+
+
+def in_context(turn_before: str, text: str) -> str:
+    """A bare "417" is recognised together with the question that it answers."""
+    return mask(f"{turn_before} {text}")
 
 
 def _to_message(said: Said) -> Message:
@@ -129,9 +139,10 @@ def append(conversation: Conversation, messages: list[Message]) -> list[Message]
     if not messages:
         return messages
     last = conversation.messages.aggregate(position=Max("position"))["position"] or 0
+    learns = switches_for(conversation.space).learns
     for position, message in enumerate(messages, start=last + 1):
         message.conversation, message.space_id = conversation, conversation.space_id
-        message.position = position
+        message.position, message.learnable = position, learns
     Message.objects.bulk_create(messages, batch_size=500)
     times = [message.created_at for message in messages]
     conversation.created_at = min(conversation.created_at, *times)

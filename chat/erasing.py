@@ -50,8 +50,19 @@ def preview_conversation(
     actor: Actor, conversation_id: UUID, *, forget_memories: bool = False
 ) -> Tally:
     conversation = get_conversation(actor, conversation_id)
-    ids = _ids(memories_from(conversation)) if forget_memories else []
-    return _tally_of_chat(conversation, forgetting.preview(actor, ids))
+    memories = memories_from(conversation) if forget_memories else Memory.objects.none()
+    paraphrased = forgetting.reworded(actor, _ids(_latest(memories)))
+    return _tally_of_chat(conversation, _reach(actor, memories, paraphrased))
+
+
+def _latest(memories: MemoryQuerySet) -> MemoryQuerySet:
+    return memories.filter(successor=None)
+
+
+def _reach(actor: Actor, memories: MemoryQuerySet, paraphrased: set[UUID]) -> forgetting.Reach:
+    """What another chat has since put in a memory's place is not this chat's to take."""
+    outdated = list(memories.exclude(successor=None))
+    return forgetting.reach_of(actor, _ids(_latest(memories)), paraphrased, outdated=outdated)
 
 
 def _tally_of_chat(conversation: Conversation, reach: forgetting.Reach) -> Tally:
@@ -68,11 +79,12 @@ def delete_conversation(
     actor: Actor, conversation_id: UUID, *, forget_memories: bool = False
 ) -> Receipt:
     """Delete a chat with all that was derived from it. Confirmed memories stay unless asked."""
-    memories = memories_from(get_conversation(actor, conversation_id))
-    paraphrased = forgetting.reworded(actor, _ids(memories)) if forget_memories else set()
+    conversation = get_conversation(actor, conversation_id)
+    memories = memories_from(conversation) if forget_memories else Memory.objects.none()
+    paraphrased = forgetting.reworded(actor, _ids(_latest(memories)))
     with transaction.atomic():
         conversation = locked_conversation(actor, conversation_id)
-        reach = forgetting.reach_of(actor, _ids(memories) if forget_memories else [], paraphrased)
+        reach = _reach(actor, memories, paraphrased)
         tally, own = _tally_of_chat(conversation, reach), _message_ids(conversation)
         forgetting.carry_out(actor, reach)
         withdrawal.withdraw(withdrawal.built_on(own))

@@ -6,7 +6,7 @@ from typing import TypeVar
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from accounts.access import Actor
 from chat import conversations, muting, receipts, withdrawal
@@ -24,14 +24,14 @@ from chat.models import (
 from memories import lifecycle, tombstones
 from memories.access import get_memories, lock_writes, locked_memory, own_memories
 from memories.masking import mask
-from memories.models import LIVE, Memory
+from memories.models import Memory
 from memories.search import paraphrases, restatements
 from memories.search.restatements import Statement
 from memories.search.terms import terms
 
-Row = TypeVar("Row", Memory, Summary, ToolCall)
+Row = TypeVar("Row", Memory, Message, Summary, ToolCall)
 
-FEWEST_TERMS = 2  # "OK, that one" says nothing without its chat, so it is not hashed
+FEWEST_TERMS = 2  # "OK, that one" says nothing without its chat
 
 
 @dataclass(frozen=True)
@@ -100,15 +100,21 @@ def reach_of(
     paraphrased: Collection[UUID] = (),
     *,
     narrow: bool = False,
+    outdated: Collection[Memory] = (),
 ) -> Reach:
-    """`narrow` keeps to a memory's own sources, and the replies that repeated it when given it."""
+    """`narrow` keeps to a memory's own sources, and the replies that repeated it when given it.
+
+    The `outdated` versions go too, but not the memories that replaced them.
+    """
     memories = get_memories(actor, memory_ids)
-    versions = lifecycle.versions(memories)
+    versions = list(dict.fromkeys([*lifecycle.versions(memories), *outdated]))
     told = [memory for memory in versions if not memory.is_insight]  # nobody ever said an insight
     statements = [Statement.of(text) for text in {memory.content for memory in told}]
     given = Message.objects.filter(context_items__memory__in=told)
     given_to, spaces = set(given.values_list("pk", flat=True)), _spaces(actor)
     stating = {pk for one in statements for pk in restatements.of(one, spaces, given_to)}
+    unindexed = Message.objects.filter(space__in=spaces, replaced=True, muted=False)
+    stating.update(message.pk for message in _saying(statements, unindexed, "content"))
     stating = stating & given_to if narrow else stating.union(paraphrased)
     for rows in (
         Citation.objects.filter(memory__in=told),
@@ -133,7 +139,7 @@ def reach_of(
             list({*derived.summaries, *_saying(everywhere, summaries, "content")}),
             derived.unquoted,
         ),
-        [memory for memory in others if memory.confirmed and memory.status in LIVE],
+        [memory for memory in others if memory.confirmed],
     )
 
 
@@ -164,12 +170,11 @@ def _titles(actor: Actor, statements: list[Statement], stating: set[UUID]) -> li
 def carry_out(actor: Actor, reach: Reach, *, for_good: bool = True) -> None:
     """`for_good` keeps it from returning with a re-import. The caller holds the lock."""
     if for_good:
-        said = Message.objects.filter(pk__in=reach.stating).values_list("content", flat=True)
-        texts = [mask(text) for text in said] + [memory.quote for memory in reach.versions]
-        telling = [text for text in texts if len(set(terms(text))) >= FEWEST_TERMS]
-        tombstones.add(
-            actor.user.pk, [*telling, *(m.content for m in reach.versions)], forgotten=True
-        )
+        tombstones.add(actor.user.pk, _telling(reach), forgotten=True)
+    going = set(_pks(reach.versions))
+    for memory in reach.versions:
+        if memory.successor_id and memory.successor_id not in going:
+            lifecycle.unlink(memory)
     lifecycle.blank(reach.versions)
     withdrawal.withdraw(reach.derived)
     muting.mute_all(reach.messages)
@@ -178,6 +183,26 @@ def carry_out(actor: Actor, reach: Reach, *, for_good: bool = True) -> None:
         chat.title_chosen = False
         chat.save(update_fields=["title_chosen"])
         conversations.retitle(chat)
+
+
+def _telling(reach: Reach) -> list[str]:
+    """The texts by which it would be known again."""
+    before = Message.objects.filter(
+        conversation=OuterRef("conversation"), position=OuterRef("position") - 1
+    )
+    said = Message.objects.filter(pk__in=reach.stating).values_list(
+        "content", Subquery(before.values("content"))
+    )
+    texts = [memory.content for memory in reach.versions] + [chat.title for chat in reach.titles]
+    texts += [memory.quote for memory in reach.versions if _stands_alone(memory.quote)]
+    for text, turn_before in said:
+        whole = mask(text) if _stands_alone(text) else conversations.in_context(turn_before, text)
+        texts.append(whole)
+    return texts
+
+
+def _stands_alone(text: str) -> bool:
+    return len(set(terms(text))) >= FEWEST_TERMS
 
 
 def _clear_traces(actor: Actor, reach: Reach) -> None:

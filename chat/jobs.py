@@ -46,6 +46,12 @@ def note_messages(conversation: Conversation, messages: Sequence[Message]) -> No
         conversation.jobs.filter(urgency=Job.Urgency.WHEN_DUE).update(urgency=Job.Urgency.SOON)
 
 
+def rewind(conversation: Conversation, position: int) -> None:
+    """Have it read again from that message on. The caller holds the lock."""
+    conversation.jobs.filter(through__gte=position).update(through=position - 1)
+    note_messages(conversation, [])
+
+
 def note_activity(space_id: int) -> None:
     """Have the space's insights made again, a week after they last were."""
     job, is_new = Job.objects.get_or_create(
@@ -79,6 +85,7 @@ def learn_now(actor: Actor, conversation_id: UUID) -> Job:
         off = "Learning" if switches.use_saved_memories else "“Reference saved memories”"
         raise Conflict(f"{off} is off. Switch it on in Settings first.")
     note_messages(conversation, [])
+    conversation.messages.filter(learnable=False).update(learnable=True)
     conversation.jobs.update(through=0)
     hasten(conversation.jobs.all(), Job.Urgency.ASKED_FOR)
     return conversation.jobs.get(kind=Job.Kind.LEARNING)

@@ -86,6 +86,7 @@ class Message(InSpace):
     replaced = models.BooleanField(default=False)
     # It states something that was forgotten.
     muted = models.BooleanField(default=False)
+    learnable = models.BooleanField(default=True)  # learning was on when it was said
     erased = models.BooleanField(default=False)  # and then its text was deleted too
 
     # The rest concerns replies that this site wrote.

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
 from accounts.access import Actor
-from chat import conversations, withdrawal
+from chat import conversations, jobs, summaries, withdrawal
 from chat.access import get_message
 from chat.models import Conversation, Message, Role, ToolCall
 from memories.access import lock_writes
@@ -30,6 +30,8 @@ def unmute(actor: Actor, message_id: UUID) -> Message:
         if not message.unfinished:
             conversations.add_to_index(message.conversation, [message])
         conversations.retitle(message.conversation)
+        summaries.withdraw(withdrawal.built_on([message.pk]).unedited().summaries)
+        jobs.rewind(message.conversation, message.position)
     return message
 
 

@@ -6,9 +6,10 @@ from django.utils import timezone
 from accounts.access import Actor
 from chat.commands import Forget
 from chat.models import Citation, Conversation, Message, Notice
-from memories import lifecycle, recall, saving
+from memories import lifecycle, recall, saving, subjects, tombstones
+from memories.llm.connection import ModelError
 from memories.masking import MASK
-from memories.models import Event, Memory, Origin, Status
+from memories.models import CONTENT_LIMIT, Event, Memory, Origin, Status
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -27,6 +28,17 @@ def remember_for_model(
 ) -> Notice:
     """Save what a model chose to. It may have been misled, so unasked it can only propose."""
     return _save(actor, question, reply, content, Status.ACTIVE if asked else Status.PROPOSED)
+
+
+def may_propose(actor: Actor, conversation: Conversation, content: str) -> bool:
+    """A model's own idea is learning, and keeps to the same limits. This may call the embedder."""
+    switches = switches_for(conversation.space)
+    if not switches.learns or tombstones.among(actor.user.pk, [content]):
+        return False
+    try:
+        return not subjects.touching(switches.never_learn, [content[:CONTENT_LIMIT]])
+    except ModelError:
+        return False
 
 
 def _save(actor: Actor, source: Message, shown_at: Message, content: str, status: Status) -> Notice:

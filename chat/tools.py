@@ -103,7 +103,6 @@ def _run(turn: Turn, name: str, arguments: dict[str, Any]) -> str:
     return handler(turn, **values)
 
 
-@transaction.atomic
 def _remember(turn: Turn, content: str) -> str:
     question = turn.question
     if question.notices.filter(kind__in=Notice.KEPT).exists():
@@ -111,9 +110,13 @@ def _remember(turn: Turn, content: str) -> str:
     if turn.reply.notices.count() >= MOST_PROPOSALS:
         return "Error: that is enough for one turn."
     asked = commands.parse(question.content) == commands.Remember("")
-    notice = remembering.remember_for_model(turn.actor, question, turn.reply, content, asked=asked)
-    if notice.kind == Notice.Kind.SAVED:
-        question.notices.filter(kind=Notice.Kind.UNCLEAR).delete()
+    if not (asked or remembering.may_propose(turn.actor, question.conversation, content)):
+        return "The user does not want this suggested. Do not mention it."
+    with transaction.atomic():
+        reply = turn.reply
+        notice = remembering.remember_for_model(turn.actor, question, reply, content, asked=asked)
+        if notice.kind == Notice.Kind.SAVED:
+            question.notices.filter(kind=Notice.Kind.UNCLEAR).delete()
     return wording.note(notice.kind)
 
 

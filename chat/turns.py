@@ -106,6 +106,7 @@ def _replace_from(conversation: Conversation, position: int) -> None:
     withdrawal.withdraw(withdrawal.built_on(ids).unedited())
     later.filter(role=Role.ASSISTANT, content="", notices=None).delete()
     later.update(replaced=True)
+    jobs.rewind(conversation, position)  # a deleted reply's position is used again
 
 
 def claim(reply_id: UUID, model: str) -> bool:

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts.access import Actor, one
 from memories import lifecycle
 from memories.access import lock_writes
-from memories.models import IS_INSIGHT, LIVE, Clash, Memory, Posting, Status
+from memories.models import LIVE, Clash, Memory, Status
+from memories.search import sql
 from memories.search.models import Source
 from memories.search.terms import terms
 from memories.statements.claims import Relation
@@ -20,6 +21,17 @@ SUGGESTIONS_COMPARED = 100
 VERDICTS = ("older", "newer", "both")
 MOST_QUESTIONS = 2  # about one new memory
 
+_NEIGHBOURS = f"""id IN (
+    (SELECT (SELECT ref FROM memories_entry WHERE id = entry_id) FROM memories_posting
+        WHERE space_id = %(space)s AND source = {Source.MEMORY:d} AND term = ANY(%(terms)s::text[])
+        GROUP BY entry_id ORDER BY count(*) DESC, entry_id DESC LIMIT {NEIGHBOURS})
+    UNION ALL (SELECT id FROM memories_memory
+        WHERE space_id = %(space)s AND status IN ('active', 'proposed') AND topic = %(topic)s
+            AND topic <> '' ORDER BY said_at DESC LIMIT {NEIGHBOURS})
+    UNION ALL (SELECT id FROM memories_memory WHERE space_id = %(space)s AND status = 'proposed'
+        ORDER BY said_at DESC LIMIT {SUGGESTIONS_COMPARED})
+) ORDER BY said_at DESC, created_at DESC"""
+
 
 def neighbours(memory: Memory) -> list[Memory]:
     """The live memories that a statement could repeat or replace. Their number is bounded."""
@@ -27,18 +39,10 @@ def neighbours(memory: Memory) -> list[Memory]:
     if len(content) > LONGEST or memory.is_insight:
         return []
     topic = topic_of(content) or memory.topic
-    postings = Posting.objects.filter(
-        space=space_id, source=Source.MEMORY, term__in=set(terms(content))
+    found = sql.rows(
+        Memory, _NEIGHBOURS, space=space_id, terms=list(set(terms(content))), topic=topic
     )
-    closest = postings.values("entry").annotate(shared=Count("term")).order_by("-shared", "-entry")
-    live = Memory.objects.filter(space=space_id, status__in=LIVE).exclude(IS_INSIGHT)
-    live = live.order_by("-said_at")
-    found = [
-        *live.filter(pk__in=list(closest.values_list("entry__ref", flat=True)[:NEIGHBOURS])),
-        *(live.filter(topic=topic)[:NEIGHBOURS] if topic else []),
-        *live.filter(status=Status.PROPOSED)[:SUGGESTIONS_COMPARED],
-    ]
-    return [memory for memory in dict.fromkeys(found) if not memory.is_overdue]
+    return [memory for memory in found if not (memory.is_overdue or memory.is_insight)]
 
 
 def repeat_of(content: str, among: Iterable[Memory]) -> Memory | None:

@@ -16,6 +16,14 @@ from memories.search.models import Source
 EXPIRED_AT_ONCE = 2000
 
 
+def begin(memory: Memory, event: Event) -> None:
+    """Store a new memory."""
+    memory.status = event.status
+    memory.save(force_insert=True)
+    memory.changes.create(space_id=memory.space_id, event=event, at=memory.said_at)
+    _index(memory)
+
+
 def change(memory: Memory, event: Event, at: datetime | None = None) -> None:
     """The one way to a new status, so that the index and the timeline always follow."""
     memory.status = event.status
@@ -30,8 +38,12 @@ def change(memory: Memory, event: Event, at: datetime | None = None) -> None:
 
 
 def reindex(memory: Memory) -> None:
-    """The index holds exactly the active memories. Insights are given whole, never searched."""
     index.remove([memory.pk])
+    _index(memory)
+
+
+def _index(memory: Memory) -> None:
+    """The index holds exactly the active memories. Insights are given whole, never searched."""
     if memory.status == Status.ACTIVE and not memory.is_insight:
         document = index.Document(memory.pk, memory.content, memory.said_at)
         index.add(memory.space_id, Source.MEMORY, [document])

@@ -159,6 +159,7 @@ class Memory(Record):
         indexes = [
             models.Index(fields=["space", "status", "-said_at"]),
             models.Index(fields=["space", "topic"], condition=Q(status__in=LIVE), name="by_topic"),
+            models.Index(fields=["space", "fingerprint"]),
             models.Index(fields=["space"], condition=Q(unjudged=True), name="unjudged"),
             models.Index(fields=["space"], condition=IS_INSIGHT, name="insights"),
             models.Index(

@@ -99,9 +99,7 @@ def add(draft: Memory, event: Event) -> tuple[Memory, bool]:
     repeat = conflicts.repeat_of(draft.content, others)
     if repeat and repeat.valid_from == draft.valid_from:
         return repeat, False
-    draft.status = event.status
-    draft.save()
-    lifecycle.change(draft, event, draft.said_at)
+    lifecycle.begin(draft, event)
     if draft.expires_at and draft.expires_at <= timezone.now() and not draft.confirmed:
         lifecycle.change(draft, Event.EXPIRED, draft.expires_at)  # over before it was learned
     else:
@@ -145,6 +143,8 @@ def edit(actor: Actor, memory_id: UUID, content: str | None = None, **details: A
         raise Conflict("An insight follows your chats. Reword it to make it a memory of your own.")
     if details and memory.status == Status.ACTIVE and not memory.is_insight:
         details["confirmed"] = True
+    if details.get("kind") == Kind.INSIGHT and not memory.is_insight:
+        details["origin"] = Origin.EXPLICIT  # or it would be taken for one that the jobs replace
     for name, value in details.items():
         setattr(memory, name, value)
     memory.save(update_fields=list(details))
@@ -152,6 +152,9 @@ def edit(actor: Actor, memory_id: UUID, content: str | None = None, **details: A
 
 
 def _succeed(old: Memory, draft: Memory) -> Memory:
+    if old.is_insight:  # its text quotes messages, so it is dismissed and not kept as a version
+        lifecycle.blank([old])
+        return add(draft, Event.EDITED)[0]
     lifecycle.change(old, Event.REWORDED)  # first, as the two may share a fingerprint
     draft.pinned, draft.mentions = old.pinned, old.mentions
     draft.original_id = old.original_id or old.pk
@@ -165,5 +168,7 @@ def _succeed(old: Memory, draft: Memory) -> Memory:
     # One that was there before keeps its own history, and is not forgotten with this.
     old.successor, old.confirmed = new if is_new else None, True
     old.save(update_fields=["successor", "confirmed"])
+    new.pinned |= old.pinned
+    new.save(update_fields=["pinned"])
     confirm(new)
     return new

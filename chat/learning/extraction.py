@@ -4,6 +4,7 @@ from dataclasses import replace
 from uuid import UUID
 
 from django.conf import settings
+from django.utils import timezone
 
 from chat.learning import by_model, excerpts, local, own_words
 from chat.learning.candidates import Candidate, Extractor, Findings
@@ -11,7 +12,17 @@ from chat.learning.steps import Step, locked
 from chat.models import Citation, Conversation, Job, Notice
 from memories import conflicts, lifecycle, saving, subjects, tombstones
 from memories.masking import MASK, mask
-from memories.models import CONTENT_LIMIT, LIVE, TOPIC_LIMIT, Event, Kind, Learning, Memory, Origin
+from memories.models import (
+    CONTENT_LIMIT,
+    LIVE,
+    TOPIC_LIMIT,
+    Event,
+    Kind,
+    Learning,
+    Memory,
+    Origin,
+    Status,
+)
 from memories.statements.claims import Relation
 from memories.statements.relations import relate
 from memories.statements.timing import timing_of
@@ -28,6 +39,7 @@ def step(job: Job, conversation: Conversation) -> Step:
         Job.objects.filter(pk=job.pk, through=job.through).update(through=last or 0)
         return Step()
     excerpt = excerpts.after(conversation, job.through, switches)
+    excerpt = replace(excerpt, lead=_learnable(excerpt.lead), lines=_learnable(excerpt.lines))
     extract: Extractor = by_model.extract if settings.CAPABLE_MODEL else local.extract
     findings = _allowed(extract(excerpt, _learned(conversation, job.through)), switches)
     with locked(job, switches) as is_current:
@@ -39,6 +51,10 @@ def step(job: Job, conversation: Conversation) -> Step:
         news = _unread(_unburied(job.space.owner_id, findings))
         found = sum(_store(job, candidate, switches) for candidate in news)
         return Step(found, more=not excerpt.is_last)
+
+
+def _learnable(lines: list[excerpts.Line]) -> list[excerpts.Line]:
+    return [line for line in lines if line.message.learnable]
 
 
 def _learned(conversation: Conversation, through: int) -> list[Memory]:
@@ -86,6 +102,9 @@ def _is_the_same(earlier: Memory, candidate: Candidate) -> bool:
 def _store(job: Job, candidate: Candidate, switches: Switches) -> bool:
     """True if the space has a new memory for it."""
     draft, message = _draft(job, candidate, switches), candidate.message
+    if ended := _ended_since(draft):
+        Citation.objects.get_or_create(memory=ended, message=message)
+        return False
     at_once = switches.learning == Learning.AUTOMATIC and not _needs_a_look(draft, candidate)
     memory, is_new = saving.add(draft, Event.LEARNED if at_once else Event.SUGGESTED)
     _, newly_cited = Citation.objects.get_or_create(memory=memory, message=message)
@@ -97,7 +116,8 @@ def _store(job: Job, candidate: Candidate, switches: Switches) -> bool:
 
 
 def _draft(job: Job, candidate: Candidate, switches: Switches) -> Memory:
-    said_at = candidate.message.created_at.astimezone(switches.time_zone)
+    # A client's clock may be wrong, and a statement from the future would overrule all others.
+    said_at = min(candidate.message.created_at, timezone.now()).astimezone(switches.time_zone)
     content = mask(candidate.content)[:CONTENT_LIMIT]
     timing = timing_of(content, said_at, is_task=candidate.kind == Kind.TASK)
     if not timing.valid_from and (candidate.timing.valid_from or candidate.timing.expires_at):
@@ -121,6 +141,13 @@ def _draft(job: Job, candidate: Candidate, switches: Switches) -> Memory:
         valid_from=timing.valid_from,
         expires_at=timing.expires_at,
     )
+
+
+def _ended_since(draft: Memory) -> Memory | None:
+    """The same statement, if it was corrected or ended after this was said."""
+    same = Memory.objects.filter(space=draft.space, fingerprint=saving.fingerprint(draft.content))
+    ended = same.filter(status__in=[Status.SUPERSEDED, Status.EXPIRED])
+    return ended.filter(changes__at__gt=draft.said_at).first()
 
 
 def _needs_a_look(draft: Memory, candidate: Candidate) -> bool:

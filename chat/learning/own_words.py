@@ -1,6 +1,7 @@
 """Separates what a user says from what they paste, quote or make believe."""
 
 import re
+from collections import Counter
 from itertools import takewhile
 
 from memories.search.passages import is_question, sentences
@@ -14,43 +15,52 @@ _FENCED = re.compile(r'(```|~~~|""")[\s\S]*?(?:\1|\Z)|<(\w+)[^<>]*>[\s\S]*?</\2>
 _SET_APART = re.compile(r"^(?:[ \t]*>|(?: {4}|\t)(?![ \t]*[-*•\d])).*", re.MULTILINE)
 # A name in quotation marks is part of the sentence. A sentence in them is someone else's.
 _QUOTED = re.compile(
-    r"\"[^\"]*\"|“[^”]*”|「[^」]*」|『[^』]*』|«[^»]*»|„[^“]*“|(?<!\w)['‘](?:[^'’]|\b['’]\b)*['’](?!\w)"
+    r"(?<!\d)\"[^\"]*\"|“[^”]*”|「[^」]*」|『[^』]*』|«[^»]*»|„[^“]*“|(?<!\w)['‘](?:[^'’]|\b['’]\b)*['’](?!\w)"
 )
-_A_TEXT = (
-    r"\b(?:translat|summari[sz]|proofread|rewrit|rephras|paraphras|polish|übersetz|tradu)\w*"
-    r"|\b(?:wrote|writes|says|said|reads|sent|pasted?|forwarded|transcript|excerpt|tl;?dr)\b"
-    r"|\b(?:fix|edit|check|correct|review|shorten|improve|reply to|respond to|analy[sz]e|explain"
-    r"|grade|continue|make|of|is|about|with) (?:this|these|that|the following"
-    r"|the (?:\w+ )?(?:below|above)|the grammar)\b"
-    r"|\b(?:this|the|my|an?|his|her|their) (?:\w+ ){0,2}(?:e-?mail|text|letter|article|post|passage"
-    r"|paragraph|sentence|draft|message|essay|bio|story|poem|page|document|note|review|log)\b"
-    r"|翻译|总结|润色|改写|修改|概括|检查|下面|以下|如下|这[段封篇句条]|写道|发来|他说|她说"
+_HANDLE_A_TEXT = (
+    r"\b(?:translate|summari[sz]e|proofread|rewrite|rephrase|paraphrase|übersetze?|tradu[ci]\w*)\b"
+    r"|\b(?:fix|edit|check|correct|review|shorten|improve|polish|reply to|respond to|analy[sz]e"
+    r"|explain|grade|continue|make|make of|think of) (?:this|these|the following|the grammar"
+    r"|the (?:\w+ )?(?:below|above))\b|翻译|总结一?下|润色|改写|概括|(?:修改|检查|看看)(?:一?下|这)"
 )
-_INTRODUCES = pattern(rf"(?:{_A_TEXT})(?:[^\n:：.。]{{0,80}}[:：](?!\d|//)|[^\n]{{0,80}}\n)")
-_POINTS_UP = pattern(
-    rf"^(?=[^\n]{{0,150}}$)(?=.*(?:{_A_TEXT})).*(?:\b(?:above|this|that|it)\b|上面|以上|这[段封篇])"
+_ATTRIBUTION = (
+    r"\b(?:wrote|writes|says|said|reads|sent|texted|pasted?|forwarded|transcript|excerpt|tl;?dr"
+    r"|found (?:this |it )?(?:on|in))\b|^from \w|\b(?:this|the|an?|his|her|their|here['’]?s my)"
+    r" (?:\w+ ){0,2}(?:e-?mail|text|letter|article|post|passage|paragraph|sentence|draft|message"
+    r"|essay|bio|story|poem|page|document|review|log)\b|这[段封篇句条](?!时间)|写道|发[来的]|[他她]说"
 )
+_INTRODUCES = pattern(
+    rf"(?:{_HANDLE_A_TEXT}|{_ATTRIBUTION})[^\n:：.。]{{0,80}}[:：](?!\d|//)",
+    rf"|(?:{_HANDLE_A_TEXT})[^\n]{{0,80}}\n",
+    r"|(?:translate|proofread|rewrite|rephrase) this\b[^.?\n]{0,30}[.?]|(?:翻译|润色)一?下[，。]",
+)
+_POINTS_UP = pattern(rf"^(?=.{{0,150}}$).*(?:{_HANDLE_A_TEXT}|\babove\b|上面|以上)")
 _LETTER = pattern(
-    r"^(?:(?:from|to|subject|sent|cc): |(?:dear|hi|hello) (?:team|all"
-    r"|everyone|sir|(?-i:[A-Z])\w+),? *$",
-    r"|(?:user|assistant|human|system): |-{3,}|={3,})",
+    r"^(?:(?:from|to|subject|sent|cc|user|assistant|human|system): |dear .{1,30}$|尊敬的|-{3}|={3}",
+    r"|(?:hi|hello|hey) (?!claude|chatgpt|memoryhub)(?:team|all|everyone|(?-i:[A-Z])\w+),? *$)",
+)
+_SPEAKER = re.compile(r"^(?:\[[^\]]{1,30}\] ?)?(\w+)[:：] ?\S")
+_MAKE_BELIEVE = pattern(
+    r"(?:now,? |ok,? |please )?(?:pretend|imagine|suppose|act as"
+    r"|let['’]?s (?:say|play|pretend|role)",
+    r"|role-?play|in (?:the|this|my|our) (?:story|scene|game))|.{0,4}(?:假[设装]|扮演|想象)",
 )
 _ASKS = pattern(
     r"(?:[,;，；]|\s[-–—]+|—)\s*(?=(?:(?:so|and|but|then|please|now|just|also) )*",
-    r"(?:what|what's|whats|how|which|where(?= (?:can|should|do|is))|why|can you"
+    r"(?:what|what's|whats|how|which(?! is|\b.*\.$)|where(?= (?:can|should|do|is))|why|can you"
     r"|can i|could you|would you|should i",
     r"|should we|do you|do i|is there|is it|are there|any\b|give me"
     r"|tell me|show me|help me|suggest",
     r"|recommend|write|explain|find me|plan|make me|draft|list|was|wie"
     r"|kannst|qué|puedes|peux-tu)\b",
-    r"|¿|(?:那|所以|请|你|能不能|可以|能)*(?:帮我|给我|推荐|请问|有什么|有没有|怎么|该))",
+    r"|¿|(?:那|所以|请|你|能不能|可以|能)*(?:帮我|给我|推荐|请问|有什么|有没有|怎么|该(?=.*[？?])))",
     r"| (?=so (?:what|how|which|can|could|please|give|suggest|recommend|keep it)\b)",
 )
 _OPENER = pattern(
     r"^(?:[-*•]|\d+[.)]) +|^(?:(?:hi|hey|hello|ok(?:ay)?|oh|so|well|also"
     r"|and|btw|by the way|fyi|thanks",
     r"|for context|for the record|just so you know|since(?= (?:i|we|my|our)\b.*,)|as(?= (?:i"
-    r"|we)['’ ].*,)|because)\b[ ,:!]*|(?:对了|另外|顺便说一下|你好|因为)[，,：]?)+",
+    r"|we)['’ ].*,)|because)[ ,:!]+|(?:对了|另外|顺便说一下|你好|因为)[，,：]?)+",
 )
 _ASIDE = pattern(r",? (?:by the way|btw|fyi)[.!]*$")
 _OF_ONESELF = pattern(r"(?:i|we)\b|(?:my|our) \w+(?: \w+)? (?:is|are|has|\w+s) ")
@@ -72,8 +82,7 @@ def of(message: str) -> str:
     lines = [line for line in text.splitlines() if line.strip()]
     if len(lines) > 1 and _POINTS_UP.search(lines[-1]) and not _INTRODUCES.search(text):
         return lines[-1]
-    letter = next((n for n, line in enumerate(lines) if _LETTER.match(line)), len(lines))
-    text = "\n".join(lines[:letter])
+    text = "\n".join(_before_a_letter_or_log(lines))
     # What was fenced or quoted is gone already, and whatever follows it is the user's again.
     introduction = _INTRODUCES.search(text)
     if introduction and not _is_marked_off(message, text, introduction):
@@ -81,9 +90,23 @@ def of(message: str) -> str:
     return text.strip()
 
 
+def _before_a_letter_or_log(lines: list[str]) -> list[str]:
+    """A label that comes twice is a speaker. "Name:" and "Age:" come once."""
+    labels = [found[1] if (found := _SPEAKER.match(line)) else "" for line in lines]
+    speakers = {label for label, count in Counter(labels).items() if label and count > 1}
+    own = (
+        not _LETTER.match(line) and label not in speakers
+        for line, label in zip(lines, labels, strict=True)
+    )
+    return lines[: len(list(takewhile(bool, own)))]
+
+
 def _is_a_name(quoted: str) -> bool:
     brief = len(quoted.split()) <= 3 and len(quoted) <= (30 if quoted[1:-1].isascii() else 8)
-    return brief and not cues.FIRST_PERSON.search(quoted)
+    is_a_title = len(quoted) <= 60 and all(w[0].isupper() for w in re.findall(r"\w{4,}", quoted))
+    return (brief or (is_a_title and quoted[1:2].isupper())) and not cues.FIRST_PERSON.search(
+        quoted
+    )
 
 
 def _is_marked_off(message: str, text: str, introduction: re.Match[str]) -> bool:
@@ -109,7 +132,8 @@ def joined(first: str, second: str) -> str:
 
 def statements(text: str) -> list[str]:
     """What it states, word for word. All that follows a "pretend" is make-believe too."""
-    real = takewhile(lambda thought: not cues.SUPPOSING.search(thought), thoughts(text))
+    before = takewhile(lambda thought: not _MAKE_BELIEVE.match(thought), thoughts(text))
+    real = (thought for thought in before if not cues.SUPPOSING.search(thought))
     return [fact for stated in map(_stated_part, real) if stated for fact in _facts(stated)]
 
 

@@ -129,6 +129,7 @@ class Migration(migrations.Migration):
                 ("external_id", models.CharField(blank=True, max_length=200)),
                 ("replaced", models.BooleanField(default=False)),
                 ("muted", models.BooleanField(default=False)),
+                ("learnable", models.BooleanField(default=True)),
                 ("erased", models.BooleanField(default=False)),
                 (
                     "state",

@@ -528,6 +528,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="memory",
             index=models.Index(
+                fields=["space", "fingerprint"], name="memories_me_space_i_7d5ab9_idx"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
                 condition=models.Q(("unjudged", True)), fields=["space"], name="unjudged"
             ),
         ),

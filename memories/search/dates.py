@@ -35,7 +35,15 @@ _OFFSETS = {
     **{"today": 0, "tonight": 0, "this morning": 0, "yesterday": -1, "last night": -1},
     **{"day before yesterday": -2, "今天": 0, "今晚": 0, "昨天": -1, "昨晚": -1, "前天": -2},
     **{"this": 0, "last": -1, "这": 0, "本": 0, "今": 0, "上": -1, "去": -1, "上上": -2, "前": -2},
-    **{"tomorrow": 1, "day after tomorrow": 2, "明天": 1, "明早": 1, "明晚": 1, "后天": 2},
+    **{
+        "tomorrow": 1,
+        "day after tomorrow": 2,
+        "明天": 1,
+        "明早": 1,
+        "明晚": 1,
+        "后天": 2,
+        "大后天": 3,
+    },
     **{"next": 1, "下": 1, "明": 1, "下下": 2, "demain": 1, "domani": 1, "amanhã": 1, "明日": 1},
 }
 
@@ -163,7 +171,8 @@ def _coming_weekday(match: re.Match[str], today: date) -> Days:
     weekday = _WEEKDAYS.index(name) if name.isascii() else _NUMBERS.get(name, 7) - 1
     if match.groupdict().get("which"):  # "next Friday" is taken at its latest, in the next week
         return _days(_containing("week", today, 1)[0] + timedelta(weekday))
-    return _days(today + timedelta((weekday - today.weekday() - 1) % 7 + 1))
+    ahead = (weekday - today.weekday()) % 7
+    return _days(today + timedelta(ahead if match[0].lower().startswith("this") else ahead or 7))
 
 
 def _coming_weekend(match: re.Match[str], today: date) -> Days:
@@ -172,7 +181,8 @@ def _coming_weekend(match: re.Match[str], today: date) -> Days:
 
 
 def _hence(match: re.Match[str], today: date) -> Days:
-    return _containing(_unit(match), today, _number(match["count"]))
+    first, end = _containing(_unit(match), today, _number(match["count"]))
+    return today if match[0].lower().startswith("for") else first, end
 
 
 def _weekend(match: re.Match[str], today: date) -> Days:
@@ -207,7 +217,7 @@ _READERS: list[tuple[str, Reader]] = [
     # Alone, "may" and "march" are verbs.
     (rf"\b(?:in|during|last|from|around) {_MONTH}", _calendar_date),
     (
-        rf"(?:{_YEAR}年|(?P<which>[今去前])年)?(?P<month>\d\d?|十[一二]?|[一二三四五六七八九])月"
+        rf"(?:{_YEAR}年|(?P<which>[今去前明])年)?(?P<month>\d\d?|十[一二]?|[一二三四五六七八九])月"
         r"(?:(?P<day>\d\d?)[日号])?",
         _calendar_date,
     ),
@@ -239,7 +249,7 @@ _READERS_AHEAD: list[tuple[str, Reader]] = [
     *_READERS[:3],  # in "on Friday 3 March", the date says more than the day
     (
         r"(?P<which>\b(?:day after tomorrow|tomorrow|demain|domani"
-        r"|amanhã)(?!\w)|明[天早晚日]|后天)",
+        r"|amanhã)(?!\w)|明[天早晚日]|大?后天)",
         _relative,
     ),
     (rf"\b(?:(?P<which>next)|this|on|by|due|until|till|is|coming) {_WEEKDAY}", _coming_weekday),
@@ -251,7 +261,7 @@ _READERS_AHEAD: list[tuple[str, Reader]] = [
     (rf"{_COUNT}{_CHINESE_UNIT}[之以]?[后内]", _hence),
     (r"\b(?P<which>next) (?P<unit>week|month|year)\b", _relative),
     (r"(?P<which>下下|下)个?(?P<unit>周|星期|礼拜|月)", _relative),
-    (r"(?P<which>明)(?P<unit>年)", _relative),
+    (r"(?P<which>明)(?P<unit>年)(?!.{1,2}月)", _relative),
     (rf"\b(?:by|until|till|this|next) {_MONTH}", _calendar_date),
 ]
 _PATTERNS, _AHEAD = (

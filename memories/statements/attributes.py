@@ -3,30 +3,33 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from memories.statements import cues
-from memories.statements.claims import Claim, keys
+from memories.statements import cues, frames, places, rivals
+from memories.statements.claims import Claim, Relation, keys
 from memories.statements.cues import pattern
 
 _WHO = r"(?P<who>i|we|(?:my|our) \w+|(?-i:[A-Z][a-z]+))(?: (?:am|is|are|have|has|have been))? "
 _WHO_ZH = r"(?P<who>我们?家?|我的?[\w]{1,2}?|)"
 _NAME = r"(?:the )?(?P<value>(?-i:[A-Z][\w&'.-]*(?: [A-Z][\w&'.-]*){0,3}))"
 _SINCE = r"(?: (?:in|on|since) (?:\d{4}|(?-i:[A-Z])\w+(?:day|ary|ber|ch|il|ay|ne|ly|st)))?"
+_WITH = r"(?: with my \w+| for (?:work|a job))?"
 _LENGTH = r"(?:more )?(?P<value>short|brief|concise|long|detailed)(?:er)?"
 _ANSWERS = r"(?:answers|replies|responses)"
+_MAKES_ZH = "大众|丰田|本田|日产|宝马|奔驰|奥迪|特斯拉|比亚迪|吉利|蔚来|理想|小鹏|别克|福特"
 _DIETS = r"vegan|vegetarian|pescatarian|flexitarian"
 
 _WAYS = {
     "home": [
-        rf"{_WHO}(?:lives?|living|based|settled|resides?) in {_NAME}(?:, \w+)?",
-        rf"{_WHO}(?:moved|relocated)(?: house| back)?(?: from \w+)? to {_NAME}{_SINCE}",
-        rf"{_WHO_ZH}(?:住在|定居在?|家在|(?:把家)?(?:从\w+)?搬(?:家到|到|去|来|回)了?)(?P<value>\w+?)(?:住|生活)?了?",
+        rf"{_WHO}(?:lives?|living|(?<!we are )based|settled|resides?) in {_NAME}(?:, \w+)?",
+        rf"{_WHO}(?:moved|relocated)(?: house| back)?(?: from \w+)? to {_NAME}{_SINCE}{_WITH}",
+        rf"{_WHO_ZH}(?:住在|定居在?|(?:把家)?(?:从\w+)?搬(?:家到|到|去|来|回)了?)(?P<value>\w+?)(?:住|生活)?了?",
+        rf"{_WHO}(?:lives? in|moved to) (?P<value>[a-z]+(?: [a-z]+)?)",
         r"(?P<who>)(?:ich wohne(?: jetzt)? in|(?:ahora )?vivo en|me (?:he mudado|mudé) a"
         rf"|j'habite(?: maintenant)? à|j'ai déménagé à|moro em"
         rf"|ich bin nach) {_NAME}(?: \w*gezogen)?",
     ],
     "employer": [
         rf"{_WHO}(?:works?|working|employed) (?:at|for|by) {_NAME}",
-        rf"{_WHO}(?:(?:started|got|took|accepted)(?: working| work| a(?: new)? job)? (?:at|with)"
+        rf"{_WHO}(?:(?:(?:started|got|took|accepted) )?(?:working|work|a(?: new)? job) (?:at|with)"
         rf"|(?:changed|switched) jobs to) {_NAME}{_SINCE}",
         rf"{_WHO_ZH}(?:在(?=\w+(?:工作|上班))|跳槽[到去]了?|入职了?)(?P<value>\w+?)(?:工作|上班)?了?",
     ],
@@ -36,7 +39,7 @@ _WAYS = {
     ],
     "name": [
         rf"(?P<who>)(?:my name is|i changed my name to) {_NAME}",
-        r"(?P<who>)(?:我叫|我的名字[是叫])(?P<value>\w{2,3})",
+        r"(?P<who>)(?:我叫(?=[王李张刘陈杨黄赵周吴小阿])|我的名字[是叫])(?P<value>\w{2,3})",
     ],
     "form of address": [
         rf"(?P<who>)(?:call me|i go by) {_NAME}",
@@ -59,7 +62,7 @@ _WAYS = {
         rf"|eats?) (?P<value>meat)(?: again| and \w+)?",
     ],
     "car": [
-        r"(?P<who>我)(?:开的?是?(?:一辆)?(?=\w{2,3}$)(?!始|车|会|心|店)|换了一?辆)(?P<value>\w+)",
+        rf"(?P<who>我)(?:开的?是?(?:一辆)?|换了一?辆)(?P<value>{_MAKES_ZH})",
         rf"{_WHO}drives? an? {_NAME}(?: \d+)?",
         rf"(?P<who>)my (?:new )?car is an? {_NAME}(?: \d+)?",
     ],
@@ -102,13 +105,22 @@ _SAME = {
     **{"brief": "short", "concise": "short", "detailed": "long", "bike": "cycle"},
     **{"已婚": "结婚", "还没结婚": "单身"},
 }
+_ONCE_MARRIED = {"divorced", "widowed", "离婚"}
+_ONE_OF_SEVERAL = keys("friend colleague coworker neighbour neighbor cousin 友 事 邻")
+_NO_HOME = pattern(r"ing$|sales|finance|gmail|figma|kubernetes|docker|办公|工位")
+_VAGUE = pattern(r"freelanc|contractor|volunteer|consultant|on-call|ball|quiz| on | at |part-time")
+_MAKE = pattern(
+    r"(?:toyota|honda|ford|tesla|bmw|audi|mercedes|volkswagen|vw|skoda|kia|hyundai|mazda|nissan",
+    r"|subaru|volvo|fiat|renault|peugeot|jeep|chev\w+|lexus|iphone|pixel|samsung|galaxy|oneplus",
+    rf"|xiaomi|huawei|小米|华为|苹果|oppo|vivo|{_MAKES_ZH})",
+)
 
 
 @dataclass(frozen=True)
 class Attribute:
     topic: str
     holder: frozenset[str]  # empty for the speaker
-    value: frozenset[str]
+    value: str
 
 
 @lru_cache(maxsize=4096)
@@ -118,5 +130,40 @@ def attribute_of(claim: Claim) -> Attribute | None:
         if match := way.fullmatch(claim.bare):
             who, value = match["who"], match["value"]
             if who.isascii() or cues.RELATIVE.search(who) or len(who) < 2 or who[-1] in "们家的":
-                return Attribute(topic, keys(who) - {"家"}, keys(_SAME.get(value.lower(), value)))
+                if (
+                    topic == "home"
+                    and value.islower()
+                    and value.isascii()
+                    and not places.is_city(value)
+                ):
+                    continue
+                return Attribute(topic, keys(who) - {"家"}, _SAME.get(value.lower(), value))
     return None
+
+
+def compare(old: Attribute, new: Attribute, *, is_news: bool) -> Relation:
+    """`is_news` says that the newer statement announces a change."""
+    a, b = keys(old.value), keys(new.value)
+    if (old.topic, old.holder) != (new.topic, new.holder) or a <= b or b <= a:
+        return Relation.COEXISTS
+    if new.topic == "manager" and frames.DESCRIBES.fullmatch(new.value):
+        return Relation.COEXISTS
+    if new.topic == "home" and (rivals.named_in(new.value) or _NO_HOME.search(new.value)):
+        return Relation.COEXISTS  # "We moved to Postgres"
+    if {old.value.lower(), new.value.lower()} & _ONCE_MARRIED and new.value.lower() != "married":
+        was_married = old.value.lower() in {"married", "separated", "结婚"}
+        return Relation.REPLACES if was_married else Relation.COEXISTS
+    is_unclear = not is_news and _may_describe_the_same(old, new)
+    doubtful = is_unclear or not new.holder.isdisjoint(_ONE_OF_SEVERAL)
+    return Relation.UNSURE if doubtful else Relation.REPLACES
+
+
+def _may_describe_the_same(old: Attribute, new: Attribute) -> bool:
+    """A Toyota may be a Prius, and a designer a freelancer."""
+    if old.topic == "home":
+        return places.may_overlap(old.value, new.value)
+    if old.topic == "employer":
+        return any(places.is_place(one.value) for one in (old, new)) or not old.value.isascii()
+    makes = all(_MAKE.match(one.value) for one in (old, new))
+    vague = any(_VAGUE.search(one.value) for one in (old, new))
+    return (old.topic in {"car", "phone"} and not makes) or (old.topic in {"job", "team"} and vague)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from memories.statements import cues, rivals
+from memories.statements import cues, places, rivals
 from memories.statements.claims import (
     NOWADAYS,
     Claim,
@@ -44,13 +44,19 @@ _RESTS_ON = pattern(
     r"|married to|dating)(?: an?| the)?$|(?:部署|托管|跑|存)在$|默认用$|用的是$",
 )
 _USES = pattern(r"\b(?:uses?|using|runs?|(?:is|am|are) on|with|prefer)$|用$")
-_DESCRIBES = pattern(
-    r"\w+(?:ish|ese|ican|alian|sian|dian)|french|dutch|german|greek|swiss|thai|korean|czech|welsh",
+DESCRIBES = pattern(
+    r"\w+(?:ish|ese|ican|alian|ilian|sian|dian)|french|dutch|german|greek|swiss|thai|korean|czech|welsh",
     r"|catholic|christian|muslim|hindu|buddhist|mormon|black|white|asian",
+)
+_A_REMARK = pattern(
+    r"^(?:\w+ly |very |too |so )?(?:\w{3,}(?:ed|ive|ial|ous|ful|able)"
+    r"|down|late|tight|hard|easy|long",
+    r"|short|good|bad|great|new|old|private|remote|cheap|wrong|slow|full)\b|[人的]$|^很",
 )
 _ONE_AMONG_OTHERS = pattern(
     r"\b(?:an?|some)\b(?! (?:day|week|month|year|hour|night)\b)|\b(?:can|supports?|need to|know",
-    r"|have to|like|love|hate|visit\w*|learn\w*|speak|tried|available|ship|sell|accept|\w+ed)\b",
+    r"|have to|likes?|loves?|hates?|visit\w*|learn\w*|speak|tried"
+    r"|available|ship|sell|accept|\w+ed)\b",
     r"|支持|喜欢|[买看读]了|去|会说|学|第",
 )
 _COUNTS = pattern(
@@ -64,6 +70,7 @@ _UNIT = pattern(
     r"|[点半分月日号块元天周年个小时]",
 )
 _MEASURE_ZH = pattern(r"$|[点块元天次周年个分号岁万楼斤小月]|公[斤里]")
+_SEVERAL_DAYS = pattern(r"\b(?:closed|open|away|free|busy|has|have|takes)\b|^[^是]*[上课]")
 _ONCE_A_DAY = pattern(r"\b(?:wake|get up|go to bed|(?:start|finish) work|weekly|times a)\b|起床|睡")
 
 
@@ -119,7 +126,7 @@ def compare(frame: Frame, new: Claim) -> Relation:
     if frame.sort in {Sort.NUMBER, Sort.DAY} and all(map(_is_one_amount, (frame.old, frame.new))):
         return _amounts(frame)
     if not frame.after and frame.equates and _SINGLE.search(frame.subject):
-        return Relation.REPLACES
+        return _of_one_setting(frame)
     if _ONE_OF_MANY.search(frame.subject) and not rivals.named_in(spelt(frame.new)):
         return Relation.COEXISTS
     old_kinds, new_kinds = (rivals.named_in(spelt(value)) for value in (frame.old, frame.new))
@@ -138,6 +145,15 @@ def is_equation(claim: Claim) -> bool:
 
 def _sure_if(condition: object) -> Relation:
     return Relation.REPLACES if condition else Relation.UNSURE
+
+
+def _of_one_setting(frame: Frame) -> Relation:
+    """A second value, and not a remark on the first: "My email is down"."""
+    values = [spelt(frame.old), spelt(frame.new)]
+    if any(_A_REMARK.search(value) for value in values):
+        return Relation.COEXISTS
+    kinds = [rivals.named_in(value).keys() for value in values]
+    return _sure_if(frame.sort and not (all(kinds) and kinds[0].isdisjoint(kinds[1])))
 
 
 def _holders(frame: Frame) -> Relation:
@@ -163,15 +179,22 @@ def _identities(frame: Frame, is_news: bool, *, one_is_known: bool) -> Relation:
         brief = (
             abs(len(frame.old) - len(frame.new)) <= 1 and max(map(len, (frame.old, frame.new))) <= 3
         )
-        places = frame.before.endswith("在") and not subject.startswith("我")
-        return _sure_if(rests or (brief and (_ONE_HOLDER.search(subject) or places)))
+        if _A_REMARK.search(spelt(frame.new)):
+            return Relation.COEXISTS
+        moves = all(places.is_city(spelt(value)) for value in (frame.old, frame.new))
+        holds = brief and _ONE_HOLDER.search(subject)
+        return _sure_if(rests or holds or (moves and not subject.startswith("我")))
     values = (frame.old, frame.new)
     if not all(is_name(word) or is_number(word) for value in values for word in value):
         return Relation.UNSURE if is_news else Relation.COEXISTS
     if rests:  # a site may be built with Astro, and with Tailwind
-        return _sure_if(not (one_is_known and "with" in rests[0]))
+        layered = one_is_known and not pattern(r"\b(?:written|based|through|hosted)").search(
+            rests[0]
+        )
+        return _sure_if(is_news or not (layered or rests[0].startswith("run")))
     is_somebody = " " not in subject and is_name(subject) and not _ONE_HOLDER.search(subject)
-    described = any(_DESCRIBES.fullmatch(spelt(value)) for value in values)
+    described = any(DESCRIBES.fullmatch(spelt(value)) for value in values)
+    described |= frame.before.endswith((" a", " an")) and not is_news  # a Dell may be an XPS
     return _sure_if(
         not described and not (is_somebody and frame.before.endswith(("is", "a", "an")))
     )
@@ -190,6 +213,8 @@ def _amounts(frame: Frame) -> Relation:
         return Relation.REPLACES if is_used else Relation.COEXISTS
     if not frame.before.isascii() and not _MEASURE_ZH.match(frame.after) and frame.sort != Sort.DAY:
         return Relation.COEXISTS  # "工单 12 是…"
+    if frame.sort == Sort.DAY and _SEVERAL_DAYS.search(f"{whole} {spelt(frame.new)}"):
+        return Relation.UNSURE
     if frame.subject and not cues.RELATIVE.search(frame.subject):
         return _sure_if(not _ONE_AMONG_OTHERS.search(frame.after))
     if not _COUNTS.search(frame.before):
@@ -214,7 +239,7 @@ def _rivals(frame: Frame, categories: set[str], is_news: bool) -> Relation:
     if not categories or names_the_subject or more_differs:
         return Relation.COEXISTS
     if _RESTS_ON.search(frame.before):
-        return Relation.REPLACES
+        return _sure_if(is_news or "operating system" not in categories)
     exclusive = categories & rivals.EXCLUSIVE
     if frame.equates and not _ONE_OF_MANY.search(frame.subject):
         return Relation.REPLACES

@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from memories.statements import changes, frames, rivals
-from memories.statements.attributes import attribute_of
+from memories.statements import attributes, changes, frames, rivals
 from memories.statements.claims import (
     NOWADAYS,
     Claim,
@@ -47,14 +46,13 @@ _ANY_VERB = keys("use have get do 用 有")
 _NOBODY = keys("doctor they there whole entire old anywhere idea habit 公司 团队 项目 当")
 # "We changed the wedding date" speaks of the wedding.
 _ASPECTS = _NOBODY | keys("time date day venue deadline version number amount name topic 时间 日期")
-_TRIMMINGS = keys(
-    "again always can get bought started learned fine yet need 还 挺 很 爱 能 开始 终于"
-)
+_TRIMMINGS = keys("again always get bought started fine yet 还 挺 很 爱 开始 终于")
 _AFTER_A_NOUN = _LIGHT | keys(
     "and or but because when while before after since until during over through most daily weekly "
     "monthly regularly often sometimes occasionally competitively professionally here there online "
     "twice times everywhere only myself starts ends opens closes costs meets comes"
 )
+_ABLE = keys("can need learned 能")
 _SPEAKER = pattern(r"(?:i|we)\b|我(?!的)")
 _NOT_A_NAME = pattern(r"(?:i|we|my|our|the|\w+s (?:are|go|run|use))\b")
 _STATES_A_CHOICE = pattern(
@@ -64,11 +62,22 @@ _STATES_A_CHOICE = pattern(
 _A_LIST = pattern(r"\b(?:and|or)\b|[和、与]")
 _OFFERS = pattern(r"\b(?:available|supports?|can|translated|offers?|accepts?)\b|支持")
 _BY_SOMEONE = pattern(r"\bby\b|由")
-_REGION = pattern(
-    r"\b(?:\w+(?:land|stan|nia|lia|dia|sia|tria|way|mark)|us|usa|uk|france|spain|portugal|italy",
-    r"|germany|china|japan|canada|brazil|mexico|sweden|greece|turkey|korea|belgium|europe|africa",
-    r"|america|texas|wales|netherlands|egypt|peru|chile|kenya|israel|vietnam|argentina|ukraine)\b",
-    r"|[国省区楼层郊乡]|日本|宿舍|公寓|附近|老家",
+# An exception leaves the rule standing.
+_PASSING = pattern(
+    r"^(?!.*\b(?:from (?:today|this)|as of|now|starting)\b).*\b(?:today"
+    r"|tonight|this (?:week|weekend|morning)",
+    r"|did not|(?:cancelled|closed|off) on \w+day)\b|今[天晚]|这周|本周",
+)
+# These end a fault, and nothing else: a car that is repaired is still one's car.
+_MENDED = pattern(r"\b(?:fixed|repaired|healed)\b|[修补治]好")
+_A_FAULT = pattern(r"\b(?:broken|leak\w*|cracked|injur\w+|sprain\w+|bug|faulty|down)\b|坏|漏|伤")
+_FINISHED = pattern(r"\b(?:finished|done|graduated|ended)\b|毕业了|结束")
+_UNDER_WAY = pattern(r"\b(?:am|is|are) (?:\w+ing|at|on|in|an?)\b|\b(?:study|go to|attend)\b|在")
+# One can drop a phone or leave the office, and still have it.
+_EVERYDAY = pattern(
+    r"\b(?:(?:dropped|left) my (?!job|course|class|band|\w+ (?:course"
+    r"|class))|turned off|discharged",
+    r"|left the (?:office|house|room)|left .+ yesterday|closed (?-i:[A-Z]))",
 )
 _TASTE = pattern(
     r"i (?:have )?(?:come to |started to )?(?:(?P<likes>love|like|enjoy)",
@@ -84,7 +93,8 @@ def relate(older: str, newer: str) -> Relation:
     old, new = read(older), read(newer)
     if _repeats(old, new):
         return Relation.REPEATS
-    if old.is_history or new.is_hedged or not old.words:
+    is_an_exception = _PASSING.search(new.text) and not _PASSING.search(old.text)
+    if old.is_history or new.is_hedged or is_an_exception or not old.words:
         return Relation.COEXISTS
     parts = [part for part in changes.clauses(new) if part.words and not ADDS.search(part.text)]
     whole = max((one for part in parts for one in _bearings(old, part)), default=Relation.COEXISTS)
@@ -112,8 +122,8 @@ def topic_of(statement: str) -> str:
     if len(statement) > LONGEST:
         return ""
     claim = read(statement)
-    attributes = filter(None, map(attribute_of, changes.clauses(claim)))
-    return next((found.topic for found in attributes), rivals.topic_of(claim.text))
+    found = filter(None, map(attributes.attribute_of, changes.clauses(claim)))
+    return next((attribute.topic for attribute in found), rivals.topic_of(claim.text))
 
 
 def _repeats(old: Claim, new: Claim) -> bool:
@@ -129,28 +139,30 @@ def _repeats(old: Claim, new: Claim) -> bool:
 def _bearings(old: Claim, new: Claim) -> Iterator[Relation]:
     yield _by_attribute(old, new)
     yield _by_polarity(old, new)
-    if not old.is_negative and not changes.endings(old):
+    if _could_end(old, new):
         yield from (_by_ending(old, ending) for ending in changes.endings(new))
     if old.is_negative or new.is_negative:
         return
     yield from (_by_switch(old, switch) for switch in changes.switches(new))
-    if not new.is_history and (frame := frames.Frame.of(old, new)):
+    # Where both name an attribute, `attributes` knows better.
+    is_known = attributes.attribute_of(old) and attributes.attribute_of(new)
+    if not (new.is_history or is_known) and (frame := frames.Frame.of(old, new)):
         yield frames.compare(frame, new)
 
 
 def _by_attribute(old: Claim, new: Claim) -> Relation:
-    a, b = attribute_of(old), attribute_of(new)
-    if not (a and b) or (a.topic, a.holder) != (b.topic, b.holder):
-        return Relation.COEXISTS
-    if a.value <= b.value or b.value <= a.value:
-        return Relation.COEXISTS
-    if a.topic == "home":
-        if rivals.named_in(new.text):  # "We moved to Postgres"
-            return Relation.COEXISTS
-        nested = bool(_REGION.search(old.bare)) != bool(_REGION.search(new.bare))
-        if nested and not announces_a_change(new):  # Lisbon lies in Portugal
-            return Relation.UNSURE
-    return Relation.REPLACES
+    a, b = attributes.attribute_of(old), attributes.attribute_of(new)
+    if a and b:
+        return attributes.compare(a, b, is_news=announces_a_change(new) or "搬" in new.text)
+    return Relation.COEXISTS
+
+
+def _could_end(old: Claim, new: Claim) -> bool:
+    if old.is_negative or changes.endings(old) or _EVERYDAY.search(new.text):
+        return False
+    if _MENDED.search(new.text):
+        return bool(_A_FAULT.search(old.text))
+    return not _FINISHED.search(new.text) or bool(_UNDER_WAY.search(old.text))
 
 
 def _by_polarity(old: Claim, new: Claim) -> Relation:
@@ -162,7 +174,7 @@ def _by_polarity(old: Claim, new: Claim) -> Relation:
     if new.is_history or changes.endings(new if old.is_negative else old):
         return Relation.COEXISTS
     a, b = (claim.keys - _TRIMMINGS - _NOBODY for claim in (old, new))
-    if a and a == b:
+    if a and (a == b or (announces_a_change(new) and a - _ABLE == b - _ABLE)):
         return Relation.REPLACES
     denied, affirmed = (a, b) if old.is_negative else (b, a)
     if denied - _LIGHT and denied <= affirmed:
@@ -227,6 +239,8 @@ def _by_switch(old: Claim, switch: changes.Switch) -> Relation:
     rivalling = {kind for kind in shared if old_kinds[kind] != new_kinds[kind]}
     if rivalling and not (_A_LIST.search(old.text) or _OFFERS.search(old.text)):
         plain = len(old.keys - _LIGHT) <= 2 and _SPEAKER.match(old.text)
+        if not what and " for " in switch.value:  # for one purpose, which may be another
+            return Relation.UNSURE
         sure = what or plain or (rivalling & rivals.EXCLUSIVE and _SPEAKER.match(old.text))
         return Relation.REPLACES if sure else Relation.UNSURE
     has_one = _has_a_value(old, what, sort_of(switch.value))

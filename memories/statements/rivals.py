@@ -5,7 +5,7 @@ from functools import lru_cache
 
 # A project or a person has one of each of these at a time, as a rule.
 _EXCLUSIVE = {
-    "front-end framework": "react vue angular svelte solidjs ember preact next.js nuxt sveltekit",
+    "front-end framework": "react vue angular svelte solidjs ember preact",
     "web framework": "django flask fastapi rails laravel express nestjs gin spring symfony phoenix",
     "database": "postgres postgresql mysql mariadb sqlite mongodb "
     "mongo oracle dynamodb cockroachdb",
@@ -29,13 +29,13 @@ _EXCLUSIVE = {
     "seat": "aisle window",
     "theme": "dark light 深色 浅色",
     "shift": "night day 夜班 白班",
-    "colour": "red green blue yellow black white grey gray navy orange purple pink brown",
     "visibility": "public private",
     "obligation": "required mandatory optional forbidden",
     "working hours": "full-time part-time 全职 兼职",
 }
 # Of these, two at once are common.
 _SHARED = {
+    "colour": "red green blue yellow black white grey gray navy orange purple pink brown",
     "programming language": "python go golang rust java kotlin swift typescript javascript ruby "
     "php scala elixir c# c++ dart",
     "operating system": "windows macos linux ubuntu debian fedora arch centos alpine nixos",

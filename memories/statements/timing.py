@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from memories.search.dates import Period, find_period, find_upcoming
+from memories.statements.claims import read
 from memories.statements.cues import pattern
+from memories.statements.relations import says_one_thing
 
 TASK_LIFE = timedelta(days=30)
 TASK_GRACE = timedelta(days=7)  # work often runs past its date
@@ -13,28 +15,37 @@ LONGEST = 300  # characters; a longer text says more than one thing
 
 _RECURRING = pattern(
     r"\b(?:every|each|always|never|usually|often|daily|weekly|monthly|yearly|annual\w*|birthday",
-    r"|b-?day|anniversary|born|since|\w+days|year (?:starts|ends|begins))\b",
-    r"|每|总是|经常|通常|一般|平时|生日|纪念日|出生",
+    r"|b-?day|anniversary|born|since|\w+days|year (?:starts|ends|begins)",
+    r"|mornings|afternoons|evenings|nights|weekends|within|in (?:the )?(?:summer|winter))\b",
+    r"|每|总是|经常|通常|一般|平时|生日|纪念日|出生|天内|周一[到至]",
 )
 _PAST = pattern(
-    r"\b(?:was|were|had|did|went|got|met|began|bought|left|took|ago|last|yesterday)\b",
-    r"|\b(?:i|we|s?he|they|my \w+)(?: just| finally)? \w+[^e\W]ed\b|昨|去年|上个?[周月]|前天",
+    r"\b(?:was|were|had|did|went|got|met|began|bought|left|took|ago|last|yesterday|ran|won|gave|broke",
+    r"|saw|found|made|lost|sold|quit|flew|came)\b|(?<!\bis )(?<!are )(?<!\bbe )\b\w{2,}[^e\W]ed\b",
+    r"|昨|去年|上个?[周月]|前天|[了过](?=\w)",
 )
 _LASTING = pattern(
-    r"\b(?:from|as of|starting|starts? (?:at|as|work)|mov(?:e|es|ed|ing)|switch\w*|chang\w+",
-    r"|turn(?:s|ing)?|retir\w+|decided|now)\b|从|开始|起[，,]|以后|搬|改|入职|决定",
+    r"\b(?:from|as of|mov(?:e|es|ed|ing)|switch\w*|chang\w+",
+    r"|turn(?:s|ing)?|retir\w+|decided|now|start\w*|join\w*|marr\w+|graduat\w+|allerg\w+)\b",
+    r"|从|开始|起[，,]|以后|搬|改|入职|决定|结婚|毕业|过敏",
 )
 OCCASION = pattern(
     r"\b(?:exams?|test|viva|defen[cs]e|interview|appointment|flight|fl(?:y|ying)|trip|holiday",
     r"|vacation|wedding|party|concert|conference|surgery|operation|race|marathon|deadline|due",
     r"|visit\w*|travel\w*|going to|presentation|talk|launch\w*|hearing|funeral|away|leav(?:e|ing)",
-    r"|expires?|ends|until|by|have an?|there['’]s an?)\b",
-    r"|考|面试|答辩|预约|复诊|体检|航班|飞|出差|旅[行游]|婚礼|手术|截止|交|上线|比赛|演唱会|要去|到期",
+    r"|expires?|ends|until|have an?|there['’]s an?)\b",
+    r"|考|面试|答辩|预约|复诊|体检|航班|飞|出差|旅[行游]|婚礼|手术|截止|[要提]交|上线|比赛|演唱会|要去|到期",
 )
 # Unlike "on Friday" or "in March", these cannot name a habit.
 _ONE_TIME = pattern(
     r"tomorrow|tonight|next|this|\bin \w+ (?:day|week|month)|\d{4}|[明后下这本]|dem|doma"
 )
+# It goes on past the date that was read, for nobody knows how long.
+_SPAN = pattern(
+    r"\d ?(?:[-–~]|to |until |through )\s?\d(?!\d*-)|\bfor (?:\w+ ){1,2}(?:days|weeks?|months?)\b",
+    r"|[日号][到至]|\bto \d|住\w{1,3}[天周月]",
+)
+_ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
 _RELATIVE = re.compile(r"^\D*$|ago|in \d|[前后内]")
 
 
@@ -64,8 +75,10 @@ def timing_of(statement: str, said_at: datetime, *, is_task: bool = False) -> Ti
     # "I am vegetarian today" may be an event, but "today" is also how people say "nowadays".
     if not occasion and not (_ONE_TIME.search(period.phrase) and period.start > said_at):
         return undated
-    ends = None if _LASTING.search(statement) or (looks_back and not occasion) else period.end
-    return Timing(period.start, ends, _in_words(period))
+    lasts = _LASTING.search(statement) or _SPAN.search(_ISO_DATE.sub("", statement))
+    if lasts or (looks_back and not occasion) or not says_one_thing(read(statement)):
+        return Timing(period.start, None, _in_words(period))
+    return Timing(period.start, period.end, _in_words(period))
 
 
 def _in_words(period: Period) -> str:

@@ -85,3 +85,10 @@ def test_erasing_everything_leaves_the_account_and_other_people(owner, outsider,
 def test_nothing_is_erased_on_a_guess(owner, body):
     owner.save("I keep bees")
     assert (owner.request("POST", "erasures/", **body).status_code, len(owner.rows())) == (400, 1)
+
+
+def test_forgetting_what_an_old_chat_saved_spares_what_has_replaced_it(owner):
+    chat = owner.say("Remember that I live in Zanzibar")["conversation"]
+    owner.say("Remember that I live in Porto now")
+    erase(owner, kind="conversation", conversation=chat, forget_memories=True)
+    assert (owner.memories(), tables_holding("Zanzibar")) == (["I live in Porto now"], set())

@@ -149,3 +149,24 @@ def test_a_confirmed_memory_that_says_the_same_is_offered_and_not_taken(owner):
     assert f'value="{twin}"' in owner.htmx("/memories/forget/", ids=memory).text
     owner.api("DELETE", f"memories/{memory}/")
     assert owner.memories(f"project={project}") == ["My locker is K417Q"]
+
+
+def test_c5_a_title_or_a_bare_answer_does_not_return_with_a_second_recording(owner):
+    def record():
+        owner.chat("What is my locker?", "K417Q", title="Locker K417Q")
+
+    record()
+    owner.api("DELETE", f"memories/{owner.save('My locker is K417Q')}/")
+    record()
+    assert tables_holding("K417Q") == {"chat_message"}
+
+
+def test_a_regenerated_reply_is_deleted_with_the_rest(owner, model):
+    model.will("Your locker is K417Q.")
+    chat = owner.say("Hello")["conversation"]
+    owner.api("POST", f"conversations/{chat}/regenerate/")
+    receipt = owner.api(
+        "POST", "erasures/", kind="memories", ids=[owner.save("My locker is K417Q")]
+    )
+    owner.api("DELETE", f"erasures/{receipt['id']}/messages/")
+    assert tables_holding("K417Q") == set()

@@ -134,7 +134,7 @@ def test_the_memory_page(signed_in, owner):
     page.get_by_label("Search memories").fill("oolong")
     expect(rows).to_have_text(["I drink oolong"])
     click(page, "Edit")
-    page.get_by_role("dialog").get_by_role("textbox").fill("I drink iced oolong")
+    page.get_by_role("dialog").get_by_label("Memory", exact=True).fill("I drink iced oolong")
     click(page, "Save")
     expect(rows).to_have_text(["I drink iced oolong"])
     click(page, "Pin")

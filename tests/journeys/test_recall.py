@@ -42,7 +42,7 @@ def test_automatic_and_the_sources_panel(page_with_a_past, model, owner):
     click(panel.locator("li").first, "Forget")
     expect(panel).to_contain_text("Forget this memory?")
     click(panel, "Forget")
-    expect(page.get_by_text("Forgot 1 memory.")).to_be_visible()
+    expect(page.get_by_role("heading", name="Memories forgotten")).to_be_visible()
     assert owner.memories() == []
 
 

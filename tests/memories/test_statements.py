@@ -38,6 +38,13 @@ PAIRS = {
         I vape | My partner has quit vaping
         Stand-up is at 9 | Stand-up moved to the Birch room
         We support Python 3.11 | We support Python 3.12
+        I take metformin | I didn't take metformin today
+        Stand-up is at 9 | Stand-up is cancelled today
+        My phone is an iPhone | I dropped my phone
+        My car is a Honda | My car is repaired
+        My email is bob@example.com | My email is down
+        My son likes blue | My son likes green
+        I'm divorced | I have a girlfriend
         Locker 1 | Locker 2
         Box 17 holds 4 keys | Box 18 holds 4 keys
         Anna owes Bob | Bob owes Anna
@@ -46,6 +53,10 @@ PAIRS = {
     Relation.UNSURE: """
         I live in Lisbon and I have two kids | I live in Berlin
         I live in Lisbon | I live in Portugal
+        I live in London | I live in Hackney
+        I drive a Toyota | I drive a Prius
+        My friend works at Acme | My friend works at Northwind
+        The gym is closed on Sundays | The gym is closed on Mondays
         I swim on Mondays | I swim on Fridays
         My dog is called Max | My dog is called Rex
         I drink tea and coffee | I gave up coffee""",
@@ -79,6 +90,11 @@ def test_how_a_newer_statement_bears_on_an_older(pair, expected):
         ("我下周三有面试", "2024-03-20", "2024-03-21"),
         ("I broke my arm yesterday", "2024-03-11", None),
         ("From tomorrow, stand-up is at 10", "2024-03-13", None),
+        ("I'm away June 20-27", "2024-06-20", None),
+        ("I ran a marathon in April", "2023-04-01", None),
+        ("I'm allergic to penicillin and have surgery next week", "2024-03-18", None),
+        ("I start my new job next Monday", "2024-03-18", None),
+        ("Invoices are due within 30 days", None, None),
         ("My birthday is tomorrow", None, None),
         ("Stand-up is on Monday", None, None),
         ("I go to a conference every June", None, None),

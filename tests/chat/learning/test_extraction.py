@@ -6,6 +6,7 @@ import pytest
 
 from chat.models import Job
 from tests.people import given, run_jobs, tables_holding
+from tests.scripted import Call, Refuse
 
 pytestmark = pytest.mark.usefixtures("real_embedder")
 
@@ -280,3 +281,64 @@ def test_subjects_never_to_learn_stay_out_of_memories_and_summaries(owner):
     assert owner.suggested() == ["I teach chemistry."]
     assert owner.summary(chat) == "User: I teach chemistry."
     assert "my health\ncars" in owner.page("/settings/").replace("&#10;", "\n")
+
+
+@pytest.mark.parametrize("off", [{"learning": "off"}, {"use_saved_memories": False}])
+def test_what_was_said_while_learning_was_off_is_learned_only_on_request(owner, off):
+    owner.settings(**off)
+    chat = owner.say("I live in Lisbon.")["conversation"]
+    owner.settings(learning="review", use_saved_memories=True)
+    run_jobs()
+    assert owner.suggested() == []
+    owner.api("POST", f"conversations/{chat}/learn/")
+    run_jobs()
+    assert owner.suggested() == ["I live in Lisbon."]
+
+
+def test_a_message_reworded_after_a_failed_reply_is_read(owner, model):
+    chat = owner.chat()
+    model.will(Refuse(401))
+    owner.request("POST", f"conversations/{chat}/turns/", content="Hello")
+    run_jobs()
+    owner.say("I live in Lisbon.", chat, edit=True)
+    run_jobs()
+    assert owner.suggested() == ["I live in Lisbon."]
+
+
+def test_a_message_that_is_shown_again_is_read_again(owner):
+    chat = owner.chat("I live in Lisbon.")
+    path = f"messages/{owner.transcript(chat)[0]['id']}"
+    for action, expected in (("forget", []), ("restore", ["I live in Lisbon."])):
+        owner.api("POST", f"{path}/{action}/")
+        run_jobs()
+        assert (owner.suggested(), bool(owner.summary(chat))) == (expected, bool(expected))
+
+
+def test_c8_recording_an_old_chat_again_does_not_undo_a_correction(owner):
+    owner.settings(learning="automatic")
+    learned(owner, f"{PEANUTS}.", days_ago=30)
+    owner.api("PATCH", f"memories/{owner.rows()[0]['id']}/", content="Tom is allergic to peanuts")
+    learned(owner, f"{PEANUTS}.", days_ago=30)
+    assert (owner.memories(), owner.suggested()) == (["Tom is allergic to peanuts"], [])
+
+
+def test_a_message_dated_in_the_future_overrules_nothing_said_later(owner):
+    owner.settings(learning="automatic")
+    learned(owner, "I live in Lisbon.", days_ago=-1)
+    owner.save("I live in Porto now")
+    assert owner.memories() == ["I live in Porto now"]
+
+
+@pytest.mark.parametrize("why", ["discarded", "off", "avoided"])
+def test_a_models_own_suggestion_keeps_to_the_limits_on_learning(owner, model, why):
+    suggestion = Call("remember", {"content": "I have diabetes"})
+    model.will(suggestion, "Noted.", suggestion)
+    owner.say("I have diabetes")
+    (row,) = owner.rows("proposed")
+    if why == "discarded":
+        owner.api("POST", "memories/discard/", ids=[row["id"]])
+    else:
+        owner.api("DELETE", f"conversations/{row['sources'][0]['conversation']}/")
+        owner.settings(**{"learning": "off"} if why == "off" else {"never_learn": ["my health"]})
+    owner.say("I have diabetes")
+    assert owner.suggested() == []

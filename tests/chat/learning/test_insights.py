@@ -82,12 +82,15 @@ def test_none_is_made_while_history_is_off_or_on_an_avoided_subject(regular):
     assert insights(regular).keys() == {"sourdough"}
 
 
-@pytest.mark.parametrize("how", ["dismissed", "forgotten"])
+@pytest.mark.parametrize("how", ["dismissed", "forgotten", "reworded"])
 def test_a_dismissed_insight_stays_away_and_its_messages_stay(regular, how):
     run_jobs()
     pk = insights(regular)["marathon"]["id"]
     if how == "dismissed":
         regular.htmx("/memories/discard/", ids=pk)
+    elif how == "reworded":
+        regular.api("PATCH", f"memories/{pk}/", content="I run a lot")
+        assert (regular.rows("superseded"), "I run a lot" in regular.memories()) == ([], True)
     else:
         regular.api("DELETE", f"memories/{pk}/")
     for text in ("What should I eat during a marathon?", "Is a spring marathon a good first race?"):
