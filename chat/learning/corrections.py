@@ -15,10 +15,9 @@ from memories.statements.relations import relate
 LOOK_BACK = 6  # statements
 
 _CHOICE = pattern(
-    r"(?:(?:let['’]?s|we['’]ll|we will|i['’]ll|we should|we['’]re) )?",
-    r"(?:use |using |go with |going with |do |make (?:it|that) |switch to "
-    r"|it['’]s |我们|还是|改?用|换成|选)*",
-    r" ?(?P<value>[^,，]{1,30}?) ?(?:instead|\bthen|after all|,? please|吧|好了|了)?[.!。！]*",
+    r"(?:(?:let['’]?s|we['’]ll|we will|i['’]ll|we should|we['’]re) )?(?:use |using |go with ",
+    r"|going with |do |make (?:it|that) |switch to |it['’]s |我们|还是|改?用|换成",
+    r"|选)* ?(?P<value>[^,，]{1,30}?) ?(?:instead|\bthen|after all|,? please|吧|好了|了)?[.!。！]*",
 )
 _REASON = pattern(r",? (?:because|since|as it)\b.*|，?因为.*")
 

@@ -20,15 +20,13 @@ FEWEST_TERMS = 2
 REDUNDANT = 0.8  # of a sentence's words are in one already chosen
 
 _DECISION = pattern(
-    r"\b(?:decided|agreed|chose|go(?:ing)? with|we['’]ll|i['’]ll|let['’]s"
-    r"|instead|actually|recommend)\b",
-    r"|决定|就用|选|改成|建议",
+    r"\b(?:decided|agreed|chose|go(?:ing)? with|we['’]ll|i['’]ll|let['’]s|instead|actually",
+    r"|recommend)\b|决定|就用|选|改成|建议",
 )
 _MARKUP = re.compile(r"```[\s\S]*?(?:```|\Z)|^[ \t]*(?:#+|[-*•|]|\d+\.)[ \t]+|\*\*", re.MULTILINE)
 _PLEASANTRY = pattern(
-    r"^(?:sure|of course|great|certainly|thanks?|you['’]re welcome"
-    r"|here (?:is|are)|here['’]s|let me know",
-    r"|i hope|happy to|glad|got it|noted|好的|当然|谢谢|希望)",
+    r"^(?:sure|of course|great|certainly|thanks?|you['’]re welcome|here (?:is|are)|here['’]s",
+    r"|let me know|i hope|happy to|glad|got it|noted|好的|当然|谢谢|希望)",
 )
 
 

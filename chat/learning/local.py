@@ -17,7 +17,7 @@ from memories.statements.claims import read
 from memories.statements.cues import pattern
 from memories.statements.timing import OCCASION, timing_of
 
-THRESHOLD = 0.5
+THRESHOLD = 0.6
 BY_RULE, BY_DATE = 0.9, 0.7
 MOST_STATEMENTS = 20  # of one message
 
@@ -28,23 +28,21 @@ _STANDING = pattern(
 _HABITUAL = pattern(r"\b(?:always|never|when|whenever|stop|call me|by default)\b|以后|每次|都|一律")
 _TELLING = pattern(
     r"^(?:i|we)(?:['’]m| am|['’]re| are) (?:\w+ly )?(?:allergic|intolerant)\b|^我对.+过敏",
-    r"|^we(?:['’]ve| have)? (?:decided|agreed|settled|chose)\b|^我们决定",
-    r"|^we(?:['’]ll| will|['’]re going to) (?:use|go with) (?!th(?:at|is|e \w+ one)|it\b)",
-    r"|^i(?:['’]ve| have)? (?:gone off|given up|gave up|no longer) (?!th(?:at|is)|it\b|on\b)",
+    r"|^we(?:['’]ve| have)? (?:decided|agreed|settled|chose)\b|^我们决定|^we(?:['’]ll| will",
+    r"|['’]re going to) (?:use|go with) (?!th(?:at|is|e \w+ one)|it\b)|^i(?:['’]ve",
+    r"| have)? (?:gone off|given up|gave up|no longer) (?!th(?:at|is)|it\b|on\b)",
 )
 _FOR_THE_MOMENT = pattern(
-    r"\b(?:this (?:one|time)|just (?:for|this)|for (?:now|this (?!project|repo))|right now",
-    r"|(?:code|text|one|message) above|your (?:last )?(?:answer|reply)|attached|below",
-    r"|th(?:at|e) (?:last |first |second |other )?(?:version|option"
-    r"|draft|title|sentence|heading))\b",
-    r"|这次|这一次|暂时先|刚才|下面",
+    r"\b(?:this (?:one|time)|just (?:for|this)|for (?:now|this (?!project|repo))|right now|(?:code",
+    r"|text|one|message) above|your (?:last )?(?:answer|reply)|attached|below|th(?:at|e) (?:last ",
+    r"|first |second |other )?(?:version|option|draft|title|sentence|heading))\b|这次|这一次",
+    r"|暂时先|刚才|下面",
 )
 _A_REQUEST = pattern(
-    r"^(?:please |pls )?(?:(?:can|could|would|will) (?:you|u)|help me"
-    r"|explain|i(?:['’]m| am) looking for",
-    r"|i(?: need| want|['’]d like| would like) (?:you to|help|to know|some (?:help"
-    r"|ideas|advice)|an? \w+ (?:about|for)))\b",
-    r"|^请?(?:你|能不能|可以)?(?:帮我|给我写|想写)",
+    r"^(?:please |pls )?(?:(?:can|could|would|will) (?:you|u)|help me|explain|i(?:['’]m",
+    r"| am) looking for|i(?: need| want|['’]d like| would like) (?:you to|help|to know",
+    r"|some (?:help|ideas|advice)|an? \w+ (?:about|for)))\b|^请?(?:你|能不能|可以)?(?:帮我|给我",
+    r"|想写|我想知道)|^(?:麻[烦煩])?把",
 )
 # It cannot be understood away from its chat, or it is about someone called "the user".
 _DEPENDENT = pattern(

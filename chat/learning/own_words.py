@@ -21,13 +21,15 @@ _HANDLE_A_TEXT = (
     r"\b(?:translate|summari[sz]e|proofread|rewrite|rephrase|paraphrase|übersetze?|tradu[ci]\w*)\b"
     r"|\b(?:fix|edit|check|correct|review|shorten|improve|polish|reply to|respond to|analy[sz]e"
     r"|explain|grade|continue|make|make of|think of) (?:this|these|the following|the grammar"
-    r"|the (?:\w+ )?(?:below|above))\b|翻译|总结一?下|润色|改写|概括|(?:修改|检查|看看)(?:一?下|这)"
+    r"|the (?:\w+ )?(?:below|above))\b|翻译|总结一?下|润色|改写|概括|(?:修改|检查|看看)(?:一?下"
+    r"|这)"
 )
 _ATTRIBUTION = (
     r"\b(?:wrote|writes|says|said|reads|sent|texted|pasted?|forwarded|transcript|excerpt|tl;?dr"
-    r"|found (?:this |it )?(?:on|in))\b|^from \w|\b(?:this|the|an?|his|her|their|here['’]?s my)"
-    r" (?:\w+ ){0,2}(?:e-?mail|text|letter|article|post|passage|paragraph|sentence|draft|message"
-    r"|essay|bio|story|poem|page|document|review|log)\b|这[段封篇句条](?!时间)|写道|发[来的]|[他她]说"
+    r"|found (?:this |it )?(?:on|in))\b|^from \w|\b(?:this|the|an?|his|her|their"
+    r"|here['’]?s my) (?:\w+ ){0,2}(?:e-?mail|text|letter|article|post|passage|paragraph|sentence"
+    r"|draft|message|essay|bio|story|poem|page|document|review|log)\b|这[段封篇句条](?!时间)|写道"
+    r"|发[来的]|[他她]说"
 )
 _INTRODUCES = pattern(
     rf"(?:{_HANDLE_A_TEXT}|{_ATTRIBUTION})[^\n:：.。]{{0,80}}[:：](?!\d|//)",
@@ -41,27 +43,25 @@ _LETTER = pattern(
 )
 _SPEAKER = re.compile(r"^(?:\[[^\]]{1,30}\] ?)?(\w+)[:：] ?\S")
 _MAKE_BELIEVE = pattern(
-    r"(?:now,? |ok,? |please )?(?:pretend|imagine|suppose|act as"
-    r"|let['’]?s (?:say|play|pretend|role)",
-    r"|role-?play|in (?:the|this|my|our) (?:story|scene|game))|.{0,4}(?:假[设装]|扮演|想象)",
+    r"(?:now,? |ok,? |please )?(?:pretend|imagine|suppose|act as|let['’]?s (?:say|play|pretend",
+    r"|role)|role-?play|in (?:the|this|my|our) (?:story|scene|game))|.{0,4}(?:假[设装]|扮演|想象",
+    r"|来演)",
 )
 _ASKS = pattern(
-    r"(?:[,;，；]|\s[-–—]+|—)\s*(?=(?:(?:so|and|but|then|please|now|just|also) )*",
-    r"(?:what|what's|whats|how|which(?! is|\b.*\.$)|where(?= (?:can|should|do|is))|why|can you"
-    r"|can i|could you|would you|should i",
-    r"|should we|do you|do i|is there|is it|are there|any\b|give me"
-    r"|tell me|show me|help me|suggest",
-    r"|recommend|write|explain|find me|plan|make me|draft|list|was|wie"
-    r"|kannst|qué|puedes|peux-tu)\b",
-    r"|¿|(?:那|所以|请|你|能不能|可以|能)*(?:帮我|给我|推荐|请问|有什么|有没有|怎么|该(?=.*[？?])))",
-    r"| (?=so (?:what|how|which|can|could|please|give|suggest|recommend|keep it)\b)",
+    r"(?:[,;，；]|\s[-–—]+|—)\s*(?=(?:(?:so|and|but|then|please|now|just|also) )*(?:what|what's",
+    r"|whats|how|which(?! is|\b.*\.$)|where(?= (?:can|should|do|is))|why|can you|can i|could you",
+    r"|would you|should i|should we|do you|do i|is there|is it|are there|any\b|give me|tell me",
+    r"|show me|help me|suggest|recommend|write|explain|find me|plan|make me|draft|list|was|wie",
+    r"|kannst|qué|puedes|peux-tu)\b|¿|(?:那|所以|请|你|能不能|可以|能)*(?:帮我|给我|推荐|请问",
+    r"|有什么|有没有|怎么|该(?=.*[？?])))| (?=so (?:what|how|which|can|could|please|give|suggest",
+    r"|recommend|keep it)\b)",
 )
 _OPENER = pattern(
-    r"^(?:[-*•]|\d+[.)]) +|^(?:(?:hi|hey|hello|ok(?:ay)?|oh|so|well|also"
-    r"|and|btw|by the way|fyi|thanks",
-    r"|for context|for the record|just so you know|since(?= (?:i|we|my|our)\b.*,)|as(?= (?:i"
-    r"|we)['’ ].*,)|because)[ ,:!]+|(?:对了|另外|顺便说一下|你好|因为)[，,：]?)+",
+    r"^(?:[-*•]|\d+[.)]) +|^(?:(?:hi|hey|hello|ok(?:ay)?|oh|so|well|also|and|btw|by the way|fyi",
+    r"|thanks|for context|for the record|just so you know|since(?= (?:i|we|my|our)\b.*,)",
+    r"|as(?= (?:i|we)['’ ].*,)|because)[ ,:!]+|(?:对了|另外|顺便说一下|你好|因为)[，,：]?)+",
 )
+_LAST_CLAUSE = pattern(r"，[^，]*$|, (?:is|are|does|do|can|will|would|should|am) .*")
 _ASIDE = pattern(r",? (?:by the way|btw|fyi)[.!]*$")
 _OF_ONESELF = pattern(r"(?:i|we)\b|(?:my|our) \w+(?: \w+)? (?:is|are|has|\w+s) ")
 _AND_I = pattern(r",? and (?=(?:i|we|my|our)\b)")
@@ -157,6 +157,6 @@ def _stated_part(sentence: str) -> str:
         if is_question(sentence) or not is_condition:
             return "" if is_condition else lead
     if is_question(sentence):
-        lead = re.split(r"，(?=[^，]*$)", sentence)[0]
+        lead = _LAST_CLAUSE.sub("", sentence)
         return lead if lead != sentence else ""
     return sentence

@@ -54,6 +54,7 @@ _WAYS = {
         r"(?P<who>)\w+ and i (?:are|got|have) (?P<value>engaged|married"
         r"|divorced|separated)(?: on \w+)?",
         r"(?P<who>i) have an? (?P<value>girlfriend|boyfriend)",
+        r"(?P<who>我)有(?P<value>[男女]朋友)了",
         r"(?P<who>我)是?(?P<value>单身|还没结婚|结婚|已婚|离婚|订婚)了?",
     ],
     "diet": [
@@ -77,19 +78,21 @@ _WAYS = {
         r"(?P<who>i) (?:(?:take|ride) (?:the|my|a) )?(?P<value>bus|train"
         r"|tram|metro|subway|tube|cycle"
         r"|bike|walk|drive) to work",
-        r"(?P<who>我)(?:每天)?改?(?:坐|骑)?(?P<value>地铁|公交|开车|走路|自行车|电动车|单车)去?上班了?",
+        r"(?P<who>我)(?:每天)?改?(?:坐|骑)?(?P<value>地铁|公交|开车|走路|自行车|电动车|单车|车)去?上班了?",
     ],
+    "year of study": [r"(?P<who>我)在?[读上]?(?P<value>[大研高初][一二三四])了?"],
     "year at school": [rf"{_WHO}in (?:year (?=\d+$))?(?P<value>\d+)(?: grade)?"],
     "team": [
         rf"{_WHO_ZH}(?:在|调到了?|转岗?[到去]了?)(?P<value>\w{{2,3}})部门?了?",
         rf"{_WHO}(?:on|(?:transferred|moved|switched) to) the (?P<value>[\w-]+) team",
     ],
     "field of study": [
+        r"(?P<who>我)(?:的专业是|转[到去]了?(?=\w+(?:专业|系)))(?P<value>\w+?)(?:专业|系)?了?",
         rf"{_WHO}(?:majoring in|majors? in|(?:changed|switched) my major to) (?P<value>[\w ]+)",
     ],
     "time zone": [
         r"(?P<who>)my time ?zone is (?P<value>[\w/+ -]+)",
-        rf"{_WHO}(?:on|in) {_NAME} time",
+        rf"{_WHO}(?:on|in) {_NAME} time(?: zone)?",
     ],
     "language of answers": [
         rf"(?P<who>)(?:always )?(?:answer|reply|respond|talk)(?: to)?(?: me)? in {_NAME}",
@@ -108,7 +111,10 @@ _SAME = {
 _ONCE_MARRIED = {"divorced", "widowed", "离婚"}
 _ONE_OF_SEVERAL = keys("friend colleague coworker neighbour neighbor cousin 友 事 邻")
 _NO_HOME = pattern(r"ing$|sales|finance|gmail|figma|kubernetes|docker|办公|工位")
-_VAGUE = pattern(r"freelanc|contractor|volunteer|consultant|on-call|ball|quiz| on | at |part-time")
+_VAGUE = pattern(
+    r"freelanc|contractor|volunteer|consultant|on-call|ball|quiz| on | at |part-time|^ev$|suv",
+    r"|android",
+)
 _MAKE = pattern(
     r"(?:toyota|honda|ford|tesla|bmw|audi|mercedes|volkswagen|vw|skoda|kia|hyundai|mazda|nissan",
     r"|subaru|volvo|fiat|renault|peugeot|jeep|chev\w+|lexus|iphone|pixel|samsung|galaxy|oneplus",
@@ -164,6 +170,7 @@ def _may_describe_the_same(old: Attribute, new: Attribute) -> bool:
         return places.may_overlap(old.value, new.value)
     if old.topic == "employer":
         return any(places.is_place(one.value) for one in (old, new)) or not old.value.isascii()
-    makes = all(_MAKE.match(one.value) for one in (old, new))
+    named = [one.value for one in (old, new) if _MAKE.match(one.value)]
+    makes = len(named) == 2 or any(" " in name for name in named)  # a make with its model
     vague = any(_VAGUE.search(one.value) for one in (old, new))
-    return (old.topic in {"car", "phone"} and not makes) or (old.topic in {"job", "team"} and vague)
+    return vague or (old.topic in {"car", "phone"} and not makes)

@@ -13,6 +13,7 @@ from memories.statements.cues import pattern
 
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty")
 _PLAIN = [
     (pattern(old), new)
     for old, new in [
@@ -26,17 +27,24 @@ _PLAIN = [
         (r"'ll\b", " will"),
         (r"'d\b", " would"),
         (r"\b(it|that|he|she|there)'s\b", r"\1 is"),
+        (r"'s been\b", " has been"),
         (r"'s name is\b", " is called"),
         (r"\bnamed\b", "called"),
         (r"\bdislikes?\b", "do not like"),
         (r"\bfavorite", "favourite"),
         (r"\bper\b", "a"),
+        (r"\b(dr|mrs?|ms|prof|st)\.", r"\1"),
+        (r"\b(full|part) time\b", r"\1-time"),
+        (r"\b(?:noon|midday)\b", "12 pm"),
+        (r"\bmidnight\b", "12 am"),
         (r"(?<=\d)(?:st|nd|rd|th)\b", ""),
         (r"(?<=\d) ?([ap])\.?m\b\.?", r" \1m"),
         (r" \(\d{4}[\d –-]*\)", ""),  # a date that learning added
         *((rf"\b{word}\b", str(n)) for n, word in enumerate(_NUMBERS.split(), start=1)),
         *((rf"\b{word}(?= (?:floor|year|grade))", str(n)) for n, word in enumerate(_ORDINALS, 1)),
         (r"(?<=\d)(?=(?:[mk]g|[gtm]b|km|cm)\b)", " "),
+        *((rf"\b{word}\b", str(10 * n)) for n, word in enumerate(_TENS, start=2)),
+        (r"\b(takes?|after|lasts?|is|for) an? (?=(?:hour|day|week|month|year)\b)", r"\1 1 "),
         (r"\bonce(?= a )", "1 times"),
         (r"\btwice\b", "2 times"),
         (rf"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])", ""),
@@ -59,22 +67,24 @@ _WHEN = pattern(
     _NOWADAYS,
     r"|\b(?:just|recently|still|really|yesterday|today|completely|entirely|fully|altogether",
     r"|(?:last|this) (?:night|week|weekend|month|year)|\w+ (?:day|week|month)s? ago)\b",
-    r"|最近|刚刚?|上个?[周月]|昨天|今年|还是|彻底|全[部面]|完全",
+    r"|最近|刚刚?|上个?[周月]|昨天|今年|还是|终于|彻底|全[部面]|完全",
 )
+_STILL = pattern(r"\b(?:still|really|any ?more|now|currently)\b|还是|现在")
 _TOKEN = re.compile(
     rf"[零一二两三四五六七八九十百千万]+半?|[{UNSPACED}]|[-$€£¥]?\d(?:[\d.,:]*\d)?(?![^\W{UNSPACED}])%?"
-    rf"|(?:[^\W{UNSPACED}]|[.:/-](?=[^\W{UNSPACED}])|[+#])+"
+    rf"|(?:[^\W{UNSPACED}]|[.:/@-](?=[^\W{UNSPACED}])|[+#])+"
 )
 _NEGATION = pattern(r"\b(?:not|never|no|without)\b|不(?!错|少|过|仅)|没|别(?!人|的)")
 _EARLIER = pattern(
     r"\b(?:was|were|had|used to|lived|worked|studied|played|grew|born|met|visited|went|been to",
-    r"|previous\w*|former\w*|original\w*|ago|as a (?:child|kid|student))\b",
-    r"|小时候|曾经|以前|之前|原来|年前|[做去住学用]过",
+    r"|previous\w*|former\w*|original\w*|ago|as a (?:child|kid|student))\b|小时候|曾经|以前|之前",
+    r"|原来|年前|[做去住学用]过",
 )
 _FUNCTION_WORDS = frozenset(
-    """a an the am is are be been being do does did has have i me my myself we us our ourselves you
-    your it its his her their to of for in on at with as from by into that this any some all every
-    each not no longer will would s 的 了 是 我 们 在 把 被 给 着 吧 呀 啊 哦 都 就 个 名 只 再
+    """a an the am is are be been being do does did doing has have having i me my myself we us our
+    ourselves you your it its his her their to of for in on at with as from by into that this any
+    some all every each not no never longer will would s
+    的 了 是 我 们 在 把 被 给 着 吧 呀 啊 哦 都 就 个 名 只 再
     不 没 别 要 得 里 上""".split()  # noqa: SIM905
 )
 _SYNONYMS = {"own": "have", "begin": "start", "repli": "answer", "respons": "answer"}
@@ -100,10 +110,10 @@ class Sort(StrEnum):
 
 _NUMBER = re.compile(r"[-$€£¥v]?\d|[A-Z]\d+$|[零一二两三四五六七八九十百千万]")
 _DAY = pattern(
-    r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|march|april|may|june",
-    r"|july|august|september|october|november|december|daily|nightly|weekly|fortnightly|monthly",
-    r"|quarterly|tomorrow|times a (?:day|week|month))\b|(?:周"
-    r"|星期)[一二三四五六日天]|.月.{1,3}[日号]",
+    r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|january|february|march|april|may|june|july",
+    r"|august|september|october|november|december|daily|nightly|weekly|fortnightly|monthly",
+    r"|quarterly|tomorrow|times a (?:day|week|month))\b|(?:周|星期)[一二三四五六日天]",
+    r"|.月.{1,3}[日号]",
 )
 
 
@@ -158,7 +168,7 @@ class Claim:
     @cached_property
     def bare(self) -> str:
         """Without the words that only say when."""
-        return " ".join(_WHEN.sub(" ", self.text).split()).replace(" ,", ",").strip(" ,")
+        return spelt(_WHEN.sub(" ", self.text).split()).replace(" ,", ",").strip(" ,")
 
     @cached_property
     def words(self) -> list[str]:
@@ -185,7 +195,7 @@ class Claim:
         """Equal for two wordings of one thing. Order and small words count: "A owes B"."""
         filler = {"a", "an", "the", "do", "does", "的", "了", "呀", "啊", "哦", "一", "名"}
         text = re.sub(r"\bno longer\b", "not", self.text)
-        text = pattern(r"\b(?:still|really|any ?more|now|currently)\b|还是|现在").sub("", text)
+        text = _STILL.sub("", text)
         return tuple(word for word in tokens(text.casefold()) if word not in filler)
 
 

@@ -17,8 +17,8 @@ HEDGE = pattern(
     r"|considering|wondering|tempted|toying|leaning|undecided|unsure|not (?:sure|certain)|hoping",
     r"|(?:think(?:ing)?|thought) (?:about|of)|(?:n['’]t|not) (?:yet )?(?:decided|made up)",
     r"|suggested|proposed|at some point|one day|torn between|on the fence|vielleicht|quizás?",
-    r"|peut-être|talvez|forse)\b",
-    r"|也许|可能|或许|考虑|犹豫|纠结|要不要|还没[定想决]|没想好|不确定|提议|说不定|有点想",
+    r"|peut-être|talvez|forse)\b|也许|可能|或许|考虑|犹豫|纠结|要不要|还没[定想决]|没想好|不确定",
+    r"|提议|说不定|有点想",
 )
 REASON = pattern(
     r"\b(?:because|since (?:it|we|i|they|the)|so that|due to|the reason|that['’]s why|otherwise)\b",
@@ -26,28 +26,26 @@ REASON = pattern(
 )
 LIMIT = pattern(
     r"\b(?:only|unless|except|must|at (?:most|least)|no (?:more|later) than|cannot|can['’]t|never",
-    r"|without|as long as|provided|until|budget|deadline|limit\w*"
-    r"|under \W?\d+|but|however|though)\b",
-    r"|只能|只有|除非|除了|必须|不能|不超过|最多|至少|预算|截止|前提|但是|不过",
+    r"|without|as long as|provided|until|budget|deadline|limit\w*|under \W?\d+|but|however",
+    r"|though)\b|只能|只有|除非|除了|必须|不能|不超过|最多|至少|预算|截止|前提|但是|不过",
 )
 SUPPOSING = pattern(
-    r"\b(?:pretend|imagine|suppose|hypothetically|role-?play\w*|let['’]s say|what if",
-    r"|if (?:i|we) (?:were|had|was|lived|won)|i wish|in (?:the|this|my"
-    r"|our) (?:story|scene|game))\b",
+    r"\b(?:pretend|imagine|suppose|hypothetically|role-?play\w*|let['’]s say|what if|if (?:i",
+    r"|we) (?:were|had|was|lived|won)|i wish|in (?:the|this|my|our) (?:story|scene|game))\b",
     r"|假[设如装]|扮演|想象|如果我是|要是我|故事里",
 )
 # It goes back on something said a moment ago.
 CORRECTION = pattern(
-    r"(?:(?:ok(?:ay)?|oh|hm+|ah|well|no|sorry|oops|but|wait|等等|等一下|嗯|哦)[ ,.!，。]*)*",
-    r"(?:(?:actually|scratch that|on second thoughts?|no,? wait|wait,? no|i meant?|correction",
-    r"|change of plans?|i(?:['’]ve)? changed my mind|never ?mind(?: that)?|make (?:that|it))\b",
-    r"|不对|算了|还是|其实|说错了|改成|改用|换成)[ ,.:!，。：—–-]*",
+    r"(?:(?:ok(?:ay)?|oh|hm+|ah|well|no|sorry|oops|but|wait|等等|等一下|嗯",
+    r"|哦)[ ,.!，。]*)*(?:(?:actually|scratch that|on second thoughts?|no,? wait|wait,? no",
+    r"|i meant?|correction|change of plans?|i(?:['’]ve)? changed my mind|never ?mind(?: that)?",
+    r"|make (?:that|it))\b|不对|算了|还是|其实|说错了|改成|改用|换成)[ ,.:!，。：—–-]*",
 )
 RELATIVE = pattern(
     r"\b(?:wife|husband|partner|spouse|(?:girl|boy)?friends?|fianc[eé]e?|(?:step|grand)?(?:sons?",
     r"|daughters?|kids?|child(?:ren)?|mother|father|mum|mom|dad|parents?)|sisters?|brothers?|baby",
-    r"|grand?(?:ma|pa|ad|ny)|aunt|uncle|cousins?|niece|nephew|neighbou?rs?|colleagues?|co-?workers?",
-    r"|(?:flat|room|house|team)mates?|boss|twins|dogs?|cats?|pupp(?:y|ies)|kittens?)\b",
-    r"|妻子|丈夫|老婆|老公|[男女]?朋友|儿子|女儿|孩子|妈|爸|父|母亲|姐|妹|哥|弟|外[婆公]|奶奶|爷爷",
-    r"|同事|室友|邻居|狗|猫",
+    r"|grand?(?:ma|pa|ad|ny)|aunt|uncle|cousins?|niece|nephew|neighbou?rs?|colleagues?",
+    r"|co-?workers?|(?:flat|room|house|team)mates?|boss|twins|dogs?|cats?|pupp(?:y|ies)",
+    r"|kittens?)\b|妻子|丈夫|老婆|老公|[男女]?朋友|儿子|女儿|孩子|妈|爸|父|母亲|姐|妹|哥|弟",
+    r"|外[婆公]|奶奶|爷爷|同事|室友|邻居|狗|猫",
 )

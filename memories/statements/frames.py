@@ -13,8 +13,10 @@ from memories.statements.claims import (
     is_number,
     sort_of,
     spelt,
+    tokens,
 )
 from memories.statements.cues import pattern
+from memories.statements.vocabulary import SPEAKER
 
 LONGEST_VALUE = 5  # words
 
@@ -27,43 +29,54 @@ _ONE_OF_MANY = pattern(
 _SINGLE = pattern(
     r"\b(?:contact|name|pronouns|address|e-?mail|title|role|status|colou?r|level|code|password",
     r"|branch|username|domain|priority|deadline|version|number|provider|location|venue|motto)$",
-    r"|\b(?:favourite|default|preferred|main|primary|current|usual|top|biggest) |最[喜爱常大]",
-    r"|默认|地址|邮箱",
+    r"|\b(?:favourite|default|preferred|main|primary|current|usual|top|biggest) |最[喜爱常大]|默认",
+    r"|地址|邮箱",
 )
-_ONE_HOLDER = pattern(
+ONE_HOLDER = pattern(
     r"\b(?:lead|leader|manager|owner|head|chair|captain|treasurer|secretary|president|director",
-    r"|c[etfo]o|master|supervisor|landlord|landlady|dentist|gp|accountant|contact|boss)\b",
-    r"|负责人|[组队店会]长|经理|领导|房东|导师",
+    r"|c[etfo]o|master|supervisor|landlord|landlady|dentist|gp|accountant|contact|boss)\b|负责人",
+    r"|[组队店会]长|经理|领导|房东|导师",
 )
-_HOLDS = pattern(r"(?:is (?:the|our|my)|是我?们?的?)(?P<role>.+)|(?P<leads>leads|heads|chairs) .+")
+_HOLDS = pattern(
+    r"(?:is (?:the|our|my|(?=captain|head|chair|president|treasurer))|是我?们?的?)(?P<role>.+)",
+    r"|(?P<leads>leads|heads|chairs) .+",
+)
 # After these comes the one thing that the subject rests on.
 _RESTS_ON = pattern(
     r"\b(?:(?:hosted|deployed|runs?|running|based|built) on|(?:built|made|managed|deployed) with",
     r"|(?:written|stored|kept|based|located|held|tracked) in|go(?:es)? through|reports? to|called",
     r"|(?:indent|bank) with|(?:owned|led|run|managed|powered) by|targets|pinned to|on port",
-    r"|married to|dating)(?: an?| the)?$|(?:部署|托管|跑|存)在$|默认用$|用的是$",
+    r"|(?:insured with|assigned to|licensed under|served from)|married to|dating)(?: an?| the)?$",
+    r"|(?:部署|托管|跑|存)在$|默认用$|用的是$",
 )
-_USES = pattern(r"\b(?:uses?|using|runs?|(?:is|am|are) on|with|prefer)$|用$")
+_USES = pattern(r"\b(?:uses?|using|runs?|(?:is|am|are) on|with|prefer|needs|requires)$|用$")
 DESCRIBES = pattern(
-    r"\w+(?:ish|ese|ican|alian|ilian|sian|dian)|french|dutch|german|greek|swiss|thai|korean|czech|welsh",
-    r"|catholic|christian|muslim|hindu|buddhist|mormon|black|white|asian",
+    r"\w+(?:ish|ese|ican|alian|ilian|sian|dian)|french|dutch|german|greek|swiss|thai|korean|czech",
+    r"|welsh|catholic|christian|muslim|hindu|buddhist|mormon|black|white|asian",
 )
+# A closing "now" sets a thing against what was. In "we now ship to Brazil" it only adds.
+_HAS_MOVED = pattern(r"\b(?:now|these days|from now on|instead)$")
+_A_PLACE = pattern(
+    r"\b(?:meets?|sleeps?|parks?|shop|sits?|kept|stored|held|comes) (?:at|in|on)(?: the)?$"
+)
+_TITLES_ZH = ("教授", "老师", "医生", "总", "经理")
+_HAS_ONE = pattern(r"\bha(?:ve|s) an? ")
+_ONE_LAYER = pattern(r"\b(?:written|based|through|hosted)")
+_ONES_OWN_HABIT = pattern(r"i\b(?! prefer| work| keep)|我(?!们)")
 _A_REMARK = pattern(
-    r"^(?:\w+ly |very |too |so )?(?:\w{3,}(?:ed|ive|ial|ous|ful|able)"
-    r"|down|late|tight|hard|easy|long",
-    r"|short|good|bad|great|new|old|private|remote|cheap|wrong|slow|full)\b|[人的]$|^很",
+    r"^(?:\w+ly |very |too |so )?(?:\w{3,}(?:ed|ive|ial|ous|ful|able)|down|late|tight|hard|easy",
+    r"|long|short|good|bad|great|new|old|private|remote|cheap|wrong|slow|full)\b|[人的]$|^很",
 )
 _ONE_AMONG_OTHERS = pattern(
     r"\b(?:an?|some)\b(?! (?:day|week|month|year|hour|night)\b)|\b(?:can|supports?|need to|know",
-    r"|have to|likes?|loves?|hates?|visit\w*|learn\w*|speak|tried"
-    r"|available|ship|sell|accept|\w+ed)\b",
-    r"|支持|喜欢|[买看读]了|去|会说|学|第",
+    r"|have to|likes?|loves?|hates?|visit\w*|learn\w*|speak|tried|available|ship|sell|accept",
+    r"|\w{2,}[^e\W]ed)\b|支持|喜欢|[买看读]了|去|会说|学|第",
 )
 _COUNTS = pattern(
-    r"\b(?:has|have|keep|takes?|pay|earn|make|charge|weigh|save|spend|manage|work|sleep|run|to",
+    r"\b(?:has|have|keep|takes?|pay|earn|make|charge|weighs?|save|spend|manage|work|sleep|run|to",
     r"|costs?|lasts?|needs?|requires?|gets?|seats?|holds?|employs?|owe|at|for|after|within|every",
-    r"|by|of|on|is|are|am|about|around|until|under|(?:in|on) (?:my|the)|ends? in|expires? in)$",
-    r"|[^\x00-\x7f]$",
+    r"|by|of|on|is|are|am|about|around|until|under|(?:in|on) (?:my|the)|(?:starts?|ends?) in",
+    r"|goes out|expires? in)$|[^\x00-\x7f]$",
 )
 _UNIT = pattern(
     r"[ap]m|times|an?|(?:day|week|month|year|hour|min(?:ute)?|sec(?:ond)?)s?|[gtm]b|k?g|next|the",
@@ -132,6 +145,12 @@ def compare(frame: Frame, new: Claim) -> Relation:
     old_kinds, new_kinds = (rivals.named_in(spelt(value)) for value in (frame.old, frame.new))
     if old_kinds and new_kinds:
         return _rivals(frame, old_kinds.keys() & new_kinds.keys(), is_news)
+    if _HAS_MOVED.search(new.text) and _A_PLACE.search(frame.before) and not frame.after:
+        return _sure_if(
+            not _ONE_AMONG_OTHERS.search(frame.before) and len(frame.before.split()) > 2
+        )
+    if frame.equates and ONE_HOLDER.search(frame.subject) and frame.after in _TITLES_ZH:
+        return Relation.REPLACES
     if not (frame.equates or _RESTS_ON.search(frame.before)) or frame.after not in {"", "的", "办"}:
         return Relation.UNSURE if is_news and frame.sort == Sort.NAME else Relation.COEXISTS
     return _identities(frame, is_news, one_is_known=bool(old_kinds or new_kinds))
@@ -162,7 +181,7 @@ def _holders(frame: Frame) -> Relation:
     if not holds or not is_person or any(map(is_number, frame.old + frame.new)):
         return Relation.COEXISTS
     role = holds["role"] or ""
-    if holds["leads"] or _ONE_HOLDER.search(role):
+    if holds["leads"] or ONE_HOLDER.search(role):
         return _sure_if(role.isascii() or "的" in frame.after)
     several = _ONE_OF_MANY.search(role) or cues.RELATIVE.search(role) or not role.isascii()
     return Relation.COEXISTS if several else Relation.UNSURE
@@ -171,7 +190,7 @@ def _holders(frame: Frame) -> Relation:
 def _identities(frame: Frame, is_news: bool, *, one_is_known: bool) -> Relation:
     """The values say what or who the subject is, or what it rests on."""
     rests, subject = _RESTS_ON.search(frame.before), frame.subject
-    if cues.RELATIVE.search(subject) and not _ONE_HOLDER.search(subject):
+    if cues.RELATIVE.search(subject) and not ONE_HOLDER.search(subject):
         # One may have two sisters, and each is many things.
         return Relation.UNSURE if frame.sort == Sort.NAME else Relation.COEXISTS
     if not frame.before.isascii():
@@ -182,17 +201,17 @@ def _identities(frame: Frame, is_news: bool, *, one_is_known: bool) -> Relation:
         if _A_REMARK.search(spelt(frame.new)):
             return Relation.COEXISTS
         moves = all(places.is_city(spelt(value)) for value in (frame.old, frame.new))
-        holds = brief and _ONE_HOLDER.search(subject)
+        holds = brief and ONE_HOLDER.search(subject)
         return _sure_if(rests or holds or (moves and not subject.startswith("我")))
     values = (frame.old, frame.new)
     if not all(is_name(word) or is_number(word) for value in values for word in value):
         return Relation.UNSURE if is_news else Relation.COEXISTS
+    if rests and _HAS_ONE.search(frame.before):  # "I have a brother called"
+        return Relation.COEXISTS
     if rests:  # a site may be built with Astro, and with Tailwind
-        layered = one_is_known and not pattern(r"\b(?:written|based|through|hosted)").search(
-            rests[0]
-        )
+        layered = one_is_known and not _ONE_LAYER.search(rests[0])
         return _sure_if(is_news or not (layered or rests[0].startswith("run")))
-    is_somebody = " " not in subject and is_name(subject) and not _ONE_HOLDER.search(subject)
+    is_somebody = " " not in subject and is_name(subject) and not ONE_HOLDER.search(subject)
     described = any(DESCRIBES.fullmatch(spelt(value)) for value in values)
     described |= frame.before.endswith((" a", " an")) and not is_news  # a Dell may be an XPS
     return _sure_if(
@@ -201,13 +220,13 @@ def _identities(frame: Frame, is_news: bool, *, one_is_known: bool) -> Relation:
 
 
 def _amounts(frame: Frame) -> Relation:
-    whole, last = f"{frame.before} {frame.after}", frame.before.split()[-1]
+    whole, last = f"{frame.before} {frame.after}", tokens(frame.before)[-1]
     rests = _RESTS_ON.search(frame.before)
     if _ONE_OF_MANY.search(frame.subject) and not frame.subject.endswith(("goal", "目标")):
         return Relation.COEXISTS
     if not (frame.subject or rests) and _ONE_AMONG_OTHERS.search(whole):
         return Relation.COEXISTS
-    if rests or (is_name(last) and last.isascii() and " " in frame.before):  # "uses Go 1.22"
+    if rests or (is_name(last) and last != frame.before):  # "uses Go 1.22"
         lead = frame.before.removesuffix(last).strip()
         is_used = rests or frame.subject or _USES.search(lead) or _RESTS_ON.search(lead)
         return Relation.REPLACES if is_used else Relation.COEXISTS
@@ -221,7 +240,7 @@ def _amounts(frame: Frame) -> Relation:
         return Relation.COEXISTS
     # One may swim on Mondays and on Thursdays, take a pill at 8 and at 20, or have two sons.
     is_a_time = frame.sort == Sort.DAY or last == "at" or "点" in f"{frame.new}{frame.after}"
-    is_a_habit = is_a_time and pattern(r"(?:i|we)\b|我").match(frame.before)
+    is_a_habit = is_a_time and SPEAKER.match(frame.before)
     several = (
         is_a_habit and not _ONCE_A_DAY.search(f"{whole} {spelt(frame.new)}")
     ) or frame.subject
@@ -245,10 +264,8 @@ def _rivals(frame: Frame, categories: set[str], is_news: bool) -> Relation:
         return Relation.REPLACES
     if _ONE_AMONG_OTHERS.search(frame.before) and not (exclusive and frame.subject):
         return Relation.COEXISTS
-    is_mine = pattern(r"i\b(?! prefer| work| keep)|我(?!们)").match(frame.before)
-    runs_one = pattern(r"(?:my )?\w+ runs").fullmatch(frame.before) and "programming" not in str(
-        categories
-    )
+    is_mine = _ONES_OWN_HABIT.match(frame.before)  # a person may use two where a project would not
+    runs_one = "operating system" in categories and frame.before.endswith(" runs")
     return _sure_if(
         (exclusive and not is_mine) or runs_one or (is_news and _USES.search(frame.before))
     )

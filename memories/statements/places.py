@@ -22,7 +22,8 @@ _REGION = pattern(
     r"|italy|germany|china|japan|canada|brazil|mexico|sweden|greece|turkey|korea|belgium|europe",
     r"|africa|america|wales|netherlands|egypt|peru|chile|kenya|israel|vietnam|argentina|ukraine",
     r"|texas|florida|colorado|washington|oregon|ohio|illinois|michigan|arizona|nevada|ontario)\b",
-    r"|[国省区楼层郊乡家边室]|日本|宿舍|公寓|附近|[湖河][南北]|[山广][东西]|四川|浙江|江苏|福建|云南",
+    r"|[国省区楼层郊乡家边室]|日本|宿舍|公寓|附近|[湖河][南北]|[山广][东西]|四川|浙江|江苏|福建",
+    r"|云南",
 )
 
 

@@ -15,26 +15,26 @@ LONGEST = 300  # characters; a longer text says more than one thing
 
 _RECURRING = pattern(
     r"\b(?:every|each|always|never|usually|often|daily|weekly|monthly|yearly|annual\w*|birthday",
-    r"|b-?day|anniversary|born|since|\w+days|year (?:starts|ends|begins)",
-    r"|mornings|afternoons|evenings|nights|weekends|within|in (?:the )?(?:summer|winter))\b",
-    r"|每|总是|经常|通常|一般|平时|生日|纪念日|出生|天内|周一[到至]",
+    r"|b-?day|anniversary|born|since|\w+days|year (?:starts|ends|begins)|mornings|afternoons",
+    r"|evenings|nights|weekends|within|in (?:the )?(?:summer|winter))\b|每|总是|经常|通常|一般",
+    r"|平时|生日|纪念日|出生|天内|周一[到至]",
 )
 _PAST = pattern(
-    r"\b(?:was|were|had|did|went|got|met|began|bought|left|took|ago|last|yesterday|ran|won|gave|broke",
-    r"|saw|found|made|lost|sold|quit|flew|came)\b|(?<!\bis )(?<!are )(?<!\bbe )\b\w{2,}[^e\W]ed\b",
-    r"|昨|去年|上个?[周月]|前天|[了过](?=\w)",
+    r"\b(?:was|were|had|did|went|got|met|began|bought|left|took|ago|last|yesterday|ran|won|gave",
+    r"|broke|saw|found|made|lost|sold|quit|flew|came)\b",
+    r"|(?<!\bis )(?<!are )(?<!\bbe )\b\w{2,}[^e\W]ed\b|昨|去年|上个?[周月]|前天|[了过](?=\w)",
 )
 _LASTING = pattern(
-    r"\b(?:from|as of|mov(?:e|es|ed|ing)|switch\w*|chang\w+",
-    r"|turn(?:s|ing)?|retir\w+|decided|now|start\w*|join\w*|marr\w+|graduat\w+|allerg\w+)\b",
-    r"|从|开始|起[，,]|以后|搬|改|入职|决定|结婚|毕业|过敏",
+    r"\b(?:from|as of|mov(?:e|es|ed|ing)|switch\w*|chang\w+|turn(?:s|ing)?|retir\w+|decided|now",
+    r"|start\w*|join\w*|marr\w+|graduat\w+|allerg\w+)\b|从|开始|起[，,]|以后|搬|改|入职|决定|结婚",
+    r"|毕业|过敏",
 )
 OCCASION = pattern(
     r"\b(?:exams?|test|viva|defen[cs]e|interview|appointment|flight|fl(?:y|ying)|trip|holiday",
     r"|vacation|wedding|party|concert|conference|surgery|operation|race|marathon|deadline|due",
     r"|visit\w*|travel\w*|going to|presentation|talk|launch\w*|hearing|funeral|away|leav(?:e|ing)",
-    r"|expires?|ends|until|have an?|there['’]s an?)\b",
-    r"|考|面试|答辩|预约|复诊|体检|航班|飞|出差|旅[行游]|婚礼|手术|截止|[要提]交|上线|比赛|演唱会|要去|到期",
+    r"|expires?|ends|until|have an?|there['’]s an?)\b|考|面试|答辩|预约|复诊|体检|航班|飞|出差",
+    r"|旅[行游]|婚礼|手术|截止|[要提]交|上线|比赛|演唱会|要去|到期",
 )
 # Unlike "on Friday" or "in March", these cannot name a habit.
 _ONE_TIME = pattern(

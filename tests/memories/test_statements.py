@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from memories.judges.by_meaning import EXAMPLES
 from memories.statements.claims import Relation
 from memories.statements.relations import relate, topic_of
 from memories.statements.timing import timing_of
@@ -123,3 +124,10 @@ def test_any_words_can_be_compared_and_nothing_replaces_itself(old, new):
     assert len(topic_of(new)) < 60
     timing = timing_of(new, TUESDAY)
     assert timing.expires_at is None or timing.expires_at > TUESDAY
+
+
+def test_no_example_of_two_true_facts_loses_one():
+    rows = [line.split("\t") for line in EXAMPLES.read_text("utf-8").splitlines()]
+    true_together = [pair for label, *pair in rows if label == "coexists"]
+    assert len(true_together) > 1000
+    assert [pair for pair in true_together if relate(*pair) > Relation.UNSURE] == []
