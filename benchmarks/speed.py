@@ -14,9 +14,11 @@ from django.db import connection, connections
 from accounts.access import Actor
 from benchmarks import locomo, rival
 from benchmarks.synthetic import Generator
-from chat import conversations, history, turns
+from chat import conversations, history, jobs, turns
 from chat.access import get_reply
 from chat.context import builder
+from chat.learning import summarising
+from chat.models import Job
 from memories import saving
 from memories.llm.connection import Connection, Endpoint
 from memories.search import vectors
@@ -47,6 +49,12 @@ def against_mem0(actor: Actor, mem0: rival.Mem0, queries: list[str]) -> list[str
         ours=partial(history.search, actor),
         theirs=partial(mem0.search, actor.user.email),
     )
+
+
+def summarise_chats(actor: Actor) -> None:
+    for job in jobs.own_jobs(actor).filter(kind=Job.Kind.SUMMARY):
+        while job.conversation and summarising.step(job, job.conversation).more:
+            pass
 
 
 def context_against_search(actor: Actor, queries: list[str]) -> list[str]:
@@ -128,6 +136,7 @@ def main() -> None:
         rows.append(compare("Search in ten times the messages", queries, **searches))
         for case in json.loads(options.prefeval.read_bytes())[:MEMORIES]:
             saving.save(ordinary, case["preference"])
+        summarise_chats(ordinary)
         rows.append(context_against_search(ordinary, queries))
         heading = f"Median, {size:,} synthetic messages"
         harness.print_table([heading, "Measured", "Against", "Ratio"], rows)

@@ -8,14 +8,14 @@ from django.utils import timezone
 
 from accounts.access import Actor, one
 from chat.models import Attachment, Conversation, Message, Notice, Role
-from memories.access import lock_writes
+from memories.access import in_reach, lock_writes
 
 TEMPORARY_LIFE = timedelta(days=1)
 
 
 def own_conversations(actor: Actor) -> QuerySet[Conversation]:
     return (
-        Conversation.objects.filter(space__owner=actor.user)
+        Conversation.objects.filter(in_reach(actor))
         .exclude(temporary=True, created_at__lte=_oldest_temporary())
         .select_related("space__project")
     )
@@ -32,7 +32,7 @@ def locked_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
 
 def _own_messages(actor: Actor) -> QuerySet[Message]:
     return (
-        Message.objects.filter(conversation__space__owner=actor.user)
+        Message.objects.filter(in_reach(actor))
         .exclude(conversation__temporary=True, conversation__created_at__lte=_oldest_temporary())
         .select_related("conversation__space")
     )

@@ -13,7 +13,7 @@ from django_q.tasks import async_task
 from accounts.access import Actor, Conflict, one
 from chat.access import locked_conversation
 from chat.models import Conversation, Job, Message
-from memories.access import get_space, lock_writes
+from memories.access import get_space, in_reach, lock_writes
 from memories.models import Memory
 from memories.switches import switches_for
 
@@ -109,7 +109,7 @@ def any_work() -> bool:
 
 
 def own_jobs(actor: Actor) -> QuerySet[Job]:
-    jobs = Job.objects.filter(space__owner=actor.user)
+    jobs = Job.objects.filter(in_reach(actor))
     return jobs.select_related("conversation", "space__project")
 
 

@@ -4,10 +4,20 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.db import connection
+from django.db.models import Q
+from django.db.models.expressions import RawSQL
 
 from accounts.access import Actor, NotFound, get_project, one
 from memories.models import Memory, MemoryQuerySet, Space, Status
 from memories.search import sql
+
+# In SQL, because every turn passes through it.
+_OPEN_SPACES = """
+    SELECT s.id FROM memories_space s WHERE s.owner_id = %s AND (s.project_id IS NULL OR EXISTS (
+        SELECT FROM accounts_project p JOIN accounts_membership m ON m.team_id = p.team_id
+        WHERE p.id = s.project_id AND m.user_id = s.owner_id
+    ))
+"""
 
 
 def get_space(actor: Actor, project_id: UUID | None) -> Space:
@@ -20,8 +30,13 @@ def get_space(actor: Actor, project_id: UUID | None) -> Space:
     return space
 
 
+def in_reach(actor: Actor) -> Q:
+    """For rows in the actor's spaces. Those in a team that they have left are kept, but closed."""
+    return Q(space__in=RawSQL(_OPEN_SPACES, [actor.user.pk]))
+
+
 def own_memories(actor: Actor) -> MemoryQuerySet:
-    memories = Memory.objects.filter(space__owner=actor.user).exclude(status=Status.FORGOTTEN)
+    memories = Memory.objects.filter(in_reach(actor)).exclude(status=Status.FORGOTTEN)
     return memories.select_related("space__project")
 
 

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from accounts.access import Actor, one
 from memories import lifecycle
-from memories.access import lock_writes
+from memories.access import in_reach, lock_writes
 from memories.models import LIVE, Clash, Memory, Status
 from memories.search import sql
 from memories.search.models import Source
@@ -92,7 +92,7 @@ def is_guarded(memory: Memory) -> bool:
 
 
 def _open(actor: Actor) -> QuerySet[Clash]:
-    clashes = Clash.objects.filter(space__owner=actor.user, settled=False)
+    clashes = Clash.objects.filter(in_reach(actor), settled=False)
     return clashes.select_related("older__space__project", "newer__space__project")
 
 
