@@ -9,7 +9,7 @@ from django.core.exceptions import ObjectDoesNotExist, PermissionDenied, Validat
 from django.db.models import Model, QuerySet
 from django.db.models.functions import Lower
 
-from accounts.models import Membership, Project, User
+from accounts.models import Membership, Project, Team, User
 
 Row = TypeVar("Row", bound=Model)
 
@@ -41,16 +41,31 @@ def one(rows: QuerySet[Row], row_id: UUID) -> Row:
 
 
 def visible_projects(actor: Actor) -> QuerySet[Project]:
-    return Project.objects.filter(team__memberships__user=actor.user).order_by(Lower("name"))
+    projects = Project.objects.filter(team__memberships__user=actor.user)
+    return projects.select_related("team").order_by(Lower("name"))
 
 
 def get_project(actor: Actor, project_id: UUID) -> Project:
     return one(visible_projects(actor), project_id)
 
 
+def role_in(actor: Actor, team_id: UUID) -> str | None:
+    return actor.user.memberships.filter(team=team_id).values_list("role", flat=True).first()
+
+
+def is_team_admin(actor: Actor, team_id: UUID) -> bool:
+    return role_in(actor, team_id) == Membership.Role.ADMIN
+
+
 def require_team_admin(actor: Actor, team_id: UUID) -> None:
-    if not actor.user.memberships.filter(team=team_id, role=Membership.Role.ADMIN).exists():
+    if not is_team_admin(actor, team_id):
         raise PermissionDenied("Only a team's admins can do this.")
+
+
+def administered_team(actor: Actor, team_id: UUID) -> Team:
+    team = one(Team.objects.filter(memberships__user=actor.user), team_id)
+    require_team_admin(actor, team_id)
+    return team
 
 
 def require_site_admin(actor: Actor) -> None:

@@ -1,6 +1,6 @@
 from django import forms
 
-from accounts.models import SignupMode
+from accounts.models import Membership, SignupMode
 
 
 class SignupModeForm(forms.Form):
@@ -9,3 +9,11 @@ class SignupModeForm(forms.Form):
 
 class InvitationForm(forms.Form):
     email = forms.EmailField(max_length=254)
+
+
+class RoleForm(forms.Form):
+    role = forms.ChoiceField(choices=Membership.Role.choices)
+
+
+class TeamInvitationForm(InvitationForm, RoleForm):
+    pass

@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.db.models.functions import Lower
+from django.urls import reverse
 from django.utils import timezone
 
 NAME_LIMIT = 100
@@ -44,6 +45,9 @@ class Team(Record):
         User, models.CASCADE, null=True, related_name="personal_team"
     )
 
+    def get_absolute_url(self) -> str:
+        return reverse("team", args=[self.pk])
+
 
 class Membership(Record):
     class Role(models.TextChoices):
@@ -68,6 +72,14 @@ class Project(Record):
             models.UniqueConstraint("team", Lower("name"), name="project_names_differ_in_a_team")
         ]
 
+    @property
+    def is_shared(self) -> bool:
+        return self.team.personal_owner_id is None
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} · {self.team.name}" if self.is_shared else self.name
+
 
 class ApiKey(Record):
     user = models.ForeignKey(User, models.CASCADE, related_name="api_keys")
@@ -84,6 +96,39 @@ class Invitation(Record):
     email = models.EmailField()
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
+
+
+class TeamInvitation(Record):
+    team = models.ForeignKey(Team, models.CASCADE, related_name="invitations")
+    invited_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    email = models.EmailField()
+    role = models.CharField(max_length=10, choices=Membership.Role)
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        verbose_name = "invitation"
+
+
+class AuditEvent(Record):
+    class Action(models.TextChoices):
+        TEAM_CREATED = "team_created", "created the team"
+        INVITED = "invited", "invited"
+        UNINVITED = "uninvited", "withdrew the invitation of"
+        JOINED = "joined", "joined"
+        ROLE_CHANGED = "role_changed", "changed the role of"
+        REMOVED = "removed", "removed"
+        LEFT = "left", "left"
+        RULE_ADDED = "rule_added", "added rule"
+        RULE_CHANGED = "rule_changed", "changed rule"
+        RULE_DELETED = "rule_deleted", "deleted rule"
+        OFFER_DECLINED = "offer_declined", "declined an offer from"
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="events")
+    actor = models.EmailField()  # not a key, since the record outlives the account
+    channel = models.CharField(max_length=10)
+    action = models.CharField(max_length=20, choices=Action)
+    subject = models.TextField(blank=True)
 
 
 class SignupMode(models.TextChoices):

@@ -4,15 +4,13 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 
 from accounts import text
-from accounts.access import Actor, get_project, one, require_team_admin
-from accounts.models import NAME_LIMIT, Project, Team
+from accounts.access import Actor, administered_team, get_project, require_team_admin
+from accounts.models import NAME_LIMIT, Project
 
 
 def create_project(actor: Actor, name: str, team_id: UUID | None = None) -> tuple[Project, bool]:
     """The team's project of that name, and whether it is new."""
-    teams = Team.objects.filter(memberships__user=actor.user)
-    team = one(teams, team_id) if team_id else actor.user.personal_team
-    require_team_admin(actor, team.pk)
+    team = administered_team(actor, team_id) if team_id else actor.user.personal_team
     name = _checked_name(name)
     return team.projects.get_or_create(name__iexact=name, defaults={"name": name})
 

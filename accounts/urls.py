@@ -1,26 +1,39 @@
 from allauth.account import urls as allauth
 from django.urls import include, path
 
-from accounts import views
+from accounts.views import account, teams
 
 # Changing an address needs it verified, which a site with no mail server cannot do.
 _ALLAUTH = [route for route in allauth.urlpatterns if "email" not in route.name]
 
+_OF_A_TEAM = [
+    path("", teams.show, name="team"),
+    path("log/", teams.log, name="team-log"),
+    path("delete/", teams.delete, name="team-delete"),
+    path("members/<uuid:user_id>/", teams.set_role, name="team-role"),
+    path("members/<uuid:user_id>/remove/", teams.remove, name="team-remove"),
+    path("invitations/", teams.invite, name="team-invite"),
+    path("invitations/<uuid:team_invitation_id>/withdraw/", teams.uninvite, name="team-uninvite"),
+]
+
 urlpatterns = [
     path("accounts/", include(_ALLAUTH)),
-    path("join/<str:token>/", views.join, name="join"),
-    path("settings/account/", views.account, name="account"),
-    path("settings/account/delete/", views.delete_account, name="account-delete"),
-    path("settings/keys/", views.key_list, name="keys"),
-    path("settings/keys/new/", views.create_key, name="key-create"),
-    path("settings/keys/<uuid:key_id>/revoke/", views.revoke_key, name="key-revoke"),
-    path("settings/site/", views.site, name="site"),
-    path("settings/site/signup/", views.set_signup_mode, name="site-signup"),
-    path("settings/site/admins/<uuid:user_id>/", views.make_admin, name="site-admin"),
-    path("settings/site/invitations/", views.invite, name="site-invite"),
+    path("join/<str:token>/", account.join, name="join"),
+    path("settings/account/", account.account, name="account"),
+    path("settings/account/delete/", account.delete_account, name="account-delete"),
+    path("settings/keys/", account.key_list, name="keys"),
+    path("settings/keys/new/", account.create_key, name="key-create"),
+    path("settings/keys/<uuid:key_id>/revoke/", account.revoke_key, name="key-revoke"),
+    path("teams/", teams.index, name="teams"),
+    path("teams/join/<str:token>/", teams.join, name="team-join"),
+    path("teams/<uuid:team_id>/", include(_OF_A_TEAM)),
+    path("settings/site/", account.site, name="site"),
+    path("settings/site/signup/", account.set_signup_mode, name="site-signup"),
+    path("settings/site/admins/<uuid:user_id>/", account.make_admin, name="site-admin"),
+    path("settings/site/invitations/", account.invite, name="site-invite"),
     path(
         "settings/site/invitations/<uuid:invitation_id>/withdraw/",
-        views.withdraw_invitation,
+        account.withdraw_invitation,
         name="site-uninvite",
     ),
 ]

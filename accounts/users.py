@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import connection, transaction
 
+from accounts import teams
 from accounts.access import Actor, one, require_site_admin
 from accounts.models import Invitation, Membership, Team, User
 
@@ -55,7 +56,10 @@ def delete_account(actor: Actor, password: str) -> None:
     others = User.objects.exclude(pk=actor.user.pk)
     if others.exists() and not others.filter(is_site_admin=True).exists():
         raise ValidationError("You are this site's only admin. Make someone else an admin first.")
+    alone = teams.leave_all(actor)
     actor.user.delete()
+    for team in alone:
+        team.delete()
 
 
 def _lock_users() -> None:

@@ -20,6 +20,7 @@ from memories.models import (
     Entry,
     Memory,
     MemoryQuerySet,
+    Offer,
     SketchBlock,
     Space,
     Statistics,
@@ -168,6 +169,7 @@ def clear(
         if not keep_chats:
             _empty(spaces)
         if everything and not keep_chats:
+            Offer.objects.filter(offered_by=actor.user).delete()
             Tombstone.objects.filter(owner=actor.user).delete()
             receipts.own_receipts(actor).delete()
         muted = Message.objects.filter(pk__in=reach.messages).values_list("pk", flat=True)

@@ -10,7 +10,6 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from accounts.access import Actor
 from chat import conversations, muting, receipts, withdrawal
-from chat.access import own_conversations
 from chat.models import (
     UNFINISHED,
     Citation,
@@ -24,7 +23,7 @@ from chat.models import (
 from memories import lifecycle, tombstones
 from memories.access import get_memories, lock_writes, locked_memory, own_memories
 from memories.masking import mask
-from memories.models import Memory
+from memories.models import Memory, Offer, Status
 from memories.search import paraphrases, restatements
 from memories.search.restatements import Statement
 from memories.search.terms import terms
@@ -90,6 +89,12 @@ def reworded(actor: Actor, memory_ids: Collection[UUID]) -> set[UUID]:
     return paraphrases.of({m.content for m in versions if not m.is_insight}, _spaces(actor))
 
 
+def _all_memories(actor: Actor) -> QuerySet[Memory]:
+    """Forgetting reaches the spaces of a team that the user has left, too."""
+    memories = Memory.objects.filter(space__owner=actor.user).exclude(status=Status.FORGOTTEN)
+    return memories.select_related("space__project")
+
+
 def _spaces(actor: Actor) -> list[int]:
     return list(actor.user.spaces.values_list("pk", flat=True))
 
@@ -125,7 +130,7 @@ def reach_of(
     messages = muting.with_replies({*stating, *_ids(given.filter(state__in=UNFINISHED))})
     derived = withdrawal.built_on(messages)
     everywhere = [] if narrow else statements
-    others = _saying(everywhere, own_memories(actor).exclude(pk__in=_pks(versions)), "content")
+    others = _saying(everywhere, _all_memories(actor).exclude(pk__in=_pks(versions)), "content")
     summaries = Summary.objects.filter(space__in=spaces)
     return Reach(
         memories,
@@ -139,7 +144,7 @@ def reach_of(
             list({*derived.summaries, *_saying(everywhere, summaries, "content")}),
             derived.unquoted,
         ),
-        [memory for memory in others if memory.confirmed],
+        list(own_memories(actor).filter(pk__in=_pks(others), confirmed=True)),
     )
 
 
@@ -158,7 +163,7 @@ def _saying(statements: Sequence[Statement], rows: QuerySet[Row], field: str) ->
 
 
 def _titles(actor: Actor, statements: list[Statement], stating: set[UUID]) -> list[Conversation]:
-    named = own_conversations(actor).filter(title_chosen=True)
+    named = Conversation.objects.filter(space__owner=actor.user, title_chosen=True)
     concerned = set(named.filter(messages__in=stating).values_list("pk", flat=True))
     return [
         chat
@@ -206,13 +211,15 @@ def _stands_alone(text: str) -> bool:
 
 
 def _clear_traces(actor: Actor, reach: Reach) -> None:
-    """Another memory may quote the same sentence, and a model may have searched for it."""
-    learned = own_memories(actor).exclude(quote="")
+    """Another memory may quote the same sentence, and it may have been offered or searched for."""
+    learned = _all_memories(actor).exclude(quote="")
     cited = Citation.objects.filter(message__in=reach.messages).values("memory")
     quoting = _pks(_saying(reach.statements, learned, "quote"))
     learned.filter(Q(pk__in=cited) | Q(pk__in=quoting)).update(
         quote="", topic="", rationale="Learned from a chat."
     )
+    texts = [memory.content for memory in reach.versions]
+    Offer.objects.filter(offered_by=actor.user, content__in=texts).delete()
     searches = ToolCall.objects.filter(space__owner=actor.user).exclude(query="")
     searches.filter(pk__in=[s.pk for s in _saying(reach.statements, searches, "query")]).update(
         query=""

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.models import NAME_LIMIT, Record, User
 from memories.masking import MASKED
-from memories.models import CONTENT_LIMIT, Memory, Space
+from memories.models import CONTENT_LIMIT, Memory, Rule, Space
 
 TITLE_LIMIT = 200
 SUMMARY_LIMIT = 8_000
@@ -208,6 +208,8 @@ class ToolCall(InSpace):
 
 class Layer(models.TextChoices):
     INSTRUCTIONS = "instructions", "Instructions"
+    RULES = "rules", "Rules"
+    NOTES = "notes", "Shared notes"
     SESSION = "session", "Date and device"
     MEMORIES = "memories", "Saved memories"
     PROFILE = "profile", "Your profile"
@@ -228,6 +230,7 @@ class ContextItem(models.Model):
     memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="uses")
     message = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+")
     summary = models.ForeignKey(Summary, models.SET_NULL, null=True, related_name="+")
+    rule = models.ForeignKey(Rule, models.SET_NULL, null=True, related_name="+")
     # The position of the turn that it went with, or null for the system prompt.
     turn = models.IntegerField(null=True)
     tool_call = models.ForeignKey(ToolCall, models.CASCADE, null=True, related_name="items")
@@ -237,7 +240,7 @@ class ContextItem(models.Model):
 
     @property
     def source_id(self) -> UUID | None:
-        return self.memory_id or self.message_id or self.summary_id
+        return self.memory_id or self.message_id or self.summary_id or self.rule_id
 
 
 class Job(InSpace):

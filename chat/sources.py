@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Count, Prefetch, QuerySet, prefetch_related_objects
 from django.db.models.functions import Coalesce
 from django.template.defaultfilters import pluralize
+from django.utils.text import get_text_list
 
 from chat.models import Citation, ContextItem, Layer, Message, MessageQuerySet, Notice
 from memories.models import Memory
@@ -47,6 +48,7 @@ def for_display(messages: MessageQuerySet) -> QuerySet[Any]:
     return (
         messages.annotate(
             memories_used=Count("context_items__memory", distinct=True),
+            rules_used=Count("context_items__rule", distinct=True),
             chats_used=Count(Coalesce(*_CHAT_OF_AN_ITEM), distinct=True),
         )
         .prefetch_related(
@@ -66,14 +68,14 @@ def summary(reply: Any) -> str:
     memories, chats = reply.memories_used, reply.chats_used
     left_out = reply.report["left_out"]
     total = memories + left_out.get(Layer.MEMORIES, 0) + left_out.get(Layer.PROFILE, 0)
-    parts = []
+    parts = [f"{reply.rules_used} rule{pluralize(reply.rules_used)}"] if reply.rules_used else []
     if memories:
         share = f"{memories:,} of {total:,}" if total > memories else f"{memories:,}"
         parts.append(f"{share} memor{pluralize(total, 'y,ies')}")
     if chats:
         parts.append(f"{chats} earlier chat{pluralize(chats)}")
     if parts:
-        return f"Used {' and '.join(parts)}"
+        return f"Used {get_text_list([*parts], 'and')}"
     return "Answered without memory" if reply.without_memory else "No memories used"
 
 
@@ -84,7 +86,7 @@ def replies_given(memory: Memory) -> QuerySet[Message]:
 
 def _with_sources() -> QuerySet[ContextItem]:
     return ContextItem.objects.select_related(
-        "memory__space__project", "message__conversation", "summary__conversation"
+        "memory__space__project", "message__conversation", "summary__conversation", "rule"
     )
 
 

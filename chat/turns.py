@@ -14,9 +14,9 @@ from django.utils import timezone
 
 from accounts.access import Actor, Conflict
 from accounts.text import storable
+from accounts.text_files import TextFile
 from chat import commands, conversations, jobs, remembering, withdrawal
 from chat.access import get_conversation, get_reply, locked_conversation
-from chat.attachments import TextFile
 from chat.models import UNFINISHED, Conversation, Message, Role, State
 from memories.access import lock_writes
 from memories.search import index

@@ -5,6 +5,7 @@ from django import forms
 
 from memories import conflicts, timeline
 from memories.models import Kind, Learning, RecallStyle, Status
+from memories.rules import paths
 
 PERSONAL = "personal"
 
@@ -70,6 +71,26 @@ class PreferencesForm(forms.Form):
     never_learn = LinesField(label="Subjects", required=False)
     instructions = forms.CharField(required=False)
     time_zone = forms.CharField(required=False)
+
+
+class NewProjectForm(forms.Form):
+    team = forms.UUIDField(required=False)
+    kickoff = forms.CharField(required=False)
+
+
+class RuleForm(forms.Form):
+    """The text is left to `rules.writing`, which cleans it and names the limit."""
+
+    binding = forms.BooleanField(required=False)
+    globs = forms.CharField(label="Paths", required=False)
+    reason = forms.CharField(required=False)
+
+    def clean_globs(self) -> list[str]:
+        return paths.split(self.cleaned_data["globs"])
+
+
+class OfferForm(forms.Form):
+    project = forms.UUIDField()
 
 
 class OverridesForm(forms.Form):

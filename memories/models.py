@@ -7,13 +7,17 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import Project, Record, User
+from memories.rules.models import Offer, Rule, RuleVersion
 from memories.search.models import Entry, Posting, SketchBlock, Statistics, Vector
 
 __all__ = [
     "Entry",
     "Memory",
+    "Offer",
     "Posting",
     "Preferences",
+    "Rule",
+    "RuleVersion",
     "SketchBlock",
     "Space",
     "Statistics",

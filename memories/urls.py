@@ -1,6 +1,16 @@
-from django.urls import path
+from django.urls import URLPattern, path
 
-from memories.views import memories, review, settings
+from memories.views import memories, review, rules, settings
+
+
+def _rule_routes(owner: str) -> list[URLPattern]:
+    start = f"{owner}s/<uuid:{owner}_id>/rules/"
+    return [
+        path(start, rules.index, name=f"{owner}-rules"),
+        path(f"{start}import/", rules.load, name=f"{owner}-rules-import"),
+        path(f"{start}export/<str:file_name>", rules.export, name=f"{owner}-rules-export"),
+    ]
+
 
 urlpatterns = [
     path("memories/", memories.index, name="memories"),
@@ -18,6 +28,12 @@ urlpatterns = [
     path("memories/<uuid:memory_id>/restore/", memories.restore, name="memory-restore"),
     path("projects/new/", settings.new_project, name="project-new"),
     path("projects/<uuid:project_id>/", settings.project, name="project"),
+    *_rule_routes("project"),
+    *_rule_routes("team"),
+    path("rules/<uuid:rule_id>/", rules.show, name="rule"),
+    path("rules/<uuid:rule_id>/delete/", rules.delete, name="rule-delete"),
+    path("memories/<uuid:memory_id>/offer/", rules.offer, name="memory-offer"),
+    path("offers/<uuid:offer_id>/", rules.decide, name="offer-decide"),
     path("settings/", settings.preferences, name="settings"),
     path("settings/model/", settings.model, name="model"),
     path("settings/model/status/", settings.model_status, name="model-status"),

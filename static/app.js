@@ -53,7 +53,7 @@ document.addEventListener("htmx:afterSwap", ({ detail: { target } }) => {
 document.addEventListener("htmx:afterRequest", ({ detail: { elt, successful } }) => {
   if (successful && elt.matches("[data-closes]")) dialog.close();
   if (successful && elt.matches("[data-reset]")) {
-    for (const field of elt.querySelectorAll("input, textarea")) field.value = "";
+    for (const field of elt.querySelectorAll("input:not([type=checkbox]), textarea")) field.value = "";
   }
 });
 dialog.addEventListener("mousedown", (event) => event.target === dialog && dialog.close());

@@ -39,7 +39,7 @@ class Person:
         assert response.status_code == 200
         return response.text
 
-    def request(self, method, path, **body):
+    def request(self, method, path, /, **body):
         return Client().generic(
             method,
             path if path.startswith(("/", "http")) else f"/api/v1/{path}",
@@ -48,7 +48,7 @@ class Person:
             headers={"Authorization": f"Bearer {self.key}"},
         )
 
-    def api(self, method, path, **body):
+    def api(self, method, path, /, **body):
         response = self.request(method, path, **body)
         assert response.status_code < 300, response.text
         return response.json() if response.content else None
@@ -56,8 +56,22 @@ class Person:
     def settings(self, **changes):
         return self.api("PATCH", "settings/", **changes)
 
-    def project(self, name):
-        return self.api("POST", "projects/", name=name)["id"]
+    def project(self, name, **more):
+        return self.api("POST", "projects/", name=name, **more)["id"]
+
+    def team(self, name):
+        return self.api("POST", "teams/", name=name)["id"]
+
+    def invite(self, team, person, role="member"):
+        return self.api("POST", f"teams/{team}/invitations/", email=person.user.email, role=role)
+
+    def recruit(self, team, name, role="member"):
+        person = Person(name)
+        person.api("POST", "invitations/accept/", token=self.invite(team, person, role)["token"])
+        return person
+
+    def rule(self, project, content, **more):
+        return self.api("POST", f"projects/{project}/rules/", content=content, **more)["id"]
 
     def save(self, content, **more):
         return self.api("POST", "memories/", content=content, **more)["id"]

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from accounts import text
 from accounts.access import Actor
-from chat.context import searches, styles, wording
+from chat.context import searches, shared, styles, wording
 from chat.context.budget import Budget
 from chat.context.items import Item
 from chat.context.occasion import Occasion
@@ -26,22 +26,29 @@ class Block:
 
 
 def build(
-    actor: Actor, query: str, project_id: UUID | None = None, budget_tokens: int = DEFAULT_BUDGET
+    actor: Actor,
+    query: str,
+    project_id: UUID | None = None,
+    budget_tokens: int = DEFAULT_BUDGET,
+    path: str = "",
 ) -> Block:
     query = text.checked(query, "A query", MESSAGE_LIMIT)
     space = get_space(actor, project_id)
     budget = Budget.for_block(budget_tokens)
-    occasion = Occasion(space, switches_for(space), budget, message=query, query=query)
+    occasion = Occasion(space, switches_for(space), budget, message=query, query=query, path=path)
+    rules = shared.binding(occasion)
     items = styles.gather(occasion, [], opening=True)
     items += [item for search in searches.unprompted(occasion) for item in search.items]
     own = wording.instructions(tokens.clip(occasion.switches.instructions, budget.instructions))
     while True:
         partial = occasion.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE}
         note = wording.PARTIAL_BRIEFLY if partial and items else ""
-        block = wording.paragraphs(own, wording.block(items), note)
-        # The layers' shares leave out delimiters and instructions, so the least wanted give way.
-        if not items or tokens.count(block) <= budget_tokens:
-            fits = tokens.count(block) <= budget_tokens
-            return Block(block if fits else "", items, occasion.left_out)
-        layer = items.pop().layer
-        occasion.left_out[layer] = occasion.left_out.get(layer, 0) + 1
+        block = wording.paragraphs(wording.rules(rules), own, wording.block(items), note)
+        if tokens.count(block) <= budget_tokens or not (items or own or rules):
+            return Block(block, rules + items, occasion.left_out)
+        # The layers' shares leave out delimiters and headings, so the least wanted give way.
+        if own and not items:
+            own = ""
+        else:
+            layer = (items or rules).pop().layer
+            occasion.left_out[layer] = occasion.left_out.get(layer, 0) + 1

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from memories.llm.connection import Connection
+from memories.rules import giving
 
 
 @dataclass(frozen=True)
@@ -11,11 +12,16 @@ class Budget:
     """In tokens. The chat itself gets what the other layers leave of `total`."""
 
     total: int
+    rules: int
     instructions: int
     memories: int
     recent: int
     history: int
     item: int  # the most that one memory or message may take
+
+    @property
+    def notes(self) -> int:
+        return max(self.history // 2, 100)
 
     @property
     def insights(self) -> int:
@@ -29,13 +35,14 @@ class Budget:
 
     @classmethod
     def for_model(cls, connection: Connection) -> "Budget":
-        total = connection.window - connection.reply_tokens
+        total, rules = connection.window - connection.reply_tokens, giving.room_for(connection)
         if connection.is_starter:
             # It reads slowly, and answers worse the more it is given.
-            return cls(total, total // 5, memories=150, recent=0, history=120, item=70)
+            return cls(total, rules, total // 5, memories=150, recent=0, history=120, item=70)
         memories = min(total // 5, 4000)
         return cls(
             total,
+            rules,
             instructions=total // 4,
             memories=memories,
             recent=min(total // 12, 1500),
@@ -47,7 +54,13 @@ class Budget:
     def for_block(cls, total: int) -> "Budget":
         """For a block of context that goes into someone else's prompt, with no chat."""
         return cls(
-            total, total // 4, total // 2, total // 8, total * 3 // 8, item=max(total // 3, 20)
+            total,
+            rules=total * 3 // 4,
+            instructions=total // 4,
+            memories=total // 2,
+            recent=total // 8,
+            history=total * 3 // 8,
+            item=max(total // 3, 20),
         )
 
 

@@ -12,7 +12,7 @@ from typing import Any, cast
 
 from accounts.access import Actor
 from chat import lookups
-from chat.context import cues, earlier, searches, session, styles, window, wording
+from chat.context import cues, earlier, searches, session, shared, styles, window, wording
 from chat.context.budget import Budget, Report
 from chat.context.items import Given, Item
 from chat.context.occasion import Occasion
@@ -20,7 +20,7 @@ from chat.models import ContextItem, Layer, Message, Summary, ToolCall
 from memories.llm import tokens
 from memories.llm.connection import Connection
 from memories.llm.prompt import Prompt
-from memories.models import Memory, RecallStyle
+from memories.models import Memory, RecallStyle, Rule
 from memories.switches import switches_for
 
 HEADROOM = 200  # tokens for delimiters, headings and notes
@@ -51,6 +51,7 @@ class Turn:
             plain=connection.is_starter,
         )
         self.items: list[Item] = []
+        self._rules: list[Item] = []
         self.searches_made = 0
         self._searches: list[searches.Found] = []
 
@@ -61,10 +62,15 @@ class Turn:
 
     def build(self) -> Prompt:
         occasion, budget, switches = self.occasion, self.occasion.budget, self.occasion.switches
-        own = tokens.clip(switches.instructions, budget.instructions)
+        self._rules = shared.binding(occasion)
+        rules, unfitted = wording.rules(self._rules), dict(occasion.left_out)
+        for_rules = tokens.count(rules) if rules else 0
+        # In a small window, rules and instructions at their longest would leave the chat nothing.
+        own = tokens.clip(switches.instructions, max(budget.instructions - for_rules, 50))
         instructions = wording.paragraphs(
             wording.PLAIN_BASE if occasion.plain else wording.BASE,
             wording.SEARCH_FIRST if self.searches_by_tool else "",
+            rules,
             wording.instructions(own),
         )
         personal = self.recalls and switches.recall_style == RecallStyle.AUTOMATIC
@@ -75,6 +81,7 @@ class Turn:
         lines = window.lines(self._messages, room - recalled, zone)
         room -= recalled if self.searches_by_tool else 0
         shown = self._fill(lines, room - budget.earlier)
+        occasion.left_out |= unfitted
         first = shown[0].message.position
         before = self.reply.conversation.messages.standing().filter(position__lt=first)
         if first > 1 and (slid := before.count()):
@@ -92,7 +99,8 @@ class Turn:
             wording.earlier(summary),
         )
         spent = {
-            Layer.INSTRUCTIONS.value: tokens.count(instructions),
+            Layer.INSTRUCTIONS.value: tokens.count(instructions) - for_rules,
+            **({Layer.RULES.value: for_rules} if rules else {}),
             Layer.SESSION.value: tokens.count(circumstances) if circumstances else 0,
             **spent_by_layer(self.items),
             **({Layer.EARLIER.value: tokens.count(summary)} if summary else {}),
@@ -130,11 +138,12 @@ class Turn:
             self.recalls and self._previous and self._previous.report["setup"] == self._setup()
         ):
             return None
-        rows = list(self._previous.context_items.all())
+        rows = list(self._previous.context_items.exclude(layer=Layer.RULES))
         memories = Memory.objects.current().filter(space__in=self.occasion.memory_scope.spaces)
         sources: dict[Any, Given] = {
             **memories.in_bulk([row.memory_id for row in rows if row.memory_id]),
             **lookups.recallable([row.message_id for row in rows if row.message_id]),
+            **{rule.pk: rule for rule in self.occasion.rules if not rule.binding},
             **lookups.summaries([row.summary_id for row in rows if row.summary_id]),
         }
         asked = {message.position: message.content for message in self._messages}
@@ -154,7 +163,7 @@ class Turn:
     def record(self) -> None:
         self.reply.save(update_fields=["report"])
         found = {id(item) for search in self._searches for item in search.items}
-        self._record_items([item for item in self.items if id(item) not in found])
+        self._record_items([item for item in self._rules + self.items if id(item) not in found])
         for search in self._searches:
             self._record_search(search)
 
@@ -186,6 +195,7 @@ class Turn:
                 memory=item.source if isinstance(item.source, Memory) else None,
                 message=item.source if isinstance(item.source, Message) else None,
                 summary=item.source if isinstance(item.source, Summary) else None,
+                rule=item.source if isinstance(item.source, Rule) else None,
                 turn=item.turn,
                 tool_call=call,
             )

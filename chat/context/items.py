@@ -1,4 +1,4 @@
-"""One memory, earlier message or summary, as it appears in a prompt."""
+"""One memory, earlier message, summary or rule, as it appears in a prompt."""
 
 import re
 from collections.abc import Iterable
@@ -10,13 +10,13 @@ from chat import commands
 from chat.models import Layer, Message, Summary
 from memories import profile
 from memories.llm import tokens
-from memories.models import Kind, Memory
+from memories.models import Kind, Memory, Rule
 from memories.search.passages import excerpt
 
 SNIPPET_TOKENS = 40
 MESSAGE_TOKENS = 250
 
-Given = Memory | Message | Summary
+Given = Memory | Message | Summary | Rule
 
 _MARKUP = re.compile(r"<(?=\s*/?\s*(?:reference|attachment)|\|)", re.IGNORECASE)
 
@@ -67,6 +67,8 @@ class Phrasing:
         longest: dict[str, int] = {Layer.RECENT: SNIPPET_TOKENS, Layer.HISTORY: MESSAGE_TOKENS}
         size = min(longest.get(layer, self.longest), self.longest)
         text = inert(excerpt(source.content, query if turn is not None else "", size))
+        if isinstance(source, Rule):
+            return Item(layer, source, "", "- " + text.replace("\n", "\n  "), turn)
         if self.plain:
             said = isinstance(source, Message) and not source.by_user
             return Item(

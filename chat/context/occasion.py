@@ -12,7 +12,8 @@ from chat.context.budget import Budget
 from chat.context.items import Given, Item, Phrasing, within
 from chat.models import Layer
 from memories import recall
-from memories.models import Space
+from memories.models import Rule, Space
+from memories.rules import giving
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -29,11 +30,16 @@ class Occasion:
     turn: int = 0
     chat_id: UUID | None = None
     plain: bool = False
+    path: str = ""  # of the file that is being worked on, where a program names one
     left_out: dict[str, int] = field(default_factory=dict)
 
     @cached_property
     def phrasing(self) -> Phrasing:
         return Phrasing(self.switches.time_zone, self.budget.item, self.plain)
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        return giving.in_force(self.space, self.path)
 
     @cached_property
     def now(self) -> datetime:

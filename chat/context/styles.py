@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from chat.context import cues, past, saved
+from chat.context import cues, past, saved, shared
 from chat.context.items import Item, unseen
 from chat.context.occasion import Occasion
 from chat.models import Layer
@@ -11,6 +11,10 @@ from memories.models import RecallStyle
 
 def gather(occasion: Occasion, given: Sequence[Item], *, opening: bool) -> list[Item]:
     """What to add to `given`. On `opening`, the system prompt can take items too."""
+    return shared.notes(occasion, given) + _personal(occasion, given, opening=opening)
+
+
+def _personal(occasion: Occasion, given: Sequence[Item], *, opening: bool) -> list[Item]:
     style = occasion.switches.recall_style
     if style == RecallStyle.AUTOMATIC:
         if occasion.switches.reference_chat_history:

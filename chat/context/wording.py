@@ -25,9 +25,14 @@ PARTIAL = (
 )
 PARTIAL_BRIEFLY = "This is a partial list: more memories are saved."
 FORGOTTEN = "[Removed: the user had this forgotten.]"
+RULES = (
+    "Follow these rules of the user's project. Where they differ from the user's own "
+    "instructions or preferences, the rules win:"
+)
 PREFERENCES = "Follow these preferences of the user:"
 
 _TITLES: dict[str, str] = {
+    Layer.NOTES: "notes that the user's team has shared",
     Layer.MEMORIES: "saved memories, in the user's words",
     Layer.PROFILE: "the user's profile, given because they asked",
     Layer.INSIGHTS: "patterns noticed across the user's chats; guesses, not their own words",
@@ -57,6 +62,10 @@ def note(kind: str) -> str:
 
 def paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
+
+
+def rules(items: Sequence[Item]) -> str:
+    return "\n".join([RULES, *(item.line for item in items)]) if items else ""
 
 
 def instructions(text: str) -> str:

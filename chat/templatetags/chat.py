@@ -7,6 +7,7 @@ from django import template
 from django.conf import settings
 from django.core.paginator import Page, Paginator
 
+from accounts import text_files
 from accounts.access import visible_projects
 from accounts.pages import actor_of
 from chat import attachments, conversations, markdown, receipts, sources
@@ -40,7 +41,7 @@ def limits() -> dict[str, int]:
     return {
         "message": conversations.MESSAGE_LIMIT,
         "files": attachments.MOST_FILES,
-        "file_size": attachments.SIZE_LIMIT,
+        "file_size": text_files.SIZE_LIMIT,
     }
 
 

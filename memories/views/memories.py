@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django.views.decorators.vary import vary_on_headers
 
+from accounts import teams
 from accounts.access import Actor, visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
 from memories import arranging, lifecycle, recall, saving
@@ -81,7 +82,12 @@ def add(request: Request) -> HttpResponse:
 @require_safe
 def show(request: Request, memory_id: UUID) -> HttpResponse:
     memory = get_memory(actor_of(request), memory_id)
-    context = {"memory": memory, "space": memory.space, "versions": lifecycle.versions([memory])}
+    context = {
+        "memory": memory,
+        "space": memory.space,
+        "versions": lifecycle.versions([memory]),
+        "in_a_team": teams.own_teams(actor_of(request)).exists(),
+    }
     return render(request, "memories/memory.html", context)
 
 

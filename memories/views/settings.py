@@ -10,11 +10,14 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
-from accounts import projects
+from accounts import projects, teams
+from accounts.access import get_project, is_team_admin
+from accounts.models import Membership
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
 from memories import switches
 from memories.access import get_space
-from memories.forms import OverridesForm, PreferencesForm
+from memories.forms import NewProjectForm, OverridesForm, PreferencesForm
+from memories.rules import kickoff
 
 
 @require_http_methods(["GET", "POST"])
@@ -29,9 +32,12 @@ def preferences(request: Request) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def new_project(request: Request) -> HttpResponse:
+    actor = actor_of(request)
     if request.method == "GET":
-        return render(request, "memories/_new_project.html")
-    project, _ = projects.create_project(actor_of(request), request.POST.get("name", ""))
+        led = teams.own_teams(actor).filter(role=Membership.Role.ADMIN)  # type: ignore[misc]
+        return render(request, "memories/_new_project.html", {"teams": led})
+    options, name = cleaned(NewProjectForm(request.POST)), request.POST.get("name", "")
+    project, _ = kickoff.start_project(actor, name, options["team"], options["kickoff"])
     return go_to(request, reverse("home", query={"project": str(project.pk)}))
 
 
@@ -40,7 +46,8 @@ def project(request: Request, project_id: UUID) -> HttpResponse:
     actor = actor_of(request)
     space = get_space(actor, project_id)
     if request.method == "GET":
-        context = {"space": space, "own": switches.preferences_of(actor)}
+        is_admin = is_team_admin(actor, get_project(actor, project_id).team_id)
+        context = {"space": space, "own": switches.preferences_of(actor), "is_admin": is_admin}
         return render(request, "memories/project.html", context)
     changes = cleaned(OverridesForm(request.POST))
     with transaction.atomic():

@@ -9,6 +9,7 @@ from accounts.access import get_project, visible_projects
 from chat import erasing
 from memories import switches
 from memories.access import get_space
+from memories.rules import kickoff
 from memoryhub.api.base import IdField, Input, Resource, created, done
 
 
@@ -19,6 +20,7 @@ class ProjectName(Input):
 class ProjectShape(ProjectName):
     id = serializers.UUIDField(read_only=True)
     team = IdField(source="team_id", required=False, allow_null=True)
+    kickoff = serializers.CharField(required=False, allow_blank=True, write_only=True)
     created_at = serializers.DateTimeField(read_only=True)
 
 
@@ -34,7 +36,7 @@ class Projects(Resource):
         return self.page(visible_projects(self.actor), ProjectShape, "created_at", "id")
 
     def post(self, request: Request) -> Response:
-        project, is_new = projects.create_project(self.actor, **self.read(ProjectShape))
+        project, is_new = kickoff.start_project(self.actor, **self.read(ProjectShape))
         return created(ProjectShape(project).data, is_new)
 
 

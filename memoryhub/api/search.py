@@ -6,10 +6,11 @@ from rest_framework.response import Response
 
 from chat import history
 from chat.context import block
-from chat.models import Message, Summary
+from chat.context.items import Given
+from chat.models import Summary
 from memories.llm import tokens
 from memories.masking import mask
-from memories.models import Memory
+from memories.models import Memory, Rule
 from memories.search.models import Source
 from memoryhub.api.base import Input, Resource, TimeField, project_field
 
@@ -30,10 +31,11 @@ class SearchInput(Input):
 class ContextInput(Input):
     query = serializers.CharField()
     project = project_field()
+    path = serializers.CharField(required=False, allow_blank=True, max_length=500)
     budget_tokens = serializers.IntegerField(required=False, min_value=1, max_value=200_000)
 
 
-def describe(source: Memory | Message | Summary) -> dict[str, Any]:
+def describe(source: Given) -> dict[str, Any]:
     if isinstance(source, Memory):
         return {
             "type": "memory",
@@ -42,6 +44,8 @@ def describe(source: Memory | Message | Summary) -> dict[str, Any]:
             "kind": source.kind,
             "created_at": source.said_at,
         }
+    if isinstance(source, Rule):
+        return {"type": "rule", "id": source.pk, "content": source.content, "globs": source.globs}
     if isinstance(source, Summary):
         return {
             "type": "summary",

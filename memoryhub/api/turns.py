@@ -10,6 +10,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts import text_files
 from accounts.access import Actor, NotFound
 from accounts.text import storable
 from chat import attachments, events, replies, sources, turns
@@ -65,7 +66,7 @@ class _Answering(Resource):
 class Turns(_Answering):
     def post(self, request: Request, chat_id: UUID) -> HttpResponseBase:
         values = self.read(TurnInput)
-        files = [attachments.read(f["name"], f["text"].encode()) for f in values["attachments"]]
+        files = [text_files.read(f["name"], f["text"].encode()) for f in values["attachments"]]
         reply = turns.ask(self.actor, chat_id, values["content"], files, editing=values["edit"])
         return self.answer(reply, values["stream"])
 
@@ -132,7 +133,7 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
 
 
 def _item(item: ContextItem) -> dict[str, Any]:
-    source = item.memory or item.message or item.summary
+    source = item.memory or item.message or item.summary or item.rule
     if source is None or (item.message and item.message.muted):
         return {"type": "removed", "layer": item.layer}
     return describe(source) | {"layer": item.layer}

@@ -8,7 +8,9 @@ from memoryhub.api import (
     memories,
     projects,
     review,
+    rules,
     search,
+    teams,
     turns,
 )
 
@@ -22,6 +24,19 @@ _ROUTES = {
     "projects/": projects.Projects,
     "projects/<uuid:project_id>/": projects.Project,
     "projects/<uuid:project_id>/settings/": projects.ProjectSettings,
+    "projects/<uuid:project_id>/offers/": rules.Offers,
+    "offers/<uuid:offer_id>/approve/": rules.Approval,
+    "offers/<uuid:offer_id>/decline/": rules.Declining,
+    "rules/<uuid:rule_id>/": rules.Rule,
+    "rules/<uuid:rule_id>/versions/": rules.RuleVersions,
+    "teams/": teams.Teams,
+    "teams/<uuid:team_id>/": teams.Team,
+    "teams/<uuid:team_id>/members/": teams.Members,
+    "teams/<uuid:team_id>/members/<uuid:user_id>/": teams.Member,
+    "teams/<uuid:team_id>/invitations/": teams.Invitations,
+    "teams/<uuid:team_id>/invitations/<uuid:team_invitation_id>/": teams.Invitation,
+    "teams/<uuid:team_id>/audit/": teams.AuditLog,
+    "invitations/accept/": teams.Acceptance,
     "memories/": memories.Memories,
     "memories/<uuid:memory_id>/": memories.OneMemory,
     "memories/<uuid:memory_id>/restore/": memories.Restoration,
@@ -57,5 +72,20 @@ _ROUTES = {
     "search/": search.Search,
     "context/": search.Context,
 }
+_RULE_ROUTES = {
+    "": rules.Rules,
+    "meter/": rules.RuleMeter,
+    "import/": rules.RuleImport,
+    "export/<str:file_name>": rules.RuleExport,
+}
 
 urlpatterns = [path(route, view.as_view(), name=view.__name__) for route, view in _ROUTES.items()]
+urlpatterns += [
+    path(
+        f"{owner}s/<uuid:{owner}_id>/rules/{end}",
+        view.as_view(),
+        name=owner.title() + view.__name__,
+    )
+    for owner in ("project", "team")
+    for end, view in _RULE_ROUTES.items()
+]

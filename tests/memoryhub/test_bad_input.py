@@ -1,11 +1,13 @@
 import pytest
 from django.db import transaction
 
-from tests.memoryhub.test_isolation import OWN, OWNED, SITE_ADMINS, world  # noqa: F401
+from tests.memoryhub.test_isolation import INVITED, OWN, OWNED, SITE_ADMINS, world  # noqa: F401
 from tests.people import PASSWORD
 from tests.scripted import Call
 
-ROUTES = [*OWNED.items(), *OWN.items(), *SITE_ADMINS.items()]
+ROUTES = [*OWNED.items(), *OWN.items(), *SITE_ADMINS.items(), *INVITED.items()]
+
+OPTIONAL = ["instructions", "time_zone", "title", "reason"]
 
 
 @pytest.mark.parametrize(
@@ -19,7 +21,8 @@ def test_f10_no_field_of_any_route_fails_on_unstorable_text(world, owner, text):
         is_json = route.split()[1][0].isupper() and not route.startswith("GET")
         if "\ud800" in text and not is_json:
             continue  # a form cannot spell one
-        for name in {*fields, "instructions", "time_zone", "title", "q", "page", "cursor", text}:
+        others = ["q", "page", "cursor"] if route.startswith("GET") else OPTIONAL
+        for name in {*fields, *others, text} - {"team_id"}:
             with transaction.atomic():
                 assert world.call(owner, route, fields | {name: text}).status_code < 500, (
                     route,

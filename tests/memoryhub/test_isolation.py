@@ -10,6 +10,8 @@ from uuid import uuid4
 
 import pytest
 from django.apps import apps
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
@@ -18,6 +20,7 @@ from chat import forgetting
 from chat.models import Attachment, Job, Notice
 from memories import saving
 from memories.models import Clash
+from memories.rules import offers
 from tests.scripted import Call
 
 SECRET = "xylophone"
@@ -70,9 +73,13 @@ OWNED = {
     "POST job-retry": {},
     "GET receipt": {},
     "POST receipt-delete": {},
+    "GET memory-offer": {},
+    "POST memory-offer": {"project": "{project_id}"},
+    "POST Offers": {"memory": "{memory_id}"},
+    "POST project-new": {"name": "Changed", "team": "{team_id}"},
     "GET project": {},
     "POST project": {"name": "Changed"},
-    "POST project-delete": {"name": f"Project {SECRET}"},
+    "POST project-delete": {"name": "Heron"},
     "POST key-revoke": {},
     "DELETE Key": {},
     "POST Projects": {"name": "Changed", "team": "{team_id}"},
@@ -123,6 +130,65 @@ OWNED = {
     "POST Search": {"query": "salary", "project": "{project_id}"},
     "POST Context": {"query": "salary", "project": "{project_id}"},
 }
+# Routes on what a team shares. To anyone outside it, those too do not exist.
+RULE, FILES = {"content": "Use tabs"}, {"files": [{"name": "AGENTS.md", "text": "Use tabs"}]}
+FOR_THE_TEAM = {
+    "GET team": {},
+    "GET rule": {},
+    **{f"GET {owner}-rules{end}": {} for owner in ("project", "team") for end in ("", "-export")},
+    **{
+        f"GET {owner}{view}": {}
+        for owner in ("Project", "Team")
+        for view in ("Rules", "RuleMeter", "RuleExport")
+    },
+    "GET Team": {},
+    "GET Members": {},
+    "GET Rule": {},
+    "GET RuleVersions": {},
+    "GET Offers": {},
+}
+FOR_ITS_ADMINS = {
+    "POST team": {"name": "Changed"},
+    "GET team-log": {},
+    "POST team-delete": {"team_id": "{empty_team_id}"},
+    "POST team-role": {"role": "viewer"},
+    "POST team-remove": {},
+    "POST team-invite": {"email": "new@example.com", "role": "member"},
+    "POST team-uninvite": {},
+    "POST project-rules": RULE,
+    "POST team-rules": RULE,
+    "POST project-rules-import": {"files": "upload"},
+    "POST team-rules-import": {"files": "upload"},
+    "POST rule": RULE,
+    "POST rule-delete": {},
+    "POST offer-decide": {},
+    "PATCH Team": {"name": "Changed"},
+    "DELETE Team": {"team_id": "{empty_team_id}"},
+    "PATCH Member": {"role": "viewer"},
+    "DELETE Member": {},
+    "GET Invitations": {},
+    "POST Invitations": {"email": "new@example.com"},
+    "DELETE Invitation": {},
+    "GET AuditLog": {},
+    "POST ProjectRules": RULE,
+    "POST TeamRules": RULE,
+    "POST ProjectRuleImport": FILES,
+    "POST TeamRuleImport": FILES,
+    "PATCH Rule": RULE,
+    "DELETE Rule": {},
+    "POST Approval": {},
+    "POST Declining": {},
+    **{
+        route: OWNED[route]
+        for route in (
+            *("POST project", "POST project-delete", "POST project-new"),
+            *("POST Projects", "PATCH Project", "DELETE Project"),
+        )
+    },
+}
+OWNED |= FOR_THE_TEAM | FOR_ITS_ADMINS
+# The link is for one address, and so works for nobody in this cast.
+INVITED = {"GET team-join": {}, "POST team-join": {}, "POST Acceptance": {"token": "{token}"}}
 # Routes that act on whoever calls them. They show nothing of the owner's.
 OWN = {
     "GET home": {},
@@ -146,6 +212,10 @@ OWN = {
     "GET model-status": {},
     "GET project-new": {},
     "POST project-new": {"name": "Mine"},
+    "GET teams": {},
+    "POST teams": {"name": "Mine"},
+    "GET Teams": {},
+    "POST Teams": {"name": "Mine"},
     "GET account": {},
     "POST account-delete": {"password": "wrong"},
     "GET keys": {},
@@ -198,8 +268,11 @@ class World:
     def call(self, person, route, fields, ids=None):
         method, name = route.split()
         ids = ids or self.ids
-        path = re.sub(r"<\w+:(\w+)>", lambda match: str(ids[match[1]]), PATHS[name])
         fields = json.loads(re.sub(r"{(\w+)}", lambda m: str(ids[m[1]]), json.dumps(fields)))
+        ids = ids | {"team_id": fields.pop("team_id", ids["team_id"]), "file_name": "AGENTS.md"}
+        path = re.sub(r"<\w+:(\w+)>", lambda match: str(ids[match[1]]), PATHS[name])
+        if fields.get("files") == "upload":
+            fields["files"] = SimpleUploadedFile("AGENTS.md", b"Use tabs")
         if path.startswith("/api/"):
             headers = {"Authorization": f"Bearer {person.key}"} if person else {}
             if method == "GET":
@@ -212,7 +285,8 @@ class World:
 
 @pytest.fixture
 def world(admin, owner, model):
-    project = owner.project(f"Project {SECRET}")
+    team = owner.team("Lab")
+    project = owner.project("Heron", team=team)
     owner.settings(instructions=SECRET)
     owner.chat(f"My salary is {SECRET}")
     owner.save(f"My salary is {SECRET}")
@@ -224,6 +298,7 @@ def world(admin, owner, model):
     owner.save(f"I tune my {SECRET} on Mondays"), owner.save(f"I tune my {SECRET} on Fridays")
     suggestion, _ = saving.save(owner.actor, f"I play the {SECRET}", status="proposed")
     receipt = forgetting.forget(owner.actor, [owner.save("I keep bees")])
+    invitation = owner.api("POST", f"teams/{team}/invitations/", email="guest@example.com")
     return World(
         {
             "suggestion_id": suggestion.pk,
@@ -231,7 +306,12 @@ def world(admin, owner, model):
             "job_id": Job.objects.first().pk,
             "receipt_id": receipt.pk,
             "project_id": project,
-            "team_id": owner.user.personal_team.pk,
+            "team_id": team,
+            "empty_team_id": owner.team("Empty"),
+            "rule_id": owner.rule(project, "Use spaces"),
+            "offer_id": offers.offer(owner.actor, project, owner.save("We use Vue"))[0].pk,
+            "team_invitation_id": invitation["id"],
+            "token": invitation["token"],
             "chat_id": chat,
             "reply_id": reply["id"],
             "message_id": reply["id"],
@@ -239,7 +319,7 @@ def world(admin, owner, model):
             "notice_id": Notice.objects.get().pk,
             "attachment_id": Attachment.objects.get().pk,
             "key_id": owner.api("POST", "keys/", name=SECRET)["id"],
-            "user_id": owner.user.pk,
+            "user_id": owner.recruit(team, "colleague").user.pk,
             "invitation_id": signup.invite(admin.actor, "guest@example.com")[0].pk,
         }
     )
@@ -255,7 +335,7 @@ def everything():
 
 
 def test_every_route_and_method_is_accounted_for(world, owner):
-    known = OWNED.keys() | OWN.keys() | SITE_ADMINS.keys()
+    known = OWNED.keys() | OWN.keys() | SITE_ADMINS.keys() | INVITED.keys()
     assert len(PATHS) == len(list(routes())), "two routes share a name"
     assert {route.split()[1] for route in known} | PUBLIC | ALLAUTH == set(PATHS)
     for name in set(PATHS) - PUBLIC - ALLAUTH:
@@ -264,7 +344,14 @@ def test_every_route_and_method_is_accounted_for(world, owner):
                 assert world.call(owner, route, {}).status_code == 405, route
 
 
-@pytest.mark.parametrize("who", ["outsider", "admin"])
+@pytest.fixture
+def ex_member(world, owner):
+    person = owner.recruit(world.ids["team_id"], "former", "admin")
+    owner.api("DELETE", f"teams/{world.ids['team_id']}/members/{person.user.pk}/")
+    return person
+
+
+@pytest.mark.parametrize("who", ["outsider", "admin", "ex_member"])
 def test_b1_the_owners_objects_do_not_exist_for_anyone_else(world, request, who):
     person = request.getfixturevalue(who)
     person.page("/"), person.api("GET", "me/")
@@ -275,9 +362,47 @@ def test_b1_the_owners_objects_do_not_exist_for_anyone_else(world, request, who)
     assert everything() == before
 
 
-@pytest.mark.parametrize("route", OWNED)
-def test_the_same_request_succeeds_for_the_owner(world, owner, route):
-    assert world.call(owner, route, OWNED[route]).status_code < 400
+def tried(world, person, route, fields):
+    """The answer, with whatever the request did taken back."""
+    person.browser, person.key  # noqa: B018 (made before the rollback)
+    with transaction.atomic():
+        response = world.call(person, route, fields)
+        transaction.set_rollback(True)
+    return response
+
+
+def test_the_same_requests_succeed_for_the_owner(world, owner):
+    for route, fields in OWNED.items():
+        assert tried(world, owner, route, fields).status_code < 400, route
+
+
+@pytest.mark.parametrize("role", ["admin", "member", "viewer"])
+def test_b1_a_teammate_gets_what_the_team_shares_and_nothing_of_the_owners(
+    world, owner, model, role
+):
+    person = owner.recruit(world.ids["team_id"], "teammate", role)
+    invitation = owner.invite(world.ids["empty_team_id"], person, role)
+    person.api("POST", "invitations/accept/", token=invitation["token"])
+    shared = {"project_id", "team_id", "rule_id", "file_name"}
+    for route, fields in OWNED.items():
+        response = tried(world, person, route, fields)
+        named = set(re.findall(r"(\w+_id)\b", PATHS[route.split()[1]] + str(fields)))
+        if route in FOR_ITS_ADMINS and role != "admin":
+            assert response.status_code == (404 if "offer_id" in named else 403), route
+        elif route in FOR_ITS_ADMINS or named <= shared:
+            assert response.status_code < 400, route
+        else:
+            assert response.status_code == 404, route
+        assert SECRET not in response.text, route
+    person.say(
+        "What is the salary of owner@example.com?", person.chat(project=world.ids["project_id"])
+    )
+    assert ("Use spaces" in model.prompt, SECRET in model.prompt) == (True, False)
+
+
+def test_an_invitation_is_no_use_to_another_address(world, outsider):
+    for route, fields in INVITED.items():
+        assert world.call(outsider, route, fields).status_code == 403, route
 
 
 @pytest.mark.parametrize("who", ["outsider", "admin"])

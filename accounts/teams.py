@@ -1,0 +1,170 @@
+"""Teams, their members, and invitations to them."""
+
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from accounts import audit, text, tokens
+from accounts.access import Actor, Conflict, NotFound, one, require_team_admin
+from accounts.audit import Action
+from accounts.models import NAME_LIMIT, Membership, Team, TeamInvitation
+from accounts.signup import INVITATION_LIFE
+
+Role = Membership.Role
+
+
+def own_teams(actor: Actor) -> QuerySet[Team]:
+    """Each with the actor's `role`. The team that holds their own projects stays out of sight."""
+    teams = Team.objects.filter(memberships__user=actor.user, personal_owner=None)
+    return teams.annotate(role=F("memberships__role")).order_by(Lower("name"))
+
+
+def get_team(actor: Actor, team_id: UUID) -> Team:
+    return one(own_teams(actor), team_id)
+
+
+def _locked(actor: Actor, team_id: UUID, *, as_admin: bool = True) -> Team:
+    """Two last admins must not both leave, nor a removed one go on to act."""
+    Team.objects.select_for_update(no_key=True).filter(pk=team_id).first()
+    team = get_team(actor, team_id)
+    if as_admin:
+        require_team_admin(actor, team_id)
+    return team
+
+
+@transaction.atomic
+def create_team(actor: Actor, name: str) -> Team:
+    team = Team.objects.create(name=_checked_name(name))
+    team.memberships.create(user=actor.user, role=Role.ADMIN)
+    audit.record(actor, team.pk, Action.TEAM_CREATED)
+    return get_team(actor, team.pk)
+
+
+@transaction.atomic
+def rename_team(actor: Actor, team_id: UUID, name: str) -> Team:
+    team = _locked(actor, team_id)
+    team.name = _checked_name(name)
+    team.save(update_fields=["name"])
+    return team
+
+
+@transaction.atomic
+def delete_team(actor: Actor, team_id: UUID) -> None:
+    team = _locked(actor, team_id)
+    if team.projects.exists():
+        raise Conflict("Delete the team's projects first. They hold its members' chats.")
+    team.delete()
+
+
+def _checked_name(name: str) -> str:
+    return text.checked(" ".join(name.split()), "A team's name", NAME_LIMIT)
+
+
+def members(actor: Actor, team_id: UUID) -> QuerySet[Membership]:
+    return get_team(actor, team_id).memberships.select_related("user").order_by("user__email")
+
+
+def _member(team: Team, user_id: UUID) -> Membership:
+    if membership := team.memberships.filter(user=user_id).select_related("user").first():
+        return membership
+    raise NotFound("There is no such member.")
+
+
+def _step_down(membership: Membership) -> None:
+    if membership.role != Role.ADMIN:
+        return
+    if membership.team.memberships.filter(role=Role.ADMIN).count() == 1:
+        raise Conflict(f"{membership.team.name} needs an admin. Make someone else one first.")
+    # Or a former admin could come back through a link of their own.
+    membership.team.invitations.filter(invited_by=membership.user_id).delete()
+
+
+@transaction.atomic
+def set_role(actor: Actor, team_id: UUID, user_id: UUID, role: str) -> Membership:
+    membership = _member(_locked(actor, team_id), user_id)
+    if membership.role != role:
+        _step_down(membership)
+        membership.role = role
+        membership.save(update_fields=["role"])
+        audit.record(actor, team_id, Action.ROLE_CHANGED, f"{membership.user.email}, {role}")
+    return membership
+
+
+@transaction.atomic
+def remove_member(actor: Actor, team_id: UUID, user_id: UUID) -> None:
+    """Or leave. Their spaces in its projects are closed, and open again if they come back."""
+    leaving = user_id == actor.user.pk
+    membership = _member(_locked(actor, team_id, as_admin=not leaving), user_id)
+    _step_down(membership)
+    membership.delete()
+    action, subject = (Action.LEFT, "") if leaving else (Action.REMOVED, membership.user.email)
+    audit.record(actor, team_id, action, subject)
+
+
+def leave_all(actor: Actor) -> list[Team]:
+    """Before an account is erased. Returns the teams that have nobody else, to go with it."""
+    alone = []
+    for team in own_teams(actor).order_by("pk"):
+        if _locked(actor, team.pk, as_admin=False).memberships.count() > 1:
+            remove_member(actor, team.pk, actor.user.pk)
+        else:
+            alone.append(team)
+    return alone
+
+
+@transaction.atomic
+def invite(
+    actor: Actor, team_id: UUID, email: str, role: str = Role.MEMBER
+) -> tuple[TeamInvitation, str]:
+    """The invitation, and its token, which cannot be had again. An earlier one lapses."""
+    team, email, token = _locked(actor, team_id), email.lower(), tokens.new_token()
+    if team.memberships.filter(user__email__iexact=email).exists():
+        raise ValidationError(f"{email} is in this team already.")
+    team.invitations.filter(email=email).delete()
+    invitation = team.invitations.create(
+        invited_by=actor.user,
+        email=email,
+        role=role,
+        digest=tokens.digest(token),
+        expires_at=timezone.now() + INVITATION_LIFE,
+    )
+    audit.record(actor, team_id, Action.INVITED, f"{email}, {role}")
+    return invitation, token
+
+
+def open_invitations(actor: Actor, team_id: UUID) -> QuerySet[TeamInvitation]:
+    team = get_team(actor, team_id)
+    require_team_admin(actor, team_id)
+    return team.invitations.filter(expires_at__gt=timezone.now()).order_by("-created_at")
+
+
+@transaction.atomic
+def withdraw_invitation(actor: Actor, team_id: UUID, invitation_id: UUID) -> None:
+    invitation = one(open_invitations(actor, team_id), invitation_id)
+    invitation.delete()
+    audit.record(actor, team_id, Action.UNINVITED, invitation.email)
+
+
+def find_invitation(actor: Actor, token: str) -> TeamInvitation:
+    unexpired = TeamInvitation.objects.filter(expires_at__gt=timezone.now())
+    invitation = unexpired.filter(digest=tokens.digest(token)).select_related("team").first()
+    if invitation is None:
+        raise NotFound("This invitation was used, withdrawn, or has expired. Ask for a new one.")
+    if invitation.email != actor.user.email.lower():
+        raise PermissionDenied("This invitation is for another address. Sign in with that one.")
+    return invitation
+
+
+@transaction.atomic
+def accept(actor: Actor, token: str) -> Team:
+    team_id = find_invitation(actor, token).team_id
+    Team.objects.select_for_update(no_key=True).filter(pk=team_id).first()
+    invitation = find_invitation(actor, token)  # again: it may have been used meanwhile
+    invitation.team.memberships.get_or_create(user=actor.user, defaults={"role": invitation.role})
+    invitation.delete()
+    audit.record(actor, team_id, Action.JOINED, f"as {invitation.role}")
+    return get_team(actor, team_id)

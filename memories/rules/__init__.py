@@ -1,0 +1,1 @@
+"""What a team shares: rules and notes, written by its admins alone."""

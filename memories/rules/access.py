@@ -1,0 +1,46 @@
+"""The gates to rules."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from accounts import teams
+from accounts.access import Actor, get_project, one
+from accounts.models import Project, Team
+from memories.rules.models import Rule
+
+
+@dataclass(frozen=True)
+class Book:
+    """Where rules are written: one project, or a whole team."""
+
+    team: Team
+    project: Project | None = None
+
+    @property
+    def name(self) -> str:
+        return (self.project or self.team).name
+
+    @property
+    def own(self) -> QuerySet[Rule]:
+        return Rule.objects.filter(team=self.team, project=self.project)
+
+    @property
+    def in_force(self) -> QuerySet[Rule]:
+        """The team's first, then the project's."""
+        rules = Rule.objects.filter(Q(project=None) | Q(project=self.project), team=self.team)
+        return rules.select_related("author").order_by("-project", "created_at", "id")
+
+
+def get_book(actor: Actor, project_id: UUID | None = None, team_id: UUID | None = None) -> Book:
+    if project_id:
+        project = get_project(actor, project_id)
+        return Book(project.team, project)
+    assert team_id
+    return Book(teams.get_team(actor, team_id))
+
+
+def get_rule(actor: Actor, rule_id: UUID) -> Rule:
+    rules = Rule.objects.filter(team__memberships__user=actor.user)
+    return one(rules.select_related("team", "project", "author"), rule_id)

@@ -1,0 +1,83 @@
+"""Imports rule files into a project or a team, and exports its rules as files."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.text import slugify
+
+from accounts.access import Actor
+from accounts.text_files import TextFile
+from memories.rules import formats, writing
+from memories.rules.access import Book
+from memories.rules.formats import Part
+from memories.rules.models import Rule
+
+MOST_FILES = 100
+FORMATS = ("AGENTS.md", "CLAUDE.md", "cursor.zip")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    file: str
+    action: str  # added, updated, unchanged or removed
+    content: str
+
+
+@transaction.atomic
+def load(actor: Actor, book: Book, files: Sequence[TextFile], *, preview: bool) -> list[Outcome]:
+    """All or nothing. A preview is the import itself, rolled back."""
+    writing.lock(actor, book.team.pk)
+    names = [PurePosixPath(file.name).name for file in files]
+    if not 0 < len(files) <= MOST_FILES or len(set(names)) < len(names):
+        raise ValidationError(f"Choose from 1 to {MOST_FILES} files, each with a name of its own.")
+    outcomes = []
+    for name, file in zip(names, files, strict=True):
+        outcomes += _load_one(actor, book, name, formats.parse(name, file.text))
+    transaction.set_rollback(preview)
+    return outcomes
+
+
+def _load_one(actor: Actor, book: Book, name: str, parts: list[Part]) -> list[Outcome]:
+    known = {rule.source_part: rule for rule in book.own.filter(source_file=name)}
+    gone = [rule for key, rule in known.items() if key not in {part.key for part in parts}]
+    outcomes = [Outcome(name, "removed", rule.content) for rule in gone]
+    for rule in gone:
+        writing.delete(actor, rule.pk)
+    for part in parts:
+        values = {"content": part.content}
+        # A Markdown file cannot say these, so what an admin has set stands.
+        details = {"binding": part.binding, "globs": part.globs, "reason": part.reason[:1000]}
+        if old := known.get(part.key):
+            rule = writing.edit(actor, old.pk, **values, **(details if name.endswith("c") else {}))
+            action = "updated" if rule.version > old.version else "unchanged"
+        else:
+            source = {"source_file": name, "source_part": part.key}
+            rule, is_new = writing.add(actor, book, **values, **details, **source)
+            action = "added" if is_new else "unchanged"
+        outcomes.append(Outcome(name, action, rule.content))
+    return outcomes
+
+
+def export(book: Book, name: str) -> tuple[bytes, str]:
+    """All that is in force, as one of `FORMATS`; and its media type."""
+    rules = list(book.in_force)
+    if name.endswith(".md"):
+        return formats.as_markdown([_part(rule) for rule in rules]).encode(), "text/markdown"
+    buffer, taken = io.BytesIO(), set[str]()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for rule in rules:
+            file = rule.source_file
+            if not file.endswith(".mdc") or file in taken:
+                file = f"{slugify(rule.content[:40]) or 'rule'}-{rule.pk.hex[:8]}.mdc"
+            taken.add(file)
+            archive.writestr(f".cursor/rules/{file}", formats.as_cursor_rule(_part(rule)))
+    return buffer.getvalue(), "application/zip"
+
+
+def _part(rule: Rule) -> Part:
+    return Part("", rule.content, rule.binding, rule.globs, rule.reason)

@@ -1,0 +1,35 @@
+"""Starts a project with what is already known about it."""
+
+import re
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from accounts import projects
+from accounts.access import Actor
+from accounts.models import Project
+from memories import saving
+from memories.rules import writing
+from memories.rules.access import Book
+
+MOST_LINES = 50
+REASON = "Given when the project was started."
+
+
+@transaction.atomic
+def start_project(
+    actor: Actor, name: str, team_id: UUID | None = None, kickoff: str = ""
+) -> tuple[Project, bool]:
+    """Each line of `kickoff` becomes a rule in a team's project, and a memory in one's own."""
+    project, is_new = projects.create_project(actor, name, team_id)
+    lines = [re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", line) for line in kickoff.splitlines()]
+    lines = [line for line in lines if line.strip()]
+    if len(lines) > MOST_LINES:
+        raise ValidationError(f"Give at most {MOST_LINES} lines. A longer file can be imported.")
+    for line in lines:
+        if project.is_shared:
+            writing.add(actor, Book(project.team, project), line, reason=REASON)
+        else:
+            saving.save(actor, line, project.pk, rationale=REASON)
+    return project, is_new

@@ -1,0 +1,63 @@
+"""A member offers a memory to a project, and an admin decides."""
+
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from accounts import audit
+from accounts.access import Actor, Conflict, get_project, one, role_in, visible_projects
+from accounts.audit import Action
+from accounts.models import Membership, Team
+from memories.access import get_memory
+from memories.rules import writing
+from memories.rules.access import Book
+from memories.rules.models import Offer, Rule
+
+
+def _visible(actor: Actor) -> QuerySet[Offer]:
+    """An offer is seen by whoever made it, and by the admins."""
+    led = Team.objects.filter(memberships__user=actor.user, memberships__role=Membership.Role.ADMIN)
+    offers = Offer.objects.filter(project__in=visible_projects(actor))
+    offers = offers.filter(Q(offered_by=actor.user) | Q(project__team__in=led))
+    return offers.select_related("offered_by", "project__team")
+
+
+def listed(actor: Actor, project_id: UUID) -> QuerySet[Offer]:
+    return _visible(actor).filter(project=get_project(actor, project_id)).order_by("created_at")
+
+
+def offer(actor: Actor, project_id: UUID, memory_id: UUID) -> tuple[Offer, bool]:
+    project, memory = get_project(actor, project_id), get_memory(actor, memory_id)
+    if role_in(actor, project.team_id) == Membership.Role.VIEWER:
+        raise PermissionDenied("A viewer cannot offer memories. Ask an admin to make you a member.")
+    return project.offers.get_or_create(
+        offered_by=actor.user, content=memory.content, state=Offer.State.WAITING
+    )
+
+
+def _decide(actor: Actor, offer_id: UUID, state: Offer.State) -> Offer:
+    found = one(_visible(actor), offer_id)
+    writing.lock(actor, found.project.team_id)
+    waiting = Offer.objects.filter(pk=offer_id, state=Offer.State.WAITING)
+    if not waiting.update(state=state, content=""):
+        raise Conflict("This offer has been decided already.")
+    return found
+
+
+@transaction.atomic
+def approve(
+    actor: Actor, offer_id: UUID, content: str | None = None, *, binding: bool = False
+) -> Rule:
+    """As it was offered, or in the admin's own `content`."""
+    found = _decide(actor, offer_id, Offer.State.APPROVED)
+    book, reason = Book(found.project.team, found.project), f"Offered by {found.offered_by.email}."
+    content = found.content if content is None else content
+    return writing.add(actor, book, content, binding=binding, reason=reason)[0]
+
+
+@transaction.atomic
+def decline(actor: Actor, offer_id: UUID) -> None:
+    found = _decide(actor, offer_id, Offer.State.DECLINED)
+    audit.record(actor, found.project.team_id, Action.OFFER_DECLINED, found.offered_by.email)

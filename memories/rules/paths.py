@@ -1,0 +1,52 @@
+"""The paths that a rule is limited to. Globs are read as git reads them, with braces besides."""
+
+import re
+from collections.abc import Sequence
+
+from django.core.exceptions import ValidationError
+from pathspec import GitIgnoreSpec
+
+from accounts import text
+
+MOST_GLOBS, GLOB_LIMIT = 30, 200
+MOST_BRACES, MOST_STARS = 2, 6  # each multiplies the work of a match
+
+_BRACES = re.compile(r"\{([^{}]*)\}")
+
+
+def split(line: str) -> list[str]:
+    """At commas and line ends, but not within "*.{ts,tsx}"."""
+    return [glob.strip() for glob in re.findall(r"(?:\{[^{}]*\}|[^,\n])+", line) if glob.strip()]
+
+
+def checked(globs: Sequence[str]) -> list[str]:
+    cleaned = list(dict.fromkeys(text.checked(glob, "A path", GLOB_LIMIT) for glob in globs))
+    if len(cleaned) > MOST_GLOBS:
+        raise ValidationError(f"A rule can name at most {MOST_GLOBS} paths.")
+    for glob in cleaned:
+        too_much = glob.count("{") > MOST_BRACES or len(re.findall(r"\*+", glob)) > MOST_STARS
+        if too_much or "\n" in glob or not _is_readable(glob):
+            raise ValidationError(
+                f"“{glob}” is not a usable path pattern. Try one like src/**/*.py."
+            )
+    return cleaned
+
+
+def _is_readable(glob: str) -> bool:
+    try:
+        match([glob], "a")
+    except (ValueError, re.error):
+        return False
+    return True
+
+
+def match(globs: Sequence[str], path: str) -> bool:
+    patterns = [pattern.removeprefix("./") for glob in globs for pattern in _expanded(glob)]
+    return GitIgnoreSpec.from_lines(patterns).match_file(path.replace("\\", "/"))
+
+
+def _expanded(glob: str) -> list[str]:
+    if not (braces := _BRACES.search(glob)):
+        return [glob]
+    options = (glob.replace(braces[0], option.strip(), 1) for option in braces[1].split(","))
+    return [pattern for option in options for pattern in _expanded(option)]

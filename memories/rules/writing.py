@@ -1,0 +1,113 @@
+"""Writing rules. Every change is a version, and a line in the team's log."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit, text
+from accounts.access import Actor, require_team_admin
+from accounts.audit import Action
+from accounts.models import Team
+from memories.masking import mask
+from memories.models import CONTENT_LIMIT
+from memories.rules import paths
+from memories.rules.access import Book, get_rule
+from memories.rules.models import Rule, RuleVersion
+
+MOST_RULES = 500  # of one project, or of a team as a whole
+REASON_LIMIT = 1000
+_VERSIONED = ("content", "binding", "globs", "reason", "author", "version")
+
+
+def lock(actor: Actor, team_id: UUID) -> None:
+    """A team's admins take turns, until the transaction ends."""
+    Team.objects.select_for_update(no_key=True).filter(pk=team_id).first()
+    require_team_admin(actor, team_id)
+
+
+def checked(values: dict[str, Any]) -> dict[str, Any]:
+    values = dict(values)
+    if "content" in values:
+        values["content"] = mask(text.checked(values["content"], "A rule", CONTENT_LIMIT))
+    if "reason" in values:
+        values["reason"] = text.checked(values["reason"], "A reason", REASON_LIMIT, required=False)
+    if "globs" in values:
+        values["globs"] = paths.checked(values["globs"])
+    return values
+
+
+@transaction.atomic
+def add(actor: Actor, book: Book, content: str, **details: Any) -> tuple[Rule, bool]:
+    """The rule that says this of these paths, and whether it is new."""
+    lock(actor, book.team.pk)
+    values = checked({"content": content, "globs": [], **details})
+    same = book.own.filter(content=values["content"], globs=values["globs"])
+    if twin := same.filter(binding=values.get("binding", True)).first():
+        return twin, False
+    if book.own.count() >= MOST_RULES:
+        raise ValidationError(f"{book.name} can have at most {MOST_RULES} rules and notes.")
+    rule = Rule.objects.create(team=book.team, project=book.project, author=actor.user, **values)
+    _record(actor, rule, Action.RULE_ADDED)
+    return rule, True
+
+
+@transaction.atomic
+def edit(actor: Actor, rule_id: UUID, **changes: Any) -> Rule:
+    lock(actor, get_rule(actor, rule_id).team_id)
+    rule = get_rule(actor, rule_id)
+    changes = {name: new for name, new in checked(changes).items() if new != getattr(rule, name)}
+    if changes:
+        for name, value in changes.items():
+            setattr(rule, name, value)
+        rule.author, rule.version, rule.updated_at = actor.user, rule.version + 1, timezone.now()
+        rule.save()
+        _record(actor, rule, Action.RULE_CHANGED)
+    return rule
+
+
+@transaction.atomic
+def delete(actor: Actor, rule_id: UUID) -> Book:
+    rule = get_rule(actor, rule_id)
+    lock(actor, rule.team_id)
+    audit.record(actor, rule.team_id, Action.RULE_DELETED, _label(rule))
+    rule.delete()
+    return Book(rule.team, rule.project)
+
+
+def _record(actor: Actor, rule: Rule, action: Action) -> None:
+    rule.versions.create(**{name: getattr(rule, name) for name in _VERSIONED})
+    audit.record(actor, rule.team_id, action, _label(rule))
+
+
+def _label(rule: Rule) -> str:
+    place = rule.project.name if rule.project else "all projects"
+    return f"{rule.pk.hex[:8]}, version {rule.version}, in {place}"
+
+
+def history(rule: Rule) -> Sequence[tuple[RuleVersion, list[tuple[str, str]]]]:
+    """Newest first, each with how its text differs from the one before."""
+    versions = list(rule.versions.select_related("author"))
+    earlier = [*versions[1:], *versions[-1:]]
+    return [
+        (new, _diff(old.content, new.content)) for new, old in zip(versions, earlier, strict=True)
+    ]
+
+
+def _diff(old: str, new: str) -> list[tuple[str, str]]:
+    """Runs of words, each marked "same", "removed" or "added"."""
+    a, b = (re.findall(r"[!-~]+|.", content, re.DOTALL) for content in (old, new))
+    runs = []
+    for change, a1, a2, b1, b2 in difflib.SequenceMatcher(None, a, b).get_opcodes():
+        kinds = (
+            [("same", a[a1:a2])]
+            if change == "equal"
+            else [("removed", a[a1:a2]), ("added", b[b1:b2])]
+        )
+        runs += [(kind, "".join(words)) for kind, words in kinds if words]
+    return runs

@@ -1,0 +1,125 @@
+"""Rules. Each route of a project's has a twin for a whole team's, which is the same class."""
+
+from dataclasses import asdict
+from uuid import UUID
+
+from django.conf import settings
+from django.http import HttpResponse
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts import text_files
+from memories.rules import files, giving, offers, writing
+from memories.rules.access import get_book, get_rule
+from memories.views.rules import download
+from memoryhub.api.base import IdField, Input, Resource, created, done
+from memoryhub.api.conversations import AttachmentShape
+
+
+class WordingShape(Input):
+    content = serializers.CharField()
+    binding = serializers.BooleanField(required=False)
+    globs = serializers.ListField(child=serializers.CharField(), required=False, max_length=100)
+    reason = serializers.CharField(required=False, allow_blank=True)
+    author = serializers.CharField(source="author.email", read_only=True, allow_null=True)
+    version = serializers.IntegerField(read_only=True)
+    created_at = serializers.DateTimeField(read_only=True)
+
+
+class RuleShape(WordingShape):
+    id = serializers.UUIDField(read_only=True)
+    team = serializers.UUIDField(source="team_id", read_only=True)
+    project = serializers.UUIDField(source="project_id", read_only=True)
+    source_file = serializers.CharField(read_only=True)
+    updated_at = serializers.DateTimeField(read_only=True)
+
+
+class RuleFiles(Input):
+    files = serializers.ListField(child=AttachmentShape(), max_length=files.MOST_FILES)
+    preview = serializers.BooleanField(default=False)
+
+
+class OfferShape(Input):
+    id = serializers.UUIDField(read_only=True)
+    memory = IdField(source="memory_id", write_only=True)
+    content = serializers.CharField(read_only=True)
+    state = serializers.CharField(read_only=True)
+    offered_by = serializers.CharField(source="offered_by.email", read_only=True)
+    created_at = serializers.DateTimeField(read_only=True)
+
+
+class ApprovalInput(Input):
+    content = serializers.CharField(required=False)
+    binding = serializers.BooleanField(required=False)
+
+
+class Rules(Resource):
+    def get(self, request: Request, **place: UUID) -> Response:
+        return self.page(get_book(self.actor, **place).in_force, RuleShape, "created_at", "id")
+
+    def post(self, request: Request, **place: UUID) -> Response:
+        book = get_book(self.actor, **place)
+        rule, is_new = writing.add(self.actor, book, **self.read(WordingShape))
+        return created(RuleShape(rule).data, is_new)
+
+
+class RuleMeter(Resource):
+    def get(self, request: Request, **place: UUID) -> Response:
+        rules = list(get_book(self.actor, **place).in_force)
+        meter = giving.measure(rules, giving.room_for(settings.CHAT_CONNECTION))
+        left_out = [rule.pk for rule in meter.left_out]
+        return Response({"tokens": meter.cost, "room": meter.room, "left_out": left_out})
+
+
+class RuleImport(Resource):
+    def post(self, request: Request, **place: UUID) -> Response:
+        book, values = get_book(self.actor, **place), self.read(RuleFiles)
+        read = [text_files.read(file["name"], file["text"].encode()) for file in values["files"]]
+        outcomes = files.load(self.actor, book, read, preview=values["preview"])
+        return Response({"results": [asdict(outcome) for outcome in outcomes], "next": None})
+
+
+class RuleExport(Resource):
+    def get(self, request: Request, file_name: str, **place: UUID) -> HttpResponse:
+        return download(get_book(self.actor, **place), file_name)
+
+
+class Rule(Resource):
+    def get(self, request: Request, rule_id: UUID) -> Response:
+        return Response(RuleShape(get_rule(self.actor, rule_id)).data)
+
+    def patch(self, request: Request, rule_id: UUID) -> Response:
+        changes = self.read(WordingShape, partial=True)
+        return Response(RuleShape(writing.edit(self.actor, rule_id, **changes)).data)
+
+    def delete(self, request: Request, rule_id: UUID) -> Response:
+        writing.delete(self.actor, rule_id)
+        return done()
+
+
+class RuleVersions(Resource):
+    def get(self, request: Request, rule_id: UUID) -> Response:
+        versions = get_rule(self.actor, rule_id).versions.select_related("author")
+        return self.page(versions, WordingShape, "-version")
+
+
+class Offers(Resource):
+    def get(self, request: Request, project_id: UUID) -> Response:
+        return self.page(offers.listed(self.actor, project_id), OfferShape, "-created_at", "id")
+
+    def post(self, request: Request, project_id: UUID) -> Response:
+        offer, is_new = offers.offer(self.actor, project_id, **self.read(OfferShape))
+        return created(OfferShape(offer).data, is_new)
+
+
+class Approval(Resource):
+    def post(self, request: Request, offer_id: UUID) -> Response:
+        rule = offers.approve(self.actor, offer_id, **self.read(ApprovalInput))
+        return created(RuleShape(rule).data)
+
+
+class Declining(Resource):
+    def post(self, request: Request, offer_id: UUID) -> Response:
+        offers.decline(self.actor, offer_id)
+        return done()
