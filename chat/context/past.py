@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import groupby
 
 from chat import history, lookups
@@ -30,10 +31,13 @@ def insights(occasion: Occasion, turn: int | None) -> list[Item]:
     return occasion.fit(items, occasion.budget.insights)
 
 
-def recent(occasion: Occasion, given: Sequence[Item]) -> list[Item]:
-    if not (occasion.switches.reference_chat_history and occasion.budget.recent):
-        return []
-    messages = news_among(occasion, snippets(occasion, RECENT_CHATS), given)
+def openings(occasion: Occasion) -> list[Message]:
+    wanted = occasion.switches.reference_chat_history and occasion.budget.recent
+    return snippets(occasion, RECENT_CHATS) if wanted else []
+
+
+def recent(occasion: Occasion, opened: list[Message], given: Sequence[Item]) -> list[Item]:
+    messages = news_among(occasion, opened, given)
     room = occasion.budget.recent - sum(i.tokens for i in given if i.layer == Layer.INSIGHTS)
     return occasion.fit(occasion.items(Layer.RECENT, messages, None), room)
 
@@ -68,7 +72,7 @@ def related(occasion: Occasion, given: Sequence[Item]) -> list[Item]:
         messages = [m for m in messages if _helps_a_small_model(occasion, m)]
         messages = messages[:MOST_FOR_A_SMALL_MODEL]
     summaries = [] if occasion.plain else _summaries(occasion)
-    items = occasion.items(Layer.HISTORY, _in_order(occasion, messages, summaries), occasion.turn)
+    items = _in_order(occasion, messages, summaries)
     told = [item for item in given if isinstance(item.source, Summary)]
     return occasion.fit(unseen(items, told), occasion.budget.history)
 
@@ -80,20 +84,20 @@ def _summaries(occasion: Occasion) -> list[Summary]:
     return [found[ref] for ref in refs if ref in found]
 
 
-def _in_order(
-    occasion: Occasion, messages: list[Message], summaries: list[Summary]
-) -> list[Message | Summary]:
+def _in_order(occasion: Occasion, messages: list[Message], summaries: list[Summary]) -> list[Item]:
     """A fresh chat is given by its messages, and an old one by its summary. Nothing comes twice."""
     horizon = occasion.now - FRESH
     quoted = {message.conversation_id for message in messages}
     old = [one for one in summaries if one.conversation.active_at < horizon]
     fresh = [one for one in summaries if one not in old and one.conversation_id not in quoted]
-    shown = " ".join(item.line for item in occasion.items(Layer.HISTORY, old, occasion.turn))
+    as_items = partial(occasion.items, Layer.HISTORY, turn=occasion.turn)
+    summarised = as_items(old)
+    shown = " ".join(item.line for item in summarised)
     rest = [message for message in messages if not _is_in(message, shown)]
     # The best match stays first, whatever its age: the budget may have room for little else.
     later = sorted(rest[1:], key=lambda message: message.created_at < horizon)
     newer = sum(message.created_at >= horizon for message in later)
-    return [*rest[:1], *later[:newer], *old, *later[newer:], *fresh]
+    return [*as_items(rest[:1] + later[:newer]), *summarised, *as_items([*later[newer:], *fresh])]
 
 
 def _is_in(message: Message, summaries: str) -> bool:

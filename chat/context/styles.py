@@ -19,13 +19,13 @@ def _personal(occasion: Occasion, given: Sequence[Item], *, opening: bool) -> li
     if style == RecallStyle.AUTOMATIC:
         if occasion.switches.reference_chat_history:
             occasion.search.begin()
+        # These need no search, so they are read while the query is embedded.
+        insights = past.insights(occasion, None) if opening else []
+        opened = past.openings(occasion) if opening else []
         items = saved.choose(occasion, Layer.MEMORIES, given, None if opening else occasion.turn)
         items += past.related(occasion, [*given, *items])
         # After the related ones, so that a message is given whole rather than as a snippet.
-        if opening:
-            items += past.insights(occasion, None)
-            items += past.recent(occasion, items)
-        return items
+        return items + insights + past.recent(occasion, opened, items + insights)
     if style == RecallStyle.WHEN_ASKED and cues.looks_back(occasion.message):
         items = saved.choose(occasion, Layer.PROFILE, given, occasion.turn)
         items += past.related(occasion, [*given, *items])

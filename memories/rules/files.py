@@ -49,15 +49,15 @@ def _load_one(actor: Actor, book: Book, name: str, parts: list[Part]) -> list[Ou
     for rule in gone:
         writing.delete(actor, rule.pk)
     for part in parts:
-        values = {"content": part.content}
         # A Markdown file cannot say these, so what an admin has set stands.
         details = {"binding": part.binding, "globs": part.globs, "reason": part.reason[:1000]}
+        stated = details if name.lower().endswith(".mdc") else {}
         if old := known.get(part.key):
-            rule = writing.edit(actor, old.pk, **values, **(details if name.endswith("c") else {}))
+            rule = writing.edit(actor, old.pk, content=part.content, **stated)
             action = "updated" if rule.version > old.version else "unchanged"
         else:
             source = {"source_file": name, "source_part": part.key}
-            rule, is_new = writing.add(actor, book, **values, **details, **source)
+            rule, is_new = writing.add(actor, book, part.content, **details, **source)
             action = "added" if is_new else "unchanged"
         outcomes.append(Outcome(name, action, rule.content))
     return outcomes

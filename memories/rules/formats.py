@@ -1,4 +1,4 @@
-"""Reads and writes AGENTS.md, CLAUDE.md and Cursor's .mdc files. Nothing here touches the database."""
+"""Reads and writes AGENTS.md, CLAUDE.md and Cursor's .mdc files."""
 
 import re
 from collections import Counter
@@ -86,8 +86,7 @@ def _within_the_limit(name: str, text: str) -> Iterator[str]:
         block = "\n".join(lines[start:end]) + "\n"
         if len(block.strip()) > CONTENT_LIMIT:
             raise ValidationError(
-                f"{name} has a paragraph or code block of over "
-                f"{CONTENT_LIMIT:,} characters. Split it."
+                f"{name} has a block of over {CONTENT_LIMIT:,} characters. Split it."
             )
         if len((piece + block).strip()) > CONTENT_LIMIT:
             yield piece.strip()
@@ -98,7 +97,7 @@ def _within_the_limit(name: str, text: str) -> Iterator[str]:
 
 
 def as_markdown(parts: Sequence[Part]) -> str:
-    """A rule that has its own heading keeps it. The others are listed first, by where they apply."""
+    """A rule that has its own heading keeps it. The others are listed first, by their paths."""
     groups: dict[str, list[str]] = {}
     sections = []
     for part in parts:

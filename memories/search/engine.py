@@ -14,7 +14,7 @@ from memories.search.query import Query, parse
 from memories.search.sketches import Scan
 from memories.search.words import WordScores, score_words
 
-FEWEST_CANDIDATES = 30  # by each route
+FEWEST_CANDIDATES = {Source.MESSAGE: 30, Source.MEMORY: 30, Source.SUMMARY: 10}  # by each route
 SHORTEST_PREFIX = 4
 TOLD_WITHIN = timedelta(days=7)  # of when it happened
 
@@ -58,13 +58,13 @@ class Search:
         if not entries:
             return []
         self.begin()
-        besides = lookups.excluded_ids(scope)
+        besides = lookups.excluded_ids(scope) if threaded else range(0)
         terms = query.terms
         if query.text.strip().isalpha() and len(terms) == 1 and len(terms[0]) >= SHORTEST_PREFIX:
             terms = lookups.completion(scope, terms[0])  # a word that is still being typed
         postings = lookups.postings(scope, terms, besides)
         words = score_words(postings, len(query.terms), entries, threaded)
-        ids = _gather(query, scope, words, max(limit, FEWEST_CANDIDATES), besides)
+        ids = _gather(query, scope, words, max(limit, FEWEST_CANDIDATES[scope.source]), besides)
         found = lookups.candidates(scope, ids, query.speakers, query.meaning)
         if found is None:
             return []
