@@ -111,6 +111,10 @@ def leave_all(actor: Actor) -> list[Team]:
     for team in own_teams(actor).order_by("pk"):
         if _locked(actor, team.pk, as_admin=False).memberships.count() > 1:
             remove_member(actor, team.pk, actor.user.pk)
+        elif team.projects.exists() and team.events.filter(action=Action.JOINED).exists():
+            raise Conflict(
+                f"Delete the projects of {team.name} first. Others have chatted in them."
+            )
         else:
             alone.append(team)
     return alone

@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.access import Actor, get_project, require_team_admin
-from chat import forgetting, receipts, withdrawal
+from chat import forgetting, muting, receipts, withdrawal
 from chat.access import TEMPORARY_LIFE, get_conversation, locked_conversation
 from chat.models import Citation, Conversation, Job, Message, Receipt, Summary
 from chat.receipts import Tally
@@ -125,7 +125,7 @@ def preview_clearing(
 def _tally_of_spaces(
     actor: Actor, spaces: Sequence[Space], reach: forgetting.Reach, keep_chats: bool
 ) -> Tally:
-    memories = own_memories(actor).filter(space__in=spaces)
+    memories = Memory.objects.filter(space__in=spaces).exclude(status=Status.FORGOTTEN)
     insights, earlier = memories.filter(IS_INSIGHT), memories.filter(status=Status.SUPERSEDED)
     tally = replace(
         reach.tally,
@@ -166,7 +166,13 @@ def clear(
         reach = forgetting.reach_of(actor, ids, paraphrased, narrow=not keep_chats)
         tally = _tally_of_spaces(actor, spaces, reach, keep_chats)
         forgetting.carry_out(actor, reach, for_good=keep_chats)
-        if not keep_chats:
+        if keep_chats:  # what is left lies in a team that the user is no longer in
+            closed = Memory.objects.filter(space__in=spaces).exclude(status=Status.FORGOTTEN)
+            cited = Citation.objects.filter(memory__in=closed).values_list("message", flat=True)
+            sources = muting.with_replies(set(cited))
+            lifecycle.blank(list(closed))
+            muting.mute_all(sources)
+        else:
             _empty(spaces)
         if everything and not keep_chats:
             Offer.objects.filter(offered_by=actor.user).delete()

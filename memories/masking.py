@@ -32,6 +32,11 @@ def mask(text: str) -> str:
     return _SECRET.sub(_masked, text)
 
 
+def mask_keys(text: str) -> str:
+    """Only what is a secret by its form. In code, `token: AuthToken` is none."""
+    return _SECRET.sub(lambda m: m[0] if m.lastgroup in {"labelled", "card"} else _masked(m), text)
+
+
 def _masked(match: re.Match[str]) -> str:
     kind = match.lastgroup or 0
     secret = match[kind].rstrip(".") if kind == "labelled" else match[kind]

@@ -55,7 +55,7 @@ class Budget:
         """For a block of context that goes into someone else's prompt, with no chat."""
         return cls(
             total,
-            rules=total * 3 // 4,
+            rules=total,
             instructions=total // 4,
             memories=total // 2,
             recent=total // 8,

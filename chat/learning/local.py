@@ -27,6 +27,7 @@ _STANDING = pattern(
 )
 _HABITUAL = pattern(r"\b(?:always|never|when|whenever|stop|call me|by default)\b|以后|每次|都|一律")
 _TELLING = pattern(
+    r"^i (?:drink|eat|play|speak|collect|teach|study) (?!it\b|th)\w+(?: \w+)?[.!]?$|",
     r"^(?:i|we)(?:['’]m| am|['’]re| are) (?:\w+ly )?(?:allergic|intolerant)\b|^我对.+过敏",
     r"|^we(?:['’]ve| have)? (?:decided|agreed|settled|chose)\b|^我们决定|^we(?:['’]ll| will",
     r"|['’]re going to) (?:use|go with) (?!th(?:at|is|e \w+ one)|it\b)|^i(?:['’]ve",
@@ -65,7 +66,7 @@ _RATIONALES = {
 
 def extract(excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
     said = [(line, text) for line in excerpt.lines for text in _statements(line)]
-    verdicts = classifier.judge([_less_correction(text) for _, text in said])
+    verdicts = classifier.judge([_less_correction(text).rstrip("!！") for _, text in said])
     findings = Findings()
     follows_a_candidate = False
     for (line, text), verdict in zip(said, verdicts, strict=True):

@@ -32,26 +32,41 @@ class Outcome:
 def load(actor: Actor, book: Book, files: Sequence[TextFile], *, preview: bool) -> list[Outcome]:
     """All or nothing. A preview is the import itself, rolled back."""
     writing.lock(actor, book.team.pk)
-    names = [PurePosixPath(file.name).name for file in files]
+    names = [_source(file.name) for file in files]
     if not 0 < len(files) <= MOST_FILES or len(set(names)) < len(names):
         raise ValidationError(f"Choose from 1 to {MOST_FILES} files, each with a name of its own.")
-    outcomes = []
-    for name, file in zip(names, files, strict=True):
-        outcomes += _load_one(actor, book, name, formats.parse(name, file.text))
+    parsed = {name: formats.parse(name, file.text) for name, file in zip(names, files, strict=True)}
+    # Removals go first, since a section may have moved from one file to another.
+    outcomes = [
+        outcome
+        for step in (_remove_the_gone, _write)
+        for name, parts in parsed.items()
+        for outcome in step(actor, book, name, parts)
+    ]
     transaction.set_rollback(preview)
     return outcomes
 
 
-def _load_one(actor: Actor, book: Book, name: str, parts: list[Part]) -> list[Outcome]:
-    known = {rule.source_part: rule for rule in book.own.filter(source_file=name)}
-    gone = [rule for key, rule in known.items() if key not in {part.key for part in parts}]
-    outcomes = [Outcome(name, "removed", rule.content) for rule in gone]
+def _source(name: str) -> str:
+    """`web/AGENTS.md` is another file than `AGENTS.md`. Cursor's all lie in one folder."""
+    path = PurePosixPath(name)
+    return path.name if path.suffix.lower() == ".mdc" else str(path)
+
+
+def _remove_the_gone(actor: Actor, book: Book, name: str, parts: list[Part]) -> list[Outcome]:
+    gone = list(book.own.filter(source_file=name).exclude(source_part__in=[p.key for p in parts]))
     for rule in gone:
         writing.delete(actor, rule.pk)
+    return [Outcome(name, "removed", rule.content) for rule in gone]
+
+
+def _write(actor: Actor, book: Book, name: str, parts: list[Part]) -> list[Outcome]:
+    known = {rule.source_part: rule for rule in book.own.filter(source_file=name)}
+    outcomes = []
     for part in parts:
-        # A Markdown file cannot say these, so what an admin has set stands.
+        # Where a Markdown file says nothing of these, what an admin has set stands.
         details = {"binding": part.binding, "globs": part.globs, "reason": part.reason[:1000]}
-        stated = details if name.lower().endswith(".mdc") else {}
+        stated = details if name.lower().endswith(".mdc") or part.globs else {}
         if old := known.get(part.key):
             rule = writing.edit(actor, old.pk, content=part.content, **stated)
             action = "updated" if rule.version > old.version else "unchanged"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from django.core.exceptions import ValidationError
@@ -13,7 +13,9 @@ from memories.models import CONTENT_LIMIT
 from memories.rules import paths
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
-_FIELD = re.compile(r"^(\w+):[ \t]*(.*(?:\n(?:[ \t]+|- ).*)*)", re.MULTILINE)
+_FIELD = re.compile(r"^(\w+):[ \t]*(.*(?:\n+(?:[ \t]+|- |\]).*)*)", re.MULTILINE)
+_COMMENT = re.compile(r"\s#\s.*")
+_EXPORTED = re.compile(r"(Rules|Notes)(?: for `.+`)?")  # as `as_markdown` writes them
 _INCLUDE = re.compile(r"@\S+")
 
 
@@ -42,47 +44,83 @@ def parse(name: str, text: str) -> list[Part]:
     return parts
 
 
-def _cursor_rule(name: str, text: str) -> Iterator[Part]:
-    """By hand, because the front matter is often not YAML: `globs: *.json`."""
+def _front_matter(text: str) -> tuple[dict[str, str], str]:
+    """Its fields, and the text after it. By hand, because it is often not YAML: `globs: *.json`."""
     front = _FRONT_MATTER.match(text)
     fields = dict(_FIELD.findall(front[1])) if front else {}
-    listed = re.sub(r"^\[(.*)\]$|^\s*- ", r"\1", fields.get("globs", "").strip(), flags=re.M)
-    globs = list(filter(None, (glob.strip("\"' ") for glob in paths.split(listed))))
-    always = fields.get("alwaysApply", "").strip("\"' ").lower() == "true"
-    reason = " ".join(fields.get("description", "").lstrip(">|-").split()).strip("\"'")
-    for number, content in enumerate(_within_the_limit(name, text[front.end() if front else 0 :])):
+    values = {name: re.sub(r"^[>|]-?\s", "", value).strip() for name, value in fields.items()}
+    return values, text[front.end() :] if front and fields else text
+
+
+def _globs(value: str) -> list[str]:
+    listed = re.sub(r"^\s*- ", "", _COMMENT.sub("", value), flags=re.MULTILINE).strip()
+    listed = listed[1:-1] if listed.startswith("[") and listed.endswith("]") else listed
+    globs = (glob.strip("\"' ") for glob in paths.split(listed))
+    return [glob for glob in globs if glob not in {"", "null", "~"}]
+
+
+def _cursor_rule(name: str, text: str) -> Iterator[Part]:
+    fields, body = _front_matter(text)
+    globs = _globs(fields.get("globs", ""))
+    always = _COMMENT.sub("", fields.get("alwaysApply", "")).strip("\"' ").lower() == "true"
+    reason = " ".join(fields.get("description", "").split()).strip("\"'")
+    for number, content in enumerate(_within_the_limit(name, body)):
         yield Part(str(number), content, always or bool(globs), [] if always else globs, reason)
 
 
 def _sections(name: str, text: str) -> Iterator[Part]:
-    """One rule for each heading that has text under it."""
-    lines, seen = text.split("\n"), Counter[str]()
-    headings = dict(_blocks(text, "heading_open"))
-    trail: list[str] = []  # headings with nothing under them yet
-    for start, end in pairwise([*sorted({0, *headings}), len(lines)]):
-        heading, body = lines[start : headings.get(start, 0)], lines[headings.get(start, 0) : end]
-        if not any(line.strip() and not _INCLUDE.fullmatch(line.strip()) for line in body):
-            trail += [*heading, ""] if heading else []
-            continue
-        title = heading[0].strip("# ") if heading else ""
-        for content in _within_the_limit(name, "\n".join([*trail, *heading, *body])):
-            seen[title] += 1
-            yield Part(f"{title} {seen[title]}", content)
-        trail = []
+    fields, body = _front_matter(text)
+    globs, seen = _globs(fields.get("paths", "")), Counter[str]()
+    for headings, lines in _outline(body):
+        place = " > ".join(heading.strip("# ") for heading in headings)
+        if (ours := _EXPORTED.fullmatch(place)) and (items := _list_items(lines)):
+            binding, named = ours[1] == "Rules", re.findall(r"`([^`]+)`", place)
+            parts = [Part(item[:200], item, binding, named) for item in items]
+        else:
+            whole = "\n\n".join(headings) + "\n" + "\n".join(lines)
+            parts = [Part(place, piece, True, globs) for piece in _within_the_limit(name, whole)]
+        for part in parts:
+            seen[part.key] += 1
+            yield replace(part, key=f"{part.key} {seen[part.key]}")
 
 
-def _blocks(text: str, kind: str = "") -> Iterator[tuple[int, int]]:
-    """The lines of each top-level block or list item. A "#" in a code fence is no heading."""
-    for token in MarkdownIt("commonmark").parse(text):
-        is_top = token.level == 0 or (token.level == 1 and token.type == "list_item_open")
-        if token.map and is_top and kind in {"", token.type}:
-            yield token.map[0], token.map[1]
+def _outline(text: str) -> Iterator[tuple[list[str], list[str]]]:
+    """Each section's lines, under all its headings: "Tests" means little without "Frontend"."""
+    lines = text.split("\n")
+    tokens = MarkdownIt("commonmark").parse(text)
+    headings = (token for token in tokens if token.type == "heading_open" and not token.level)
+    found = [(token.map[0], token.map[1], token.tag) for token in headings if token.map]
+    above: dict[str, str] = {}
+    starts = [(0, 0, ""), *found, (len(lines), 0, "")]
+    for (start, body_start, level), (end, _, next_level) in pairwise(starts):
+        if level:
+            above = {tag: heading for tag, heading in above.items() if tag < level}
+            above[level] = "\n".join(lines[start:body_start])
+        body = lines[body_start:end]
+        has_text = any(line.strip() and not _INCLUDE.fullmatch(line.strip()) for line in body)
+        says_it_all = level > "h1" and next_level <= level and not any(map(str.strip, body))
+        if has_text or says_it_all:
+            yield list(above.values()), body
+
+
+def _list_items(lines: list[str]) -> list[str]:
+    """None, unless the lines are one list and nothing else."""
+    before, *items = re.split(r"^- ", "\n".join(lines), flags=re.MULTILINE)
+    if before.strip() or any(re.search(r"\n\S", item) for item in items):
+        return []
+    return [text for item in items if (text := item.replace("\n  ", "\n").strip())]
+
+
+def _block_starts(text: str) -> set[int]:
+    """The first line of each top-level block or list item."""
+    tokens = MarkdownIt("commonmark").parse(text)
+    return {t.map[0] for t in tokens if t.map and t.level == (t.type == "list_item_open")}
 
 
 def _within_the_limit(name: str, text: str) -> Iterator[str]:
     """Cut between blocks, so that a code fence stays whole."""
     lines, piece = text.split("\n"), ""
-    for start, end in pairwise([*sorted({0, *(start for start, _ in _blocks(text))}), len(lines)]):
+    for start, end in pairwise([*sorted({0, *_block_starts(text)}), len(lines)]):
         block = "\n".join(lines[start:end]) + "\n"
         if len(block.strip()) > CONTENT_LIMIT:
             raise ValidationError(

@@ -14,7 +14,7 @@ from accounts import audit, text
 from accounts.access import Actor, require_team_admin
 from accounts.audit import Action
 from accounts.models import Team
-from memories.masking import mask
+from memories.masking import mask_keys
 from memories.models import CONTENT_LIMIT
 from memories.rules import paths
 from memories.rules.access import Book, get_rule
@@ -34,7 +34,7 @@ def lock(actor: Actor, team_id: UUID) -> None:
 def checked(values: dict[str, Any]) -> dict[str, Any]:
     values = dict(values)
     if "content" in values:
-        values["content"] = mask(text.checked(values["content"], "A rule", CONTENT_LIMIT))
+        values["content"] = mask_keys(text.checked(values["content"], "A rule", CONTENT_LIMIT))
     if "reason" in values:
         values["reason"] = text.checked(values["reason"], "A reason", REASON_LIMIT, required=False)
     if "globs" in values:

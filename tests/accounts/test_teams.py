@@ -61,6 +61,15 @@ def test_a_team_with_nobody_else_goes_with_its_admins_account(owner, team):
     assert (Team.objects.filter(pk=team).exists(), tables_holding("bees")) == (False, set())
 
 
+def test_an_account_does_not_take_former_members_chats_with_it(owner, team):
+    project, member = owner.project("Heron", team=team), owner.recruit(team, "member")
+    member.chat("I keep bees", project=project)
+    member.api("DELETE", f"teams/{team}/members/{member.user.pk}/")
+    assert owner.request("DELETE", "me/", password=PASSWORD).status_code == 409
+    owner.api("DELETE", f"projects/{project}/")
+    owner.api("DELETE", "me/", password=PASSWORD)
+
+
 def test_removal_closes_the_projects_at_once_and_loses_nothing(owner, team):
     project, member = owner.project("Heron", team=team), owner.recruit(team, "member")
     chat, memory = (
@@ -80,9 +89,12 @@ def test_removal_closes_the_projects_at_once_and_loses_nothing(owner, team):
 def test_forgetting_and_erasing_reach_a_closed_space(owner, team):
     project, member = owner.project("Heron", team=team), owner.recruit(team, "member")
     member.chat("My locker is K417Q", "I live in Zanzibar", title="Locker K417Q", project=project)
+    member.save("I play the oboe", project=project)
     owner.api("DELETE", f"teams/{team}/members/{member.user.pk}/")
     member.api("DELETE", f"memories/{member.save('My locker is K417Q')}/")
     assert tables_holding("K417Q") == {"chat_message"}
+    member.api("POST", "erasures/", kind="everything", keep_chats=True)
+    assert tables_holding("oboe") == set()
     member.api("POST", "erasures/", kind="everything")
     assert tables_holding("Zanzibar") == set()
 

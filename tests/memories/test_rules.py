@@ -176,6 +176,25 @@ def test_importing_again_updates_in_place(owner, project):
     assert len(rules(owner, project)) == 3
 
 
+def test_a_section_that_moves_between_files_is_not_lost(owner, project):
+    git, style = "# Git\nNever force push.\n", "# Style\n`token: AuthToken` is a type.\n"
+    load(owner, project, AGENTS_md=style, CLAUDE_md=f"{git}# Other\nText")
+    load(owner, project, AGENTS_md=style + git, CLAUDE_md="# Other\nText")
+    load(owner, project, **{"web/AGENTS_md": "Use Vue"})
+    kept = {rule["content"] for rule in rules(owner, project)}
+    assert kept == {git.strip(), style.strip(), "# Other\nText", "Use Vue"}
+
+
+def test_a_section_is_known_by_all_its_headings_and_a_bare_heading_is_a_rule():
+    text = "---\npaths:\n  - web/**\n---\n"
+    text += "# Web\n## Tests\nvitest\n# Api\n## Tests\npytest\n## No pushes"
+    assert [(part.key, part.content, part.globs) for part in formats.parse("a.md", text)] == [
+        ("Web > Tests 1", "# Web\n\n## Tests\nvitest", ["web/**"]),
+        ("Api > Tests 1", "# Api\n\n## Tests\npytest", ["web/**"]),
+        ("Api > No pushes 1", "# Api\n\n## No pushes", ["web/**"]),
+    ]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_an_upload_may_have_a_bom_crlf_or_utf_16(owner, project, encoding):
     text = "---\nglobs: *.json\n---\n用两个空格缩进\n".replace("\n", "\r\n")
@@ -202,7 +221,9 @@ def test_one_wrong_file_is_explained_and_nothing_is_imported(owner, project, nam
         ("globs: *.json, src/*.{ts,tsx}\nalwaysApply: false", True, ["*.json", "src/*.{ts,tsx}"]),
         ('globs: ["*.py", "*.pyi"]', True, ["*.py", "*.pyi"]),
         ("globs:\n  - '*.go'\n  - cmd/**\ndescription: x", True, ["*.go", "cmd/**"]),
-        ("globs: *.py\nalwaysApply: true", True, []),
+        ("globs: *.py\nalwaysApply: true # always", True, []),
+        ('globs: [\n  "*.c", # source\n\n  "*.h"\n]', True, ["*.c", "*.h"]),
+        ("globs: null", False, []),
         ("description: When: releasing\nglobs:\nalwaysApply: false", False, []),
     ],
 )
@@ -217,6 +238,7 @@ def test_exported_rules_come_back_the_same(owner, member, team, project):
     export = f"projects/{project}/rules/export"
     markdown = member.request("GET", f"{export}/CLAUDE.md").text
     assert f"# Rules for `*.{{c,h}}`, `lib/**`\n\n- {TABS}" in markdown
+    assert load(owner, project, AGENTS_md=markdown) == ["unchanged"] * 2
     archive = zipfile.ZipFile(io.BytesIO(member.request("GET", f"{export}/cursor.zip").content))
     files = [{"name": name, "text": archive.read(name).decode()} for name in archive.namelist()]
     other = owner.project("Otter", team=team)
