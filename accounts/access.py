@@ -49,6 +49,11 @@ def get_project(actor: Actor, project_id: UUID) -> Project:
     return one(visible_projects(actor), project_id)
 
 
+def lock_team(team_id: UUID) -> None:
+    """Make changes to one team take turns, until the transaction ends."""
+    Team.objects.select_for_update(no_key=True).filter(pk=team_id).first()
+
+
 def role_in(actor: Actor, team_id: UUID) -> str | None:
     return actor.user.memberships.filter(team=team_id).values_list("role", flat=True).first()
 

@@ -9,7 +9,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from accounts import audit, text, tokens
-from accounts.access import Actor, Conflict, NotFound, one, require_team_admin
+from accounts.access import Actor, Conflict, NotFound, lock_team, one, require_team_admin
 from accounts.audit import Action
 from accounts.models import NAME_LIMIT, Membership, Team, TeamInvitation
 from accounts.signup import INVITATION_LIFE
@@ -29,7 +29,7 @@ def get_team(actor: Actor, team_id: UUID) -> Team:
 
 def _locked(actor: Actor, team_id: UUID, *, as_admin: bool = True) -> Team:
     """Two last admins must not both leave, nor a removed one go on to act."""
-    Team.objects.select_for_update(no_key=True).filter(pk=team_id).first()
+    lock_team(team_id)
     team = get_team(actor, team_id)
     if as_admin:
         require_team_admin(actor, team_id)
@@ -166,7 +166,7 @@ def find_invitation(actor: Actor, token: str) -> TeamInvitation:
 @transaction.atomic
 def accept(actor: Actor, token: str) -> Team:
     team_id = find_invitation(actor, token).team_id
-    Team.objects.select_for_update(no_key=True).filter(pk=team_id).first()
+    lock_team(team_id)
     invitation = find_invitation(actor, token)  # again: it may have been used meanwhile
     invitation.team.memberships.get_or_create(user=actor.user, defaults={"role": invitation.role})
     invitation.delete()

@@ -36,7 +36,7 @@ def memories_from(conversation: Conversation) -> MemoryQuerySet:
         Q(citations__message__conversation=conversation)
         | Q(original__citations__message__conversation=conversation)
     )
-    return cited.filter(confirmed=True).exclude(status=Status.FORGOTTEN).distinct()
+    return cited.filter(confirmed=True).unforgotten().distinct()
 
 
 def _ids(rows: MemoryQuerySet) -> list[UUID]:
@@ -125,7 +125,7 @@ def preview_clearing(
 def _tally_of_spaces(
     actor: Actor, spaces: Sequence[Space], reach: forgetting.Reach, keep_chats: bool
 ) -> Tally:
-    memories = Memory.objects.filter(space__in=spaces).exclude(status=Status.FORGOTTEN)
+    memories = Memory.objects.filter(space__in=spaces).unforgotten()
     insights, earlier = memories.filter(IS_INSIGHT), memories.filter(status=Status.SUPERSEDED)
     tally = replace(
         reach.tally,
@@ -167,7 +167,7 @@ def clear(
         tally = _tally_of_spaces(actor, spaces, reach, keep_chats)
         forgetting.carry_out(actor, reach, for_good=keep_chats)
         if keep_chats:  # what is left lies in a team that the user is no longer in
-            closed = Memory.objects.filter(space__in=spaces).exclude(status=Status.FORGOTTEN)
+            closed = Memory.objects.filter(space__in=spaces).unforgotten()
             cited = Citation.objects.filter(memory__in=closed).values_list("message", flat=True)
             sources = muting.with_replies(set(cited))
             lifecycle.blank(list(closed))

@@ -23,7 +23,7 @@ from chat.models import (
 from memories import lifecycle, tombstones
 from memories.access import get_memories, lock_writes, locked_memory, own_memories
 from memories.masking import mask
-from memories.models import Memory, Offer, Status
+from memories.models import Memory, Offer
 from memories.search import paraphrases, restatements
 from memories.search.restatements import Statement
 from memories.search.terms import terms
@@ -91,7 +91,7 @@ def reworded(actor: Actor, memory_ids: Collection[UUID]) -> set[UUID]:
 
 def _all_memories(actor: Actor) -> QuerySet[Memory]:
     """Forgetting reaches the spaces of a team that the user has left, too."""
-    memories = Memory.objects.filter(space__owner=actor.user).exclude(status=Status.FORGOTTEN)
+    memories = Memory.objects.filter(space__owner=actor.user).unforgotten()
     return memories.select_related("space__project")
 
 

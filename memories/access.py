@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.db.models.expressions import RawSQL
 
 from accounts.access import Actor, NotFound, get_project, one
-from memories.models import Memory, MemoryQuerySet, Space, Status
+from memories.models import Memory, MemoryQuerySet, Space
 from memories.search import sql
 
 # In SQL, because every turn passes through it.
@@ -36,7 +36,7 @@ def in_reach(actor: Actor) -> Q:
 
 
 def own_memories(actor: Actor) -> MemoryQuerySet:
-    memories = Memory.objects.filter(in_reach(actor)).exclude(status=Status.FORGOTTEN)
+    memories = Memory.objects.filter(in_reach(actor)).unforgotten()
     return memories.select_related("space__project")
 
 

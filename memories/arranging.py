@@ -78,5 +78,5 @@ def move(actor: Actor, memory_ids: Collection[UUID], project_id: UUID | None) ->
 
 def _saved(memories: list[Memory]) -> list[Memory]:
     if any(memory.is_insight for memory in memories):
-        raise Conflict("An insight follows your chats. Reword it to make it a memory of your own.")
+        raise Conflict(saving.INSIGHT_IS_DERIVED)
     return memories

@@ -125,6 +125,9 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
         lasting = Q(expires_at=None) | Q(expires_at__gt=timezone.now()) | Q(pinned=True)
         return self.filter(lasting, status=Status.ACTIVE)
 
+    def unforgotten(self) -> "MemoryQuerySet":
+        return self.exclude(status=Status.FORGOTTEN)
+
     def overdue(self) -> "MemoryQuerySet":
         return self.filter(status=Status.ACTIVE, pinned=False, expires_at__lte=timezone.now())
 

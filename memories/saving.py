@@ -21,6 +21,8 @@ from memories.statements.relations import topic_of
 from memories.statements.timing import timing_of
 from memories.switches import switches_for
 
+INSIGHT_IS_DERIVED = "An insight follows your chats. Reword it to make it a memory of your own."
+
 _ADDED = {
     Channel.PAGE: "You added this on the memory page.",
     Channel.API: "Added through the API with one of your keys.",
@@ -140,7 +142,7 @@ def edit(actor: Actor, memory_id: UUID, content: str | None = None, **details: A
         if draft.content != memory.content:
             memory = _succeed(memory, draft)
     if memory.is_insight and details.get("kind", memory.kind) != memory.kind:
-        raise Conflict("An insight follows your chats. Reword it to make it a memory of your own.")
+        raise Conflict(INSIGHT_IS_DERIVED)
     if details and memory.status == Status.ACTIVE and not memory.is_insight:
         details["confirmed"] = True
     if details.get("kind") == Kind.INSIGHT and not memory.is_insight:

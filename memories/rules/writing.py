@@ -11,9 +11,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from accounts import audit, text
-from accounts.access import Actor, require_team_admin
+from accounts.access import Actor, lock_team, require_team_admin
 from accounts.audit import Action
-from accounts.models import Team
 from memories.masking import mask_keys
 from memories.models import CONTENT_LIMIT
 from memories.rules import paths
@@ -27,7 +26,7 @@ _VERSIONED = ("content", "binding", "globs", "reason", "author", "version")
 
 def lock(actor: Actor, team_id: UUID) -> None:
     """A team's admins take turns, until the transaction ends."""
-    Team.objects.select_for_update(no_key=True).filter(pk=team_id).first()
+    lock_team(team_id)
     require_team_admin(actor, team_id)
 
 
