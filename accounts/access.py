@@ -9,7 +9,7 @@ from django.core.exceptions import ObjectDoesNotExist, PermissionDenied, Validat
 from django.db.models import Model, QuerySet
 from django.db.models.functions import Lower
 
-from accounts.models import Membership, Project, Team, User
+from accounts.models import ApiKey, Membership, Project, Team, User
 
 Row = TypeVar("Row", bound=Model)
 
@@ -17,12 +17,35 @@ Row = TypeVar("Row", bound=Model)
 class Channel(StrEnum):
     PAGE = "page"
     API = "api"
+    MCP = "mcp"
 
 
 @dataclass(frozen=True)
 class Actor:
     user: User
     channel: Channel = Channel.PAGE
+    key: ApiKey | None = None
+
+    @property
+    def project_limit(self) -> UUID | None:
+        return self.key.project_id if self.key else None
+
+    @property
+    def reaches_personal_space(self) -> bool:
+        return not (self.key and self.key.project_id) or self.key.personal_space
+
+    @property
+    def may_write(self) -> bool:
+        return not (self.key and self.key.read_only)
+
+    @property
+    def is_withheld_from(self) -> bool:
+        """A key's program may pass what it reads to any model, unless the key says otherwise."""
+        return self.key is not None and not self.key.local_only_content
+
+    @property
+    def key_name(self) -> str:
+        return self.key.name if self.key else ""
 
 
 class NotFound(ObjectDoesNotExist):
@@ -40,8 +63,20 @@ def one(rows: QuerySet[Row], row_id: UUID) -> Row:
         raise NotFound(f"There is no such {rows.model._meta.verbose_name}.") from None
 
 
+def require_write(actor: Actor) -> None:
+    if not actor.may_write:
+        raise PermissionDenied("This key is read-only.")
+
+
+def require_whole_account(actor: Actor) -> None:
+    if actor.project_limit:
+        raise PermissionDenied("This key is limited to one project.")
+
+
 def visible_projects(actor: Actor) -> QuerySet[Project]:
     projects = Project.objects.filter(team__memberships__user=actor.user)
+    if actor.project_limit:
+        projects = projects.filter(pk=actor.project_limit)
     return projects.select_related("team").order_by(Lower("name"))
 
 
@@ -59,7 +94,8 @@ def role_in(actor: Actor, team_id: UUID) -> str | None:
 
 
 def is_team_admin(actor: Actor, team_id: UUID) -> bool:
-    return role_in(actor, team_id) == Membership.Role.ADMIN
+    """A project's key never acts as an admin, whoever made it."""
+    return not actor.project_limit and role_in(actor, team_id) == Membership.Role.ADMIN
 
 
 def require_team_admin(actor: Actor, team_id: UUID) -> None:
@@ -74,5 +110,5 @@ def administered_team(actor: Actor, team_id: UUID) -> Team:
 
 
 def require_site_admin(actor: Actor) -> None:
-    if not actor.user.is_site_admin:
+    if actor.project_limit or not actor.user.is_site_admin:
         raise PermissionDenied("Only the site's admins can do this.")

@@ -1,4 +1,4 @@
-"""Who changed a team's membership or rules. It never holds a rule's, memory's or chat's text."""
+"""Who changed a team's membership, rules or keys. It never holds the text of any."""
 
 from uuid import UUID
 

@@ -7,6 +7,14 @@ class SignupModeForm(forms.Form):
     signup = forms.ChoiceField(label="Sign-up", choices=SignupMode.choices)
 
 
+class KeyForm(forms.Form):
+    project = forms.UUIDField(required=False)
+    days = forms.IntegerField(label="Expires", required=False, min_value=1, max_value=3650)
+    read_only = forms.BooleanField(required=False)
+    personal_space = forms.BooleanField(required=False)
+    local_only_content = forms.BooleanField(required=False)
+
+
 class InvitationForm(forms.Form):
     email = forms.EmailField(max_length=254)
 

@@ -1,44 +1,88 @@
 """API keys."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from accounts import text, tokens
-from accounts.access import Actor, Channel, one
+from accounts import audit, text, tokens
+from accounts.access import Actor, Channel, get_project, lock_team, one, require_whole_account
+from accounts.audit import Action
 from accounts.models import NAME_LIMIT, ApiKey
 
 # A write on every request would be wasted on a time that is shown to the minute.
 LAST_USE_PRECISION = timedelta(minutes=1)
+MOST_KEYS = 200
+REFUSED = "That API key is unknown, has expired or has been revoked."
 
 
 def own_keys(actor: Actor) -> QuerySet[ApiKey]:
-    return actor.user.api_keys.order_by("-created_at")
+    require_whole_account(actor)
+    return actor.user.api_keys.select_related("project").order_by("-created_at")
 
 
-def create_key(actor: Actor, name: str) -> tuple[ApiKey, str]:
+@transaction.atomic
+def create_key(
+    actor: Actor,
+    name: str,
+    *,
+    project_id: UUID | None = None,
+    expires_at: datetime | None = None,
+    **grants: bool,
+) -> tuple[ApiKey, str]:
     """The new key, and its secret, which cannot be had again."""
+    if actor.key and (actor.key.expires_at or actor.key.read_only or actor.key.project_id):
+        raise PermissionDenied("Only a key with full access and no end date can make another.")
+    if expires_at and expires_at <= timezone.now():
+        raise ValidationError("A key's end date must lie ahead.")
+    if own_keys(actor).count() >= MOST_KEYS:
+        raise ValidationError(f"You can have at most {MOST_KEYS} keys. Revoke one first.")
+    if project_id:  # or a key that is made during its owner's removal would survive it
+        lock_team(get_project(actor, project_id).team_id)
     secret = tokens.new_token("mh_")
     key = actor.user.api_keys.create(
-        name=text.checked(name, "A key's name", NAME_LIMIT),
+        name=text.checked(" ".join(name.split()), "A key's name", NAME_LIMIT),
         prefix=secret[:9],
         digest=tokens.digest(secret),
+        project=get_project(actor, project_id) if project_id else None,
+        expires_at=expires_at,
+        **grants,
     )
+    _log(actor, key, Action.KEY_CREATED)
     return key, secret
 
 
 def revoke_key(actor: Actor, key_id: UUID) -> None:
-    one(own_keys(actor), key_id).delete()
+    revoke(actor, one(own_keys(actor), key_id))
 
 
-def authenticate(secret: str) -> Actor | None:
+@transaction.atomic
+def revoke(actor: Actor, key: ApiKey) -> None:
+    """The caller has authorised this."""
+    _log(actor, key, Action.KEY_REVOKED)
+    key.delete()
+
+
+def _log(actor: Actor, key: ApiKey, action: Action) -> None:
+    """In each team that the key reaches, and without its name, which its owner wrote."""
+    memberships = key.user.memberships.filter(team__personal_owner=None)
+    if key.project:
+        memberships = memberships.filter(team=key.project.team_id)
+    place = key.project.name if key.project else "all projects"
+    subject = f"{key.prefix}…, {'read-only, ' if key.read_only else ''}for {place}"
+    for team_id in memberships.values_list("team", flat=True):
+        audit.record(actor, team_id, action, subject)
+
+
+def authenticate(secret: str, channel: Channel = Channel.API) -> Actor | None:
     keys = ApiKey.objects.filter(digest=tokens.digest(secret), user__is_active=True)
     key = keys.select_related("user").first()
-    if key is None:
+    if key is None or key.has_expired:
         return None
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at > LAST_USE_PRECISION:
         ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
-    return Actor(key.user, Channel.API)
+    return Actor(key.user, channel, key)

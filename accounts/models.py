@@ -66,6 +66,7 @@ class Membership(Record):
 class Project(Record):
     team = models.ForeignKey(Team, models.CASCADE, related_name="projects")
     name = models.CharField(max_length=NAME_LIMIT)
+    local_only = models.BooleanField(default=False)  # nothing in it reaches a remote model
 
     class Meta:
         constraints = [
@@ -87,6 +88,18 @@ class ApiKey(Record):
     prefix = models.CharField(max_length=12)
     digest = models.CharField(max_length=64, unique=True)
     last_used_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+    read_only = models.BooleanField(default=False)
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
+    personal_space = models.BooleanField(default=False)  # granted to a project's key
+    local_only_content = models.BooleanField(default=False)  # its program uses a local model
+
+    class Meta:
+        verbose_name = "key"
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
 
 
 class Invitation(Record):
@@ -123,12 +136,42 @@ class AuditEvent(Record):
         RULE_CHANGED = "rule_changed", "changed rule"
         RULE_DELETED = "rule_deleted", "deleted rule"
         OFFER_DECLINED = "offer_declined", "declined an offer from"
+        KEY_CREATED = "key_created", "created key"
+        KEY_REVOKED = "key_revoked", "revoked key"
+        LOCAL_ONLY = "local_only", "set “local models only” for"
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="events")
     actor = models.EmailField()  # not a key, since the record outlives the account
     channel = models.CharField(max_length=10)
     action = models.CharField(max_length=20, choices=Action)
     subject = models.TextField(blank=True)
+
+
+class TokenUse(models.Model):
+    """What one user's work cost on one day, in one project, with one model."""
+
+    class Purpose(models.TextChoices):
+        CHAT = "chat"
+        LEARNING = "learning"
+        EMBEDDING = "embedding"
+
+    day = models.DateField()
+    user = models.ForeignKey(User, models.CASCADE, db_index=False, related_name="+")
+    team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="+")
+    project = models.CharField(max_length=NAME_LIMIT, blank=True)  # a name: the cost outlives it
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    model = models.TextField()
+    input_tokens = models.BigIntegerField(default=0)
+    output_tokens = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["user", "day", "team", "project", "purpose", "model"],
+                nulls_distinct=False,
+                name="one_row_a_day",
+            )
+        ]
 
 
 class SignupMode(models.TextChoices):

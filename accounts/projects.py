@@ -3,13 +3,20 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 
-from accounts import text
-from accounts.access import Actor, administered_team, get_project, require_team_admin
+from accounts import audit, text
+from accounts.access import (
+    Actor,
+    administered_team,
+    get_project,
+    require_team_admin,
+    require_whole_account,
+)
 from accounts.models import NAME_LIMIT, Project
 
 
 def create_project(actor: Actor, name: str, team_id: UUID | None = None) -> tuple[Project, bool]:
     """The team's project of that name, and whether it is new."""
+    require_whole_account(actor)
     team = administered_team(actor, team_id) if team_id else actor.user.personal_team
     name = _checked_name(name)
     return team.projects.get_or_create(name__iexact=name, defaults={"name": name})
@@ -24,6 +31,18 @@ def rename_project(actor: Actor, project_id: UUID, name: str) -> Project:
             project.save(update_fields=["name"])
     except IntegrityError:
         raise ValidationError("There is already a project with that name.") from None
+    return project
+
+
+@transaction.atomic
+def set_local_only(actor: Actor, project_id: UUID, local_only: bool) -> Project:
+    project = get_project(actor, project_id)
+    if project.local_only != local_only:
+        require_team_admin(actor, project.team_id)
+        project.local_only = local_only
+        project.save(update_fields=["local_only"])
+        subject = f"{project.name}: {'on' if local_only else 'off'}"
+        audit.record(actor, project.team_id, audit.Action.LOCAL_ONLY, subject)
     return project
 
 

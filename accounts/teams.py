@@ -8,8 +8,16 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Lower
 from django.utils import timezone
 
-from accounts import audit, text, tokens
-from accounts.access import Actor, Conflict, NotFound, lock_team, one, require_team_admin
+from accounts import audit, keys, text, tokens
+from accounts.access import (
+    Actor,
+    Conflict,
+    NotFound,
+    lock_team,
+    one,
+    require_team_admin,
+    require_whole_account,
+)
 from accounts.audit import Action
 from accounts.models import NAME_LIMIT, Membership, Team, TeamInvitation
 from accounts.signup import INVITATION_LIFE
@@ -19,6 +27,7 @@ Role = Membership.Role
 
 def own_teams(actor: Actor) -> QuerySet[Team]:
     """Each with the actor's `role`. The team that holds their own projects stays out of sight."""
+    require_whole_account(actor)
     teams = Team.objects.filter(memberships__user=actor.user, personal_owner=None)
     return teams.annotate(role=F("memberships__role")).order_by(Lower("name"))
 
@@ -100,6 +109,8 @@ def remove_member(actor: Actor, team_id: UUID, user_id: UUID) -> None:
     leaving = user_id == actor.user.pk
     membership = _member(_locked(actor, team_id, as_admin=not leaving), user_id)
     _step_down(membership)
+    for key in membership.user.api_keys.filter(project__team=team_id):
+        keys.revoke(actor, key)
     membership.delete()
     action, subject = (Action.LEFT, "") if leaving else (Action.REMOVED, membership.user.email)
     audit.record(actor, team_id, action, subject)

@@ -1,4 +1,6 @@
 from allauth.account import urls as allauth
+from allauth.socialaccount import views as social
+from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.urls import include, path
 
 from accounts.views import account, teams
@@ -6,9 +8,15 @@ from accounts.views import account, teams
 # Changing an address needs it verified, which a site with no mail server cannot do.
 _ALLAUTH = [route for route in allauth.urlpatterns if "email" not in route.name]
 
+_OIDC = [
+    path("<slug:provider_id>/login/", oidc.login, name="openid_connect_login"),
+    path("<slug:provider_id>/login/callback/", oidc.callback, name="openid_connect_callback"),
+    path("cancelled/", social.login_cancelled, name="socialaccount_login_cancelled"),
+]
 _OF_A_TEAM = [
     path("", teams.show, name="team"),
     path("log/", teams.log, name="team-log"),
+    path("usage/", teams.token_use, name="team-usage"),
     path("delete/", teams.delete, name="team-delete"),
     path("members/<uuid:user_id>/", teams.set_role, name="team-role"),
     path("members/<uuid:user_id>/remove/", teams.remove, name="team-remove"),
@@ -18,6 +26,7 @@ _OF_A_TEAM = [
 
 urlpatterns = [
     path("accounts/", include(_ALLAUTH)),
+    path("accounts/oidc/", include(_OIDC)),
     path("join/<str:token>/", account.join, name="join"),
     path("settings/account/", account.account, name="account"),
     path("settings/account/delete/", account.delete_account, name="account-delete"),

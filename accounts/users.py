@@ -8,7 +8,7 @@ from django.core.validators import validate_email
 from django.db import connection, transaction
 
 from accounts import teams
-from accounts.access import Actor, one, require_site_admin
+from accounts.access import Actor, one, require_site_admin, require_whole_account
 from accounts.models import Invitation, Membership, Team, User
 
 
@@ -50,7 +50,11 @@ def make_site_admin(actor: Actor, user_id: UUID) -> User:
 @transaction.atomic
 def delete_account(actor: Actor, password: str) -> None:
     """Erase the user, and with them every row that is theirs."""
-    if not actor.user.check_password(password):
+    require_whole_account(actor)
+    if not actor.user.has_usable_password():  # they sign in through OIDC
+        if actor.key or password.strip().lower() != actor.user.email:
+            raise ValidationError("Type your address on the Account page. Nothing was deleted.")
+    elif not actor.user.check_password(password):
         raise ValidationError("That is not your password. Nothing was deleted.")
     _lock_users()
     others = User.objects.exclude(pk=actor.user.pk)

@@ -34,7 +34,7 @@ def _own_messages(actor: Actor) -> QuerySet[Message]:
     return (
         Message.objects.filter(in_reach(actor))
         .exclude(conversation__temporary=True, conversation__created_at__lte=_oldest_temporary())
-        .select_related("conversation__space")
+        .select_related("conversation__space__project")
     )
 
 

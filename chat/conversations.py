@@ -11,13 +11,14 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from accounts import text
-from accounts.access import Actor
+from accounts.access import Actor, require_write
 from accounts.models import NAME_LIMIT
 from chat import jobs
 from chat.access import locked_conversation, own_conversations
 from chat.models import TITLE_LIMIT, Conversation, Message, Role, Summary
 from memories import tombstones
 from memories.access import get_space
+from memories.connections import choosing
 from memories.masking import mask
 from memories.search import index, passages
 from memories.search.models import Source
@@ -53,12 +54,18 @@ def start(
     messages: Sequence[Said] = (),
     language: str = "",
     device: str = "",
+    model: str = "",
 ) -> Conversation:
+    require_write(actor)
+    space = get_space(actor, project_id)
+    if model:
+        choosing.choose(model, local_only=space.local_only)
     title = _checked_title(title, required=False)
     if title and messages and tombstones.among(actor.user.pk, [title], only_forgotten=True):
         title = ""
     conversation = Conversation.objects.create(
-        space=get_space(actor, project_id),
+        space=space,
+        model=model,
         title=title,
         title_chosen=bool(title),
         temporary=temporary,
@@ -76,6 +83,15 @@ def rename(actor: Actor, conversation_id: UUID, title: str) -> Conversation:
     conversation = locked_conversation(actor, conversation_id)
     conversation.title, conversation.title_chosen = _checked_title(title), True
     conversation.save(update_fields=["title", "title_chosen"])
+    return conversation
+
+
+@transaction.atomic
+def pick_model(actor: Actor, conversation_id: UUID, model: str) -> Conversation:
+    conversation = locked_conversation(actor, conversation_id)
+    conversation.model = model
+    conversation.connection()  # refuses one that is unknown, or not allowed here
+    conversation.save(update_fields=["model"])
     return conversation
 
 
@@ -161,7 +177,9 @@ def add_to_index(conversation: Conversation, messages: Sequence[Message]) -> Non
     if conversation.temporary:
         return
     documents = [
-        index.Document(m.pk, mask(m.content), m.created_at, m.name, m.by_user)
+        index.Document(
+            m.pk, mask(m.content), m.created_at, m.name, m.by_user, conversation.local_only
+        )
         for m in messages
         if m.content and not (m.muted or m.replaced)
     ]

@@ -25,6 +25,7 @@ from memories.access import get_memories, lock_writes, locked_memory, own_memori
 from memories.masking import mask
 from memories.models import Memory, Offer
 from memories.search import paraphrases, restatements
+from memories.search.embedder import confined
 from memories.search.restatements import Statement
 from memories.search.terms import terms
 
@@ -86,7 +87,12 @@ def undo(actor: Actor, memory_id: UUID) -> None:
 def reworded(actor: Actor, memory_ids: Collection[UUID]) -> set[UUID]:
     """The messages that say it in other words. This calls the embedder, so it precedes the lock."""
     versions = lifecycle.versions(get_memories(actor, memory_ids))
-    return paraphrases.of({m.content for m in versions if not m.is_insight}, _spaces(actor))
+    told, found = [memory for memory in versions if not memory.is_insight], set[UUID]()
+    for local_only in (False, True):
+        texts = {m.content for m in told if (m.local_only or m.space.local_only) == local_only}
+        with confined(local_only):
+            found |= paraphrases.of(texts, _spaces(actor))
+    return found
 
 
 def _all_memories(actor: Actor) -> QuerySet[Memory]:

@@ -6,6 +6,7 @@ from memories.forms import SpaceForm
 class NewChatForm(forms.Form):
     project = forms.UUIDField(required=False)
     temporary = forms.BooleanField(required=False)
+    model = forms.CharField(required=False, max_length=200)
 
 
 class ChatListForm(forms.Form):

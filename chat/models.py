@@ -7,6 +7,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import NAME_LIMIT, Record, User
+from memories.connections import choosing
+from memories.llm.connection import Connection
 from memories.masking import MASKED
 from memories.models import CONTENT_LIMIT, Memory, Rule, Space
 
@@ -28,6 +30,10 @@ class Conversation(InSpace):
     title_chosen = models.BooleanField(default=False)
     temporary = models.BooleanField(default=False)
     active_at = models.DateTimeField(default=timezone.now)
+    model = models.CharField(
+        max_length=200, blank=True
+    )  # a connection's name; empty for the default
+    local_only = models.BooleanField(default=False)  # see `locality`
     # Of the browser that began it.
     language = models.CharField(max_length=20, blank=True)
     device = models.CharField(max_length=20, blank=True)
@@ -46,6 +52,14 @@ class Conversation(InSpace):
     @property
     def label(self) -> str:
         return self.title or "Untitled chat"
+
+    @property
+    def is_confined(self) -> bool:
+        """To local models: for its own sake, or its project's."""
+        return self.local_only or self.space.local_only
+
+    def connection(self) -> Connection:
+        return choosing.choose(self.model, local_only=self.is_confined)
 
 
 class Role(models.TextChoices):

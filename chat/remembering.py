@@ -4,12 +4,15 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from accounts.access import Actor
+from chat import locality
 from chat.commands import Forget
-from chat.models import Citation, Conversation, Message, Notice
+from chat.models import Conversation, Message, Notice
 from memories import lifecycle, recall, saving, subjects, tombstones
+from memories.access import own_memories
 from memories.llm.connection import ModelError
 from memories.masking import MASK
 from memories.models import CONTENT_LIMIT, Event, Memory, Origin, Status
+from memories.search.embedder import confined
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -36,7 +39,8 @@ def may_propose(actor: Actor, conversation: Conversation, content: str) -> bool:
     if not switches.learns or tombstones.among(actor.user.pk, [content]):
         return False
     try:
-        return not subjects.touching(switches.never_learn, [content[:CONTENT_LIMIT]])
+        with confined(conversation.is_confined):
+            return not subjects.touching(switches.never_learn, [content[:CONTENT_LIMIT]])
     except ModelError:
         return False
 
@@ -62,8 +66,10 @@ def _save(actor: Actor, source: Message, shown_at: Message, content: str, status
     except ValidationError as error:
         too_long = error.code == "too_long"
         return _notify(shown_at, Notice.Kind.TOO_LONG if too_long else Notice.Kind.UNCLEAR)
+    if created and conversation.local_only and source != shown_at:  # a model's words
+        lifecycle.set_local_only([memory], True)
     if created or asked:  # a model's echo of a memory is no source for it
-        Citation.objects.get_or_create(memory=memory, message=source)
+        locality.cite(memory, source)
     if memory.status == Status.PROPOSED:
         return _notify(shown_at, Notice.Kind.PROPOSED, memory)
     notice = _notify(shown_at, Notice.Kind.SAVED if created else Notice.Kind.KNOWN, memory)
@@ -88,16 +94,17 @@ def withdraw_saves(old: Message, new: Message) -> None:
             lifecycle.change(memory, Event.REWORDED)
 
 
-def matches(conversation: Conversation, command: Forget) -> list[Memory]:
+def matches(actor: Actor, conversation: Conversation, command: Forget) -> list[Memory]:
     """What the user may mean. They choose: nothing is ever deleted by likeness."""
     if conversation.temporary:
         return []
     if not command.subject:
-        here = Memory.objects.current().filter(citations__message__conversation=conversation)
+        here = own_memories(actor).current().filter(citations__message__conversation=conversation)
         return list(here.order_by("-said_at")[:1])
     space = conversation.space
-    scope = Scope(recall.spaces_in_reach(space, switches_for(space)), Source.MEMORY)
-    search = Search(command.subject, scope.spaces, timezone.localtime())
+    scope = Scope(recall.spaces_in_reach(space, switches_for(space, actor)), Source.MEMORY)
+    with confined(conversation.is_confined):
+        search = Search(command.subject, scope.spaces, timezone.localtime())
     return recall.relevant(search, scope, MOST_MATCHES)
 
 

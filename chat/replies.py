@@ -4,18 +4,19 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
-from django.conf import settings
-
 from accounts.access import Actor
+from accounts.usage import Purpose
 from chat import remembering, tools, turns
 from chat.access import get_reply
 from chat.context import builder
 from chat.database import briefly
 from chat.models import State
+from memories.connections import choosing
 from memories.llm.connection import Connection, ModelError
-from memories.llm.prompt import Prompt, Tool
+from memories.llm.prompt import Prompt, Spent, Tool
 
 logger = logging.getLogger(__name__)
 
@@ -28,9 +29,9 @@ _writers: set[asyncio.Task[None]] = set()  # the event loop holds tasks only wea
 class Writer:
     """Writes one reply. It runs in a task of its own, so it can outlive a closed browser tab."""
 
-    def __init__(self, actor: Actor, reply_id: UUID) -> None:
+    def __init__(self, actor: Actor, reply_id: UUID, connection: Connection) -> None:
         self.actor, self.reply_id = actor, reply_id
-        self.connection: Connection = settings.CHAT_CONNECTION
+        self.connection, self._spent = connection, Spent()
         self.text = ""
         self._turn: builder.Turn | None = None
         self._if_cancelled = (State.FAILED, turns.INTERRUPTED)
@@ -43,8 +44,8 @@ class Writer:
     @classmethod
     async def start(cls, actor: Actor, reply_id: UUID) -> "Writer | None":
         """None if the reply has a writer already, or is finished."""
-        claimed = await briefly(turns.claim, reply_id, settings.CHAT_CONNECTION.label)
-        return cls(actor, reply_id) if claimed else None
+        connection = await briefly(turns.claim, actor, reply_id)
+        return cls(actor, reply_id, connection) if connection else None
 
     async def changes(self) -> AsyncIterator[str]:
         """The whole text so far, whenever there is news, until the reply has been saved."""
@@ -73,9 +74,14 @@ class Writer:
         finally:
             state, error = answering.result() if answering.done() else self._if_cancelled
             answering.cancel()
-            await asyncio.shield(
-                briefly(turns.finish, self.actor, self.reply_id, state, self.text, error)
-            )
+            await asyncio.shield(self._end(answering, state, error))
+
+    async def _end(self, answering: asyncio.Task[Any], state: State, error: str) -> None:
+        await asyncio.wait([answering], timeout=CHECKPOINT_SECONDS)  # it counts tokens as it ends
+        await briefly(turns.finish, self.actor, self.reply_id, state, self.text, error)
+        if self._turn:
+            space, model = self._turn.occasion.space, self.connection.label
+            await briefly(choosing.charge, space, Purpose.CHAT, model, self._spent)
 
     async def _answer(self) -> tuple[State, str]:
         from memories.llm import streaming  # takes seconds, which short commands should not pay
@@ -88,7 +94,9 @@ class Writer:
                 if self.text:
                     return State.COMPLETE, ""
             prompt, offered = await briefly(_prepare, turn)
-            whole = await streaming.answer(self.connection, prompt, self._append, offered)
+            whole = await streaming.answer(
+                self.connection, prompt, self._append, offered, self._spent
+            )
         except ModelError as error:
             return State.FAILED, str(error)
         except Exception:

@@ -10,7 +10,7 @@ from django.template.defaultfilters import pluralize
 from django.utils.text import get_text_list
 
 from chat.models import Citation, ContextItem, Layer, Message, MessageQuerySet, Notice
-from memories.models import Memory
+from memories.models import Memory, RuleVersion
 
 _CHAT_OF_AN_ITEM = ("context_items__message__conversation", "context_items__summary__conversation")
 
@@ -25,7 +25,12 @@ class LayerAccount:
 
 def items_of(reply: Message) -> list[ContextItem]:
     """Each source once, though a long chat may have given it with several turns."""
-    rows = _with_sources().filter(reply=reply)
+    rows = list(_with_sources().filter(reply=reply))
+    changed = [row.rule for row in rows if row.rule and row.rule.updated_at > reply.created_at]
+    versions = RuleVersion.objects.filter(rule__in=changed, created_at__lte=reply.created_at)
+    then = dict(versions.order_by("version").values_list("rule", "content"))
+    for rule in changed:  # shown as it was given, and never saved
+        rule.content = then.get(rule.pk, rule.content)
     return list({row.source_id or row.pk: row for row in rows}.values())
 
 

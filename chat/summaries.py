@@ -27,7 +27,9 @@ def store(conversation: Conversation, **values: object) -> Summary:
     index.remove([summary.pk])
     if summary.content:
         words = f"{summary.title}\n{summary.content}".strip()
-        document = index.Document(summary.pk, words, conversation.active_at)
+        document = index.Document(
+            summary.pk, words, conversation.active_at, local_only=conversation.local_only
+        )
         index.add(summary.space_id, Source.SUMMARY, [document], thread=conversation.pk)
     conversations.retitle(conversation)
     return summary

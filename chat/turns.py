@@ -12,13 +12,15 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from accounts.access import Actor, Conflict
+from accounts.access import Actor, Conflict, NotFound
 from accounts.text import storable
 from accounts.text_files import TextFile
 from chat import commands, conversations, jobs, remembering, withdrawal
 from chat.access import get_conversation, get_reply, locked_conversation
 from chat.models import UNFINISHED, Conversation, Message, Role, State
 from memories.access import lock_writes
+from memories.connections.choosing import Unavailable
+from memories.llm.connection import Connection
 from memories.search import index
 
 # A reply whose writer has been silent this long has lost its process.
@@ -36,6 +38,7 @@ def ask(
 ) -> Message:
     """Record the user's message, or a new wording of their last one. Returns the empty reply."""
     conversation = get_conversation(actor, conversation_id)
+    conversation.connection()  # a refusal now leaves the message in the user's hands
     if editing and not files:
         kept = last_question(conversation).attachments.all()
         files = [TextFile(file.name, file.text) for file in kept]
@@ -43,7 +46,9 @@ def ask(
     command = commands.parse(content)
     # Searching calls the embedder, so it is done before the lock is taken.
     matches = (
-        remembering.matches(conversation, command) if isinstance(command, commands.Forget) else []
+        remembering.matches(actor, conversation, command)
+        if isinstance(command, commands.Forget)
+        else []
     )
     with transaction.atomic():
         conversation = _idle_conversation(actor, conversation_id)
@@ -70,6 +75,7 @@ def ask(
 def regenerate(actor: Actor, conversation_id: UUID, *, without_memory: bool = False) -> Message:
     """Have the last message answered again. Returns the empty reply."""
     conversation = _idle_conversation(actor, conversation_id)
+    conversation.connection()
     question = last_question(conversation)
     _replace_from(conversation, question.position + 1)
     reply = _empty_reply()
@@ -109,10 +115,18 @@ def _replace_from(conversation: Conversation, position: int) -> None:
     jobs.rewind(conversation, position)  # a deleted reply's position is used again
 
 
-def claim(reply_id: UUID, model: str) -> bool:
-    """Become the reply's one writer, if it has none."""
+def claim(actor: Actor, reply_id: UUID) -> Connection | None:
+    """Become the reply's one writer, if it has none. Returns the model that is to write it."""
+    try:
+        connection = get_reply(actor, reply_id).conversation.connection()
+    except NotFound:
+        return None
+    except Unavailable as error:
+        finish(actor, reply_id, State.FAILED, error=error.messages[0])
+        return None
     pending = Message.objects.filter(pk=reply_id, state=State.PENDING)
-    return bool(pending.update(state=State.WRITING, model=model, heartbeat=timezone.now()))
+    claimed = pending.update(state=State.WRITING, model=connection.label, heartbeat=timezone.now())
+    return connection if claimed else None
 
 
 def checkpoint(reply_id: UUID, content: str) -> bool:

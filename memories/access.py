@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from django.core.exceptions import PermissionDenied
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 
-from accounts.access import Actor, NotFound, get_project, one
+from accounts.access import Actor, NotFound, get_project, one, require_write
 from memories.models import Memory, MemoryQuerySet, Space
 from memories.search import sql
 
@@ -22,6 +23,8 @@ _OPEN_SPACES = """
 
 def get_space(actor: Actor, project_id: UUID | None) -> Space:
     """The actor's space in a project, or their personal one."""
+    if not (project_id or actor.reaches_personal_space):
+        raise PermissionDenied(f"This key is limited to the project {actor.project_limit}.")
     project = get_project(actor, project_id) if project_id else None
     mine = "owner_id = %(owner)s AND project_id IS NOT DISTINCT FROM %(project)s::uuid"
     known = sql.rows(Space, mine, owner=actor.user.pk, project=project_id)
@@ -30,9 +33,28 @@ def get_space(actor: Actor, project_id: UUID | None) -> Space:
     return space
 
 
+def require_shareable(actor: Actor, space: Space) -> None:
+    """For the reads that programs make on a model's behalf."""
+    if space.local_only and actor.is_withheld_from:
+        raise PermissionDenied(
+            f"{space.name} is for local models only, and this key is not given such content."
+        )
+
+
 def in_reach(actor: Actor) -> Q:
     """For rows in the actor's spaces. Those in a team that they have left are kept, but closed."""
-    return Q(space__in=RawSQL(_OPEN_SPACES, [actor.user.pk]))
+    return Q(space__in=_open_space_ids(actor))
+
+
+def open_spaces(actor: Actor) -> QuerySet[Space]:
+    return Space.objects.filter(pk__in=_open_space_ids(actor))
+
+
+def _open_space_ids(actor: Actor) -> RawSQL:
+    if not actor.project_limit:
+        return RawSQL(_OPEN_SPACES, [actor.user.pk])
+    granted = f"{_OPEN_SPACES} AND (s.project_id = %s OR (s.project_id IS NULL AND %s))"
+    return RawSQL(granted, [actor.user.pk, actor.project_limit, actor.reaches_personal_space])
 
 
 def own_memories(actor: Actor) -> MemoryQuerySet:
@@ -68,5 +90,6 @@ def lock_writes(actor: Actor) -> None:
     A write may touch a chain of versions, two spaces and their index. One lock for the lot
     leaves no order of locking to get wrong.
     """
+    require_write(actor)
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [actor.user.pk.hex])

@@ -62,9 +62,10 @@ def move(actor: Actor, memory_ids: Collection[UUID], project_id: UUID | None) ->
             else:
                 memory.pinned |= twin.pinned
                 lifecycle.replace(twin, by=memory)
+        memory.local_only |= memory.space.local_only and not space.local_only
         memory.space, memory.scope = space, ""
         memory.confirmed |= memory.status == Status.ACTIVE
-        memory.save(update_fields=["space", "scope", "pinned", "confirmed"])
+        memory.save(update_fields=["space", "scope", "pinned", "confirmed", "local_only"])
         lifecycle.reindex(memory)
     Change.objects.filter(memory__in=moved).update(space=space)
     Clash.objects.filter(older__in=moved, newer__in=moved).update(space=space)

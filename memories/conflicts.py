@@ -74,6 +74,7 @@ def resolve(older: Memory, newer: Memory, relation: Relation) -> None:
     pair = Clash.objects.filter(Q(older=older, newer=newer) | Q(older=newer, newer=older))
     if pair.filter(settled=True).exists():
         return
+    lifecycle.inherit_locality(newer, older)
     certain = relation != Relation.UNSURE
     waits = newer.status == Status.PROPOSED and older.status == Status.ACTIVE
     if certain and not waits and (newer.confirmed or not is_guarded(older)):

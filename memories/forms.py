@@ -4,10 +4,19 @@ from uuid import UUID
 from django import forms
 
 from memories import conflicts, timeline
+from memories.llm.connection import SMALLEST_WINDOW
 from memories.models import Kind, Learning, RecallStyle, Status
 from memories.rules import paths
 
 PERSONAL = "personal"
+PROVIDERS = {
+    "openai": "OpenAI, or any server like it",
+    "anthropic": "Anthropic",
+    "ollama": "Ollama",
+    "lmstudio": "LM Studio",
+    "deepseek": "DeepSeek",
+    "openrouter": "OpenRouter",
+}
 
 
 class SpaceField(forms.UUIDField):
@@ -98,4 +107,17 @@ class OverridesForm(forms.Form):
     use_saved_memories = forms.NullBooleanField()
     reference_chat_history = forms.NullBooleanField()
     use_personal_memories = forms.BooleanField(required=False)
+    local_only = forms.BooleanField(required=False)
     instructions = forms.CharField(required=False, empty_value=None)
+
+
+class ConnectionForm(forms.Form):
+    name = forms.CharField(required=False, max_length=100)
+    provider = forms.ChoiceField(choices=PROVIDERS)
+    model = forms.CharField(max_length=200)
+    base_url = forms.CharField(label="Address", required=False, max_length=500)
+    api_key = forms.CharField(label="Key", required=False, max_length=2000)
+    window = forms.IntegerField(required=False, min_value=SMALLEST_WINDOW, max_value=10_000_000)
+    tools = forms.BooleanField(required=False)
+    local = forms.BooleanField(required=False)
+    is_default = forms.BooleanField(required=False)

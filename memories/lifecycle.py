@@ -11,7 +11,7 @@ from accounts.access import Actor
 from memories.access import lock_writes
 from memories.models import LIVE, Clash, Event, Memory, Status
 from memories.search import index
-from memories.search.models import Source
+from memories.search.models import Entry, Source
 
 EXPIRED_AT_ONCE = 2000
 
@@ -45,7 +45,9 @@ def reindex(memory: Memory) -> None:
 def _index(memory: Memory) -> None:
     """The index holds exactly the active memories. Insights are given whole, never searched."""
     if memory.status == Status.ACTIVE and not memory.is_insight:
-        document = index.Document(memory.pk, memory.content, memory.said_at)
+        document = index.Document(
+            memory.pk, memory.content, memory.said_at, local_only=memory.local_only
+        )
         index.add(memory.space_id, Source.MEMORY, [document])
 
 
@@ -55,15 +57,31 @@ def versions(memories: Collection[Memory]) -> list[Memory]:
     edge = list(memories)
     while edge:
         linked = Q(successor__in=edge) | Q(pk__in=[memory.successor_id for memory in edge])
-        edge = [memory for memory in Memory.objects.filter(linked) if memory.pk not in found]
+        rows = Memory.objects.filter(linked).select_related("space__project")
+        edge = [memory for memory in rows if memory.pk not in found]
         found |= {memory.pk: memory for memory in edge}
     return sorted(found.values(), key=lambda m: (m.said_at, m.created_at), reverse=True)
 
 
 def replace(old: Memory, by: Memory, at: datetime | None = None) -> None:
+    inherit_locality(by, old)
     old.successor = by
     old.save(update_fields=["successor"])
     change(old, Event.REPLACED, at)
+
+
+def inherit_locality(heir: Memory, old: Memory) -> None:
+    """A new salary is as private as the old one."""
+    if old.local_only and not heir.local_only:
+        set_local_only([heir], True)
+
+
+def set_local_only(memories: Collection[Memory], local_only: bool) -> None:
+    ids = [memory.pk for memory in memories]
+    Memory.objects.filter(pk__in=ids).update(local_only=local_only)
+    Entry.objects.filter(ref__in=ids).update(local_only=local_only)
+    for memory in memories:
+        memory.local_only = local_only
 
 
 def twin_of(memory: Memory, space_id: int) -> Memory | None:
@@ -102,7 +120,7 @@ def blank(memories: Collection[Memory]) -> None:
     ids = [memory.pk for memory in memories]
     Memory.objects.filter(pk__in=ids).update(
         status=Status.FORGOTTEN,
-        **dict.fromkeys(["content", "fingerprint", "topic", "quote", "rationale"], ""),
+        **dict.fromkeys(["content", "fingerprint", "topic", "quote", "rationale", "key_name"], ""),
         **dict.fromkeys(["valid_from", "expires_at"]),
         **dict.fromkeys(["pinned", "unjudged"], False),
     )

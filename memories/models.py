@@ -6,13 +6,15 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import Project, Record, User
+from accounts.models import NAME_LIMIT, Project, Record, User
+from memories.connections.models import ModelConnection
 from memories.rules.models import Offer, Rule, RuleVersion
 from memories.search.models import Entry, Posting, SketchBlock, Statistics, Vector
 
 __all__ = [
     "Entry",
     "Memory",
+    "ModelConnection",
     "Offer",
     "Posting",
     "Preferences",
@@ -78,6 +80,10 @@ class Space(models.Model):
     @property
     def name(self) -> str:
         return self.project.name if self.project else "Personal"
+
+    @property
+    def local_only(self) -> bool:
+        return self.project is not None and self.project.local_only
 
 
 class Kind(models.TextChoices):
@@ -145,6 +151,8 @@ class Memory(Record):
     quote = models.TextField(blank=True)
     rationale = models.TextField(blank=True)
     pinned = models.BooleanField(default=False)
+    local_only = models.BooleanField(default=False)  # see `chat.locality`
+    key_name = models.CharField(max_length=NAME_LIMIT, blank=True)  # of the key that wrote it
     # The user asked for it, or kept it. If not, it stands or falls with the messages it cites.
     confirmed = models.BooleanField(default=True)
     mentions = models.IntegerField(default=1)
@@ -168,6 +176,7 @@ class Memory(Record):
             models.Index(fields=["space", "topic"], condition=Q(status__in=LIVE), name="by_topic"),
             models.Index(fields=["space", "fingerprint"]),
             models.Index(fields=["space"], condition=Q(unjudged=True), name="unjudged"),
+            models.Index(fields=["space"], condition=Q(local_only=True), name="local_memories"),
             models.Index(fields=["space"], condition=IS_INSIGHT, name="insights"),
             models.Index(
                 fields=["expires_at"], condition=Q(status=Status.ACTIVE), name="end_dates"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from datetime import date, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
@@ -10,9 +11,10 @@ from django.utils import timezone
 
 from accounts.access import Actor
 from memories import timeline
-from memories.access import get_space, own_memories
+from memories.access import get_space, open_spaces, own_memories
 from memories.models import Memory, MemoryQuerySet, Space, Status
 from memories.search import sql
+from memories.search.embedder import confined
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -26,7 +28,8 @@ HALF_LIFE = timedelta(days=180)
 _CURRENT = """status = 'active'
     AND (pinned OR expires_at IS NULL OR expires_at > statement_timestamp())"""
 _INSIGHT = "kind = 'insight' AND origin = 'inferred'"
-_CURRENT_IN_SPACES = f"space_id = ANY(%(spaces)s::bigint[]) AND {_CURRENT} AND NOT ({_INSIGHT})"
+_IN_SCOPE = "space_id = ANY(%(spaces)s::bigint[]) AND NOT (local_only AND %(withhold)s)"
+_CURRENT_IN_SCOPE = f"{_IN_SCOPE} AND {_CURRENT} AND NOT ({_INSIGHT})"
 
 
 def spaces_in_reach(space: Space, switches: Switches) -> list[int]:
@@ -54,9 +57,13 @@ def standing(memory: Memory) -> float:
     return 0.5 * (freshness - 1) + 0.15 * min(math.log2(memory.mentions), 3)
 
 
-def insights(space_id: int) -> list[Memory]:
-    condition = f"space_id = %(space)s AND {_INSIGHT} AND {_CURRENT} ORDER BY confidence DESC, id"
-    return sql.rows(Memory, condition, space=space_id)
+def _values(scope: Scope) -> dict[str, Any]:
+    return {"spaces": list(scope.spaces), "withhold": scope.withhold}
+
+
+def insights(scope: Scope) -> list[Memory]:
+    condition = f"{_IN_SCOPE} AND {_INSIGHT} AND {_CURRENT} ORDER BY confidence DESC, id"
+    return sql.rows(Memory, condition, **_values(scope))
 
 
 def current_memories(ids: Sequence[UUID]) -> dict[UUID, Memory]:
@@ -64,20 +71,20 @@ def current_memories(ids: Sequence[UUID]) -> dict[UUID, Memory]:
     return {memory.pk: memory for memory in memories}
 
 
-def newest(spaces: Sequence[int], limit: int) -> list[Memory]:
+def newest(scope: Scope, limit: int) -> list[Memory]:
     """The pinned ones first."""
-    condition = f"{_CURRENT_IN_SPACES} ORDER BY pinned DESC, said_at DESC, id LIMIT %(limit)s"
-    return sql.rows(Memory, condition, spaces=list(spaces), limit=limit) if limit else []
+    condition = f"{_CURRENT_IN_SCOPE} ORDER BY pinned DESC, said_at DESC, id LIMIT %(limit)s"
+    return sql.rows(Memory, condition, **_values(scope), limit=limit) if limit else []
 
 
-def measure(spaces: Sequence[int], longest: int) -> tuple[int, int, int]:
+def measure(scope: Scope, longest: int) -> tuple[int, int, int]:
     """How many memories there are, how many are pinned, and their characters up to `longest`."""
     statement = f"""
         SELECT count(*), count(*) FILTER (WHERE pinned),
             coalesce(sum(least(length(content), %(longest)s)), 0)
-        FROM memories_memory WHERE {_CURRENT_IN_SPACES}
+        FROM memories_memory WHERE {_CURRENT_IN_SCOPE}
     """
-    return sql.fetch(statement, {"spaces": list(spaces), "longest": longest})[0]
+    return sql.fetch(statement, _values(scope) | {"longest": longest})[0]
 
 
 def browse(
@@ -92,7 +99,7 @@ def browse(
 ) -> MemoryQuerySet:
     """The actor's memories in one space, or in all. `as_of` takes the place of `status`."""
     memories = own_memories(actor)
-    spaces = actor.user.spaces.all() if everywhere else [get_space(actor, project_id)]
+    spaces = list(open_spaces(actor)) if everywhere else [get_space(actor, project_id)]
     memories = memories.filter(space__in=spaces)
     if as_of:
         memories = timeline.believed_on(actor, memories, as_of)
@@ -106,6 +113,7 @@ def browse(
         memories = memories.filter(kind=kind)
     if query:
         scope = Scope([space.pk for space in spaces], Source.MEMORY)
-        hits = Search(query, scope.spaces, timezone.localtime()).run(scope, CLOSEST_MATCHES)
+        with confined(not everywhere and spaces[0].local_only):
+            hits = Search(query, scope.spaces, timezone.localtime()).run(scope, CLOSEST_MATCHES)
         memories = memories.filter(Q(content__icontains=query) | Q(pk__in=[h.ref for h in hits]))
     return memories

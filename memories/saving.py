@@ -23,14 +23,13 @@ from memories.switches import switches_for
 
 INSIGHT_IS_DERIVED = "An insight follows your chats. Reword it to make it a memory of your own."
 
-_ADDED = {
-    Channel.PAGE: "You added this on the memory page.",
-    Channel.API: "Added through the API with one of your keys.",
-}
-_EDITED = {
-    Channel.PAGE: "You edited this.",
-    Channel.API: "Edited through the API with one of your keys.",
-}
+_THROUGH = {Channel.API: "the API", Channel.MCP: "MCP"}
+
+
+def _how(actor: Actor, verb: str, on_a_page: str) -> str:
+    if actor.channel == Channel.PAGE:
+        return on_a_page
+    return f"{verb} through {_THROUGH[actor.channel]}, with your key “{actor.key_name}”."
 
 
 def fingerprint(content: str) -> str:
@@ -53,7 +52,8 @@ def save(
     status: Status = Status.ACTIVE,
 ) -> tuple[Memory, bool]:
     """The memory that says this, and whether it is new to the user's active or proposed ones."""
-    draft = _draft(get_space(actor, project_id), content, kind, rationale or _ADDED[actor.channel])
+    rationale = rationale or _how(actor, "Added", "You added this on the memory page.")
+    draft = _draft(actor, get_space(actor, project_id), content, kind, rationale)
     draft.origin, draft.pinned, draft.confirmed = origin, pinned, status == Status.ACTIVE
     draft.expires_at = expires_at or draft.expires_at
     lock_writes(actor)
@@ -70,7 +70,7 @@ def save(
     return memory, is_new
 
 
-def _draft(space: Space, content: str, kind: str | None, rationale: str) -> Memory:
+def _draft(actor: Actor, space: Space, content: str, kind: str | None, rationale: str) -> Memory:
     content = mask(text.checked(content, "A memory", CONTENT_LIMIT))
     kind = kind or guess_kind(content)
     now = timezone.localtime(timezone=switches_for(space).time_zone)
@@ -80,6 +80,7 @@ def _draft(space: Space, content: str, kind: str | None, rationale: str) -> Memo
         content=content,
         kind=kind,
         rationale=rationale,
+        key_name=actor.key_name,
         said_at=now,
         valid_from=timing.valid_from,
         expires_at=timing.expires_at,
@@ -136,9 +137,9 @@ def edit(actor: Actor, memory_id: UUID, content: str | None = None, **details: A
     if memory.status not in LIVE:
         raise Conflict("This memory was replaced or has expired. Restore it before changing it.")
     if content is not None:
-        draft = _draft(
-            memory.space, content, details.get("kind", memory.kind), _EDITED[actor.channel]
-        )
+        rationale = _how(actor, "Edited", "You edited this.")
+        draft = _draft(actor, memory.space, content, details.get("kind", memory.kind), rationale)
+        draft.local_only = memory.local_only
         if draft.content != memory.content:
             memory = _succeed(memory, draft)
     if memory.is_insight and details.get("kind", memory.kind) != memory.kind:
@@ -170,6 +171,7 @@ def _succeed(old: Memory, draft: Memory) -> Memory:
     # One that was there before keeps its own history, and is not forgotten with this.
     old.successor, old.confirmed = new if is_new else None, True
     old.save(update_fields=["successor", "confirmed"])
+    lifecycle.inherit_locality(new, old)
     new.pinned |= old.pinned
     new.save(update_fields=["pinned"])
     confirm(new)

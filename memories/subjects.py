@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from django.conf import settings
 
-from memories.search.embedder import site_embedder
+from memories.search.embedder import has_embedder, site_embedder
 from memories.search.terms import terms
 from memories.statements import cues
 from memories.statements.cues import pattern
@@ -80,7 +79,7 @@ def touching(subjects: Sequence[str], texts: Sequence[str]) -> set[str]:
     if not (subjects and texts):
         return set()
     found = {text for text in texts if any(_in_words(subject, text) for subject in subjects)}
-    if settings.EMBEDDER:
+    if has_embedder():
         embedder = site_embedder()
         vectors = embedder.embed(texts)
         for subject in subjects:

@@ -38,15 +38,16 @@ class Switches:
         return self.use_saved_memories and self.learning != Learning.OFF
 
 
-def switches_for(space: Space) -> Switches:
+def switches_for(space: Space, reader: Actor | None = None) -> Switches:
     """What holds in the space right now. Always read afresh: a switch acts at once."""
     overrides, own = _read(space)
+    may_flow_in = reader is None or reader.reaches_personal_space
     return Switches(
         use_saved_memories=_either(overrides.use_saved_memories, own.use_saved_memories),
         reference_chat_history=_either(
             overrides.reference_chat_history, own.reference_chat_history
         ),
-        use_personal_memories=overrides.use_personal_memories,
+        use_personal_memories=overrides.use_personal_memories and may_flow_in,
         share_session=own.share_session,
         recall_style=RecallStyle(own.recall_style),
         instructions=_either(overrides.instructions, own.instructions),

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from memories.views import memories, review, rules, settings
+from memories.views import connections, memories, review, rules, settings
 
 
 def _rule_routes(owner: str) -> list[URLPattern]:
@@ -35,6 +35,11 @@ urlpatterns = [
     path("memories/<uuid:memory_id>/offer/", rules.offer, name="memory-offer"),
     path("offers/<uuid:offer_id>/", rules.decide, name="offer-decide"),
     path("settings/", settings.preferences, name="settings"),
-    path("settings/model/", settings.model, name="model"),
-    path("settings/model/status/", settings.model_status, name="model-status"),
+    path("settings/model/", connections.index, name="model"),
+    path("settings/model/status/", connections.status, name="model-status"),
+    path("settings/model/new/", connections.edit, name="model-add"),
+    path("settings/model/test/", connections.probe, name="model-test-own"),
+    path("settings/model/<uuid:connection_id>/", connections.edit, name="model-edit"),
+    path("settings/model/<uuid:connection_id>/test/", connections.probe, name="model-test"),
+    path("settings/model/<uuid:connection_id>/delete/", connections.delete, name="model-delete"),
 ]

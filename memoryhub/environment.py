@@ -11,10 +11,16 @@ import environ
 import psutil
 
 from memories.llm import builtin
-from memories.llm.connection import PRESETS, Connection, Endpoint
+from memories.llm.connection import (
+    PRESETS,
+    SMALLEST_WINDOW,
+    Connection,
+    Endpoint,
+    is_address,
+    looks_local,
+)
 from memoryhub.runtime.errors import StartupError
 
-SMALLEST_WINDOW = 2048
 LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
 BOOLEANS = dict.fromkeys(["true", "1", "yes", "on"], True) | dict.fromkeys(
     ["false", "0", "no", "off"], False
@@ -44,12 +50,7 @@ def number(name: str, default: int, least: int) -> int:
 
 def url(name: str, default: str = "") -> str:
     value = text(name, default).rstrip("/")
-    try:
-        parts = urlsplit(value)
-        valid = parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if value and not valid:
+    if value and not is_address(value):
         raise StartupError(f"MEMORYHUB_{name} must be an address that starts http:// or https://.")
     return value
 
@@ -62,7 +63,7 @@ def chat_connection(run_dir: Path) -> Connection:
     if is_builtin:
         endpoint = Endpoint(text("CHAT_MODEL", builtin.STARTER), status_file=run_dir / "chat.json")
     else:
-        endpoint = _remote("CHAT", preset.base_url)
+        endpoint = _elsewhere("CHAT", provider)
     return Connection(
         provider,
         endpoint,
@@ -73,10 +74,13 @@ def chat_connection(run_dir: Path) -> Connection:
     )
 
 
+def extractor() -> str:
+    return choice("EXTRACTOR", ["auto", "local", "model"], "auto")
+
+
 def capable_model(connection: Connection) -> bool:
     """Whether the chat model may extract, judge conflicts, and write summaries and insights."""
-    extractor = choice("EXTRACTOR", ["auto", "local", "model"], "auto")
-    return extractor == "model" or (extractor == "auto" and not connection.is_builtin)
+    return extractor() == "model" or (extractor() == "auto" and not connection.is_builtin)
 
 
 def embedder(run_dir: Path) -> Endpoint | None:
@@ -84,16 +88,18 @@ def embedder(run_dir: Path) -> Endpoint | None:
     provider = choice("EMBED_PROVIDER", ["builtin", "openai", "ollama", "none"], default)
     if provider == "builtin":
         return Endpoint(builtin.EMBEDDER, status_file=run_dir / "embedder.json")
-    return None if provider == "none" else _remote("EMBED", PRESETS[provider].base_url)
+    return None if provider == "none" else _elsewhere("EMBED", provider)
 
 
-def _remote(prefix: str, default_url: str) -> Endpoint:
+def _elsewhere(prefix: str, provider: str) -> Endpoint:
     if not (model := text(f"{prefix}_MODEL")):
         raise StartupError(f"Set MEMORYHUB_{prefix}_MODEL to the name of the provider's model.")
     key = text(f"{prefix}_API_KEY")
     if not (key.isascii() and key.isprintable()):
         raise StartupError(f"MEMORYHUB_{prefix}_API_KEY holds a stray character. Copy it again.")
-    return Endpoint(model, url(f"{prefix}_BASE_URL", default_url), key)
+    address = url(f"{prefix}_BASE_URL", PRESETS[provider].base_url)
+    local = flag(f"{prefix}_LOCAL", looks_local(provider, address, model))
+    return Endpoint(model, address, key, local=local)
 
 
 def external_database() -> dict[str, Any] | None:
@@ -113,6 +119,22 @@ def mail() -> dict[str, Any]:
     if not address.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
         raise StartupError("MEMORYHUB_EMAIL_URL must look like smtp+tls://user:password@host:587.")
     return dict(environ.Env.email_url_config(address))
+
+
+def oidc() -> list[dict[str, Any]]:
+    """The provider, if there is one, as allauth takes it."""
+    if not (address := url("OIDC_URL")):
+        return []
+    if not text("OIDC_CLIENT_ID"):
+        raise StartupError("MEMORYHUB_OIDC_URL needs MEMORYHUB_OIDC_CLIENT_ID.")
+    app = {
+        "provider_id": "sso",
+        "name": text("OIDC_NAME", "single sign-on"),
+        "client_id": text("OIDC_CLIENT_ID"),
+        "secret": text("OIDC_CLIENT_SECRET"),
+        "settings": {"server_url": address},
+    }
+    return [app]
 
 
 def allowed_hosts(public_url: str) -> list[str]:

@@ -4,18 +4,17 @@ from django.db import DatabaseError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
-from accounts.models import User
+from memories.connections import choosing
 
 
 @login_not_required
 @require_safe
 def healthz(request: HttpRequest) -> JsonResponse:
     """200 once a chat turn can be served. Search works without the embedder, so it only reports."""
-    chat = settings.CHAT_CONNECTION.endpoint.status()
     embedder = settings.EMBEDDER.status().state if settings.EMBEDDER else "off"
-    reason = "" if chat.ready else str(chat)
     try:
-        User.objects.exists()
+        chat = choosing.default().endpoint.status()
+        reason = "" if chat.ready else str(chat)
     except DatabaseError:
         reason = "The database does not answer."
     if reason:

@@ -1,6 +1,6 @@
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
@@ -21,7 +21,7 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
-    "form-action 'self'; frame-ancestors 'none'"
+    "form-action 'self'{}; frame-ancestors 'none'"
 )
 
 
@@ -29,10 +29,18 @@ def content_security_policy(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
         if not (settings.DEBUG and response.status_code in {404, 500}):  # Django's own pages
-            response.headers.setdefault("Content-Security-Policy", POLICY)
+            response.headers.setdefault("Content-Security-Policy", POLICY.format(_exits(request)))
         return response
 
     return middleware
+
+
+def _exits(request: HttpRequest) -> str:
+    """Browsers hold a form's redirects to the policy, and a provider may have several hosts."""
+    if not (settings.OIDC_NAME and request.path.startswith(("/accounts/", "/settings/account/"))):
+        return ""
+    provider = urlsplit(settings.OIDC_URL)
+    return f" https: {provider.scheme}://{provider.netloc}"
 
 
 def local_time(get_response: Handler) -> Handler:

@@ -18,6 +18,7 @@ DEBUG = env.flag("DEBUG", False)
 
 CHAT_CONNECTION = env.chat_connection(folders.run_dir())
 CAPABLE_MODEL = env.capable_model(CHAT_CONNECTION)
+EXTRACTOR = env.extractor()
 LEARN_AFTER_SECONDS = env.number("LEARN_AFTER", 600, 1)
 EMBEDDER = env.embedder(folders.run_dir())
 SIGNUP = env.choice("SIGNUP", ["open", "invitation", "closed"], "open")
@@ -35,6 +36,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
     "django_q",
     "rest_framework",
@@ -142,6 +145,12 @@ ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 
+_OIDC = env.oidc()
+OIDC_NAME = _OIDC[0]["name"] if _OIDC else ""
+OIDC_URL = env.url("OIDC_URL")
+OIDC_SIGNUP = env.flag("OIDC_SIGNUP", False)
+SOCIALACCOUNT_ADAPTER = "accounts.oidc.OidcAdapter"
+SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": _OIDC, "OAUTH_PKCE_ENABLED": True}}
 globals().update(env.mail())
 EMAIL_TIMEOUT = 20
 HAS_MAIL_SERVER = bool(env.text("EMAIL_URL"))

@@ -42,7 +42,7 @@ document.addEventListener("htmx:responseError", ({ detail: { elt, xhr } }) => {
   showError(elt, ours ? xhr.responseText : `The server answered with error ${xhr.status}. Try again.`);
 });
 document.addEventListener("htmx:sendError", ({ detail: { elt } }) => {
-  if (!elt.matches(".model-status, [data-polls]")) showError(elt, "The server cannot be reached. Check that it is running, and try again.");
+  if (!elt.matches("[data-polls]")) showError(elt, "The server cannot be reached. Check that it is running, and try again.");
 });
 
 // Dialogs and forms

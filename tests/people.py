@@ -1,6 +1,7 @@
 """A user, with both ways into the product."""
 
 import json
+from copy import copy
 from datetime import timedelta
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from django.utils import timezone
 
 from accounts import keys, users
 from accounts.access import Actor
+from memories.models import ModelConnection
 from memoryhub import schedules
 
 PASSWORD = "correct horse battery"
@@ -20,6 +22,18 @@ class Person:
     def __init__(self, name):
         self.user = users.create_user(f"{name}@example.com", PASSWORD)
         self.actor = Actor(self.user)
+
+    def with_key(self, **scope):
+        """The same person, through a key that is limited so."""
+        program = copy(self)
+        program.key = self.api("POST", "keys/", name="limited", **scope)["key"]
+        return program
+
+    def add_model(self, name, server, **options):
+        form = {"name": name, "provider": "openai", "model": name, "base_url": server.url}
+        response = self.htmx("/settings/model/new/", **form, **options)
+        assert response.status_code == 200, response.text
+        return ModelConnection.objects.get(name=name)
 
     @cached_property
     def browser(self):

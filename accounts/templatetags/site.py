@@ -20,9 +20,10 @@ def icon(name: str) -> SafeString:
 
 
 @register.simple_tag
-def entrance() -> dict[str, bool]:
+def entrance() -> dict[str, object]:
     return {
         "first": not User.objects.exists(),
         "open": signup.may_sign_up(None),
+        "oidc": settings.OIDC_NAME,
         "mail": settings.HAS_MAIL_SERVER,
     }

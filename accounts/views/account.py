@@ -1,22 +1,30 @@
+from datetime import timedelta
 from uuid import UUID
 
+from allauth.socialaccount.models import SocialAccount
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from accounts import keys, signup, tokens, users
+from accounts import keys, signup, tokens, usage, users
+from accounts.access import visible_projects
 from accounts.adapter import INVITATION_SESSION_KEY
-from accounts.forms import InvitationForm, SignupModeForm
+from accounts.forms import InvitationForm, KeyForm, SignupModeForm
 from accounts.models import SignupMode, User
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
 
 
 @require_safe
 def account(request: Request) -> HttpResponse:
-    return render(request, "accounts/account.html")
+    context = {
+        "totals": usage.of_user(actor_of(request)),
+        "linked": SocialAccount.objects.filter(user=request.user).exists(),
+    }
+    return render(request, "accounts/account.html", context)
 
 
 @require_POST
@@ -29,13 +37,17 @@ def delete_account(request: Request) -> HttpResponse:
 
 @require_safe
 def key_list(request: Request) -> HttpResponse:
-    return render(request, "accounts/keys.html", {"keys": keys.own_keys(actor_of(request))})
+    actor = actor_of(request)
+    context = {"keys": keys.own_keys(actor), "projects": visible_projects(actor)}
+    return render(request, "accounts/keys.html", context)
 
 
 @require_POST
 def create_key(request: Request) -> HttpResponse:
-    actor = actor_of(request)
-    _, secret = keys.create_key(actor, request.POST.get("name", ""))
+    actor, scope = actor_of(request), cleaned(KeyForm(request.POST))
+    days, project_id = scope.pop("days"), scope.pop("project")
+    scope["expires_at"] = days and timezone.now() + timedelta(days=days)
+    _, secret = keys.create_key(actor, request.POST.get("name", ""), project_id=project_id, **scope)
     return render(request, "accounts/_keys.html", {"keys": keys.own_keys(actor), "secret": secret})
 
 
@@ -50,6 +62,7 @@ def revoke_key(request: Request, key_id: UUID) -> HttpResponse:
 def site(request: Request) -> HttpResponse:
     context = {
         "invitations": signup.open_invitations(actor_of(request)),
+        "totals": usage.of_site(actor_of(request)),
         "mode": signup.signup_mode(),
         "modes": SignupMode.choices,
         "people": User.objects.order_by("created_at"),

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import trigger_client_event
 
-from accounts import audit, teams
+from accounts import audit, teams, usage
 from accounts.access import is_team_admin
 from accounts.forms import RoleForm, TeamInvitationForm
 from accounts.models import Membership
@@ -51,6 +51,13 @@ def log(request: Request, team_id: UUID) -> HttpResponse:
     team, events = teams.get_team(actor, team_id), audit.events(actor, team_id)
     page = Paginator(events, EVENTS).get_page(request.GET.get("page"))
     return render(request, "accounts/team_log.html", {"team": team, "page": page})
+
+
+@require_safe
+def token_use(request: Request, team_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    context = {"team": teams.get_team(actor, team_id), "totals": usage.of_team(actor, team_id)}
+    return render(request, "accounts/team_usage.html", context)
 
 
 @require_POST

@@ -11,7 +11,7 @@ from chat.context.items import Item
 from chat.context.occasion import Occasion
 from chat.conversations import MESSAGE_LIMIT
 from chat.models import Layer
-from memories.access import get_space
+from memories.access import get_space, require_shareable
 from memories.llm import tokens
 from memories.switches import switches_for
 
@@ -25,6 +25,15 @@ class Block:
     left_out: dict[str, int]
 
 
+def occasion_for(
+    actor: Actor, query: str, project_id: UUID | None, budget_tokens: int = DEFAULT_BUDGET
+) -> Occasion:
+    query, space = text.checked(query, "A query", MESSAGE_LIMIT), get_space(actor, project_id)
+    require_shareable(actor, space)
+    switches, budget = switches_for(space, actor), Budget.for_block(budget_tokens)
+    return Occasion(space, switches, budget, query, query, withhold=actor.is_withheld_from)
+
+
 def build(
     actor: Actor,
     query: str,
@@ -32,10 +41,8 @@ def build(
     budget_tokens: int = DEFAULT_BUDGET,
     path: str = "",
 ) -> Block:
-    query = text.checked(query, "A query", MESSAGE_LIMIT)
-    space = get_space(actor, project_id)
-    budget = Budget.for_block(budget_tokens)
-    occasion = Occasion(space, switches_for(space), budget, message=query, query=query, path=path)
+    occasion = occasion_for(actor, query, project_id, budget_tokens)
+    occasion.path, budget = path, occasion.budget
     rules = shared.binding(occasion)
     items = styles.gather(occasion, [], opening=True)
     items += [item for search in searches.unprompted(occasion) for item in search.items]

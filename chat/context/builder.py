@@ -7,16 +7,19 @@ changed, or something in it has been corrected or deleted.
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
+from django.db import transaction
+
 from accounts.access import Actor
-from chat import lookups
+from chat import locality, lookups
 from chat.context import cues, earlier, searches, session, shared, styles, window, wording
 from chat.context.budget import Budget, Report
 from chat.context.items import Given, Item
 from chat.context.occasion import Occasion
-from chat.models import ContextItem, Layer, Message, Summary, ToolCall
+from chat.models import ContextItem, Conversation, Layer, Message, Summary, ToolCall
+from memories.access import lock_writes
 from memories.llm import tokens
 from memories.llm.connection import Connection
 from memories.llm.prompt import Prompt
@@ -42,13 +45,15 @@ class Turn:
         self.recalls = not (chat.temporary or reply.without_memory)
         self.occasion = Occasion(
             chat.space,
-            switches_for(chat.space),
+            switches_for(chat.space, actor),
             budget,
             message=self.question.content,
             query=_query(self._messages),
             turn=self.question.position,
             chat_id=chat.pk,
             plain=connection.is_starter,
+            withhold=not connection.endpoint.is_local,
+            is_confined=chat.local_only,
         )
         self.items: list[Item] = []
         self._rules: list[Item] = []
@@ -146,6 +151,8 @@ class Turn:
             **{rule.pk: rule for rule in self.occasion.rules if not rule.binding},
             **lookups.summaries([row.summary_id for row in rows if row.summary_id]),
         }
+        if self.occasion.withhold and self._any_local_only(sources.values()):
+            return None
         asked = {message.position: message.content for message in self._messages}
         items = []
         for row in rows:
@@ -155,6 +162,24 @@ class Turn:
             query = "" if row.turn is None else asked.get(row.turn, "")
             items.append(self.occasion.phrasing.item(Layer(row.layer), source, row.turn, query))
         return items
+
+    def _any_local_only(self, sources: Iterable[Given]) -> bool:
+        sources = list(sources)
+        if any(isinstance(source, Memory) and source.local_only for source in sources):
+            return True
+        chats = {one.conversation_id for one in sources if isinstance(one, Message | Summary)}
+        return bool(chats) and Conversation.objects.filter(pk__in=chats, local_only=True).exists()
+
+    def _confine(self, items: Sequence[Item]) -> None:
+        """The reply may repeat what it was given."""
+        chat, owner_id = self.reply.conversation, self.actor.user.pk
+        if self.occasion.withhold or chat.local_only or not locality.roots(owner_id).exists():
+            return
+        if self._any_local_only(item.source for item in items):
+            with transaction.atomic():
+                lock_writes(self.actor)
+                locality.mark_chats([chat.pk])
+            chat.local_only = self.occasion.is_confined = True
 
     def _setup(self) -> str:
         setup = (self.recalls, self.occasion.switches, self.occasion.budget)
@@ -187,6 +212,7 @@ class Turn:
         self.searches_made += 1
 
     def _record_items(self, items: Sequence[Item], call: ToolCall | None = None) -> None:
+        self._confine(items)
         ContextItem.objects.bulk_create(
             ContextItem(
                 space_id=self.reply.space_id,

@@ -14,6 +14,7 @@ from chat.models import Layer
 from memories import recall
 from memories.models import Rule, Space
 from memories.rules import giving
+from memories.search.embedder import confined
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -31,6 +32,8 @@ class Occasion:
     chat_id: UUID | None = None
     plain: bool = False
     path: str = ""  # of the file that is being worked on, where a program names one
+    withhold: bool = False  # what is for local models only
+    is_confined: bool = False  # the message itself is for them alone
     left_out: dict[str, int] = field(default_factory=dict)
 
     @cached_property
@@ -47,18 +50,22 @@ class Occasion:
 
     @cached_property
     def memory_scope(self) -> Scope:
-        return Scope(recall.spaces_in_reach(self.space, self.switches), Source.MEMORY)
+        spaces = recall.spaces_in_reach(self.space, self.switches)
+        return Scope(spaces, Source.MEMORY, withhold=self.withhold)
 
     @property
     def history_scope(self) -> Scope:
-        return Scope([self.space.pk], Source.MESSAGE, except_thread=self.chat_id)
+        return Scope(
+            [self.space.pk], Source.MESSAGE, except_thread=self.chat_id, withhold=self.withhold
+        )
 
     @cached_property
     def search(self) -> Search:
         return self.search_for(self.query)
 
     def search_for(self, query: str) -> Search:
-        return Search(query, self.memory_scope.spaces, self.now)
+        with confined(self.is_confined or self.space.local_only):
+            return Search(query, self.memory_scope.spaces, self.now)
 
     def items(self, layer: Layer, sources: Iterable[Given], turn: int | None) -> list[Item]:
         return [self.phrasing.item(layer, source, turn, self.message) for source in sources]

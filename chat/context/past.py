@@ -27,7 +27,7 @@ _ABOUT_ONESELF = re.compile(r"\b(?:i|my|we|our)\b|我|\b(?:is|are|was|were)\b", 
 def insights(occasion: Occasion, turn: int | None) -> list[Item]:
     if not (occasion.switches.reference_chat_history and occasion.budget.insights):
         return []
-    items = occasion.items(Layer.INSIGHTS, recall.insights(occasion.space.pk), turn)
+    items = occasion.items(Layer.INSIGHTS, recall.insights(occasion.history_scope), turn)
     return occasion.fit(items, occasion.budget.insights)
 
 

@@ -20,16 +20,16 @@ def choose(
     """What to add to `given`. Those that do not depend on the message go to `standing_at`."""
     if not occasion.switches.use_saved_memories:
         return []
-    spaces, room = occasion.memory_scope.spaces, occasion.budget.memories
+    scope, room = occasion.memory_scope, occasion.budget.memories
     # A token is four characters at most, so a store that cannot fit need not be read.
-    count, pinned, characters = recall.measure(spaces, longest=occasion.budget.item * 2)
+    count, pinned, characters = recall.measure(scope, longest=occasion.budget.item * 2)
     if not count:
         return []
     standing = []
     if characters // 4 + count * occasion.phrasing.overhead <= room:
-        standing = within(occasion.items(layer, recall.newest(spaces, count), standing_at), room)
+        standing = within(occasion.items(layer, recall.newest(scope, count), standing_at), room)
     if len(standing) < count:
-        pins = recall.newest(spaces, min(pinned, room // SMALLEST_ITEM))
+        pins = recall.newest(scope, min(pinned, room // SMALLEST_ITEM))
         # Pins must not crowd out the memory that is asked about.
         standing = within(occasion.items(layer, pins, standing_at), room * 2 // 3)
     relevant: list[Item] = []
@@ -56,4 +56,4 @@ def _closest(occasion: Occasion) -> list[Memory]:
     )
     if found or (occasion.plain and not cues.looks_back(occasion.message)):
         return found
-    return recall.newest(occasion.memory_scope.spaces, limit)
+    return recall.newest(occasion.memory_scope, limit)

@@ -26,7 +26,7 @@ def search_memories(occasion: Occasion, query: str) -> Found:
     search, scope = occasion.search_for(query), occasion.memory_scope
     memories = recall.relevant(search, scope, MEMORIES_FOUND)
     if not memories and not search.query.terms:  # "What do you know about me?"
-        memories = recall.newest(scope.spaces, MEMORIES_FOUND)
+        memories = recall.newest(scope, MEMORIES_FOUND)
     items = occasion.items(Layer.MEMORIES, memories, occasion.turn)
     return Found("search_memories", query, occasion.fit(items, occasion.budget.memories))
 

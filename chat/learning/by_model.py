@@ -6,7 +6,6 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
-from django.conf import settings
 from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from accounts.text import storable
@@ -14,7 +13,7 @@ from chat.context.items import inert
 from chat.learning import excerpts
 from chat.learning.candidates import Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
-from memories.llm import structured
+from memories.connections.choosing import Learner
 from memories.models import Belonging, Kind, Memory
 from memories.search.passages import is_question, sentences
 from memories.search.terms import terms
@@ -76,7 +75,7 @@ class Answer(BaseModel):
     retract: list[Any] | None = None
 
 
-def extract(excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
+def extract(learner: Learner, excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
     lines = [line for line in excerpt.lines if line.text and not excerpts.was_carried_out(line)]
     if not any(line.message.by_user for line in lines):
         return Findings()
@@ -90,7 +89,7 @@ def extract(excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
     instructions = INSTRUCTIONS.format(
         avoided=f" Keep nothing about: {avoided}." if avoided else ""
     )
-    answer = structured.ask(settings.CHAT_CONNECTION, instructions, material, Answer)
+    answer = learner.ask(instructions, material, Answer)
     candidates = (_verified(item, excerpt, lines) for item in answer.memories[:MOST])
     numbers = {str(number) for number in answer.retract or []}
     retracted = [memory for n, memory in enumerate(learned, start=1) if str(n) in numbers]

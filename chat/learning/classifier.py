@@ -14,14 +14,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from django.conf import settings
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 
 from memories.fitting import fitted
 from memories.models import Kind
-from memories.search.embedder import Embedder, site_embedder
+from memories.search.embedder import Embedder, has_embedder, site_embedder
 from memories.search.terms import UNSPACED, terms
 from memories.statements import cues
 
@@ -51,7 +50,7 @@ class _Fitted:
 def judge(sentences: Sequence[str]) -> list[Verdict]:
     if not sentences:
         return []
-    embedder = site_embedder() if settings.EMBEDDER else None
+    embedder = site_embedder() if has_embedder() else None
     rows = _features(embedder)(sentences)
     model = fitted(_fit, EXAMPLES, embedder, rows.shape[1])
     distances = model.keeps.decision_function(rows) - model.margin

@@ -10,6 +10,7 @@ from chat.context.items import inert
 from chat.learning import own_words
 from chat.models import UNFINISHED, Conversation, Message, Notice
 from memories import subjects
+from memories.connections.choosing import Learner
 from memories.llm import tokens
 from memories.masking import mask
 from memories.search.passages import sentences
@@ -50,13 +51,16 @@ class Excerpt:
         return f"{line.message.role.title()} ({sent:%a %Y-%m-%d}): {text}"
 
 
-def after(conversation: Conversation, position: int, switches: Switches) -> Excerpt:
+def after(
+    conversation: Conversation, position: int, switches: Switches, learner: Learner | None
+) -> Excerpt:
     messages = conversation.messages.prefetch_related("notices")
     ahead = list(messages.filter(position__gt=position)[: MOST_MESSAGES + 1])
     if ahead and ahead[-1].state in UNFINISHED:
         ahead.pop()  # its end will queue the job again
     before = list(messages.filter(position__lte=position).reverse()[:LEAD])[::-1]
-    room = min(MOST_TOKENS, settings.CHAT_CONNECTION.window // 4)
+    reader = learner.connection if learner else settings.CHAT_CONNECTION
+    room = min(MOST_TOKENS, reader.window // 4)
     lines, through = as_lines(before, room), position
     for message in ahead[:MOST_MESSAGES]:
         new = as_lines([message], room, lines[-1] if lines else None)

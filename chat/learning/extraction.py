@@ -1,14 +1,15 @@
 """Learns from the next stretch of a chat, with whichever extractor the site has."""
 
 from dataclasses import replace
+from functools import partial
 from uuid import UUID
 
-from django.conf import settings
 from django.utils import timezone
 
+from chat import locality
 from chat.learning import by_model, excerpts, local, own_words
 from chat.learning.candidates import Candidate, Extractor, Findings
-from chat.learning.steps import Step, locked
+from chat.learning.steps import Step, learner_for, locked
 from chat.models import Citation, Conversation, Job, Notice
 from memories import conflicts, lifecycle, saving, subjects, tombstones
 from memories.masking import MASK, mask
@@ -23,6 +24,8 @@ from memories.models import (
     Origin,
     Status,
 )
+from memories.search import restatements
+from memories.search.restatements import Statement
 from memories.statements.claims import Relation
 from memories.statements.relations import relate
 from memories.statements.timing import timing_of
@@ -38,9 +41,10 @@ def step(job: Job, conversation: Conversation) -> Step:
         last = conversation.messages.values_list("position", flat=True).last()
         Job.objects.filter(pk=job.pk, through=job.through).update(through=last or 0)
         return Step()
-    excerpt = excerpts.after(conversation, job.through, switches)
+    learner = learner_for(job)
+    excerpt = excerpts.after(conversation, job.through, switches, learner)
     excerpt = replace(excerpt, lead=_learnable(excerpt.lead), lines=_learnable(excerpt.lines))
-    extract: Extractor = by_model.extract if settings.CAPABLE_MODEL else local.extract
+    extract: Extractor = partial(by_model.extract, learner) if learner else local.extract
     findings = _allowed(extract(excerpt, _learned(conversation, job.through)), switches)
     with locked(job, switches) as is_current:
         unmoved = Job.objects.filter(pk=job.pk, through=job.through)
@@ -103,11 +107,11 @@ def _store(job: Job, candidate: Candidate, switches: Switches) -> bool:
     """True if the space has a new memory for it."""
     draft, message = _draft(job, candidate, switches), candidate.message
     if ended := _ended_since(draft):
-        Citation.objects.get_or_create(memory=ended, message=message)
+        locality.cite(ended, message)
         return False
     at_once = switches.learning == Learning.AUTOMATIC and not _needs_a_look(draft, candidate)
     memory, is_new = saving.add(draft, Event.LEARNED if at_once else Event.SUGGESTED)
-    _, newly_cited = Citation.objects.get_or_create(memory=memory, message=message)
+    newly_cited = locality.cite(memory, message)
     if is_new:
         message.notices.create(space_id=job.space_id, kind=Notice.Kind.LEARNED, memory=memory)
     elif newly_cited:
@@ -137,9 +141,23 @@ def _draft(job: Job, candidate: Candidate, switches: Switches) -> Memory:
         quote=candidate.quote,
         rationale=mask(candidate.rationale).replace(MASK, "…"),
         confirmed=False,
+        local_only=_could_give_away(job, candidate),
         said_at=said_at,
         valid_from=timing.valid_from,
         expires_at=timing.expires_at,
+    )
+
+
+def _could_give_away(job: Job, candidate: Candidate) -> bool:
+    """In a withheld chat: it shares a local memory's message or words, or a reply led to it."""
+    if not (job.conversation and job.conversation.local_only):
+        return False
+    roots = locality.roots(job.space.owner_id)
+    statements = [Statement.of(content) for content in roots.values_list("content", flat=True)]
+    return (
+        candidate.content not in candidate.message.content
+        or roots.filter(citations__message=candidate.message).exists()
+        or restatements.any_in(statements, candidate.content)
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
-from django.conf import settings
+from django.db.models import QuerySet
 from django.db.models.functions import Left
 from pydantic import BaseModel
 
@@ -15,11 +15,12 @@ from accounts.text import storable
 from chat import commands
 from chat.context.items import inert
 from chat.learning import classifier, own_words, themes
-from chat.learning.steps import Step, locked
+from chat.learning.steps import Step, learner_for, locked
 from chat.learning.themes import Remark, Theme
-from chat.models import Citation, Job, Message, Role
+from chat.models import Citation, Conversation, Job, Message, Role
 from memories import lifecycle, saving, subjects, tombstones
-from memories.llm import structured
+from memories.connections import choosing
+from memories.connections.choosing import Learner
 from memories.masking import mask
 from memories.models import IS_INSIGHT, Event, Kind, Memory, Origin, Space, Status
 from memories.search.terms import UNSPACED, terms
@@ -51,7 +52,8 @@ def step(job: Job) -> Step:
     if not switches.reference_chat_history:
         return Step()
     found = _allowed(themes.find(_remarks(space), _dismissed(space)), switches)[:MOST_INSIGHTS]
-    texts = _by_model(found) if found and settings.CAPABLE_MODEL else list(map(_plainly, found))
+    learner = _learner(job, found)
+    texts = _by_model(learner, found) if learner else list(map(_plainly, found))
     barred = subjects.touching(switches.never_learn, list(filter(None, texts)))
     with locked(job, switches) as is_current:
         read = {remark.message.pk for theme in found for remark in theme.remarks}
@@ -64,6 +66,21 @@ def step(job: Job) -> Step:
         for text, theme in wanted.items():
             _store(space, text, theme)
         return Step(found=len(wanted))
+
+
+def _learner(job: Job, found: Sequence[Theme]) -> Learner | None:
+    """Whoever picked a local model for a chat does not expect a remote one to read it."""
+    if not (found and (learner := learner_for(job))):
+        return None
+    if learner.connection.endpoint.is_local:
+        return learner
+    local = [one.label for one in choosing.offered() if one.endpoint.is_local]
+    return None if _chats_of(found).filter(model__in=local).exists() else learner
+
+
+def _chats_of(found: Sequence[Theme]) -> QuerySet[Conversation]:
+    ids = {remark.message.conversation_id for theme in found for remark in theme.remarks}
+    return Conversation.objects.filter(pk__in=ids)
 
 
 def _as_remarks(messages: Iterable[Any]) -> list[Remark]:
@@ -128,12 +145,12 @@ def _plainly(theme: Theme) -> str:
     return f"A recurring subject: {', '.join(theme.keywords)}. For example: “{example}”"
 
 
-def _by_model(found: Sequence[Theme]) -> list[str]:
+def _by_model(learner: Learner, found: Sequence[Theme]) -> list[str]:
     material = "\n\n".join(
         "\n".join([f"Group {number}:", *(f"- {inert(r.text)}" for r in _evidence(theme))])
         for number, theme in enumerate(found, start=1)
     )
-    written = structured.ask(settings.CHAT_CONNECTION, INSTRUCTIONS, material, Answer).insights
+    written = learner.ask(INSTRUCTIONS, material, Answer).insights
     texts = (written.get(str(number)) for number in range(1, len(found) + 1))
     return [mask(storable(t).strip())[:LONGEST] if isinstance(t, str) else "" for t in texts]
 
@@ -146,6 +163,7 @@ def _store(space: Space, text: str, theme: Theme) -> None:
         "rationale": f"You brought this up in {theme.chats} chats.",
         "valid_from": min(times),
         "said_at": max(times),
+        "local_only": _chats_of([theme]).filter(local_only=True).exists(),
     }
     draft = Memory(
         space=space, content=text, kind=Kind.INSIGHT, origin=Origin.INFERRED, confirmed=False

@@ -1,13 +1,16 @@
 """Gives each new memory a second look against those nearest to it in meaning."""
 
-from django.conf import settings
+from functools import partial
+
 from django.utils import timezone
 
-from chat.learning.steps import Step, locked
+from chat import locality
+from chat.learning.steps import Step, learner_for, locked
 from chat.models import Job
 from memories import conflicts, recall
 from memories.judges import by_meaning, by_model
 from memories.models import Memory
+from memories.search.embedder import embedder_is_remote, has_embedder
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -23,9 +26,10 @@ def step(job: Job) -> Step:
     waiting = Memory.objects.filter(space=job.space, unjudged=True)
     batch = list(waiting.order_by("said_at")[:AT_ONCE])
     # With memories switched off, none is shown to a model.
-    by_a_model = settings.CAPABLE_MODEL and switches.use_saved_memories
-    judge = by_model.judge if by_a_model else by_meaning.judge
-    pairs = _pairs(batch) if by_a_model or settings.EMBEDDER else []
+    learner = learner_for(job) if switches.use_saved_memories else None
+    judge = partial(by_model.judge, learner) if learner else by_meaning.judge
+    withhold = embedder_is_remote() or bool(learner and not learner.connection.endpoint.is_local)
+    pairs = _pairs(batch, withhold) if learner or has_embedder() else []
     verdicts = judge([(older.content, newer.content) for older, newer in pairs]) if pairs else []
     with locked(job, switches) as is_current:
         if not is_current:
@@ -35,15 +39,18 @@ def step(job: Job) -> Step:
             still = Memory.objects.current().filter(space=job.space).in_bulk([m.pk for m in pair])
             if relation and len(still) == 2:
                 conflicts.resolve(*conflicts.in_order(*(still[m.pk] for m in pair)), relation)
+                locality.mark_sources(pair)
                 found += 1
         waiting.filter(pk__in=[memory.pk for memory in batch]).update(unjudged=False)
         return Step(found, more=waiting.exists())
 
 
-def _pairs(batch: list[Memory]) -> list[tuple[Memory, Memory]]:
+def _pairs(batch: list[Memory], withhold: bool) -> list[tuple[Memory, Memory]]:
     pairs = {}
     for memory in recall.current_memories([memory.pk for memory in batch]).values():
-        scope = Scope([memory.space_id], Source.MEMORY)
+        if withhold and memory.local_only:
+            continue
+        scope = Scope([memory.space_id], Source.MEMORY, withhold=withhold)
         search = Search(memory.content, scope.spaces, timezone.now())
         for other in recall.relevant(search, scope, NEAREST + 1):
             if other != memory and len(other.content) <= LONGEST:

@@ -13,11 +13,12 @@ from django.utils import timezone
 from chat import jobs, turns
 from chat.learning import extraction, insights, judging, summarising
 from chat.learning.claims import Claims
-from chat.learning.steps import Step
+from chat.learning.steps import Step, is_confined
 from chat.models import Job, Message, State
 from memories.llm.connection import ModelError, ModelNotReady
 from memories.models import Memory
 from memories.search import vectors
+from memories.search.embedder import confined
 
 logger = logging.getLogger(__name__)
 
@@ -105,14 +106,15 @@ def _run(job_id: UUID) -> bool:
     if row.filter(attempts__gte=MOST_ATTEMPTS).update(state=Job.State.FAILED, error=CUT_SHORT):
         return False
     row.update(state=Job.State.RUNNING, attempts=F("attempts") + 1)
-    job = row.select_related("space__owner", "conversation").first()
+    job = row.select_related("space__owner", "space__project", "conversation").first()
     if job is None:
         return False
     # A new message sets it waiting again, and that must stand whatever becomes of this step.
     running, now = row.filter(state=Job.State.RUNNING), timezone.now()
     calm = {"urgency": Job.Urgency.WHEN_DUE}
     try:
-        step = _step(job)
+        with confined(is_confined(job)):
+            step = _step(job)
     except ModelNotReady as error:
         row.update(
             state=Job.State.WAITING, error=error, attempts=0, due_at=now + MODEL_WAIT, **calm

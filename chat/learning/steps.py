@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from accounts.access import Actor
-from chat.models import Job
+from chat.models import Conversation, Job
 from memories.access import lock_writes
+from memories.connections.choosing import Learner
 from memories.switches import Switches, switches_for
 
 
@@ -16,6 +17,19 @@ from memories.switches import Switches, switches_for
 class Step:
     found: int = 0
     more: bool = False
+
+
+def is_confined(job: Job) -> bool:
+    """Whether the job reads anything that is for local models only."""
+    if job.space.local_only or (job.conversation and job.conversation.local_only):
+        return True
+    withheld = Conversation.objects.filter(space=job.space, local_only=True)
+    return job.kind == Job.Kind.INSIGHTS and withheld.exists()
+
+
+def learner_for(job: Job) -> Learner | None:
+    name = job.conversation.model if job.conversation else ""
+    return Learner.of(job.space, name, local_only=is_confined(job))
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from django.conf import settings
 from pydantic import BaseModel
 
 from accounts.text import storable
@@ -10,10 +9,10 @@ from chat import jobs, summaries
 from chat.context.items import inert
 from chat.learning import excerpts, extractive
 from chat.learning.excerpts import Excerpt, Line
-from chat.learning.steps import Step, locked
+from chat.learning.steps import Step, learner_for, locked
 from chat.models import SUMMARY_LIMIT, Conversation, Job, Summary
 from memories import subjects
-from memories.llm import structured
+from memories.connections.choosing import Learner
 from memories.masking import mask
 from memories.search.passages import sentences
 from memories.switches import switches_for
@@ -44,13 +43,14 @@ def step(job: Job, conversation: Conversation) -> Step:
     if before and before.edited:
         jobs.note_activity(job.space_id)
         return Step()
-    excerpt = excerpts.after(conversation, before.through if before else 0, switches)
+    learner = learner_for(job)
+    excerpt = excerpts.after(conversation, before.through if before else 0, switches, learner)
     title, content = (before.title, before.content) if before else ("", "")
     # A "remember …" lives on as its memory, which can be corrected or switched off.
     if lines := [line for line in excerpt.lines if line.text and not line.is_command]:
         room = min(SHORTEST + 8 * excerpt.through, LONGEST)
-        if settings.CAPABLE_MODEL:
-            title, content = _by_model(excerpt, lines, content, room)
+        if learner:
+            title, content = _by_model(learner, excerpt, lines, content, room)
         else:
             content = extractive.summarise(content, lines, room)
     with locked(job, switches) as is_current:
@@ -66,11 +66,12 @@ def _state(summary: Summary | None) -> object:
     return summary and (summary.pk, summary.edited, summary.through)
 
 
-def _by_model(excerpt: Excerpt, lines: Sequence[Line], so_far: str, room: int) -> tuple[str, str]:
+def _by_model(
+    learner: Learner, excerpt: Excerpt, lines: Sequence[Line], so_far: str, room: int
+) -> tuple[str, str]:
     never = excerpt.switches.never_learn
     avoided = f" Leave out everything about: {'; '.join(never)}." if never else ""
-    answer = structured.ask(
-        settings.CHAT_CONNECTION,
+    answer = learner.ask(
         INSTRUCTIONS.format(words=room // 2, avoided=avoided),
         f"Summary so far:\n{inert(so_far) or '(none)'}\n\nTurns since:\n{excerpt.in_words(lines)}",
         Answer,

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from django.conf import settings
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from chat.learning import classifier
 from chat.models import Message
 from memories.llm.embedding import Vectors
-from memories.search.embedder import site_embedder
+from memories.search.embedder import has_embedder, site_embedder
 from memories.search.terms import UNSPACED, terms
 
 FEWEST_CHATS = 3
@@ -72,7 +71,7 @@ def find(remarks: Sequence[Remark], unwanted: Sequence[Sequence[Remark]] = ()) -
     groups = [kept for group in unwanted if (kept := [one for one in group if one.words])]
     vectors = _vectors([*remarks, *(remark for group in groups for remark in group)])
     own, *others = np.split(vectors, np.cumsum([len(remarks), *map(len, groups)])[:-1])
-    alike = ALIKE if settings.EMBEDDER else ALIKE_BY_WORDS
+    alike = ALIKE if has_embedder() else ALIKE_BY_WORDS
     clustering = AgglomerativeClustering(
         None, metric="precomputed", linkage="average", distance_threshold=1 - alike
     )
@@ -93,7 +92,7 @@ def _vectors(remarks: Sequence[Remark]) -> Vectors:
     """Of the subject words alone. Whole sentences cluster by their form: all the "how do I"s."""
     counted = TfidfVectorizer(analyzer=lambda remark: list(remark.words), max_features=4000)
     by_words = counted.fit_transform(remarks).astype(np.float32).toarray()
-    if not settings.EMBEDDER:
+    if not has_embedder():
         return np.asarray(by_words)
     embedder = site_embedder()
     texts = [" ".join(r.words.values()) if r.text.isascii() else r.text for r in remarks]

@@ -4,16 +4,17 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import template
-from django.conf import settings
 from django.core.paginator import Page, Paginator
 
 from accounts import text_files
 from accounts.access import visible_projects
 from accounts.pages import actor_of
 from chat import attachments, conversations, markdown, receipts, sources
-from chat.models import Message, Receipt
+from chat.models import Conversation, Message, Receipt
+from chat.views.chats import LAST_MODEL
 from chat.views.sidebar import listing
-from memories.models import Memory
+from memories.connections import choosing
+from memories.models import Memory, Space
 
 REPLIES_LISTED = 20
 
@@ -45,10 +46,19 @@ def limits() -> dict[str, int]:
     }
 
 
-@register.simple_tag
-def chat_model() -> dict[str, Any]:
-    connection = settings.CHAT_CONNECTION
-    return {"connection": connection, "status": connection.endpoint.status()}
+@register.simple_tag(takes_context=True)
+def chat_model(context: template.Context, space: Space, chat: Conversation | str) -> dict[str, Any]:
+    """For a new chat, the model that was last picked, where that can be used."""
+    local_only = chat.is_confined if isinstance(chat, Conversation) else space.local_only
+    choices = [one for one in choosing.offered() if one.endpoint.is_local or not local_only]
+    last = context["request"].session.get(LAST_MODEL)
+    usable = last if last in {one.label for one in choices} else ""
+    state: dict[str, Any] = {"local_only": local_only, "choices": choices}
+    try:
+        name = chat.model if isinstance(chat, Conversation) else usable
+        return state | {"connection": choosing.choose(name, local_only=local_only)}
+    except choosing.Unavailable as error:
+        return state | {"problem": error.messages[0]}
 
 
 @register.filter

@@ -11,21 +11,25 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.pages import Request, actor_of, cleaned, go_to
-from chat import attachments, conversations, sources, turns
+from chat import attachments, confining, conversations, locality, sources, turns
 from chat.access import get_attachment, get_conversation, get_message
 from chat.forms import NewChatForm, TranscriptForm
 from chat.models import Conversation, Message, Role
 from memories import recall
 from memories.access import get_space
+from memories.connections import choosing
 from memories.switches import switches_for
 
 PAGE = 100  # messages
+LAST_MODEL = "model"  # in the session
 
 
 @require_safe
 def home(request: Request) -> HttpResponse:
     actor, options = actor_of(request), cleaned(NewChatForm(request.GET))
     space = get_space(actor, options["project"])
+    if options["model"] and request.htmx:
+        request.session[LAST_MODEL] = options["model"]
     context = {
         "space": space,
         "temporary": options["temporary"],
@@ -41,10 +45,12 @@ def start(request: Request) -> HttpResponse:
     files = attachments.read_uploads(request.FILES.getlist("files"))
     content = conversations.checked_content(_content(request), required=not files)
     language = re.match(r"[a-zA-Z]{2,3}(-\w{2,8})?", request.headers.get("Accept-Language", ""))
+    choosing.choose(options["model"], local_only=get_space(actor, options["project"]).local_only)
     conversation = conversations.start(
         actor,
         options["project"],
         temporary=options["temporary"],
+        model=options["model"],
         language=language[0] if language else "",
         device=_device(request.headers.get("User-Agent", "")),
     )
@@ -117,6 +123,23 @@ def rename(request: Request, chat_id: UUID) -> HttpResponse:
         return render(request, "chat/_rename.html", {"chat": get_conversation(actor, chat_id)})
     conversation = conversations.rename(actor, chat_id, request.POST.get("title", ""))
     return go_to(request, conversation.get_absolute_url())
+
+
+@require_POST
+def pick_model(request: Request, chat_id: UUID) -> HttpResponse:
+    if "release" in request.POST:
+        conversation = locality.release_chat(actor_of(request), chat_id)
+    else:
+        model = request.session[LAST_MODEL] = cleaned(NewChatForm(request.POST))["model"]
+        conversation = conversations.pick_model(actor_of(request), chat_id, model)
+    context = {"conversation": conversation, "space": conversation.space}
+    return render(request, "chat/_model.html", context)
+
+
+@require_POST
+def confine_memory(request: Request, memory_id: UUID) -> HttpResponse:
+    memory = confining.set_local_only(actor_of(request), memory_id, "local_only" in request.POST)
+    return go_to(request, memory.get_absolute_url())
 
 
 @require_safe

@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from django.conf import settings
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -20,6 +20,8 @@ from chat.database import briefly
 from chat.models import Message, Notice, Receipt, State
 from chat.replies import CHECKPOINT_SECONDS, Writer
 from memories import review
+from memories.connections.choosing import Unavailable
+from memories.llm import builtin
 from memories.models import Status
 
 FRAME_SECONDS = 0.06
@@ -35,8 +37,7 @@ async def _frames(actor: Actor, reply: Message) -> AsyncIterator[str]:
     """Write the reply; or, after a reload or in a second tab, follow whoever is writing it."""
     try:
         while (reply := await briefly(_current, actor, reply.pk)).unfinished:
-            status = settings.CHAT_CONNECTION.endpoint.status()
-            if reply.state == State.PENDING and status.state == "starting":
+            if reply.state == State.PENDING and (status := await briefly(_starting, reply)):
                 yield events.event("waiting", text=f"{status}. Your answer will follow.")
             elif writer := await Writer.start(actor, reply.pk):
                 async for frame in _written(writer):
@@ -72,6 +73,13 @@ def _current(actor: Actor, reply_id: UUID) -> Message:
         turns.finish(actor, reply_id, State.FAILED, error=turns.INTERRUPTED)
         reply.refresh_from_db()
     return reply
+
+
+def _starting(reply: Message) -> builtin.Status | None:
+    with suppress(Unavailable):  # the writer reports it
+        if (status := reply.conversation.connection().endpoint.status()).state == "starting":
+            return status
+    return None
 
 
 def _displayed(message_id: UUID) -> dict[str, Any]:

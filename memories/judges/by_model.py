@@ -4,10 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from django.conf import settings
 from pydantic import BaseModel
 
-from memories.llm import structured
+from memories.connections.choosing import Learner
 from memories.statements.claims import Relation
 
 INSTRUCTIONS = """\
@@ -28,11 +27,11 @@ class Answer(BaseModel):
     verdicts: dict[str, Any]
 
 
-def judge(pairs: Sequence[tuple[str, str]]) -> list[Relation]:
+def judge(learner: Learner, pairs: Sequence[tuple[str, str]]) -> list[Relation]:
     material = "\n".join(
         f"{number}. {json.dumps({'older': old, 'newer': new}, ensure_ascii=False)}"
         for number, (old, new) in enumerate(pairs, start=1)
     )
-    verdicts = structured.ask(settings.CHAT_CONNECTION, INSTRUCTIONS, material, Answer).verdicts
+    verdicts = learner.ask(INSTRUCTIONS, material, Answer).verdicts
     words = (str(verdicts.get(str(number))).upper() for number in range(1, len(pairs) + 1))
     return [Relation.__members__.get(word, Relation.COEXISTS) for word in words]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from memories.llm import builtin
 
@@ -32,6 +33,24 @@ PRESETS = {
 }
 
 
+SMALLEST_WINDOW = 2048
+
+
+def is_address(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        is_http = parts.scheme in {"http", "https"} and text.isprintable() and " " not in text
+        return is_http and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def looks_local(provider: str, base_url: str, model: str) -> bool:
+    """Loopback alone proves nothing: a gateway listens there too, and Ollama can relay."""
+    here = urlsplit(base_url).hostname in {"localhost", "127.0.0.1", "::1"}
+    return here and provider in {"ollama", "lmstudio"} and not model.endswith("cloud")
+
+
 @dataclass(frozen=True)
 class Endpoint:
     model: str
@@ -39,6 +58,11 @@ class Endpoint:
     api_key: str = field(default="", repr=False)
     # Where a built-in model's server publishes its address, which changes at every start.
     status_file: Path | None = None
+    local: bool = False  # the site's admin vouches that what it is sent stays with them
+
+    @property
+    def is_local(self) -> bool:
+        return self.local or self.status_file is not None
 
     def status(self) -> builtin.Status:
         if self.status_file:
@@ -59,6 +83,7 @@ class Connection:
     window: int
     tools: bool
     timeout: float = 120  # seconds of silence
+    name: str = ""  # of one that was added on the Models page
 
     @property
     def is_builtin(self) -> bool:
@@ -70,7 +95,7 @@ class Connection:
 
     @property
     def label(self) -> str:
-        return self.endpoint.model.rsplit("/", 1)[-1].removesuffix(".gguf")
+        return self.name or self.endpoint.model.rsplit("/", 1)[-1].removesuffix(".gguf")
 
     @property
     def reply_tokens(self) -> int:

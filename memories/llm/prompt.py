@@ -23,3 +23,11 @@ class Tool:
     description: str
     parameters: dict[str, Any]  # a JSON schema
     run: Callable[[dict[str, Any]], Awaitable[str]]
+
+
+@dataclass
+class Spent:
+    """Tokens, as the server counted them; or estimated, where it does not say."""
+
+    read: int = 0
+    written: int = 0

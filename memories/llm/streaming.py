@@ -12,15 +12,19 @@ from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
-from memories.llm import providers
+from memories.llm import providers, tokens
 from memories.llm.connection import Connection, ModelError
-from memories.llm.prompt import Prompt, Tool
+from memories.llm.prompt import Prompt, Spent, Tool
 
 MOST_TOOL_ROUNDS = 5
 
 
 async def answer(
-    connection: Connection, prompt: Prompt, write: Callable[[str], None], tools: Sequence[Tool] = ()
+    connection: Connection,
+    prompt: Prompt,
+    write: Callable[[str], None],
+    tools: Sequence[Tool] = (),
+    spent: Spent | None = None,
 ) -> bool:
     """Pass the answer to `write` piece by piece. False if it ran into the length limit."""
     history = _to_messages(prompt)
@@ -31,8 +35,10 @@ async def answer(
     parameters = ModelRequestParameters(function_tools=definitions)
     async with providers.opened(connection) as model:
         for _ in range(MOST_TOOL_ROUNDS + 1):
-            async with _named_failures(connection):
-                response = await _stream_once(model, history, parameters, write, connection.timeout)
+            async with named_failures(connection):
+                response = await _stream_once(
+                    model, history, parameters, write, connection.timeout, spent or Spent()
+                )
             if not response.tool_calls:
                 return response.finish_reason != "length"
             if response.text:
@@ -48,20 +54,37 @@ async def _stream_once(
     parameters: ModelRequestParameters,
     write: Callable[[str], None],
     patience: float,
+    spent: Spent,
 ) -> ai.ModelResponse:
     # A socket's timeout is not enough: a stuck server may go on sending keep-alive comments.
     async with (
         asyncio.timeout(patience) as deadline,
         model_request_stream(model, history, model_request_parameters=parameters) as stream,
     ):
-        async for event in stream:
-            deadline.reschedule(asyncio.get_running_loop().time() + patience)
-            match event:  # reasoning arrives as other kinds of part, and is dropped
-                case ai.PartStartEvent(part=ai.TextPart(content=text)):
-                    write(text)
-                case ai.PartDeltaEvent(delta=ai.TextPartDelta(content_delta=text)):
-                    write(text)
-        return stream.get()
+        try:
+            async for event in stream:
+                deadline.reschedule(asyncio.get_running_loop().time() + patience)
+                match event:  # reasoning arrives as other kinds of part, and is dropped
+                    case ai.PartStartEvent(part=ai.TextPart(content=text)):
+                        write(text)
+                    case ai.PartDeltaEvent(delta=ai.TextPartDelta(content_delta=text)):
+                        write(text)
+            return stream.get()
+        finally:  # an answer that was stopped has been paid for too
+            count(history, stream.get(), spent)
+
+
+def count(history: Sequence[ai.ModelMessage], response: ai.ModelResponse, spent: Spent) -> None:
+    def estimate(*messages: ai.ModelMessage) -> int:
+        parts = (part for message in messages for part in message.parts)
+        return sum(tokens.count(_text_of(part)) for part in parts)
+
+    spent.read += response.usage.input_tokens or estimate(*history)
+    spent.written += response.usage.output_tokens or estimate(response)
+
+
+def _text_of(part: object) -> str:
+    return str(getattr(part, "content", "")).encode(errors="replace").decode()
 
 
 async def _run_tool(tools: Sequence[Tool], call: ai.ToolCallPart) -> ai.ToolReturnPart:
@@ -97,7 +120,7 @@ _CAUSES: list[tuple[type[Exception] | tuple[type[Exception], ...], str]] = [
     ),
     (
         exceptions.ModelAuthenticationError,
-        "The model's server refused the API key{status}. Check MEMORYHUB_CHAT_API_KEY",
+        "The model's server refused the API key{status}. Check {API_KEY}",
     ),
     (exceptions.ModelQuotaExceededError, "The model's account is out of credit{status}"),
     (
@@ -107,17 +130,15 @@ _CAUSES: list[tuple[type[Exception] | tuple[type[Exception], ...], str]] = [
     (
         exceptions.ModelContextWindowExceededError,
         "This chat is too long for the model{status}. Start a new one, "
-        "or set MEMORYHUB_CHAT_WINDOW to the model's real window",
+        "or set {WINDOW} to the model's real window",
     ),
     (
         exceptions.ModelNotFoundError,
-        "The model's server does not know {model}{status}. "
-        "Check MEMORYHUB_CHAT_MODEL and MEMORYHUB_CHAT_BASE_URL",
+        "The model's server does not know {model}{status}. Check {MODEL} and {BASE_URL}",
     ),
     (
         exceptions.ModelRequestRejectedError,
-        "The model's server rejected the request{status}. "
-        "If the model has no tools, set MEMORYHUB_CHAT_TOOLS=false",
+        "The model's server rejected the request{status}. If the model has no tools, {NO_TOOLS}",
     ),
     (exceptions.ModelHTTPError, "The model's server failed{status}. Try again"),
     (
@@ -132,8 +153,20 @@ _CAUSES: list[tuple[type[Exception] | tuple[type[Exception], ...], str]] = [
 ]
 
 
+_ON_THE_PAGE = {
+    "API_KEY": "its key under Settings → Models",
+    "WINDOW": "its window under Settings → Models",
+    "MODEL": "its name",
+    "BASE_URL": "address under Settings → Models",
+    "NO_TOOLS": "untick them under Settings → Models",
+}
+_VARIABLES = {name: f"MEMORYHUB_CHAT_{name}" for name in _ON_THE_PAGE} | {
+    "NO_TOOLS": "set MEMORYHUB_CHAT_TOOLS=false"
+}
+
+
 @asynccontextmanager
-async def _named_failures(connection: Connection) -> AsyncIterator[None]:
+async def named_failures(connection: Connection) -> AsyncIterator[None]:
     """The server's own words are left out: they may quote the key or the prompt."""
     try:
         yield
@@ -143,5 +176,6 @@ async def _named_failures(connection: Connection) -> AsyncIterator[None]:
             raise
         code = getattr(error, "status_code", None)
         status = f" (error {code})" if code else ""
-        message = cause.format(timeout=connection.timeout, status=status, model=connection.label)
+        facts = {"timeout": connection.timeout, "status": status, "model": connection.label}
+        message = cause.format(**facts, **(_ON_THE_PAGE if connection.name else _VARIABLES))
         raise ModelError(f"{message}.") from error

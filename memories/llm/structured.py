@@ -11,7 +11,7 @@ from asgiref.sync import async_to_sync
 
 from memories.llm import streaming
 from memories.llm.connection import Connection, ModelError
-from memories.llm.prompt import Prompt, Turn
+from memories.llm.prompt import Prompt, Spent, Turn
 
 PATIENCE = 300  # seconds for one whole answer
 LONGEST_ANSWER = 60_000  # characters
@@ -23,17 +23,25 @@ Answer = TypeVar("Answer", bound=pydantic.BaseModel)
 _THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL)
 
 
-def ask(connection: Connection, instructions: str, material: str, shape: type[Answer]) -> Answer:
+def ask(
+    connection: Connection,
+    instructions: str,
+    material: str,
+    shape: type[Answer],
+    spent: Spent | None = None,
+) -> Answer:
     """The model gets one chance to repair an answer that cannot be read."""
     turns = [Turn("user", material)]
-    answer = async_to_sync(_complete)(connection, Prompt(instructions, turns))
+    answer = async_to_sync(_complete)(connection, Prompt(instructions, turns), spent)
     try:
         return parse(answer, shape)
     except ValueError as error:
         shown = _THINKING.sub("", answer).strip()[:2000] or "(nothing)"
         turns += [Turn("assistant", shown), Turn("user", REPAIR.format(error))]
     try:
-        return parse(async_to_sync(_complete)(connection, Prompt(instructions, turns)), shape)
+        return parse(
+            async_to_sync(_complete)(connection, Prompt(instructions, turns), spent), shape
+        )
     except ValueError:
         raise ModelError("The model's answer could not be read, even on a second try.") from None
 
@@ -61,11 +69,11 @@ def _objects(text: str) -> Iterator[Any]:
         start = text.find("{", end)
 
 
-async def _complete(connection: Connection, prompt: Prompt) -> str:
+async def _complete(connection: Connection, prompt: Prompt, spent: Spent | None) -> str:
     pieces: list[str] = []
     try:
         async with asyncio.timeout(PATIENCE):
-            await streaming.answer(connection, prompt, pieces.append)
+            await streaming.answer(connection, prompt, pieces.append, spent=spent)
     except TimeoutError:
         raise ModelError(f"The model took over {PATIENCE} seconds to answer.") from None
     return "".join(pieces)[-LONGEST_ANSWER:]

@@ -43,4 +43,6 @@ def get_book(actor: Actor, project_id: UUID | None = None, team_id: UUID | None 
 
 def get_rule(actor: Actor, rule_id: UUID) -> Rule:
     rules = Rule.objects.filter(team__memberships__user=actor.user)
+    if limit := actor.project_limit:
+        rules = rules.filter(Q(project=None) | Q(project=limit), team__projects=limit)
     return one(rules.select_related("team", "project", "author"), rule_id)

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from memories.connections import choosing
 from memories.llm import tokens
 from memories.llm.connection import Connection, ModelError
 from memories.llm.embedding import Vectors
@@ -39,6 +40,15 @@ def line(rule: Rule) -> str:
 
 def room_for(connection: Connection) -> int:
     return (connection.window - connection.reply_tokens) // 4
+
+
+def meter_of(book: Book) -> "Meter":
+    """For the model that a new chat there would get."""
+    try:
+        connection = choosing.choose(local_only=bool(book.project and book.project.local_only))
+    except choosing.Unavailable:
+        connection = choosing.default()
+    return measure(list(book.in_force), room_for(connection))
 
 
 @dataclass(frozen=True)

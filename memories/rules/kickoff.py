@@ -19,10 +19,16 @@ REASON = "Given when the project was started."
 
 @transaction.atomic
 def start_project(
-    actor: Actor, name: str, team_id: UUID | None = None, kickoff: str = ""
+    actor: Actor,
+    name: str,
+    team_id: UUID | None = None,
+    kickoff: str = "",
+    local_only: bool = False,
 ) -> tuple[Project, bool]:
     """Each line of `kickoff` becomes a rule in a team's project, and a memory in one's own."""
     project, is_new = projects.create_project(actor, name, team_id)
+    if local_only:
+        project = projects.set_local_only(actor, project.pk, True)
     lines = [re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", line) for line in kickoff.splitlines()]
     lines = [line for line in lines if line.strip()]
     if len(lines) > MOST_LINES:

@@ -20,6 +20,7 @@ def _visible(actor: Actor) -> QuerySet[Offer]:
     """An offer is seen by whoever made it, and by the admins."""
     led = Team.objects.filter(memberships__user=actor.user, memberships__role=Membership.Role.ADMIN)
     offers = Offer.objects.filter(project__in=visible_projects(actor))
+    led = led.none() if actor.project_limit else led
     offers = offers.filter(Q(offered_by=actor.user) | Q(project__team__in=led))
     return offers.select_related("offered_by", "project__team")
 
@@ -32,6 +33,8 @@ def offer(actor: Actor, project_id: UUID, memory_id: UUID) -> tuple[Offer, bool]
     project, memory = get_project(actor, project_id), get_memory(actor, memory_id)
     if role_in(actor, project.team_id) == Membership.Role.VIEWER:
         raise PermissionDenied("A viewer cannot offer memories. Ask an admin to make you a member.")
+    if (memory.local_only or memory.space.local_only) and not project.local_only:
+        raise Conflict("This memory is for local models only, and that project is not.")
     return project.offers.get_or_create(
         offered_by=actor.user, content=memory.content, state=Offer.State.WAITING
     )

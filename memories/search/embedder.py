@@ -1,7 +1,9 @@
 """The site's embedder, calibrated so that its scores mean the same as any other's."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -75,8 +77,32 @@ class Embedder:
         return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-6))
 
 
+_confined = ContextVar("confined", default=False)
+
+
+@contextmanager
+def confined(local_only: bool) -> Iterator[None]:
+    """Within this, the site has no embedder unless its own is local.
+
+    Many layers embed by the way. A guard around them all leaves none to be overlooked.
+    """
+    token = _confined.set(local_only or _confined.get())
+    try:
+        yield
+    finally:
+        _confined.reset(token)
+
+
+def has_embedder() -> bool:
+    return settings.EMBEDDER is not None and (settings.EMBEDDER.is_local or not _confined.get())
+
+
+def embedder_is_remote() -> bool:
+    return settings.EMBEDDER is not None and not settings.EMBEDDER.is_local
+
+
 def site_embedder() -> Embedder:
-    if settings.EMBEDDER is None:
+    if not (settings.EMBEDDER and has_embedder()):
         raise ModelNotReady("No embedder is set.")
     return Embedder(settings.EMBEDDER)
 

@@ -29,6 +29,7 @@ class Document:
     said_at: datetime
     speaker: str = ""
     by_user: bool = True
+    local_only: bool = False
 
 
 @transaction.atomic

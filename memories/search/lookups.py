@@ -30,6 +30,7 @@ class Scope:
     after: datetime | None = None
     before: datetime | None = None
     except_thread: UUID | None = None
+    withhold: bool = False  # what is for local models only
 
 
 class Shelf(NamedTuple):
@@ -75,6 +76,8 @@ def _in_scope(scope: Scope) -> str:
         conditions.append("e.said_at < %(before)s")
     if scope.except_thread:
         conditions.append("e.thread <> %(except_thread)s")
+    if scope.withhold:
+        conditions.append("NOT e.local_only")
     return " AND ".join(conditions)
 
 

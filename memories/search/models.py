@@ -31,6 +31,7 @@ class Entry(models.Model):
     said_at = models.DateTimeField()
     text = models.TextField()
     traits = models.SmallIntegerField(default=0)  # see `traits.Trait`
+    local_only = models.BooleanField(default=False)
     embedder = models.BigIntegerField(default=0)  # which one made its vectors; 0 for none yet
 
     class Meta:

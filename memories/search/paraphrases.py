@@ -10,10 +10,11 @@ from memories.llm.connection import ModelError
 from memories.search.embedder import site_embedder
 from memories.search.engine import Search
 from memories.search.lookups import Scope
-from memories.search.models import Entry, Source
+from memories.search.models import Source
 from memories.search.passages import is_question, sentences
 from memories.search.restatements import PERSONAL, Statement
 from memories.search.terms import UNSPACED, terms
+from memories.search.vectors import embeddable
 from memories.statements.claims import people, read
 from memories.statements.frames import Frame
 
@@ -34,7 +35,7 @@ def of(contents: Collection[str], spaces: Sequence[int]) -> set[UUID]:
 def _saying(content: str, spaces: Sequence[int]) -> set[UUID]:
     embedder = site_embedder()
     hits = Search(content, spaces, timezone.now()).run(Scope(spaces, Source.MESSAGE), MESSAGES)
-    texts = dict(Entry.objects.filter(ref__in=[hit.ref for hit in hits]).values_list("ref", "text"))
+    texts = dict(embeddable().filter(ref__in=[hit.ref for hit in hits]).values_list("ref", "text"))
     said = [
         (hit.ref, clause)
         for hit in hits

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from memories.llm import tokens
 from memories.search.dates import Period, find_period
-from memories.search.embedder import Meaning, meaning_of
+from memories.search.embedder import Meaning, has_embedder, meaning_of
 from memories.search.terms import UNSPACED, terms
 from memories.search.traits import Trait, traits_sought
 
@@ -44,13 +44,15 @@ class Query:
     by_user: bool | None  # whose turns it asks about, where it names nobody
     traits: Trait
 
+    # Settled when it is made, since a thread does not inherit `embedder.confined`.
+    _may_embed: bool = field(default_factory=has_embedder)
     _meaning: Future[Meaning | None] | None = None
 
     def start_embedding(self) -> Future[Meaning | None]:
         """In a thread, so that the index is read while the embedder works."""
         if self._meaning is None:
             thread = ThreadPoolExecutor(1)
-            self._meaning = thread.submit(meaning_of, self.text)
+            self._meaning = thread.submit(meaning_of, self.text if self._may_embed else "")
             thread.shutdown(wait=False)
         return self._meaning
 

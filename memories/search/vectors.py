@@ -1,6 +1,7 @@
 """Embeds, in the background, every entry that the current embedder has not seen."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 
 from django.core.cache import cache
@@ -8,10 +9,14 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django_q.tasks import async_task
 
+from accounts.usage import Purpose
+from memories.connections.choosing import charge
 from memories.llm import tokens
 from memories.llm.embedding import Vectors
+from memories.llm.prompt import Spent
+from memories.models import Space
 from memories.search import passages, sketches
-from memories.search.embedder import Embedder, site_embedder
+from memories.search.embedder import Embedder, embedder_is_remote, site_embedder
 from memories.search.models import Entry, Source, Statistics, Vector
 
 ENTRIES_AT_ONCE = 64
@@ -40,7 +45,13 @@ def embed_pending(seconds: float = float("inf")) -> bool:
 
 def pending(embedder: Embedder) -> QuerySet[Entry]:
     # Two ranges, because an index cannot serve "not equal".
-    return Entry.objects.filter(Q(embedder__lt=embedder.key) | Q(embedder__gt=embedder.key))
+    return embeddable().filter(Q(embedder__lt=embedder.key) | Q(embedder__gt=embedder.key))
+
+
+def embeddable() -> QuerySet[Entry]:
+    if not embedder_is_remote():
+        return Entry.objects.all()
+    return Entry.objects.filter(local_only=False).exclude(space__project__local_only=True)
 
 
 def _embed(embedder: Embedder, entries: Sequence[Entry]) -> None:
@@ -51,6 +62,8 @@ def _embed(embedder: Embedder, entries: Sequence[Entry]) -> None:
         for chunk, text in enumerate(_pieces(entry, before.get(entry.id, ""))[:MOST_CHUNKS])
     ]
     values = list(embedder.embed([text for _, _, text in pieces])) if pieces else []
+    if not embedder.endpoint.status_file:
+        _charge(embedder, pieces)
     made = [
         to_vector(embedder, entry, chunk, value)
         for (entry, chunk, _), value in zip(pieces, values, strict=True)
@@ -64,6 +77,14 @@ def _embed(embedder: Embedder, entries: Sequence[Entry]) -> None:
             if kept := [vector for vector in made if vector.entry_id in intact]:
                 sketches.store(kept, space_id, source, kept[0].embedder)
             Entry.objects.filter(id__in=intact).update(embedder=embedder.key)
+
+
+def _charge(embedder: Embedder, pieces: Sequence[tuple[Entry, int, str]]) -> None:
+    read: Counter[int] = Counter()
+    for entry, _, text in pieces:
+        read[entry.space_id] += tokens.count(text)
+    for space in Space.objects.filter(pk__in=read).select_related("project"):
+        charge(space, Purpose.EMBEDDING, embedder.endpoint.model, Spent(read[space.pk]))
 
 
 def to_vector(embedder: Embedder, entry: Entry, chunk: int, value: Vectors) -> Vector:
@@ -85,7 +106,7 @@ def _unchanged(entries: Sequence[Entry], before: dict[int, str]) -> set[int]:
 
 
 def _turns_before(entries: Sequence[Entry]) -> dict[int, str]:
-    earlier = Entry.objects.filter(id__in=[entry.id - 1 for entry in entries])
+    earlier = embeddable().filter(id__in=[entry.id - 1 for entry in entries])
     return {entry_id + 1: text for entry_id, text in earlier.values_list("id", "text")}
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -44,7 +43,7 @@ def index(request: Request, **place: UUID) -> HttpResponse:
         "is_admin": is_team_admin(actor, book.team.pk),
         "binding": [rule for rule in rules if rule.binding],
         "notes": [rule for rule in rules if not rule.binding],
-        "meter": giving.measure(rules, giving.room_for(settings.CHAT_CONNECTION)),
+        "meter": giving.meter_of(book),
         "offers": project and offers.listed(actor, project.pk).filter(state=Offer.State.WAITING),
         "formats": files.FORMATS,
     }

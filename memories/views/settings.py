@@ -1,14 +1,13 @@
-"""Settings: a user's own, a project's, and the site's models."""
+"""Settings: a user's own, and a project's."""
 
 from uuid import UUID
 
-from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods
 
 from accounts import projects, teams
 from accounts.access import get_project, is_team_admin
@@ -53,18 +52,9 @@ def project(request: Request, project_id: UUID) -> HttpResponse:
     with transaction.atomic():
         if (name := changes.pop("name")) != space.name:
             projects.rename_project(actor, project_id, name)
+        local_only = changes.pop("local_only")
+        if is_team_admin(actor, get_project(actor, project_id).team_id):  # others have no switch
+            projects.set_local_only(actor, project_id, local_only)
         switches.update_overrides(actor, project_id, **changes)
     messages.success(request, "Project saved.")
     return go_to(request, reverse("project", args=[project_id]))
-
-
-@require_safe
-def model(request: Request) -> HttpResponse:
-    embedder = settings.EMBEDDER
-    context = {"embedder": embedder, "embedder_status": embedder.status() if embedder else None}
-    return render(request, "memories/model.html", context)
-
-
-@require_safe
-def model_status(request: Request) -> HttpResponse:
-    return render(request, "memories/_model_status.html")

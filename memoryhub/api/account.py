@@ -7,7 +7,16 @@ from rest_framework.response import Response
 from accounts import keys, users
 from memories import switches
 from memories.models import Learning, RecallStyle
-from memoryhub.api.base import Input, Resource, Shape, created, done
+from memoryhub.api.base import (
+    Input,
+    ProjectResource,
+    Resource,
+    Shape,
+    TimeField,
+    created,
+    done,
+    project_field,
+)
 
 
 class UserShape(Shape):
@@ -36,12 +45,17 @@ class SettingsShape(Input):
 class KeyShape(Input):
     id = serializers.UUIDField(read_only=True)
     name = serializers.CharField()
+    project = project_field()
+    personal_space = serializers.BooleanField(required=False)
+    read_only = serializers.BooleanField(required=False)  # type: ignore[assignment]
+    local_only_content = serializers.BooleanField(required=False)
+    expires_at = TimeField(required=False, allow_null=True)
     prefix = serializers.CharField(read_only=True)
     created_at = serializers.DateTimeField(read_only=True)
-    last_used_at = serializers.DateTimeField(read_only=True)
+    last_used_at = serializers.DateTimeField(read_only=True, allow_null=True)
 
 
-class Me(Resource):
+class Me(ProjectResource):
     def get(self, request: Request) -> Response:
         return Response(UserShape(self.actor.user).data)
 

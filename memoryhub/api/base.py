@@ -9,10 +9,13 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from rest_framework import serializers
 from rest_framework.pagination import CursorPagination
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.access import Actor
+from accounts.access import Actor, require_whole_account, require_write
+from memories.timeline import check_day
 
 
 class Shape(serializers.Serializer[Any]):
@@ -39,9 +42,7 @@ class IdField(serializers.UUIDField):
 class TimeField(serializers.DateTimeField):
     def to_internal_value(self, value: Any) -> datetime:
         moment = super().to_internal_value(value)
-        # Near the ends of Python's range, a change of time zone overflows.
-        if not 1900 <= moment.year <= 9000:
-            raise serializers.ValidationError("The year must be from 1900 to 9000.")
+        check_day(moment)
         return moment
 
 
@@ -65,6 +66,17 @@ class Paging(Input):
 
 
 class Resource(APIView):
+    # Closed unless said otherwise, so that a new route cannot widen a key by oversight.
+    open_to_project_keys = False
+    only_reads = False  # though by POST
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        if not self.open_to_project_keys:
+            require_whole_account(self.actor)
+        if not (self.only_reads or request.method in SAFE_METHODS):
+            require_write(self.actor)
+
     @property
     def actor(self) -> Actor:
         return cast(Actor, self.request.auth)
@@ -76,7 +88,7 @@ class Resource(APIView):
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 
-    def filters(self, shape: type[Paging]) -> dict[str, Any]:
+    def filters(self, shape: type[Input]) -> dict[str, Any]:
         given = {name: value for name, value in self.request.query_params.items() if value}
         return {k: v for k, v in self.read(shape, given).items() if k not in {"cursor", "limit"}}
 
@@ -88,6 +100,17 @@ class Resource(APIView):
         except ValueError as error:
             raise serializers.ValidationError({"cursor": ["Use the link in `next`."]}) from error
         return Response({"results": shape(results, many=True).data, "next": pages.get_next_link()})
+
+
+class ProjectResource(Resource):
+    """What lies in a project. The gates in `access` hold a project's key to its own."""
+
+    open_to_project_keys = True
+
+
+def listing(results: Any) -> Response:
+    """A list that is always short, in the shape of a paged one."""
+    return Response({"results": results, "next": None})
 
 
 def created(data: Any, is_new: bool = True) -> Response:

@@ -1,18 +1,19 @@
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from chat import conversations, erasing, muting
+from chat import conversations, erasing, locality, muting
 from chat.access import get_conversation
 from chat.conversations import Said
 from chat.models import Role
 from memoryhub.api.base import (
     Input,
     Paging,
-    Resource,
+    ProjectResource,
     Shape,
     TimeField,
     created,
@@ -29,6 +30,8 @@ class ConversationShape(Shape):
     title = serializers.CharField()
     project = serializers.UUIDField(source="space.project_id")
     temporary = serializers.BooleanField()
+    model = serializers.CharField()
+    local_only = serializers.BooleanField(source="is_confined")
     summary = serializers.CharField(source="summary.content", default=None)
     created_at = serializers.DateTimeField()
     active_at = serializers.DateTimeField()
@@ -75,11 +78,19 @@ class ConversationInput(Input):
     title = serializers.CharField(required=False, allow_blank=True, allow_null=True)
     project = project_field()
     temporary = serializers.BooleanField(required=False)
+    model = serializers.CharField(required=False, allow_blank=True, max_length=200)
     messages = serializers.ListField(child=MessageInput(), required=False, max_length=MOST_MESSAGES)
 
 
-class Title(Input):
+class ConversationChanges(Input):
     title = serializers.CharField()
+    model = serializers.CharField(allow_blank=True, max_length=200)
+    local_only = serializers.BooleanField(help_text="Only false: it lifts the mark.")
+
+    def validate_local_only(self, value: bool) -> bool:
+        if value:
+            raise serializers.ValidationError("Set this on a memory or a project.")
+        return value
 
 
 class ConversationFilters(Paging):
@@ -94,7 +105,7 @@ class Deletion(Input):
     forget_memories = serializers.BooleanField(required=False)
 
 
-class Conversations(Resource):
+class Conversations(ProjectResource):
     def get(self, request: Request) -> Response:
         chats = conversations.listed(
             self.actor, self.filters(ConversationFilters).get("project_id")
@@ -108,20 +119,27 @@ class Conversations(Resource):
         return created(ConversationShape(conversations.start(self.actor, **values)).data)
 
 
-class Conversation(Resource):
+class Conversation(ProjectResource):
     def get(self, request: Request, chat_id: UUID) -> Response:
         return Response(ConversationShape(get_conversation(self.actor, chat_id)).data)
 
     def patch(self, request: Request, chat_id: UUID) -> Response:
-        conversation = conversations.rename(self.actor, chat_id, **self.read(Title))
-        return Response(ConversationShape(conversation).data)
+        changes = self.read(ConversationChanges, partial=True)
+        with transaction.atomic():
+            if "title" in changes:
+                conversations.rename(self.actor, chat_id, changes["title"])
+            if "local_only" in changes:
+                locality.release_chat(self.actor, chat_id)
+            if "model" in changes:
+                conversations.pick_model(self.actor, chat_id, changes["model"])
+        return self.get(request, chat_id)
 
     def delete(self, request: Request, chat_id: UUID) -> Response:
         options = self.read(Deletion, request.query_params.dict())
         return erased(erasing.delete_conversation(self.actor, chat_id, **options).pk)
 
 
-class Messages(Resource):
+class Messages(ProjectResource):
     def get(self, request: Request, chat_id: UUID) -> Response:
         messages = get_conversation(self.actor, chat_id).messages.prefetch_related("attachments")
         replaced = self.filters(MessageFilters).get("replaced", False)
@@ -135,12 +153,12 @@ class Messages(Resource):
         return created(MessageShape(known).data, is_new=False)
 
 
-class Muting(Resource):
+class Muting(ProjectResource):
     def post(self, request: Request, message_id: UUID) -> Response:
         muting.mute(self.actor, message_id)
         return done()
 
 
-class Unmuting(Resource):
+class Unmuting(ProjectResource):
     def post(self, request: Request, message_id: UUID) -> Response:
         return Response(MessageShape(muting.unmute(self.actor, message_id)).data)

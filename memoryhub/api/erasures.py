@@ -60,6 +60,8 @@ def _options(values: dict[str, Any]) -> dict[str, Any]:
 
 
 class ErasurePreview(Resource):
+    only_reads = True
+
     def post(self, request: Request) -> Response:
         values = self.read(ErasureInput)
         options = _options(values)

@@ -11,7 +11,7 @@ from chat import jobs, summaries
 from chat.models import Job
 from memories import profile, recall, timeline
 from memories.models import IS_INSIGHT
-from memoryhub.api.base import Input, Paging, Resource, Shape, done, project_field
+from memoryhub.api.base import Input, Paging, ProjectResource, Shape, done, project_field
 from memoryhub.api.memories import MemoryShape, with_sources
 
 
@@ -56,12 +56,12 @@ def _accepted(job: Job) -> Response:
     return Response(JobShape(job).data, 202)
 
 
-class Learning(Resource):
+class Learning(ProjectResource):
     def post(self, request: Request, chat_id: UUID) -> Response:
         return _accepted(jobs.learn_now(self.actor, chat_id))
 
 
-class ChatSummary(Resource):
+class ChatSummary(ProjectResource):
     def get(self, request: Request, chat_id: UUID) -> Response:
         summary = summaries.summary_of(self.actor, chat_id)
         if not (summary and summary.content):
@@ -77,7 +77,7 @@ class ChatSummary(Resource):
         return done()
 
 
-class Insights(Resource):
+class Insights(ProjectResource):
     def get(self, request: Request) -> Response:
         insights = recall.browse(self.actor, **self.filters(SpaceFilters)).filter(IS_INSIGHT)
         return self.page(with_sources(insights), MemoryShape, "-confidence", "id")
@@ -86,7 +86,7 @@ class Insights(Resource):
         return _accepted(jobs.find_insights_now(self.actor, self.read(InSpace).get("project_id")))
 
 
-class Profile(Resource):
+class Profile(ProjectResource):
     def get(self, request: Request) -> Response:
         memories = recall.browse(self.actor, **self.read(InSpace, request.query_params.dict()))
         groups = [
@@ -96,24 +96,24 @@ class Profile(Resource):
         return Response({"results": groups, "next": None})
 
 
-class Timeline(Resource):
+class Timeline(ProjectResource):
     def get(self, request: Request) -> Response:
         changes = timeline.changes(self.actor, self.filters(SpaceFilters).get("project_id"))
         return self.page(with_sources(changes, "memory"), ChangeShape, "-at", "id")
 
 
-class Jobs(Resource):
+class Jobs(ProjectResource):
     def get(self, request: Request) -> Response:
         rows = jobs.own_jobs(self.actor).filter(**self.filters(JobFilters))
         return self.page(rows, JobShape, "-created_at", "id")
 
 
-class OneJob(Resource):
+class OneJob(ProjectResource):
     def get(self, request: Request, job_id: UUID) -> Response:
         return Response(JobShape(jobs.get_job(self.actor, job_id)).data)
 
 
-class Retrying(Resource):
+class Retrying(ProjectResource):
     def post(self, request: Request, job_id: UUID) -> Response:
         jobs.retry(self.actor, job_id)
         return _accepted(jobs.get_job(self.actor, job_id))

@@ -7,14 +7,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from chat import forgetting, sources
+from chat import confining, forgetting, sources
 from memories import arranging, lifecycle, recall, saving, timeline
 from memories.access import get_memory
 from memories.models import Kind, Memory, Status
 from memoryhub.api.base import (
     Input,
     Paging,
-    Resource,
+    ProjectResource,
     Shape,
     TimeField,
     created,
@@ -36,7 +36,9 @@ class MemoryShape(Shape):
     status = serializers.SerializerMethodField()
     project = serializers.UUIDField(source="space.project_id")
     pinned = serializers.BooleanField()
+    local_only = serializers.BooleanField()
     confirmed = serializers.BooleanField()
+    key_name = serializers.CharField()
     topic = serializers.CharField()
     scope = serializers.CharField()
     confidence = serializers.FloatField()
@@ -70,6 +72,7 @@ class MemoryInput(Input):
     project = project_field()
     kind = serializers.ChoiceField(Kind.values, required=False)
     pinned = serializers.BooleanField(required=False)
+    local_only = serializers.BooleanField(required=False)
     expires_at = TimeField(required=False, allow_null=True)
 
 
@@ -91,23 +94,25 @@ class UseShape(Shape):
     created_at = serializers.DateTimeField()
 
 
-class Memories(Resource):
+class Memories(ProjectResource):
     def get(self, request: Request) -> Response:
         memories = recall.browse(self.actor, **self.filters(MemoryFilters))
         return self.page(with_sources(memories), MemoryShape, "-created_at", "id")
 
     def post(self, request: Request) -> Response:
-        memory, is_new = saving.save(self.actor, **self.read(MemoryInput))
+        memory, is_new = confining.save(self.actor, **self.read(MemoryInput))
         return created(MemoryShape(memory).data, is_new)
 
 
-class OneMemory(Resource):
+class OneMemory(ProjectResource):
     def get(self, request: Request, memory_id: UUID) -> Response:
         return Response(MemoryShape(get_memory(self.actor, memory_id)).data)
 
     def patch(self, request: Request, memory_id: UUID) -> Response:
         changes: dict[str, Any] = self.read(MemoryInput, partial=True)
         with transaction.atomic():
+            if "local_only" in changes:
+                confining.set_local_only(self.actor, memory_id, changes.pop("local_only"))
             if "project_id" in changes:
                 arranging.move(self.actor, [memory_id], changes.pop("project_id"))
             return Response(MemoryShape(saving.edit(self.actor, memory_id, **changes)).data)
@@ -116,19 +121,19 @@ class OneMemory(Resource):
         return erased(forgetting.forget(self.actor, [memory_id]).pk)
 
 
-class Restoration(Resource):
+class Restoration(ProjectResource):
     def post(self, request: Request, memory_id: UUID) -> Response:
         memory = arranging.restore(self.actor, memory_id, **self.read(RestorationInput))
         return Response(MemoryShape(memory).data)
 
 
-class Versions(Resource):
+class Versions(ProjectResource):
     def get(self, request: Request, memory_id: UUID) -> Response:
         versions = lifecycle.versions([get_memory(self.actor, memory_id)])
         return Response({"results": MemoryShape(versions, many=True).data, "next": None})
 
 
-class Uses(Resource):
+class Uses(ProjectResource):
     def get(self, request: Request, memory_id: UUID) -> Response:
         replies = sources.replies_given(get_memory(self.actor, memory_id))
         return self.page(replies, UseShape, "-created_at", "id")

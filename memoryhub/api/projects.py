@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from django.db import transaction
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -10,14 +11,15 @@ from chat import erasing
 from memories import switches
 from memories.access import get_space
 from memories.rules import kickoff
-from memoryhub.api.base import IdField, Input, Resource, created, done
+from memoryhub.api.base import IdField, Input, ProjectResource, Resource, created, done
 
 
-class ProjectName(Input):
+class ProjectChanges(Input):
     name = serializers.CharField()
+    local_only = serializers.BooleanField(required=False)
 
 
-class ProjectShape(ProjectName):
+class ProjectShape(ProjectChanges):
     id = serializers.UUIDField(read_only=True)
     team = IdField(source="team_id", required=False, allow_null=True)
     kickoff = serializers.CharField(required=False, allow_blank=True, write_only=True)
@@ -31,7 +33,7 @@ class OverridesShape(Input):
     use_personal_memories = serializers.BooleanField()
 
 
-class Projects(Resource):
+class Projects(ProjectResource):
     def get(self, request: Request) -> Response:
         return self.page(visible_projects(self.actor), ProjectShape, "created_at", "id")
 
@@ -40,13 +42,18 @@ class Projects(Resource):
         return created(ProjectShape(project).data, is_new)
 
 
-class Project(Resource):
+class Project(ProjectResource):
     def get(self, request: Request, project_id: UUID) -> Response:
         return Response(ProjectShape(get_project(self.actor, project_id)).data)
 
     def patch(self, request: Request, project_id: UUID) -> Response:
-        project = projects.rename_project(self.actor, project_id, **self.read(ProjectName))
-        return Response(ProjectShape(project).data)
+        changes = self.read(ProjectChanges, partial=True)
+        with transaction.atomic():
+            if "name" in changes:
+                projects.rename_project(self.actor, project_id, changes["name"])
+            if "local_only" in changes:
+                projects.set_local_only(self.actor, project_id, changes["local_only"])
+        return Response(ProjectShape(get_project(self.actor, project_id)).data)
 
     def delete(self, request: Request, project_id: UUID) -> Response:
         erasing.delete_project(self.actor, project_id)

@@ -23,7 +23,7 @@ class KeyAuthentication(BaseAuthentication):
             return None
         if actor := keys.authenticate(secret.strip()):
             return actor.user, actor
-        raise exceptions.AuthenticationFailed("That API key is unknown or has been revoked.")
+        raise exceptions.AuthenticationFailed(keys.REFUSED)
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from accounts.access import Actor
 from memories import conflicts, review
-from memoryhub.api.base import Input, Paging, Resource, Shape, done, ids_field
+from memoryhub.api.base import Input, Paging, ProjectResource, Shape, done, ids_field
 from memoryhub.api.memories import MemoryShape, with_sources
 
 
@@ -29,7 +29,7 @@ class Verdict(Input):
     keep = serializers.ChoiceField(conflicts.VERDICTS)
 
 
-class _OnSelection(Resource):
+class _OnSelection(ProjectResource):
     act: ClassVar[Callable[[Actor, Collection[UUID]], None]]
 
     def post(self, request: Request) -> Response:
@@ -49,13 +49,13 @@ class Expiring(_OnSelection):
     act = review.expire
 
 
-class Stale(Resource):
+class Stale(ProjectResource):
     def get(self, request: Request) -> Response:
         self.filters(Paging)
         return self.page(with_sources(review.stale(self.actor)), MemoryShape, "affirmed_at", "id")
 
 
-class Conflicts(Resource):
+class Conflicts(ProjectResource):
     def get(self, request: Request) -> Response:
         self.filters(Paging)
         clashes = conflicts.unsettled(self.actor)
@@ -64,7 +64,7 @@ class Conflicts(Resource):
         )
 
 
-class Settling(Resource):
+class Settling(ProjectResource):
     def post(self, request: Request, clash_id: UUID) -> Response:
         conflicts.settle(self.actor, clash_id, **self.read(Verdict))
         return done()

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from uuid import UUID
 
-from django.conf import settings
 from django.http import HttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -13,7 +12,7 @@ from accounts import text_files
 from memories.rules import files, giving, offers, writing
 from memories.rules.access import get_book, get_rule
 from memories.views.rules import download
-from memoryhub.api.base import IdField, Input, Resource, created, done
+from memoryhub.api.base import IdField, Input, ProjectResource, Resource, created, done
 from memoryhub.api.conversations import AttachmentShape
 
 
@@ -54,7 +53,7 @@ class ApprovalInput(Input):
     binding = serializers.BooleanField(required=False)
 
 
-class Rules(Resource):
+class Rules(ProjectResource):
     def get(self, request: Request, **place: UUID) -> Response:
         return self.page(get_book(self.actor, **place).in_force, RuleShape, "created_at", "id")
 
@@ -64,10 +63,9 @@ class Rules(Resource):
         return created(RuleShape(rule).data, is_new)
 
 
-class RuleMeter(Resource):
+class RuleMeter(ProjectResource):
     def get(self, request: Request, **place: UUID) -> Response:
-        rules = list(get_book(self.actor, **place).in_force)
-        meter = giving.measure(rules, giving.room_for(settings.CHAT_CONNECTION))
+        meter = giving.meter_of(get_book(self.actor, **place))
         left_out = [rule.pk for rule in meter.left_out]
         return Response({"tokens": meter.cost, "room": meter.room, "left_out": left_out})
 
@@ -80,12 +78,12 @@ class RuleImport(Resource):
         return Response({"results": [asdict(outcome) for outcome in outcomes], "next": None})
 
 
-class RuleExport(Resource):
+class RuleExport(ProjectResource):
     def get(self, request: Request, file_name: str, **place: UUID) -> HttpResponse:
         return download(get_book(self.actor, **place), file_name)
 
 
-class Rule(Resource):
+class Rule(ProjectResource):
     def get(self, request: Request, rule_id: UUID) -> Response:
         return Response(RuleShape(get_rule(self.actor, rule_id)).data)
 
@@ -98,13 +96,13 @@ class Rule(Resource):
         return done()
 
 
-class RuleVersions(Resource):
+class RuleVersions(ProjectResource):
     def get(self, request: Request, rule_id: UUID) -> Response:
         versions = get_rule(self.actor, rule_id).versions.select_related("author")
         return self.page(versions, WordingShape, "-version")
 
 
-class Offers(Resource):
+class Offers(ProjectResource):
     def get(self, request: Request, project_id: UUID) -> Response:
         return self.page(offers.listed(self.actor, project_id), OfferShape, "-created_at", "id")
 

@@ -12,7 +12,7 @@ from memories.llm import tokens
 from memories.masking import mask
 from memories.models import Memory, Rule
 from memories.search.models import Source
-from memoryhub.api.base import Input, Resource, TimeField, project_field
+from memoryhub.api.base import Input, ProjectResource, TimeField, project_field
 
 SOURCES = {"memories": Source.MEMORY, "messages": Source.MESSAGE, "summaries": Source.SUMMARY}
 
@@ -66,7 +66,9 @@ def describe(source: Given) -> dict[str, Any]:
     }
 
 
-class Search(Resource):
+class Search(ProjectResource):
+    only_reads = True
+
     def post(self, request: Request) -> Response:
         values = self.read(SearchInput)
         if "sources" in values:
@@ -76,7 +78,9 @@ class Search(Resource):
         return Response({"results": found, "next": None})
 
 
-class Context(Resource):
+class Context(ProjectResource):
+    only_reads = True
+
     def post(self, request: Request) -> Response:
         built = block.build(self.actor, **self.read(ContextInput))
         return Response(

@@ -1,9 +1,10 @@
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from typing import Any
 from uuid import UUID
 
 from asgiref.sync import async_to_sync
 from django.conf import settings
+from django.db.models import Q
 from django.http import HttpResponseBase
 from rest_framework import serializers
 from rest_framework.renderers import JSONRenderer
@@ -17,8 +18,9 @@ from chat import attachments, events, replies, sources, turns
 from chat.access import get_reply
 from chat.database import briefly
 from chat.models import ContextItem, Message, Notice, State
+from memories.access import open_spaces
 from memoryhub.api import errors
-from memoryhub.api.base import Input, Resource, created
+from memoryhub.api.base import Input, ProjectResource, created
 from memoryhub.api.conversations import AttachmentShape, MessageShape
 from memoryhub.api.search import describe
 
@@ -45,7 +47,7 @@ class _AcceptsEvents(JSONRenderer):
     media_type = "text/event-stream"
 
 
-class _Answering(Resource):
+class _Answering(ProjectResource):
     renderer_classes = [JSONRenderer, _AcceptsEvents]
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **more: Any) -> Any:
@@ -59,7 +61,7 @@ class _Answering(Resource):
         async_to_sync(replies.write)(self.actor, reply.pk)
         data = _described(self.actor, reply.pk)
         if data["state"] == State.FAILED:
-            return errors.refusal(_failure_status(), data["error"], reply=data)
+            return errors.refusal(_failure_status(data), data["error"], reply=data)
         return created(data)
 
 
@@ -78,18 +80,19 @@ class Regeneration(_Answering):
         return self.answer(reply, values["stream"])
 
 
-class Reply(Resource):
+class Reply(ProjectResource):
     def get(self, request: Request, reply_id: UUID) -> Response:
         return Response(_described(self.actor, reply_id))
 
 
-class Stop(Resource):
+class Stop(ProjectResource):
     def post(self, request: Request, reply_id: UUID) -> Response:
         return Response(_described(self.actor, turns.stop(self.actor, reply_id).pk))
 
 
-def _failure_status() -> int:
-    return 502 if settings.CHAT_CONNECTION.endpoint.status().ready else 503
+def _failure_status(reply: dict[str, Any]) -> int:
+    own = settings.CHAT_CONNECTION  # the only one that can be starting
+    return 503 if reply["model"] == own.label and not own.endpoint.status().ready else 502
 
 
 async def _events(actor: Actor, reply_id: UUID) -> AsyncIterator[str]:
@@ -108,7 +111,7 @@ async def _events(actor: Actor, reply_id: UUID) -> AsyncIterator[str]:
         yield events.event("error", **errors.body(404, str(error)))
         return
     if data["state"] == State.FAILED:
-        yield events.event("error", **errors.body(_failure_status(), data["error"], reply=data))
+        yield events.event("error", **errors.body(_failure_status(data), data["error"], reply=data))
     else:
         yield events.event("done", **data)
 
@@ -117,11 +120,13 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
     reply = get_reply(actor, reply_id)
     question = reply.conversation.messages.filter(role="user", position__lt=reply.position).last()
     notices = Notice.objects.filter(message__in=[question, reply]).select_related("memory")
+    spaces = set(open_spaces(actor).values_list("pk", flat=True))
+    notices = notices.filter(Q(memory=None) | Q(memory__space__in=spaces))
     return {
         **MessageShape(reply).data,
         "model": reply.model,
         "context": {
-            "items": [_item(item) for item in sources.items_of(reply)],
+            "items": [_item(item, spaces) for item in sources.items_of(reply)],
             "searches": list(reply.tool_calls.values("name", "query")),
             **{key: reply.report.get(key) for key in ("budget", "tokens", "left_out", "shortened")},
         },
@@ -132,8 +137,9 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
     }
 
 
-def _item(item: ContextItem) -> dict[str, Any]:
+def _item(item: ContextItem, spaces: Collection[int]) -> dict[str, Any]:
     source = item.memory or item.message or item.summary or item.rule
-    if source is None or (item.message and item.message.muted):
+    out_of_reach = item.memory and item.memory.space_id not in spaces
+    if source is None or out_of_reach or (item.message and item.message.muted):
         return {"type": "removed", "layer": item.layer}
     return describe(source) | {"layer": item.layer}

@@ -12,6 +12,7 @@ from memoryhub.api import (
     search,
     teams,
     turns,
+    usage,
 )
 
 app_name = "api"
@@ -19,6 +20,8 @@ app_name = "api"
 _ROUTES = {
     "me/": account.Me,
     "settings/": account.Settings,
+    "models/": usage.Models,
+    "usage/": usage.OwnUsage,
     "keys/": account.Keys,
     "keys/<uuid:key_id>/": account.Key,
     "projects/": projects.Projects,
@@ -36,6 +39,7 @@ _ROUTES = {
     "teams/<uuid:team_id>/invitations/": teams.Invitations,
     "teams/<uuid:team_id>/invitations/<uuid:team_invitation_id>/": teams.Invitation,
     "teams/<uuid:team_id>/audit/": teams.AuditLog,
+    "teams/<uuid:team_id>/usage/": usage.TeamUsage,
     "invitations/accept/": teams.Acceptance,
     "memories/": memories.Memories,
     "memories/<uuid:memory_id>/": memories.OneMemory,

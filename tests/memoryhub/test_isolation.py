@@ -35,6 +35,8 @@ OWNED = {
     "POST chat-regenerate": {},
     "GET chat-rename": {},
     "POST chat-rename": {"title": "Changed"},
+    "POST chat-model": {"model": "scripted"},
+    "POST memory-local": {"local_only": "1"},
     "GET chat-delete": {},
     "POST chat-delete": {},
     "GET message": {},
@@ -150,6 +152,8 @@ FOR_THE_TEAM = {
 FOR_ITS_ADMINS = {
     "POST team": {"name": "Changed"},
     "GET team-log": {},
+    "GET team-usage": {},
+    "GET TeamUsage": {},
     "POST team-delete": {"team_id": "{empty_team_id}"},
     "POST team-role": {"role": "viewer"},
     "POST team-remove": {},
@@ -209,6 +213,8 @@ OWN = {
     "GET Profile": {},
     "GET Timeline": {},
     "GET model": {},
+    "GET Models": {},
+    "GET OwnUsage": {},
     "GET model-status": {},
     "GET project-new": {},
     "POST project-new": {"name": "Mine"},
@@ -232,7 +238,15 @@ OWN = {
     "POST Search": {"query": "salary"},
     "POST Context": {"query": "salary"},
 }
+CONNECTION = {"provider": "openai", "model": "other", "base_url": "{model_url}"}
 SITE_ADMINS = {
+    "POST model-delete": {},
+    "POST model-test": {},
+    "POST model-test-own": {},
+    "GET model-add": {},
+    "POST model-add": CONNECTION,
+    "GET model-edit": {},
+    "POST model-edit": CONNECTION,
     "GET site": {},
     "POST site-signup": {"signup": "closed"},
     "POST site-admin": {},
@@ -246,7 +260,7 @@ ALLAUTH = {
     confirm_reauthentication_code change_password set_password
     reset_password reset_password_done reset_password_from_key reset_password_from_key_done
     confirm_login_code""".split()  # noqa: SIM905
-}
+} | {"openid_connect_login", "openid_connect_callback", "socialaccount_login_cancelled"}
 
 
 def routes(patterns=None, prefix="/"):
@@ -301,9 +315,11 @@ def world(admin, owner, model):
     invitation = owner.api("POST", f"teams/{team}/invitations/", email="guest@example.com")
     return World(
         {
+            "model_url": model.url,
+            "connection_id": admin.add_model("spare", model).pk,
             "suggestion_id": suggestion.pk,
             "clash_id": Clash.objects.get().pk,
-            "job_id": Job.objects.first().pk,
+            "job_id": Job.objects.filter(conversation=chat).first().pk,
             "receipt_id": receipt.pk,
             "project_id": project,
             "team_id": team,
@@ -450,3 +466,43 @@ def test_one_foreign_id_spoils_a_whole_batch(world, outsider):
     assert outsider.htmx("/memories/forget/", ids=ids, confirmed=1).status_code == 404
     assert outsider.htmx("/memories/move/", ids=mine, to=world.ids["project_id"]).status_code == 404
     assert outsider.memories() == ["Mine"]
+
+
+API = {route: fields for route, fields in (OWN | OWNED).items() if route.split()[1][0].isupper()}
+
+
+def test_a_read_only_key_reads_everything_and_changes_nothing(world, owner):
+    program = owner.with_key(read_only=True)
+    program.api("GET", "me/")
+    before, by_post = everything(), {"POST Search", "POST Context", "POST ErasurePreview"}
+    for route, fields in API.items():
+        expected = 200 if route.startswith("GET") or route in by_post else 403
+        assert world.call(program, route, fields).status_code == expected, route
+    assert everything() == before
+
+
+@pytest.mark.parametrize("personal_space", [False, True])
+def test_a_key_for_another_project_reaches_nothing_of_this_one(world, owner, personal_space):
+    otter = owner.project("Otter", team=world.ids["team_id"])
+    program = owner.with_key(project=otter, personal_space=personal_space)
+    program.api("GET", "me/")
+    before = everything()
+    for route, fields in API.items():
+        is_personal = route not in OWNED or re.search(
+            "suggestion|clash", PATHS[route.split()[1]] + str(fields)
+        )
+        if is_personal and personal_space:
+            continue
+        response = world.call(program, route, fields)
+        assert SECRET not in response.text, route
+        assert response.status_code in {403, 404} or route not in OWNED, route
+    assert everything() == before
+
+
+def test_a_projects_key_is_no_admin_and_has_no_say_over_the_account(world, owner):
+    program = owner.with_key(project=world.ids["project_id"])
+    closed = {*FOR_ITS_ADMINS, "GET Keys", "POST Keys", "PATCH Settings", "DELETE Me", "POST Teams"}
+    for route in closed & API.keys():
+        assert tried(world, program, route, API[route]).status_code == 403, route
+    for route in ("GET Memories", "POST Turns", "GET ProjectRules", "GET Rule", "POST Context"):
+        assert tried(world, program, route, API[route]).status_code < 300, route

@@ -1,0 +1,59 @@
+"""Sign-in through an OpenID Connect provider."""
+
+from typing import Any, NoReturn
+
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from accounts import signup, users
+from accounts.adapter import held_invitation
+from accounts.models import User
+
+
+class OidcAdapter(DefaultSocialAccountAdapter):
+    def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
+        if sociallogin.is_existing or sociallogin.state.get("process") == "connect":
+            return
+        email = sociallogin.user.email = sociallogin.user.email.lower()
+        if not email:
+            _refuse(request, "The provider gave no email address.")
+        # Addresses are not verified here, so whoever made that account may be someone else.
+        if User.objects.filter(email__iexact=email).exists():
+            _refuse(request, f"{email} has an account. Sign in to it, and link it under Account.")
+
+    def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:
+        invitation = held_invitation(request)
+        theirs = invitation if invitation and invitation.email == sociallogin.user.email else None
+        return settings.OIDC_SIGNUP or signup.may_sign_up(theirs)
+
+    def is_auto_signup_allowed(self, request: HttpRequest, sociallogin: Any) -> bool:
+        return True
+
+    @transaction.atomic
+    def save_user(self, request: HttpRequest, sociallogin: Any, form: Any = None) -> User:
+        user: User = sociallogin.user
+        user.set_unusable_password()
+        try:
+            users.enrol(user)
+        except ValidationError as error:
+            _refuse(request, error.messages[0])
+        sociallogin.save(request)
+        return user
+
+    def get_connect_redirect_url(self, request: HttpRequest, socialaccount: Any) -> str:
+        return reverse("account")
+
+    def on_authentication_error(self, request: HttpRequest, *args: Any, **more: Any) -> None:
+        _refuse(request, "The provider did not sign you in. Try again.")
+
+
+def _refuse(request: HttpRequest, reason: str) -> NoReturn:
+    messages.error(request, reason)
+    raise ImmediateHttpResponse(redirect("account_login"))

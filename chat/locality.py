@@ -1,0 +1,63 @@
+"""What is for local models only: a memory, and every chat that could give it away.
+
+A chat is withheld whole, with its title and summary: a reply can repeat a fact in any words.
+"""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q
+
+from accounts.access import Actor, Conflict
+from chat.access import locked_conversation
+from chat.models import Citation, Conversation, Message
+from memories import lifecycle
+from memories.models import IS_INSIGHT, Entry, Memory, MemoryQuerySet
+
+
+def roots(owner_id: UUID) -> MemoryQuerySet:
+    """The memories for whose sake chats are withheld."""
+    memories = Memory.objects.filter(space__owner=owner_id, local_only=True)
+    return memories.unforgotten().exclude(IS_INSIGHT)
+
+
+def mark_chats(chat_ids: Collection[UUID], local_only: bool = True) -> None:
+    """The caller holds the lock."""
+    chats = Conversation.objects.filter(pk__in=chat_ids).exclude(local_only=local_only)
+    if not (ids := list(chats.values_list("pk", flat=True))):
+        return
+    chats.update(local_only=local_only)
+    Entry.objects.filter(thread__in=ids).update(local_only=local_only)
+    insights = Memory.objects.filter(IS_INSIGHT, citations__message__conversation__in=ids)
+    if not local_only:
+        insights = insights.exclude(citations__message__conversation__local_only=True)
+    lifecycle.set_local_only(list(insights), local_only)
+
+
+def cite(memory: Memory, message: Message) -> bool:
+    """Record where a memory was said. True if that is news."""
+    if memory.local_only:
+        mark_chats([message.conversation_id])
+    return Citation.objects.get_or_create(memory=memory, message=message)[1]
+
+
+def mark_sources(memories: Collection[Memory]) -> None:
+    """For those that have just inherited the mark from a memory that they may replace."""
+    citations = Citation.objects.filter(memory__in=memories, memory__local_only=True)
+    mark_chats(list(citations.values_list("message__conversation", flat=True)))
+
+
+@transaction.atomic
+def release_chat(actor: Actor, conversation_id: UUID) -> Conversation:
+    conversation = locked_conversation(actor, conversation_id)
+    if held_by_a_memory(actor, Q(pk=conversation_id)):
+        raise Conflict("A memory for local models only came from this chat. Change that first.")
+    mark_chats([conversation_id], False)
+    conversation.local_only = False
+    return conversation
+
+
+def held_by_a_memory(actor: Actor, among: Q) -> set[UUID]:
+    chats = Conversation.objects.filter(among, messages__citations__memory__in=roots(actor.user.pk))
+    return set(chats.values_list("pk", flat=True))

@@ -1,0 +1,30 @@
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+
+from accounts.models import NAME_LIMIT, Record
+
+
+class ModelConnection(Record):
+    """A chat model that the site's admin has added, beside the one that the environment names."""
+
+    # Chats and programs choose it by this, so it never changes.
+    name = models.CharField(max_length=NAME_LIMIT)
+    provider = models.CharField(max_length=20)
+    base_url = models.TextField()
+    model = models.TextField()
+    sealed_key = models.TextField(blank=True)  # see `sealing`
+    window = models.IntegerField()
+    tools = models.BooleanField(default=True)
+    local = models.BooleanField(default=False)
+    is_default = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name = "model"
+        ordering = ["created_at"]
+        constraints = [
+            models.UniqueConstraint(Lower("name"), name="model_names_differ"),
+            models.UniqueConstraint(
+                fields=["is_default"], condition=Q(is_default=True), name="one_default_model"
+            ),
+        ]

@@ -1,0 +1,23 @@
+"""Encrypts providers' keys under the site's secret key, which is not in the database."""
+
+import base64
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.utils.crypto import salted_hmac
+
+
+def _cipher() -> Fernet:
+    key = salted_hmac("model connections", "", algorithm="sha256").digest()
+    return Fernet(base64.urlsafe_b64encode(key))
+
+
+def seal(secret: str) -> str:
+    return _cipher().encrypt(secret.encode()).decode() if secret else ""
+
+
+def unseal(sealed: str) -> str:
+    """Empty once the site's secret key has changed. The provider's refusal then names the fix."""
+    try:
+        return _cipher().decrypt(sealed).decode() if sealed else ""
+    except InvalidToken:
+        return ""

@@ -1,0 +1,94 @@
+"""Tries a connection at each thing that the site will ask of it."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pydantic
+from asgiref.sync import async_to_sync
+
+from memories.llm import streaming, structured
+from memories.llm.connection import Connection, ModelError
+from memories.llm.prompt import Prompt, Spent, Tool, Turn
+
+LONGEST = 32_000  # tokens; a full window of a hosted model would cost real money
+FILLER = "The sun is up and the day is long . "  # ten tokens, for any tokenizer
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    passed: bool
+    detail: str
+
+
+class _Sum(pydantic.BaseModel):
+    total: int
+
+
+def run(connection: Connection, spent: Spent) -> list[Finding]:
+    findings = []
+    for name, check in _CHECKS.items():
+        try:
+            findings.append(Finding(name, *check(connection, spent)))
+        except ModelError as error:
+            findings.append(Finding(name, False, str(error)))
+            if name == "Streaming":
+                break  # the rest would fail for the same reason
+    return findings
+
+
+def _pieces(
+    connection: Connection, spent: Spent, text: str, system: str = "", tools: Sequence[Tool] = ()
+) -> list[str]:
+    pieces: list[str] = []
+    prompt = Prompt(system or "Answer briefly.", [Turn("user", text)])
+    async_to_sync(streaming.answer)(connection, prompt, pieces.append, tools, spent)
+    return [piece for piece in pieces if piece]
+
+
+def _streams(connection: Connection, spent: Spent) -> tuple[bool, str]:
+    count = len(_pieces(connection, spent, "Count from one to twenty, in words."))
+    if count > 1:
+        return True, f"The answer came in {count} pieces."
+    return False, "The answer came all at once." if count else "The answer was empty."
+
+
+def _calls_tools(connection: Connection, spent: Spent) -> tuple[bool, str]:
+    calls = []
+
+    async def look_up(arguments: dict[str, Any]) -> str:
+        calls.append(arguments)
+        return "Cloudy"
+
+    city = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
+    tool = Tool("weather", "Today's weather in a city.", city, look_up)
+    _pieces(connection, spent, "Use your tool: what is the weather in Porto?", tools=[tool])
+    if calls:
+        return True, "It called a tool." + ("" if connection.tools else " You can tick “tools”.")
+    return False, "It called no tool." + (" Untick “tools”." if connection.tools else "")
+
+
+def _writes_json(connection: Connection, spent: Spent) -> tuple[bool, str]:
+    instructions = 'Add the numbers. Answer with this JSON alone: {"total": 0}'
+    structured.ask(connection, instructions, "2 and 3", _Sum, spent)
+    return True, "It answered in the shape that was asked for."
+
+
+def _has_its_window(connection: Connection, spent: Spent) -> tuple[bool, str]:
+    """Some servers drop the start of a long prompt without a word, so the answer is put there."""
+    size = min(connection.window - connection.reply_tokens - 200, LONGEST)
+    code = str(secrets.randbelow(90_000) + 10_000)
+    text = f"{FILLER * (size // 10)}\n\nWhat is the door code? Give the number alone."
+    if code in "".join(_pieces(connection, spent, text, f"The door code is {code}.")):
+        return True, f"It read the start of a prompt of {size:,} tokens."
+    return False, f"It missed the start of a prompt of {size:,} tokens. Set a smaller window."
+
+
+_CHECKS = {
+    "Streaming": _streams,
+    "Tools": _calls_tools,
+    "JSON": _writes_json,
+    "Window": _has_its_window,
+}
