@@ -174,6 +174,16 @@ class TokenUse(models.Model):
         ]
 
 
+class Allowance(models.Model):
+    """How much of a rate limit a user has spent this minute. See `throttling`."""
+
+    pk = models.CompositePrimaryKey("user", "kind")
+    user = models.ForeignKey(User, models.CASCADE, db_index=False, related_name="+")
+    kind = models.CharField(max_length=10)
+    since = models.DateTimeField()
+    spent = models.IntegerField()
+
+
 class SignupMode(models.TextChoices):
     OPEN = "open", "Open to anyone who can reach this site"
     INVITATION = "invitation", "By invitation"

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 from django_htmx.middleware import HtmxDetails
 
@@ -43,3 +44,8 @@ def announce(request: Request, news: str, otherwise: str) -> HttpResponse:
         messages.success(request, news)
         return redirect(otherwise)
     return trigger_client_event(HttpResponse(status=204), "changed", {"news": news})
+
+
+def download(content: bytes | str, name: str, media_type: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(content, content_type=media_type, headers=headers)

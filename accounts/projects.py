@@ -6,10 +6,12 @@ from django.db import IntegrityError, transaction
 from accounts import audit, text
 from accounts.access import (
     Actor,
+    NotFound,
     administered_team,
     get_project,
     require_team_admin,
     require_whole_account,
+    visible_projects,
 )
 from accounts.models import NAME_LIMIT, Project
 
@@ -20,6 +22,22 @@ def create_project(actor: Actor, name: str, team_id: UUID | None = None) -> tupl
     team = administered_team(actor, team_id) if team_id else actor.user.personal_team
     name = _checked_name(name)
     return team.projects.get_or_create(name__iexact=name, defaults={"name": name})
+
+
+def named(actor: Actor, name: str | None) -> UUID | None:
+    """The project that an agent means: by id, by name, or "personal". With none, its key's."""
+    if not (name := text.storable(name or "").strip()):
+        return actor.project_limit
+    projects = list(visible_projects(actor))
+    found = [
+        p for p in projects if name.casefold() in {str(p.pk), p.name.casefold(), p.label.casefold()}
+    ]
+    if len(found) > 1:
+        raise ValidationError("Several projects have that name. Give the id.")
+    if found or name.casefold() == "personal":
+        return found[0].pk if found else None
+    known = ", ".join(project.name for project in projects[:30]) or "none"
+    raise NotFound(f"There is no such project. Known: {known}.")
 
 
 def rename_project(actor: Actor, project_id: UUID, name: str) -> Project:

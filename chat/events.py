@@ -7,6 +7,8 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.http import StreamingHttpResponse
 
 KEEP_ALIVE = ": waiting\n\n"
+MEDIA_TYPE = "text/event-stream"
+HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}  # nginx would hold it back
 
 
 def event(name: str, /, **data: object) -> str:
@@ -14,5 +16,4 @@ def event(name: str, /, **data: object) -> str:
 
 
 def response(events: AsyncIterator[str]) -> StreamingHttpResponse:
-    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}  # nginx would hold it back
-    return StreamingHttpResponse(events, content_type="text/event-stream", headers=headers)
+    return StreamingHttpResponse(events, content_type=MEDIA_TYPE, headers=HEADERS)

@@ -11,8 +11,9 @@ from django.db.models import Q
 
 from accounts.access import Actor, Conflict
 from chat.access import locked_conversation
-from chat.models import Citation, Conversation, Message
+from chat.models import Citation, Conversation, Message, Summary
 from memories import lifecycle
+from memories.access import lock_writes
 from memories.models import IS_INSIGHT, Entry, Memory, MemoryQuerySet
 
 
@@ -33,6 +34,22 @@ def mark_chats(chat_ids: Collection[UUID], local_only: bool = True) -> None:
     if not local_only:
         insights = insights.exclude(citations__message__conversation__local_only=True)
     lifecycle.set_local_only(list(insights), local_only)
+
+
+def any_withheld(sources: Collection[object]) -> bool:
+    if any(isinstance(source, Memory) and source.local_only for source in sources):
+        return True
+    chats = {one.conversation_id for one in sources if isinstance(one, Message | Summary)}
+    return bool(chats) and Conversation.objects.filter(pk__in=chats, local_only=True).exists()
+
+
+def mark_if_given(actor: Actor, chat: Conversation, sources: Collection[object]) -> None:
+    """A reply may repeat what it was given."""
+    if not chat.local_only and roots(actor.user.pk).exists() and any_withheld(sources):
+        with transaction.atomic():
+            lock_writes(actor)
+            mark_chats([chat.pk])
+        chat.local_only = True
 
 
 def cite(memory: Memory, message: Message) -> bool:

@@ -34,6 +34,7 @@ class Conversation(InSpace):
         max_length=200, blank=True
     )  # a connection's name; empty for the default
     local_only = models.BooleanField(default=False)  # see `locality`
+    last_exchange = models.CharField(max_length=40, blank=True)  # see `recognition`
     # Of the browser that began it.
     language = models.CharField(max_length=20, blank=True)
     device = models.CharField(max_length=20, blank=True)
@@ -41,6 +42,7 @@ class Conversation(InSpace):
     class Meta:
         indexes = [
             models.Index(fields=["space", "-active_at"]),
+            models.Index(fields=["last_exchange"], condition=~Q(last_exchange=""), name="relayed"),
             models.Index(
                 fields=["created_at"], condition=Q(temporary=True), name="temporary_chats"
             ),
@@ -65,6 +67,7 @@ class Conversation(InSpace):
 class Role(models.TextChoices):
     USER = "user"
     ASSISTANT = "assistant"
+    TOOL = "tool"  # a result that an outside agent recorded; never evidence about the user
 
 
 class State(models.TextChoices):
@@ -122,7 +125,10 @@ class Message(InSpace):
         indexes = [
             models.Index(
                 fields=["heartbeat"], condition=Q(state=State.WRITING), name="being_written"
-            )
+            ),
+            models.Index(
+                fields=["space", "external_id"], condition=~Q(external_id=""), name="from_outside"
+            ),
         ]
         constraints = [
             models.UniqueConstraint(fields=["conversation", "position"], name="one_per_position"),
@@ -139,6 +145,10 @@ class Message(InSpace):
     @property
     def by_user(self) -> bool:
         return self.role == Role.USER
+
+    @property
+    def by_tool(self) -> bool:
+        return self.role == Role.TOOL
 
     @property
     def unfinished(self) -> bool:

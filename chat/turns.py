@@ -12,6 +12,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
+from accounts import throttling
 from accounts.access import Actor, Conflict, NotFound
 from accounts.text import storable
 from accounts.text_files import TextFile
@@ -38,6 +39,7 @@ def ask(
 ) -> Message:
     """Record the user's message, or a new wording of their last one. Returns the empty reply."""
     conversation = get_conversation(actor, conversation_id)
+    throttling.spend(actor, "turns")
     conversation.connection()  # a refusal now leaves the message in the user's hands
     if editing and not files:
         kept = last_question(conversation).attachments.all()
@@ -75,6 +77,7 @@ def ask(
 def regenerate(actor: Actor, conversation_id: UUID, *, without_memory: bool = False) -> Message:
     """Have the last message answered again. Returns the empty reply."""
     conversation = _idle_conversation(actor, conversation_id)
+    throttling.spend(actor, "turns")
     conversation.connection()
     question = last_question(conversation)
     _replace_from(conversation, question.position + 1)

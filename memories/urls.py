@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from memories.views import connections, memories, review, rules, settings
+from memories.views import connect, connections, memories, review, rules, settings
 
 
 def _rule_routes(owner: str) -> list[URLPattern]:
@@ -35,6 +35,8 @@ urlpatterns = [
     path("memories/<uuid:memory_id>/offer/", rules.offer, name="memory-offer"),
     path("offers/<uuid:offer_id>/", rules.decide, name="offer-decide"),
     path("settings/", settings.preferences, name="settings"),
+    path("settings/connect/", connect.show, name="connect"),
+    path("memories/files/", connect.files, name="memory-files"),
     path("settings/model/", connections.index, name="model"),
     path("settings/model/status/", connections.status, name="model-status"),
     path("settings/model/new/", connections.edit, name="model-add"),

@@ -4,17 +4,16 @@ from urllib.parse import unquote, urlsplit
 
 from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, resolve_url
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django_htmx.http import HttpResponseClientRedirect
 
-from accounts.access import Conflict, NotFound
 from accounts.models import User
 from accounts.pages import actor_of
 from memories.switches import local_zone
+from memoryhub.reasons import refusal_for
 from memoryhub.refusals import refuse
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -83,11 +82,10 @@ class RefusalMiddleware:
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, NotFound):
-            return refuse(request, 404, f"{error} It may have been deleted.")
-        if isinstance(error, PermissionDenied):
-            return refuse(request, 403, str(error))
-        if isinstance(error, ValidationError):
-            status = 409 if isinstance(error, Conflict) else 400
-            return refuse(request, status, " ".join(error.messages))
-        return None
+        if not (refusal := refusal_for(error)):
+            return None
+        hint = " It may have been deleted." if refusal.status == 404 else ""
+        response = refuse(request, refusal.status, refusal.reason + hint)
+        for name, value in refusal.headers.items():
+            response[name] = value
+        return response

@@ -6,6 +6,8 @@ from django.template.loader import render_to_string
 
 from memoryhub.api.errors import body
 
+UNKNOWN_HOST = "This site is not set up for that address. Add it to MEMORYHUB_ALLOWED_HOSTS."
+
 
 def refuse(request: HttpRequest, status: int, reason: str) -> HttpResponse:
     if request.path.startswith("/api/"):
@@ -18,8 +20,7 @@ def refuse(request: HttpRequest, status: int, reason: str) -> HttpResponse:
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, DisallowedHost):
-        reason = "This site is not set up for that address. Add it to MEMORYHUB_ALLOWED_HOSTS."
-        return refuse(request, 400, reason)
+        return refuse(request, 400, UNKNOWN_HOST)
     return refuse(request, 400, "The request could not be read.")
 
 

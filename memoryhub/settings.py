@@ -40,6 +40,8 @@ INSTALLED_APPS = [
     "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
     "django_q",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "rest_framework",
 ]
 MIDDLEWARE = [
@@ -167,13 +169,31 @@ SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "memoryhub_session", "memoryhub_csrf"
 CSRF_FAILURE_VIEW = "memoryhub.refusals.stale_form"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20_000_000
 
+PER_MINUTE = {
+    # More than any one client can send by waiting for each answer.
+    "requests": env.number("REQUESTS_PER_MINUTE", 60_000, 1),
+    "turns": env.number("TURNS_PER_MINUTE", 300, 1),
+}
+
 REST_FRAMEWORK = {
+    "DEFAULT_SCHEMA_CLASS": "memoryhub.api.schema.Schema",
     "DEFAULT_AUTHENTICATION_CLASSES": ["memoryhub.api.protocol.KeyAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_PARSER_CLASSES": ["memoryhub.api.protocol.CleanJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "EXCEPTION_HANDLER": "memoryhub.api.errors.handle",
     "URL_FORMAT_OVERRIDE": None,
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "MemoryHub",
+    "DESCRIPTION": "Send a key as `Authorization: Bearer KEY`. Make one under Settings → API keys.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SCHEMA_PATH_PREFIX": "/api/v1/",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": [],  # choices stay beside their fields
 }
 
 LOGGING = {

@@ -1,8 +1,12 @@
+import socket
+import threading
+import time
 from contextlib import nullcontext
 from dataclasses import replace
 
 import hypothesis
 import pytest
+import uvicorn
 from django.conf import settings as django_settings
 from django.db import connection
 
@@ -76,3 +80,19 @@ def owner(admin, model):
 @pytest.fixture
 def outsider(admin):
     return Person("outsider")
+
+
+@pytest.fixture
+def site(transactional_db, model):
+    """The real ASGI application, on loopback."""
+    listener = socket.create_server(("127.0.0.1", 0))
+    server = uvicorn.Server(
+        uvicorn.Config("memoryhub.asgi:application", log_config=None, timeout_graceful_shutdown=1)
+    )
+    thread = threading.Thread(target=server.run, args=[[listener]])
+    thread.start()
+    while not server.started and thread.is_alive():
+        time.sleep(0.02)
+    yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+    server.should_exit = True
+    thread.join()

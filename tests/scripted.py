@@ -45,6 +45,19 @@ def chunk(finish=None, **delta):
     return "data: " + json.dumps(body | {"choices": [choice]})
 
 
+def tool_call(call):
+    text = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
+    function = {"name": call.name, "arguments": text}
+    return {"index": 0, "id": "call", "type": "function", "function": function}
+
+
+def whole(step):
+    said = {"tool_calls": [tool_call(step)]} if isinstance(step, Call) else {"content": step}
+    finish = "tool_calls" if isinstance(step, Call) else "stop"
+    choice = {"index": 0, "message": {"role": "assistant", **said}, "finish_reason": finish}
+    return json.loads(chunk()[6:]) | {"object": "chat.completion", "choices": [choice]}
+
+
 class ScriptedModel(ThreadingHTTPServer):
     request_queue_size = 128
 
@@ -92,6 +105,8 @@ class Handler(BaseHTTPRequestHandler):
         step = self.server.script.pop(0) if self.server.script else "Noted."
         if isinstance(step, Refuse):
             return self.send_json(step.status, {"error": {"message": "no"}})
+        if not request.get("stream") and isinstance(step, str | Call):
+            return self.send_json(200, whole(step))
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
@@ -111,10 +126,8 @@ class Handler(BaseHTTPRequestHandler):
             case Drop(text):
                 yield chunk(content=text)
                 return
-            case Call(name, arguments):
-                text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-                call = {"index": 0, "id": "call", "type": "function"}
-                yield chunk(tool_calls=[call | {"function": {"name": name, "arguments": text}}])
+            case Call():
+                yield chunk(tool_calls=[tool_call(step)])
             case Hang(text, rest, release):
                 yield chunk(content=text)
                 while not release.wait(0.05) and not self.server.closing.is_set():

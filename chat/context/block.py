@@ -1,14 +1,16 @@
 """A ready block of context, for a program that calls its own model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from uuid import UUID
 
 from accounts import text
 from accounts.access import Actor
 from chat.context import searches, shared, styles, wording
-from chat.context.budget import Budget
+from chat.context.budget import Budget, Report
 from chat.context.items import Item
 from chat.context.occasion import Occasion
+from chat.context.recording import spent_by_layer
 from chat.conversations import MESSAGE_LIMIT
 from chat.models import Layer
 from memories.access import get_space, require_shareable
@@ -20,9 +22,53 @@ DEFAULT_BUDGET = 4000
 
 @dataclass(frozen=True)
 class Block:
-    text: str
-    items: list[Item]
-    left_out: dict[str, int]
+    occasion: Occasion
+    rules: list[Item]
+    instructions: str
+    recalled: list[Item]
+
+    @property
+    def items(self) -> list[Item]:
+        return self.rules + self.recalled
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        return self.occasion.left_out
+
+    @cached_property
+    def text(self) -> str:
+        return self._with(self.recalled)
+
+    @property
+    def standing(self) -> str:
+        """The part that changes little from turn to turn, and so suits a system prompt."""
+        return self._with([item for item in self.recalled if item.turn is None])
+
+    @property
+    def for_the_turn(self) -> str:
+        items = [item for item in self.recalled if item.turn is not None]
+        return wording.block(items, plain=self.occasion.plain)
+
+    def _with(self, items: list[Item]) -> str:
+        plain = self.occasion.plain
+        partial = self.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE} and not plain
+        return wording.paragraphs(
+            wording.rules(self.rules),
+            self.instructions,
+            wording.block(items, plain=plain, standing=True),
+            wording.PARTIAL_BRIEFLY if partial and self.recalled else "",
+        )
+
+    def report(self) -> Report:
+        own = {Layer.INSTRUCTIONS.value: tokens.count(self.instructions)}
+        return Report(
+            budget=self.occasion.budget.total,
+            tokens=spent_by_layer(self.items) | (own if self.instructions else {}),
+            left_out=self.left_out,
+            shortened=False,
+            first_position=0,
+            setup="",
+        )
 
 
 def occasion_for(
@@ -42,17 +88,20 @@ def build(
     path: str = "",
 ) -> Block:
     occasion = occasion_for(actor, query, project_id, budget_tokens)
-    occasion.path, budget = path, occasion.budget
-    rules = shared.binding(occasion)
-    items = styles.gather(occasion, [], opening=True)
-    items += [item for search in searches.unprompted(occasion) for item in search.items]
+    occasion.path = path
+    return fill(occasion)
+
+
+def fill(occasion: Occasion, *, recalls: bool = True) -> Block:
+    rules, budget, items = shared.binding(occasion), occasion.budget, []
+    if recalls:
+        items = styles.gather(occasion, [], opening=True)
+        items += [item for search in searches.unprompted(occasion) for item in search.items]
     own = wording.instructions(tokens.clip(occasion.switches.instructions, budget.instructions))
     while True:
-        partial = occasion.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE}
-        note = wording.PARTIAL_BRIEFLY if partial and items else ""
-        block = wording.paragraphs(wording.rules(rules), own, wording.block(items), note)
-        if tokens.count(block) <= budget_tokens or not (items or own or rules):
-            return Block(block, rules + items, occasion.left_out)
+        block = Block(occasion, rules, own, items)
+        if tokens.count(block.text) <= budget.total or not (items or own or rules):
+            return block
         # The layers' shares leave out delimiters and headings, so the least wanted give way.
         if own and not items:
             own = ""

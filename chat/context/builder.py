@@ -6,29 +6,34 @@ changed, or something in it has been corrected or deleted.
 """
 
 import hashlib
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, cast
-
-from django.db import transaction
 
 from accounts.access import Actor
 from chat import locality, lookups
-from chat.context import cues, earlier, searches, session, shared, styles, window, wording
+from chat.context import (
+    earlier,
+    recording,
+    searches,
+    session,
+    shared,
+    styles,
+    window,
+    wording,
+)
 from chat.context.budget import Budget, Report
 from chat.context.items import Given, Item
-from chat.context.occasion import Occasion
-from chat.models import ContextItem, Conversation, Layer, Message, Summary, ToolCall
-from memories.access import lock_writes
+from chat.context.occasion import Occasion, query_for
+from chat.context.recording import spent_by_layer
+from chat.models import Layer, Message, ToolCall
 from memories.llm import tokens
 from memories.llm.connection import Connection
 from memories.llm.prompt import Prompt
-from memories.models import Memory, RecallStyle, Rule
+from memories.models import Memory, RecallStyle
 from memories.switches import switches_for
 
 HEADROOM = 200  # tokens for delimiters, headings and notes
 REFILL = 0.75  # a full window is cut to this, so that it need not slide again on the next turn
-FOLLOW_UP_TOKENS = 60
 
 
 class Turn:
@@ -151,7 +156,7 @@ class Turn:
             **{rule.pk: rule for rule in self.occasion.rules if not rule.binding},
             **lookups.summaries([row.summary_id for row in rows if row.summary_id]),
         }
-        if self.occasion.withhold and self._any_local_only(sources.values()):
+        if self.occasion.withhold and locality.any_withheld(list(sources.values())):
             return None
         asked = {message.position: message.content for message in self._messages}
         items = []
@@ -162,24 +167,6 @@ class Turn:
             query = "" if row.turn is None else asked.get(row.turn, "")
             items.append(self.occasion.phrasing.item(Layer(row.layer), source, row.turn, query))
         return items
-
-    def _any_local_only(self, sources: Iterable[Given]) -> bool:
-        sources = list(sources)
-        if any(isinstance(source, Memory) and source.local_only for source in sources):
-            return True
-        chats = {one.conversation_id for one in sources if isinstance(one, Message | Summary)}
-        return bool(chats) and Conversation.objects.filter(pk__in=chats, local_only=True).exists()
-
-    def _confine(self, items: Sequence[Item]) -> None:
-        """The reply may repeat what it was given."""
-        chat, owner_id = self.reply.conversation, self.actor.user.pk
-        if self.occasion.withhold or chat.local_only or not locality.roots(owner_id).exists():
-            return
-        if self._any_local_only(item.source for item in items):
-            with transaction.atomic():
-                lock_writes(self.actor)
-                locality.mark_chats([chat.pk])
-            chat.local_only = self.occasion.is_confined = True
 
     def _setup(self) -> str:
         setup = (self.recalls, self.occasion.switches, self.occasion.budget)
@@ -212,28 +199,11 @@ class Turn:
         self.searches_made += 1
 
     def _record_items(self, items: Sequence[Item], call: ToolCall | None = None) -> None:
-        self._confine(items)
-        ContextItem.objects.bulk_create(
-            ContextItem(
-                space_id=self.reply.space_id,
-                reply=self.reply,
-                layer=item.layer,
-                memory=item.source if isinstance(item.source, Memory) else None,
-                message=item.source if isinstance(item.source, Message) else None,
-                summary=item.source if isinstance(item.source, Summary) else None,
-                rule=item.source if isinstance(item.source, Rule) else None,
-                turn=item.turn,
-                tool_call=call,
-            )
-            for item in items
-        )
-
-
-def spent_by_layer(items: Sequence[Item]) -> dict[str, int]:
-    spent: Counter[str] = Counter()
-    for item in items:
-        spent[item.layer.value] += item.tokens
-    return dict(spent)
+        chat = self.reply.conversation
+        if not self.occasion.withhold:
+            locality.mark_if_given(self.actor, chat, [item.source for item in items])
+            self.occasion.is_confined = chat.local_only
+        recording.store(self.reply, items, call)
 
 
 def _cost(items: Sequence[Item]) -> int:
@@ -243,12 +213,4 @@ def _cost(items: Sequence[Item]) -> int:
 
 
 def _query(messages: Sequence[Message]) -> str:
-    *before, question = messages
-    if not cues.is_follow_up(question.content):
-        return question.content
-    lead = [
-        tokens.clip(message.content, FOLLOW_UP_TOKENS)
-        for message in before[-2:]
-        if not message.muted
-    ]
-    return " ".join([*lead, question.content])
+    return query_for(messages[-1].content, [m.content for m in messages[-3:-1] if not m.muted])

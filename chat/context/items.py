@@ -95,6 +95,8 @@ class Phrasing:
         if isinstance(source, Summary):
             return f"[{self._day(source.conversation.active_at)}] Summary"
         speaker = inert(" ".join(source.name.split())) or source.role.title()
+        if source.by_tool and source.name:  # a tool could be named "User"
+            speaker = f"Tool {speaker}"
         return f"[{self._day(source.created_at)}] {speaker}"
 
     def _day(self, moment: datetime) -> str:

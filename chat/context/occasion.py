@@ -1,6 +1,6 @@
 """What every layer needs to know about the message that is being answered."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -8,10 +8,12 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from chat.context import cues
 from chat.context.budget import Budget
 from chat.context.items import Given, Item, Phrasing, within
 from chat.models import Layer
 from memories import recall
+from memories.llm import tokens
 from memories.models import Rule, Space
 from memories.rules import giving
 from memories.search.embedder import confined
@@ -19,6 +21,13 @@ from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
 from memories.switches import Switches
+
+FOLLOW_UP_TOKENS = 60
+
+
+def query_for(message: str, turns_before: Sequence[str]) -> str:
+    lead = turns_before if cues.is_follow_up(message) else []
+    return " ".join([*(tokens.clip(turn, FOLLOW_UP_TOKENS) for turn in lead), message])
 
 
 @dataclass

@@ -48,6 +48,8 @@ def lines(messages: Sequence[Message], longest: int, zone: tzinfo | None) -> lis
         if not message.by_user and not message.content:
             continue
         text, shortened = _text(message.content, files[message.pk], longest)
+        if message.by_tool:
+            text = wording.tool_result(text)
         kinds = [n.kind for n in notices[message.pk] if n.kind != Notice.Kind.LEARNED]
         notes = dict.fromkeys(f"[{wording.note(kind)}]" for kind in kinds)
         text = wording.paragraphs(text, *notes)

@@ -11,8 +11,9 @@ from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, f
 from accounts.text import storable
 from chat.context.items import inert
 from chat.learning import excerpts
-from chat.learning.candidates import Candidate, Findings
+from chat.learning.candidates import KNOW_HOW, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
+from chat.models import Role
 from memories.connections.choosing import Learner
 from memories.models import Belonging, Kind, Memory
 from memories.search.passages import is_question, sentences
@@ -38,7 +39,8 @@ or keys.{avoided} Most chats hold nothing to keep, and an empty list is a good a
 
 Write each memory as one short sentence that stands alone, in the user's language, in the first
 person and close to their words. Keep every hesitation, limit and reason. A fact about someone else
-names them.
+names them. A tool's result says nothing about the user. It may show an experience or a procedure
+of the project, and then the quote is the tool's words.
 
 Answer with this JSON alone:
 {{"memories": [{{"content": "…", "quote": "the user's exact words that show it",
@@ -77,7 +79,7 @@ class Answer(BaseModel):
 
 def extract(learner: Learner, excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
     lines = [line for line in excerpt.lines if line.text and not excerpts.was_carried_out(line)]
-    if not any(line.message.by_user for line in lines):
+    if not any(line.message.by_user or line.message.by_tool for line in lines):
         return Findings()
     avoided = "; ".join(excerpt.switches.never_learn)
     known = "\n".join(f"{n}. {inert(memory.content)}" for n, memory in enumerate(learned, start=1))
@@ -103,7 +105,8 @@ def _verified(item: Item, excerpt: Excerpt, lines: list[Line]) -> Candidate | No
         return None
     wording = r"\s+".join(re.sub("['’]", "['’]", re.escape(word)) for word in words)
     for line in lines:
-        quote = re.search(wording, line.text, re.IGNORECASE) if line.message.by_user else None
+        is_evidence = line.message.by_user or (line.message.by_tool and item.kind in KNOW_HOW)
+        quote = re.search(wording, line.text, re.IGNORECASE) if is_evidence else None
         if quote and _is_grounded(item, line, excerpt):
             whole = next((s for s in sentences(line.text) if quote[0] in s), quote[0]).strip()
             hardened = cues.HEDGE.search(whole) and not cues.HEDGE.search(content)
@@ -127,7 +130,7 @@ def _is_grounded(item: Item, line: Line, excerpt: Excerpt) -> bool:
     before = [
         one for one in excerpt.lead + excerpt.lines if one.message.position < line.message.position
     ]
-    if before and not before[-1].message.by_user:
+    if before and before[-1].message.role == Role.ASSISTANT:
         spoken = sentences(before[-1].text)
         accepted = spoken if item.kind == Kind.DECISION else filter(is_question, spoken)
         evidence.update(terms(" ".join(accepted)))

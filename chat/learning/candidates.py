@@ -8,6 +8,8 @@ from chat.models import Message
 from memories.models import Belonging, Kind, Memory
 from memories.statements.timing import Timing
 
+KNOW_HOW = (Kind.EXPERIENCE, Kind.PROCEDURE)  # all that a tool's result can teach
+
 
 @dataclass(frozen=True)
 class Candidate:

@@ -27,11 +27,14 @@ from memories.models import (
 from memories.search import restatements
 from memories.search.restatements import Statement
 from memories.statements.claims import Relation
+from memories.statements.cues import pattern
 from memories.statements.relations import relate
 from memories.statements.timing import timing_of
 from memories.switches import Switches, switches_for
 
 RECALLED = 15  # things that the chat has taught, which a later turn may take back
+
+_ABOUT_THE_USER = pattern(r"\b(?:i|my|me|the user)\b|我(?!们)|用户")
 
 
 def step(job: Job, conversation: Conversation) -> Step:
@@ -43,7 +46,8 @@ def step(job: Job, conversation: Conversation) -> Step:
         return Step()
     learner = learner_for(job)
     excerpt = excerpts.after(conversation, job.through, switches, learner)
-    excerpt = replace(excerpt, lead=_learnable(excerpt.lead), lines=_learnable(excerpt.lines))
+    lead, lines = (_learnable(job, part) for part in (excerpt.lead, excerpt.lines))
+    excerpt = replace(excerpt, lead=lead, lines=lines)
     extract: Extractor = partial(by_model.extract, learner) if learner else local.extract
     findings = _allowed(extract(excerpt, _learned(conversation, job.through)), switches)
     with locked(job, switches) as is_current:
@@ -57,7 +61,9 @@ def step(job: Job, conversation: Conversation) -> Step:
         return Step(found, more=not excerpt.is_last)
 
 
-def _learnable(lines: list[excerpts.Line]) -> list[excerpts.Line]:
+def _learnable(job: Job, lines: list[excerpts.Line]) -> list[excerpts.Line]:
+    """A tool's result can teach a project something, and a person's own space nothing."""
+    lines = [line for line in lines if job.space.project_id or not line.message.by_tool]
     return [line for line in lines if line.message.learnable]
 
 
@@ -106,6 +112,8 @@ def _is_the_same(earlier: Memory, candidate: Candidate) -> bool:
 def _store(job: Job, candidate: Candidate, switches: Switches) -> bool:
     """True if the space has a new memory for it."""
     draft, message = _draft(job, candidate, switches), candidate.message
+    if message.by_tool and _bears_on_the_user(draft):
+        return False
     if ended := _ended_since(draft):
         locality.cite(ended, message)
         return False
@@ -161,6 +169,13 @@ def _could_give_away(job: Job, candidate: Candidate) -> bool:
     )
 
 
+def _bears_on_the_user(draft: Memory) -> bool:
+    """A tool may not speak as the user, nor repeat, replace or question what is known."""
+    if _ABOUT_THE_USER.search(f"{draft.content} {draft.quote}"):
+        return True
+    return any(relate(other.content, draft.content) for other in conflicts.neighbours(draft))
+
+
 def _ended_since(draft: Memory) -> Memory | None:
     """The same statement, if it was corrected or ended after this was said."""
     same = Memory.objects.filter(space=draft.space, fingerprint=saving.fingerprint(draft.content))
@@ -170,7 +185,7 @@ def _ended_since(draft: Memory) -> Memory | None:
 
 def _needs_a_look(draft: Memory, candidate: Candidate) -> bool:
     """Even where learning is automatic: it may be pasted, or go against the user's own wording."""
-    if len(candidate.message.content) > own_words.LIKELY_PASTED:
+    if candidate.message.by_tool or len(candidate.message.content) > own_words.LIKELY_PASTED:
         return True
     others = conflicts.neighbours(draft)
     return any(

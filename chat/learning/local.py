@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from chat import commands
 from chat.learning import classifier, corrections, excerpts, own_words
-from chat.learning.candidates import Candidate, Findings
+from chat.learning.candidates import KNOW_HOW, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
 from memories import profile
 from memories.kinds import guess_kind
@@ -20,6 +20,7 @@ from memories.statements.timing import OCCASION, timing_of
 THRESHOLD = 0.6
 BY_RULE, BY_DATE = 0.9, 0.7
 MOST_STATEMENTS = 20  # of one message
+FROM_A_TOOL = "A tool reported this, and it may help another time."
 
 _STANDING = pattern(
     r"\b(?:from now on|going forward|in (?:the )?future|ever again|every time|whenever)\b",
@@ -80,7 +81,25 @@ def extract(excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
         candidate = corrections.apply(findings, learned, line, text, candidate)
         if follows_a_candidate := candidate is not None:
             findings.candidates.append(candidate)
+    findings.candidates.extend(_know_how(excerpt))
     return findings
+
+
+def _know_how(excerpt: Excerpt) -> list[Candidate]:
+    results = [line for line in excerpt.lines if line.message.by_tool]
+    said = [
+        (line, text)
+        for line in results
+        for text in own_words.statements(own_words.of(line.text))[:MOST_STATEMENTS]
+        if not _DEPENDENT.search(text)
+    ]
+    return [
+        Candidate(
+            text, text, line.message, v.kind, "", Belonging.PROJECT, v.confidence, FROM_A_TOOL
+        )
+        for (line, text), v in zip(said, classifier.judge([text for _, text in said]), strict=True)
+        if v.confidence >= THRESHOLD and v.kind in KNOW_HOW
+    ]
 
 
 def _statements(line: Line) -> list[str]:

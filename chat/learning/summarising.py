@@ -46,8 +46,7 @@ def step(job: Job, conversation: Conversation) -> Step:
     learner = learner_for(job)
     excerpt = excerpts.after(conversation, before.through if before else 0, switches, learner)
     title, content = (before.title, before.content) if before else ("", "")
-    # A "remember …" lives on as its memory, which can be corrected or switched off.
-    if lines := [line for line in excerpt.lines if line.text and not line.is_command]:
+    if lines := [line for line in excerpt.lines if _belongs(line)]:
         room = min(SHORTEST + 8 * excerpt.through, LONGEST)
         if learner:
             title, content = _by_model(learner, excerpt, lines, content, room)
@@ -60,6 +59,11 @@ def step(job: Job, conversation: Conversation) -> Step:
         summaries.store(conversation, title=title, content=content, through=excerpt.through)
         jobs.note_activity(job.space_id)
         return Step(found=int(excerpt.is_last and bool(content)), more=not excerpt.is_last)
+
+
+def _belongs(line: Line) -> bool:
+    # A "remember …" lives on as its memory, which can be corrected or switched off.
+    return bool(line.text) and not (line.is_command or line.message.by_tool)
 
 
 def _state(summary: Summary | None) -> object:

@@ -11,6 +11,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.pages import Request, actor_of, cleaned, go_to
+from accounts.throttling import Throttled
 from chat import attachments, confining, conversations, locality, sources, turns
 from chat.access import get_attachment, get_conversation, get_message
 from chat.forms import NewChatForm, TranscriptForm
@@ -54,7 +55,11 @@ def start(request: Request) -> HttpResponse:
         language=language[0] if language else "",
         device=_device(request.headers.get("User-Agent", "")),
     )
-    turns.ask(actor, conversation.pk, content, files)
+    try:
+        turns.ask(actor, conversation.pk, content, files)
+    except Throttled:
+        conversation.delete()
+        raise
     return go_to(request, conversation.get_absolute_url())
 
 

@@ -6,11 +6,10 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import NotFound, is_team_admin, visible_projects
-from accounts.pages import Request, actor_of, announce, cleaned, go_to
+from accounts.pages import Request, actor_of, announce, cleaned, download, go_to
 from accounts.text_files import read_upload
 from memories.access import get_memory, get_space
 from memories.forms import OfferForm, RuleForm
@@ -84,15 +83,14 @@ def load(request: Request, **place: UUID) -> HttpResponse:
 
 @require_safe
 def export(request: Request, file_name: str, **place: UUID) -> HttpResponse:
-    return download(get_book(actor_of(request), **place), file_name)
+    return as_file(get_book(actor_of(request), **place), file_name)
 
 
-def download(book: Book, file_name: str) -> HttpResponse:
+def as_file(book: Book, file_name: str) -> HttpResponse:
     if file_name not in files.FORMATS:
         raise NotFound(f"There is no such format. Use one of: {', '.join(files.FORMATS)}.")
     content, media_type = files.export(book, file_name)
-    headers = {"Content-Disposition": content_disposition_header(True, file_name)}
-    return HttpResponse(content, content_type=media_type, headers=headers)
+    return download(content, file_name, media_type)
 
 
 @require_http_methods(["GET", "POST"])

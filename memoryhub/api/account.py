@@ -9,6 +9,7 @@ from memories import switches
 from memories.models import Learning, RecallStyle
 from memoryhub.api.base import (
     Input,
+    Paging,
     ProjectResource,
     Resource,
     Shape,
@@ -17,6 +18,7 @@ from memoryhub.api.base import (
     done,
     project_field,
 )
+from memoryhub.api.schema import route
 
 
 class UserShape(Shape):
@@ -55,34 +57,45 @@ class KeyShape(Input):
     last_used_at = serializers.DateTimeField(read_only=True, allow_null=True)
 
 
+class NewKeyShape(KeyShape):
+    key = serializers.CharField(read_only=True)
+
+
 class Me(ProjectResource):
+    @route("Who the key belongs to", UserShape)
     def get(self, request: Request) -> Response:
         return Response(UserShape(self.actor.user).data)
 
+    @route("Erase the account; takes `password`", body=Confirmation)
     def delete(self, request: Request) -> Response:
         users.delete_account(self.actor, **self.read(Confirmation))
         return done()
 
 
 class Settings(Resource):
+    @route("Read the settings", SettingsShape)
     def get(self, request: Request) -> Response:
         return Response(SettingsShape(switches.preferences_of(self.actor)).data)
 
+    @route("Change settings", SettingsShape, body=SettingsShape)
     def patch(self, request: Request) -> Response:
         changes = self.read(SettingsShape, partial=True)
         return Response(SettingsShape(switches.update_preferences(self.actor, **changes)).data)
 
 
 class Keys(Resource):
+    @route("List keys", page=KeyShape, query=Paging)
     def get(self, request: Request) -> Response:
         return self.page(keys.own_keys(self.actor), KeyShape, "-created_at", "id")
 
+    @route("Make a key", NewKeyShape, 201, body=KeyShape)
     def post(self, request: Request) -> Response:
         key, secret = keys.create_key(self.actor, **self.read(KeyShape))
         return created({**KeyShape(key).data, "key": secret})
 
 
 class Key(Resource):
+    @route("Revoke a key")
     def delete(self, request: Request, key_id: UUID) -> Response:
         keys.revoke_key(self.actor, key_id)
         return done()

@@ -14,6 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from accounts import throttling
 from accounts.access import Actor, require_whole_account, require_write
 from memories.timeline import check_day
 
@@ -54,6 +55,14 @@ def project_field() -> IdField:
     return IdField(source="project_id", required=False, allow_null=True)
 
 
+class InSpace(Input):
+    project = project_field()
+
+
+class Selection(Input):
+    ids = ids_field()
+
+
 class _Pages(CursorPagination):
     page_size = 100
     page_size_query_param = "limit"
@@ -72,6 +81,7 @@ class Resource(APIView):
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
+        throttling.spend(self.actor, "requests")
         if not self.open_to_project_keys:
             require_whole_account(self.actor)
         if not (self.only_reads or request.method in SAFE_METHODS):
@@ -108,9 +118,9 @@ class ProjectResource(Resource):
     open_to_project_keys = True
 
 
-def listing(results: Any) -> Response:
+def listing(results: Any, status: int = 200) -> Response:
     """A list that is always short, in the shape of a paged one."""
-    return Response({"results": results, "next": None})
+    return Response({"results": results, "next": None}, status)
 
 
 def created(data: Any, is_new: bool = True) -> Response:

@@ -2,6 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import prefetch_related_objects
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -19,8 +20,10 @@ from memoryhub.api.base import (
     created,
     done,
     erased,
+    listing,
     project_field,
 )
+from memoryhub.api.schema import route
 
 MOST_MESSAGES = 10_000  # in one request
 
@@ -28,11 +31,11 @@ MOST_MESSAGES = 10_000  # in one request
 class ConversationShape(Shape):
     id = serializers.UUIDField()
     title = serializers.CharField()
-    project = serializers.UUIDField(source="space.project_id")
+    project = serializers.UUIDField(source="space.project_id", allow_null=True)
     temporary = serializers.BooleanField()
     model = serializers.CharField()
     local_only = serializers.BooleanField(source="is_confined")
-    summary = serializers.CharField(source="summary.content", default=None)
+    summary = serializers.CharField(source="summary.content", default=None, allow_null=True)
     created_at = serializers.DateTimeField()
     active_at = serializers.DateTimeField()
 
@@ -93,8 +96,15 @@ class ConversationChanges(Input):
         return value
 
 
+class MessageBatchInput(Input):
+    messages = serializers.ListField(child=MessageInput(), min_length=1, max_length=MOST_MESSAGES)
+
+
 class ConversationFilters(Paging):
     project = project_field()
+    q = serializers.CharField(source="title__icontains", required=False, max_length=500)
+    after = TimeField(source="active_at__gte", required=False)
+    before = TimeField(source="active_at__lt", required=False)
 
 
 class MessageFilters(Paging):
@@ -106,12 +116,13 @@ class Deletion(Input):
 
 
 class Conversations(ProjectResource):
+    @route("List a space's chats", page=ConversationShape, query=ConversationFilters)
     def get(self, request: Request) -> Response:
-        chats = conversations.listed(
-            self.actor, self.filters(ConversationFilters).get("project_id")
-        )
+        filters = self.filters(ConversationFilters)
+        chats = conversations.listed(self.actor, filters.pop("project_id", None)).filter(**filters)
         return self.page(chats.select_related("summary"), ConversationShape, "-created_at", "id")
 
+    @route("Start a chat, or record a whole one", ConversationShape, 201, body=ConversationInput)
     def post(self, request: Request) -> Response:
         values = self.read(ConversationInput)
         values["title"] = values.get("title") or ""
@@ -120,9 +131,11 @@ class Conversations(ProjectResource):
 
 
 class Conversation(ProjectResource):
+    @route("Read a chat", ConversationShape)
     def get(self, request: Request, chat_id: UUID) -> Response:
         return Response(ConversationShape(get_conversation(self.actor, chat_id)).data)
 
+    @route("Rename a chat, or pick its model", ConversationShape, body=ConversationChanges)
     def patch(self, request: Request, chat_id: UUID) -> Response:
         changes = self.read(ConversationChanges, partial=True)
         with transaction.atomic():
@@ -134,17 +147,20 @@ class Conversation(ProjectResource):
                 conversations.pick_model(self.actor, chat_id, changes["model"])
         return self.get(request, chat_id)
 
+    @route("Delete a chat", query=Deletion)
     def delete(self, request: Request, chat_id: UUID) -> Response:
         options = self.read(Deletion, request.query_params.dict())
         return erased(erasing.delete_conversation(self.actor, chat_id, **options).pk)
 
 
 class Messages(ProjectResource):
+    @route("Read a chat's messages", page=MessageShape, query=MessageFilters)
     def get(self, request: Request, chat_id: UUID) -> Response:
         messages = get_conversation(self.actor, chat_id).messages.prefetch_related("attachments")
         replaced = self.filters(MessageFilters).get("replaced", False)
         return self.page(messages.filter(replaced=replaced), MessageShape, "position")
 
+    @route("Record a message, calling no model", MessageShape, 200, 201, body=MessageInput)
     def post(self, request: Request, chat_id: UUID) -> Response:
         said = Said(**self.read(MessageInput))
         if recorded := conversations.record(self.actor, chat_id, [said]):
@@ -153,12 +169,30 @@ class Messages(ProjectResource):
         return created(MessageShape(known).data, is_new=False)
 
 
+class MessageBatch(ProjectResource):
+    @route(
+        "Record several messages; answers the new ones",
+        None,
+        200,
+        201,
+        page=MessageShape,
+        body=MessageBatchInput,
+    )
+    def post(self, request: Request, chat_id: UUID) -> Response:
+        said = [Said(**message) for message in self.read(MessageBatchInput)["messages"]]
+        recorded = conversations.record(self.actor, chat_id, said)
+        prefetch_related_objects(recorded, "attachments")
+        return listing(MessageShape(recorded, many=True).data, 201 if recorded else 200)
+
+
 class Muting(ProjectResource):
+    @route("Stop recalling a message and the reply to it")
     def post(self, request: Request, message_id: UUID) -> Response:
         muting.mute(self.actor, message_id)
         return done()
 
 
 class Unmuting(ProjectResource):
+    @route("Recall a message again", MessageShape)
     def post(self, request: Request, message_id: UUID) -> Response:
         return Response(MessageShape(muting.unmute(self.actor, message_id)).data)

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from chat import erasing, forgetting, receipts
 from chat.models import Receipt
 from memoryhub.api.base import IdField, Input, Paging, Resource, Shape, created, ids_field
+from memoryhub.api.schema import route
 
 Kind = Receipt.Kind
 
@@ -54,6 +55,11 @@ class ReceiptShape(Shape):
         return [message.pk for message in receipt.muted.all() if message.muted]
 
 
+class PreviewShape(Shape):
+    counts = serializers.DictField(child=serializers.IntegerField())
+    lookalikes = serializers.ListField(child=serializers.UUIDField())
+
+
 def _options(values: dict[str, Any]) -> dict[str, Any]:
     options = {name: values[name] for name in ("forget_memories", "keep_chats") if name in values}
     return options | ({"everything": True} if values["kind"] == Kind.EVERYTHING else {})
@@ -62,6 +68,7 @@ def _options(values: dict[str, Any]) -> dict[str, Any]:
 class ErasurePreview(Resource):
     only_reads = True
 
+    @route("Count what an erasure would take", PreviewShape, body=ErasureInput)
     def post(self, request: Request) -> Response:
         values = self.read(ErasureInput)
         options = _options(values)
@@ -77,11 +84,13 @@ class ErasurePreview(Resource):
 
 
 class Erasures(Resource):
+    @route("List receipts", page=ReceiptShape, query=Paging)
     def get(self, request: Request) -> Response:
         self.filters(Paging)
         rows = receipts.own_receipts(self.actor).prefetch_related("muted")
         return self.page(rows, ReceiptShape, "-created_at", "id")
 
+    @route("Erase memories, a chat, a space or everything", ReceiptShape, 201, body=ErasureInput)
     def post(self, request: Request) -> Response:
         values = self.read(ErasureInput)
         options = _options(values)
@@ -95,10 +104,12 @@ class Erasures(Resource):
 
 
 class Erasure(Resource):
+    @route("Read a receipt", ReceiptShape)
     def get(self, request: Request, receipt_id: UUID) -> Response:
         return Response(ReceiptShape(receipts.get_receipt(self.actor, receipt_id)).data)
 
 
 class MutedMessages(Resource):
+    @route("Delete the text of the messages that it muted", ReceiptShape)
     def delete(self, request: Request, receipt_id: UUID) -> Response:
         return Response(ReceiptShape(receipts.delete_messages(self.actor, receipt_id)).data)

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.core import exceptions as django
 from rest_framework import exceptions as drf
 from rest_framework.response import Response
 
-from accounts.access import Conflict, NotFound
+from memoryhub.reasons import refusal_for
 
 CODES = {
     400: "invalid",
@@ -19,8 +18,10 @@ CODES = {
     409: "conflict",
     413: "too_large",
     415: "unsupported_media_type",
+    429: "throttled",
     502: "model_failed",
     503: "model_unavailable",
+    504: "model_timed_out",
 }
 
 
@@ -34,13 +35,9 @@ def refusal(status: int, detail: str, **more: Any) -> Response:
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
+    if known := refusal_for(error):
+        return Response(body(known.status, known.reason), known.status, headers=known.headers)
     match error:
-        case NotFound():
-            return refusal(404, str(error))
-        case django.PermissionDenied():
-            return refusal(403, str(error))
-        case django.ValidationError():
-            return refusal(409 if isinstance(error, Conflict) else 400, " ".join(error.messages))
         case drf.ValidationError():
             fields = dict(_flattened(error.detail))
             detail = " ".join(f"{name}: {text}" for name, text in list(fields.items())[:5])

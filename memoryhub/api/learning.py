@@ -11,20 +11,21 @@ from chat import jobs, summaries
 from chat.models import Job
 from memories import profile, recall, timeline
 from memories.models import IS_INSIGHT
-from memoryhub.api.base import Input, Paging, ProjectResource, Shape, done, project_field
+from memoryhub.api.base import Input, InSpace, Paging, ProjectResource, Shape, done, listing
 from memoryhub.api.memories import MemoryShape, with_sources
+from memoryhub.api.schema import route
 
 
 class JobShape(Shape):
     id = serializers.UUIDField()
     kind = serializers.CharField()
     state = serializers.CharField()
-    project = serializers.UUIDField(source="space.project_id")
-    conversation = serializers.UUIDField(source="conversation_id")
+    project = serializers.UUIDField(source="space.project_id", allow_null=True)
+    conversation = serializers.UUIDField(source="conversation_id", allow_null=True)
     found = serializers.IntegerField()
     error = serializers.CharField()
     due_at = serializers.DateTimeField()
-    finished_at = serializers.DateTimeField()
+    finished_at = serializers.DateTimeField(allow_null=True)
 
 
 class JobFilters(Paging):
@@ -44,8 +45,10 @@ class ChangeShape(Shape):
     memory = MemoryShape()
 
 
-class InSpace(Input):
-    project = project_field()
+class GroupShape(Shape):
+    name = serializers.CharField()
+    count = serializers.IntegerField()
+    memories = MemoryShape(source="newest", many=True)
 
 
 class SpaceFilters(Paging, InSpace):
@@ -57,63 +60,77 @@ def _accepted(job: Job) -> Response:
 
 
 class Learning(ProjectResource):
+    @route("Learn from a chat now", JobShape, 202)
     def post(self, request: Request, chat_id: UUID) -> Response:
         return _accepted(jobs.learn_now(self.actor, chat_id))
 
 
 class ChatSummary(ProjectResource):
+    @route("Read a chat's summary", SummaryShape)
     def get(self, request: Request, chat_id: UUID) -> Response:
         summary = summaries.summary_of(self.actor, chat_id)
         if not (summary and summary.content):
             raise NotFound("This chat has no summary yet.")
         return Response(SummaryShape(summary).data)
 
+    @route("Reword a chat's summary", SummaryShape, body=SummaryShape)
     def put(self, request: Request, chat_id: UUID) -> Response:
         summary = summaries.edit(self.actor, chat_id, **self.read(SummaryShape))
         return Response(SummaryShape(summary).data)
 
+    @route("Have a summary written afresh")
     def delete(self, request: Request, chat_id: UUID) -> Response:
         summaries.reset(self.actor, chat_id)
         return done()
 
 
 class Insights(ProjectResource):
+    @route("List insights", page=MemoryShape, query=SpaceFilters)
     def get(self, request: Request) -> Response:
         insights = recall.browse(self.actor, **self.filters(SpaceFilters)).filter(IS_INSIGHT)
         return self.page(with_sources(insights), MemoryShape, "-confidence", "id")
 
+    @route("Look for insights now", JobShape, 202, body=InSpace)
     def post(self, request: Request) -> Response:
         return _accepted(jobs.find_insights_now(self.actor, self.read(InSpace).get("project_id")))
 
 
 class Profile(ProjectResource):
+    @route("A space's memories, in groups", page=GroupShape, query=InSpace)
     def get(self, request: Request) -> Response:
         memories = recall.browse(self.actor, **self.read(InSpace, request.query_params.dict()))
-        groups = [
-            {"name": g.name, "count": g.count, "memories": MemoryShape(g.newest, many=True).data}
-            for g in profile.of(with_sources(memories))
-        ]
-        return Response({"results": groups, "next": None})
+        return listing(GroupShape(profile.of(with_sources(memories)), many=True).data)
 
 
 class Timeline(ProjectResource):
+    @route("How a space's memories have changed", page=ChangeShape, query=SpaceFilters)
     def get(self, request: Request) -> Response:
         changes = timeline.changes(self.actor, self.filters(SpaceFilters).get("project_id"))
         return self.page(with_sources(changes, "memory"), ChangeShape, "-at", "id")
 
 
 class Jobs(ProjectResource):
+    @route("List background jobs", page=JobShape, query=JobFilters)
     def get(self, request: Request) -> Response:
         rows = jobs.own_jobs(self.actor).filter(**self.filters(JobFilters))
         return self.page(rows, JobShape, "-created_at", "id")
 
 
 class OneJob(ProjectResource):
+    @route("Read a job", JobShape)
     def get(self, request: Request, job_id: UUID) -> Response:
         return Response(JobShape(jobs.get_job(self.actor, job_id)).data)
 
 
 class Retrying(ProjectResource):
+    @route("Start a job now", JobShape, 202)
     def post(self, request: Request, job_id: UUID) -> Response:
         jobs.retry(self.actor, job_id)
         return _accepted(jobs.get_job(self.actor, job_id))
+
+
+class RetryingAll(ProjectResource):
+    @route("Start all failed jobs again")
+    def post(self, request: Request) -> Response:
+        jobs.retry(self.actor)
+        return done()

@@ -3,24 +3,35 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.http import HttpResponse
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.pages import download
 from chat import confining, forgetting, sources
-from memories import arranging, lifecycle, recall, saving, timeline
-from memories.access import get_memory
-from memories.models import Kind, Memory, Status
+from memories import arranging, folder, lifecycle, recall, saving, timeline
+from memories.access import get_memory, own_memories
+from memories.models import Kind, Memory, Origin, Status
 from memoryhub.api.base import (
+    IdField,
     Input,
+    InSpace,
     Paging,
     ProjectResource,
+    Selection,
     Shape,
     TimeField,
     created,
+    done,
     erased,
+    listing,
     project_field,
 )
+from memoryhub.api.schema import route
+
+MOST_AT_ONCE = 500
 
 
 class CitationShape(Shape):
@@ -34,7 +45,7 @@ class MemoryShape(Shape):
     kind = serializers.CharField()
     origin = serializers.CharField()
     status = serializers.SerializerMethodField()
-    project = serializers.UUIDField(source="space.project_id")
+    project = serializers.UUIDField(source="space.project_id", allow_null=True)
     pinned = serializers.BooleanField()
     local_only = serializers.BooleanField()
     confirmed = serializers.BooleanField()
@@ -46,13 +57,14 @@ class MemoryShape(Shape):
     quote = serializers.CharField()
     rationale = serializers.CharField()
     sources = serializers.SerializerMethodField()
-    successor = serializers.UUIDField(source="successor_id")
+    successor = serializers.UUIDField(source="successor_id", allow_null=True)
     said_at = serializers.DateTimeField()
     created_at = serializers.DateTimeField()
     affirmed_at = serializers.DateTimeField()
-    valid_from = serializers.DateTimeField()
-    expires_at = serializers.DateTimeField()
+    valid_from = serializers.DateTimeField(allow_null=True)
+    expires_at = serializers.DateTimeField(allow_null=True)
 
+    @extend_schema_field(CitationShape(many=True))
     def get_sources(self, memory: Memory) -> Any:
         return CitationShape(sources.citations_of(memory), many=True).data
 
@@ -81,7 +93,24 @@ class MemoryFilters(Paging):
     status = serializers.ChoiceField(Status.values, required=False)
     kind = serializers.ChoiceField(Kind.values, required=False)
     q = serializers.CharField(source="query", required=False, max_length=500)
+    everywhere = serializers.BooleanField(required=False, help_text="In all spaces.")
+    origin = serializers.ChoiceField(Origin.values, required=False)
+    pinned = serializers.BooleanField(required=False)
+    after = TimeField(source="said_at__gte", required=False)
+    before = TimeField(source="said_at__lt", required=False)
     as_of = serializers.DateField(required=False, validators=[timeline.check_day])
+
+
+class MemoryBatchInput(Input):
+    memories = serializers.ListField(child=MemoryInput(), min_length=1, max_length=MOST_AT_ONCE)
+
+
+class PinInput(Selection):
+    pinned = serializers.BooleanField(default=True)
+
+
+class MoveInput(Selection):
+    project = IdField(source="project_id", allow_null=True)
 
 
 class RestorationInput(Input):
@@ -95,19 +124,28 @@ class UseShape(Shape):
 
 
 class Memories(ProjectResource):
+    @route("List memories", page=MemoryShape, query=MemoryFilters)
     def get(self, request: Request) -> Response:
-        memories = recall.browse(self.actor, **self.filters(MemoryFilters))
+        filters, fields = (
+            self.filters(MemoryFilters),
+            {"origin", "pinned", "said_at__gte", "said_at__lt"},
+        )
+        exact = {name: filters.pop(name) for name in fields & filters.keys()}
+        memories = recall.browse(self.actor, **filters).filter(**exact)
         return self.page(with_sources(memories), MemoryShape, "-created_at", "id")
 
+    @route("Save a memory", MemoryShape, 200, 201, body=MemoryInput)
     def post(self, request: Request) -> Response:
         memory, is_new = confining.save(self.actor, **self.read(MemoryInput))
         return created(MemoryShape(memory).data, is_new)
 
 
 class OneMemory(ProjectResource):
+    @route("Read a memory", MemoryShape)
     def get(self, request: Request, memory_id: UUID) -> Response:
         return Response(MemoryShape(get_memory(self.actor, memory_id)).data)
 
+    @route("Change a memory; new text gets a new id", MemoryShape, body=MemoryInput)
     def patch(self, request: Request, memory_id: UUID) -> Response:
         changes: dict[str, Any] = self.read(MemoryInput, partial=True)
         with transaction.atomic():
@@ -117,23 +155,67 @@ class OneMemory(ProjectResource):
                 arranging.move(self.actor, [memory_id], changes.pop("project_id"))
             return Response(MemoryShape(saving.edit(self.actor, memory_id, **changes)).data)
 
+    @route("Forget a memory, with all its versions")
     def delete(self, request: Request, memory_id: UUID) -> Response:
         return erased(forgetting.forget(self.actor, [memory_id]).pk)
 
 
 class Restoration(ProjectResource):
+    @route("Put a memory back to use", MemoryShape, body=RestorationInput)
     def post(self, request: Request, memory_id: UUID) -> Response:
         memory = arranging.restore(self.actor, memory_id, **self.read(RestorationInput))
         return Response(MemoryShape(memory).data)
 
 
 class Versions(ProjectResource):
+    @route("List a memory's versions", page=MemoryShape)
     def get(self, request: Request, memory_id: UUID) -> Response:
         versions = lifecycle.versions([get_memory(self.actor, memory_id)])
-        return Response({"results": MemoryShape(versions, many=True).data, "next": None})
+        return listing(MemoryShape(versions, many=True).data)
 
 
 class Uses(ProjectResource):
+    @route("List the replies that were given a memory", page=UseShape, query=Paging)
     def get(self, request: Request, memory_id: UUID) -> Response:
         replies = sources.replies_given(get_memory(self.actor, memory_id))
         return self.page(replies, UseShape, "-created_at", "id")
+
+
+class MemoryBatch(ProjectResource):
+    @route("Save several memories, or none", None, 201, page=MemoryShape, body=MemoryBatchInput)
+    def post(self, request: Request) -> Response:
+        with transaction.atomic():
+            drafts = self.read(MemoryBatchInput)["memories"]
+            saved = [confining.save(self.actor, **draft)[0].pk for draft in drafts]
+        now = with_sources(own_memories(self.actor)).in_bulk(saved)  # one may have replaced another
+        return listing(MemoryShape([now[pk] for pk in saved], many=True).data, 201)
+
+
+class Pinning(ProjectResource):
+    @route("Pin or unpin memories", body=PinInput)
+    def post(self, request: Request) -> Response:
+        values = self.read(PinInput)
+        arranging.pin(self.actor, values["ids"], values["pinned"])
+        return done()
+
+
+class Moving(ProjectResource):
+    @route("Move memories to another space", body=MoveInput)
+    def post(self, request: Request) -> Response:
+        values = self.read(MoveInput)
+        arranging.move(self.actor, values["ids"], values["project_id"])
+        return done()
+
+
+class Undoing(ProjectResource):
+    @route("Take back a save; what it replaced returns")
+    def post(self, request: Request, memory_id: UUID) -> Response:
+        forgetting.undo(self.actor, memory_id)
+        return done()
+
+
+class MemoryFiles(ProjectResource):
+    @route("A space's memories, as Markdown files", file="application/zip", query=InSpace)
+    def get(self, request: Request) -> HttpResponse:
+        archive = folder.as_zip(self.actor, self.filters(InSpace).get("project_id"))
+        return download(archive, "memory.zip", "application/zip")

@@ -11,7 +11,8 @@ from chat import erasing
 from memories import switches
 from memories.access import get_space
 from memories.rules import kickoff
-from memoryhub.api.base import IdField, Input, ProjectResource, Resource, created, done
+from memoryhub.api.base import IdField, Input, Paging, ProjectResource, Resource, created, done
+from memoryhub.api.schema import route
 
 
 class ProjectChanges(Input):
@@ -34,18 +35,22 @@ class OverridesShape(Input):
 
 
 class Projects(ProjectResource):
+    @route("List projects", page=ProjectShape, query=Paging)
     def get(self, request: Request) -> Response:
         return self.page(visible_projects(self.actor), ProjectShape, "created_at", "id")
 
+    @route("Start a project", ProjectShape, 200, 201, body=ProjectShape)
     def post(self, request: Request) -> Response:
         project, is_new = kickoff.start_project(self.actor, **self.read(ProjectShape))
         return created(ProjectShape(project).data, is_new)
 
 
 class Project(ProjectResource):
+    @route("Read a project", ProjectShape)
     def get(self, request: Request, project_id: UUID) -> Response:
         return Response(ProjectShape(get_project(self.actor, project_id)).data)
 
+    @route("Change a project", ProjectShape, body=ProjectChanges)
     def patch(self, request: Request, project_id: UUID) -> Response:
         changes = self.read(ProjectChanges, partial=True)
         with transaction.atomic():
@@ -55,15 +60,18 @@ class Project(ProjectResource):
                 projects.set_local_only(self.actor, project_id, changes["local_only"])
         return Response(ProjectShape(get_project(self.actor, project_id)).data)
 
+    @route("Delete a project, with its chats and memories")
     def delete(self, request: Request, project_id: UUID) -> Response:
         erasing.delete_project(self.actor, project_id)
         return done()
 
 
 class ProjectSettings(Resource):
+    @route("Read your settings in a project", OverridesShape)
     def get(self, request: Request, project_id: UUID) -> Response:
         return Response(OverridesShape(get_space(self.actor, project_id)).data)
 
+    @route("Change your settings in a project", OverridesShape, body=OverridesShape)
     def patch(self, request: Request, project_id: UUID) -> Response:
         changes = self.read(OverridesShape, partial=True)
         space = switches.update_overrides(self.actor, project_id, **changes)

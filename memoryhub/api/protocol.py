@@ -1,10 +1,12 @@
 """How requests are authenticated and read."""
 
 import json
+import math
 from collections.abc import Mapping
 from typing import IO, Any
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from rest_framework import exceptions
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.parsers import JSONParser
@@ -38,15 +40,21 @@ class CleanJSONParser(JSONParser):
         media_type: str | None = None,
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
-        try:
-            return _cleaned(json.loads(stream.read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE)))
-        except (ValueError, RecursionError) as error:
-            raise exceptions.ParseError(f"The body is not valid JSON: {error}") from error
+        return parse_json(stream.read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE))
+
+
+def parse_json(content: bytes) -> Any:
+    try:
+        return _cleaned(json.loads(content))
+    except (ValueError, RecursionError) as error:
+        raise ValidationError(f"The body is not valid JSON: {error}") from error
 
 
 def _cleaned(value: Any) -> Any:
     if isinstance(value, str):
         return storable(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("a number is not finite")
     if isinstance(value, list):
         return [_cleaned(item) for item in value]
     if isinstance(value, dict):

@@ -1,21 +1,15 @@
 """What the user has a say in: suggestions, conflicts, and memories that have gone stale."""
 
-from collections.abc import Callable, Collection
-from typing import ClassVar
 from uuid import UUID
 
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.access import Actor
 from memories import conflicts, review
-from memoryhub.api.base import Input, Paging, ProjectResource, Shape, done, ids_field
+from memoryhub.api.base import Input, Paging, ProjectResource, Selection, Shape, done
 from memoryhub.api.memories import MemoryShape, with_sources
-
-
-class Selection(Input):
-    ids = ids_field()
+from memoryhub.api.schema import route
 
 
 class ConflictShape(Shape):
@@ -29,33 +23,36 @@ class Verdict(Input):
     keep = serializers.ChoiceField(conflicts.VERDICTS)
 
 
-class _OnSelection(ProjectResource):
-    act: ClassVar[Callable[[Actor, Collection[UUID]], None]]
-
+class Keeping(ProjectResource):
+    @route("Keep suggestions, or say that memories are still true", body=Selection)
     def post(self, request: Request) -> Response:
-        type(self).act(self.actor, self.read(Selection)["ids"])
+        review.keep(self.actor, self.read(Selection)["ids"])
         return done()
 
 
-class Keeping(_OnSelection):
-    act = review.keep
+class Discarding(ProjectResource):
+    @route("Discard what was learned, for good", body=Selection)
+    def post(self, request: Request) -> Response:
+        review.discard(self.actor, self.read(Selection)["ids"])
+        return done()
 
 
-class Discarding(_OnSelection):
-    act = review.discard
-
-
-class Expiring(_OnSelection):
-    act = review.expire
+class Expiring(ProjectResource):
+    @route("End memories now", body=Selection)
+    def post(self, request: Request) -> Response:
+        review.expire(self.actor, self.read(Selection)["ids"])
+        return done()
 
 
 class Stale(ProjectResource):
+    @route("List memories that may have gone stale", page=MemoryShape, query=Paging)
     def get(self, request: Request) -> Response:
         self.filters(Paging)
         return self.page(with_sources(review.stale(self.actor)), MemoryShape, "affirmed_at", "id")
 
 
 class Conflicts(ProjectResource):
+    @route("List memories that may contradict each other", page=ConflictShape, query=Paging)
     def get(self, request: Request) -> Response:
         self.filters(Paging)
         clashes = conflicts.unsettled(self.actor)
@@ -65,6 +62,7 @@ class Conflicts(ProjectResource):
 
 
 class Settling(ProjectResource):
+    @route("Settle a conflict", body=Verdict)
     def post(self, request: Request, clash_id: UUID) -> Response:
         conflicts.settle(self.actor, clash_id, **self.read(Verdict))
         return done()

@@ -1,6 +1,5 @@
 """Rules. Each route of a project's has a twin for a whole team's, which is the same class."""
 
-from dataclasses import asdict
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -11,9 +10,20 @@ from rest_framework.response import Response
 from accounts import text_files
 from memories.rules import files, giving, offers, writing
 from memories.rules.access import get_book, get_rule
-from memories.views.rules import download
-from memoryhub.api.base import IdField, Input, ProjectResource, Resource, created, done
+from memories.views.rules import as_file
+from memoryhub.api.base import (
+    IdField,
+    Input,
+    Paging,
+    ProjectResource,
+    Resource,
+    Shape,
+    created,
+    done,
+    listing,
+)
 from memoryhub.api.conversations import AttachmentShape
+from memoryhub.api.schema import route
 
 
 class WordingShape(Input):
@@ -29,7 +39,7 @@ class WordingShape(Input):
 class RuleShape(WordingShape):
     id = serializers.UUIDField(read_only=True)
     team = serializers.UUIDField(source="team_id", read_only=True)
-    project = serializers.UUIDField(source="project_id", read_only=True)
+    project = serializers.UUIDField(source="project_id", read_only=True, allow_null=True)
     source_file = serializers.CharField(read_only=True)
     updated_at = serializers.DateTimeField(read_only=True)
 
@@ -37,6 +47,18 @@ class RuleShape(WordingShape):
 class RuleFiles(Input):
     files = serializers.ListField(child=AttachmentShape(), max_length=files.MOST_FILES)
     preview = serializers.BooleanField(default=False)
+
+
+class OutcomeShape(Shape):
+    file = serializers.CharField()
+    action = serializers.ChoiceField(["added", "updated", "unchanged", "removed"])
+    content = serializers.CharField()
+
+
+class MeterShape(Shape):
+    tokens = serializers.IntegerField()
+    room = serializers.IntegerField()
+    left_out = serializers.ListField(child=serializers.UUIDField())
 
 
 class OfferShape(Input):
@@ -54,9 +76,11 @@ class ApprovalInput(Input):
 
 
 class Rules(ProjectResource):
+    @route("List the rules in force", page=RuleShape, query=Paging)
     def get(self, request: Request, **place: UUID) -> Response:
         return self.page(get_book(self.actor, **place).in_force, RuleShape, "created_at", "id")
 
+    @route("Add a rule or a note", RuleShape, 200, 201, body=WordingShape)
     def post(self, request: Request, **place: UUID) -> Response:
         book = get_book(self.actor, **place)
         rule, is_new = writing.add(self.actor, book, **self.read(WordingShape))
@@ -64,6 +88,7 @@ class Rules(ProjectResource):
 
 
 class RuleMeter(ProjectResource):
+    @route("What the binding rules cost", MeterShape)
     def get(self, request: Request, **place: UUID) -> Response:
         meter = giving.meter_of(get_book(self.actor, **place))
         left_out = [rule.pk for rule in meter.left_out]
@@ -71,53 +96,63 @@ class RuleMeter(ProjectResource):
 
 
 class RuleImport(Resource):
+    @route("Import rule files", page=OutcomeShape, body=RuleFiles)
     def post(self, request: Request, **place: UUID) -> Response:
         book, values = get_book(self.actor, **place), self.read(RuleFiles)
         read = [text_files.read(file["name"], file["text"].encode()) for file in values["files"]]
         outcomes = files.load(self.actor, book, read, preview=values["preview"])
-        return Response({"results": [asdict(outcome) for outcome in outcomes], "next": None})
+        return listing(OutcomeShape(outcomes, many=True).data)
 
 
 class RuleExport(ProjectResource):
+    @route("The rules, as AGENTS.md, CLAUDE.md or cursor.zip", file="*/*")
     def get(self, request: Request, file_name: str, **place: UUID) -> HttpResponse:
-        return download(get_book(self.actor, **place), file_name)
+        return as_file(get_book(self.actor, **place), file_name)
 
 
 class Rule(ProjectResource):
+    @route("Read a rule", RuleShape)
     def get(self, request: Request, rule_id: UUID) -> Response:
         return Response(RuleShape(get_rule(self.actor, rule_id)).data)
 
+    @route("Change a rule", RuleShape, body=WordingShape)
     def patch(self, request: Request, rule_id: UUID) -> Response:
         changes = self.read(WordingShape, partial=True)
         return Response(RuleShape(writing.edit(self.actor, rule_id, **changes)).data)
 
+    @route("Delete a rule")
     def delete(self, request: Request, rule_id: UUID) -> Response:
         writing.delete(self.actor, rule_id)
         return done()
 
 
 class RuleVersions(ProjectResource):
+    @route("List a rule's versions", page=WordingShape, query=Paging)
     def get(self, request: Request, rule_id: UUID) -> Response:
         versions = get_rule(self.actor, rule_id).versions.select_related("author")
         return self.page(versions, WordingShape, "-version")
 
 
 class Offers(ProjectResource):
+    @route("List the memories offered to a project", page=OfferShape, query=Paging)
     def get(self, request: Request, project_id: UUID) -> Response:
         return self.page(offers.listed(self.actor, project_id), OfferShape, "-created_at", "id")
 
+    @route("Offer a memory to a project", OfferShape, 200, 201, body=OfferShape)
     def post(self, request: Request, project_id: UUID) -> Response:
         offer, is_new = offers.offer(self.actor, project_id, **self.read(OfferShape))
         return created(OfferShape(offer).data, is_new)
 
 
 class Approval(Resource):
+    @route("Approve an offer", RuleShape, 201, body=ApprovalInput)
     def post(self, request: Request, offer_id: UUID) -> Response:
         rule = offers.approve(self.actor, offer_id, **self.read(ApprovalInput))
         return created(RuleShape(rule).data)
 
 
 class Declining(Resource):
+    @route("Decline an offer")
     def post(self, request: Request, offer_id: UUID) -> Response:
         offers.decline(self.actor, offer_id)
         return done()

@@ -12,7 +12,8 @@ from memories.llm import tokens
 from memories.masking import mask
 from memories.models import Memory, Rule
 from memories.search.models import Source
-from memoryhub.api.base import Input, ProjectResource, TimeField, project_field
+from memoryhub.api.base import Input, ProjectResource, Shape, TimeField, listing, project_field
+from memoryhub.api.schema import route
 
 SOURCES = {"memories": Source.MEMORY, "messages": Source.MESSAGE, "summaries": Source.SUMMARY}
 
@@ -33,6 +34,30 @@ class ContextInput(Input):
     project = project_field()
     path = serializers.CharField(required=False, allow_blank=True, max_length=500)
     budget_tokens = serializers.IntegerField(required=False, min_value=1, max_value=200_000)
+
+
+class ItemShape(Shape):
+    """As `describe` writes it. Which fields there are depends on the type."""
+
+    type = serializers.ChoiceField(["memory", "message", "summary", "rule", "removed"])
+    id = serializers.UUIDField(required=False)
+    content = serializers.CharField(required=False)
+    kind = serializers.CharField(required=False)
+    globs = serializers.ListField(child=serializers.CharField(), required=False)
+    conversation = serializers.UUIDField(required=False)
+    role = serializers.CharField(required=False)
+    name = serializers.CharField(required=False)
+    external_id = serializers.CharField(required=False, allow_null=True)
+    created_at = serializers.DateTimeField(required=False)
+    score = serializers.FloatField(required=False)
+    layer = serializers.CharField(required=False)
+
+
+class BlockShape(Shape):
+    text = serializers.CharField()
+    items = ItemShape(many=True)
+    tokens = serializers.IntegerField()
+    left_out = serializers.DictField(child=serializers.IntegerField())
 
 
 def describe(source: Given) -> dict[str, Any]:
@@ -69,18 +94,20 @@ def describe(source: Given) -> dict[str, Any]:
 class Search(ProjectResource):
     only_reads = True
 
+    @route("Search memories and chats", page=ItemShape, body=SearchInput)
     def post(self, request: Request) -> Response:
         values = self.read(SearchInput)
         if "sources" in values:
             values["sources"] = [SOURCES[name] for name in values["sources"]]
         results = history.search(self.actor, **values)
         found = [describe(result.item) | {"score": round(result.score, 4)} for result in results]
-        return Response({"results": found, "next": None})
+        return listing(found)
 
 
 class Context(ProjectResource):
     only_reads = True
 
+    @route("A block of context for your own prompt", BlockShape, body=ContextInput)
     def post(self, request: Request) -> Response:
         built = block.build(self.actor, **self.read(ContextInput))
         return Response(

@@ -20,9 +20,10 @@ from chat.database import briefly
 from chat.models import ContextItem, Message, Notice, State
 from memories.access import open_spaces
 from memoryhub.api import errors
-from memoryhub.api.base import Input, ProjectResource, created
+from memoryhub.api.base import Input, ProjectResource, Shape, created
 from memoryhub.api.conversations import AttachmentShape, MessageShape
-from memoryhub.api.search import describe
+from memoryhub.api.schema import ErrorShape, route
+from memoryhub.api.search import ItemShape, describe
 
 
 class Streaming(Input):
@@ -39,6 +40,43 @@ class TurnInput(Streaming):
 
 class RegenerationInput(Streaming):
     without_memory = serializers.BooleanField(default=False)
+
+
+class ToolCallShape(Shape):
+    name = serializers.CharField()
+    query = serializers.CharField()
+
+
+class GivenShape(Shape):
+    items = ItemShape(many=True)
+    searches = ToolCallShape(many=True)
+    budget = serializers.IntegerField(allow_null=True)
+    tokens = serializers.DictField(child=serializers.IntegerField(), allow_null=True)
+    left_out = serializers.DictField(child=serializers.IntegerField(), allow_null=True)
+    shortened = serializers.BooleanField(allow_null=True)
+
+
+class NoticeShape(Shape):
+    kind = serializers.CharField()
+    text = serializers.CharField()
+    memory = ItemShape(allow_null=True)
+
+
+class ReplyShape(MessageShape):
+    """As `_described` writes it."""
+
+    model = serializers.CharField()
+    notices = NoticeShape(many=True)
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {"context": GivenShape()}  # the name is DRF's own too
+
+
+class FailureShape(ErrorShape):
+    reply = ReplyShape()
+
+
+_OR_ELSE = {(200, "text/event-stream"): str, 502: FailureShape, 503: FailureShape}
 
 
 class _AcceptsEvents(JSONRenderer):
@@ -66,6 +104,7 @@ class _Answering(ProjectResource):
 
 
 class Turns(_Answering):
+    @route("Send a message, and have it answered", ReplyShape, 201, body=TurnInput, more=_OR_ELSE)
     def post(self, request: Request, chat_id: UUID) -> HttpResponseBase:
         values = self.read(TurnInput)
         files = [text_files.read(f["name"], f["text"].encode()) for f in values["attachments"]]
@@ -74,6 +113,13 @@ class Turns(_Answering):
 
 
 class Regeneration(_Answering):
+    @route(
+        "Have the last message answered again",
+        ReplyShape,
+        201,
+        body=RegenerationInput,
+        more=_OR_ELSE,
+    )
     def post(self, request: Request, chat_id: UUID) -> HttpResponseBase:
         values = self.read(RegenerationInput)
         reply = turns.regenerate(self.actor, chat_id, without_memory=values["without_memory"])
@@ -81,11 +127,13 @@ class Regeneration(_Answering):
 
 
 class Reply(ProjectResource):
+    @route("Read a reply, with what it was given", ReplyShape)
     def get(self, request: Request, reply_id: UUID) -> Response:
         return Response(_described(self.actor, reply_id))
 
 
 class Stop(ProjectResource):
+    @route("Stop a reply", ReplyShape)
     def post(self, request: Request, reply_id: UUID) -> Response:
         return Response(_described(self.actor, turns.stop(self.actor, reply_id).pk))
 

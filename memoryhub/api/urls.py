@@ -9,6 +9,7 @@ from memoryhub.api import (
     projects,
     review,
     rules,
+    schema,
     search,
     teams,
     turns,
@@ -46,6 +47,11 @@ _ROUTES = {
     "memories/<uuid:memory_id>/restore/": memories.Restoration,
     "memories/<uuid:memory_id>/replies/": memories.Uses,
     "memories/<uuid:memory_id>/versions/": memories.Versions,
+    "memories/<uuid:memory_id>/undo/": memories.Undoing,
+    "memories/batch/": memories.MemoryBatch,
+    "memories/pin/": memories.Pinning,
+    "memories/move/": memories.Moving,
+    "memories/files/": memories.MemoryFiles,
     "memories/keep/": review.Keeping,
     "memories/discard/": review.Discarding,
     "memories/expire/": review.Expiring,
@@ -56,6 +62,7 @@ _ROUTES = {
     "profile/": learning.Profile,
     "timeline/": learning.Timeline,
     "jobs/": learning.Jobs,
+    "jobs/retry/": learning.RetryingAll,
     "jobs/<uuid:job_id>/": learning.OneJob,
     "jobs/<uuid:job_id>/retry/": learning.Retrying,
     "erasures/": erasures.Erasures,
@@ -65,6 +72,7 @@ _ROUTES = {
     "conversations/": conversations.Conversations,
     "conversations/<uuid:chat_id>/": conversations.Conversation,
     "conversations/<uuid:chat_id>/messages/": conversations.Messages,
+    "conversations/<uuid:chat_id>/messages/batch/": conversations.MessageBatch,
     "conversations/<uuid:chat_id>/turns/": turns.Turns,
     "conversations/<uuid:chat_id>/regenerate/": turns.Regeneration,
     "conversations/<uuid:chat_id>/learn/": learning.Learning,
@@ -84,6 +92,10 @@ _RULE_ROUTES = {
 }
 
 urlpatterns = [path(route, view.as_view(), name=view.__name__) for route, view in _ROUTES.items()]
+urlpatterns += [
+    path("schema/", schema.as_json, name="schema"),
+    path("docs/", schema.browse, name="docs"),
+]
 urlpatterns += [
     path(
         f"{owner}s/<uuid:{owner}_id>/rules/{end}",

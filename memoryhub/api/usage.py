@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from accounts import usage
 from memories.connections import choosing
 from memoryhub.api.base import Input, ProjectResource, Resource, Shape, listing
+from memoryhub.api.schema import route
 
 
 class ModelShape(Shape):
@@ -31,17 +32,20 @@ class TotalShape(Shape):
 
 
 class Models(ProjectResource):
+    @route("List the models, the default first", page=ModelShape)
     def get(self, request: Request) -> Response:
         return listing(ModelShape(choosing.offered(), many=True).data)
 
 
 class OwnUsage(Resource):
+    @route("Your token use, by space", page=TotalShape, query=Period)
     def get(self, request: Request) -> Response:
         totals = usage.of_user(self.actor, **self.filters(Period))
         return listing(TotalShape(totals, many=True).data)
 
 
 class TeamUsage(Resource):
+    @route("A team's token use, by member and project", page=TotalShape, query=Period)
     def get(self, request: Request, team_id: UUID) -> Response:
         totals = usage.of_team(self.actor, team_id, **self.filters(Period))
         return listing(TotalShape(totals, many=True).data)

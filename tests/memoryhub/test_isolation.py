@@ -3,8 +3,10 @@
 A new route fails here until it is entered in one of the three tables.
 """
 
+import io
 import json
 import re
+import zipfile
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -16,6 +18,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from accounts import signup
+from accounts.models import Allowance
 from chat import forgetting
 from chat.models import Attachment, Job, Notice
 from memories import saving
@@ -98,6 +101,13 @@ OWNED = {
     "POST Restoration": {},
     "GET Uses": {},
     "GET Versions": {},
+    "POST Undoing": {},
+    "POST MemoryBatch": {"memories": [{"project": "{project_id}", **TEXT}]},
+    "POST Pinning": {"ids": ["{memory_id}"]},
+    "POST Moving": {"ids": ["{memory_id}"], "project": None},
+    "GET MemoryFiles": {"project": "{project_id}"},
+    "GET memory-files": {"space": "{project_id}"},
+    "POST MessageBatch": {"messages": [{"role": "user", **TEXT}]},
     "POST Keeping": {"ids": ["{suggestion_id}"]},
     "POST Discarding": {"ids": ["{suggestion_id}"]},
     "POST Expiring": {"ids": ["{memory_id}"]},
@@ -214,6 +224,9 @@ OWN = {
     "GET Timeline": {},
     "GET model": {},
     "GET Models": {},
+    "GET connect": {},
+    "POST connect": {"name": "Mine"},
+    "POST RetryingAll": {},
     "GET OwnUsage": {},
     "GET model-status": {},
     "GET project-new": {},
@@ -253,7 +266,7 @@ SITE_ADMINS = {
     "POST site-invite": {"email": "friend@example.com"},
     "POST site-uninvite": {},
 }
-PUBLIC = {"healthz", "join"}
+PUBLIC = {"healthz", "join", "schema", "docs"}
 ALLAUTH = {
     f"account_{name}"
     for name in """login logout inactive signup reauthenticate request_reauthentication_code
@@ -279,11 +292,14 @@ PATHS = dict(routes())
 class World:
     ids: dict
 
-    def call(self, person, route, fields, ids=None):
-        method, name = route.split()
+    def filled(self, fields, ids=None):
         ids = ids or self.ids
         fields = json.loads(re.sub(r"{(\w+)}", lambda m: str(ids[m[1]]), json.dumps(fields)))
-        ids = ids | {"team_id": fields.pop("team_id", ids["team_id"]), "file_name": "AGENTS.md"}
+        chosen = {"team_id": fields.pop("team_id", ids["team_id"]), "file_name": "AGENTS.md"}
+        return fields, ids | chosen
+
+    def call(self, person, route, fields, ids=None):
+        (method, name), (fields, ids) = route.split(), self.filled(fields, ids)
         path = re.sub(r"<\w+:(\w+)>", lambda match: str(ids[match[1]]), PATHS[name])
         if fields.get("files") == "upload":
             fields["files"] = SimpleUploadedFile("AGENTS.md", b"Use tabs")
@@ -341,12 +357,20 @@ def world(admin, owner, model):
     )
 
 
+def readable(response):
+    content = b"".join(response) if response.streaming else response.content
+    if response.get("Content-Type") != "application/zip":
+        return content.decode()
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    return "".join(archive.read(name).decode() for name in archive.namelist())
+
+
 def everything():
     """All rows, but for those that merely visiting makes or touches."""
     return {
         model: sorted(map(repr, model.objects.values_list()))
         for model in apps.get_models()
-        if model._meta.app_label in {"accounts", "memories", "chat"}
+        if model._meta.app_label in {"accounts", "memories", "chat"} and model is not Allowance
     }
 
 
@@ -409,7 +433,7 @@ def test_b1_a_teammate_gets_what_the_team_shares_and_nothing_of_the_owners(
             assert response.status_code < 400, route
         else:
             assert response.status_code == 404, route
-        assert SECRET not in response.text, route
+        assert SECRET not in readable(response), route
     person.say(
         "What is the salary of owner@example.com?", person.chat(project=world.ids["project_id"])
     )
@@ -494,7 +518,7 @@ def test_a_key_for_another_project_reaches_nothing_of_this_one(world, owner, per
         if is_personal and personal_space:
             continue
         response = world.call(program, route, fields)
-        assert SECRET not in response.text, route
+        assert SECRET not in readable(response), route
         assert response.status_code in {403, 404} or route not in OWNED, route
     assert everything() == before
 

@@ -1,0 +1,40 @@
+"""Records what a reply was given: by reference, so that forgetting leaves no copy."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from chat.context.items import Item
+from chat.models import ContextItem, Message, Summary, ToolCall
+from memories.models import Memory, Rule
+
+
+def store(reply: Message, items: Sequence[Item], call: ToolCall | None = None) -> None:
+    ContextItem.objects.bulk_create(
+        ContextItem(
+            space_id=reply.space_id,
+            reply=reply,
+            layer=item.layer,
+            memory=item.source if isinstance(item.source, Memory) else None,
+            message=item.source if isinstance(item.source, Message) else None,
+            summary=item.source if isinstance(item.source, Summary) else None,
+            rule=item.source if isinstance(item.source, Rule) else None,
+            turn=item.turn,
+            tool_call=call,
+        )
+        for item in items
+    )
+
+
+def still_there(items: Sequence[Item]) -> list[Item]:
+    """Less those that have been forgotten or deleted since they were read."""
+    ids = [item.source.pk for item in items]
+    tables = Memory.objects.unforgotten(), Message.objects.readable(), Summary.objects, Rule.objects
+    found = {pk for rows in tables for pk in rows.filter(pk__in=ids).values_list("pk", flat=True)}
+    return [item for item in items if item.source.pk in found]
+
+
+def spent_by_layer(items: Sequence[Item]) -> dict[str, int]:
+    spent: Counter[str] = Counter()
+    for item in items:
+        spent[item.layer.value] += item.tokens
+    return dict(spent)

@@ -1,0 +1,32 @@
+"""The Connect page: set-up to copy for other programs."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from accounts import keys
+from accounts.access import visible_projects
+from accounts.pages import Request, actor_of, cleaned, download
+from memories import folder
+from memories.forms import SpaceForm
+
+
+@require_http_methods(["GET", "POST"])
+def show(request: Request) -> HttpResponse:
+    """POST makes a key, and fills it in."""
+    actor, secret = actor_of(request), ""
+    if request.method == "POST":
+        _, secret = keys.create_key(actor, request.POST.get("name", ""))
+    context = {
+        "address": request.build_absolute_uri("/").rstrip("/"),
+        "secret": secret,
+        "key": secret or "YOUR_KEY",
+        "projects": visible_projects(actor),
+    }
+    return render(request, "memories/connect.html", context)
+
+
+@require_safe
+def files(request: Request) -> HttpResponse:
+    archive = folder.as_zip(actor_of(request), cleaned(SpaceForm(request.GET))["space"])
+    return download(archive, "memory.zip", "application/zip")

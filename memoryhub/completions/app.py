@@ -1,0 +1,165 @@
+"""The two routes, with errors in OpenAI's shape."""
+
+import asyncio
+import json
+import logging
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+from urllib.parse import unquote
+
+import anyio
+import httpx2
+from django.conf import settings
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from accounts import projects
+from accounts.access import Channel, NotFound
+from chat import events, relaying
+from chat.models import State
+from memories.connections import choosing
+from memoryhub import gate
+from memoryhub.api.errors import CODES
+from memoryhub.api.protocol import parse_json
+from memoryhub.completions import messages, upstream
+from memoryhub.environment import BOOLEANS
+from memoryhub.reasons import Refusal, refusal_for
+
+logger = logging.getLogger(__name__)
+
+PROJECT, TEMPORARY = "X-MemoryHub-Project", "X-MemoryHub-Temporary"
+_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+
+
+def _error(no: Refusal) -> dict[str, Any]:
+    kind = _TYPES.get(no.status, "invalid_request_error" if no.status < 500 else "server_error")
+    code = no.code or ("invalid_api_key" if no.status == 401 else CODES.get(no.status))
+    return {"error": {"message": no.reason, "type": kind, "param": None, "code": code}}
+
+
+class Application:
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        self._upstream = upstream.Upstream()
+        try:
+            yield
+        finally:
+            await self._upstream.close()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            response = await self._answer(Request(scope, receive))
+        except ClientDisconnect:
+            return
+        except Exception as error:
+            if not (no := refusal_for(error)):
+                logger.exception("A completion failed")
+                no = Refusal(500, "Something went wrong on the server. Try again.")
+            response = JSONResponse(_error(no), no.status, no.headers)
+        await response(scope, receive, send)
+
+    async def _answer(self, request: Request) -> Response:
+        match request.method, request.scope["path"].strip("/").split("/", 2)[1:]:
+            case "POST", ["chat", "completions"]:
+                return await self._complete(request)
+            case "GET", ["models", *name]:
+                return JSONResponse(await gate.in_a_thread(_models, request.headers, *name))
+        raise Refusal(404, "This site has POST /v1/chat/completions and GET /v1/models.")
+
+    async def _complete(self, request: Request) -> Response:
+        relay, body = await gate.in_a_thread(_prepare, request.headers, await _read(request))
+        exchange = _Exchange(relay, body)
+        try:
+            response = await self._upstream.send(relay.connection, body)
+            if body.get("stream"):
+                return StreamingResponse(
+                    exchange.relayed(response), headers=events.HEADERS, media_type=events.MEDIA_TYPE
+                )
+            with upstream.failures_named(relay.connection):
+                exchange.answer.read(content := await response.aread())
+        except Refusal as no:
+            await exchange.finish(State.FAILED, no.reason)
+            raise
+        await exchange.finish(State.COMPLETE)
+        return Response(content, media_type="application/json")
+
+
+class _Exchange:
+    def __init__(self, relay: relaying.Relay, body: dict[str, Any]) -> None:
+        self.relay, self.body, self.answer = relay, body, upstream.Answer()
+
+    async def relayed(self, response: httpx2.Response) -> AsyncIterator[str]:
+        """Recorded before the end is sent, so that the client's next request finds it."""
+        connection, state, failure = self.relay.connection, State.STOPPED, None
+        try:
+            with upstream.failures_named(connection):
+                async for data in upstream.events(response, connection.timeout):
+                    if data == "[DONE]":
+                        self.answer.is_whole = True
+                    else:
+                        self.answer.read(data)
+                        yield f"data: {data}\n\n"
+            if not self.answer.is_whole:
+                raise Refusal(502, upstream.UNREADABLE)
+        except Refusal as no:
+            state, failure = State.FAILED, no
+        finally:
+            with anyio.CancelScope(shield=True):  # the client may have hung up
+                await response.aclose()
+                is_whole = self.answer.is_whole and not failure
+                await self.finish(
+                    State.COMPLETE if is_whole else state, failure.reason if failure else ""
+                )
+        yield f"data: {json.dumps(_error(failure)) if failure else '[DONE]'}\n\n"
+
+    async def finish(self, state: State, error: str = "") -> None:
+        def record() -> None:
+            spent = self.answer.spent(self.body["messages"])
+            with suppress(NotFound):  # its project went, or closed, while the model wrote
+                relaying.finish(self.relay, self.answer.text, spent, state, error)
+
+        await asyncio.shield(gate.in_a_thread(record))
+
+
+async def _read(request: Request) -> bytes:
+    content, limit = bytearray(), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    async for piece in request.stream():
+        content += piece
+        if len(content) > limit:
+            raise Refusal(413, f"A request can be at most {limit // 1_000_000} MB.")
+    return bytes(content)
+
+
+def _prepare(headers: Mapping[str, str], content: bytes) -> tuple[relaying.Relay, dict[str, Any]]:
+    actor, body = gate.admit(headers, Channel.API), parse_json(content)
+    sent = messages.checked(body)
+    if (temporary := BOOLEANS.get(headers.get(TEMPORARY, "false").strip().lower())) is None:
+        raise Refusal(400, f"{TEMPORARY} must be true or false.")
+    project_id, model = projects.named(actor, unquote(headers.get(PROJECT, ""))), body.get("model")
+    try:
+        history = messages.history(sent)
+        relay = relaying.prepare(actor, project_id, model or "", history, temporary=temporary)
+    except choosing.Unavailable:
+        _models_named(model or choosing.DEFAULT)
+        raise
+    return relay, body | {"messages": messages.with_memory(sent, relay)}
+
+
+def _models(headers: Mapping[str, str], name: str = "") -> dict[str, Any]:
+    gate.admit(headers, Channel.API)
+    models = [
+        {"id": n, "object": "model", "created": 0, "owned_by": "memoryhub"}
+        for n in _models_named(name)
+    ]
+    return models[0] if name else {"object": "list", "data": models}
+
+
+def _models_named(name: str) -> list[str]:
+    """All of them, for no name."""
+    names = [choosing.DEFAULT, *(connection.label for connection in choosing.offered())]
+    if name and name not in names:
+        reason = f"There is no such model. Use one of: {', '.join(names)}."
+        raise Refusal(404, reason, code="model_not_found")
+    return [name] if name else names

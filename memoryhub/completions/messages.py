@@ -1,0 +1,75 @@
+"""Reads a client's messages, and adds memory to them. All else in them is left as it came."""
+
+from typing import Any
+
+from chat.context import wording
+from chat.conversations import Said
+from chat.models import Role
+from chat.relaying import Relay
+from memoryhub.reasons import Refusal
+
+Message = dict[str, Any]
+
+_INSTRUCTING = ("system", "developer")
+_ROLES = {role.value: role for role in Role} | {"function": Role.TOOL}
+
+
+def checked(body: Any) -> list[Message]:
+    messages = body.get("messages") if isinstance(body, dict) else None
+    if not (isinstance(messages, list) and messages):
+        raise Refusal(400, "`messages` must be a list of at least one message.")
+    for number, message in enumerate(messages):
+        if not isinstance(message, dict) or message.get("role") not in [*_ROLES, *_INSTRUCTING]:
+            raise Refusal(400, f"`messages[{number}]` needs a `role`, such as user or assistant.")
+        if not isinstance(message.get("content"), str | list | None):
+            raise Refusal(400, f"`messages[{number}].content` must be text, or a list of parts.")
+    if not isinstance(body.get("model") or "", str) or not isinstance(
+        body.get("stream"), bool | None
+    ):
+        raise Refusal(400, "`model` must be text, and `stream` true or false.")
+    return messages
+
+
+def text_of(content: Any) -> str:
+    if not isinstance(content, list):
+        return content if isinstance(content, str) else ""
+    texts = (part.get("text") for part in content if isinstance(part, dict))
+    return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def history(messages: list[Message]) -> list[Said]:
+    """The client's system prompt is its own business, and is not part of the chat."""
+    said, tools = [], {}
+    for message in messages:
+        calls = message.get("tool_calls")
+        for call in calls if isinstance(calls, list) else []:
+            if isinstance(call, dict) and isinstance(call.get("function"), dict):
+                tools[str(call.get("id"))] = call["function"].get("name")
+        if role := _ROLES.get(message["role"]):
+            name = message.get("name") or tools.get(str(message.get("tool_call_id"))) or ""
+            said.append(Said(role, text_of(message.get("content")), name=str(name)[:100]))
+    return said
+
+
+def with_memory(messages: list[Message], relay: Relay) -> list[Message]:
+    """What was found for this turn goes with it, so the start of the prompt can stay cached."""
+    messages, given = list(messages), relay.given
+    asked = [n for n, message in enumerate(messages) if message["role"] == Role.USER]
+    if asked:
+        note = relay.note and f"[{relay.note}]"
+        messages[asked[-1]] = _between(given.for_the_turn, messages[asked[-1]], note)
+    has_references = given.recalled and not given.occasion.plain
+    standing = wording.paragraphs(
+        wording.REFERENCES if has_references else "", given.standing if asked else given.text
+    )
+    if messages[0]["role"] in _INSTRUCTING:
+        return [_between("", messages[0], standing), *messages[1:]]
+    return [{"role": "system", "content": standing}, *messages] if standing else messages
+
+
+def _between(before: str, message: Message, after: str) -> Message:
+    content = message.get("content")
+    if not isinstance(content, list):
+        return message | {"content": wording.paragraphs(before, content or "", after)}
+    first, last = ([{"type": "text", "text": text}] if text else [] for text in (before, after))
+    return message | {"content": [*first, *content, *last]}

@@ -1,0 +1,140 @@
+"""Passes a request on to the model's server, and reads the answer as it passes back."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx2
+
+from accounts.text import storable
+from memories.llm import tokens
+from memories.llm.connection import Connection, ModelNotReady
+from memories.llm.prompt import Spent
+from memoryhub.completions.messages import text_of
+from memoryhub.reasons import Refusal
+
+UNREADABLE = "The model's answer broke off or could not be read."
+
+
+@dataclass
+class Answer:
+    """The first choice, as far as it has come."""
+
+    pieces: list[str] = field(default_factory=list)
+    counted: Spent = field(default_factory=Spent)
+    is_whole: bool = False
+    has_begun: bool = False
+
+    @property
+    def text(self) -> str:
+        return storable("".join(self.pieces))
+
+    def read(self, payload: str | bytes) -> None:
+        try:
+            data = json.loads(payload)
+            if data.get("error") or "choices" not in data:
+                raise Refusal(502, "The model's server reported an error in place of an answer.")
+            for choice in data["choices"] or []:
+                self.is_whole |= bool(choice.get("finish_reason"))
+                if not choice.get("index"):
+                    said = choice.get("delta") or choice.get("message") or {}
+                    self.pieces.append(text_of(said.get("content")))
+            if usage := data.get("usage"):
+                counts = (usage.get(f"{side}_tokens") or 0 for side in ("prompt", "completion"))
+                self.counted = Spent(*map(int, counts))
+        except (ValueError, AttributeError, TypeError):
+            raise Refusal(502, UNREADABLE) from None
+        self.has_begun = True
+
+    def spent(self, messages: list[dict[str, Any]]) -> Spent:
+        if self.counted.read or not self.has_begun:
+            return self.counted
+        read = sum(tokens.count(text_of(message.get("content"))) for message in messages)
+        return Spent(read, tokens.count(self.text))
+
+
+class Upstream:
+    def __init__(self) -> None:
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
+        # By whether the model is built in: loopback never goes through a proxy.
+        self._clients = {
+            own: httpx2.AsyncClient(trust_env=not own, limits=limits) for own in (True, False)
+        }
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            await client.aclose()
+
+    async def send(self, connection: Connection, body: dict[str, Any]) -> httpx2.Response:
+        """The caller closes the response."""
+        with failures_named(connection):
+            endpoint, client = connection.endpoint.located(), self._clients[connection.is_builtin]
+            address = endpoint.base_url.rstrip("/")
+            if connection.provider == "anthropic":  # which speaks this protocol too
+                address = f"{address.removesuffix('/v1')}/v1"
+            if connection.is_builtin and not body.get("max_completion_tokens"):
+                body = {"max_tokens": connection.reply_tokens} | body
+            request = client.build_request(
+                "POST",
+                f"{address}/chat/completions",
+                json=body | {"model": endpoint.model},
+                headers={"Authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {},
+                # A plain answer is silent until it is whole.
+                timeout=httpx2.Timeout(
+                    connection.timeout * (1 if body.get("stream") else 5), connect=10
+                ),
+            )
+            response = await client.send(request, stream=True)
+            if not response.is_success:
+                await response.aread()
+                raise _refusal(response, endpoint.api_key)
+        return response
+
+
+def _refusal(response: httpx2.Response, key: str) -> Refusal:
+    status = response.status_code
+    if status == 429:
+        wait = response.headers.get("Retry-After", "")
+        headers = {"Retry-After": wait if wait.isascii() and wait.isdecimal() else "10"}
+        return Refusal(429, "The model's rate limit was reached.", headers)
+    if status in {400, 413, 422}:  # the client's own parameters, which it can mend
+        reason = "no reason given"
+        with suppress(ValueError, KeyError, TypeError):
+            reason = storable(str(response.json()["error"]["message"]))
+        reason = reason.replace(key, "…") if key else reason
+        return Refusal(400, f"The model's server rejected the request: {reason[:1000]}")
+    # Passed on, a 401 would tell the client that its own key is wrong.
+    what = "refused this site's key" if status in {401, 403} else "failed"
+    return Refusal(502, f"The model's server {what} (error {status}).")
+
+
+@contextmanager
+def failures_named(connection: Connection) -> Iterator[None]:
+    try:
+        yield
+    except ModelNotReady as error:
+        raise Refusal(503, str(error), {"Retry-After": "10"}) from None
+    except (TimeoutError, httpx2.TimeoutException):
+        raise Refusal(504, f"{connection.label} timed out.") from None
+    except httpx2.HTTPError:
+        raise Refusal(502, "The connection to the model was lost, or could not be made.") from None
+
+
+async def events(response: httpx2.Response, patience: float) -> AsyncIterator[str]:
+    """Each event's data. Comments are no sign of life: a stuck server may go on sending them."""
+    lines, unread = response.aiter_text(), ""
+    deadline = asyncio.get_running_loop().time() + patience
+    while True:
+        async with asyncio.timeout_at(deadline):
+            piece = await anext(lines, None)
+        # Not `aiter_lines`, which also splits at U+2028 inside a JSON string.
+        *whole, unread = (unread + ("\n" if piece is None else piece)).split("\n")
+        for line in whole:
+            if line.startswith("data:") and (data := line[5:].strip()):
+                yield data
+                deadline = asyncio.get_running_loop().time() + patience
+        if piece is None:
+            return
