@@ -7,6 +7,7 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -17,9 +18,11 @@ from benchmarks import locomo, served
 from benchmarks.speed import MEMORIES, QUERIES, settle, summarise_chats
 from benchmarks.synthetic import Generator
 from chat.context import block
+from chat.models import Job
 from memories import saving
 from memories.search import vectors
 from memories.search.embedder import site_embedder
+from memoryhub.runtime import database
 
 
 def first_token(client: httpx2.Client, query: str) -> float:
@@ -45,15 +48,18 @@ def main() -> None:
     histories = locomo.read(options.locomo)
     sample = [said for one in histories for chat in one.chats for said in chat]
     queries = [question.text for one in histories for question in one.questions][:QUERIES]
-    with served.served(LEARN_AFTER="86400") as (site, model):
-        actor = harness.new_user("caller")
-        vectors_of_sample = site_embedder().embed([said.content for said in sample])
-        Generator(sample, vectors_of_sample).fill(actor, options.messages)
-        for said in sample[:MEMORIES]:
-            saving.save(actor, said.content)
-        summarise_chats(actor)
-        vectors.embed_pending()
-        settle()
+    with database.migrated(), ExitStack() as stack:
+        with harness.site():  # with no worker, which would embed the synthetic rows
+            actor = harness.new_user("caller")
+            vectors_of_sample = site_embedder().embed([said.content for said in sample])
+            Generator(sample, vectors_of_sample).fill(actor, options.messages)
+            for said in sample[:MEMORIES]:
+                saving.save(actor, said.content)
+            summarise_chats(actor)
+            vectors.embed_pending()
+            Job.objects.all().delete()
+            settle()
+        site, model = stack.enter_context(served.served(LEARN_AFTER="86400"))
         ours = site.client(keys.create_key(actor, "benchmark")[1])
         work = {
             "direct": partial(first_token, httpx2.Client(base_url=model.url)),

@@ -60,20 +60,19 @@ def find(space: Space, history: Sequence[Said]) -> Match:
     """`history` has its ids."""
     skipped = max(len(history) - LOOKED_UP, 0)
     ids = [said.external_id for said in history[skipped:]]
-    match = Match()
     for number, chat_id, said_at in sql.fetch(_KNOWN, {"ids": ids, "space": space.pk}):
         known = skipped + number
         was_answered = any(said.role == Role.ASSISTANT for said in history[:known])
         # Many chats open with the same words. Those are one only while the first has gone nowhere.
         if was_answered or (said_at > timezone.now() - RETRIED_WITHIN and _is_new(chat_id, known)):
-            match = Match(chat_id, known)
-    answers = [n for n, said in enumerate(history, start=1) if said.role == Role.ASSISTANT]
-    # The client may have dropped its oldest messages. The last answer may be the one just written.
-    for end in (end for end in answers[:-3:-1] if end > match.known):
-        values = {"exchange": exchange(space.owner_id, history[:end]), "space": space.pk}
+            return Match(chat_id, known)
+    # The client may have dropped its oldest messages.
+    answers = [n for n, said in enumerate(history[:-1], start=1) if said.role == Role.ASSISTANT]
+    if answers:
+        values = {"exchange": exchange(space.owner_id, history[: answers[-1]]), "space": space.pk}
         for (chat_id,) in sql.fetch(_CONTINUED, values):
-            return Match(chat_id, end)
-    return match
+            return Match(chat_id, answers[-1])
+    return Match()
 
 
 def _is_new(chat_id: UUID, opening: int) -> bool:

@@ -76,7 +76,14 @@ class FailureShape(ErrorShape):
     reply = ReplyShape()
 
 
-_OR_ELSE = {(200, "text/event-stream"): str, 502: FailureShape, 503: FailureShape}
+class StreamedShape(Shape):
+    event = serializers.ChoiceField(["start", "delta", "done", "error"])
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {"data": serializers.CharField(help_text="JSON.")}
+
+
+_OR_ELSE = {(200, events.MEDIA_TYPE): StreamedShape, 502: FailureShape, 503: FailureShape}
 
 
 class _AcceptsEvents(JSONRenderer):
