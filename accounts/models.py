@@ -20,6 +20,36 @@ class Record(models.Model):
         abstract = True
 
 
+class Portable(Record):
+    """A row that can be exported and imported."""
+
+    # Its id where it was first made, by which a later import knows it.
+    origin_id = models.UUIDField(null=True)
+    import_id = models.UUIDField(null=True)  # of the import that brought it, for undoing that
+
+    class Meta:
+        abstract = True
+
+    @property
+    def lasting_id(self) -> uuid.UUID:
+        return self.origin_id or self.pk
+
+
+def portable_indexes(name: str) -> list[models.Index]:
+    return [
+        models.Index(
+            fields=[f"{what}_id"],
+            condition=models.Q(**{f"{what}_id__isnull": False}),
+            name=f"{name}_by_{what}",
+        )
+        for what in ("origin", "import")
+    ]
+
+
+def known_as(*ids: uuid.UUID) -> models.Q:
+    return models.Q(pk__in=ids) | models.Q(origin_id__in=ids)
+
+
 class UserManager(BaseUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.get(email__iexact=username)
@@ -63,7 +93,7 @@ class Membership(Record):
         constraints = [models.UniqueConstraint(fields=["team", "user"], name="one_membership")]
 
 
-class Project(Record):
+class Project(Portable):
     team = models.ForeignKey(Team, models.CASCADE, related_name="projects")
     name = models.CharField(max_length=NAME_LIMIT)
     local_only = models.BooleanField(default=False)  # nothing in it reaches a remote model

@@ -109,11 +109,11 @@ def record(actor: Actor, conversation_id: UUID, said: Sequence[Said]) -> list[Me
             messages.append(_to_message(one))
         if one.external_id:
             seen.add(one.external_id)
-    _mute_forgotten(actor, messages)
+    mute_forgotten(actor, messages)
     return append(conversation, messages)
 
 
-def _mute_forgotten(actor: Actor, messages: list[Message]) -> None:
+def mute_forgotten(actor: Actor, messages: list[Message]) -> None:
     """Recording a chat a second time must not bring back what was forgotten since the first."""
     if not tombstones.any_forgotten(actor.user.pk):
         return
@@ -126,7 +126,7 @@ def _mute_forgotten(actor: Actor, messages: list[Message]) -> None:
     forgotten = tombstones.among(actor.user.pk, texts, only_forgotten=True)
     follows_one = False
     for message, own in zip(messages, parts, strict=True):
-        message.muted = not forgotten.isdisjoint(own) or (follows_one and not message.by_user)
+        message.muted |= not forgotten.isdisjoint(own) or (follows_one and not message.by_user)
         follows_one = message.muted and message.by_user
 
 
@@ -150,12 +150,14 @@ def checked_content(content: str, *, required: bool = True) -> str:
     return text.storable(content)  # untrimmed: the first line of pasted code keeps its indent
 
 
-def append(conversation: Conversation, messages: list[Message]) -> list[Message]:
+def append(
+    conversation: Conversation, messages: list[Message], *, imported: bool = False
+) -> list[Message]:
     """Save and index the messages. The caller holds the lock."""
     if not messages:
         return messages
     last = conversation.messages.aggregate(position=Max("position"))["position"] or 0
-    learns = switches_for(conversation.space).learns
+    learns = not imported and switches_for(conversation.space).learns
     for position, message in enumerate(messages, start=last + 1):
         message.conversation, message.space_id = conversation, conversation.space_id
         message.position, message.learnable = position, learns
@@ -169,7 +171,8 @@ def append(conversation: Conversation, messages: list[Message]) -> list[Message]
     if not conversation.title:
         retitle(conversation)
     add_to_index(conversation, messages)
-    jobs.note_messages(conversation, messages)
+    if not imported:  # learning from those is a separate choice
+        jobs.note_messages(conversation, messages)
     return messages
 
 

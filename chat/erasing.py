@@ -11,9 +11,9 @@ from django.utils import timezone
 from accounts.access import Actor, get_project, require_team_admin
 from chat import forgetting, muting, receipts, withdrawal
 from chat.access import TEMPORARY_LIFE, get_conversation, locked_conversation
-from chat.models import Citation, Conversation, Job, Message, Receipt, Summary
+from chat.models import Citation, Conversation, Import, Job, Message, Receipt, Summary
 from chat.receipts import Tally
-from memories import lifecycle
+from memories import lifecycle, tombstones
 from memories.access import get_space, lock_writes, own_memories
 from memories.models import (
     IS_INSIGHT,
@@ -88,12 +88,26 @@ def delete_conversation(
         reach = _reach(actor, memories, paraphrased)
         tally, own = _tally_of_chat(conversation, reach), _message_ids(conversation)
         forgetting.carry_out(actor, reach)
-        withdrawal.withdraw(withdrawal.built_on(own))
-        _cut_citations(Q(message__conversation=conversation))
-        summary = Summary.objects.filter(conversation=conversation).values_list("pk", flat=True)
-        index.remove([*own, *summary])
-        conversation.delete()
+        if not conversation.temporary:
+            tombstones.bury_id(actor.user.pk, conversation.lasting_id)
+        remove_chat(conversation)
         return receipts.issue(actor, Receipt.Kind.CHAT, tally, reach.messages.difference(own))
+
+
+def remove_chat(conversation: Conversation) -> None:
+    """The caller holds the lock."""
+    remove_messages(_message_ids(conversation))
+    index.remove(
+        list(Summary.objects.filter(conversation=conversation).values_list("pk", flat=True))
+    )
+    conversation.delete()
+
+
+def remove_messages(message_ids: list[UUID]) -> None:
+    withdrawal.withdraw(withdrawal.built_on(message_ids))
+    _cut_citations(Q(message__in=message_ids))
+    index.remove(message_ids)
+    Message.objects.filter(pk__in=message_ids).delete()
 
 
 def _cut_citations(condition: Q) -> None:
@@ -185,7 +199,7 @@ def clear(
 
 def _empty(spaces: Sequence[Space]) -> None:
     _release_moved_memories(Q(space__in=spaces))
-    for model in (Memory, Conversation, Job, Entry, SketchBlock, Statistics):
+    for model in (Memory, Conversation, Job, Import, Entry, SketchBlock, Statistics):
         model._default_manager.filter(space__in=spaces).delete()
 
 

@@ -1,5 +1,6 @@
 """Forgetting a memory, with everything that would bring it back."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -14,6 +15,7 @@ from chat.models import (
     UNFINISHED,
     Citation,
     Conversation,
+    Import,
     Message,
     Notice,
     Receipt,
@@ -226,6 +228,14 @@ def _clear_traces(actor: Actor, reach: Reach) -> None:
     )
     texts = [memory.content for memory in reach.versions]
     Offer.objects.filter(offered_by=actor.user, content__in=texts).delete()
+    for report in Import.objects.filter(space__owner=actor.user).exclude(errors=[]):
+        report.errors = [
+            re.sub(r" \(?“.*”\)?", "", line)
+            if restatements.any_in(reach.statements, line)
+            else line
+            for line in report.errors
+        ]
+        report.save(update_fields=["errors"])
     searches = ToolCall.objects.filter(space__owner=actor.user).exclude(query="")
     searches.filter(pk__in=[s.pk for s in _saying(reach.statements, searches, "query")]).update(
         query=""

@@ -1,6 +1,6 @@
 from django import forms
 
-from memories.forms import SpaceForm
+from memories.forms import IdsField, SpaceField, SpaceForm
 
 
 class NewChatForm(forms.Form):
@@ -23,3 +23,16 @@ class TranscriptForm(forms.Form):
 class ClearingForm(SpaceForm):
     everything = forms.BooleanField(required=False)
     keep_chats = forms.BooleanField(required=False)
+
+
+class ImportForm(SpaceForm):
+    file = forms.FileField(required=False, allow_empty_file=True)
+
+
+class ChatFilterForm(SpaceForm):
+    q = forms.CharField(label="Search", required=False, max_length=500)
+
+
+class ChatMoveForm(forms.Form):
+    ids = IdsField(label="Chats")
+    to = SpaceField(label="Move to")

@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import NAME_LIMIT, Record, User
+from accounts.models import NAME_LIMIT, Portable, Record, User, portable_indexes
 from memories.connections import choosing
 from memories.llm.connection import Connection
 from memories.masking import MASKED
@@ -25,7 +25,7 @@ class InSpace(Record):
         abstract = True
 
 
-class Conversation(InSpace):
+class Conversation(InSpace, Portable):
     title = models.CharField(max_length=TITLE_LIMIT, blank=True)
     title_chosen = models.BooleanField(default=False)
     temporary = models.BooleanField(default=False)
@@ -34,6 +34,7 @@ class Conversation(InSpace):
         max_length=200, blank=True
     )  # a connection's name; empty for the default
     local_only = models.BooleanField(default=False)  # see `locality`
+    do_not_learn = models.BooleanField(default=False)  # it was marked so where it came from
     last_exchange = models.CharField(max_length=40, blank=True)  # see `recognition`
     # Of the browser that began it.
     language = models.CharField(max_length=20, blank=True)
@@ -41,6 +42,7 @@ class Conversation(InSpace):
 
     class Meta:
         indexes = [
+            *portable_indexes("chats"),
             models.Index(fields=["space", "-active_at"]),
             models.Index(fields=["last_exchange"], condition=~Q(last_exchange=""), name="relayed"),
             models.Index(
@@ -90,7 +92,7 @@ class MessageQuerySet(models.QuerySet["Message"]):
         return self.filter(replaced=False, muted=False).exclude(content="")
 
 
-class Message(InSpace):
+class Message(InSpace, Portable):
     conversation = models.ForeignKey(
         Conversation, models.CASCADE, db_index=False, related_name="messages"
     )
@@ -123,6 +125,7 @@ class Message(InSpace):
     class Meta:
         ordering = ["position"]
         indexes = [
+            *portable_indexes("messages"),
             models.Index(
                 fields=["heartbeat"], condition=Q(state=State.WRITING), name="being_written"
             ),
@@ -283,6 +286,7 @@ class Job(InSpace):
         FAILED = "failed"
 
     class Urgency(models.IntegerChoices):
+        BACKLOG = -1  # imported chats, which must not hold up today's
         WHEN_DUE = 0
         SOON = 1
         ASKED_FOR = 2
@@ -317,7 +321,59 @@ class Job(InSpace):
 
     @property
     def is_imminent(self) -> bool:
-        return self.is_pending and (bool(self.urgency) or self.due_at <= timezone.now())
+        return self.is_pending and (self.urgency > 0 or self.due_at <= timezone.now())
+
+
+class Import(InSpace):
+    """One file on its way in. Its space is where whatever names no project goes."""
+
+    class Status(models.TextChoices):
+        READING = "reading"  # for a preview
+        READY = "ready"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        UNDOING = "undoing"
+        UNDONE = "undone"
+
+    BUSY = (Status.READING, Status.RUNNING, Status.UNDOING)
+    NEEDS_ITS_FILE = (Status.READING, Status.READY, Status.RUNNING)
+
+    name = models.CharField(max_length=255)
+    source = models.CharField(max_length=20, blank=True)
+    status = models.CharField(max_length=10, choices=Status)
+    stored = models.BooleanField(default=False)  # its file is in storage, for a worker to read
+    pasted = models.BooleanField(default=False)
+    user_id = models.TextField(blank=True)  # whose memories to take from a mem0 file
+    include_deleted = models.BooleanField(default=False)
+    preview = models.JSONField(default=dict)
+    position = models.IntegerField(default=0)  # records dealt with; a new attempt starts there
+    percent = models.SmallIntegerField(default=0)
+    attempts = models.SmallIntegerField(default=0)  # since it last moved on
+    chats = models.IntegerField(default=0)
+    messages = models.IntegerField(default=0)
+    memories = models.IntegerField(default=0)
+    skipped = models.IntegerField(default=0)
+    failed = models.IntegerField(default=0)
+    errors = models.JSONField(default=list)
+    warnings = models.JSONField(default=list)
+    settings_filled = models.JSONField(default=dict)  # by name, a digest of what it put there
+    learning_began = models.BooleanField(default=False)
+
+    def get_absolute_url(self) -> str:
+        return reverse("import", args=[self.pk])
+
+    @property
+    def imported(self) -> int:
+        return self.chats + self.memories
+
+    @property
+    def is_busy(self) -> bool:
+        return self.status in self.BUSY
+
+    @property
+    def file_name(self) -> str:
+        return f"imports/{self.pk}"
 
 
 class Receipt(Record):

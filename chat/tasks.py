@@ -1,8 +1,11 @@
 """Entry points for django-q2."""
 
 from chat import jobs
+from chat.importing import imports
+from chat.importing import runner as importer
 
 SLICE_SECONDS = 30  # then other jobs get a turn
+IMPORT_SECONDS = 60  # longer, as each slice first reads up to where the last one stopped
 
 
 # The runner is imported late: only a worker with work needs scikit-learn, which is slow and large.
@@ -21,3 +24,14 @@ def learn_everything() -> None:
         from chat.learning import runner
 
         runner.finish_all()
+
+
+def bring_in() -> None:
+    imports.delete_unneeded_files()
+    if not importer.work(IMPORT_SECONDS):
+        imports.wake()
+
+
+def bring_everything_in() -> None:
+    imports.delete_unneeded_files()
+    importer.work()

@@ -1,10 +1,18 @@
 from django.urls import path
 
-from chat.views import chats, erasing, learning, replies, sidebar
+from chat.views import chats, erasing, learning, replies, sidebar, transfers
 
 urlpatterns = [
     path("", chats.home, name="home"),
     path("chats/", sidebar.show, name="chats"),
+    path("chats/all/", transfers.arrange, name="chats-arrange"),
+    path("chats/<uuid:chat_id>/export/", transfers.export_chat, name="chat-export"),
+    path("export/", transfers.export, name="export"),
+    path("imports/", transfers.index, name="imports"),
+    path("imports/<uuid:import_id>/", transfers.show, name="import"),
+    path("imports/<uuid:import_id>/start/", transfers.confirm, name="import-start"),
+    path("imports/<uuid:import_id>/undo/", transfers.undo, name="import-undo"),
+    path("imports/<uuid:import_id>/learn/", transfers.learn, name="import-learn"),
     path("chats/new/", chats.start, name="chat-start"),
     path("chats/<uuid:chat_id>/", chats.show, name="chat"),
     path("chats/<uuid:chat_id>/send/", chats.send, name="chat-send"),

@@ -50,7 +50,9 @@ def pin(actor: Actor, memory_ids: Collection[UUID], pinned: bool) -> None:
 
 
 @transaction.atomic
-def move(actor: Actor, memory_ids: Collection[UUID], project_id: UUID | None) -> None:
+def move(
+    actor: Actor, memory_ids: Collection[UUID], project_id: UUID | None, *, confirms: bool = True
+) -> None:
     """Move memories, with their versions. One that the space already has is merged with it."""
     space = get_space(actor, project_id)
     chains = lifecycle.versions(_saved(locked_memories(actor, memory_ids)))
@@ -64,7 +66,7 @@ def move(actor: Actor, memory_ids: Collection[UUID], project_id: UUID | None) ->
                 lifecycle.replace(twin, by=memory)
         memory.local_only |= memory.space.local_only and not space.local_only
         memory.space, memory.scope = space, ""
-        memory.confirmed |= memory.status == Status.ACTIVE
+        memory.confirmed |= confirms and memory.status == Status.ACTIVE
         memory.save(update_fields=["space", "scope", "pinned", "confirmed", "local_only"])
         lifecycle.reindex(memory)
     Change.objects.filter(memory__in=moved).update(space=space)

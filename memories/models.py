@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import NAME_LIMIT, Project, Record, User
+from accounts.models import NAME_LIMIT, Portable, Project, Record, User, portable_indexes
 from memories.connections.models import ModelConnection
 from memories.rules.models import Offer, Rule, RuleVersion
 from memories.search.models import Entry, Posting, SketchBlock, Statistics, Vector
@@ -138,7 +138,7 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
         return self.filter(status=Status.ACTIVE, pinned=False, expires_at__lte=timezone.now())
 
 
-class Memory(Record):
+class Memory(Portable):
     space = models.ForeignKey(Space, models.CASCADE, related_name="memories")
     content = models.TextField()
     fingerprint = models.CharField(max_length=64)  # of the normalised text
@@ -172,6 +172,7 @@ class Memory(Record):
     class Meta:
         verbose_name_plural = "memories"
         indexes = [
+            *portable_indexes("memories"),
             models.Index(fields=["space", "status", "-said_at"]),
             models.Index(fields=["space", "topic"], condition=Q(status__in=LIVE), name="by_topic"),
             models.Index(fields=["space", "fingerprint"]),

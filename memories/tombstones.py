@@ -16,7 +16,10 @@ LONGEST_READ = 1000  # characters; a longer text is recognised only word for wor
 
 def _digest(owner_id: UUID, text: str) -> str:
     words = read(text).gist if len(text) <= LONGEST_READ else ()
-    value = " ".join(words or text.casefold().split())
+    return _keyed(owner_id, " ".join(words or text.casefold().split()))
+
+
+def _keyed(owner_id: UUID, value: str) -> str:
     return salted_hmac(f"tombstone {owner_id}", value, algorithm="sha256").hexdigest()[:32]
 
 
@@ -45,3 +48,15 @@ def among(owner_id: UUID, texts: Collection[str], *, only_forgotten: bool = Fals
     rows = Tombstone.objects.filter(owner=owner_id, digest__in=set(digests.values()))
     found = set((rows.filter(forgotten=True) if only_forgotten else rows).values_list("digest"))
     return {text for text, digest in digests.items() if (digest,) in found}
+
+
+def bury_id(owner_id: UUID, lasting_id: UUID) -> None:
+    """An import will pass over what had this id."""
+    row = Tombstone(owner_id=owner_id, digest=_keyed(owner_id, f"id {lasting_id}"), forgotten=False)
+    Tombstone.objects.bulk_create([row], ignore_conflicts=True)
+
+
+def has_id(owner_id: UUID, lasting_id: UUID) -> bool:
+    return Tombstone.objects.filter(
+        owner=owner_id, digest=_keyed(owner_id, f"id {lasting_id}")
+    ).exists()

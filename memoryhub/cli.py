@@ -1,14 +1,16 @@
 """The `memoryhub` command. Django is set up only once the arguments have been read."""
 
 import argparse
+import keyword
 import os
 import signal
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from pathlib import Path
 
 import django
-from django.core.exceptions import ValidationError
+from django.core.exceptions import ObjectDoesNotExist, ValidationError
 
 from memoryhub.runtime.errors import StartupError
 
@@ -28,11 +30,14 @@ def main(argv: Sequence[str] | None = None) -> None:
         django.setup()
         from memoryhub import commands
 
-        getattr(commands, str(options.pop("command")).replace("-", "_"))(**options)
+        name = str(options.pop("command")).replace("-", "_")
+        getattr(commands, f"{name}_" if keyword.iskeyword(name) else name)(**options)
     except StartupError as error:
         sys.exit(f"memoryhub: {error}")
     except ValidationError as error:
         sys.exit(f"memoryhub: {' '.join(error.messages)}")
+    except ObjectDoesNotExist as error:
+        sys.exit(f"memoryhub: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
 
@@ -52,6 +57,12 @@ def _parser() -> argparse.ArgumentParser:
 
     create_key = commands.add_parser("create-key", help="print a new API key for an account")
     create_key.add_argument("email")
+
+    bring = commands.add_parser("import", help="import a file into an account")
+    bring.add_argument("email")
+    bring.add_argument("file", type=Path)
+    bring.add_argument("--project", help="its name or id; the personal space if left out")
+    bring.add_argument("--user-id", default="", help="whose memories to take from a mem0 file")
 
     commands.add_parser("run-jobs", help="do all outstanding background work now")
     commands.add_parser("manage", help="run one of Django's commands")

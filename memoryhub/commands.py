@@ -1,14 +1,19 @@
 """What each `memoryhub` command does."""
 
 import getpass
+import os
 import sys
+from pathlib import Path
 
 from django.core.exceptions import ValidationError
 from django.core.management import execute_from_command_line
+from tqdm import tqdm
 
-from accounts import keys, users
+from accounts import keys, projects, users
 from accounts.access import Actor
 from accounts.models import User
+from chat.importing import imports, runner
+from chat.models import Import
 from memoryhub import schedules
 from memoryhub.runtime import database, site
 
@@ -26,13 +31,30 @@ def create_user(email: str, password: str | None) -> None:
     print(f"Created {user.email}{', the admin of this site' if user.is_site_admin else ''}.")
 
 
+def _actor(email: str) -> Actor:
+    if user := User.objects.filter(email__iexact=email.strip()).first():
+        return Actor(user)
+    raise ValidationError(f"There is no account for {email}. Make one with create-user.")
+
+
 def create_key(email: str) -> None:
     with database.migrated():
-        user = User.objects.filter(email__iexact=email.strip()).first()
-        if user is None:
-            raise ValidationError(f"There is no account for {email}. Make one with create-user.")
-        _, secret = keys.create_key(Actor(user), "Made on the command line")
+        _, secret = keys.create_key(_actor(email), "Made on the command line")
     print(secret)
+
+
+def import_(email: str, file: Path, project: str | None, user_id: str) -> None:
+    if not (file.is_file() and os.access(file, os.R_OK)):
+        raise ValidationError(f"{file} is no file that can be read.")
+    with database.migrated(), file.open("rb") as content:
+        actor = _actor(email)
+        job = imports.create(actor, file.name, projects.named(actor, project), user_id=user_id)
+        with tqdm(total=100, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", disable=None) as bar:
+            runner.read_here(job, content, lambda: bar.update(job.percent - bar.n))
+    print(*job.warnings, *job.errors, sep="\n", end="\n" if job.warnings or job.errors else "")
+    print(f"{job.imported:,} imported, {job.skipped:,} skipped, {job.failed:,} failed.")
+    if job.status != Import.Status.DONE:
+        sys.exit(1)
 
 
 def run_jobs() -> None:

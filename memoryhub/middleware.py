@@ -13,6 +13,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from accounts.models import User
 from accounts.pages import actor_of
 from memories.switches import local_zone
+from memoryhub import bodies
 from memoryhub.reasons import refusal_for
 from memoryhub.refusals import refuse
 
@@ -73,12 +74,9 @@ class RefusalMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        length, limit = (
-            request.headers.get("Content-Length", ""),
-            settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
-        )
+        length, limit = request.headers.get("Content-Length", ""), bodies.limit_for(request.path)
         if length.isdecimal() and int(length) > limit:
-            return refuse(request, 413, f"A request can be at most {limit // 1_000_000} MB.")
+            return refuse(request, 413, bodies.too_large(limit))
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

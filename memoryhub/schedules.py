@@ -52,6 +52,7 @@ def _expire_everything() -> None:
 JOBS = [
     Job("abandoned replies", 1, turns.fail_abandoned),
     Job("temporary chats", 10, erasing.erase_temporary_chats),
+    Job("imports", 1, chat_tasks.bring_in, chat_tasks.bring_everything_in),
     Job("vectors", 1, tasks.embed, _embed_everything),
     Job("learning", 1, chat_tasks.learn, chat_tasks.learn_everything),
     Job("expiry", 10, lifecycle.expire_overdue, _expire_everything),

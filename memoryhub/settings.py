@@ -94,6 +94,8 @@ if env.text("PROCESS") == "web":
     _DATABASE["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 20}
     _DATABASE["CONN_HEALTH_CHECKS"] = True
 DATABASES = {"default": _DATABASE}
+MEDIA_ROOT = env.text("UPLOAD_DIR") or DATA_DIR / "uploads"  # never served
+FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o600, 0o700
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CACHES = {

@@ -56,6 +56,10 @@ document.addEventListener("htmx:afterRequest", ({ detail: { elt, successful } })
     for (const field of elt.querySelectorAll("input:not([type=checkbox]), textarea")) field.value = "";
   }
 });
+on("htmx:xhr:progress", "form:has([data-upload])", (form, { detail: { loaded, total } }) => {
+  Object.assign(form.querySelector("[data-upload]"), { max: total, value: loaded, hidden: loaded >= total });
+});
+
 dialog.addEventListener("mousedown", (event) => event.target === dialog && dialog.close());
 on("click", "[data-close]", () => dialog.close());
 dialog.addEventListener("close", () => {

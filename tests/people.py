@@ -6,14 +6,17 @@ from datetime import timedelta
 from functools import cached_property
 
 from asgiref.sync import async_to_sync
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
 from accounts import keys, users
 from accounts.access import Actor
+from chat import tasks
 from memories.models import ModelConnection
 from memoryhub import schedules
+from tests.exports import as_bytes
 
 PASSWORD = "correct horse battery"
 
@@ -114,6 +117,22 @@ class Person:
     def say(self, content, chat=None, **more):
         path = f"conversations/{chat or self.chat()}/turns/"
         return self.api("POST", path, content=content, **more)
+
+    def upload(self, content, **fields):
+        file = SimpleUploadedFile("export", as_bytes(content))
+        headers = {"Authorization": f"Bearer {self.key}"}
+        response = Client().post("/api/v1/imports/", {"file": file, **fields}, headers=headers)
+        assert response.status_code == 202, response.text
+        return f"imports/{response.json()['id']}/"
+
+    def bring(self, content, **fields):
+        """Import it, and return the report."""
+        path = self.upload(content, **fields)
+        tasks.bring_everything_in()
+        return self.api("GET", path)
+
+    def chats(self, query=""):
+        return {c["title"]: c["id"] for c in self.api("GET", f"conversations/?{query}")["results"]}
 
     def transcript(self, chat):
         return self.api("GET", f"conversations/{chat}/messages/")["results"]

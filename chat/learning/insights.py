@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Left
 from pydantic import BaseModel
 
@@ -92,6 +92,7 @@ def _as_remarks(messages: Iterable[Any]) -> list[Remark]:
 
 def _own_messages(space: Space) -> Any:
     messages = Message.objects.readable().filter(space=space, role=Role.USER)
+    messages = messages.filter(Q(import_id=None) | Q(learnable=True))
     messages = messages.filter(conversation__temporary=False).order_by("-created_at", "id")
     return messages.annotate(opening=Left("content", 2000)).only("conversation", "created_at")
 

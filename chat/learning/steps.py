@@ -37,4 +37,7 @@ def locked(job: Job, switches: Switches) -> Iterator[bool]:
     """Yields whether the job still stands, under the same switches as when the step began."""
     with transaction.atomic():
         lock_writes(Actor(job.space.owner))
-        yield Job.objects.filter(pk=job.pk).exists() and switches_for(job.space) == switches
+        yield (
+            Job.objects.filter(pk=job.pk, space=job.space_id).exists()
+            and switches_for(job.space) == switches
+        )

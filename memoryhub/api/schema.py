@@ -55,7 +55,7 @@ def route(
         responses[200, file] = OpenApiTypes.BINARY
     elif shape := _page_of(page) if page else answer:
         responses |= dict.fromkeys(status or [200], shape)
-    else:
+    elif not more:
         responses[204] = OpenApiResponse(description="Done.")
     parameters = [query] if query else []
     return extend_schema(

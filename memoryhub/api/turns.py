@@ -194,7 +194,8 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
 
 def _item(item: ContextItem, spaces: Collection[int]) -> dict[str, Any]:
     source = item.memory or item.message or item.summary or item.rule
-    out_of_reach = item.memory and item.memory.space_id not in spaces
+    personal = item.memory or item.message or item.summary
+    out_of_reach = personal and personal.space_id not in spaces
     if source is None or out_of_reach or (item.message and item.message.muted):
         return {"type": "removed", "layer": item.layer}
     return describe(source) | {"layer": item.layer}

@@ -12,6 +12,7 @@ from memoryhub.api import (
     schema,
     search,
     teams,
+    transfers,
     turns,
     usage,
 )
@@ -81,6 +82,14 @@ _ROUTES = {
     "messages/<uuid:message_id>/restore/": conversations.Unmuting,
     "replies/<uuid:reply_id>/": turns.Reply,
     "replies/<uuid:reply_id>/stop/": turns.Stop,
+    "conversations/move/": transfers.ChatMove,
+    "conversations/<uuid:chat_id>/export/": transfers.ChatExport,
+    "imports/": transfers.Imports,
+    "imports/<uuid:import_id>/": transfers.OneImport,
+    "imports/<uuid:import_id>/start/": transfers.ImportStart,
+    "imports/<uuid:import_id>/undo/": transfers.ImportUndo,
+    "imports/<uuid:import_id>/learn/": transfers.ImportLearning,
+    "export/": transfers.Export,
     "search/": search.Search,
     "context/": search.Context,
 }

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import connections
 
 from chat import jobs
+from chat.models import Import
 from memories.search import vectors
 from memories.search.embedder import site_embedder
 from memoryhub import schedules
@@ -85,7 +86,8 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _needs_the_embedder() -> bool:
-    return jobs.any_work() or vectors.pending(site_embedder()).exists()
+    importing = Import.objects.filter(status=Import.Status.RUNNING).exists()
+    return importing or jobs.any_work() or vectors.pending(site_embedder()).exists()
 
 
 @contextmanager

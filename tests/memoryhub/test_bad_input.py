@@ -19,10 +19,10 @@ def test_f10_no_field_of_any_route_fails_on_unstorable_text(world, owner, text):
     owner.browser, owner.key  # noqa: B018 (made before the rollbacks)
     for route, fields in ROUTES:
         is_json = route.split()[1][0].isupper() and not route.startswith("GET")
-        if "\ud800" in text and not is_json:
+        if "\ud800" in text and (not is_json or "file" in fields):
             continue  # a form cannot spell one
         others = ["q", "page", "cursor"] if route.startswith("GET") else OPTIONAL
-        for name in {*fields, *others, text} - {"team_id"}:
+        for name in {*fields, *others, text} - {"team_id", "import_id"}:
             with transaction.atomic():
                 assert world.call(owner, route, fields | {name: text}).status_code < 500, (
                     route,

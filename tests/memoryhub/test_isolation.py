@@ -101,6 +101,22 @@ OWNED = {
     "POST Restoration": {},
     "GET Uses": {},
     "GET Versions": {},
+    "GET chat-export": {},
+    "GET ChatExport": {},
+    "GET chats-arrange": {"space": "{project_id}"},
+    "POST chats-arrange": {"ids": "{chat_id}", "to": "personal"},
+    "POST ChatMove": {"ids": ["{chat_id}"], "project": None},
+    "POST imports": {"text": "- I sail", "space": "{project_id}"},
+    "POST Imports": {"file": "upload", "project": "{project_id}"},
+    "GET import": {},
+    "POST import-start": {"import_id": "{preview_id}"},
+    "POST import-undo": {},
+    "POST import-learn": {},
+    "GET OneImport": {},
+    "POST ImportStart": {"import_id": "{preview_id}"},
+    "POST ImportUndo": {},
+    "GET ImportLearning": {},
+    "POST ImportLearning": {},
     "POST Undoing": {},
     "POST MemoryBatch": {"memories": [{"project": "{project_id}", **TEXT}]},
     "POST Pinning": {"ids": ["{memory_id}"]},
@@ -224,6 +240,10 @@ OWN = {
     "GET Timeline": {},
     "GET model": {},
     "GET Models": {},
+    "GET imports": {},
+    "GET Imports": {},
+    "GET export": {},
+    "GET Export": {},
     "GET connect": {},
     "POST connect": {"name": "Mine"},
     "POST RetryingAll": {},
@@ -295,8 +315,8 @@ class World:
     def filled(self, fields, ids=None):
         ids = ids or self.ids
         fields = json.loads(re.sub(r"{(\w+)}", lambda m: str(ids[m[1]]), json.dumps(fields)))
-        chosen = {"team_id": fields.pop("team_id", ids["team_id"]), "file_name": "AGENTS.md"}
-        return fields, ids | chosen
+        chosen = {name: fields.pop(name) for name in ("team_id", "import_id") if name in fields}
+        return fields, ids | chosen | {"file_name": "AGENTS.md"}
 
     def call(self, person, route, fields, ids=None):
         (method, name), (fields, ids) = route.split(), self.filled(fields, ids)
@@ -305,6 +325,9 @@ class World:
             fields["files"] = SimpleUploadedFile("AGENTS.md", b"Use tabs")
         if path.startswith("/api/"):
             headers = {"Authorization": f"Bearer {person.key}"} if person else {}
+            if fields.get("file") == "upload":
+                fields["file"] = SimpleUploadedFile("list.txt", b"- I sail")
+                return Client().post(path, fields, headers=headers)
             if method == "GET":
                 return Client().get(path, fields, headers=headers)
             return Client().generic(
@@ -331,6 +354,8 @@ def world(admin, owner, model):
     invitation = owner.api("POST", f"teams/{team}/invitations/", email="guest@example.com")
     return World(
         {
+            "import_id": owner.bring(f"- I polish my {SECRET}")["id"],
+            "preview_id": owner.bring(f"- I sell my {SECRET}", preview=True)["id"],
             "model_url": model.url,
             "connection_id": admin.add_model("spare", model).pk,
             "suggestion_id": suggestion.pk,
@@ -460,7 +485,7 @@ def test_b1_nobodys_own_pages_or_prompts_hold_the_owners_data(world, model, requ
     assert SECRET not in json.dumps(model.requests[1:])
     for route, fields in OWN.items():
         response = world.call(person, route, fields)
-        assert (response.status_code <= 400, SECRET in response.text) == (True, False), route
+        assert (response.status_code <= 400, SECRET in readable(response)) == (True, False), route
 
 
 def test_only_site_admins_manage_the_site(world, admin, outsider):

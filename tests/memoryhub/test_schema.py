@@ -65,6 +65,8 @@ def test_every_operation_succeeds_in_the_shape_that_it_declares(operations, worl
             parameter.name: str(ids[parameter.name]) for parameter in operation.path_parameters
         }
         given = {"query": fields} if method == "GET" else {"body": fields} if operation.body else {}
+        if "file" in fields:
+            fields["file"], given["media_type"] = b"- I sail", "multipart/form-data"
         case = operation.Case(path_parameters=named, **given)
         assert check(case, owner).status_code < 300, operation.label
 

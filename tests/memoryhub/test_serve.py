@@ -227,3 +227,16 @@ def test_a_database_that_cannot_be_reached_is_one_line(installation):
     assert re.fullmatch(
         r"memoryhub: Cannot reach the database .* Check DATABASE_URL.*\n", result.stderr
     )
+
+
+def test_a_file_is_imported_by_command(installation):
+    installation.account()
+    (installation.folder / "list.txt").write_text("- I keep bees\n- I play the oboe")
+    assert (
+        installation.run("import", "sam@example.com", "list.txt").stdout
+        == "2 imported, 0 skipped, 0 failed.\n"
+    )
+    wrong = installation.run(
+        "import", "sam@example.com", "list.txt", "--project", "Stoat", check=False
+    )
+    assert wrong.stderr == "memoryhub: There is no such project. Known: none.\n"

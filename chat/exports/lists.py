@@ -1,0 +1,111 @@
+"""A list of memories, as an assistant writes one out or a person types it."""
+
+import re
+from collections.abc import Iterator
+
+from chat.exports.records import Note
+from chat.exports.values import moment
+from memories.search.passages import sentences
+
+NAME = "a list"
+LONG_PARAGRAPH = 400
+
+_FENCE = re.compile(r"^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+_BULLET = r"(?:[-*+–—]\s+|[•·●▪◦]\s*|\(?\d{1,4}[.)）]\s+|\d{1,4}(?:、|\.(?=[^\x00-\x7f])))"
+_DATE = (
+    r"\[(?P<date>\d{4}[-/.]\d\d?(?:[-/.]\d\d?)?)[^\]]{0,20}\]"
+    r"|\[(?:date )?(?:unknown|n/a|未知)[^\]]{0,10}\]"
+)
+_ENTRY = re.compile(
+    rf"\s*(?P<mark>{_BULLET}?(?:\*{{0,2}}(?:{_DATE})\*{{0,2}}\s*[-–—.:：]?\s*)?)(?P<text>.*)", re.I
+)
+_HEADING = re.compile(r"#{1,6} .*|(\*\*|__|\*)[^*_]{1,80}\1[:：]?|.{1,120}[:：]\**|[-=_*]{3,}")
+_GOES_ON = re.compile(r"(?:he|she|they|it|this|that|these|his|her|their)\b|[他她它这]", re.I)
+_NOT_PROSE = re.compile(
+    r"[{};]\s*$|^\s*(?:import|def|class|from|#include|#!)\W|\w[,;\t]\w.*\w[,;\t]\w|^\S+$"
+)
+
+
+def looks_like_one(text: str) -> bool:
+    """Any text can be split into lines, so a table or a program would pass for a list."""
+    lines = [line for line in _body(text).splitlines() if line.strip() and not _is_heading(line)]
+    if _marked(lines):
+        return True
+    odd = sum(bool(line.isascii() and _NOT_PROSE.search(line)) for line in lines)
+    return odd * 3 < len(lines) and (len(lines) > 1 or lines[0].rstrip().endswith((".", "。")))
+
+
+def read(text: str, *, by_sentence: bool = False) -> Iterator[Note]:
+    for date, content in _entries(_body(text).splitlines()):
+        said_at = (
+            moment("{}-{:0>2}-{:0>2}T12:00".format(*re.split("[-/.]", date), 1)) if date else None
+        )
+        content = " ".join(content.replace("**", "").split())
+        is_prose = by_sentence or (len(content) > LONG_PARAGRAPH and not date)
+        for part in _statements(content) if is_prose else [content]:
+            if any(map(str.isalnum, part)):
+                yield Note(content=part, said_at=said_at)
+
+
+def _body(text: str) -> str:
+    """What lies outside a fence is the assistant's remark, unless the list is out there."""
+    text = _FRONT_MATTER.sub("", text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff"))
+    inside, outside = "\n".join(match[2] for match in _FENCE.finditer(text)), _FENCE.sub("", text)
+    is_outside = _marked(outside.splitlines()) > _marked(inside.splitlines())
+    return outside if is_outside or not inside.strip() else inside
+
+
+def _parts(line: str) -> re.Match[str]:
+    return _ENTRY.match(line)  # type: ignore[return-value]  # it matches any line
+
+
+def _marked(lines: list[str]) -> int:
+    return sum(bool(_parts(line)["mark"]) for line in lines)
+
+
+def _is_heading(line: str) -> bool:
+    return bool(
+        _HEADING.fullmatch(line.strip()) or _HEADING.fullmatch(_parts(line)["text"].strip())
+    )
+
+
+def _entries(lines: list[str]) -> list[tuple[str, str]]:
+    entries: list[tuple[str, str]] = []
+    has_marks, is_open = _marked(lines) > 0, False
+    for line in lines:
+        parts = _parts(line)
+        if not line.strip() or _is_heading(line):
+            is_open = False
+        elif is_open and not parts["mark"] and _continues(entries[-1][1], line, has_marks):
+            entries[-1] = (entries[-1][0], f"{entries[-1][1]} {parts['text']}")
+        elif parts["mark"] or not has_marks or not _is_a_remark(line):
+            entries.append((parts["date"] or "", parts["text"]))
+            is_open = True
+    return entries
+
+
+def _continues(so_far: str, line: str, has_marks: bool) -> bool:
+    is_wrapped = len(so_far) > 50 and not so_far.rstrip().endswith((".", "!", "?", "。"))
+    return (has_marks and line[0].isspace()) or (is_wrapped and line.lstrip()[0].islower())
+
+
+def _is_a_remark(line: str) -> bool:
+    """Beside a list: a bare heading, or the assistant's own words about the list."""
+    about = re.search(
+        r"\b(?:memor(?:y|ies)|list|complete set|let me know|stored)\b|记忆|以上", line, re.I
+    )
+    return bool(about) or not line.rstrip().endswith((".", "。"))
+
+
+def _statements(paragraph: str) -> list[str]:
+    found: list[str] = []
+    for sentence in sentences(paragraph):
+        is_cut = found and re.search(
+            r"\b(?:[A-Z][a-z]?|Mrs|e\.g|i\.e|vs)\.$|[^.!?。！？]$", found[-1]
+        )
+        if is_cut or (found and _GOES_ON.match(sentence) and len(found[-1]) < LONG_PARAGRAPH):
+            found[-1] += f" {sentence}"
+        else:
+            found.append(sentence)
+    return found

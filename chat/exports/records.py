@@ -1,0 +1,198 @@
+"""What a reader yields. MemoryHub's own export is these same records, as JSON."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field
+
+from accounts.text import storable
+from chat.models import Layer, Role, State
+from memories.models import Event, Kind, Learning, Origin, RecallStyle
+
+FORMAT, VERSION = "memoryhub-export", 1
+
+
+def _in_range(moment: datetime) -> datetime:
+    if not 1900 <= moment.year <= 9000:
+        raise ValueError("the year is out of range")
+    return moment
+
+
+Text = Annotated[str, BeforeValidator(lambda v: storable(v) if isinstance(v, str) else v)]
+Time = Annotated[AwareDatetime, AfterValidator(_in_range)]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Unreadable(Exception):
+    """Of a file, or of one thing in it. The message says why, and is fit to show."""
+
+
+class File(BaseModel):
+    name: Text
+    text: Text
+
+
+class Line(BaseModel):
+    id: UUID
+    role: Role
+    content: Text
+    created_at: Time | None = None
+    name: Text = ""
+    external_id: Text = ""
+    attachments: list[File] = []
+    state: State = State.COMPLETE
+    error: Text = ""
+    model: Text = ""
+    replaced: bool = False
+    muted: bool = False
+    erased: bool = False
+
+
+class Gist(BaseModel):
+    title: Text = ""
+    content: Text
+    through: UUID | None = None  # the last message that it covers
+    edited: bool = False
+
+
+class Chat(BaseModel):
+    record: Literal["conversation"] = "conversation"
+    id: UUID
+    project: UUID | None = None
+    title: Text = ""
+    title_chosen: bool = True
+    created_at: Time | None = None
+    local_only: bool = False
+    do_not_learn: bool = False
+    summary: Gist | None = None
+    messages: list[Line]
+
+
+class Step(BaseModel):
+    event: Event
+    at: Time
+
+
+class Version(BaseModel):
+    id: UUID
+    content: Text
+    kind: Kind
+    origin: Origin
+    status: Literal["proposed", "active", "superseded", "expired"]
+    topic: Text = ""
+    scope: Literal["", "personal", "project"] = ""
+    confidence: float = Field(default=1, ge=0, le=1)
+    quote: Text = ""
+    rationale: Text = ""
+    key_name: Text = ""
+    pinned: bool = False
+    local_only: bool = False
+    confirmed: bool = True
+    mentions: Count = Field(default=1, ge=1)
+    said_at: Time
+    affirmed_at: Time
+    created_at: Time
+    valid_from: Time | None = None
+    expires_at: Time | None = None
+    successor: UUID | None = None
+    original: UUID | None = None
+    sources: list[UUID] = []  # messages
+    changes: list[Step] = []
+
+
+class Chain(BaseModel):
+    record: Literal["memory"] = "memory"
+    project: UUID | None = None
+    versions: list[Version] = Field(min_length=1, max_length=2000)  # oldest first
+
+    @property
+    def content(self) -> str:
+        return self.versions[-1].content
+
+
+class Guideline(BaseModel):
+    content: Text
+    binding: bool = True
+    globs: list[Text] = []
+    reason: Text = ""
+
+
+class Place(BaseModel):
+    record: Literal["project"] = "project"
+    id: UUID
+    name: Text
+    local_only: bool = False
+    instructions: Text | None = None
+    use_saved_memories: bool | None = None
+    reference_chat_history: bool | None = None
+    use_personal_memories: bool = True
+    rules: list[Guideline] = []
+
+
+class Choices(BaseModel):
+    record: Literal["settings"] = "settings"
+    instructions: Text = ""
+    use_saved_memories: bool = True
+    reference_chat_history: bool = True
+    share_session: bool = True
+    recall_style: RecallStyle = RecallStyle.AUTOMATIC
+    learning: Learning = Learning.REVIEW
+    never_learn: list[Text] = []
+    time_zone: Text = ""
+
+
+class Use(BaseModel):
+    layer: Layer
+    id: UUID  # of a memory, a message, or the chat whose summary it was
+
+
+class Answer(BaseModel):
+    id: UUID
+    budget: Count
+    tokens: dict[Layer, Count]
+    left_out: dict[Layer, Count]
+    given: list[Use]
+
+
+class Context(BaseModel):
+    """What one chat's replies were given."""
+
+    record: Literal["context"] = "context"
+    replies: list[Answer]
+
+
+class Note(BaseModel):
+    """A memory from another product: its text, and little else."""
+
+    content: Text
+    said_at: Time | None = None
+    project: UUID | None = None
+    for_review: bool = False
+
+
+@dataclass(frozen=True)
+class Failure:
+    what: str
+    reason: str
+
+    def __str__(self) -> str:
+        return storable(f"{self.what}: {self.reason}")
+
+
+@dataclass(frozen=True)
+class Caution:
+    text: str
+
+
+@dataclass(frozen=True)
+class SeveralUsers:
+    """The file holds the memories of all these, and nothing says whose to take."""
+
+    names: list[str]
+
+
+Own = Chat | Chain | Place | Choices | Context
+Record = Own | Note | Failure | Caution | SeveralUsers
+Item = dict[str, Any]

@@ -1,0 +1,1 @@
+"""Brings the records of an export into a user's spaces."""

@@ -1,0 +1,58 @@
+"""Takes back what an import brought, a little at a time. The caller holds the lock."""
+
+from accounts.access import Actor
+from accounts.models import Project
+from chat import conversations, erasing
+from chat.importing import places
+from chat.models import Conversation, Import, Message
+from memories import lifecycle
+from memories.models import Memory
+
+AT_ONCE = 20
+KEPT = "Chats that have gone on since were kept."
+
+
+def step(actor: Actor, job: Import) -> bool:
+    """True once nothing is left. What the user has since built on is kept."""
+    if memories := list(Memory.objects.filter(import_id=job.pk).order_by("-said_at")[:AT_ONCE]):
+        for memory in memories:
+            _take_back_memory(memory)
+        return False
+    extended = Message.objects.filter(import_id=job.pk).values_list("conversation", flat=True)
+    made = Conversation.objects.filter(import_id=job.pk).values_list("pk", flat=True)
+    if chats := list(made[:AT_ONCE]) or list(extended[:1]):
+        for chat in Conversation.objects.filter(pk__in=chats):
+            _take_back_chat(job, chat)
+        return False
+    for project in Project.objects.filter(import_id=job.pk):
+        in_it = {"space__project": project}
+        if not (
+            Conversation.objects.filter(**in_it).exists() or Memory.objects.filter(**in_it).exists()
+        ):
+            project.delete()
+    places.restore_settings(actor, job)
+    return True
+
+
+def _take_back_memory(memory: Memory) -> None:
+    edits = Memory.objects.filter(original=memory, import_id=None)
+    if memory.content and not edits.exists():
+        lifecycle.withdraw([memory])
+    else:  # it was forgotten, or is the history of the user's own wording
+        Memory.objects.filter(pk=memory.pk).update(import_id=None)
+
+
+def _take_back_chat(job: Import, chat: Conversation) -> None:
+    brought = chat.messages.filter(import_id=job.pk)
+    first = brought.values_list("position", flat=True).first() or 0
+    if chat.messages.filter(position__gt=first).exclude(import_id=job.pk).exists():
+        brought.update(import_id=None)
+        Conversation.objects.filter(pk=chat.pk, import_id=job.pk).update(import_id=None)
+        if KEPT not in job.warnings:
+            job.warnings.append(KEPT)
+    elif chat.import_id == job.pk:
+        erasing.remove_chat(chat)
+    else:
+        erasing.remove_messages(list(brought.values_list("pk", flat=True)))
+        chat.jobs.filter(through__gte=first).update(through=first - 1)
+        conversations.retitle(chat)

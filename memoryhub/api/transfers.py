@@ -1,0 +1,127 @@
+"""Imports, exports, and moving chats."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponseBase
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from chat import moving
+from chat.importing import imports, studying
+from chat.models import Import
+from chat.views.transfers import everything_of, markdown_of
+from memoryhub.api.base import Input, Paging, ProjectResource, Resource, Shape, project_field
+from memoryhub.api.memories import MoveInput
+from memoryhub.api.schema import route
+
+
+class ConfirmationInput(Input):
+    user_id = serializers.CharField(required=False, allow_blank=True, max_length=500)
+    include_deleted = serializers.BooleanField(required=False)
+
+
+class Upload(ConfirmationInput):
+    file = serializers.FileField(allow_empty_file=True)
+    project = project_field()
+    preview = serializers.BooleanField(required=False)
+
+
+class ImportShape(Shape):
+    id = serializers.UUIDField()
+    name = serializers.CharField()
+    project = serializers.UUIDField(source="space.project_id", allow_null=True)
+    status = serializers.ChoiceField(Import.Status.values)
+    percent = serializers.IntegerField()
+    imported = serializers.IntegerField()
+    skipped = serializers.IntegerField()
+    failed = serializers.IntegerField()
+    chats = serializers.IntegerField()
+    messages = serializers.IntegerField()
+    memories = serializers.IntegerField()
+    warnings = serializers.ListField(child=serializers.CharField())
+    preview = serializers.DictField()
+    created_at = serializers.DateTimeField()
+
+    def get_fields(self) -> dict[str, Any]:
+        errors = serializers.ListField(child=serializers.CharField())
+        return super().get_fields() | {
+            "errors": errors,
+            "source": serializers.CharField(),
+        }  # names that DRF has too
+
+
+class EstimateShape(Shape):
+    chats = serializers.IntegerField()
+    minutes = serializers.IntegerField(allow_null=True)
+    tokens = serializers.IntegerField(allow_null=True)
+    model = serializers.CharField()
+
+
+class MovedShape(Shape):
+    memories = serializers.IntegerField()
+
+
+def _accepted(job: Import) -> Response:
+    return Response(ImportShape(job).data, 202)
+
+
+class Imports(Resource):
+    parser_classes = [MultiPartParser]
+
+    @route("List imports", page=ImportShape, query=Paging)
+    def get(self, request: Request) -> Response:
+        return self.page(imports.own_imports(self.actor), ImportShape, "-created_at", "id")
+
+    @route("Import a file", ImportShape, 202, body=Upload)
+    def post(self, request: Request) -> Response:
+        return _accepted(imports.receive(self.actor, **self.read(Upload)))
+
+
+class OneImport(Resource):
+    @route("See how an import is going", ImportShape)
+    def get(self, request: Request, import_id: UUID) -> Response:
+        return Response(ImportShape(imports.get_import(self.actor, import_id)).data)
+
+
+class ImportStart(Resource):
+    @route("Start an import that was previewed", ImportShape, 202, body=ConfirmationInput)
+    def post(self, request: Request, import_id: UUID) -> Response:
+        return _accepted(imports.confirm(self.actor, import_id, **self.read(ConfirmationInput)))
+
+
+class ImportUndo(Resource):
+    @route("Cancel an import, or take it back", ImportShape, 202)
+    def post(self, request: Request, import_id: UUID) -> Response:
+        return _accepted(imports.undo(self.actor, import_id))
+
+
+class ImportLearning(Resource):
+    @route("What learning from an import would cost", EstimateShape)
+    def get(self, request: Request, import_id: UUID) -> Response:
+        return Response(EstimateShape(studying.estimate(self.actor, import_id)).data)
+
+    @route("Learn from an import's chats", ImportShape, 202)
+    def post(self, request: Request, import_id: UUID) -> Response:
+        return _accepted(studying.begin(self.actor, import_id))
+
+
+class Export(Resource):
+    @route("Everything of yours, as a file that imports/ takes back", more={200: dict})
+    def get(self, request: Request) -> HttpResponseBase:
+        return everything_of(self.actor)
+
+
+class ChatExport(ProjectResource):
+    @route("A chat, as Markdown", file="text/markdown")
+    def get(self, request: Request, chat_id: UUID) -> HttpResponseBase:
+        return markdown_of(self.actor, chat_id)
+
+
+class ChatMove(ProjectResource):
+    @route("Move chats, with what was learned from them", MovedShape, body=MoveInput)
+    def post(self, request: Request) -> Response:
+        values = self.read(MoveInput)
+        return Response({"memories": moving.move(self.actor, values["ids"], values["project_id"])})
