@@ -44,7 +44,10 @@ class Entry(models.Model):
 
 class Posting(models.Model):
     pk = models.CompositePrimaryKey("entry", "term")
-    entry = models.ForeignKey(Entry, models.CASCADE, db_index=False, related_name="+")
+    # Written with its entry, and too many to check one by one: that took a tenth of an import.
+    entry = models.ForeignKey(
+        Entry, models.CASCADE, db_index=False, db_constraint=False, related_name="+"
+    )
     term = models.TextField(db_collation="C")
     space = _space_key()
     source = models.SmallIntegerField()
