@@ -4,13 +4,13 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
 
 from accounts.access import Actor
 from chat import forgetting, locality
-from chat.models import Citation, Conversation, Message
+from chat.access import own_conversations
+from chat.models import Message
 from memories import lifecycle, saving
-from memories.access import get_memory, lock_writes
+from memories.access import get_memory, lock_writes, own_memories
 from memories.models import Memory
 from memories.search.embedder import confined
 
@@ -28,26 +28,31 @@ def set_local_only(actor: Actor, memory_id: UUID, local_only: bool) -> Memory:
     with transaction.atomic():
         lock_writes(actor)
         reach = forgetting.reach_of(actor, [memory_id], paraphrased)
-        sources = Citation.objects.filter(memory__in=reach.versions).values("message")
-        stating = Message.objects.filter(Q(pk__in=reach.stating) | Q(pk__in=sources))
-        chats = {
-            *stating.values_list("conversation", flat=True),
-            *(summary.conversation_id for summary in reach.derived.summaries),
-            *(chat.pk for chat in reach.titles),
-        }
         alike = [*reach.derived.memories, *reach.lookalikes]
         lifecycle.set_local_only([*reach.versions, *(alike if local_only else [])], local_only)
         if local_only:
-            locality.mark_chats(chats)
-            locality.mark_sources(alike)
+            locality.mark_chats(_chats_of(reach))
         else:
-            _release(actor, chats)
+            _release(actor, _chats_of(reach))
     return get_memory(actor, memory_id)
+
+
+def _chats_of(reach: forgetting.Reach) -> set[UUID]:
+    return {
+        *Message.objects.filter(pk__in=reach.stating).values_list("conversation", flat=True),
+        *(summary.conversation_id for summary in reach.derived.summaries),
+        *(chat.pk for chat in reach.titles),
+    }
 
 
 def _release(actor: Actor, chats: set[UUID]) -> None:
     """While any such memory is left, there is no telling which one another chat repeats."""
-    if not locality.roots(actor.user.pk).exists():
-        withheld = Conversation.objects.filter(space__owner=actor.user, local_only=True)
-        chats = set(withheld.values_list("pk", flat=True))
-    locality.mark_chats(chats - locality.held_by_a_memory(actor, Q(pk__in=chats)), False)
+    owner, withheld = Actor(actor.user), own_conversations(actor).filter(local_only=True)
+    if locality.roots(actor.user.pk).exists():
+        left = list(
+            own_memories(owner)
+            .filter(pk__in=locality.roots(actor.user.pk))
+            .values_list("pk", flat=True)
+        )
+        withheld = withheld.filter(pk__in=chats - _chats_of(forgetting.reach_of(owner, left)))
+    locality.mark_chats(list(withheld.values_list("pk", flat=True)), False)

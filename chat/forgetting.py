@@ -23,7 +23,7 @@ from chat.models import (
     ToolCall,
 )
 from memories import lifecycle, tombstones
-from memories.access import get_memories, lock_writes, locked_memory, own_memories
+from memories.access import get_memories, lock_writes, locked_memory, open_spaces, own_memories
 from memories.masking import mask
 from memories.models import Memory, Offer
 from memories.search import paraphrases, restatements
@@ -98,13 +98,14 @@ def reworded(actor: Actor, memory_ids: Collection[UUID]) -> set[UUID]:
 
 
 def _all_memories(actor: Actor) -> QuerySet[Memory]:
-    """Forgetting reaches the spaces of a team that the user has left, too."""
-    memories = Memory.objects.filter(space__owner=actor.user).unforgotten()
+    memories = Memory.objects.filter(space__in=_spaces(actor)).unforgotten()
     return memories.select_related("space__project")
 
 
 def _spaces(actor: Actor) -> list[int]:
-    return list(actor.user.spaces.values_list("pk", flat=True))
+    """Those of a team that the user has left, too. A project's key keeps to its own."""
+    spaces = open_spaces(actor) if actor.project_limit else actor.user.spaces.all()
+    return list(spaces.values_list("pk", flat=True))
 
 
 def reach_of(
@@ -171,7 +172,7 @@ def _saying(statements: Sequence[Statement], rows: QuerySet[Row], field: str) ->
 
 
 def _titles(actor: Actor, statements: list[Statement], stating: set[UUID]) -> list[Conversation]:
-    named = Conversation.objects.filter(space__owner=actor.user, title_chosen=True)
+    named = Conversation.objects.filter(space__in=_spaces(actor), title_chosen=True)
     concerned = set(named.filter(messages__in=stating).values_list("pk", flat=True))
     return [
         chat
@@ -228,15 +229,24 @@ def _clear_traces(actor: Actor, reach: Reach) -> None:
     )
     texts = [memory.content for memory in reach.versions]
     Offer.objects.filter(offered_by=actor.user, content__in=texts).delete()
-    for report in Import.objects.filter(space__owner=actor.user).exclude(errors=[]):
-        report.errors = [
-            re.sub(r" \(?“.*”\)?", "", line)
-            if restatements.any_in(reach.statements, line)
-            else line
-            for line in report.errors
-        ]
-        report.save(update_fields=["errors"])
-    searches = ToolCall.objects.filter(space__owner=actor.user).exclude(query="")
+    _clear_imports(actor, reach.statements)
+    searches = ToolCall.objects.filter(space__in=_spaces(actor)).exclude(query="")
     searches.filter(pk__in=[s.pk for s in _saying(reach.statements, searches, "query")]).update(
         query=""
     )
+
+
+def _clear_imports(actor: Actor, statements: list[Statement]) -> None:
+    """Their previews and errors quote titles and memories."""
+
+    def cleared(lines: list[str], pattern: str) -> list[str]:
+        return [
+            re.sub(pattern, "…", line) if restatements.any_in(statements, line) else line
+            for line in lines
+        ]
+
+    for job in Import.objects.filter(space__in=_spaces(actor)).exclude(errors=[], preview={}):
+        job.errors = cleared(job.errors, "(?s)“.*”")
+        for name in job.preview.keys() & {"samples", "errors"}:
+            job.preview[name] = cleared(job.preview[name], "(?s).+")
+        job.save(update_fields=["errors", "preview"])

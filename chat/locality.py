@@ -7,7 +7,6 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
 
 from accounts.access import Actor, Conflict
 from chat.access import locked_conversation
@@ -15,6 +14,7 @@ from chat.models import Citation, Conversation, Message, Summary
 from memories import lifecycle
 from memories.access import lock_writes
 from memories.models import IS_INSIGHT, Entry, Memory, MemoryQuerySet
+from memories.search.restatements import Statement
 
 
 def roots(owner_id: UUID) -> MemoryQuerySet:
@@ -59,22 +59,21 @@ def cite(memory: Memory, message: Message) -> bool:
     return Citation.objects.get_or_create(memory=memory, message=message)[1]
 
 
-def mark_sources(memories: Collection[Memory]) -> None:
-    """For those that have just inherited the mark from a memory that they may replace."""
-    citations = Citation.objects.filter(memory__in=memories, memory__local_only=True)
+def mark_sources(memories: Collection[Memory], **signal: object) -> None:
+    told = [memory for memory in memories if not memory.is_insight]
+    citations = Citation.objects.filter(memory__in=told)
     mark_chats(list(citations.values_list("message__conversation", flat=True)))
+
+
+def statements_of(owner_id: UUID) -> list[Statement]:
+    return [Statement.of(text) for text in roots(owner_id).values_list("content", flat=True)]
 
 
 @transaction.atomic
 def release_chat(actor: Actor, conversation_id: UUID) -> Conversation:
     conversation = locked_conversation(actor, conversation_id)
-    if held_by_a_memory(actor, Q(pk=conversation_id)):
+    if roots(actor.user.pk).filter(citations__message__conversation=conversation).exists():
         raise Conflict("A memory for local models only came from this chat. Change that first.")
     mark_chats([conversation_id], False)
     conversation.local_only = False
     return conversation
-
-
-def held_by_a_memory(actor: Actor, among: Q) -> set[UUID]:
-    chats = Conversation.objects.filter(among, messages__citations__memory__in=roots(actor.user.pk))
-    return set(chats.values_list("pk", flat=True))

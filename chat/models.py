@@ -35,7 +35,7 @@ class Conversation(InSpace, Portable):
     )  # a connection's name; empty for the default
     local_only = models.BooleanField(default=False)  # see `locality`
     do_not_learn = models.BooleanField(default=False)  # it was marked so where it came from
-    last_exchange = models.CharField(max_length=40, blank=True)  # see `recognition`
+    relayed = models.BooleanField(default=False)  # a client keeps its history; see `recognition`
     # Of the browser that began it.
     language = models.CharField(max_length=20, blank=True)
     device = models.CharField(max_length=20, blank=True)
@@ -44,7 +44,6 @@ class Conversation(InSpace, Portable):
         indexes = [
             *portable_indexes("chats"),
             models.Index(fields=["space", "-active_at"]),
-            models.Index(fields=["last_exchange"], condition=~Q(last_exchange=""), name="relayed"),
             models.Index(
                 fields=["created_at"], condition=Q(temporary=True), name="temporary_chats"
             ),

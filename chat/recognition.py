@@ -12,33 +12,36 @@ from uuid import UUID
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from accounts.access import Actor
+from chat.access import own_conversations
 from chat.conversations import Said
-from chat.models import Message, Role
+from chat.models import Conversation, Message, Role
+from memories.access import open_spaces
 from memories.models import Space
 from memories.search import sql
 
 LOOKED_UP = 200  # of a history's newest messages
 RETRIED_WITHIN = timedelta(hours=1)
+RECENT_CHATS, RECENT_MESSAGES = 10, 8  # in which a history without its start is sought
 
 _KNOWN = """
     SELECT wanted.n, m.conversation_id, m.created_at
     FROM unnest(%(ids)s::text[]) WITH ORDINALITY AS wanted (id, n), LATERAL (
         SELECT conversation_id, created_at FROM chat_message
-        WHERE space_id = %(space)s AND external_id = wanted.id AND external_id <> ''
+        WHERE space_id = ANY(%(spaces)s::bigint[]) AND external_id = wanted.id AND external_id <> ''
         ORDER BY created_at DESC LIMIT 1
     ) AS m ORDER BY wanted.n DESC LIMIT 1
-"""
-_CONTINUED = """
-    SELECT id FROM chat_conversation
-    WHERE last_exchange = %(exchange)s AND last_exchange <> '' AND space_id = %(space)s
-    ORDER BY active_at DESC LIMIT 1
 """
 
 
 @dataclass(frozen=True)
 class Match:
-    chat_id: UUID | None = None
+    chat: Conversation | None = None
     known: int = 0  # how many of the messages it holds already
+
+
+def _plain(said: Said | Message) -> str:
+    return f"{said.role}\0{' '.join(said.content.split())}\0"
 
 
 def with_ids(owner_id: UUID, history: Sequence[Said]) -> list[Said]:
@@ -46,35 +49,39 @@ def with_ids(owner_id: UUID, history: Sequence[Said]) -> list[Said]:
     chain = hashlib.sha256(salted_hmac("relayed chats", owner_id.hex, algorithm="sha256").digest())
     marked = []
     for said in history:
-        chain.update(f"{said.role}\0{' '.join(said.content.split())}\0".encode())
+        chain.update(_plain(said).encode())
         marked.append(replace(said, external_id=chain.hexdigest()[:40]))
     return marked
 
 
-def exchange(owner_id: UUID, history: Sequence[Said]) -> str:
-    """Marks a history's last two messages, whatever came before them."""
-    return with_ids(owner_id, history[-2:])[-1].external_id
-
-
-def find(space: Space, history: Sequence[Said]) -> Match:
-    """`history` has its ids."""
+def find(actor: Actor, space: Space, history: Sequence[Said]) -> Match:
+    """`history` is as the client sent it, with its ids."""
+    answered = [n for n, said in enumerate(history, start=1) if said.role == Role.ASSISTANT]
+    spaces = [space.pk]
+    if answered and not space.project_id:  # it may have been moved to a project since
+        spaces = list(open_spaces(actor).values_list("pk", flat=True))
     skipped = max(len(history) - LOOKED_UP, 0)
     ids = [said.external_id for said in history[skipped:]]
-    for number, chat_id, said_at in sql.fetch(_KNOWN, {"ids": ids, "space": space.pk}):
-        known = skipped + number
-        was_answered = any(said.role == Role.ASSISTANT for said in history[:known])
+    for number, chat_id, said_at in sql.fetch(_KNOWN, {"ids": ids, "spaces": spaces}):
+        known, chat = skipped + number, own_conversations(actor).filter(pk=chat_id).first()
         # Many chats open with the same words. Those are one only while the first has gone nowhere.
-        if was_answered or (said_at > timezone.now() - RETRIED_WITHIN and _is_new(chat_id, known)):
-            return Match(chat_id, known)
-    # The client may have dropped its oldest messages.
-    answers = [n for n, said in enumerate(history[:-1], start=1) if said.role == Role.ASSISTANT]
-    if answers:
-        values = {"exchange": exchange(space.owner_id, history[: answers[-1]]), "space": space.pk}
-        for (chat_id,) in sql.fetch(_CONTINUED, values):
-            return Match(chat_id, answers[-1])
-    return Match()
+        is_fresh = chat and chat.space == space and said_at > timezone.now() - RETRIED_WITHIN
+        if (answered and answered[0] <= known) or (is_fresh and _has_one_turn(chat_id, known)):
+            return Match(chat, known if chat else 0)
+    return _by_its_last_answer(actor, spaces, history[: answered[-1]]) if answered else Match()
 
 
-def _is_new(chat_id: UUID, opening: int) -> bool:
+def _has_one_turn(chat_id: UUID, opening: int) -> bool:
     later = Message.objects.filter(conversation=chat_id, position__gt=opening)
     return not later.exclude(role=Role.ASSISTANT).exists()
+
+
+def _by_its_last_answer(actor: Actor, spaces: list[int], history: Sequence[Said]) -> Match:
+    """For a client that has dropped its oldest messages."""
+    wanted = list(map(_plain, history[-2:]))
+    chats = own_conversations(actor).filter(space__in=spaces, relayed=True).order_by("-active_at")
+    for chat in chats[:RECENT_CHATS]:
+        latest = list(map(_plain, chat.messages.reverse()[:RECENT_MESSAGES]))[::-1]
+        if any(latest[n : n + len(wanted)] == wanted for n in range(len(latest))):
+            return Match(chat, len(history))
+    return Match()

@@ -1,5 +1,6 @@
 """A turn of a client that keeps its own history: what it is given, and how it is recorded."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
@@ -26,6 +27,8 @@ from memories.switches import switches_for
 NO_FORGETTING = "Nothing was forgotten. Tell the user to do that on MemoryHub's Memory page."
 READ_ONLY = "The app did not save this, because this program may only read. Tell the user so."
 
+_REASONING = re.compile(r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>\s*|\Z)", re.DOTALL)
+
 
 @dataclass
 class Relay:
@@ -35,6 +38,7 @@ class Relay:
     history: list[Said]
     records: bool
     given: block.Block = field(init=False)
+    chat_id: UUID | None = None  # once a command has had the history recorded
     note: str = ""  # tells the model what became of a command
 
 
@@ -44,10 +48,11 @@ def prepare(
     """It writes nothing but what "remember …" asks for, so that the first token need not wait."""
     throttling.spend(actor, "turns")
     space = get_space(actor, project_id)
+    history = recognition.with_ids(actor.user.pk, _spoken(history))
+    chat = recognition.find(actor, space, history).chat
+    space, is_confined = chat.space if chat else space, bool(chat and chat.local_only)
     require_shareable(actor, space)
-    connection = choosing.choose(model, local_only=space.local_only)
-    spoken = [replace(s, content=s.content[:MESSAGE_LIMIT]) for s in history if s.content.strip()]
-    history = recognition.with_ids(actor.user.pk, spoken)
+    connection = choosing.choose(model, local_only=is_confined or space.local_only)
     relay = Relay(actor, space, connection, history, actor.may_write and not temporary)
     asked = [n for n, said in enumerate(history) if said.role == Role.USER]
     texts = [said.content for said in history[: asked[-1] + 1]] if asked else [""]
@@ -59,12 +64,23 @@ def prepare(
         Budget.for_model(connection),
         message=texts[-1],
         query=query_for(texts[-1], texts[-3:-1]),
-        chat_id=recognition.find(space, history).chat_id,
+        chat_id=chat.pk if chat else relay.chat_id,
+        is_confined=is_confined,
         plain=connection.is_starter,
         withhold=actor.is_withheld_from or not connection.endpoint.is_local,
     )
     relay.given = block.fill(occasion, recalls=not temporary)
     return relay
+
+
+def _spoken(history: Sequence[Said]) -> list[Said]:
+    """Reasoning is never memory, and some clients strip it before they resend a reply."""
+    texts = (
+        _REASONING.sub("", said.content) if said.role == Role.ASSISTANT else said.content
+        for said in history
+    )
+    pairs = zip(history, texts, strict=True)
+    return [replace(said, content=text[:MESSAGE_LIMIT]) for said, text in pairs if text.strip()]
 
 
 def _obey(relay: Relay, message: str, temporary: bool) -> str:
@@ -86,7 +102,7 @@ def _obey(relay: Relay, message: str, temporary: bool) -> str:
 
 def finish(relay: Relay, answer: str, spent: Spent, state: State, error: str = "") -> None:
     choosing.charge(relay.space, Purpose.CHAT, relay.connection.label, spent)
-    reply = [Said(Role.ASSISTANT, answer[:MESSAGE_LIMIT])] if answer.strip() else []
+    reply = _spoken([Said(Role.ASSISTANT, answer)])
     history = recognition.with_ids(relay.actor.user.pk, [*relay.history, *reply])
     if not (relay.records and history):
         return
@@ -108,11 +124,9 @@ def finish(relay: Relay, answer: str, spent: Spent, state: State, error: str = "
 def _record(relay: Relay, history: list[Said]) -> tuple[Conversation, list[Message]]:
     actor, space = relay.actor, relay.space
     lock_writes(actor)
-    match = recognition.find(space, history)
+    match = recognition.find(actor, space, relay.history)
     model = "" if relay.connection == choosing.default() else relay.connection.label
-    chat_id = match.chat_id or conversations.start(actor, space.project_id, model=model).pk
-    new = conversations.record(actor, chat_id, history[match.known :])
-    if history[-1].role == Role.ASSISTANT:
-        mark = recognition.exchange(actor.user.pk, history)
-        Conversation.objects.filter(pk=chat_id).update(last_exchange=mark)
-    return Conversation.objects.get(pk=chat_id), new
+    relay.chat_id = (match.chat or conversations.start(actor, space.project_id, model=model)).pk
+    Conversation.objects.filter(pk=relay.chat_id).update(relayed=True)
+    new = conversations.record(actor, relay.chat_id, history[match.known :])
+    return Conversation.objects.get(pk=relay.chat_id), new

@@ -2,10 +2,13 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
+
+from django.db import OperationalError
 
 from accounts.access import Actor
 from accounts.usage import Purpose
@@ -23,11 +26,15 @@ logger = logging.getLogger(__name__)
 CHECKPOINT_SECONDS = 0.5
 REPLY_LIMIT = 400_000  # characters; a model that gets this far is going round in circles
 
-_writers: set[asyncio.Task[None]] = set()  # the event loop holds tasks only weakly
+SAVING_PATIENCE = 60  # seconds, for a database that is starting again
+
+_writers: set["Writer"] = set()  # also because the event loop holds tasks only weakly
 
 
 class Writer:
     """Writes one reply. It runs in a task of its own, so it can outlive a closed browser tab."""
+
+    _next_checkpoint = 0.0  # of them all
 
     def __init__(self, actor: Actor, reply_id: UUID, connection: Connection) -> None:
         self.actor, self.reply_id = actor, reply_id
@@ -37,8 +44,9 @@ class Writer:
         self._if_cancelled = (State.FAILED, turns.INTERRUPTED)
         self._changed = asyncio.Event()
         self._task = asyncio.create_task(self._write())
-        _writers.add(self._task)
-        self._task.add_done_callback(_writers.discard)
+        self._is_wanted = True
+        _writers.add(self)
+        self._task.add_done_callback(lambda _: _writers.discard(self))
         self._task.add_done_callback(lambda _: self._changed.set())
 
     @classmethod
@@ -69,16 +77,36 @@ class Writer:
         try:
             while not (await asyncio.wait([answering], timeout=CHECKPOINT_SECONDS))[0]:
                 self._changed.set()
-                if not await briefly(turns.checkpoint, self.reply_id, self.text):
+                await self._checkpoint()
+                if not self._is_wanted:
                     return
         finally:
             state, error = answering.result() if answering.done() else self._if_cancelled
             answering.cancel()
             await asyncio.shield(self._end(answering, state, error))
 
+    @classmethod
+    async def _checkpoint(cls) -> None:
+        """Whichever writer wakes first saves for all, in one statement."""
+        if time.monotonic() < cls._next_checkpoint:
+            return
+        cls._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS * 0.9
+        writers = {writer.reply_id: writer for writer in list(_writers)}
+        with suppress(OperationalError):  # the text is safe here meanwhile
+            for pk in await briefly(turns.checkpoint, {pk: w.text for pk, w in writers.items()}):
+                writers[pk]._is_wanted = False
+
     async def _end(self, answering: asyncio.Task[Any], state: State, error: str) -> None:
         await asyncio.wait([answering], timeout=CHECKPOINT_SECONDS)  # it counts tokens as it ends
-        await briefly(turns.finish, self.actor, self.reply_id, state, self.text, error)
+        deadline = time.monotonic() + SAVING_PATIENCE
+        while True:
+            try:
+                await briefly(turns.finish, self.actor, self.reply_id, state, self.text, error)
+                break
+            except OperationalError:
+                if time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(1)
         if self._turn:
             space, model = self._turn.occasion.space, self.connection.label
             await briefly(choosing.charge, space, Purpose.CHAT, model, self._spent)
@@ -133,7 +161,7 @@ async def write(actor: Actor, reply_id: UUID) -> None:
 
 async def interrupt_all() -> None:
     """Save every reply that this process is writing, before it exits."""
-    for task in list(_writers):
+    for task in [writer._task for writer in _writers]:
         task.cancel()
         with suppress(asyncio.CancelledError):
             await task

@@ -1,6 +1,7 @@
 """Entry points for django-q2."""
 
-from chat import jobs
+from accounts.logs import discreetly
+from chat import erasing, jobs, turns
 from chat.importing import imports
 from chat.importing import runner as importer
 
@@ -11,6 +12,7 @@ IMPORT_SECONDS = 60  # longer, as each slice first reads up to where the last on
 # The runner is imported late: only a worker with work needs scikit-learn, which is slow and large.
 
 
+@discreetly
 def learn() -> None:
     if jobs.any_work():
         from chat.learning import runner
@@ -26,6 +28,17 @@ def learn_everything() -> None:
         runner.finish_all()
 
 
+@discreetly
+def fail_abandoned() -> None:
+    turns.fail_abandoned()
+
+
+@discreetly
+def erase_temporary_chats() -> None:
+    erasing.erase_temporary_chats()
+
+
+@discreetly
 def bring_in() -> None:
     imports.delete_unneeded_files()
     if not importer.work(IMPORT_SECONDS):

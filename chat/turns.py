@@ -5,7 +5,7 @@
 The row is the only shared state, so any web process can stop or follow any reply.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from uuid import UUID
 
@@ -22,7 +22,7 @@ from chat.models import UNFINISHED, Conversation, Message, Role, State
 from memories.access import lock_writes
 from memories.connections.choosing import Unavailable
 from memories.llm.connection import Connection
-from memories.search import index
+from memories.search import index, sql
 
 # A reply whose writer has been silent this long has lost its process.
 ABANDONED_AFTER = timedelta(seconds=20)
@@ -132,10 +132,31 @@ def claim(actor: Actor, reply_id: UUID) -> Connection | None:
     return connection if claimed else None
 
 
-def checkpoint(reply_id: UUID, content: str) -> bool:
-    """Save the text so far. False if the reply has been stopped or deleted."""
-    writing = Message.objects.filter(pk=reply_id, state=State.WRITING)
-    return bool(writing.update(content=storable(content), heartbeat=timezone.now()))
+_CHECKPOINT = """
+    WITH news AS (
+        SELECT id, texts.content
+        FROM unnest(%(ids)s::uuid[], %(texts)s::text[]) AS texts (id, content)
+            JOIN chat_message m USING (id)
+        WHERE state = 'writing' FOR NO KEY UPDATE OF m SKIP LOCKED
+    ), saved AS (
+        UPDATE chat_message m SET content = news.content, heartbeat = %(now)s
+        FROM news WHERE m.id = news.id
+    )
+    SELECT id FROM chat_message WHERE id = ANY(%(ids)s) AND state = 'writing'
+"""
+
+
+def checkpoint(texts: Mapping[UUID, str]) -> set[UUID]:
+    """Save the replies' texts so far. Returns those that have been stopped or deleted.
+
+    It passes over a locked row, so that one user's long write holds up nobody else's reply.
+    """
+    values = {
+        "ids": list(texts),
+        "texts": list(map(storable, texts.values())),
+        "now": timezone.now(),
+    }
+    return texts.keys() - {pk for (pk,) in sql.fetch(_CHECKPOINT, values)}
 
 
 @transaction.atomic

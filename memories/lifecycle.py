@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Max, Q
+from django.dispatch import Signal
 from django.utils import timezone
 
 from accounts.access import Actor
@@ -14,6 +15,9 @@ from memories.search import index
 from memories.search.models import Entry, Source
 
 EXPIRED_AT_ONCE = 2000
+
+# The chats that a memory came from must follow it at once, and this package does not know them.
+marked_local_only = Signal()
 
 
 def begin(memory: Memory, event: Event) -> None:
@@ -82,6 +86,8 @@ def set_local_only(memories: Collection[Memory], local_only: bool) -> None:
     Entry.objects.filter(ref__in=ids).update(local_only=local_only)
     for memory in memories:
         memory.local_only = local_only
+    if local_only:
+        marked_local_only.send(Memory, memories=memories)
 
 
 def twin_of(memory: Memory, space_id: int) -> Memory | None:

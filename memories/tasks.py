@@ -1,14 +1,28 @@
 """Entry points for django-q2."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 
+from accounts.logs import discreetly
+from memories import lifecycle
+from memories.claims import Claims
 from memories.llm.connection import ModelNotReady
 from memories.search import vectors
 
 SLICE_SECONDS = 30  # then other jobs get a turn
 
 
+@discreetly
 def embed() -> None:
-    with suppress(ModelNotReady):  # the schedule tries again
-        if not vectors.embed_pending(SLICE_SECONDS):
+    # One worker at a time, or two would embed the same entries. The schedule tries again.
+    with (
+        closing(Claims()) as claims,
+        claims.on("vectors", wait=False) as is_ours,
+        suppress(ModelNotReady),
+    ):
+        if is_ours and not vectors.embed_pending(SLICE_SECONDS):
             vectors.request_embedding()
+
+
+@discreetly
+def expire() -> None:
+    lifecycle.expire_overdue()

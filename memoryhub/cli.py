@@ -51,6 +51,8 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
     serve.add_argument("--port", type=_port, default=8000, help="default: %(default)s")
 
+    serve.add_argument("--only", choices=["web", "worker"], help="for a site on several machines")
+
     create_user = commands.add_parser("create-user", help="make an account")
     create_user.add_argument("email")
     create_user.add_argument("--password", help="asked for if left out")
@@ -65,6 +67,15 @@ def _parser() -> argparse.ArgumentParser:
     bring.add_argument("--user-id", default="", help="whose memories to take from a mem0 file")
 
     commands.add_parser("run-jobs", help="do all outstanding background work now")
+    backup = commands.add_parser(
+        "backup", help="write the whole site to a file, also while serving"
+    )
+    backup.add_argument("file", type=Path)
+    restore = commands.add_parser("restore", help="fill an empty site from a backup")
+    restore.add_argument("file", type=Path)
+    commands.add_parser("doctor", help="check the database, models and queue")
+    demo = commands.add_parser("demo", help="fill an account with invented data")
+    demo.add_argument("email", nargs="?", default="demo@example.com", help="default: %(default)s")
     commands.add_parser("manage", help="run one of Django's commands")
     return parser
 

@@ -2,11 +2,13 @@
 
 import getpass
 import os
+import secrets
 import sys
 from pathlib import Path
 
 from django.core.exceptions import ValidationError
 from django.core.management import execute_from_command_line
+from django.db import transaction
 from tqdm import tqdm
 
 from accounts import keys, projects, users
@@ -15,11 +17,12 @@ from accounts.models import User
 from chat.importing import imports, runner
 from chat.models import Import
 from memoryhub import schedules
-from memoryhub.runtime import database, site
+from memoryhub.demo import fill
+from memoryhub.runtime import backups, database, site
 
 
-def serve(host: str, port: int) -> None:
-    site.serve(host, port)
+def serve(host: str, port: int, only: str | None = None) -> None:
+    site.serve(host, port, only)
 
 
 def create_user(email: str, password: str | None) -> None:
@@ -62,6 +65,43 @@ def run_jobs() -> None:
         failures = schedules.run_all()
     for job in schedules.JOBS:
         print(f"{job.name}: {f'FAILED. {failures[job.name]}' if job.name in failures else 'done'}")
+
+
+def backup(file: Path) -> None:
+    with database.migrated():
+        backups.write(file)
+    print(f"Wrote {file}. It holds every user's data, so keep it private.")
+
+
+def restore(file: Path) -> None:
+    with site.only_serve(), database.running():
+        left_to_do = backups.restore(file)
+        with database.migrated():
+            print(f"Restored {User.objects.count():,} accounts. {left_to_do}".strip())
+
+
+def doctor() -> None:
+    from memoryhub.doctor import examine  # loads the models' clients, which takes seconds
+
+    verdicts = []
+    for finding in examine():
+        print(finding, flush=True)
+        verdicts.append(finding.verdict)
+    sys.exit("FAULT" in verdicts)
+
+
+def demo(email: str) -> None:
+    password = secrets.token_urlsafe(9)
+    with database.migrated(), transaction.atomic():
+        is_new = not User.objects.filter(email__iexact=email.strip()).exists()
+        actor = Actor(users.create_user(email, password)) if is_new else _actor(email)
+        fill(actor)
+    admin = " It is this site's admin." if is_new and actor.user.is_site_admin else ""
+    print(f"Filled {actor.user.email} with invented data.{admin}")
+    print(
+        f"Start `memoryhub serve`, and sign in with "
+        f"{f'the password {password}' if is_new else 'its password'}"
+    )
 
 
 def manage(arguments: list[str]) -> None:

@@ -28,6 +28,12 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return refuse(request, 404, "There is nothing at this address.")
 
 
+def too_many(request: HttpRequest) -> HttpResponse:
+    response = refuse(request, 429, "There have been too many attempts. Try again in a minute.")
+    response["Retry-After"] = "60"
+    return response
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
     return refuse(request, 500, "Something went wrong on the server. Try again.")
 

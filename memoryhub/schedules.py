@@ -8,10 +8,11 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.core.management import call_command
+from django.db import connection, transaction
+from django.db.models import Min
 from django.utils import timezone
 from django_q.models import Schedule, Task
 
-from chat import erasing, turns
 from chat import tasks as chat_tasks
 from memories import lifecycle, tasks
 from memories.llm.connection import ModelError
@@ -50,20 +51,29 @@ def _expire_everything() -> None:
 
 
 JOBS = [
-    Job("abandoned replies", 1, turns.fail_abandoned),
-    Job("temporary chats", 10, erasing.erase_temporary_chats),
+    Job("abandoned replies", 1, chat_tasks.fail_abandoned),
+    Job("temporary chats", 10, chat_tasks.erase_temporary_chats),
     Job("imports", 1, chat_tasks.bring_in, chat_tasks.bring_everything_in),
     Job("vectors", 1, tasks.embed, _embed_everything),
     Job("learning", 1, chat_tasks.learn, chat_tasks.learn_everything),
-    Job("expiry", 10, lifecycle.expire_overdue, _expire_everything),
+    Job("expiry", 10, tasks.expire, _expire_everything),
     Job("tidying", 24 * 60, tidy),
 ]
 
 
+@transaction.atomic
 def install() -> None:
+    with connection.cursor() as cursor:  # two machines may start at once
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('memoryhub.schedules'))")
     for job in JOBS:
         plan = {"func": job.path, "schedule_type": Schedule.MINUTES, "minutes": job.minutes}
         Schedule.objects.update_or_create(name=job.name, defaults=plan)
+
+
+def overdue_by() -> timedelta | None:
+    """How long the schedules have waited for a worker. None if none was ever started."""
+    due = Schedule.objects.aggregate(first=Min("next_run"))["first"]
+    return due and max(timezone.now() - due, timedelta())
 
 
 def run_all() -> dict[str, str]:

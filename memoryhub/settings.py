@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from memoryhub import environment as env
 from memoryhub.runtime import folders
@@ -122,6 +123,7 @@ Q_CLUSTER = {
     "max_attempts": 1,  # every job is on a schedule, which is its retry
     "ack_failures": True,
     "queue_limit": 1,
+    "recycle": 10**9,  # so that a worker's end is always a fault; see `processes.worker`
     "poll": 0.5,
     "catch_up": False,
     "save_limit": -1,  # keep failures alone
@@ -165,7 +167,12 @@ DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM", "memoryhub@localhost")
 _PUBLIC_URL = env.url("PUBLIC_URL")
 ALLOWED_HOSTS = env.allowed_hosts(_PUBLIC_URL)
 CSRF_TRUSTED_ORIGINS = [_PUBLIC_URL] if _PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _PUBLIC_URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _PUBLIC_URL.startswith("https:")
+SECURE_SSL_HOST = urlsplit(_PUBLIC_URL).netloc
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|metrics)$"]  # probes come from behind the proxy
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
+# These ask for HSTS on subdomains and in browsers' lists. That is the domain owner's choice.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Cookies ignore ports, so the usual names would clash with another Django site on localhost.
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "memoryhub_session", "memoryhub_csrf"
 CSRF_FAILURE_VIEW = "memoryhub.refusals.stale_form"
@@ -201,12 +208,21 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime}  {message}", "datefmt": "%X", "style": "{"}},
+    "formatters": {
+        "plain": {
+            "class": "accounts.logs.Discreet",
+            "format": "{asctime}  {message}",
+            "datefmt": "%X",
+            "style": "{",
+        }
+    },
     "handlers": {"terminal": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["terminal"], "level": "WARNING"},
     "loggers": {
         "memoryhub": {"level": "INFO"},
         "django": {"handlers": [], "level": "ERROR"},
+        "mcp": {"level": "CRITICAL"},  # it quotes the requests that it refuses
+        "mcp.server.mcpserver": {"level": "ERROR"},
         "huggingface_hub": {"level": "ERROR"},
     },
 }

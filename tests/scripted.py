@@ -66,7 +66,7 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script, self.requests, self.embedded = [], [], []
         self.closing = threading.Event()
-        self.embeddings_left = float("inf")
+        self.embeddings_left, self.delay = float("inf"), 0
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -102,6 +102,7 @@ class Handler(BaseHTTPRequestHandler):
         if self.path.endswith("/embeddings"):
             return self.embed(request)
         self.server.requests.append(request | {"headers": dict(self.headers)})
+        self.server.closing.wait(self.server.delay)
         step = self.server.script.pop(0) if self.server.script else "Noted."
         if isinstance(step, Refuse):
             return self.send_json(step.status, {"error": {"message": "no"}})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from chat.exports.records import Note
 from chat.exports.values import moment
@@ -11,7 +12,8 @@ NAME = "a list"
 LONG_PARAGRAPH = 400
 
 _FENCE = re.compile(r"^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
-_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:\s.*\n)*)+---\n")
+_BOLD = re.compile(r"(?<![\w/*])\*\*(?=[^\s/*])([^*]{1,200}?)(?<=[^\s/])\*\*(?![\w/])")
 _BULLET = r"(?:[-*+–—]\s+|[•·●▪◦]\s*|\(?\d{1,4}[.)）]\s+|\d{1,4}(?:、|\.(?=[^\x00-\x7f])))"
 _DATE = (
     r"\[(?P<date>\d{4}[-/.]\d\d?(?:[-/.]\d\d?)?)[^\]]{0,20}\]"
@@ -41,7 +43,7 @@ def read(text: str, *, by_sentence: bool = False) -> Iterator[Note]:
         said_at = (
             moment("{}-{:0>2}-{:0>2}T12:00".format(*re.split("[-/.]", date), 1)) if date else None
         )
-        content = " ".join(content.replace("**", "").split())
+        content = " ".join(_BOLD.sub(r"\1", content).split())
         is_prose = by_sentence or (len(content) > LONG_PARAGRAPH and not date)
         for part in _statements(content) if is_prose else [content]:
             if any(map(str.isalnum, part)):
@@ -52,8 +54,13 @@ def _body(text: str) -> str:
     """What lies outside a fence is the assistant's remark, unless the list is out there."""
     text = _FRONT_MATTER.sub("", text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff"))
     inside, outside = "\n".join(match[2] for match in _FENCE.finditer(text)), _FENCE.sub("", text)
-    is_outside = _marked(outside.splitlines()) > _marked(inside.splitlines())
-    return outside if is_outside or not inside.strip() else inside
+    ours, theirs = (
+        [line for line in part.splitlines() if line.strip()] for part in (inside, outside)
+    )
+    statements = sum(not _is_a_remark(line) for line in theirs)
+    if (_marked(ours), len(ours)) > (_marked(theirs), statements):
+        return inside
+    return _FENCE.sub(lambda match: f"  {' '.join(match[2].split())}", text)  # code within a memory
 
 
 def _parts(line: str) -> re.Match[str]:
@@ -65,29 +72,44 @@ def _marked(lines: list[str]) -> int:
 
 
 def _is_heading(line: str) -> bool:
-    return bool(
-        _HEADING.fullmatch(line.strip()) or _HEADING.fullmatch(_parts(line)["text"].strip())
-    )
+    return not _parts(line)["mark"] and bool(_HEADING.fullmatch(line.strip()))
 
 
 def _entries(lines: list[str]) -> list[tuple[str, str]]:
     entries: list[tuple[str, str]] = []
-    has_marks, is_open = _marked(lines) > 0, False
-    for line in lines:
-        parts = _parts(line)
-        if not line.strip() or _is_heading(line):
+    has_marks, is_open, label, label_depth = _marked(lines) > 0, False, "", 0
+    for line, following in pairwise([*lines, ""]):
+        parts, depth = _parts(line), _depth(line)
+        label = label if depth > label_depth or not line.strip() else ""
+        leads_code = not _parts(following)["mark"] and _depth(following) > depth and not has_marks
+        if not line.strip() or (_is_heading(line) and not leads_code):
             is_open = False
-        elif is_open and not parts["mark"] and _continues(entries[-1][1], line, has_marks):
+        elif parts["mark"] and _is_a_label(parts["text"], following, depth):
+            label, label_depth, is_open = f"{parts['text'].strip('*:： ')}: ", depth, False
+        elif is_open and not parts["mark"] and _continues(entries[-1][1], line):
             entries[-1] = (entries[-1][0], f"{entries[-1][1]} {parts['text']}")
         elif parts["mark"] or not has_marks or not _is_a_remark(line):
-            entries.append((parts["date"] or "", parts["text"]))
+            entries.append((parts["date"] or "", label + parts["text"]))
             is_open = True
     return entries
 
 
-def _continues(so_far: str, line: str, has_marks: bool) -> bool:
-    is_wrapped = len(so_far) > 50 and not so_far.rstrip().endswith((".", "!", "?", "。"))
-    return (has_marks and line[0].isspace()) or (is_wrapped and line.lstrip()[0].islower())
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip()) if line.strip() else 0
+
+
+def _is_a_label(text: str, following: str, depth: int) -> bool:
+    """“Allergies”, above an indented “sesame” that would say nothing without it."""
+    has_children = bool(_parts(following)["mark"]) and _depth(following) > depth
+    return has_children and (bool(_HEADING.fullmatch(text.strip())) or len(text.split()) <= 2)
+
+
+def _continues(so_far: str, line: str) -> bool:
+    is_unfinished = not so_far.rstrip().endswith((".", "!", "?", "。"))
+    is_wrapped = len(so_far) > 50 and line.lstrip()[0].islower()
+    return (line[0].isspace() and (is_unfinished or line.lstrip()[0].islower())) or (
+        is_unfinished and is_wrapped
+    )
 
 
 def _is_a_remark(line: str) -> bool:

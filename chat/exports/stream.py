@@ -59,8 +59,8 @@ class Items:
         if not wraps:
             yield self.heading
 
-    def _more(self, size: int = CHUNK) -> bool:
-        news = self._file.read(size)
+    def _more(self, size: int = 0) -> bool:
+        news = self._file.read(size or CHUNK)
         self._text, self._at = self._text[self._at :] + news, 0
         return bool(news)
 

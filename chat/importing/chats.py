@@ -28,6 +28,8 @@ from chat.models import (
 from memories import tombstones
 from memories.access import in_reach, own_memories
 from memories.masking import mask
+from memories.search.passages import sentences
+from memories.search.restatements import any_in
 
 LONGEST = 5 * MESSAGE_LIMIT  # a reply can be longer than what a user may send
 
@@ -44,7 +46,10 @@ def store(actor: Actor, job: Import, chat: Chat) -> bool:
     is_new = conversation is None
     conversation = conversation or _begin(actor, job, chat)
     pairs = _unknown(conversation, pairs)
-    if chat.local_only:
+    private = locality.statements_of(actor.user.pk)
+    if chat.local_only or (
+        private and any(any_in(private, message.content) for message, _ in pairs)
+    ):
         locality.mark_chats([conversation.pk])
         conversation.local_only = True
     messages = conversations.append(conversation, [message for message, _ in pairs], imported=True)
@@ -54,7 +59,7 @@ def store(actor: Actor, job: Import, chat: Chat) -> bool:
         for file in (line.attachments if line else [])
     )
     newly_muted = any(message.muted and line and not line.muted for message, line in pairs)
-    if is_new and chat.summary and not newly_muted:
+    if is_new and chat.summary and not (newly_muted or _says_the_forgotten(actor, chat.summary)):
         _summarise(conversation, chat.summary, messages)
     job.messages += len(messages)
     return is_new or bool(messages)
@@ -113,6 +118,11 @@ def _unknown(
             seen.update([message.origin_id, message.external_id])
             fresh.append((message, line))
     return fresh
+
+
+def _says_the_forgotten(actor: Actor, gist: Gist) -> bool:
+    texts = [gist.title or "-", gist.content, *sentences(gist.content)]
+    return bool(tombstones.among(actor.user.pk, texts, only_forgotten=True))
 
 
 def _summarise(conversation: Conversation, gist: Gist, messages: list[Message]) -> None:

@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils import timezone
 
 from accounts import text
@@ -34,11 +35,15 @@ def store_note(actor: Actor, job: Import, note: Note) -> bool:
     """False if it is known, in any space or version, or was forgotten."""
     content = mask(text.checked(note.content, "A memory", CONTENT_LIMIT))
     space, mark = space_for(actor, job, note.project), saving.fingerprint(content)
-    same = Memory.objects.filter(in_reach(actor), fingerprint=mark)
-    is_known = same.filter(space=space).exists() or same.filter(origin=Origin.IMPORTED).exists()
-    if is_known or tombstones.among(actor.user.pk, [content]):
-        return False
     said_at = min(note.said_at or timezone.now(), timezone.now())
+    same = Memory.objects.filter(
+        in_reach(actor), Q(space=space) | Q(origin=Origin.IMPORTED), fingerprint=mark
+    )
+    if note.said_at:  # said again later, it may be true again
+        same.filter(status__in=LIVE, affirmed_at__lt=said_at).update(affirmed_at=said_at)
+        same = same.filter(affirmed_at__gte=said_at)
+    if same.exists() or tombstones.among(actor.user.pk, [content]):
+        return False
     kind, local_time = guess_kind(content), said_at.astimezone(switches_for(space).time_zone)
     # With no date of its own, there is no telling which day "tomorrow" was.
     timing = timing_of(content if note.said_at else "", local_time, is_task=kind == Kind.TASK)

@@ -6,6 +6,7 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from accounts import projects
 from accounts.access import Actor, visible_projects
 from accounts.models import NAME_LIMIT, Project, known_as
 from chat.exports.records import Choices, Place, Unreadable
@@ -18,12 +19,17 @@ from memories.rules.access import Book
 
 
 def space_for(actor: Actor, job: Import, project: UUID | None) -> Space:
-    """A project that the user chose for the import takes all that is in it."""
-    if project is None or job.space.project_id:
+    found = _project(actor, project) if project else None
+    if project is None or _goes_to_the_chosen(job, bool(found and found.local_only)):
         return job.space
-    if found := _project(actor, project):
+    if found:
         return get_space(actor, found.pk)
     raise Unreadable("Its project is not in the file.")
+
+
+def _goes_to_the_chosen(job: Import, local_only: bool) -> bool:
+    """A project that the user chose for the import takes all that it is fit to hold."""
+    return bool(job.space.project_id) and (job.space.local_only or not local_only)
 
 
 def _project(actor: Actor, lasting_id: UUID) -> Project | None:
@@ -31,11 +37,15 @@ def _project(actor: Actor, lasting_id: UUID) -> Project | None:
 
 
 def store_project(actor: Actor, job: Import, place: Place) -> None:
-    if job.space.project_id:
-        if place.local_only and not job.space.local_only:
-            raise Unreadable("It is for local models only, and the chosen project is not.")
+    if _goes_to_the_chosen(job, place.local_only):
         return
-    if _project(actor, place.id):
+    if job.space.project_id:
+        job.warnings.append(
+            f"{place.name[:NAME_LIMIT]} is for local models only, so it was kept apart."
+        )
+    if known := _project(actor, place.id):
+        if place.local_only and not known.is_shared:
+            projects.set_local_only(actor, known.pk, True)
         return
     own = actor.user.personal_team.projects
     name = wanted = " ".join(place.name.split())[: NAME_LIMIT - 10] or "Imported project"
@@ -50,7 +60,9 @@ def store_project(actor: Actor, job: Import, place: Place) -> None:
         with transaction.atomic():
             switches.update_overrides(actor, project.pk, **overrides)
             for rule in place.rules:
-                writing.add(actor, Book(project.team, project), **rule.model_dump())
+                writing.add(
+                    actor, Book(project.team, project), **rule.model_dump(), source_part=str(job.pk)
+                )
     except ValidationError as error:  # the project stands, as its chats need it
         job.warnings.append(f"The settings of {name} were left out. {error.messages[0]}")
 

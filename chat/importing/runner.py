@@ -19,9 +19,9 @@ from chat.exports import native, records
 from chat.exports.reading import Reader
 from chat.exports.records import Failure, Record, Unreadable
 from chat.importing import chats, imports, memories, places, preview, undoing
-from chat.learning.claims import Claims
 from chat.models import Import
 from memories.access import lock_writes
+from memories.claims import Claims
 from memories.masking import mask
 
 logger = logging.getLogger(__name__)

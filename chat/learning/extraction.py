@@ -25,7 +25,6 @@ from memories.models import (
     Status,
 )
 from memories.search import restatements
-from memories.search.restatements import Statement
 from memories.statements.claims import Relation
 from memories.statements.cues import pattern
 from memories.statements.relations import relate
@@ -161,7 +160,7 @@ def _could_give_away(job: Job, candidate: Candidate) -> bool:
     if not (job.conversation and job.conversation.local_only):
         return False
     roots = locality.roots(job.space.owner_id)
-    statements = [Statement.of(content) for content in roots.values_list("content", flat=True)]
+    statements = locality.statements_of(job.space.owner_id)
     return (
         candidate.content not in candidate.message.content
         or roots.filter(citations__message=candidate.message).exists()

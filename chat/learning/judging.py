@@ -4,7 +4,6 @@ from functools import partial
 
 from django.utils import timezone
 
-from chat import locality
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Job
 from memories import conflicts, recall
@@ -39,7 +38,6 @@ def step(job: Job) -> Step:
             still = Memory.objects.current().filter(space=job.space).in_bulk([m.pk for m in pair])
             if relation and len(still) == 2:
                 conflicts.resolve(*conflicts.in_order(*(still[m.pk] for m in pair)), relation)
-                locality.mark_sources(pair)
                 found += 1
         waiting.filter(pk__in=[memory.pk for memory in batch]).update(unjudged=False)
         return Step(found, more=waiting.exists())

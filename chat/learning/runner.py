@@ -12,9 +12,9 @@ from django.utils import timezone
 
 from chat import jobs, turns
 from chat.learning import extraction, insights, judging, summarising
-from chat.learning.claims import Claims
 from chat.learning.steps import Step, is_confined
 from chat.models import Job, Message, State
+from memories.claims import Claims
 from memories.llm.connection import ModelError, ModelNotReady
 from memories.models import Memory
 from memories.search import vectors

@@ -34,7 +34,7 @@ def migrated() -> Iterator[None]:
         yield
 
 
-def _migrate() -> None:
+def connect() -> None:
     try:
         connection.ensure_connection()
     except OperationalError as error:
@@ -42,20 +42,24 @@ def _migrate() -> None:
             f"Cannot reach the database ({first_line(error)}). "
             "Check DATABASE_URL, or unset it to use the embedded one."
         ) from error
+
+
+def _migrate() -> None:
+    connect()
     with connection.cursor() as cursor:
         # Held until the connection closes, so that two commands never migrate at once.
         cursor.execute("SELECT pg_advisory_lock(hashtext('memoryhub.migrate'))")
     try:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            _check_server()
+            check_server()
             logger.info("Preparing the database")
             call_command("migrate", interactive=False, verbosity=0)
     finally:
         connection.close()
 
 
-def _check_server() -> None:
+def check_server() -> None:
     with connection.cursor() as cursor:
         cursor.execute("SELECT current_setting('server_version_num')::int / 10000")
         if (major := cursor.fetchone()[0]) < OLDEST_POSTGRES:

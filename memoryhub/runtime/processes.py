@@ -5,15 +5,21 @@ import signal
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 
 import django
+import psutil
 
 # Imports are local, so that each process loads only what it needs.
 
 
 def web(descriptor: str) -> None:
     import uvicorn
+
+    # Streams keep the event loop busy, and a page's thread waits this long after each query.
+    sys.setswitchinterval(0.0005)
 
     config = uvicorn.Config(
         "memoryhub.asgi:application",
@@ -33,8 +39,14 @@ def worker() -> None:
     os.nice(10)  # live chat goes first
     cluster = Cluster()
     cluster.start()
-    if cluster.sentinel:
-        cluster.sentinel.join()
+    # A process that is killed while it waits keeps the queue's lock, and those that replace it
+    # wait for ever. So when any ends, all do, and the supervisor starts them afresh.
+    with suppress(psutil.NoSuchProcess):
+        sentinel = psutil.Process(cluster.sentinel.pid)
+        family = [sentinel, *sentinel.children()]
+        while all(one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in family):
+            time.sleep(0.5)
+    os._exit(0)
 
 
 def embedder() -> None:

@@ -6,7 +6,7 @@ import signal
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from django.conf import settings
 from django.db import connections
@@ -26,27 +26,24 @@ WATCH_SECONDS = 0.5
 LINGER_SECONDS = 1.5  # for which the children of a killed `serve` may still hold its port
 
 
-def serve(host: str, port: int) -> None:
+def serve(host: str, port: int, only: str | None = None) -> None:
+    """`only` is "web" or "worker", for a site that is spread over several machines."""
     # A shell starts background jobs with SIGINT ignored, and a closed terminal sends SIGHUP.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # unless under nohup
         signal.signal(signal.SIGHUP, signal.default_int_handler)
-    with _only_serve(), _listen(host, port) as listener, database.migrated():
+    with (
+        only_serve(),
+        nullcontext() if only == "worker" else _listen(host, port) as listener,
+        database.migrated(),
+    ):
         schedules.install()
         connections.close_all()
-        children = [Child("web", [listener.fileno()]), Child("worker")]
-        if settings.EMBEDDER and settings.EMBEDDER.status_file:
-            children.append(Child("embedder"))
-        if settings.CHAT_CONNECTION.is_builtin:
-            children.append(Child("chat-model"))
+        children = _children(listener, has_workers=only != "web")
         with supervised(children), suppress(KeyboardInterrupt):
             address = f"[{host}]" if ":" in host else host
-            logger.info(
-                "MemoryHub is at http://%s:%s (data in %s). Ctrl-C stops it.",
-                address,
-                listener.getsockname()[1],
-                settings.DATA_DIR,
-            )
+            where = f"at http://{address}:{listener.getsockname()[1]}" if listener else "at work"
+            logger.info("MemoryHub is %s (data in %s). Ctrl-C stops it.", where, settings.DATA_DIR)
             while True:
                 time.sleep(WATCH_SECONDS)
                 if settings.EMBEDDED_POSTGRES:
@@ -56,8 +53,19 @@ def serve(host: str, port: int) -> None:
     logger.info("Stopped.")
 
 
+def _children(listener: socket.socket | None, *, has_workers: bool) -> list[Child]:
+    children = [Child("web", [listener.fileno()])] if listener else []
+    if has_workers:
+        children.append(Child("worker"))
+    if settings.EMBEDDER and settings.EMBEDDER.status_file:
+        children.append(Child("embedder"))
+    if settings.CHAT_CONNECTION.is_builtin and (listener or settings.CAPABLE_MODEL):
+        children.append(Child("chat-model"))
+    return children
+
+
 @contextmanager
-def _only_serve() -> Iterator[None]:
+def only_serve() -> Iterator[None]:
     with (folders.run_dir() / "serve.lock").open("a") as lock:
         if not locks.try_exclusive(lock):
             raise StartupError(
@@ -65,6 +73,14 @@ def _only_serve() -> Iterator[None]:
                 "Stop that one, or set MEMORYHUB_DATA_DIR to start a second site."
             )
         yield
+
+
+def is_serving() -> bool:
+    try:
+        with only_serve():
+            return False
+    except StartupError:
+        return True
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -67,3 +67,10 @@ def test_the_page_makes_a_limited_key(owner):
     heron = owner.project("Heron")
     page = owner.htmx("/settings/keys/new/", name="Cursor", project=heron, days=7, read_only=1).text
     assert all(tag in page for tag in ("Only Heron", "Read-only", "Until"))
+
+
+def test_a_project_keys_forgetting_neither_touches_nor_probes_the_personal_space(owner):
+    fact, heron = "I am allergic to penicillin", owner.project("Heron")
+    chat, program = owner.chat(fact, "Noted", title=fact), owner.with_key(project=heron)
+    program.api("DELETE", f"memories/{program.save(fact, project=heron, local_only=True)}/")
+    assert (fact in owner.search("penicillin"), owner.chats()) == (True, {fact: chat})

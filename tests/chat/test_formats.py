@@ -267,6 +267,27 @@ def test_pasted_lists(text):
     assert notes(text) == ["I sail.", "I have a cat."]
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("- **Allergic to peanuts**", ["Allergic to peanuts"]),
+        (
+            "- Allergies:\n  - sesame\n- **Likes**\n  - shrimp\n- I sail",
+            ["Allergies: sesame", "Likes: shrimp", "I sail"],
+        ),
+        ("- Lint src/**/*.py for **kwargs and 2**10", ["Lint src/**/*.py for **kwargs and 2**10"]),
+        (
+            "I sail.\n\nI row.\n\nI ship with:\n```\nmake deploy\n```",
+            ["I sail.", "I row.", "I ship with: make deploy"],
+        ),
+        ("---\n- I sail\n---\n- I row", ["I sail", "I row"]),
+        ("---\nname: Hobbies\n---\n- I row", ["I row"]),
+    ],
+)
+def test_a_lists_markup_costs_it_no_meaning(text, expected):
+    assert notes(text, pasted=True) == expected
+
+
 def test_a_list_keeps_its_dates_and_its_numbers():
     dated, undated = read("[2026-01-15] - 3.5 kg is my cat's weight\n[unknown] - 我住在成都")
     assert (dated.content, str(dated.said_at.date()), undated.said_at) == (

@@ -287,3 +287,57 @@ def test_a_chat_as_markdown_keeps_what_was_typed_as_text(owner):
     assert 'filename="ab-tests.md"' in response["Content-Disposition"]
     assert "> \\<img src=x\\>  \n> \\#\\# Assistant" in response.text
     assert (response.text.count("\n## "), response.text.endswith("**Hello**\n")) == (2, True)
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (0, 2, 1), (2, 1, 0)])
+def test_c2_a_fact_that_changed_back_ends_as_it_was_last_said(owner, order):
+    lines = [
+        "[2020-01-01] - I live in Oslo",
+        "[2022-01-01] - I live in Bergen",
+        "[2024-01-01] - I live in Oslo",
+    ]
+    for _ in range(2):
+        report = owner.bring("\n".join(lines[n] for n in order))
+    assert (owner.memories(), report["imported"]) == (["I live in Oslo"], 0)
+
+
+def test_undo_spares_what_the_user_has_made_their_own(owner):
+    rows = [{"memory": text} for text in ("I keep bees", "I play the oboe", "I sail")]
+    report = owner.bring(
+        zipped({"a.json": rows, "b.json": [chatgpt("Go", "Hi", gizmo_id="g-p-1")]})
+    )
+    owner.say("Remember that I keep bees")
+    owner.api("POST", "memories/pin/", ids=[owner.rows(query="q=oboe")[0]["id"]])
+    rule = owner.rule(owner.api("GET", "projects/")["results"][0]["id"], "Use tabs")
+    owner.api("POST", f"imports/{report['id']}/undo/"), run_jobs()
+    assert sorted(owner.memories()) == ["I keep bees", "I play the oboe"]
+    assert owner.api("GET", f"rules/{rule}/")["content"] == "Use tabs"
+
+
+def test_a_chat_goes_once_every_import_of_it_is_undone(owner):
+    for report in [owner.bring([chatgpt("Kayaks", *"abcd"[:n])]) for n in (2, 4)]:
+        owner.api("POST", f"imports/{report['id']}/undo/"), run_jobs()
+    assert owner.chats() == {}
+
+
+def test_c4_a_forgotten_text_leaves_previews_and_returns_in_no_summary(owner):
+    fact, chat = "My locker is 417", owner.chat("Hello")
+    owner.api("PUT", f"conversations/{chat}/summary/", content=f"A greeting. {fact}")
+    memory, file = owner.save(fact), exported(owner)
+    owner.bring(f"- {fact}", preview=True)
+    owner.api("DELETE", f"memories/{memory}/"), owner.api("DELETE", f"conversations/{chat}/")
+    assert owner.bring(file, include_deleted=True)["imported"] == 1
+    assert tables_holding("locker") == set()
+
+
+def test_b5_an_import_keeps_what_is_local_only_so(owner, outsider):
+    owner.chat("The quokka ships in May", project=owner.project("Vault", local_only=True))
+    outsider.bring(exported(owner), project=(chosen := outsider.project("Open")))
+    assert (
+        outsider.chats(f"project={chosen}"),
+        Message.objects.exclude(space__project__local_only=True).count(),
+    ) == ({}, 0)
+    outsider.save("My salary is 91500 zlotys", local_only=True)
+    outsider.bring([chatgpt("Pay", "My salary is 91500 zlotys"), KAYAKS])
+    marks = {c["title"]: c["local_only"] for c in outsider.api("GET", "conversations/")["results"]}
+    assert marks == {"Pay": True, "Kayaks": False}

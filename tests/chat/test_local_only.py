@@ -168,3 +168,22 @@ def test_only_an_admin_sets_it_for_a_teams_project(owner):
     teammate.htmx(f"/projects/{project}/", name="Vault")
     assert teammate.request("PATCH", f"projects/{project}/", local_only=False).status_code == 403
     assert teammate.api("GET", f"projects/{project}/")["local_only"]
+
+
+def test_a_chat_stays_withheld_while_it_states_any_marked_memory(owner):
+    chat = owner.chat(f"{FACT}. My diagnosis is lupus.")
+    for pk, still in zip(
+        [owner.save(t, local_only=True) for t in (FACT, "My diagnosis is lupus")],
+        (True, False),
+        strict=True,
+    ):
+        owner.api("PATCH", f"memories/{pk}/", local_only=False)
+        assert owner.api("GET", f"conversations/{chat}/")["local_only"] == still
+
+
+def test_the_source_of_a_memory_that_inherits_the_mark_is_withheld(owner):
+    heron = owner.project("Heron")
+    owner.save(FACT, project=heron, local_only=True)
+    reply = owner.say("Remember that my salary is 99000 zlotys")
+    owner.htmx("/memories/move/", ids=reply["notices"][0]["memory"]["id"], to=heron)
+    assert owner.api("GET", f"conversations/{reply['conversation']}/")["local_only"]

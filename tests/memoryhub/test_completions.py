@@ -7,7 +7,7 @@ import openai
 import pytest
 
 from chat.models import Conversation
-from tests.memoryhub.test_serve import eventually
+from tests.installation import eventually
 from tests.people import given, tables_holding
 from tests.scripted import Call, Drop, Hang, Raw, Refuse
 
@@ -173,3 +173,36 @@ def test_models_and_refusals(sdk, site, owner, outsider):
     for body in ("{", "[]", '{"messages": []}', '{"messages": [{"role": []}]}', '{"n": NaN}'):
         response = httpx2.post(f"{site}/v1/chat/completions", content=body, headers=headers)
         assert response.json()["error"]["type"] == "invalid_request_error"
+
+
+def test_b5_a_withheld_chat_goes_on_with_local_models_alone(sdk, admin, owner, model):
+    admin.add_model("Home", model, local=1), owner.save("My salary is 91500", local_only=True)
+    client = sdk(owner.with_key(local_only_content=True))
+    history = [user("My salary?"), assistant(ask(client, user("My salary?"), model="Home"))]
+    ask(client, *history, user("And monthly?"))
+    assert model.requests[-1]["model"] == "Home"
+    with pytest.raises(openai.ConflictError):
+        ask(client, *history, user("And monthly?"), model="scripted")
+
+
+@pytest.mark.parametrize("window", [2, 3, 99])
+def test_any_window_gives_one_chat_without_reasoning_even_once_it_is_moved(
+    sdk, owner, model, window
+):
+    history, heron = [], owner.project("Heron")
+    for n in range(4):
+        model.will(f"<think>Hm</think>a{n}")
+        ask(sdk(), *[*history, user(f"u{n}")][-window:])
+        history += [user(f"u{n}"), assistant(f"a{n}")]
+        if n == 1:
+            owner.api(
+                "POST", "conversations/move/", ids=list(owner.chats().values()), project=heron
+            )
+    ask(sdk(), *[*history[:-2], user("edited")][-window:])
+    assert recorded() == [[*(message["content"] for message in history), "edited", "Noted."]]
+
+
+def test_the_same_greeting_and_answer_begin_another_chat(sdk):
+    for topic in "Tax", "Bread":
+        ask(sdk(), user("Hi"), assistant(ask(sdk(), user("Hi"))), user(topic))
+    assert recorded() == [["Hi", "Noted.", topic, "Noted."] for topic in ("Tax", "Bread")]

@@ -286,7 +286,7 @@ SITE_ADMINS = {
     "POST site-invite": {"email": "friend@example.com"},
     "POST site-uninvite": {},
 }
-PUBLIC = {"healthz", "join", "schema", "docs"}
+PUBLIC = {"healthz", "join", "schema", "docs", "metrics"}  # the last takes an admin's key
 ALLAUTH = {
     f"account_{name}"
     for name in """login logout inactive signup reauthenticate request_reauthentication_code

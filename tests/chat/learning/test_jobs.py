@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from chat import turns
 from chat.learning import extraction, runner
-from chat.learning.claims import Claims
 from chat.models import Job, State
+from memories.claims import Claims
 from memories.llm.connection import Endpoint
 from memoryhub import environment
 from tests.people import run_jobs

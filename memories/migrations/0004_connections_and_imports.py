@@ -1,5 +1,6 @@
 import uuid
 
+import django.db.models.deletion
 import django.db.models.functions.text
 import django.utils.timezone
 from django.db import migrations, models
@@ -43,6 +44,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="memory",
+            name="import_id",
+            field=models.UUIDField(null=True),
+        ),
+        migrations.AddField(
+            model_name="memory",
             name="key_name",
             field=models.CharField(blank=True, max_length=100),
         ),
@@ -50,6 +56,38 @@ class Migration(migrations.Migration):
             model_name="memory",
             name="local_only",
             field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="memory",
+            name="origin_id",
+            field=models.UUIDField(null=True),
+        ),
+        migrations.AlterField(
+            model_name="posting",
+            name="entry",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="memories.entry",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("origin_id__isnull", False)),
+                fields=["origin_id"],
+                name="memories_by_origin",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("import_id__isnull", False)),
+                fields=["import_id"],
+                name="memories_by_import",
+            ),
         ),
         migrations.AddIndex(
             model_name="memory",

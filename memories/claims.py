@@ -13,7 +13,7 @@ class Claims:
         self._connection = connections.create_connection(DEFAULT_DB_ALIAS)
 
     @contextmanager
-    def on(self, job_id: UUID, *, wait: bool) -> Iterator[bool]:
+    def on(self, job_id: UUID | str, *, wait: bool) -> Iterator[bool]:
         """Yields whether the job is ours."""
         is_ours = self._call("pg_advisory_lock" if wait else "pg_try_advisory_lock", job_id) or wait
         try:
@@ -22,7 +22,7 @@ class Claims:
             if is_ours:
                 self._call("pg_advisory_unlock", job_id)
 
-    def _call(self, function: str, job_id: UUID) -> bool:
+    def _call(self, function: str, job_id: UUID | str) -> bool:
         with self._connection.cursor() as cursor:
             cursor.execute(f"SELECT {function}(hashtextextended(%s, 0))", [f"job {job_id}"])
             return bool(cursor.fetchone()[0])

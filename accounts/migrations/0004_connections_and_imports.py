@@ -45,8 +45,18 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="project",
+            name="import_id",
+            field=models.UUIDField(null=True),
+        ),
+        migrations.AddField(
+            model_name="project",
             name="local_only",
             field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="project",
+            name="origin_id",
+            field=models.UUIDField(null=True),
         ),
         migrations.AlterField(
             model_name="auditevent",
@@ -70,6 +80,34 @@ class Migration(migrations.Migration):
                 ],
                 max_length=20,
             ),
+        ),
+        migrations.CreateModel(
+            name="Allowance",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "user",
+                        "kind",
+                        blank=True,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("kind", models.CharField(max_length=10)),
+                ("since", models.DateTimeField()),
+                ("spent", models.IntegerField()),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="TokenUse",
@@ -125,4 +163,6 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        # Every request writes to it, and a crash may lose it: there is no need to wait for the disk.
+        migrations.RunSQL("ALTER TABLE accounts_allowance SET UNLOGGED", migrations.RunSQL.noop),
     ]

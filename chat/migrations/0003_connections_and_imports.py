@@ -7,8 +7,8 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("chat", "0004_integrations"),
-        ("memories", "0005_imports"),
+        ("chat", "0002_teams"),
+        ("memories", "0004_connections_and_imports"),
     ]
 
     operations = [
@@ -73,8 +73,23 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="conversation",
+            name="local_only",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="conversation",
+            name="model",
+            field=models.CharField(blank=True, max_length=200),
+        ),
+        migrations.AddField(
+            model_name="conversation",
             name="origin_id",
             field=models.UUIDField(null=True),
+        ),
+        migrations.AddField(
+            model_name="conversation",
+            name="relayed",
+            field=models.BooleanField(default=False),
         ),
         migrations.AddField(
             model_name="message",
@@ -91,6 +106,14 @@ class Migration(migrations.Migration):
             name="urgency",
             field=models.SmallIntegerField(
                 choices=[(-1, "Backlog"), (0, "When Due"), (1, "Soon"), (2, "Asked For")], default=0
+            ),
+        ),
+        migrations.AlterField(
+            model_name="message",
+            name="role",
+            field=models.CharField(
+                choices=[("user", "User"), ("assistant", "Assistant"), ("tool", "Tool")],
+                max_length=10,
             ),
         ),
         migrations.AddIndex(
@@ -123,6 +146,14 @@ class Migration(migrations.Migration):
                 condition=models.Q(("import_id__isnull", False)),
                 fields=["import_id"],
                 name="messages_by_import",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
+                condition=models.Q(("external_id", ""), _negated=True),
+                fields=["space", "external_id"],
+                name="from_outside",
             ),
         ),
         migrations.AddField(

@@ -1,0 +1,58 @@
+"""Keeps users' text and keys out of logs. An exception's message can quote either."""
+
+import logging
+import traceback
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+OURS = ("memoryhub", "chat", "memories", "accounts")
+
+logger = logging.getLogger(__name__)
+
+
+class Discreet(logging.Formatter):
+    """Says what kind of exception was raised and where, and not what it said."""
+
+    def formatException(self, exc_info: Any) -> str:
+        lines: list[str] = []
+        error, seen = exc_info[1], set()
+        while error and id(error) not in seen:
+            seen.add(id(error))
+            lines += [
+                f"{type(error).__qualname__} at:\n",
+                *traceback.format_tb(error.__traceback__),
+            ]
+            error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+        return "".join(lines).rstrip()
+
+    def format(self, record: logging.LogRecord) -> str:
+        record = logging.makeLogRecord(vars(record) | {"exc_text": None})
+        if request := getattr(record, "request", None):  # a path can hold a token
+            route = getattr(getattr(request, "resolver_match", None), "route", "")
+            status = getattr(record, "status_code", "")
+            record.msg, record.args = f"{record.name}: {status} at /{route}", ()
+        elif not record.name.startswith(OURS):  # there is no knowing what a library fills in
+            record.msg, record.args = (
+                f"{record.name}: {str(record.msg).partition(chr(10))[0][:120]}",
+                (),
+            )
+        return super().format(record)
+
+
+class JobFailed(Exception):
+    pass
+
+
+def discreetly(task: Callable[[], object]) -> Callable[[], None]:
+    """django-q2 logs and stores what a task raises, so only its kind is let through."""
+
+    @wraps(task)
+    def run() -> None:
+        try:
+            task()
+        except Exception as error:
+            logger.exception("The job %s failed", task.__name__)
+            raise JobFailed(type(error).__name__) from None
+
+    return run

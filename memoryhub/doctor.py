@@ -1,0 +1,122 @@
+"""Checks a site, and names the fix for each fault."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from asgiref.sync import async_to_sync
+from django.conf import settings
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django_q.models import OrmQ
+
+from chat.models import Job
+from memories.connections import choosing, sealing
+from memories.llm import embedding, streaming
+from memories.llm.connection import Connection, Endpoint, ModelError
+from memories.llm.prompt import Prompt, Turn
+from memories.models import ModelConnection
+from memoryhub import schedules
+from memoryhub.runtime import database, site
+from memoryhub.runtime.errors import StartupError
+
+LEAST_DISK = 1_000_000_000
+WORKER_LATE = timedelta(minutes=3)
+LONGEST_QUEUE = 100
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Literal["ok", "note", "FAULT"]
+    part: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.verdict:<6}{self.part}: {self.text}"
+
+
+def examine() -> Iterator[Finding]:
+    yield from _folders()
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(database.running())
+            database.connect()
+            database.check_server()
+        except StartupError as error:
+            yield Finding("FAULT", "Database", str(error))
+            yield from _models([settings.CHAT_CONNECTION])
+            return
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            yield Finding("note", "Database", "It is new or behind. `memoryhub serve` migrates it.")
+            yield from _models([settings.CHAT_CONNECTION])
+            return
+        yield Finding("ok", "Database", "It answers, has pgvector, and is up to date.")
+        yield from _stored_keys()
+        yield from _models(choosing.offered())
+        yield from _queue()
+
+
+def _folders() -> Iterator[Finding]:
+    free = shutil.disk_usage(settings.DATA_DIR).free
+    if free < LEAST_DISK:
+        yield Finding("FAULT", "Disk", f"Under 1 GB is free. Make room for {settings.DATA_DIR}.")
+    else:
+        yield Finding("ok", "Disk", f"{free // 10**9:,} GB is free.")
+    uploads = Path(settings.MEDIA_ROOT).absolute()
+    nearest = next(folder for folder in (uploads, *uploads.parents) if folder.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        yield Finding(
+            "FAULT", "Uploads", f"Cannot write to {uploads}. Change MEMORYHUB_UPLOAD_DIR."
+        )
+
+
+def _stored_keys() -> Iterator[Finding]:
+    for row in ModelConnection.objects.exclude(sealed_key=""):
+        if not sealing.unseal(row.sealed_key):
+            fix = "Restore MEMORYHUB_SECRET_KEY, or enter the key again under Settings → Models."
+            yield Finding("FAULT", row.name, f"Its key was stored under another secret key. {fix}")
+
+
+def _models(connections: list[Connection]) -> Iterator[Finding]:
+    prompt = Prompt("Answer in one word.", [Turn("user", "Say yes.")])
+    for one in connections:
+        ask = partial(async_to_sync(streaming.answer), one, prompt, lambda _: None)
+        yield _model(f"Chat model {one.label}", one.endpoint, ask)
+    if embedder := settings.EMBEDDER:
+        fix = " Check the MEMORYHUB_EMBED_ variables. Search goes by words meanwhile."
+        yield _model("Search model", embedder, partial(embedding.embed, embedder, ["yes"], 20), fix)
+
+
+def _model(part: str, endpoint: Endpoint, ask: Callable[[], object], fix: str = "") -> Finding:
+    if not (status := endpoint.status()).ready:
+        return Finding("FAULT" if status.state == "failed" else "note", part, str(status))
+    try:
+        ask()
+    except ModelError as error:
+        return Finding("FAULT", part, f"{error}{fix}")
+    return Finding("ok", part, "It answers.")
+
+
+def _queue() -> Iterator[Finding]:
+    late = schedules.overdue_by()
+    if settings.EMBEDDED_POSTGRES and not site.is_serving():
+        yield Finding("note", "Queue", "The site is not running. `memoryhub serve` starts it.")
+    elif late is None or late > WORKER_LATE:
+        yield Finding(
+            "FAULT", "Queue", "No worker is running. Start `memoryhub serve --only worker`."
+        )
+    elif (waiting := OrmQ.objects.count()) > LONGEST_QUEUE:
+        yield Finding("FAULT", "Queue", f"{waiting:,} tasks are waiting. Raise MEMORYHUB_WORKERS.")
+    else:
+        yield Finding("ok", "Queue", "A worker is taking jobs.")
+    failed = Job.objects.filter(state=Job.State.FAILED).order_by("-finished_at")
+    if latest := failed.first():
+        text = f"{failed.count():,} failed. {latest.error} `memoryhub run-jobs` tries them again."
+        yield Finding("FAULT", "Jobs", text)

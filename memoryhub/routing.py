@@ -1,0 +1,38 @@
+"""The ASGI application: Django, with MCP and OpenAI's protocol beside it."""
+
+import importlib
+from typing import Any
+
+from chat import replies
+from memoryhub import bodies, metrics
+from memoryhub.completions import app as completions
+from memoryhub.mcp import server as mcp
+
+
+class Application:
+    def __init__(self, django: Any) -> None:
+        self._django = django
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        if scope["type"] == "lifespan":
+            return await self._live(receive, send)
+        if scope["type"] != "http":
+            await send({"type": "websocket.close"})
+            return None
+        send = metrics.timed(scope, send)
+        if scope["path"].rstrip("/") == "/mcp":
+            return await self._mcp(scope, receive, send)
+        if scope["path"].startswith("/v1/"):
+            return await self._completions(scope, receive, send)
+        return await bodies.within_limits(self._django, scope, receive, send)
+
+    async def _live(self, receive: Any, send: Any) -> None:
+        await receive()
+        # Takes seconds, which the first reply should not have to wait for.
+        importlib.import_module("memories.llm.streaming")
+        self._mcp, self._completions = mcp.Application(), completions.Application()
+        async with self._mcp.running(), self._completions.running():
+            await send({"type": "lifespan.startup.complete"})
+            await receive()
+            await replies.interrupt_all()
+        await send({"type": "lifespan.shutdown.complete"})

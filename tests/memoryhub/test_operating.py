@@ -1,0 +1,116 @@
+"""Backups, the doctor, the demo, and a site on several machines, with real processes."""
+
+import json
+import re
+import zipfile
+from contextlib import ExitStack
+
+import httpx2
+import pytest
+
+from memoryhub.runtime.postgres import EmbeddedPostgres
+from tests.exports import chatgpt
+from tests.installation import eventually, installed
+from tests.scripted import Refuse
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_backup_made_while_serving_restores_the_whole_site(installation, remote):
+    installation.env["MEMORYHUB_EMBED_PROVIDER"] = "none"
+    installation.account()
+    assert "Filled sam@example.com" in installation.run("demo", "sam@example.com").stdout
+    installation.start()
+    locker = installation.api("POST", "memories/", content="My locker is 417")["id"]
+    installation.api("POST", "erasures/", kind="memories", ids=[locker])
+    before, file = installation.api("GET", "export/")["records"], installation.folder / "site.zip"
+    installation.run("backup", file)
+    assert file.stat().st_mode & 0o077 == 0
+    assert "FAULT" not in installation.run("doctor").stdout
+    remote.will(Refuse(401))
+    unwell = installation.run("doctor", check=False)
+    assert (unwell.returncode, "Check MEMORYHUB_CHAT_API_KEY" in unwell.stdout) == (1, True)
+    installation.stop()
+    with installed() as copy:
+        copy.env, copy.key = (
+            installation.env | {"MEMORYHUB_DATA_DIR": str(copy.folder / "data")},
+            installation.key,
+        )
+        (damaged := copy.folder / "damaged.zip").write_bytes(
+            file.read_bytes().replace(b"chat_message.tsv", b"chat_massage.tsv")
+        )
+        assert "Nothing was restored" in copy.run("restore", damaged, check=False).stderr
+        copy.run("restore", file)
+        assert "has accounts already" in copy.run("restore", file, check=False).stderr
+        copy.start()
+        assert copy.api("GET", "export/")["records"] == before
+        assert "Biscuit" in str(copy.say("What is my dog called?")["context"])
+        # The secret key came along, or what was forgotten would not be recognised.
+        again = [{"role": "user", "content": "My locker is 417"}]
+        chat = copy.api("POST", "conversations/", messages=again)["id"]
+        assert copy.api("GET", f"conversations/{chat}/messages/")["results"][0]["muted"]
+
+
+def test_a_backup_of_an_earlier_schema_is_migrated_as_it_is_restored(installation):
+    installation.account()
+    file, script = (
+        installation.folder / "old.zip",
+        "from memoryhub.runtime import backups; import pathlib",
+    )
+    installation.run("manage", "migrate", "accounts", "0003")
+    installation.run("manage", "shell", "-c", f"{script}; backups.write(pathlib.Path('{file}'))")
+    assert (
+        "read_only"
+        not in json.loads(zipfile.ZipFile(file).read("manifest.json"))["tables"]["accounts_apikey"]
+    )
+    with installed() as copy:
+        assert copy.run("restore", file).stdout == "Restored 1 accounts.\n"
+        assert (
+            copy.run("manage", "shell", "-v0", "-c", "print(ApiKey.objects.get().read_only)").stdout
+            == "False\n"
+        )
+
+
+def test_two_web_and_two_worker_machines_share_the_work_and_do_none_twice(installation, remote):
+    server, chats = EmbeddedPostgres(installation.folder), 16
+    shared = installation.env | {
+        "DATABASE_URL": f"postgresql://memoryhub@/memoryhub?host={server.socket_dir}",
+        "MEMORYHUB_SECRET_KEY": "shared by all",
+        "MEMORYHUB_UPLOAD_DIR": str(installation.folder / "uploads"),
+        "MEMORYHUB_EMBED_PROVIDER": "none",
+    }
+    with server.running(), ExitStack() as stack:
+        machines = [stack.enter_context(installed()) for _ in range(4)]
+        for n, machine in enumerate(machines):
+            own = {
+                "MEMORYHUB_DATA_DIR": str(machine.folder / "data"),
+                "MEMORYHUB_CHAT_API_KEY": f"machine-{n}",
+            }
+            machine.env = shared | own
+            machine.start(0, "--only", "web" if n < 2 else "worker")
+        first, second = machines[:2]
+        first.account()
+        second.key, remote.delay = first.key, 0.3
+        remote.will(*['{"memories": [], "summary": "A chat.", "insights": {}}'] * 100)
+        export = json.dumps([chatgpt(f"Chat {n}", f"Tell me of topic{n}x") for n in range(chats)])
+        headers = {"Authorization": f"Bearer {first.key}"}
+        job = httpx2.post(
+            f"{first.url}/api/v1/imports/", files={"file": export.encode()}, headers=headers
+        ).json()["id"]
+        eventually(lambda: second.api("GET", f"imports/{job}/")["status"] == "done")
+        assert second.api("GET", f"imports/{job}/")["imported"] == chats
+        for n, chat in enumerate(first.api("GET", "conversations/")["results"]):
+            machines[n % 2].api("POST", f"conversations/{chat['id']}/learn/")
+        eventually(lambda: len(first.api("GET", "jobs/?state=done")["results"]) >= 2 * chats)
+    asked = [(r["messages"][0]["content"], r["messages"][1]["content"]) for r in remote.requests]
+    assert len(asked) == len(set(asked)) == 2 * chats
+    assert {r["headers"]["authorization"] for r in remote.requests} == {
+        "Bearer machine-2",
+        "Bearer machine-3",
+    }
+
+
+def test_the_deploy_check_is_clean_behind_tls(installation):
+    installation.env["MEMORYHUB_PUBLIC_URL"] = "https://memory.example.com"
+    result = installation.run("manage", "check", "--deploy", "--fail-level", "WARNING")
+    assert re.match("System check identified no issues", result.stdout)
