@@ -27,6 +27,8 @@ from accounts.access import Actor  # noqa: E402
 from memoryhub.runtime import database  # noqa: E402
 from memoryhub.runtime.supervisor import Child, supervised  # noqa: E402
 
+settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # nobody signs in
+
 
 @contextmanager
 def site() -> Iterator[None]:

@@ -87,7 +87,7 @@ def megabytes(site: served.Site) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rate", type=float, default=10, help="pieces a second, in each stream")
-    parser.add_argument("--seconds", type=float, default=60, help="that each reply takes")
+    parser.add_argument("--seconds", type=float, default=90, help="that each reply takes")
     options = parser.parse_args()
     start_and_rest()
     with served.served(LEARN_AFTER="86400") as (site, model):

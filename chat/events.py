@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator
 from django.core.serializers.json import DjangoJSONEncoder
 from django.http import StreamingHttpResponse
 
+from chat.database import hand_back
+
 KEEP_ALIVE = ": waiting\n\n"
 MEDIA_TYPE = "text/event-stream"
 HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}  # nginx would hold it back
@@ -16,4 +18,5 @@ def event(name: str, /, **data: object) -> str:
 
 
 def response(events: AsyncIterator[str]) -> StreamingHttpResponse:
+    hand_back()
     return StreamingHttpResponse(events, content_type=MEDIA_TYPE, headers=HEADERS)

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from itertools import count
 from typing import Any
 from uuid import UUID
 
@@ -15,7 +16,7 @@ from accounts.usage import Purpose
 from chat import remembering, tools, turns
 from chat.access import get_reply
 from chat.context import builder
-from chat.database import briefly
+from chat.database import at_once, briefly
 from chat.models import State
 from memories.connections import choosing
 from memories.llm.connection import Connection, ModelError
@@ -26,6 +27,7 @@ logger = logging.getLogger(__name__)
 CHECKPOINT_SECONDS = 0.5
 REPLY_LIMIT = 400_000  # characters; a model that gets this far is going round in circles
 
+KEEP_ALIVE_TICKS = 20  # or a proxy would close a quiet stream
 SAVING_PATIENCE = 60  # seconds, for a database that is starting again
 
 _writers: set["Writer"] = set()  # also because the event loop holds tasks only weakly
@@ -74,9 +76,12 @@ class Writer:
 
     async def _write(self) -> None:
         answering = asyncio.create_task(self._answer())
+        ticks, searches = count(1), 0
         try:
             while not (await asyncio.wait([answering], timeout=CHECKPOINT_SECONDS))[0]:
-                self._changed.set()
+                if next(ticks) % KEEP_ALIVE_TICKS == 0 or self.searches_made > searches:
+                    searches = self.searches_made
+                    self._changed.set()
                 await self._checkpoint()
                 if not self._is_wanted:
                     return
@@ -93,7 +98,7 @@ class Writer:
         cls._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS * 0.9
         writers = {writer.reply_id: writer for writer in list(_writers)}
         with suppress(OperationalError):  # the text is safe here meanwhile
-            for pk in await briefly(turns.checkpoint, {pk: w.text for pk, w in writers.items()}):
+            for pk in await at_once(turns.checkpoint, {pk: w.text for pk, w in writers.items()}):
                 writers[pk]._is_wanted = False
 
     async def _end(self, answering: asyncio.Task[Any], state: State, error: str) -> None:

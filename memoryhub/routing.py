@@ -1,12 +1,17 @@
 """The ASGI application: Django, with MCP and OpenAI's protocol beside it."""
 
 import importlib
+import re
 from typing import Any
 
 from chat import replies
+from chat.turnstile import Turnstile
 from memoryhub import bodies, metrics
 from memoryhub.completions import app as completions
 from memoryhub.mcp import server as mcp
+
+_TURN = re.compile(r"/(?:turns|send|regenerate|stream|chats/new)/$")
+_turnstile = Turnstile(at_once=1, longest=0.15)
 
 
 class Application:
@@ -24,7 +29,19 @@ class Application:
             return await self._mcp(scope, receive, send)
         if scope["path"].startswith("/v1/"):
             return await self._completions(scope, receive, send)
-        return await bodies.within_limits(self._django, scope, receive, send)
+        is_a_turn = scope["method"] == "POST" and _TURN.search(scope["path"])
+        return await bodies.within_limits(
+            self._in_turn if is_a_turn else self._django, scope, receive, send
+        )
+
+    async def _in_turn(self, scope: Any, receive: Any, send: Any) -> None:
+        async with _turnstile.turn() as leave:
+
+            async def answering(message: Any) -> None:
+                leave()
+                await send(message)
+
+            await self._django(scope, receive, answering)
 
     async def _live(self, receive: Any, send: Any) -> None:
         await receive()

@@ -21,6 +21,7 @@ from pydantic_ai.providers.openrouter import OpenRouterProvider
 from pydantic_ai.settings import ModelSettings
 
 from memories.llm.connection import PRESETS, Connection, Endpoint
+from memories.llm.pacing import pace
 
 # Given no key, the SDKs would send OPENAI_API_KEY or the like to whatever server is set.
 NO_KEY = "none"
@@ -32,6 +33,7 @@ async def opened(connection: Connection) -> AsyncIterator[Model]:
     build = _anthropic if connection.provider == "anthropic" else _openai
     async with httpx2.AsyncClient(
         verify=_certificates(),
+        event_hooks={"response": [pace]},
         trust_env=not connection.is_builtin,  # loopback never goes through a proxy
         timeout=httpx2.Timeout(connection.timeout, connect=10),
     ) as http:

@@ -16,7 +16,7 @@ from accounts.access import Actor, NotFound
 from accounts.text import storable
 from chat import attachments, events, replies, sources, turns
 from chat.access import get_reply
-from chat.database import briefly
+from chat.database import briefly, hand_back
 from chat.models import ContextItem, Message, Notice, State
 from memories.access import open_spaces
 from memoryhub.api import errors
@@ -103,6 +103,7 @@ class _Answering(ProjectResource):
     def answer(self, reply: Message, stream: bool) -> HttpResponseBase:
         if stream:
             return events.response(_events(self.actor, reply.pk))
+        hand_back()
         async_to_sync(replies.write)(self.actor, reply.pk)
         data = _described(self.actor, reply.pk)
         if data["state"] == State.FAILED:
