@@ -7,7 +7,7 @@ import asyncio
 import statistics
 import time
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 from threading import Thread
 
 import httpx2
@@ -81,7 +81,11 @@ def megabytes(site: served.Site) -> float:
         psutil.Process(pid) for pid in (site.process.pid, int(postmaster.read_text().split()[0]))
     ]
     family = [one for root in roots for one in (root, *root.children(recursive=True))]
-    return sum(one.memory_full_info().pss for one in family) / 1e6
+    total = 0
+    for process in family:
+        with suppress(psutil.NoSuchProcess):  # PostgreSQL's come and go with connections
+            total += process.memory_full_info().pss
+    return total / 1e6
 
 
 def main() -> None:
