@@ -18,6 +18,7 @@ from django.db import connection
 from benchmarks import served
 from benchmarks.importing import Generator
 from benchmarks.served import eventually
+from memories.models import Entry
 
 IMPORTED_CHATS = 200
 _numbers = count()
@@ -139,8 +140,9 @@ def search_model(trial: Trial) -> str:
     trial.site.child("embedder").kill()
     assert trial.call("POST", "search/", query="parcel")["results"]
     eventually(trial.site.is_up)
-    eventually(lambda: trial.call("POST", "search/", query="包裹到了")["results"])
-    return "Search went on by words, then by meaning"
+    meanwhile = Entry.objects.filter(ref__in=list(trial.acknowledged))
+    eventually(lambda: not meanwhile.filter(embedder=0).exists())
+    return "Search went on by words; what was saved meanwhile was embedded"
 
 
 def postgresql(trial: Trial) -> str:
