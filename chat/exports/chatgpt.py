@@ -3,8 +3,7 @@ from collections.abc import Iterator
 
 from chat.exports import lists
 from chat.exports.records import Chat, Choices, Item, Line, Note, Place, Record, Unreadable
-from chat.exports.values import branch, identity, items, mapping, moment, text
-from chat.models import Role
+from chat.exports.values import branch, identity, items, mapping, moment, speaker, strangers, text
 
 NAME = "ChatGPT"
 
@@ -39,19 +38,20 @@ def read(item: Item) -> Iterator[Record]:
     project, gizmo = None, text(item.get("gizmo_id"))
     if gizmo.startswith("g-p-"):
         project = identity(NAME, gizmo)
-        yield Place(
-            id=project, name=f"ChatGPT project {gizmo[4:][-6:]}"
-        )  # the file has no name for it
+        # The file has no name for it.
+        yield Place(id=project, name=f"ChatGPT project {gizmo[4:][-6:]}")
     lines = [
         Line(
             id=identity(chat_id, key),
-            role=messages[key]["author"]["role"],
+            role=role,
             content=words,
             created_at=times[key],
             external_id=key,
         )
         for key in path
-        if _is_a_turn(messages[key]) and (words := _words(messages[key])).strip()
+        if _is_a_turn(messages[key])
+        and (role := speaker(_sender(messages[key])))
+        and (words := _words(messages[key])).strip()
     ]
     unwanted = item.get("is_do_not_remember") is True
     yield Chat(
@@ -62,6 +62,7 @@ def read(item: Item) -> Iterator[Record]:
         do_not_learn=unwanted,
         messages=lines,
     )
+    yield from strangers(_sender(messages[key]) for key in path if _words(messages[key]))
     for key in [] if unwanted else path:
         for record in _asides(messages[key]):
             if isinstance(record, Note):
@@ -69,9 +70,13 @@ def read(item: Item) -> Iterator[Record]:
             yield record
 
 
+def _sender(message: Item) -> object:
+    return mapping(message.get("author")).get("role")
+
+
 def _is_a_turn(message: Item) -> bool:
     return (
-        mapping(message.get("author")).get("role") in (Role.USER, Role.ASSISTANT)
+        speaker(_sender(message)) is not None
         and mapping(message.get("content")).get("content_type") in ("text", "multimodal_text", None)
         and message.get("recipient") in ("all", None)
         and not mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")

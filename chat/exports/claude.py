@@ -3,13 +3,11 @@ from uuid import UUID
 
 from chat.exports import lists
 from chat.exports.records import Chat, File, Item, Line, Note, Place, Record, Unreadable
-from chat.exports.values import branch, identity, items, mapping, moment, text
-from chat.models import Role
+from chat.exports.values import branch, identity, items, mapping, moment, speaker, strangers, text
 
 NAME = "Claude"
 
 _MEMORY = {"conversations_memory", "project_memories", "memory_files"}
-_ROLES = {"human": Role.USER, "user": Role.USER, "assistant": Role.ASSISTANT}
 
 
 def recognises(item: Item) -> bool:
@@ -27,6 +25,7 @@ def read(item: Item) -> Iterator[Record]:
         )
     else:
         yield _chat(item)
+        yield from strangers(m.get("sender") for m in item["chat_messages"] if mapping(m))
 
 
 def _chat(item: Item) -> Chat:
@@ -51,7 +50,7 @@ def _chat(item: Item) -> Chat:
             attachments=_files(messages[key]),
         )
         for key in branch(parents, times, None)
-        if (role := _ROLES.get(text(messages[key].get("sender"))))
+        if (role := speaker(messages[key].get("sender")))
     ]
     return Chat(
         id=chat_id,

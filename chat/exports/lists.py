@@ -13,6 +13,8 @@ LONG_PARAGRAPH = 400
 
 _FENCE = re.compile(r"^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:\s.*\n)*)+---\n")
+_JSON = re.compile(r'^[ \t]*(?:\[\s*)?\{\s*"[^"\n]+"\s*:', re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _BOLD = re.compile(r"(?<![\w/*])\*\*(?=[^\s/*])([^*]{1,200}?)(?<=[^\s/])\*\*(?![\w/])")
 _BULLET = r"(?:[-*+–—]\s+|[•·●▪◦]\s*|\(?\d{1,4}[.)）]\s+|\d{1,4}(?:、|\.(?=[^\x00-\x7f])))"
 _DATE = (
@@ -27,6 +29,16 @@ _GOES_ON = re.compile(r"(?:he|she|they|it|this|that|these|his|her|their)\b|[他�
 _NOT_PROSE = re.compile(
     r"[{};]\s*$|^\s*(?:import|def|class|from|#include|#!)\W|\w[,;\t]\w.*\w[,;\t]\w|^\S+$"
 )
+
+
+def quoted_json(text: str) -> str:
+    """An export inside a fence or a remark, whose lines would otherwise be taken for memories."""
+    if not (opening := _JSON.search(text)):
+        return ""
+    start, end = opening.start(), max(text.rfind("]"), text.rfind("}")) + 1
+    around = f"{text[:start]}\n{text[end:]}"
+    is_aside = _marked(around.splitlines()) or len(around) > end - start
+    return "" if is_aside else text[start:end]
 
 
 def looks_like_one(text: str) -> bool:
@@ -52,7 +64,8 @@ def read(text: str, *, by_sentence: bool = False) -> Iterator[Note]:
 
 def _body(text: str) -> str:
     """What lies outside a fence is the assistant's remark, unless the list is out there."""
-    text = _FRONT_MATTER.sub("", text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff"))
+    text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
+    text = _FRONT_MATTER.sub("", text)
     inside, outside = "\n".join(match[2] for match in _FENCE.finditer(text)), _FENCE.sub("", text)
     ours, theirs = (
         [line for line in part.splitlines() if line.strip()] for part in (inside, outside)

@@ -17,7 +17,7 @@ def recognises(item: Item) -> bool:
 
 
 def check_version(heading: Item) -> None:
-    if heading.get("format") == FORMAT and heading.get("version", VERSION) != VERSION:
+    if heading.get("format") == FORMAT and str(heading.get("version", VERSION)) != str(VERSION):
         raise Unreadable("This export is from a later MemoryHub. Upgrade this site first.")
 
 

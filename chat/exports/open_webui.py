@@ -2,8 +2,7 @@ import re
 from collections.abc import Iterator
 
 from chat.exports.records import Chat, Item, Line, Record, Unreadable
-from chat.exports.values import branch, identity, items, mapping, moment, text
-from chat.models import Role
+from chat.exports.values import branch, identity, items, mapping, moment, speaker, strangers, text
 
 NAME = "Open WebUI"
 
@@ -32,14 +31,13 @@ def read(item: Item) -> Iterator[Record]:
     lines = [
         Line(
             id=identity(chat_id, key),
-            role=messages[key]["role"],
+            role=role,
             content=words,
             created_at=moment(messages[key].get("timestamp")),
             external_id=key,
         )
         for key in path
-        if messages[key].get("role") in (Role.USER, Role.ASSISTANT)
-        and (words := _words(messages[key])).strip()
+        if (role := speaker(messages[key].get("role"))) and (words := _words(messages[key])).strip()
     ]
     yield Chat(
         id=chat_id,
@@ -47,6 +45,7 @@ def read(item: Item) -> Iterator[Record]:
         created_at=moment(item.get("created_at") or chat.get("timestamp")),
         messages=lines,
     )
+    yield from strangers(messages[key].get("role") for key in path)
 
 
 def _words(message: Item) -> str:

@@ -1,6 +1,7 @@
 """Tells a file's format by its content, and reads it as records."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from types import ModuleType
 from typing import IO, Any
@@ -33,11 +34,15 @@ class Reader:
         head = self.upload.head
         if reason := files.objection(head):
             raise Unreadable(reason)
+        documents: Iterable[tuple[str, IO[str]] | Failure] = self.upload.documents()
         if not (files.is_zip(head) or files.is_json(head)):
-            yield from self._list()
-            return
+            content = self._text()
+            if not (quoted := lists.quoted_json(content)):
+                yield from self._list(content)
+                return
+            documents = [("The file", io.StringIO(quoted))]
         failure = ""
-        for document in self.upload.documents():
+        for document in documents:
             if isinstance(document, Failure):
                 failure = str(document)
                 yield document
@@ -49,14 +54,16 @@ class Reader:
                 self.upload.hint or failure or f"This {found} that MemoryHub knows. {files.BRING}"
             )
 
-    def _list(self) -> Iterator[Record]:
+    def _text(self) -> str:
         self._file.seek(0)
         try:
-            content = text_files.read("This", self._file.read(text_files.SIZE_LIMIT + 1)).text
+            return text_files.read("This", self._file.read(text_files.SIZE_LIMIT + 1)).text
         except ValidationError:
             raise Unreadable(
                 f"This is no export, nor a text of up to 1 MB. {files.BRING}"
             ) from None
+
+    def _list(self, content: str) -> Iterator[Record]:
         if not (self._pasted or lists.looks_like_one(content)):
             raise Unreadable(f"This is text, but no list of memories. {files.BRING}")
         self.source = lists.NAME

@@ -1,14 +1,19 @@
 """Lenient readings of what the formats have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 from uuid import NAMESPACE_URL, UUID, uuid5
 
 from accounts.text import storable
+from chat.exports.records import Caution
+from chat.models import Role
 
 MILLISECONDS_FROM = 1e11  # as seconds, the year 5138
+
+_SENDERS = {"user": Role.USER, "human": Role.USER, "assistant": Role.ASSISTANT}
+_TAKE_NO_TURN = {"system", "developer", "tool", "function"}
 
 
 def identity(*parts: object) -> UUID:
@@ -26,6 +31,16 @@ def mapping(value: Any) -> dict[str, Any]:
 
 def items(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
+
+
+def speaker(sender: Any) -> Role | None:
+    return _SENDERS.get(text(sender).strip().lower())
+
+
+def strangers(senders: Iterable[Any]) -> Iterator[Caution]:
+    """A message that is left out for an unknown sender must not go unnoticed."""
+    if any(not speaker(s) and text(s).strip().lower() not in _TAKE_NO_TURN for s in senders):
+        yield Caution("Some messages were left out, because the file does not say who wrote them.")
 
 
 def moment(value: Any) -> datetime | None:

@@ -31,7 +31,7 @@ def of(reader: Reader, report_progress: Callable[[], object]) -> dict[str, Any]:
             case records.Failure():
                 counts.update(unreadable=1)
                 found["errors"].append(str(record))
-            case records.Caution(text):
+            case records.Caution(text) if text not in found["warnings"]:
                 found["warnings"].append(text)
             case records.SeveralUsers(names):
                 found["users"] = names

@@ -168,7 +168,7 @@ def _store(actor: Actor, job: Import, record: Record) -> None:
             places.store_settings(actor, job, record)
         case records.Context():
             chats.store_context(actor, job, record)
-        case records.Caution(text):
+        case records.Caution(text) if text not in job.warnings:
             job.warnings.append(text)
 
 

@@ -36,6 +36,8 @@ WRAPPINGS = {
     "bom-crlf": "\ufeff" + json.dumps([KAYAKS], indent=2).replace("\n", "\r\n"),
     "utf-16": json.dumps([KAYAKS]).encode("utf-16"),
     "utf-16-unmarked": json.dumps([KAYAKS]).encode("utf-16-be"),
+    "fenced": f"Here it is:\n\n```json\n{json.dumps([KAYAKS], indent=2)}\n```\n",
+    "under-a-comment": f"// exported today\n{json.dumps([KAYAKS])}",
     "zip": zipped(
         {
             "conversations.json": [KAYAKS],
@@ -442,3 +444,35 @@ def test_any_damage_gives_a_result_or_a_clear_error(name, place, noise, text):
     place %= len(whole)
     for content in whole[:place] + noise + whole[place + len(noise) :], whole[:place], text:
         is_read_or_refused(content)
+
+
+@pytest.mark.parametrize(
+    "written_by",
+    [
+        lambda sender: chatgpt("A", turn(sender, "Which kayak?"), "A short one."),
+        lambda sender: claude("A", {"sender": sender, "text": "Which kayak?"}, "A short one."),
+        lambda sender: {
+            "chat": {
+                "messages": [
+                    {"role": sender, "content": "Which kayak?"},
+                    {"role": "assistant", "content": "A short one."},
+                ]
+            }
+        },
+    ],
+    ids=["chatgpt", "claude", "open-webui"],
+)
+def test_a_message_of_an_unknown_sender_is_not_left_out_silently(written_by):
+    assert said([written_by(" User")]) == [TURNS]
+    assert said([written_by("system")]) == said([written_by("narrator")]) == [TURNS[1:]]
+    assert not read([written_by("system")], records.Caution)
+    assert "left out" in read([written_by("narrator")], records.Caution)[0].text
+
+
+def test_json_within_a_memory_does_not_make_the_list_an_export():
+    text = '- My settings are\n```\n{"editor.tabSize": 2, "editor.wordWrap": "on"}\n```\n'
+    assert notes(text) == ['My settings are {"editor.tabSize": 2, "editor.wordWrap": "on"}']
+
+
+def test_a_terminals_colours_are_no_part_of_a_list():
+    assert notes("- I row\n\x1b[32m- I swim\x1b[0m\n") == ["I row", "I swim"]
