@@ -8,10 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from memoryhub.runtime import locks
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.folders import is_root
 
 SYSTEM_ACCOUNT = "memoryhub"
+# Two useradds at once both succeed, and the second gives the account another id.
+ACCOUNT_LOCK = Path("/run/memoryhub-account.lock")
 
 
 @dataclass(frozen=True)
@@ -67,11 +70,15 @@ class Account:
 
 
 def _system_account() -> pwd.struct_passwd:
+    with suppress(OSError), locks.exclusive(ACCOUNT_LOCK):
+        useradd = shutil.which("useradd", path="/usr/sbin:/sbin:/usr/bin")
+        if useradd and not _entry(SYSTEM_ACCOUNT):
+            options = ["--system", "--no-create-home", "--home-dir=/nonexistent", "-s/bin/false"]
+            subprocess.run([useradd, *options, SYSTEM_ACCOUNT], capture_output=True)
+    return _entry(SYSTEM_ACCOUNT) or pwd.getpwnam("nobody")
+
+
+def _entry(name: str) -> pwd.struct_passwd | None:
     with suppress(KeyError):
-        return pwd.getpwnam(SYSTEM_ACCOUNT)
-    if useradd := shutil.which("useradd", path="/usr/sbin:/sbin:/usr/bin"):
-        options = ["--system", "--no-create-home", "--home-dir=/nonexistent", "--shell=/bin/false"]
-        subprocess.run([useradd, *options, SYSTEM_ACCOUNT], capture_output=True)
-    with suppress(KeyError):
-        return pwd.getpwnam(SYSTEM_ACCOUNT)
-    return pwd.getpwnam("nobody")
+        return pwd.getpwnam(name)
+    return None

@@ -1,6 +1,8 @@
 import builtins
 import json
 import os
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
@@ -9,7 +11,7 @@ from django_q.models import Schedule, Task
 from memories.llm import builtin
 from memories.llm.connection import Endpoint
 from memoryhub import environment, schedules
-from memoryhub.runtime import llama, model_files
+from memoryhub.runtime import llama, model_files, unprivileged
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.postgres import EmbeddedPostgres
 from memoryhub.runtime.secret_key import stored_secret_key
@@ -141,3 +143,19 @@ def test_installing_the_schedules_twice_makes_each_once(db):
     assert sorted(Schedule.objects.values_list("func", flat=True)) == sorted(
         j.path for j in schedules.JOBS
     )
+
+
+def test_sites_that_start_together_make_the_system_account_once(monkeypatch, tmp_path):
+    made = []
+
+    def useradd(command, **options):
+        time.sleep(0.05)
+        made.append(f"account {len(made)}")
+
+    monkeypatch.setattr(unprivileged, "ACCOUNT_LOCK", tmp_path / "lock")
+    monkeypatch.setattr(unprivileged, "_entry", lambda name: made[-1] if made else None)
+    monkeypatch.setattr(unprivileged.shutil, "which", lambda name, path: name)
+    monkeypatch.setattr(unprivileged.subprocess, "run", useradd)
+    with ThreadPoolExecutor() as pool:
+        found = set(pool.map(lambda _: unprivileged._system_account(), range(4)))
+    assert found == {"account 0"}

@@ -43,7 +43,7 @@ def test_a_long_chat_is_read_at_intervals_without_going_idle(owner):
 def test_jobs_yield_to_a_live_reply_but_do_not_starve(owner, outsider, why):
     chat = owner.chat(PORTO)
     reply = turns.ask(outsider.actor, outsider.chat(), "Hello")
-    turns.claim(owner.actor, reply.pk)
+    assert turns.claim(outsider.actor, reply.pk)
     make_due()
     runner.work(10)
     assert owner.suggested() == []
