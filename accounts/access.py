@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.core.exceptions import ObjectDoesNotExist, PermissionDenied, ValidationError
@@ -54,6 +54,10 @@ class NotFound(ObjectDoesNotExist):
 
 class Conflict(ValidationError):
     """The request is well formed, but the object is no longer in a state to take it."""
+
+
+def ids_of(rows: QuerySet[Any]) -> list[UUID]:
+    return list(rows.values_list("pk", flat=True))
 
 
 def one(rows: QuerySet[Row], row_id: UUID) -> Row:

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from accounts.access import Actor, get_project, require_team_admin
+from accounts.access import Actor, get_project, ids_of, require_team_admin
 from chat import forgetting, muting, receipts, withdrawal
 from chat.access import TEMPORARY_LIFE, get_conversation, locked_conversation
 from chat.models import Citation, Conversation, Import, Job, Message, Receipt, Summary
@@ -39,12 +39,8 @@ def memories_from(conversation: Conversation) -> MemoryQuerySet:
     return cited.filter(confirmed=True).unforgotten().distinct()
 
 
-def _ids(rows: MemoryQuerySet) -> list[UUID]:
-    return list(rows.values_list("pk", flat=True))
-
-
 def _message_ids(conversation: Conversation) -> list[UUID]:
-    return list(conversation.messages.values_list("pk", flat=True))
+    return ids_of(conversation.messages.all())
 
 
 def preview_conversation(
@@ -52,7 +48,7 @@ def preview_conversation(
 ) -> Tally:
     conversation = get_conversation(actor, conversation_id)
     memories = memories_from(conversation) if forget_memories else Memory.objects.none()
-    paraphrased = forgetting.reworded(actor, _ids(_latest(memories)))
+    paraphrased = forgetting.reworded(actor, ids_of(_latest(memories)))
     return _tally_of_chat(conversation, _reach(actor, memories, paraphrased))
 
 
@@ -63,7 +59,7 @@ def _latest(memories: MemoryQuerySet) -> MemoryQuerySet:
 def _reach(actor: Actor, memories: MemoryQuerySet, paraphrased: set[UUID]) -> forgetting.Reach:
     """What another chat has since put in a memory's place is not this chat's to take."""
     outdated = list(memories.exclude(successor=None))
-    return forgetting.reach_of(actor, _ids(_latest(memories)), paraphrased, outdated=outdated)
+    return forgetting.reach_of(actor, ids_of(_latest(memories)), paraphrased, outdated=outdated)
 
 
 def _tally_of_chat(conversation: Conversation, reach: forgetting.Reach) -> Tally:
@@ -82,7 +78,7 @@ def delete_conversation(
     """Delete a chat with all that was derived from it. Confirmed memories stay unless asked."""
     conversation = get_conversation(actor, conversation_id)
     memories = memories_from(conversation) if forget_memories else Memory.objects.none()
-    paraphrased = forgetting.reworded(actor, _ids(_latest(memories)))
+    paraphrased = forgetting.reworded(actor, ids_of(_latest(memories)))
     with transaction.atomic():
         conversation = locked_conversation(actor, conversation_id)
         reach = _reach(actor, memories, paraphrased)
@@ -97,9 +93,7 @@ def delete_conversation(
 def remove_chat(conversation: Conversation) -> None:
     """The caller holds the lock."""
     remove_messages(_message_ids(conversation))
-    index.remove(
-        list(Summary.objects.filter(conversation=conversation).values_list("pk", flat=True))
-    )
+    index.remove(ids_of(Summary.objects.filter(conversation=conversation)))
     conversation.delete()
 
 
@@ -129,7 +123,7 @@ def preview_clearing(
     keep_chats: bool = False,
 ) -> Tally:
     spaces = _spaces(actor, project_id, everything)
-    ids = _ids(own_memories(actor).filter(space__in=spaces))
+    ids = ids_of(own_memories(actor).filter(space__in=spaces))
     if keep_chats:
         return _tally_of_spaces(actor, spaces, forgetting.preview(actor, ids), keep_chats)
     reach = forgetting.reach_of(actor, [] if everything else ids, narrow=True)
@@ -173,10 +167,10 @@ def clear(
     """
     spaces = _spaces(actor, project_id, everything)
     memories = own_memories(actor).filter(space__in=spaces)
-    paraphrased = forgetting.reworded(actor, _ids(memories)) if keep_chats else set()
+    paraphrased = forgetting.reworded(actor, ids_of(memories)) if keep_chats else set()
     with transaction.atomic():
         lock_writes(actor)
-        ids = [] if everything and not keep_chats else _ids(memories)
+        ids = [] if everything and not keep_chats else ids_of(memories)
         reach = forgetting.reach_of(actor, ids, paraphrased, narrow=not keep_chats)
         tally = _tally_of_spaces(actor, spaces, reach, keep_chats)
         forgetting.carry_out(actor, reach, for_good=keep_chats)

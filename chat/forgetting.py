@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
-from accounts.access import Actor
+from accounts.access import Actor, ids_of
 from chat import conversations, muting, receipts, withdrawal
 from chat.models import (
     UNFINISHED,
@@ -136,7 +136,7 @@ def reach_of(
     ):
         stating.update(rows.values_list("message", flat=True))
     # There is no telling what a reply will go on to say.
-    messages = muting.with_replies({*stating, *_ids(given.filter(state__in=UNFINISHED))})
+    messages = muting.with_replies({*stating, *ids_of(given.filter(state__in=UNFINISHED))})
     derived = withdrawal.built_on(messages)
     everywhere = [] if narrow else statements
     others = _saying(everywhere, _all_memories(actor).exclude(pk__in=_pks(versions)), "content")
@@ -155,10 +155,6 @@ def reach_of(
         ),
         list(own_memories(actor).filter(pk__in=_pks(others), confirmed=True)),
     )
-
-
-def _ids(rows: QuerySet[Message]) -> list[UUID]:
-    return list(rows.values_list("pk", flat=True))
 
 
 def _pks(memories: Sequence[Memory]) -> list[UUID]:

@@ -11,6 +11,8 @@ from memories.access import get_space
 from memories.models import Change, Event, Kind, MemoryQuerySet, Origin, Status
 from memories.switches import preferences_of, zone_of
 
+YEARS = range(1900, 9001)  # near the ends of Python's range, a change of time zone overflows
+
 _IN_USE = [event for event in Event if event.status == Status.ACTIVE]
 
 
@@ -35,6 +37,5 @@ def believed_on(actor: Actor, memories: MemoryQuerySet, day: date) -> MemoryQuer
 
 
 def check_day(day: date) -> None:
-    """Near the ends of Python's range, a change of time zone overflows."""
-    if not 1900 <= day.year <= 9000:
-        raise ValidationError("The year must be from 1900 to 9000.")
+    if day.year not in YEARS:
+        raise ValidationError(f"The year must be from {YEARS[0]} to {YEARS[-1]}.")

@@ -10,12 +10,13 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, 
 from accounts.text import storable
 from chat.models import Layer, Role, State
 from memories.models import Event, Kind, Learning, Origin, RecallStyle
+from memories.timeline import YEARS
 
 FORMAT, VERSION = "memoryhub-export", 1
 
 
 def _in_range(moment: datetime) -> datetime:
-    if not 1900 <= moment.year <= 9000:
+    if moment.year not in YEARS:
         raise ValueError("the year is out of range")
     return moment
 

@@ -9,6 +9,7 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 from accounts.text import storable
 from chat.exports.records import Caution
 from chat.models import Role
+from memories.timeline import YEARS
 
 MILLISECONDS_FROM = 1e11  # as seconds, the year 5138
 
@@ -54,7 +55,7 @@ def moment(value: Any) -> datetime | None:
             found = datetime.fromtimestamp(
                 seconds / (1000 if seconds > MILLISECONDS_FROM else 1), UTC
             )
-    return found if found and 1971 <= found.year <= 9000 else None
+    return found if found and 1970 < found.year <= YEARS[-1] else None
 
 
 def branch(parents: Mapping[str, Any], times: Mapping[str, datetime | None], end: Any) -> list[str]:

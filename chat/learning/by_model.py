@@ -20,6 +20,7 @@ from memories.search.passages import is_question, sentences
 from memories.search.terms import terms
 from memories.statements import cues
 from memories.statements.timing import Timing
+from memories.timeline import YEARS
 
 MOST = 20  # candidates from one excerpt
 LONGEST = 600  # characters
@@ -140,7 +141,8 @@ def _is_grounded(item: Item, line: Line, excerpt: Excerpt) -> bool:
 
 def _timing(item: Item, zone: tzinfo) -> Timing:
     def start_of(day: date | None, later: int = 0) -> datetime | None:
-        usable = day and 1900 <= day.year <= 9000
-        return datetime.combine(day + timedelta(later), time(), zone) if day and usable else None
+        if day is None or day.year not in YEARS:
+            return None
+        return datetime.combine(day + timedelta(later), time(), zone)
 
     return Timing(start_of(item.day), start_of(item.until, 1))

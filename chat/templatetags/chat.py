@@ -11,7 +11,7 @@ from accounts.access import visible_projects
 from accounts.pages import actor_of
 from chat import attachments, conversations, markdown, receipts, sources
 from chat.models import Conversation, Message, Receipt
-from chat.views.chats import LAST_MODEL
+from chat.views.choosing import LAST_MODEL
 from chat.views.sidebar import listing
 from memories.connections import choosing
 from memories.models import Memory, Space

@@ -12,17 +12,17 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.pages import Request, actor_of, cleaned, go_to
 from accounts.throttling import Throttled
-from chat import attachments, confining, conversations, locality, sources, turns
+from chat import attachments, conversations, sources, turns
 from chat.access import get_attachment, get_conversation, get_message
 from chat.forms import NewChatForm, TranscriptForm
 from chat.models import Conversation, Message, Role
+from chat.views.choosing import LAST_MODEL
 from memories import recall
 from memories.access import get_space
 from memories.connections import choosing
 from memories.switches import switches_for
 
 PAGE = 100  # messages
-LAST_MODEL = "model"  # in the session
 
 
 @require_safe
@@ -128,23 +128,6 @@ def rename(request: Request, chat_id: UUID) -> HttpResponse:
         return render(request, "chat/_rename.html", {"chat": get_conversation(actor, chat_id)})
     conversation = conversations.rename(actor, chat_id, request.POST.get("title", ""))
     return go_to(request, conversation.get_absolute_url())
-
-
-@require_POST
-def pick_model(request: Request, chat_id: UUID) -> HttpResponse:
-    if "release" in request.POST:
-        conversation = locality.release_chat(actor_of(request), chat_id)
-    else:
-        model = request.session[LAST_MODEL] = cleaned(NewChatForm(request.POST))["model"]
-        conversation = conversations.pick_model(actor_of(request), chat_id, model)
-    context = {"conversation": conversation, "space": conversation.space}
-    return render(request, "chat/_model.html", context)
-
-
-@require_POST
-def confine_memory(request: Request, memory_id: UUID) -> HttpResponse:
-    memory = confining.set_local_only(actor_of(request), memory_id, "local_only" in request.POST)
-    return go_to(request, memory.get_absolute_url())
 
 
 @require_safe

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from chat import moving
 from chat.importing import imports, studying
 from chat.models import Import
-from chat.views.transfers import everything_of, markdown_of
+from chat.views.exports import everything_of, markdown_of
 from memoryhub.api.base import Input, Paging, ProjectResource, Resource, Shape, project_field
 from memoryhub.api.memories import MoveInput
 from memoryhub.api.schema import route

@@ -1,0 +1,34 @@
+from chat.models.chats import (
+    TITLE_LIMIT,
+    UNFINISHED,
+    Attachment,
+    Conversation,
+    Message,
+    MessageQuerySet,
+    Role,
+    State,
+)
+from chat.models.context import ContextItem, Layer, ToolCall
+from chat.models.derived import SUMMARY_LIMIT, Citation, Notice, Receipt, Summary
+from chat.models.work import Import, Job
+
+__all__ = [
+    "SUMMARY_LIMIT",
+    "TITLE_LIMIT",
+    "UNFINISHED",
+    "Attachment",
+    "Citation",
+    "ContextItem",
+    "Conversation",
+    "Import",
+    "Job",
+    "Layer",
+    "Message",
+    "MessageQuerySet",
+    "Notice",
+    "Receipt",
+    "Role",
+    "State",
+    "Summary",
+    "ToolCall",
+]

@@ -1,0 +1,164 @@
+"""Chats and their messages."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.models import NAME_LIMIT, Portable, Record, portable_indexes
+from memories.connections import choosing
+from memories.llm.connection import Connection
+from memories.models import Space
+
+TITLE_LIMIT = 200
+
+
+class InSpace(Record):
+    """Every row of user content names its space, so that a space can be isolated or moved."""
+
+    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
+
+    class Meta:
+        abstract = True
+
+
+class Conversation(InSpace, Portable):
+    title = models.CharField(max_length=TITLE_LIMIT, blank=True)
+    title_chosen = models.BooleanField(default=False)
+    temporary = models.BooleanField(default=False)
+    active_at = models.DateTimeField(default=timezone.now)
+    model = models.CharField(max_length=200, blank=True)  # a connection's name, or the default
+    local_only = models.BooleanField(default=False)  # see `locality`
+    do_not_learn = models.BooleanField(default=False)  # it was marked so where it came from
+    relayed = models.BooleanField(default=False)  # a client keeps its history; see `recognition`
+    # Of the browser that began it.
+    language = models.CharField(max_length=20, blank=True)
+    device = models.CharField(max_length=20, blank=True)
+
+    class Meta:
+        indexes = [
+            *portable_indexes("chats"),
+            models.Index(fields=["space", "-active_at"]),
+            models.Index(
+                fields=["created_at"], condition=Q(temporary=True), name="temporary_chats"
+            ),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("chat", args=[self.pk])
+
+    @property
+    def label(self) -> str:
+        return self.title or "Untitled chat"
+
+    @property
+    def is_confined(self) -> bool:
+        """To local models: for its own sake, or its project's."""
+        return self.local_only or self.space.local_only
+
+    def connection(self) -> Connection:
+        return choosing.choose(self.model, local_only=self.is_confined)
+
+
+class Role(models.TextChoices):
+    USER = "user"
+    ASSISTANT = "assistant"
+    TOOL = "tool"  # a result that an outside agent recorded; never evidence about the user
+
+
+class State(models.TextChoices):
+    PENDING = "pending"
+    WRITING = "writing"
+    COMPLETE = "complete"
+    STOPPED = "stopped"
+    FAILED = "failed"
+
+
+UNFINISHED = (State.PENDING, State.WRITING)
+
+
+class MessageQuerySet(models.QuerySet["Message"]):
+    def standing(self) -> "MessageQuerySet":
+        return self.filter(replaced=False)
+
+    def readable(self) -> "MessageQuerySet":
+        """What learning may draw on."""
+        return self.filter(replaced=False, muted=False).exclude(content="")
+
+
+class Message(InSpace, Portable):
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, db_index=False, related_name="messages"
+    )
+    position = models.IntegerField()
+    role = models.CharField(max_length=10, choices=Role)
+    content = models.TextField(blank=True)
+    name = models.CharField(max_length=NAME_LIMIT, blank=True)
+    external_id = models.CharField(max_length=200, blank=True)
+    # An edited or regenerated message stays in the transcript, but no longer counts.
+    replaced = models.BooleanField(default=False)
+    # It states something that was forgotten.
+    muted = models.BooleanField(default=False)
+    learnable = models.BooleanField(default=True)  # learning was on when it was said
+    erased = models.BooleanField(default=False)  # and then its text was deleted too
+
+    # The rest concerns replies that this site wrote.
+    state = models.CharField(max_length=10, choices=State, default=State.COMPLETE)
+    error = models.TextField(blank=True)
+    model = models.TextField(blank=True)
+    heartbeat = models.DateTimeField(null=True)
+    without_memory = models.BooleanField(default=False)
+    report = models.JSONField(default=dict)  # see `context.budget.Report`
+
+    # Set by `lookups`, on a "remember …" and the reply that repeats it.
+    saved_as: Sequence[UUID] = ()  # the memories that it made
+    corrected = False  # one of them has since been changed, or moved away
+
+    objects = MessageQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["position"]
+        indexes = [
+            *portable_indexes("messages"),
+            models.Index(
+                fields=["heartbeat"], condition=Q(state=State.WRITING), name="being_written"
+            ),
+            models.Index(
+                fields=["space", "external_id"], condition=~Q(external_id=""), name="from_outside"
+            ),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "position"], name="one_per_position"),
+            models.UniqueConstraint(
+                fields=["conversation", "external_id"],
+                condition=~Q(external_id=""),
+                name="recorded_once",
+            ),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("message", args=[self.pk])
+
+    @property
+    def by_user(self) -> bool:
+        return self.role == Role.USER
+
+    @property
+    def by_tool(self) -> bool:
+        return self.role == Role.TOOL
+
+    @property
+    def unfinished(self) -> bool:
+        return self.state in UNFINISHED
+
+
+class Attachment(InSpace):
+    message = models.ForeignKey(Message, models.CASCADE, related_name="attachments")
+    name = models.CharField(max_length=255)
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["created_at"]

@@ -1,0 +1,57 @@
+"""What each reply was given."""
+
+from uuid import UUID
+
+from django.db import models
+
+from chat.models.chats import InSpace, Message
+from chat.models.derived import Summary
+from memories.models import Memory, Rule, Space
+
+
+class ToolCall(InSpace):
+    """A search that was made for a reply. What it found is among the reply's context items."""
+
+    reply = models.ForeignKey(Message, models.CASCADE, related_name="tool_calls")
+    name = models.CharField(max_length=40)
+    query = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["created_at"]
+
+
+class Layer(models.TextChoices):
+    INSTRUCTIONS = "instructions", "Instructions"
+    RULES = "rules", "Rules"
+    NOTES = "notes", "Shared notes"
+    SESSION = "session", "Date and device"
+    MEMORIES = "memories", "Saved memories"
+    PROFILE = "profile", "Your profile"
+    INSIGHTS = "insights", "Insights"
+    RECENT = "recent_chats", "Recent chats"
+    HISTORY = "related_history", "Related history"
+    EARLIER = "earlier_in_chat", "Summary of this chat"
+    CHAT = "this_chat", "This chat"
+
+
+class ContextItem(models.Model):
+    """One thing that a reply was given, by reference, so that forgetting leaves no copy."""
+
+    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
+    reply = models.ForeignKey(Message, models.CASCADE, related_name="context_items")
+    layer = models.CharField(max_length=20, choices=Layer)
+    # All are null once the source has been deleted.
+    memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="uses")
+    message = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+")
+    summary = models.ForeignKey(Summary, models.SET_NULL, null=True, related_name="+")
+    rule = models.ForeignKey(Rule, models.SET_NULL, null=True, related_name="+")
+    # The position of the turn that it went with, or null for the system prompt.
+    turn = models.IntegerField(null=True)
+    tool_call = models.ForeignKey(ToolCall, models.CASCADE, null=True, related_name="items")
+
+    class Meta:
+        ordering = ["id"]
+
+    @property
+    def source_id(self) -> UUID | None:
+        return self.memory_id or self.message_id or self.summary_id or self.rule_id

@@ -1,0 +1,84 @@
+"""What came of messages: summaries, memories, and receipts for their erasure."""
+
+from django.db import models
+from django.urls import reverse
+
+from accounts.models import Record, User
+from chat.models.chats import TITLE_LIMIT, Conversation, InSpace, Message
+from memories.masking import MASKED
+from memories.models import CONTENT_LIMIT, Memory
+
+SUMMARY_LIMIT = 8_000
+
+
+class Summary(InSpace):
+    conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="summary")
+    title = models.CharField(max_length=TITLE_LIMIT, blank=True)  # where a model gave one
+    content = models.TextField()
+    through = models.IntegerField()  # the position of the last message that it covers
+    edited = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name_plural = "summaries"
+
+    def get_absolute_url(self) -> str:
+        return reverse("chat", args=[self.conversation_id])
+
+
+class Citation(models.Model):
+    """The message that a memory came from."""
+
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="citations")
+    # Deleting a chat has to decide what becomes of its memories, so it goes through a service.
+    message = models.ForeignKey(Message, models.RESTRICT, related_name="citations")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["memory", "message"], name="cited_once")]
+
+
+class Notice(InSpace):
+    """What a message did to memory, or would have done. Shown under the message."""
+
+    class Kind(models.TextChoices):
+        SAVED = "saved", "Saved"
+        KNOWN = "known", "Already saved"
+        MASKED = "masked", MASKED
+        PROPOSED = "proposed", "Remember this?"
+        LEARNED = "learned", "Remember this?"  # in the background, long after the turn
+        OFF = "off", "Not saved: “Reference saved memories” is off."
+        TEMPORARY = "temporary", "A temporary chat neither saves nor reads memories."
+        TOO_LONG = "too_long", f"Not saved: a memory can be at most {CONTENT_LIMIT:,} characters."
+        UNCLEAR = "unclear", "Nothing saved yet. Write “Remember that …” and what to keep."
+        MATCH = "match", "Forget this?"
+        NO_MATCH = "no_match", "No saved memory matches, so nothing was forgotten."
+
+    KEPT = (Kind.SAVED, Kind.KNOWN)
+
+    message = models.ForeignKey(Message, models.CASCADE, related_name="notices")
+    kind = models.CharField(max_length=10, choices=Kind)
+    memory = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["created_at"]
+
+    @property
+    def text(self) -> str:
+        return self.get_kind_display()
+
+
+class Receipt(Record):
+    """What one act of erasing did. It holds numbers, and nothing of what was erased."""
+
+    class Kind(models.TextChoices):
+        MEMORIES = "memories", "Memories forgotten"
+        CHAT = "conversation", "Chat deleted"
+        SPACE = "space", "Space cleared"
+        EVERYTHING = "everything", "Everything erased"
+
+    owner = models.ForeignKey(User, models.CASCADE, related_name="receipts")
+    kind = models.CharField(max_length=12, choices=Kind)
+    counts = models.JSONField()  # see `receipts.Tally`
+    muted = models.ManyToManyField(Message, related_name="+")
+
+    def get_absolute_url(self) -> str:
+        return reverse("receipt", args=[self.pk])

@@ -1,0 +1,114 @@
+"""Background work, and how far it has come."""
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from chat.models.chats import Conversation, InSpace
+
+
+class Job(InSpace):
+    """One kind of background work on one chat or space. The row is used again for each round."""
+
+    class Kind(models.TextChoices):
+        LEARNING = "learning", "Learning"
+        SUMMARY = "summary", "Summary"
+        INSIGHTS = "insights", "Insights"
+        CONFLICTS = "conflicts", "Check for conflicts"
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    class Urgency(models.IntegerChoices):
+        BACKLOG = -1  # imported chats, which must not hold up today's
+        WHEN_DUE = 0
+        SOON = 1
+        ASKED_FOR = 2
+
+    PENDING = (State.WAITING, State.RUNNING)
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, related_name="jobs")
+    kind = models.CharField(max_length=10, choices=Kind)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    urgency = models.SmallIntegerField(choices=Urgency, default=Urgency.WHEN_DUE)
+    due_at = models.DateTimeField(default=timezone.now)
+    # Counted here, because django-q2 does not count a worker's death.
+    attempts = models.SmallIntegerField(default=0)
+    through = models.IntegerField(default=0)  # the position of the last message learned from
+    found = models.IntegerField(default=0)  # in this round
+    error = models.TextField(blank=True)  # holds nobody's words
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["-urgency", "due_at"], condition=~Q(state="done"), name="queue")
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["space", "conversation", "kind"], nulls_distinct=False, name="queued_once"
+            )
+        ]
+
+    @property
+    def is_pending(self) -> bool:
+        return self.state in self.PENDING
+
+    @property
+    def is_imminent(self) -> bool:
+        return self.is_pending and (self.urgency > 0 or self.due_at <= timezone.now())
+
+
+class Import(InSpace):
+    """One file on its way in. Its space is where whatever names no project goes."""
+
+    class Status(models.TextChoices):
+        READING = "reading"  # for a preview
+        READY = "ready"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        UNDOING = "undoing"
+        UNDONE = "undone"
+
+    BUSY = (Status.READING, Status.RUNNING, Status.UNDOING)
+    NEEDS_ITS_FILE = (Status.READING, Status.READY, Status.RUNNING)
+
+    name = models.CharField(max_length=255)
+    source = models.CharField(max_length=20, blank=True)
+    status = models.CharField(max_length=10, choices=Status)
+    stored = models.BooleanField(default=False)  # its file is in storage, for a worker to read
+    pasted = models.BooleanField(default=False)
+    user_id = models.TextField(blank=True)  # whose memories to take from a mem0 file
+    include_deleted = models.BooleanField(default=False)
+    preview = models.JSONField(default=dict)
+    position = models.IntegerField(default=0)  # records dealt with; a new attempt starts there
+    percent = models.SmallIntegerField(default=0)
+    attempts = models.SmallIntegerField(default=0)  # since it last moved on
+    chats = models.IntegerField(default=0)
+    messages = models.IntegerField(default=0)
+    memories = models.IntegerField(default=0)
+    skipped = models.IntegerField(default=0)
+    failed = models.IntegerField(default=0)
+    errors = models.JSONField(default=list)
+    warnings = models.JSONField(default=list)
+    settings_filled = models.JSONField(default=dict)  # by name, a digest of what it put there
+    learning_began = models.BooleanField(default=False)
+
+    def get_absolute_url(self) -> str:
+        return reverse("import", args=[self.pk])
+
+    @property
+    def imported(self) -> int:
+        return self.chats + self.memories
+
+    @property
+    def is_busy(self) -> bool:
+        return self.status in self.BUSY
+
+    @property
+    def file_name(self) -> str:
+        return f"imports/{self.pk}"

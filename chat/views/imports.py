@@ -1,0 +1,64 @@
+"""The pages of an import, from its upload to its undoing."""
+
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.core.files.base import ContentFile
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from accounts.access import visible_projects
+from accounts.pages import Request, actor_of, cleaned, go_to
+from accounts.text import storable
+from chat.forms import ImportForm
+from chat.importing import imports, studying
+from chat.models import Import
+
+PAGE = 20
+
+
+@require_http_methods(["GET", "POST"])
+def index(request: Request) -> HttpResponse:
+    actor = actor_of(request)
+    if request.method == "GET":
+        page = Paginator(imports.own_imports(actor), PAGE).get_page(request.GET.get("page"))
+        return render(
+            request, "chat/imports.html", {"page": page, "projects": visible_projects(actor)}
+        )
+    options = cleaned(ImportForm(request.POST, request.FILES))
+    pasted = storable(request.POST.get("text", "")).strip()
+    if (options["file"] is None) == (not pasted):
+        raise ValidationError("Choose a file or paste a list, one at a time.")
+    file = ContentFile(pasted.encode(), "A pasted list") if pasted else options["file"]
+    job = imports.receive(actor, file, options["space"], preview=True, pasted=bool(pasted))
+    return go_to(request, job.get_absolute_url())
+
+
+@require_safe
+def show(request: Request, import_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    job = imports.get_import(actor, import_id)
+    may_learn = job.status in {Import.Status.DONE, Import.Status.FAILED} and job.messages
+    estimate = studying.estimate(actor, import_id) if may_learn else None
+    return render(request, "chat/import.html", {"job": job, "estimate": estimate})
+
+
+@require_POST
+def confirm(request: Request, import_id: UUID) -> HttpResponse:
+    user_id, deleted = request.POST.get("user_id", ""), "include_deleted" in request.POST
+    job = imports.confirm(
+        actor_of(request), import_id, user_id=storable(user_id), include_deleted=deleted
+    )
+    return go_to(request, job.get_absolute_url())
+
+
+@require_POST
+def undo(request: Request, import_id: UUID) -> HttpResponse:
+    return go_to(request, imports.undo(actor_of(request), import_id).get_absolute_url())
+
+
+@require_POST
+def learn(request: Request, import_id: UUID) -> HttpResponse:
+    return go_to(request, studying.begin(actor_of(request), import_id).get_absolute_url())
