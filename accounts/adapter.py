@@ -11,12 +11,12 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 
 from accounts import signup, users
-from accounts.models import Invitation, User
+from accounts.models import Invitation, TeamInvitation, User
 
 INVITATION_SESSION_KEY = "invitation"
 
 
-def held_invitation(request: HttpRequest) -> Invitation | None:
+def held_invitation(request: HttpRequest) -> Invitation | TeamInvitation | None:
     return signup.find_invitation(request.session.get(INVITATION_SESSION_KEY, ""))
 
 

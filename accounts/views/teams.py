@@ -3,17 +3,20 @@
 from uuid import UUID
 
 from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import trigger_client_event
 
-from accounts import audit, teams, usage
+from accounts import audit, signup, teams, tokens, usage
 from accounts.access import is_team_admin
+from accounts.adapter import INVITATION_SESSION_KEY
 from accounts.forms import RoleForm, TeamInvitationForm
-from accounts.models import Membership
+from accounts.models import Membership, User
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
 
 EVENTS = 50
@@ -89,6 +92,8 @@ def invite(request: Request, team_id: UUID) -> HttpResponse:
     invitation, token = teams.invite(actor_of(request), team_id, **options)
     link = request.build_absolute_uri(reverse("team-join", args=[token]))
     caption = f"Send this link to {invitation.email}. It works once, within a week."
+    if not signup.may_sign_up(signup.find_invitation(invitation.digest)):
+        caption += " If they have no account here, ask the site’s admin to invite them first."
     response = render(request, "accounts/_link.html", {"secret": link, "caption": caption})
     return trigger_client_event(response, "changed")
 
@@ -99,11 +104,24 @@ def uninvite(request: Request, team_id: UUID, team_invitation_id: UUID) -> HttpR
     return announce(request, "Invitation withdrawn.", otherwise="teams")
 
 
+@login_not_required
 @require_http_methods(["GET", "POST"])
 def join(request: Request, token: str) -> HttpResponse:
+    if not request.user.is_authenticated:
+        return _to_the_entrance(request, token)
     actor = actor_of(request)
     if request.method == "POST":
         return go_to(request, teams.accept(actor, token).get_absolute_url())
     return render(
         request, "accounts/join.html", {"invitation": teams.find_invitation(actor, token)}
     )
+
+
+def _to_the_entrance(request: Request, token: str) -> HttpResponse:
+    invitation = signup.find_invitation(tokens.digest(token))
+    if invitation and signup.may_sign_up(invitation):
+        request.session[INVITATION_SESSION_KEY] = invitation.digest
+        if not User.objects.filter(email__iexact=invitation.email).exists():
+            query = {"email": invitation.email, "next": request.path}
+            return redirect(reverse("account_signup", query=query))
+    return redirect_to_login(request.path)

@@ -5,6 +5,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
+from accounts import teams
 from accounts.models import Invitation, User
 from tests.people import PASSWORD
 
@@ -86,3 +87,23 @@ def test_a_password_can_be_changed(admin):
     form = {"oldpassword": PASSWORD, "password1": new, "password2": new}
     admin.browser.post("/accounts/password/change/", form)
     assert signs_in(admin.user.email, new)
+
+
+@pytest.mark.parametrize(
+    ("inviter", "mode", "admitted"),
+    [("admin", "invitation", True), ("outsider", "invitation", False), ("admin", "closed", False)],
+)
+def test_a_site_admins_invitation_to_a_team_also_opens_sign_up(
+    request, admin, client, inviter, mode, admitted
+):
+    lead = request.getfixturevalue(inviter)
+    admin.htmx("/settings/site/signup/", signup=mode)
+    team = teams.create_team(lead.actor, "Lab")
+    page = lead.htmx(f"/teams/{team.pk}/invitations/", email="guest@example.com", role="member")
+    assert ("ask the site’s admin" in page.text) != admitted
+    link = re.search(r"/teams/join/[\w-]+/", page.text)[0]
+    assert client.get(link).url.startswith("/accounts/signup/") == admitted
+    assert sign_up(client, "other@example.com") is None
+    assert bool(sign_up(client, "guest@example.com")) == admitted
+    client.post(link)
+    assert team.memberships.count() == 1 + admitted
