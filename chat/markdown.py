@@ -8,6 +8,7 @@ import nh3
 import pygments
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import Truncator
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from pygments.formatters import HtmlFormatter
@@ -73,3 +74,15 @@ def _parser() -> MarkdownIt:
 def render(text: str) -> SafeString:
     # Raw HTML is off, so the cleaner is a second line of defence.
     return mark_safe(_cleaner.clean(_parser().render(text)))
+
+
+def excerpt(text: str, length: int) -> str:
+    """Its opening words on one line, without the marks."""
+    line = ""
+    for block in _parser().parse(text[: 10 * length]):
+        spans = block.children or [block]
+        words = "".join(" " if s.type.endswith("break") else s.content for s in spans).split()
+        if words:
+            gap = " · " if line[-1:].isalnum() else " "
+            line = f"{line}{gap}{' '.join(words)}".lstrip()
+    return Truncator(line).chars(length)

@@ -20,6 +20,7 @@ REPLIES_LISTED = 20
 
 register = template.Library()
 register.filter("markdown", markdown.render)
+register.filter("excerpt", markdown.excerpt)
 register.filter("citations", sources.citations_of)
 register.filter("sources_summary", sources.summary)
 

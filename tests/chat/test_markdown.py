@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chat.markdown import render
+from chat.markdown import excerpt, render
 
 HOSTILE = [
     "![x](https://other.example/a.png?secret=1)",
@@ -59,3 +59,9 @@ def test_an_image_becomes_a_link():
 def test_code_is_highlighted_and_has_a_copy_button():
     html = render("```python\ndef f(): ...\n```")
     assert ('<span class="k">def</span>' in html, "data-copy=" in html) == (True, True)
+
+
+def test_an_excerpt_has_the_words_without_the_marks():
+    text = "# Stew\n\nA **rich** one,\nwith `salt`.\n\n- beans\n- [kale](https://example.com)"
+    assert excerpt(text, 80) == "Stew · A rich one, with salt. beans · kale"
+    assert excerpt(text, 7) == "Stew ·…"
