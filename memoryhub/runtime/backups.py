@@ -142,6 +142,7 @@ def _shape(manifest: dict[str, Any]) -> None:
 def _fill(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
     with connection.cursor() as cursor:
         cursor.execute(f"TRUNCATE {', '.join(map(_quoted, manifest['tables']))} CASCADE")
+        cursor.execute("SET CONSTRAINTS ALL DEFERRED")  # migrations leave some immediate
         for table, columns in manifest["tables"].items():
             with (
                 archive.open(f"{table}.tsv") as file,

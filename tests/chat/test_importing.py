@@ -217,26 +217,18 @@ def exported(person):
 
 def test_an_export_gives_another_account_the_same_under_new_ids(owner, outsider):
     heron = owner.project("Heron", kickoff="We use MySQL")
-    (
-        owner.rule(heron, "Indent with tabs"),
-        owner.settings(instructions="Be brief", time_zone="Asia/Tokyo"),
-    )
+    owner.rule(heron, "Indent with tabs")
+    owner.settings(instructions="Be brief", time_zone="Asia/Tokyo")
     reply = owner.say("Remember that I live in Porto", attachments=[{"name": "a", "text": "b"}])
     owner.api("PATCH", f"memories/{reply['notices'][0]['memory']['id']}/", content="I live in Gaia")
-    (
-        owner.say("Remember that I live in Braga now"),
-        owner.say("Where do I live?", reply["conversation"]),
-    )
+    owner.say("Remember that I live in Braga now")
+    owner.say("Where do I live?", reply["conversation"])
     owner.api("POST", f"conversations/{reply['conversation']}/regenerate/")
-    (
-        owner.chat("I am allergic to walnuts."),
-        owner.chat(project=heron),
-        owner.chat("Psst", temporary=True),
-    )
-    (
-        owner.chat("My locker is 417"),
-        owner.api("DELETE", f"memories/{owner.save('My locker is 417')}/"),
-    )
+    owner.chat("I am allergic to walnuts.")
+    owner.chat(project=heron)
+    owner.chat("Psst", temporary=True)
+    owner.chat("My locker is 417")
+    owner.api("DELETE", f"memories/{owner.save('My locker is 417')}/")
     owner.save("My salary is 91500", local_only=True, pinned=True)
     run_jobs()
     before = exported(owner)

@@ -141,7 +141,7 @@ def test_one_reply_is_written_at_a_time_unless_its_writer_has_died(owner):
     reply = turns.ask(owner.actor, chat, "One")
     assert turns.claim(owner.actor, reply.pk)
     assert not turns.claim(owner.actor, reply.pk)
-    turns.checkpoint(reply.pk, "Half an ans")
+    turns.checkpoint({reply.pk: "Half an ans"})
     assert owner.request("POST", f"conversations/{chat}/turns/", content="Two").status_code == 409
     Message.objects.update(heartbeat=timezone.now() - timedelta(minutes=1))
     owner.say("Two", chat)

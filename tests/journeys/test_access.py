@@ -21,6 +21,8 @@ PAGES = """/ /chats/all/ /memories/review/ /memories/overview/ /memories/activit
     /imports/ /imports/{preview}/ /imports/{done}/ /teams/ /teams/{team}/log/ /teams/{team}/usage/
     /rules/{rule}/ /projects/{project}/ /projects/{project}/rules/ /settings/connect/
     /settings/keys/ /settings/account/ /settings/site/ /accounts/password/change/ /nowhere/"""
+SQUEEZED = """[...document.querySelectorAll('h1, h2, h3, p, a, button, label, th, td')]
+    .filter(e => e.innerText && e.offsetWidth < 60 && e.offsetHeight > 90).map(e => e.innerText)"""
 
 
 def faults(page):
@@ -30,6 +32,7 @@ def faults(page):
         "[...document.querySelectorAll('html, .scroll')].some(e => e.scrollWidth > e.clientWidth)"
     )
     found = [(page.url, v["id"], v["nodes"][0]["html"][:150]) for v in serious]
+    found += [(page.url, "squeezed", text) for text in page.evaluate(SQUEEZED)]
     return [*found, (page.url, "scrolls sideways")] if spills else found
 
 
@@ -83,12 +86,8 @@ def test_a_first_fact_is_remembered_and_forgotten_by_keyboard_alone(page):
     tab_to(page, "Password"), keys.type(PASSWORD)
     with page.expect_navigation():
         keys.press("Enter")
-    (
-        tab_to(page, "Remember that…"),
-        keys.press("Enter"),
-        keys.type("I keep bees"),
-        keys.press("Enter"),
-    )
+    tab_to(page, "Remember that…"), keys.press("Enter")
+    keys.type("I keep bees"), keys.press("Enter")
     expect(page.locator(".reply:not([data-stream])")).to_contain_text("Noted.")
     tab_to(page, "Settings"), keys.press("Shift+Tab")
     with page.expect_navigation():

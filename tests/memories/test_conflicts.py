@@ -93,10 +93,8 @@ def test_an_unsure_pair_stays_in_use_until_the_user_settles_it(owner, keep, left
 
 
 def test_meaning_raises_a_question_that_words_miss_and_retires_nothing(owner, real_embedder):
-    (
-        owner.save("My scooter is at the repair shop"),
-        owner.save("I got my scooter back from the repair shop"),
-    )
+    owner.save("My scooter is at the repair shop")
+    owner.save("I got my scooter back from the repair shop")
     assert clashes(owner) == []
     run_jobs()
     assert (len(owner.memories()), len(clashes(owner))) == (2, 1)

@@ -154,10 +154,8 @@ def test_b3_the_switches_close_the_tools_but_forgetting_works(site, world, owner
 
 
 def test_b5_what_is_for_local_models_is_withheld_unless_the_key_allows(owner, session):
-    (
-        owner.chat(f"My salary is {SECRET}", "Noted"),
-        owner.save(f"My salary is {SECRET}", local_only=True),
-    )
+    owner.chat(f"My salary is {SECRET}", "Noted")
+    owner.save(f"My salary is {SECRET}", local_only=True)
     ids = {"memory_id": "none"}
     assert leaking(each_tool(session, owner, ids)) == set()
     assert len(leaking(each_tool(session, owner.with_key(local_only_content=True), ids))) == 5

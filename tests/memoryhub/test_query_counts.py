@@ -10,16 +10,12 @@ def add_a_row_to_every_list(n, ids, owner, admin, model):
     team, project = ids["team_id"], ids["project_id"]
     member = owner.recruit(team, f"member{n}")
     owner.api("POST", f"teams/{team}/invitations/", email=f"guest{n}@example.com")
-    (
-        admin.htmx("/settings/site/invitations/", email=f"friend{n}@example.com"),
-        admin.add_model(f"model{n}", model),
-    )
+    admin.htmx("/settings/site/invitations/", email=f"friend{n}@example.com")
+    admin.add_model(f"model{n}", model)
     offers.offer(member.actor, project, member.save(f"We use tool{n}x"))
     owner.team(f"Team {n}"), owner.with_key(project=owner.project(f"Project {n}", team=team))
-    (
-        owner.rule(project, f"Rule {n}"),
-        owner.api("PATCH", f"rules/{ids['rule_id']}/", content=f"Wording {n}"),
-    )
+    owner.rule(project, f"Rule {n}")
+    owner.api("PATCH", f"rules/{ids['rule_id']}/", content=f"Wording {n}")
     owner.say(f"Remember that my salary note{n}x is filed", ids["chat_id"])
     for place in None, project:
         said = owner.say(f"Remember that my salary slip{n}x came", owner.chat(project=place))
