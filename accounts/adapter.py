@@ -1,5 +1,6 @@
 """Fits django-allauth to this site's sign-up rules."""
 
+import logging
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
@@ -13,7 +14,10 @@ from django.shortcuts import redirect
 from accounts import signup, users
 from accounts.models import Invitation, TeamInvitation, User
 
+logger = logging.getLogger(__name__)
+
 INVITATION_SESSION_KEY = "invitation"
+PASSWORD_LIMIT = 1000
 
 
 def held_invitation(request: HttpRequest) -> Invitation | TeamInvitation | None:
@@ -29,6 +33,17 @@ class AccountAdapter(DefaultAccountAdapter):
         if invitation and not signup.may_sign_up(None) and invitation.email != email.lower():
             raise ValidationError(f"This invitation is for {invitation.email}.")
         return str(super().validate_unique_email(email))
+
+    def clean_password(self, password: str, user: User | None = None) -> str:
+        if len(password) > PASSWORD_LIMIT:
+            raise ValidationError(f"A password can be at most {PASSWORD_LIMIT:,} characters.")
+        return str(super().clean_password(password, user))
+
+    def send_mail(self, *args: Any, **more: Any) -> None:
+        try:
+            super().send_mail(*args, **more)
+        except OSError:  # an error page would tell a stranger that the address has an account
+            logger.exception("Mail could not be sent. `memoryhub doctor` says why.")
 
     def save_user(self, request: HttpRequest, user: User, form: Any, commit: bool = True) -> User:
         super().save_user(request, user, form, commit=False)

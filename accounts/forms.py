@@ -1,10 +1,14 @@
 from django import forms
 
-from accounts.models import Membership, SignupMode
+from accounts.models import Membership, SignupMode, Standing
 
 
 class SignupModeForm(forms.Form):
     signup = forms.ChoiceField(label="Sign-up", choices=SignupMode.choices)
+
+
+class StandingForm(forms.Form):
+    standing = forms.ChoiceField(choices=Standing.choices)
 
 
 class KeyForm(forms.Form):

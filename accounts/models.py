@@ -55,6 +55,12 @@ class UserManager(BaseUserManager["User"]):
         return self.get(email__iexact=username)
 
 
+class Standing(models.TextChoices):
+    ADMIN = "admin"
+    USER = "user"
+    SUSPENDED = "suspended"
+
+
 class User(Record, AbstractBaseUser):
     email = models.EmailField(unique=True)
     is_active = models.BooleanField(default=True)
@@ -66,6 +72,12 @@ class User(Record, AbstractBaseUser):
 
     class Meta:
         constraints = [models.UniqueConstraint(Lower("email"), name="one_account_per_email")]
+
+    @property
+    def standing(self) -> Standing:
+        if not self.is_active:
+            return Standing.SUSPENDED
+        return Standing.ADMIN if self.is_site_admin else Standing.USER
 
 
 class Team(Record):
@@ -228,3 +240,9 @@ class SiteSettings(models.Model):
     def save(self, *args: Any, **options: Any) -> None:
         self.pk = 1
         super().save(*args, **options)
+
+
+class SecretKeyPrint(models.Model):
+    """Tells the secret key that the site was last started with from any other. One row."""
+
+    digest = models.CharField(max_length=64)

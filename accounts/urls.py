@@ -38,7 +38,7 @@ urlpatterns = [
     path("teams/<uuid:team_id>/", include(_OF_A_TEAM)),
     path("settings/site/", account.site, name="site"),
     path("settings/site/signup/", account.set_signup_mode, name="site-signup"),
-    path("settings/site/admins/<uuid:user_id>/", account.make_admin, name="site-admin"),
+    path("settings/site/admins/<uuid:user_id>/", account.set_standing, name="site-admin"),
     path("settings/site/invitations/", account.invite, name="site-invite"),
     path(
         "settings/site/invitations/<uuid:invitation_id>/withdraw/",

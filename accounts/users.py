@@ -7,9 +7,9 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import connection, transaction
 
-from accounts import teams
+from accounts import teams, throttling
 from accounts.access import Actor, one, require_site_admin, require_whole_account
-from accounts.models import Invitation, Membership, Team, User
+from accounts.models import Invitation, Membership, Standing, Team, User
 
 
 @transaction.atomic
@@ -39,23 +39,36 @@ def create_user(email: str, password: str) -> User:
     return user
 
 
-def make_site_admin(actor: Actor, user_id: UUID) -> User:
+@transaction.atomic
+def set_standing(actor: Actor, user_id: UUID, standing: str) -> User:
+    """A suspended account keeps its data, and can neither sign in nor use a key."""
+    _lock_users()
+    actor.user.refresh_from_db()  # two admins must not each depose the other
     require_site_admin(actor)
     user = one(User.objects.all(), user_id)
-    user.is_site_admin = True
-    user.save(update_fields=["is_site_admin"])
+    if user == actor.user and standing != Standing.ADMIN:
+        raise ValidationError("Ask another admin to change your own account.")
+    user.is_site_admin, user.is_active = standing == Standing.ADMIN, standing != Standing.SUSPENDED
+    user.save(update_fields=["is_site_admin", "is_active"])
+    if not user.is_site_admin:
+        Invitation.objects.filter(invited_by=user).delete()
     return user
 
 
-@transaction.atomic
 def delete_account(actor: Actor, password: str) -> None:
     """Erase the user, and with them every row that is theirs."""
     require_whole_account(actor)
+    throttling.spend(actor, "passwords")  # outside the transaction, which a refusal would undo
     if not actor.user.has_usable_password():  # they sign in through OIDC
         if actor.key or password.strip().lower() != actor.user.email:
             raise ValidationError("Type your address on the Account page. Nothing was deleted.")
     elif not actor.user.check_password(password):
         raise ValidationError("That is not your password. Nothing was deleted.")
+    _erase(actor)
+
+
+@transaction.atomic
+def _erase(actor: Actor) -> None:
     _lock_users()
     others = User.objects.exclude(pk=actor.user.pk)
     if others.exists() and not others.filter(is_site_admin=True).exists():

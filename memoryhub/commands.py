@@ -6,9 +6,11 @@ import secrets
 import sys
 from pathlib import Path
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import execute_from_command_line
 from django.db import transaction
+from django.template.defaultfilters import pluralize
 from tqdm import tqdm
 
 from accounts import keys, projects, users
@@ -16,9 +18,10 @@ from accounts.access import Actor
 from accounts.models import User
 from chat.importing import imports, runner
 from chat.models import Import
-from memoryhub import schedules
+from memoryhub import environment, schedules
 from memoryhub.demo import fill
-from memoryhub.runtime import backups, database, site
+from memoryhub.runtime import backups, database, key_print, site
+from memoryhub.runtime.errors import StartupError
 
 
 def serve(host: str, port: int, only: str | None = None) -> None:
@@ -69,15 +72,27 @@ def run_jobs() -> None:
 
 def backup(file: Path) -> None:
     with database.migrated():
-        backups.write(file)
-    print(f"Wrote {file}. It holds every user's data, so keep it private.")
+        if not (accounts := User.objects.count()):  # it must not take a good backup's place
+            raise StartupError(
+                f"The site in {settings.DATA_DIR} has no accounts, so nothing was written. "
+                "Run this as the account, and with the variables, that `serve` has."
+            )
+        is_generated = not (environment.text("SECRET_KEY") or key_print.differs())
+        backups.write(file, settings.SECRET_KEY if is_generated else None)
+    print(f"Wrote {_count(accounts)} to {file}. Keep it private.")
+    if not is_generated:
+        print("It does not hold the site's MEMORYHUB_SECRET_KEY. Keep that too.")
+
+
+def _count(accounts: int) -> str:
+    return f"{accounts:,} account{pluralize(accounts)}"
 
 
 def restore(file: Path) -> None:
     with site.only_serve(), database.running():
         left_to_do = backups.restore(file)
         with database.migrated():
-            print(f"Restored {User.objects.count():,} accounts. {left_to_do}".strip())
+            print(f"Restored {_count(User.objects.count())}. {left_to_do}".strip())
 
 
 def doctor() -> None:

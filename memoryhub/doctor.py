@@ -12,9 +12,10 @@ from typing import Literal
 
 from asgiref.sync import async_to_sync
 from django.conf import settings
+from django.core import mail
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
-from django_q.models import OrmQ
+from django_q.models import OrmQ, Schedule
 
 from chat.models import Job
 from memories.connections import choosing, sealing
@@ -23,8 +24,8 @@ from memories.llm.connection import Connection, Endpoint, ModelError
 from memories.llm.prompt import Prompt, Turn
 from memories.models import ModelConnection
 from memoryhub import schedules
-from memoryhub.runtime import database, site
-from memoryhub.runtime.errors import StartupError
+from memoryhub.runtime import database, key_print, site
+from memoryhub.runtime.errors import StartupError, first_line
 
 LEAST_DISK = 1_000_000_000
 WORKER_LATE = timedelta(minutes=3)
@@ -43,6 +44,7 @@ class Finding:
 
 def examine() -> Iterator[Finding]:
     yield from _folders()
+    yield from _mail()
     with ExitStack() as stack:
         try:
             stack.enter_context(database.running())
@@ -77,7 +79,20 @@ def _folders() -> Iterator[Finding]:
         )
 
 
+def _mail() -> Iterator[Finding]:
+    if not settings.HAS_MAIL_SERVER:
+        return
+    try:
+        with mail.get_connection():
+            yield Finding("ok", "Mail", "The server answers.")
+    except OSError as error:
+        yield Finding("FAULT", "Mail", f"{first_line(error)}. Check MEMORYHUB_EMAIL_URL.")
+
+
 def _stored_keys() -> Iterator[Finding]:
+    if key_print.differs():
+        text = "The site was last started with another. Set MEMORYHUB_SECRET_KEY to that one."
+        yield Finding("FAULT", "Secret key", text)
     for row in ModelConnection.objects.exclude(sealed_key=""):
         if not sealing.unseal(row.sealed_key):
             fix = "Restore MEMORYHUB_SECRET_KEY, or enter the key again under Settings → Models."
@@ -109,13 +124,18 @@ def _queue() -> Iterator[Finding]:
     if settings.EMBEDDED_POSTGRES and not site.is_serving():
         yield Finding("note", "Queue", "The site is not running. `memoryhub serve` starts it.")
     elif late is None or late > WORKER_LATE:
-        yield Finding(
-            "FAULT", "Queue", "No worker is running. Start `memoryhub serve --only worker`."
+        fix = (
+            "Start the site again, without --only."
+            if settings.EMBEDDED_POSTGRES
+            else "Run `memoryhub serve --only worker`, on a data folder of its own."
         )
+        yield Finding("FAULT", "Queue", f"No worker is running. {fix}")
+    elif not Schedule.objects.exclude(task=None).exists():
+        yield Finding("note", "Queue", "No worker has taken a job yet. Ask again in three minutes.")
     elif (waiting := OrmQ.objects.count()) > LONGEST_QUEUE:
         yield Finding("FAULT", "Queue", f"{waiting:,} tasks are waiting. Raise MEMORYHUB_WORKERS.")
     else:
-        yield Finding("ok", "Queue", "A worker is taking jobs.")
+        yield Finding("ok", "Queue", "A worker has taken jobs in the last few minutes.")
     failed = Job.objects.filter(state=Job.State.FAILED).order_by("-finished_at")
     if latest := failed.first():
         text = f"{failed.count():,} failed. {latest.error} `memoryhub run-jobs` tries them again."

@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -105,12 +105,19 @@ def _elsewhere(prefix: str, provider: str) -> Endpoint:
 def external_database() -> dict[str, Any] | None:
     if not (address := os.environ.get("DATABASE_URL")):
         return None
+    shape = "DATABASE_URL must look like postgresql://user:password@host/name."
     if not address.startswith(("postgres://", "postgresql://")):
-        raise StartupError("DATABASE_URL must look like postgresql://user:password@host/name.")
+        raise StartupError(shape)
+    if not (options := _parsed("DATABASE_URL", environ.Env.db_url_config, address)).get("NAME"):
+        raise StartupError(shape)
+    return options
+
+
+def _parsed(name: str, parse: Callable[[str], Any], address: str) -> dict[str, Any]:
     try:
-        return dict(environ.Env.db_url_config(address))
-    except ValueError:
-        raise StartupError("DATABASE_URL cannot be read. Percent-encode its password.") from None
+        return dict(parse(address))
+    except ValueError:  # whose message may quote part of the password
+        raise StartupError(f"{name} cannot be read. Percent-encode its password.") from None
 
 
 def mail() -> dict[str, Any]:
@@ -118,7 +125,7 @@ def mail() -> dict[str, Any]:
         return {"EMAIL_BACKEND": "django.core.mail.backends.console.EmailBackend"}
     if not address.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
         raise StartupError("MEMORYHUB_EMAIL_URL must look like smtp+tls://user:password@host:587.")
-    return dict(environ.Env.email_url_config(address))
+    return _parsed("MEMORYHUB_EMAIL_URL", environ.Env.email_url_config, address)
 
 
 def oidc() -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Says no in the form that the caller can use: JSON, a line for the page to show, or a page."""
 
-from django.core.exceptions import DisallowedHost
+from django.conf import settings
+from django.core.exceptions import DisallowedHost, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
@@ -19,9 +20,13 @@ def refuse(request: HttpRequest, status: int, reason: str) -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if isinstance(exception, DisallowedHost):
-        return refuse(request, 400, UNKNOWN_HOST)
-    return refuse(request, 400, "The request could not be read.")
+    files, fields = settings.DATA_UPLOAD_MAX_NUMBER_FILES, settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
+    reasons: dict[type[Exception], str] = {
+        DisallowedHost: UNKNOWN_HOST,
+        TooManyFilesSent: f"A request can hold at most {files:,} files.",
+        TooManyFieldsSent: f"A form can hold at most {fields:,} values. Select fewer.",
+    }
+    return refuse(request, 400, reasons.get(type(exception), "The request could not be read."))
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

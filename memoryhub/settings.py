@@ -182,6 +182,7 @@ PER_MINUTE = {
     # More than any one client can send by waiting for each answer.
     "requests": env.number("REQUESTS_PER_MINUTE", 60_000, 1),
     "turns": env.number("TURNS_PER_MINUTE", 300, 1),
+    "passwords": 10,  # tried in order to delete an account
 }
 
 REST_FRAMEWORK = {

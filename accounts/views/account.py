@@ -13,8 +13,8 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts import keys, signup, tokens, usage, users
 from accounts.access import visible_projects
 from accounts.adapter import INVITATION_SESSION_KEY
-from accounts.forms import InvitationForm, KeyForm, SignupModeForm
-from accounts.models import SignupMode, User
+from accounts.forms import InvitationForm, KeyForm, SignupModeForm, StandingForm
+from accounts.models import SignupMode, Standing, User
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
 
 
@@ -78,9 +78,10 @@ def set_signup_mode(request: Request) -> HttpResponse:
 
 
 @require_POST
-def make_admin(request: Request, user_id: UUID) -> HttpResponse:
-    user = users.make_site_admin(actor_of(request), user_id)
-    messages.success(request, f"{user.email} is now an admin of this site.")
+def set_standing(request: Request, user_id: UUID) -> HttpResponse:
+    standing = cleaned(StandingForm({"standing": Standing.ADMIN} | request.POST.dict()))["standing"]
+    user = users.set_standing(actor_of(request), user_id, standing)
+    messages.success(request, f"Saved for {user.email}.")
     return go_to(request, reverse("site"))
 
 

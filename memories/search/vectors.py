@@ -27,7 +27,8 @@ QUEUED = "embedding-is-queued"
 
 def request_embedding() -> None:
     """Queue the job, unless it is waiting already."""
-    if cache.add(QUEUED, True, timeout=60):
+    # `add` alone learns that it is there from a failed INSERT, which PostgreSQL logs.
+    if not cache.get(QUEUED) and cache.add(QUEUED, True, timeout=60):
         async_task("memories.tasks.embed")
 
 

@@ -15,7 +15,7 @@ from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from accounts.access import Channel
-from memoryhub import gate
+from memoryhub import bodies, gate
 from memoryhub.api.errors import body
 from memoryhub.mcp import tools
 from memoryhub.reasons import Refusal, refusal_for
@@ -43,6 +43,7 @@ class Application:
         self._app = server.streamable_http_app(
             stateless_http=True,  # so that any web process can take any request
             json_response=True,
+            max_request_body_size=bodies.limit_for("/mcp"),
             # Done below, since the SDK cannot read Django's patterns for hosts.
             transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )

@@ -16,6 +16,7 @@ from typing import Any
 from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from psycopg import Error as PsycopgError
@@ -32,12 +33,12 @@ LEFT_OUT = {"cache", "accounts_allowance", "django_q_ormq", "django_migrations"}
 _quoted = connection.ops.quote_name
 
 
-def write(path: Path) -> None:
+def write(path: Path, secret_key: str | None = None) -> None:
     """Safe while serving. The file appears once it is whole, for its owner alone to read."""
     try:
         with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.") as draft:
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                _dump(archive)
+                _dump(archive, secret_key)
             draft.flush()
             os.fsync(draft.fileno())
             os.link(draft.name, finished := Path(f"{draft.name}.whole"))
@@ -49,7 +50,7 @@ def write(path: Path) -> None:
         raise StartupError(f"Cannot write {path} ({error.strerror}).") from error
 
 
-def _dump(archive: zipfile.ZipFile) -> None:
+def _dump(archive: zipfile.ZipFile, secret_key: str | None) -> None:
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         tables = {}
@@ -78,7 +79,7 @@ def _dump(archive: zipfile.ZipFile) -> None:
             "sequences": dict(cursor.fetchall()),
             "migrations": sorted(MigrationRecorder(connection).applied_migrations()),
             "tables": tables,
-            "secret_key": None if environment.text("SECRET_KEY") else settings.SECRET_KEY,
+            "secret_key": secret_key,
         }
     archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
 
@@ -100,7 +101,7 @@ def restore(path: Path) -> str:
                 return _take_secret_key(manifest["secret_key"])
     except OSError as error:
         raise StartupError(f"Cannot read {path} ({error.strerror}).") from error
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, EOFError) as error:
         raise StartupError(
             f"{path} is no MemoryHub backup, or is damaged. Nothing was restored."
         ) from error
@@ -124,19 +125,26 @@ def _shape(manifest: dict[str, Any]) -> None:
     replaced = {old for migration in loader.replacements.values() for old in migration.replaces}
     if manifest["version"] > VERSION or applied - loader.disk_migrations.keys() - replaced:
         raise StartupError("This backup is from a later MemoryHub. Upgrade first.")
-    existing = connection.introspection.table_names()
-    with connection.cursor() as cursor:
-        if User._meta.db_table in existing and User.objects.exists():
-            raise StartupError(
-                "This site has accounts already. Restore into an empty data folder or database."
-            )
-        ours = {*connection.introspection.django_table_names(), *LEFT_OUT}
-        for table in ours.intersection(existing):  # a site that was started, and never used
-            cursor.execute(f"DROP TABLE {_quoted(table)} CASCADE")
+    _make_room(loader)
     executor = MigrationExecutor(connection)
     graph = executor.loader.graph
     order = dict.fromkeys(key for leaf in graph.leaf_nodes() for key in graph.forwards_plan(leaf))
     executor.migrate([], [(graph.nodes[key], False) for key in order if key in applied])
+
+
+def _make_room(loader: MigrationLoader) -> None:
+    """Drops the tables of a site that was started and never used, and never anyone else's."""
+    ours = {*connection.introspection.django_table_names(), *LEFT_OUT}
+    in_the_way = ours.intersection(connection.introspection.table_names())
+    apps = {app for app, _ in loader.applied_migrations}
+    fix = "Restore into an empty data folder or database."
+    if in_the_way and not ("memories" in apps and apps <= loader.migrated_apps):
+        raise StartupError(f"This database holds another program's tables. {fix}")
+    if in_the_way and User.objects.exists():
+        raise StartupError(f"This site has accounts already. {fix}")
+    with connection.cursor() as cursor:
+        for table in in_the_way:
+            cursor.execute(f"DROP TABLE {_quoted(table)} CASCADE")
 
 
 def _fill(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:

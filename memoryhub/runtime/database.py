@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
-from django.db import DatabaseError, OperationalError, connection, connections
+from django.db import DatabaseError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
 from memoryhub.runtime.errors import StartupError, first_line
@@ -37,7 +38,7 @@ def migrated() -> Iterator[None]:
 def connect() -> None:
     try:
         connection.ensure_connection()
-    except OperationalError as error:
+    except (DatabaseError, ImproperlyConfigured) as error:
         raise StartupError(
             f"Cannot reach the database ({first_line(error)}). "
             "Check DATABASE_URL, or unset it to use the embedded one."

@@ -1,8 +1,9 @@
 import re
 
 from django.apps import apps
+from django.test import Client
 
-from accounts.models import ApiKey, User
+from accounts.models import ApiKey, Invitation, User
 from memories.llm.connection import Endpoint
 from memories.search.vectors import embed_pending
 from tests.people import PASSWORD, tables_holding
@@ -53,3 +54,33 @@ def test_a_project_name_is_used_once(owner):
     again = owner.request("POST", "projects/", name=" heron ")
     assert (again.status_code, again.json()["id"]) == (200, heron)
     assert owner.request("PATCH", f"projects/{otter}/", name="HERON").status_code == 400
+
+
+def test_a_suspended_account_is_shut_out_until_it_is_reinstated(admin, owner):
+    owner.save("I keep bees")
+    path, form = f"/settings/site/admins/{owner.user.pk}/", {"login": owner.user.email}
+    admin.htmx(path, standing="suspended")
+    assert (owner.request("GET", "me/").status_code, owner.browser.get("/").status_code) == (
+        401,
+        302,
+    )
+    page = Client().post("/accounts/login/", form | {"password": PASSWORD}, follow=True)
+    assert "suspended" in page.text
+    admin.htmx(path, standing="user")
+    assert owner.api("GET", "memories/")["results"][0]["content"] == "I keep bees"
+
+
+def test_an_admin_can_be_deposed_by_another_alone_and_loses_their_invitations(admin, owner):
+    own, other = (f"/settings/site/admins/{person.user.pk}/" for person in (admin, owner))
+    assert admin.htmx(own, standing="user").status_code == 400
+    admin.htmx(other, standing="admin")
+    admin.htmx("/settings/site/invitations/", email="friend@example.com")
+    assert Invitation.objects.exists()
+    owner.htmx(own, standing="user")
+    assert admin.htmx(other, standing="user").status_code == 403
+    assert not Invitation.objects.exists()
+
+
+def test_a_key_cannot_be_used_to_guess_the_password(owner):
+    answers = [owner.request("DELETE", "me/", password="guess").status_code for _ in range(11)]
+    assert answers == [400] * 10 + [429]

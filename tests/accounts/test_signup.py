@@ -107,3 +107,18 @@ def test_a_site_admins_invitation_to_a_team_also_opens_sign_up(
     assert bool(sign_up(client, "guest@example.com")) == admitted
     client.post(link)
     assert team.memberships.count() == 1 + admitted
+
+
+def test_a_dead_mail_server_does_not_tell_who_has_an_account(admin, client, monkeypatch, caplog):
+    def refuse(*_, **__):
+        raise ConnectionRefusedError
+
+    monkeypatch.setattr("django.core.mail.EmailMessage.send", refuse)
+    for email in admin.user.email, "nobody@example.com":
+        assert client.post("/accounts/password/reset/", {"email": email}).status_code == 302
+    assert "Mail could not be sent" in caplog.text
+
+
+def test_a_password_has_a_stated_limit(client):
+    page = client.post("/accounts/signup/", {"email": "a@example.com", "password1": "xy" * 501})
+    assert "at most 1,000 characters" in page.text

@@ -2,6 +2,7 @@ import builtins
 import json
 import os
 import time
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
@@ -159,3 +160,18 @@ def test_sites_that_start_together_make_the_system_account_once(monkeypatch, tmp
     with ThreadPoolExecutor() as pool:
         found = set(pool.map(lambda _: unprivileged._system_account(), range(4)))
     assert found == {"account 0"}
+
+
+@pytest.mark.parametrize(
+    ("name", "address", "read"),
+    [
+        ("DATABASE_URL", "postgresql://u:hush@127.0.0.1", environment.external_database),
+        ("DATABASE_URL", "postgresql://u:hush/x@127.0.0.1/db", environment.external_database),
+        ("MEMORYHUB_EMAIL_URL", "smtp://u:hush/x@127.0.0.1", environment.mail),
+    ],
+)
+def test_a_wrong_address_is_named_without_its_password(monkeypatch, name, address, read):
+    monkeypatch.setenv(name, address)
+    with pytest.raises(StartupError, match=name) as caught:
+        read()
+    assert "hush" not in "".join(traceback.format_exception(caught.value))

@@ -3,6 +3,7 @@ import logging
 import httpx2
 import pytest
 from django.conf import settings
+from django.core.files.base import ContentFile
 from django.test import Client
 
 from accounts.logs import Discreet, JobFailed
@@ -101,3 +102,9 @@ def test_markup_in_any_field_stays_text_on_every_page(world, owner):  # noqa: F8
             assert "default-src 'self'" in response["Content-Security-Policy"]
             seen += "&lt;img src=x" in readable(response)
     assert seen > 20
+
+
+def test_too_many_files_or_values_are_refused_with_the_limit(owner):
+    files = [ContentFile(b"x", f"{n}.txt") for n in range(101)]
+    assert "at most 100 files" in owner.htmx("/chats/new/", files=files).text
+    assert "at most 1,000 values" in owner.htmx("/memories/forget/", ids=["1"] * 1001).text

@@ -1,0 +1,58 @@
+import socket
+from contextlib import nullcontext
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+from django_q.models import Schedule
+
+from memoryhub import commands, doctor, schedules
+from memoryhub.runtime import backups, database, key_print, site
+from memoryhub.runtime.errors import StartupError
+
+
+@pytest.fixture(autouse=True)
+def _on_the_tests_database(db, model, monkeypatch):
+    monkeypatch.setattr(database, "running", nullcontext)
+    monkeypatch.setattr(database, "migrated", nullcontext)
+
+
+def finding(part):
+    return next((str(one) for one in doctor.examine() if one.part == part), "")
+
+
+def test_the_queue_is_well_only_once_a_worker_has_been_seen():
+    with site.only_serve():
+        schedules.install()
+        assert finding("Queue").startswith("note")
+        Schedule.objects.update(task="a task")
+        assert finding("Queue").startswith("ok")
+        Schedule.objects.update(next_run=timezone.now() - timedelta(minutes=4))
+        assert "No worker is running" in finding("Queue")
+
+
+def test_a_dead_mail_server_is_a_fault(settings):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        settings.EMAIL_HOST, settings.EMAIL_PORT = closed.getsockname()
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.HAS_MAIL_SERVER = True
+        assert "Check MEMORYHUB_EMAIL_URL" in finding("Mail")
+
+
+def test_another_secret_key_is_a_fault_and_stays_out_of_a_backup(admin, settings, monkeypatch):
+    keys = []
+    monkeypatch.setattr(backups, "write", lambda file, key: keys.append(key))
+    key_print.record()
+    commands.backup("site.zip")
+    assert (keys, finding("Secret key")) == ([settings.SECRET_KEY], "")
+    settings.SECRET_KEY = "another"
+    commands.backup("site.zip")
+    assert (keys[1], finding("Secret key")[:5]) == (None, "FAULT")
+
+
+def test_an_empty_site_does_not_overwrite_a_backup(tmp_path):
+    (file := tmp_path / "site.zip").write_text("last night's")
+    with pytest.raises(StartupError, match="has no accounts"):
+        commands.backup(file)
+    assert file.read_text() == "last night's"
