@@ -83,7 +83,7 @@ class Trial:
         assert question["content"] == "Hello"
         assert reply["content"].startswith("word0") == partial
         assert self.call("POST", f"conversations/{chat}/regenerate/")["state"] == "complete"
-        return f"Reply {reply['state']}, with {len(reply['content'].split())} words kept"
+        return f"Reply {reply['state']}; words kept: {len(reply['content'].split())}"
 
     def during_an_import(self, fault: Callable[[], object]) -> str:
         generator = Generator()
@@ -175,29 +175,28 @@ def model_returns_garbage(trial: Trial) -> str:
     return _misbehaving(trial, partial=False, garbage=True)
 
 
-FAULTS = [
-    idle_workers,
-    web_process,
-    busy_worker,
-    model_server,
-    search_model,
-    postgresql,
-    model_times_out,
-    model_returns_garbage,
-]
+FAULTS = {
+    "Idle workers killed": idle_workers,
+    "Web process killed": web_process,
+    "Busy worker killed": busy_worker,
+    "Model server killed": model_server,
+    "Embedder killed": search_model,
+    "PostgreSQL killed": postgresql,
+    "Model times out": model_times_out,
+    "Model returns garbage": model_returns_garbage,
+}
 
 
 def main() -> None:
     rows = []
     with served.served(CHAT_TIMEOUT="5") as (site, model):
         time.sleep(10)  # until the workers are idle
-        for fault in FAULTS:
+        for name, fault in FAULTS.items():
             trial, start = Trial(site, model), time.monotonic()
             with trial.writing() if fault is not idle_workers else nullcontext():
                 outcome = fault(trial)
             seconds = time.monotonic() - start
             trial.nothing_is_lost()
-            name = fault.__name__.replace("_", " ").capitalize()
             rows.append(
                 [name, outcome, f"{len(trial.acknowledged)}, none lost", f"{seconds:.0f} s"]
             )
