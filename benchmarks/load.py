@@ -42,6 +42,14 @@ def time_pages(client: httpx2.Client, pages: dict[str, str], times: dict[str, li
         times[name].append((time.perf_counter() - start) * 1000)
 
 
+def at_rest(client: httpx2.Client, pages: dict[str, str]) -> dict[str, float]:
+    time.sleep(15)
+    times: dict[str, list[float]] = defaultdict(list)
+    for _ in range(IDLE_ROUNDS):
+        time_pages(client, pages, times)
+    return {name: statistics.median(times[name]) for name in pages}
+
+
 async def stream(client: httpx2.AsyncClient, chat: str, in_a_browser: bool) -> tuple[float, float]:
     """When its first words came, and when it ended."""
     if in_a_browser:
@@ -116,9 +124,7 @@ def main() -> None:
             "Memories": "/memories/",
             "Settings": "/settings/",
         }
-        idle: dict[str, list[float]] = defaultdict(list)
-        for _ in range(IDLE_ROUNDS):
-            time_pages(browser, pages, idle)
+        before = at_rest(browser, pages)
         model.behave(words=int(options.rate * options.seconds), pause=1 / options.rate)
         results: list[tuple[float, float] | BaseException] = []
         runner = Thread(target=lambda: results.extend(asyncio.run(crowd(site.url, users))))
@@ -145,9 +151,10 @@ def main() -> None:
             f"A reply of {options.seconds:g} s took "
             f"{statistics.median(end - first for first, end in spans):.0f} s."
         )
-        rows = []
+        # Work left over from the set-up can slow the first, which would flatter the ratios.
+        after, rows = at_rest(browser, pages), []
         for name in pages:
-            rest = statistics.median(idle[name])
+            rest = min(before[name], after[name])
             phases = (
                 [
                     t[name][0]
