@@ -1,9 +1,23 @@
 """Lets a burst of work through a little at a time, so that a page need not queue behind it all."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from weakref import WeakKeyDictionary
+
+GIVING_WAY = 0.05  # seconds at most, so that a run of pages cannot hold up every turn
+
+_pages: set[object] = set()
+
+
+@contextmanager
+def right_of_way() -> Iterator[None]:
+    """For a page. Work that has had to queue waits a moment longer while one is being made."""
+    _pages.add(page := object())
+    try:
+        yield
+    finally:
+        _pages.remove(page)
 
 
 class Turnstile:
@@ -17,6 +31,7 @@ class Turnstile:
         """Yields a way to give up the place early."""
         loop = asyncio.get_running_loop()
         places = self._by_loop.setdefault(loop, asyncio.Semaphore(self._at_once))
+        has_queued = places.locked()
         await places.acquire()
         held = [places]
 
@@ -26,6 +41,9 @@ class Turnstile:
 
         timer = loop.call_later(self._longest, leave)
         try:
+            patience = loop.time() + GIVING_WAY
+            while has_queued and _pages and loop.time() < patience:
+                await asyncio.sleep(GIVING_WAY / 10)
             yield leave
         finally:
             timer.cancel()

@@ -2,15 +2,17 @@
 
 import importlib
 import re
+from contextlib import nullcontext
 from typing import Any
 
 from chat import replies
-from chat.turnstile import Turnstile
+from chat.turnstile import Turnstile, right_of_way
 from memoryhub import bodies, metrics
 from memoryhub.completions import app as completions
 from memoryhub.mcp import server as mcp
 
 _TURN = re.compile(r"/(?:turns|send|regenerate|stream|chats/new)/$")
+_NOT_A_PAGE = re.compile(r"^/api/|/export/")
 _turnstile = Turnstile(at_once=1, longest=0.15)
 
 
@@ -30,9 +32,11 @@ class Application:
         if scope["path"].startswith("/v1/"):
             return await self._completions(scope, receive, send)
         is_a_turn = scope["method"] == "POST" and _TURN.search(scope["path"])
-        return await bodies.within_limits(
-            self._in_turn if is_a_turn else self._django, scope, receive, send
-        )
+        is_a_page = scope["method"] == "GET" and not _NOT_A_PAGE.search(scope["path"])
+        with right_of_way() if is_a_page else nullcontext():
+            return await bodies.within_limits(
+                self._in_turn if is_a_turn else self._django, scope, receive, send
+            )
 
     async def _in_turn(self, scope: Any, receive: Any, send: Any) -> None:
         async with _turnstile.turn() as leave:
