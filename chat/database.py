@@ -1,6 +1,7 @@
-"""Database work from inside a stream."""
+"""Database work from async code."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import ParamSpec, TypeVar
 
 from asgiref.sync import sync_to_async
@@ -31,12 +32,20 @@ async def briefly(
 async def at_once(
     work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
-    """Run it, then hand the connection back: streams far outnumber the pool's connections."""
+    return await sync_to_async(_handing_back)(partial(work, *args, **kwargs))
 
-    def run() -> Result:
-        try:
-            return work(*args, **kwargs)
-        finally:
-            hand_back()
 
-    return await sync_to_async(run)()
+async def in_a_thread(
+    work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> Result:
+    """Outside Django's handler, where a request has no thread of its own."""
+    run = sync_to_async(_handing_back, thread_sensitive=False)
+    return await run(partial(work, *args, **kwargs))
+
+
+def _handing_back(work: Callable[[], Result]) -> Result:
+    """Streams far outnumber the pool's connections."""
+    try:
+        return work()
+    finally:
+        hand_back()

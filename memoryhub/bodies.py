@@ -10,8 +10,8 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from accounts import keys
+from chat.database import in_a_thread
 from chat.exports.files import LARGEST_UPLOAD
-from memoryhub import gate
 from memoryhub.api.errors import body
 
 UPLOADS = {"/imports/", "/api/v1/imports/"}
@@ -40,7 +40,7 @@ def _may_upload(headers: Headers) -> bool:
 async def within_limits(application: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
     headers, path, read = Headers(scope=scope), scope["path"], 0
     is_upload = path in UPLOADS and scope["method"] == "POST"
-    limit = limit_for(path if is_upload and await gate.in_a_thread(_may_upload, headers) else "")
+    limit = limit_for(path if is_upload and await in_a_thread(_may_upload, headers) else "")
 
     async def counted() -> Message:
         nonlocal read

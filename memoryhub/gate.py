@@ -1,34 +1,14 @@
 """What MCP and the completions endpoint share. Both run beside Django's handler, not through it."""
 
-from collections.abc import Callable, Mapping
-from typing import ParamSpec, TypeVar
+from collections.abc import Mapping
 
-from asgiref.sync import sync_to_async
 from django.conf import settings
-from django.db import connection
 from django.http.request import split_domain_port, validate_host
 
 from accounts import keys, throttling
 from accounts.access import Actor, Channel
 from memoryhub.reasons import Refusal
 from memoryhub.refusals import UNKNOWN_HOST
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-
-
-async def in_a_thread(
-    work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
-) -> Result:
-    """No request cycle hands the connection back here, so this does."""
-
-    def run() -> Result:
-        try:
-            return work(*args, **kwargs)
-        finally:
-            connection.close()
-
-    return await sync_to_async(run, thread_sensitive=False)()
 
 
 def is_ours(host: str) -> bool:

@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from chat import conversations, erasing, locality, muting
+from chat import conversations, erasing, locality, moving, muting
 from chat.access import get_conversation
 from chat.conversations import Said
 from chat.models import Role
@@ -23,6 +23,7 @@ from memoryhub.api.base import (
     listing,
     project_field,
 )
+from memoryhub.api.memories import MoveInput
 from memoryhub.api.schema import route
 
 MOST_MESSAGES = 10_000  # in one request
@@ -196,3 +197,14 @@ class Unmuting(ProjectResource):
     @route("Recall a message again", MessageShape)
     def post(self, request: Request, message_id: UUID) -> Response:
         return Response(MessageShape(muting.unmute(self.actor, message_id)).data)
+
+
+class MovedShape(Shape):
+    memories = serializers.IntegerField()
+
+
+class ChatMove(ProjectResource):
+    @route("Move chats, with what was learned from them", MovedShape, body=MoveInput)
+    def post(self, request: Request) -> Response:
+        values = self.read(MoveInput)
+        return Response({"memories": moving.move(self.actor, values["ids"], values["project_id"])})

@@ -18,6 +18,7 @@ from starlette.types import Receive, Scope, Send
 from accounts import projects
 from accounts.access import Channel, NotFound
 from chat import events, relaying
+from chat.database import in_a_thread
 from chat.models import State
 from memories.connections import choosing
 from memoryhub import gate
@@ -65,11 +66,11 @@ class Application:
             case "POST", ["chat", "completions"]:
                 return await self._complete(request)
             case "GET", ["models", *name]:
-                return JSONResponse(await gate.in_a_thread(_models, request.headers, *name))
+                return JSONResponse(await in_a_thread(_models, request.headers, *name))
         raise Refusal(404, "This site has POST /v1/chat/completions and GET /v1/models.")
 
     async def _complete(self, request: Request) -> Response:
-        relay, body = await gate.in_a_thread(_prepare, request.headers, await _read(request))
+        relay, body = await in_a_thread(_prepare, request.headers, await _read(request))
         exchange = _Exchange(relay, body)
         try:
             response = await self._upstream.send(relay.connection, body)
@@ -120,7 +121,7 @@ class _Exchange:
             with suppress(NotFound):  # its project went, or closed, while the model wrote
                 relaying.finish(self.relay, self.answer.text, spent, state, error)
 
-        await asyncio.shield(gate.in_a_thread(record))
+        await asyncio.shield(in_a_thread(record))
 
 
 async def _read(request: Request) -> bytes:

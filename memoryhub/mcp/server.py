@@ -15,6 +15,7 @@ from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from accounts.access import Channel
+from chat.database import in_a_thread
 from memoryhub import bodies, gate
 from memoryhub.api.errors import body
 from memoryhub.mcp import tools
@@ -54,7 +55,7 @@ class Application:
         try:
             if "origin" in headers and not gate.is_ours(urlsplit(headers["origin"]).netloc):
                 raise Refusal(403, "Pages of other sites may not call this.")
-            actor = await gate.in_a_thread(gate.admit, headers, Channel.MCP)
+            actor = await in_a_thread(gate.admit, headers, Channel.MCP)
             if scope["method"] != "POST":  # a GET would hold a stream open that carries nothing
                 raise Refusal(405, "Send MCP requests by POST.", {"Allow": "POST"})
         except Exception as error:
@@ -71,7 +72,7 @@ def _for_the_caller(tool: Callable[..., Any], failure: type[Exception]) -> Calla
     async def call(context: Context[Any, Any], **arguments: Any) -> Any:
         actor = context.request_context.request.scope["actor"]  # type: ignore[union-attr]
         try:
-            return await gate.in_a_thread(tool, actor, **arguments)
+            return await in_a_thread(tool, actor, **arguments)
         except Exception as error:
             if refusal := refusal_for(error):
                 raise failure(refusal.reason) from None

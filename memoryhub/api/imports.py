@@ -1,20 +1,14 @@
-"""Imports, exports, and moving chats."""
-
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpResponseBase
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from chat import moving
 from chat.importing import imports, studying
 from chat.models import Import
-from chat.views.exports import everything_of, markdown_of
-from memoryhub.api.base import Input, Paging, ProjectResource, Resource, Shape, project_field
-from memoryhub.api.memories import MoveInput
+from memoryhub.api.base import Input, Paging, Resource, Shape, project_field
 from memoryhub.api.schema import route
 
 
@@ -46,11 +40,9 @@ class ImportShape(Shape):
     created_at = serializers.DateTimeField()
 
     def get_fields(self) -> dict[str, Any]:
+        """These names are taken on DRF's serializers."""
         errors = serializers.ListField(child=serializers.CharField())
-        return super().get_fields() | {
-            "errors": errors,
-            "source": serializers.CharField(),
-        }  # names that DRF has too
+        return super().get_fields() | {"errors": errors, "source": serializers.CharField()}
 
 
 class EstimateShape(Shape):
@@ -58,10 +50,6 @@ class EstimateShape(Shape):
     minutes = serializers.IntegerField(allow_null=True)
     tokens = serializers.IntegerField(allow_null=True)
     model = serializers.CharField()
-
-
-class MovedShape(Shape):
-    memories = serializers.IntegerField()
 
 
 def _accepted(job: Import) -> Response:
@@ -106,22 +94,3 @@ class ImportLearning(Resource):
     @route("Learn from an import's chats", ImportShape, 202)
     def post(self, request: Request, import_id: UUID) -> Response:
         return _accepted(studying.begin(self.actor, import_id))
-
-
-class Export(Resource):
-    @route("Everything of yours, as a file that imports/ takes back", more={200: dict})
-    def get(self, request: Request) -> HttpResponseBase:
-        return everything_of(self.actor)
-
-
-class ChatExport(ProjectResource):
-    @route("A chat, as Markdown", file="text/markdown")
-    def get(self, request: Request, chat_id: UUID) -> HttpResponseBase:
-        return markdown_of(self.actor, chat_id)
-
-
-class ChatMove(ProjectResource):
-    @route("Move chats, with what was learned from them", MovedShape, body=MoveInput)
-    def post(self, request: Request) -> Response:
-        values = self.read(MoveInput)
-        return Response({"memories": moving.move(self.actor, values["ids"], values["project_id"])})
