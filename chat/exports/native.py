@@ -17,7 +17,8 @@ def recognises(item: Item) -> bool:
 
 
 def check_version(heading: Item) -> None:
-    if heading.get("format") == FORMAT and str(heading.get("version", VERSION)) != str(VERSION):
+    is_known = heading.get("version", VERSION) in (VERSION, str(VERSION))
+    if heading.get("format") == FORMAT and not is_known:
         raise Unreadable("This export is from a later MemoryHub. Upgrade this site first.")
 
 

@@ -476,3 +476,9 @@ def test_json_within_a_memory_does_not_make_the_list_an_export():
 
 def test_a_terminals_colours_are_no_part_of_a_list():
     assert notes("- I row\n\x1b[32m- I swim\x1b[0m\n") == ["I row", "I swim"]
+
+
+@pytest.mark.parametrize("version", [1, 1.0, "1"])
+def test_an_export_that_a_tool_has_rewritten_is_not_taken_for_a_later_one(version):
+    export = {"format": "memoryhub-export", "version": version, "records": [{"record": "settings"}]}
+    assert read(export) == [records.Choices()]
