@@ -12,7 +12,7 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 
 from accounts import signup, users
-from accounts.models import Invitation, TeamInvitation, User
+from accounts.models import BaseInvitation, User
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ INVITATION_SESSION_KEY = "invitation"
 PASSWORD_LIMIT = 1000
 
 
-def held_invitation(request: HttpRequest) -> Invitation | TeamInvitation | None:
+def held_invitation(request: HttpRequest) -> BaseInvitation | None:
     return signup.find_invitation(request.session.get(INVITATION_SESSION_KEY, ""))
 
 

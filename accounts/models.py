@@ -1,5 +1,5 @@
 import uuid
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
@@ -144,22 +144,35 @@ class ApiKey(Record):
         return self.expires_at is not None and self.expires_at <= timezone.now()
 
 
-class Invitation(Record):
-    """Leave for one address to sign up, once."""
+Link = TypeVar("Link", bound="BaseInvitation", covariant=True)
+
+
+class InvitationQuerySet(models.QuerySet[Link]):
+    def unexpired(self) -> Self:
+        return self.filter(expires_at__gt=timezone.now())
+
+
+class BaseInvitation(Record):
+    """A link that works once, for one address."""
 
     invited_by = models.ForeignKey(User, models.CASCADE, related_name="+")
     email = models.EmailField()
     digest = models.CharField(max_length=64, unique=True)
     expires_at = models.DateTimeField()
 
+    objects = InvitationQuerySet.as_manager()
 
-class TeamInvitation(Record):
+    class Meta:
+        abstract = True
+
+
+class Invitation(BaseInvitation):
+    """Leave to sign up."""
+
+
+class TeamInvitation(BaseInvitation):
     team = models.ForeignKey(Team, models.CASCADE, related_name="invitations")
-    invited_by = models.ForeignKey(User, models.CASCADE, related_name="+")
-    email = models.EmailField()
     role = models.CharField(max_length=10, choices=Membership.Role)
-    digest = models.CharField(max_length=64, unique=True)
-    expires_at = models.DateTimeField()
 
     class Meta:
         verbose_name = "invitation"

@@ -10,7 +10,14 @@ from django.utils import timezone
 
 from accounts import tokens
 from accounts.access import Actor, one, require_site_admin
-from accounts.models import Invitation, SignupMode, SiteSettings, TeamInvitation, User
+from accounts.models import (
+    BaseInvitation,
+    Invitation,
+    SignupMode,
+    SiteSettings,
+    TeamInvitation,
+    User,
+)
 
 INVITATION_LIFE = timedelta(days=7)
 
@@ -25,7 +32,7 @@ def set_signup_mode(actor: Actor, mode: SignupMode) -> None:
     SiteSettings(signup=mode).save()
 
 
-def may_sign_up(invitation: Invitation | TeamInvitation | None) -> bool:
+def may_sign_up(invitation: BaseInvitation | None) -> bool:
     mode = signup_mode()
     invited = mode == SignupMode.INVITATION and invitation is not None
     # A site with no account must let its admin in.
@@ -51,20 +58,15 @@ def invite(actor: Actor, email: str) -> tuple[Invitation, str]:
 
 def open_invitations(actor: Actor) -> QuerySet[Invitation]:
     require_site_admin(actor)
-    return _unexpired().order_by("-created_at")
+    return Invitation.objects.unexpired().order_by("-created_at")
 
 
 def withdraw_invitation(actor: Actor, invitation_id: UUID) -> None:
     one(open_invitations(actor), invitation_id).delete()
 
 
-def find_invitation(digest: str) -> Invitation | TeamInvitation | None:
+def find_invitation(digest: str) -> BaseInvitation | None:
     """Anyone can start a team, so of invitations to one, only a site admin's opens sign-up."""
-    to_teams = TeamInvitation.objects.filter(
-        invited_by__is_site_admin=True, expires_at__gt=timezone.now()
-    )
-    return _unexpired().filter(digest=digest).first() or to_teams.filter(digest=digest).first()
-
-
-def _unexpired() -> QuerySet[Invitation]:
-    return Invitation.objects.filter(expires_at__gt=timezone.now())
+    to_the_site = Invitation.objects.unexpired().filter(digest=digest)
+    to_a_team = TeamInvitation.objects.unexpired().filter(digest=digest)
+    return to_the_site.first() or to_a_team.filter(invited_by__is_site_admin=True).first()

@@ -154,7 +154,7 @@ def invite(
 def open_invitations(actor: Actor, team_id: UUID) -> QuerySet[TeamInvitation]:
     team = get_team(actor, team_id)
     require_team_admin(actor, team_id)
-    return team.invitations.filter(expires_at__gt=timezone.now()).order_by("-created_at")
+    return team.invitations.unexpired().order_by("-created_at")
 
 
 @transaction.atomic
@@ -165,7 +165,7 @@ def withdraw_invitation(actor: Actor, team_id: UUID, invitation_id: UUID) -> Non
 
 
 def find_invitation(actor: Actor, token: str) -> TeamInvitation:
-    unexpired = TeamInvitation.objects.filter(expires_at__gt=timezone.now())
+    unexpired = TeamInvitation.objects.unexpired()
     invitation = unexpired.filter(digest=tokens.digest(token)).select_related("team").first()
     if invitation is None:
         raise NotFound("This invitation was used, withdrawn, or has expired. Ask for a new one.")
