@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from chat.exports import lists
 from chat.exports.records import Chat, Choices, Item, Line, Note, Place, Record, Unreadable
 from chat.exports.values import branch, identity, items, mapping, moment, speaker, strangers, text
+from chat.models import Role
 
 NAME = "ChatGPT"
 
@@ -32,7 +33,7 @@ def read(item: Item) -> Iterator[Record]:
     unnamed = (
         item.get("title"),
         began,
-        next((_words(messages[key]) for key in path if _is_a_turn(messages[key])), ""),
+        next((_words(messages[key]) for key in path if _whose_turn(messages[key])), ""),
     )
     chat_id = identity(NAME, item.get("conversation_id") or item.get("id") or unnamed)
     project, gizmo = None, text(item.get("gizmo_id"))
@@ -49,9 +50,7 @@ def read(item: Item) -> Iterator[Record]:
             external_id=key,
         )
         for key in path
-        if _is_a_turn(messages[key])
-        and (role := speaker(_sender(messages[key])))
-        and (words := _words(messages[key])).strip()
+        if (role := _whose_turn(messages[key])) and (words := _words(messages[key])).strip()
     ]
     unwanted = item.get("is_do_not_remember") is True
     yield Chat(
@@ -62,7 +61,8 @@ def read(item: Item) -> Iterator[Record]:
         do_not_learn=unwanted,
         messages=lines,
     )
-    yield from strangers(_sender(messages[key]) for key in path if _words(messages[key]))
+    left_out = (messages[key] for key in path if not speaker(_sender(messages[key])))
+    yield from strangers(_sender(message) for message in left_out if _words(message))
     for key in [] if unwanted else path:
         for record in _asides(messages[key]):
             if isinstance(record, Note):
@@ -74,13 +74,13 @@ def _sender(message: Item) -> object:
     return mapping(message.get("author")).get("role")
 
 
-def _is_a_turn(message: Item) -> bool:
-    return (
-        speaker(_sender(message)) is not None
-        and mapping(message.get("content")).get("content_type") in ("text", "multimodal_text", None)
+def _whose_turn(message: Item) -> Role | None:
+    is_shown = (
+        mapping(message.get("content")).get("content_type") in ("text", "multimodal_text", None)
         and message.get("recipient") in ("all", None)
         and not mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
     )
+    return speaker(_sender(message)) if is_shown else None
 
 
 def _words(message: Item) -> str:
