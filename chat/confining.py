@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from accounts.access import Actor
+from accounts.access import Actor, ids_of
 from chat import forgetting, locality
 from chat.access import own_conversations
 from chat.models import Message
@@ -55,4 +55,4 @@ def _release(actor: Actor, chats: set[UUID]) -> None:
             .values_list("pk", flat=True)
         )
         withheld = withheld.filter(pk__in=chats - _chats_of(forgetting.reach_of(owner, left)))
-    locality.mark_chats(list(withheld.values_list("pk", flat=True)), False)
+    locality.mark_chats(ids_of(withheld), False)

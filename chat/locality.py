@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from accounts.access import Actor, Conflict
+from accounts.access import Actor, Conflict, ids_of
 from chat.access import locked_conversation
 from chat.models import Citation, Conversation, Message, Summary
 from memories import lifecycle
@@ -26,7 +26,7 @@ def roots(owner_id: UUID) -> MemoryQuerySet:
 def mark_chats(chat_ids: Collection[UUID], local_only: bool = True) -> None:
     """The caller holds the lock."""
     chats = Conversation.objects.filter(pk__in=chat_ids).exclude(local_only=local_only)
-    if not (ids := list(chats.values_list("pk", flat=True))):
+    if not (ids := ids_of(chats)):
         return
     chats.update(local_only=local_only)
     Entry.objects.filter(thread__in=ids).update(local_only=local_only)

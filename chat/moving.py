@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import F, Func, JSONField, Q, Value
 
-from accounts.access import Actor, Conflict, NotFound
+from accounts.access import Actor, Conflict, NotFound, ids_of
 from chat import conversations, summaries, withdrawal
 from chat.access import own_conversations
 from chat.models import (
@@ -64,7 +64,7 @@ def _learned_only_in(actor: Actor, chats: list[Conversation]) -> list[UUID]:
     memories = own_memories(actor).filter(pk__in=citations.values("memory")).exclude(IS_INSIGHT)
     # What has since been replaced by another chat's statement is that statement's history.
     memories = memories.filter(Q(successor=None) | Q(successor__original__isnull=False))
-    return list(memories.exclude(pk__in=staying.values("memory")).values_list("pk", flat=True))
+    return ids_of(memories.exclude(pk__in=staying.values("memory")))
 
 
 def _have_prompts_built_afresh(chats: list[Conversation]) -> None:

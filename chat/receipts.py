@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
-from accounts.access import Actor, one
+from accounts.access import Actor, ids_of, one
 from chat.models import Attachment, Message, Receipt
 from memories.access import lock_writes
 
@@ -67,7 +67,7 @@ def delete_messages(actor: Actor, receipt_id: UUID) -> Receipt:
     """Erase the muted messages from their transcripts too. Their places stay, empty."""
     lock_writes(actor)
     receipt = get_receipt(actor, receipt_id)
-    ids = list(still_readable(receipt).values_list("pk", flat=True))
+    ids = ids_of(still_readable(receipt))
     Attachment.objects.filter(message__in=ids).delete()
     Message.objects.filter(pk__in=ids).update(content="", erased=True)
     receipt.muted.clear()

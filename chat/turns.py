@@ -13,7 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from accounts import throttling
-from accounts.access import Actor, Conflict, NotFound
+from accounts.access import Actor, Conflict, NotFound, ids_of
 from accounts.text import storable
 from accounts.text_files import TextFile
 from chat import commands, conversations, jobs, remembering, withdrawal
@@ -110,7 +110,7 @@ def _idle_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
 
 def _replace_from(conversation: Conversation, position: int) -> None:
     later = conversation.messages.filter(position__gte=position, replaced=False)
-    ids = list(later.values_list("pk", flat=True))
+    ids = ids_of(later)
     index.remove(ids)
     withdrawal.withdraw(withdrawal.built_on(ids).unedited())
     later.filter(role=Role.ASSISTANT, content="", notices=None).delete()

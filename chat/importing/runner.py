@@ -14,7 +14,7 @@ from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F
 
-from accounts.access import Actor, NotFound
+from accounts.access import Actor, NotFound, ids_of
 from chat.exports import native, records
 from chat.exports.reading import Reader
 from chat.exports.records import Failure, Record, Unreadable
@@ -43,7 +43,7 @@ def work(seconds: float = float("inf")) -> bool:
     )
     with closing(Claims()) as claims:
         # The least advanced first, so that a huge import does not hold up small ones.
-        for import_id in list(waiting.order_by("position").values_list("pk", flat=True)):
+        for import_id in ids_of(waiting.order_by("position")):
             with claims.on(import_id, wait=seconds == float("inf")) as is_ours:
                 if is_ours and waiting.filter(pk=import_id).update(attempts=F("attempts") + 1):
                     _advance(import_id, deadline)

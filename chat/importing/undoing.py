@@ -1,6 +1,6 @@
 """Takes back what an import brought, a little at a time. The caller holds the lock."""
 
-from accounts.access import Actor
+from accounts.access import Actor, ids_of
 from accounts.models import Project
 from chat import conversations, erasing
 from chat.importing import places
@@ -62,6 +62,6 @@ def _take_back_chat(job: Import, chat: Conversation) -> None:
     elif chat.import_id == job.pk:
         erasing.remove_chat(chat)
     else:
-        erasing.remove_messages(list(brought.values_list("pk", flat=True)))
+        erasing.remove_messages(ids_of(brought))
         chat.jobs.filter(through__gte=first).update(through=first - 1)
         conversations.retitle(chat)

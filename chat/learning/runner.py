@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from accounts.access import ids_of
 from chat import jobs, turns
 from chat.learning import extraction, insights, judging, summarising
 from chat.learning.steps import Step, is_confined
@@ -50,7 +51,7 @@ def finish_all() -> None:
         _embed_what_is_new()
         waiting = _outstanding().filter(kind=kind).order_by("conversation__created_at", "id")
         with closing(Claims()) as claims:
-            for job_id in list(waiting.values_list("pk", flat=True)):
+            for job_id in ids_of(waiting):
                 with claims.on(job_id, wait=True):
                     _outstanding().filter(pk=job_id).update(attempts=0)
                     while _run(job_id):
