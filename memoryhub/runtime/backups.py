@@ -33,7 +33,7 @@ LEFT_OUT = {"cache", "accounts_allowance", "django_q_ormq", "django_migrations"}
 _quoted = connection.ops.quote_name
 
 
-def write(path: Path, secret_key: str | None = None) -> None:
+def write(path: Path, secret_key: str | None) -> None:
     """Safe while serving. The file appears once it is whole, for its owner alone to read."""
     try:
         with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.") as draft:

@@ -56,7 +56,9 @@ def test_a_backup_of_an_earlier_schema_is_migrated_as_it_is_restored(installatio
     file = installation.folder / "old.zip"
     script = "from memoryhub.runtime import backups; import pathlib"
     installation.run("manage", "migrate", "accounts", "0003")
-    installation.run("manage", "shell", "-c", f"{script}; backups.write(pathlib.Path('{file}'))")
+    installation.run(
+        "manage", "shell", "-c", f"{script}; backups.write(pathlib.Path('{file}'), 'a key')"
+    )
     assert (
         "read_only"
         not in json.loads(zipfile.ZipFile(file).read("manifest.json"))["tables"]["accounts_apikey"]
@@ -65,7 +67,7 @@ def test_a_backup_of_an_earlier_schema_is_migrated_as_it_is_restored(installatio
         shop.run("manage", "migrate", "sessions")
         assert "another program's tables" in shop.run("restore", file, check=False).stderr
     with installed() as copy:
-        assert copy.run("restore", file).stdout.startswith("Restored 1 account.")
+        assert copy.run("restore", file).stdout == "Restored 1 account.\n"
         assert (
             copy.run("manage", "shell", "-v0", "-c", "print(ApiKey.objects.get().read_only)").stdout
             == "False\n"
