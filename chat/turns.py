@@ -6,7 +6,6 @@ The row is the only shared state, so any web process can stop or follow any repl
 """
 
 from collections.abc import Mapping, Sequence
-from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
@@ -18,14 +17,12 @@ from accounts.text import storable
 from accounts.text_files import TextFile
 from chat import commands, conversations, jobs, remembering, withdrawal
 from chat.access import get_conversation, get_reply, locked_conversation
-from chat.models import UNFINISHED, Conversation, Message, Role, State
+from chat.models import ABANDONED_AFTER, UNFINISHED, Conversation, Message, Role, State
 from memories.access import lock_writes
 from memories.connections.choosing import Unavailable
 from memories.llm.connection import Connection
 from memories.search import index, sql
 
-# A reply whose writer has been silent this long has lost its process.
-ABANDONED_AFTER = timedelta(seconds=20)
 INTERRUPTED = "The server stopped while this reply was being written. Try again."
 
 

@@ -1,6 +1,5 @@
 """One memory, earlier message, summary or rule, as it appears in a prompt."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
@@ -10,6 +9,7 @@ from chat import commands
 from chat.models import Layer, Message, Summary
 from memories import profile
 from memories.llm import tokens
+from memories.llm.escaping import escape
 from memories.models import Kind, Memory, Rule
 from memories.search.passages import excerpt
 
@@ -17,13 +17,6 @@ SNIPPET_TOKENS = 40
 MESSAGE_TOKENS = 250
 
 Given = Memory | Message | Summary | Rule
-
-_MARKUP = re.compile(r"<(?=\s*/?\s*(?:reference|attachment)|\|)", re.IGNORECASE)
-
-
-def inert(text: str) -> str:
-    """The text, unable to close its own delimiter or to spell a model's control token."""
-    return _MARKUP.sub("&lt;", text)
 
 
 @dataclass(frozen=True)
@@ -66,7 +59,7 @@ class Phrasing:
     def item(self, layer: Layer, source: Given, turn: int | None, query: str = "") -> Item:
         longest: dict[str, int] = {Layer.RECENT: SNIPPET_TOKENS, Layer.HISTORY: MESSAGE_TOKENS}
         size = min(longest.get(layer, self.longest), self.longest)
-        text = inert(excerpt(source.content, query if turn is not None else "", size))
+        text = escape(excerpt(source.content, query if turn is not None else "", size))
         if isinstance(source, Rule):
             return Item(layer, source, "", "- " + text.replace("\n", "\n  "), turn)
         if self.plain:
@@ -78,7 +71,7 @@ class Phrasing:
         if not isinstance(source, Memory):
             title = source.conversation.label
             # "Remember that my locker is 12" would outlive a correction of the memory.
-            heading = "Untitled chat" if commands.parse(title) else f'Chat "{inert(title)}"'
+            heading = "Untitled chat" if commands.parse(title) else f'Chat "{escape(title)}"'
             return Item(layer, source, heading, f"- {self._byline(source)}: {text}", turn)
         if source.is_insight and source.valid_from:
             period = f"{self._day(source.valid_from)} to {self._day(source.said_at)}"
@@ -87,14 +80,14 @@ class Phrasing:
             )
         line = f"- [{self._day(source.said_at)}] {text}"
         if layer == Layer.PROFILE:
-            line += f" (Why it is known: {inert(source.rationale)})"
+            line += f" (Why it is known: {escape(source.rationale)})"
             return Item(layer, source, profile.group_of(source), line, turn)
         return Item(layer, source, "", line, turn)
 
     def _byline(self, source: Message | Summary) -> str:
         if isinstance(source, Summary):
             return f"[{self._day(source.conversation.active_at)}] Summary"
-        speaker = inert(" ".join(source.name.split())) or source.role.title()
+        speaker = escape(" ".join(source.name.split())) or source.role.title()
         if source.by_tool and source.name:  # a tool could be named "User"
             speaker = f"Tool {speaker}"
         return f"[{self._day(source.created_at)}] {speaker}"

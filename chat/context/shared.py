@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from chat.context.items import Item, inert, unseen
+from chat.context.items import Item, unseen
 from chat.context.occasion import Occasion
 from chat.models import Layer
+from memories.llm.escaping import escape
 from memories.rules import giving
 
 
@@ -12,7 +13,7 @@ def binding(occasion: Occasion) -> list[Item]:
     meter = giving.measure(occasion.rules, occasion.budget.rules)
     if meter.left_out:
         occasion.left_out[Layer.RULES] = len(meter.left_out)
-    return [Item(Layer.RULES, rule, "", inert(giving.line(rule)), None) for rule in meter.fitting]
+    return [Item(Layer.RULES, rule, "", escape(giving.line(rule)), None) for rule in meter.fitting]
 
 
 def notes(occasion: Occasion, given: Sequence[Item]) -> list[Item]:

@@ -9,12 +9,12 @@ from typing import Any
 from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from accounts.text import storable
-from chat.context.items import inert
 from chat.learning import excerpts
 from chat.learning.candidates import KNOW_HOW, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
 from chat.models import Role
 from memories.connections.choosing import Learner
+from memories.llm.escaping import escape
 from memories.models import Belonging, Kind, Memory
 from memories.search.passages import is_question, sentences
 from memories.search.terms import terms
@@ -83,7 +83,7 @@ def extract(learner: Learner, excerpt: Excerpt, learned: Sequence[Memory]) -> Fi
     if not any(line.message.by_user or line.message.by_tool for line in lines):
         return Findings()
     avoided = "; ".join(excerpt.switches.never_learn)
-    known = "\n".join(f"{n}. {inert(memory.content)}" for n, memory in enumerate(learned, start=1))
+    known = "\n".join(f"{n}. {escape(memory.content)}" for n, memory in enumerate(learned, start=1))
     material = (
         f"Already learned from this chat:\n{known or '(nothing)'}\n\n"
         f"Earlier, for context only:\n{excerpt.in_words(excerpt.lead) or '(nothing)'}\n\n"

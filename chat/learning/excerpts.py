@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from django.conf import settings
 
 from chat import commands
-from chat.context.items import inert
 from chat.learning import own_words
 from chat.models import UNFINISHED, Conversation, Message, Notice
 from memories import subjects
 from memories.connections.choosing import Learner
 from memories.llm import tokens
+from memories.llm.escaping import escape
 from memories.masking import mask
 from memories.search.passages import sentences
 from memories.switches import Switches
@@ -47,7 +47,7 @@ class Excerpt:
 
     def _worded(self, line: Line) -> str:
         sent = line.message.created_at.astimezone(self.switches.time_zone)
-        text = inert(line.text).replace("\n", "\n  ")  # so that none of it can pass for a turn
+        text = escape(line.text).replace("\n", "\n  ")  # so that none of it can pass for a turn
         return f"{line.message.role.title()} ({sent:%a %Y-%m-%d}): {text}"
 
 

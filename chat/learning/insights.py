@@ -13,7 +13,6 @@ from pydantic import BaseModel
 
 from accounts.text import storable
 from chat import commands
-from chat.context.items import inert
 from chat.learning import classifier, own_words, themes
 from chat.learning.steps import Step, learner_for, locked
 from chat.learning.themes import Remark, Theme
@@ -21,6 +20,7 @@ from chat.models import Citation, Conversation, Job, Message, Role
 from memories import lifecycle, saving, subjects, tombstones
 from memories.connections import choosing
 from memories.connections.choosing import Learner
+from memories.llm.escaping import escape
 from memories.masking import mask
 from memories.models import IS_INSIGHT, Event, Kind, Memory, Origin, Space, Status
 from memories.search.terms import UNSPACED, terms
@@ -148,7 +148,7 @@ def _plainly(theme: Theme) -> str:
 
 def _by_model(learner: Learner, found: Sequence[Theme]) -> list[str]:
     material = "\n\n".join(
-        "\n".join([f"Group {number}:", *(f"- {inert(r.text)}" for r in _evidence(theme))])
+        "\n".join([f"Group {number}:", *(f"- {escape(r.text)}" for r in _evidence(theme))])
         for number, theme in enumerate(found, start=1)
     )
     written = learner.ask(INSTRUCTIONS, material, Answer).insights

@@ -11,10 +11,10 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from accounts.access import ids_of
-from chat import jobs, turns
+from chat import jobs
 from chat.learning import extraction, insights, judging, summarising
 from chat.learning.steps import Step, is_confined
-from chat.models import Job, Message, State
+from chat.models import ABANDONED_AFTER, Job, Message, State
 from memories.claims import Claims
 from memories.llm.connection import ModelError, ModelNotReady
 from memories.models import Memory
@@ -73,7 +73,7 @@ def _outstanding() -> QuerySet[Job]:
 
 def _due() -> QuerySet[Job, UUID]:
     now = timezone.now()
-    live = Message.objects.filter(state=State.WRITING, heartbeat__gt=now - turns.ABANDONED_AFTER)
+    live = Message.objects.filter(state=State.WRITING, heartbeat__gt=now - ABANDONED_AFTER)
     if live.exists():
         due = Q(due_at__lte=now - LONGEST_YIELD) | Q(urgency=Job.Urgency.ASKED_FOR)
     else:

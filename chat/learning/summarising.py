@@ -6,13 +6,13 @@ from pydantic import BaseModel
 
 from accounts.text import storable
 from chat import jobs, summaries
-from chat.context.items import inert
 from chat.learning import excerpts, extractive
 from chat.learning.excerpts import Excerpt, Line
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import SUMMARY_LIMIT, Conversation, Job, Summary
 from memories import subjects
 from memories.connections.choosing import Learner
+from memories.llm.escaping import escape
 from memories.masking import mask
 from memories.search.passages import sentences
 from memories.switches import switches_for
@@ -77,7 +77,7 @@ def _by_model(
     avoided = f" Leave out everything about: {'; '.join(never)}." if never else ""
     answer = learner.ask(
         INSTRUCTIONS.format(words=room // 2, avoided=avoided),
-        f"Summary so far:\n{inert(so_far) or '(none)'}\n\nTurns since:\n{excerpt.in_words(lines)}",
+        f"Summary so far:\n{escape(so_far) or '(none)'}\n\nTurns since:\n{excerpt.in_words(lines)}",
         Answer,
     )
     title = mask(" ".join(storable(answer.title).split()))[:LONGEST_TITLE]

@@ -1,4 +1,5 @@
 from chat.models.chats import (
+    ABANDONED_AFTER,
     TITLE_LIMIT,
     UNFINISHED,
     Attachment,
@@ -13,6 +14,7 @@ from chat.models.derived import SUMMARY_LIMIT, Citation, Notice, Receipt, Summar
 from chat.models.work import Import, Job
 
 __all__ = [
+    "ABANDONED_AFTER",
     "SUMMARY_LIMIT",
     "TITLE_LIMIT",
     "UNFINISHED",

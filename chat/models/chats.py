@@ -1,6 +1,7 @@
 """Chats and their messages."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import models
@@ -78,6 +79,8 @@ class State(models.TextChoices):
 
 
 UNFINISHED = (State.PENDING, State.WRITING)
+# A reply whose writer has been silent this long has lost its process.
+ABANDONED_AFTER = timedelta(seconds=20)
 
 
 class MessageQuerySet(models.QuerySet["Message"]):
