@@ -14,9 +14,10 @@ from django.db import connection, connections
 from accounts.access import Actor
 from benchmarks import locomo, rival
 from benchmarks.synthetic import Generator
-from chat import conversations, history, jobs, turns
+from chat import conversations, history, jobs
 from chat.access import get_reply
 from chat.context import builder
+from chat.generation import turns
 from chat.learning import summarising
 from chat.models import Job
 from memories import saving

@@ -1,1 +1,5 @@
 """Everything that reads or writes messages."""
+
+from accounts import moved
+
+moved.install()

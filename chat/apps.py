@@ -5,7 +5,7 @@ class ChatConfig(AppConfig):
     name = "chat"
 
     def ready(self) -> None:
-        from chat import locality
+        from chat.privacy import locality
         from memories import lifecycle
 
         lifecycle.marked_local_only.connect(locality.mark_sources)

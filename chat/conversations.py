@@ -18,7 +18,7 @@ from chat.access import locked_conversation, own_conversations
 from chat.models import TITLE_LIMIT, Conversation, Message, Role, Summary
 from memories import tombstones
 from memories.access import get_space
-from memories.connections import choosing
+from memories.connections import selection
 from memories.masking import mask
 from memories.search import index, passages
 from memories.search.models import Source
@@ -59,7 +59,7 @@ def start(
     require_write(actor)
     space = get_space(actor, project_id)
     if model:
-        choosing.choose(model, local_only=space.local_only)
+        selection.choose(model, local_only=space.local_only)
     title = _checked_title(title, required=False)
     if title and messages and tombstones.among(actor.user.pk, [title], only_forgotten=True):
         title = ""

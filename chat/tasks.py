@@ -1,9 +1,11 @@
 """Entry points for django-q2."""
 
 from accounts.logs import discreetly
-from chat import erasing, jobs, turns
-from chat.importing import imports
-from chat.importing import runner as importer
+from chat import jobs
+from chat.generation import turns
+from chat.privacy import deletion
+from chat.transfer.importer import imports
+from chat.transfer.importer import runner as importer
 
 SLICE_SECONDS = 30  # then other jobs get a turn
 IMPORT_SECONDS = 60  # longer, as each slice first reads up to where the last one stopped
@@ -35,7 +37,7 @@ def fail_abandoned() -> None:
 
 @discreetly
 def erase_temporary_chats() -> None:
-    erasing.erase_temporary_chats()
+    deletion.erase_temporary_chats()
 
 
 @discreetly

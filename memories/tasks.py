@@ -4,7 +4,7 @@ from contextlib import closing, suppress
 
 from accounts.logs import discreetly
 from memories import lifecycle
-from memories.claims import Claims
+from memories.job_locks import Claims
 from memories.llm.connection import ModelNotReady
 from memories.search import vectors
 

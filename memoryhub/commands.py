@@ -16,11 +16,11 @@ from tqdm import tqdm
 from accounts import keys, projects, users
 from accounts.access import Actor
 from accounts.models import User
-from chat.importing import imports, runner
 from chat.models import Import
+from chat.transfer.importer import imports, runner
 from memoryhub import environment, schedules
 from memoryhub.demo import fill
-from memoryhub.runtime import backups, database, key_print, site
+from memoryhub.runtime import backups, database, key_fingerprint, site
 from memoryhub.runtime.errors import StartupError
 
 
@@ -77,7 +77,7 @@ def backup(file: Path) -> None:
                 f"The site in {settings.DATA_DIR} has no accounts, so nothing was written. "
                 "Run this as the account, and with the variables, that `serve` has."
             )
-        is_generated = not (environment.text("SECRET_KEY") or key_print.differs())
+        is_generated = not (environment.text("SECRET_KEY") or key_fingerprint.differs())
         backups.write(file, settings.SECRET_KEY if is_generated else None)
     print(f"Wrote {_count(accounts)} to {file}. Keep it private.")
     if not is_generated:

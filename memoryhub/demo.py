@@ -9,11 +9,13 @@ from django.utils import timezone
 
 from accounts import teams
 from accounts.access import Actor
-from chat import conversations, locality, turns
+from chat import conversations
 from chat.access import get_reply, own_conversations
 from chat.context import builder
 from chat.conversations import Said
+from chat.generation import turns
 from chat.models import Message, State
+from chat.privacy import locality
 from memories import saving
 from memories.access import own_memories
 from memories.kinds import guess_kind

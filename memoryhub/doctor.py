@@ -18,13 +18,13 @@ from django.db.migrations.executor import MigrationExecutor
 from django_q.models import OrmQ, Schedule
 
 from chat.models import Job
-from memories.connections import choosing, sealing
+from memories.connections import encryption, selection
 from memories.llm import embedding, streaming
 from memories.llm.connection import Connection, Endpoint, ModelError
 from memories.llm.prompt import Prompt, Turn
 from memories.models import ModelConnection
 from memoryhub import schedules
-from memoryhub.runtime import database, key_print, site
+from memoryhub.runtime import database, key_fingerprint, site
 from memoryhub.runtime.errors import StartupError, first_line
 
 LEAST_DISK = 1_000_000_000
@@ -61,7 +61,7 @@ def examine() -> Iterator[Finding]:
             return
         yield Finding("ok", "Database", "It answers, has pgvector, and is up to date.")
         yield from _stored_keys()
-        yield from _models(choosing.offered())
+        yield from _models(selection.offered())
         yield from _queue()
 
 
@@ -90,11 +90,11 @@ def _mail() -> Iterator[Finding]:
 
 
 def _stored_keys() -> Iterator[Finding]:
-    if key_print.differs():
+    if key_fingerprint.differs():
         text = "The site was last started with another. Set MEMORYHUB_SECRET_KEY to that one."
         yield Finding("FAULT", "Secret key", text)
     for row in ModelConnection.objects.exclude(sealed_key=""):
-        if not sealing.unseal(row.sealed_key):
+        if not encryption.unseal(row.sealed_key):
             fix = "Restore MEMORYHUB_SECRET_KEY, or enter the key again under Settings → Models."
             yield Finding("FAULT", row.name, f"Its key was stored under another secret key. {fix}")
 

@@ -4,7 +4,7 @@ from django.db import DatabaseError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
-from memories.connections import choosing
+from memories.connections import selection
 
 
 @login_not_required
@@ -13,7 +13,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
     """200 once a chat turn can be served. Search works without the embedder, so it only reports."""
     embedder = settings.EMBEDDER.status().state if settings.EMBEDDER else "off"
     try:
-        chat = choosing.default().endpoint.status()
+        chat = selection.default().endpoint.status()
         reason = "" if chat.ready else str(chat)
     except DatabaseError:
         reason = "The database does not answer."

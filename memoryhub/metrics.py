@@ -23,7 +23,7 @@ from accounts.access import Channel, require_site_admin
 from accounts.models import TokenUse, User
 from chat.models import Import, Job, Message, State
 from memories.models import Entry
-from memoryhub import gate, schedules
+from memoryhub import key_auth, schedules
 
 _AREAS = {
     "api": "api",
@@ -116,7 +116,7 @@ _registry.register(_Site())
 @require_safe
 def show(request: HttpRequest) -> HttpResponse:
     require_site_admin(
-        gate.admit(
+        key_auth.admit(
             {"host": request.get_host(), "authorization": request.headers.get("Authorization", "")},
             Channel.API,
         )

@@ -13,9 +13,9 @@ from django_htmx.http import HttpResponseClientRedirect
 from accounts.models import User
 from accounts.pages import actor_of
 from memories.switches import local_zone
-from memoryhub import bodies
-from memoryhub.reasons import refusal_for
-from memoryhub.refusals import refuse
+from memoryhub import body_limits
+from memoryhub.error_responses import refuse
+from memoryhub.errors import refusal_for
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -74,9 +74,12 @@ class RefusalMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        length, limit = request.headers.get("Content-Length", ""), bodies.limit_for(request.path)
+        length, limit = (
+            request.headers.get("Content-Length", ""),
+            body_limits.limit_for(request.path),
+        )
         if length.isdecimal() and int(length) > limit:
-            return refuse(request, 413, bodies.too_large(limit))
+            return refuse(request, 413, body_limits.too_large(limit))
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:

@@ -5,9 +5,9 @@ import re
 from contextlib import nullcontext
 from typing import Any
 
-from chat import replies
-from chat.turnstile import Turnstile, right_of_way
-from memoryhub import bodies, metrics
+from chat.generation import replies
+from chat.generation.streams.turnstile import Turnstile, right_of_way
+from memoryhub import body_limits, metrics
 from memoryhub.completions import app as completions
 from memoryhub.mcp import server as mcp
 
@@ -34,7 +34,7 @@ class Application:
         is_a_turn = scope["method"] == "POST" and _TURN.search(scope["path"])
         is_a_page = scope["method"] == "GET" and not _NOT_A_PAGE.search(scope["path"])
         with right_of_way() if is_a_page else nullcontext():
-            return await bodies.within_limits(
+            return await body_limits.within_limits(
                 self._in_turn if is_a_turn else self._django, scope, receive, send
             )
 

@@ -175,7 +175,7 @@ SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Cookies ignore ports, so the usual names would clash with another Django site on localhost.
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "memoryhub_session", "memoryhub_csrf"
-CSRF_FAILURE_VIEW = "memoryhub.refusals.stale_form"
+CSRF_FAILURE_VIEW = "memoryhub.error_responses.stale_form"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20_000_000
 
 PER_MINUTE = {

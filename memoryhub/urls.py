@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from memoryhub import health, metrics, refusals
+from memoryhub import error_responses, health, metrics
 
 urlpatterns = [
     path("healthz", health.healthz, name="healthz"),
@@ -11,7 +11,7 @@ urlpatterns = [
     path("", include("chat.urls")),
 ]
 
-handler400 = refusals.bad_request
-handler404 = refusals.not_found
-handler429 = refusals.too_many  # allauth's
-handler500 = refusals.server_error
+handler400 = error_responses.bad_request
+handler404 = error_responses.not_found
+handler429 = error_responses.too_many  # allauth's
+handler500 = error_responses.server_error

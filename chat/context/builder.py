@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from accounts.access import Actor
-from chat import locality, lookups
+from chat import lookups
 from chat.context import (
     earlier,
     recording,
@@ -26,6 +26,7 @@ from chat.context.items import Given, Item
 from chat.context.occasion import Occasion, query_for
 from chat.context.recording import spent_by_layer
 from chat.models import Layer, Message, ToolCall
+from chat.privacy import locality
 from memories.llm import tokens
 from memories.llm.connection import Connection
 from memories.llm.prompt import Prompt

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cached_property
 
-from chat import commands
+from chat import command_parser
 from chat.models import Layer, Message, Summary
 from memories import profile
 from memories.llm import tokens
@@ -71,7 +71,7 @@ class Phrasing:
         if not isinstance(source, Memory):
             title = source.conversation.label
             # "Remember that my locker is 12" would outlive a correction of the memory.
-            heading = "Untitled chat" if commands.parse(title) else f'Chat "{escape(title)}"'
+            heading = "Untitled chat" if command_parser.parse(title) else f'Chat "{escape(title)}"'
             return Item(layer, source, heading, f"- {self._byline(source)}: {text}", turn)
         if source.is_insight and source.valid_from:
             period = f"{self._day(source.valid_from)} to {self._day(source.said_at)}"

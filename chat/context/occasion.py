@@ -15,7 +15,7 @@ from chat.models import Layer
 from memories import recall
 from memories.llm import tokens
 from memories.models import Rule, Space
-from memories.rules import giving
+from memories.rules import in_prompt
 from memories.search.embedder import confined
 from memories.search.engine import Search
 from memories.search.lookups import Scope
@@ -51,7 +51,7 @@ class Occasion:
 
     @cached_property
     def rules(self) -> list[Rule]:
-        return giving.in_force(self.space, self.path)
+        return in_prompt.in_force(self.space, self.path)
 
     @cached_property
     def now(self) -> datetime:

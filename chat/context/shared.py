@@ -6,20 +6,22 @@ from chat.context.items import Item, unseen
 from chat.context.occasion import Occasion
 from chat.models import Layer
 from memories.llm.escaping import escape
-from memories.rules import giving
+from memories.rules import in_prompt
 
 
 def binding(occasion: Occasion) -> list[Item]:
-    meter = giving.measure(occasion.rules, occasion.budget.rules)
+    meter = in_prompt.measure(occasion.rules, occasion.budget.rules)
     if meter.left_out:
         occasion.left_out[Layer.RULES] = len(meter.left_out)
-    return [Item(Layer.RULES, rule, "", escape(giving.line(rule)), None) for rule in meter.fitting]
+    return [
+        Item(Layer.RULES, rule, "", escape(in_prompt.line(rule)), None) for rule in meter.fitting
+    ]
 
 
 def notes(occasion: Occasion, given: Sequence[Item]) -> list[Item]:
     written = [rule for rule in occasion.rules if not rule.binding]
     if not written:
         return []
-    found = giving.relevant(written, occasion.search.query)
+    found = in_prompt.relevant(written, occasion.search.query)
     items = unseen(occasion.items(Layer.NOTES, found, occasion.turn), given)
     return occasion.fit(items, occasion.budget.notes)

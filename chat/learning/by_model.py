@@ -13,7 +13,7 @@ from chat.learning import excerpts
 from chat.learning.candidates import KNOW_HOW, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
 from chat.models import Role
-from memories.connections.choosing import Learner
+from memories.connections.selection import Learner
 from memories.llm.escaping import escape
 from memories.models import Belonging, Kind, Memory
 from memories.search.passages import is_question, sentences

@@ -18,7 +18,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 
-from memories.fitting import fitted
+from memories.classifier_cache import fitted
 from memories.models import Kind
 from memories.search.embedder import Embedder, has_embedder, site_embedder
 from memories.search.terms import UNSPACED, terms

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from django.conf import settings
 
-from chat import commands
+from chat import command_parser
 from chat.learning import own_words
 from chat.models import UNFINISHED, Conversation, Message, Notice
-from memories import subjects
-from memories.connections.choosing import Learner
+from memories import never_learn
+from memories.connections.selection import Learner
 from memories.llm import tokens
 from memories.llm.escaping import escape
 from memories.masking import mask
@@ -85,7 +85,7 @@ def as_lines(messages: Sequence[Message], longest: int, previous: Line | None = 
             continue
         if message.by_user:
             text = tokens.clip(mask(own_words.of(message.content)), longest)
-            previous = Line(message, text, commands.parse(message.content) is not None)
+            previous = Line(message, text, command_parser.parse(message.content) is not None)
         else:
             text = tokens.clip(mask(message.content), min(longest, REPLY_TOKENS))
             previous = Line(message, text, bool(previous and previous.is_command))
@@ -104,7 +104,7 @@ def _without(avoided: Sequence[str], lines: list[Line]) -> list[Line]:
     """Less each sentence on those subjects, and the whole of any reply to such a sentence."""
     if not avoided:
         return lines
-    barred = subjects.touching(avoided, [s for line in lines for s in sentences(line.text)])
+    barred = never_learn.touching(avoided, [s for line in lines for s in sentences(line.text)])
     kept, answers_one = [], False
     for line in lines:
         parts = sentences(line.text)

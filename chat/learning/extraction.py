@@ -6,12 +6,12 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from chat import locality
 from chat.learning import by_model, excerpts, local, own_words
 from chat.learning.candidates import Candidate, Extractor, Findings
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Citation, Conversation, Job, Notice
-from memories import conflicts, lifecycle, saving, subjects, tombstones
+from chat.privacy import locality, restatements
+from memories import conflicts, lifecycle, never_learn, saving, tombstones
 from memories.masking import MASK, mask
 from memories.models import (
     CONTENT_LIMIT,
@@ -24,7 +24,6 @@ from memories.models import (
     Origin,
     Status,
 )
-from memories.search import restatements
 from memories.statements.claims import Relation
 from memories.statements.cues import pattern
 from memories.statements.relations import relate
@@ -78,7 +77,9 @@ def _learned(conversation: Conversation, through: int) -> list[Memory]:
 
 
 def _allowed(findings: Findings, switches: Switches) -> Findings:
-    barred = subjects.touching(switches.never_learn, [one.content for one in findings.candidates])
+    barred = never_learn.touching(
+        switches.never_learn, [one.content for one in findings.candidates]
+    )
     allowed = [one for one in findings.candidates if one.content not in barred]
     return replace(findings, candidates=sorted(allowed, key=lambda one: one.message.position))
 

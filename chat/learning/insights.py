@@ -12,14 +12,14 @@ from django.db.models.functions import Left
 from pydantic import BaseModel
 
 from accounts.text import storable
-from chat import commands
+from chat import command_parser
 from chat.learning import classifier, own_words, themes
 from chat.learning.steps import Step, learner_for, locked
 from chat.learning.themes import Remark, Theme
 from chat.models import Citation, Conversation, Job, Message, Role
-from memories import lifecycle, saving, subjects, tombstones
-from memories.connections import choosing
-from memories.connections.choosing import Learner
+from memories import lifecycle, never_learn, saving, tombstones
+from memories.connections import selection
+from memories.connections.selection import Learner
 from memories.llm.escaping import escape
 from memories.masking import mask
 from memories.models import IS_INSIGHT, Event, Kind, Memory, Origin, Space, Status
@@ -54,7 +54,7 @@ def step(job: Job) -> Step:
     found = _allowed(themes.find(_remarks(space), _dismissed(space)), switches)[:MOST_INSIGHTS]
     learner = _learner(job, found)
     texts = _by_model(learner, found) if learner else list(map(_plainly, found))
-    barred = subjects.touching(switches.never_learn, list(filter(None, texts)))
+    barred = never_learn.touching(switches.never_learn, list(filter(None, texts)))
     with locked(job, switches) as is_current:
         read = {remark.message.pk for theme in found for remark in theme.remarks}
         if not is_current or Message.objects.readable().filter(pk__in=read).count() != len(read):
@@ -74,7 +74,7 @@ def _learner(job: Job, found: Sequence[Theme]) -> Learner | None:
         return None
     if learner.connection.endpoint.is_local:
         return learner
-    local = [one.label for one in choosing.offered() if one.endpoint.is_local]
+    local = [one.label for one in selection.offered() if one.endpoint.is_local]
     return None if _chats_of(found).filter(model__in=local).exists() else learner
 
 
@@ -84,7 +84,7 @@ def _chats_of(found: Sequence[Theme]) -> QuerySet[Conversation]:
 
 
 def _as_remarks(messages: Iterable[Any]) -> list[Remark]:
-    said = (m for m in messages if commands.parse(m.opening) is None)
+    said = (m for m in messages if command_parser.parse(m.opening) is None)
     return [
         Remark(m, " ".join(mask(own_words.of(m.opening)).split())[:REMARK_LENGTH]) for m in said
     ]
@@ -127,7 +127,7 @@ def _dismissed(space: Space) -> list[list[Remark]]:
 
 def _allowed(found: list[Theme], switches: Switches) -> list[Theme]:
     texts = [remark.text for theme in found for remark in _evidence(theme)]
-    barred = subjects.touching(switches.never_learn, texts)
+    barred = never_learn.touching(switches.never_learn, texts)
     return [theme for theme in found if barred.isdisjoint(r.text for r in _evidence(theme))]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from chat import commands
+from chat import command_parser
 from chat.learning import classifier, corrections, excerpts, own_words
 from chat.learning.candidates import KNOW_HOW, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
@@ -106,9 +106,11 @@ def _statements(line: Line) -> list[str]:
     if not line.message.by_user or excerpts.was_carried_out(line):
         return []
     if line.is_command:
-        command = commands.parse(line.text)
+        command = command_parser.parse(line.text)
         return (
-            [command.content] if isinstance(command, commands.Remember) and command.content else []
+            [command.content]
+            if isinstance(command, command_parser.Remember) and command.content
+            else []
         )
     return own_words.statements(line.text)[:MOST_STATEMENTS]
 

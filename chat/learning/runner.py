@@ -15,7 +15,7 @@ from chat import jobs
 from chat.learning import extraction, insights, judging, summarising
 from chat.learning.steps import Step, is_confined
 from chat.models import ABANDONED_AFTER, Job, Message, State
-from memories.claims import Claims
+from memories.job_locks import Claims
 from memories.llm.connection import ModelError, ModelNotReady
 from memories.models import Memory
 from memories.search import vectors

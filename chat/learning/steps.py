@@ -9,7 +9,7 @@ from django.db import transaction
 from accounts.access import Actor
 from chat.models import Conversation, Job
 from memories.access import lock_writes
-from memories.connections.choosing import Learner
+from memories.connections.selection import Learner
 from memories.switches import Switches, switches_for
 
 

@@ -10,8 +10,8 @@ from chat.learning import excerpts, extractive
 from chat.learning.excerpts import Excerpt, Line
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import SUMMARY_LIMIT, Conversation, Job, Summary
-from memories import subjects
-from memories.connections.choosing import Learner
+from memories import never_learn
+from memories.connections.selection import Learner
 from memories.llm.escaping import escape
 from memories.masking import mask
 from memories.search.passages import sentences
@@ -82,6 +82,6 @@ def _by_model(
     )
     title = mask(" ".join(storable(answer.title).split()))[:LONGEST_TITLE]
     content = mask(storable(answer.summary).strip())[:SUMMARY_LIMIT]
-    for barred in subjects.touching(never, [title or "-", *sentences(content)]):
+    for barred in never_learn.touching(never, [title or "-", *sentences(content)]):
         title, content = "" if barred == title else title, content.replace(barred, "")
     return title, content.strip() or so_far

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import NAME_LIMIT, Portable, Record, portable_indexes
-from memories.connections import choosing
+from memories.connections import selection
 from memories.llm.connection import Connection
 from memories.models import Space
 
@@ -61,7 +61,7 @@ class Conversation(InSpace, Portable):
         return self.local_only or self.space.local_only
 
     def connection(self) -> Connection:
-        return choosing.choose(self.model, local_only=self.is_confined)
+        return selection.choose(self.model, local_only=self.is_confined)
 
 
 class Role(models.TextChoices):

@@ -9,11 +9,14 @@ from django.core.paginator import Page, Paginator
 from accounts import text_files
 from accounts.access import visible_projects
 from accounts.pages import actor_of
-from chat import attachments, conversations, markdown, receipts, sources
+from chat import conversations, markdown
+from chat.context import sources
+from chat.generation import attachments
 from chat.models import Conversation, Message, Receipt
-from chat.views.choosing import LAST_MODEL
+from chat.privacy import receipts
+from chat.views.model_choice import LAST_MODEL
 from chat.views.sidebar import listing
-from memories.connections import choosing
+from memories.connections import selection
 from memories.models import Memory, Space
 
 REPLIES_LISTED = 20
@@ -51,14 +54,14 @@ def limits() -> dict[str, int]:
 def chat_model(context: template.Context, space: Space, chat: Conversation | str) -> dict[str, Any]:
     """For a new chat, the model that was last picked, where that can be used."""
     local_only = chat.is_confined if isinstance(chat, Conversation) else space.local_only
-    choices = [one for one in choosing.offered() if one.endpoint.is_local or not local_only]
+    choices = [one for one in selection.offered() if one.endpoint.is_local or not local_only]
     last = context["request"].session.get(LAST_MODEL)
     usable = last if last in {one.label for one in choices} else ""
     state: dict[str, Any] = {"local_only": local_only, "choices": choices}
     try:
         name = chat.model if isinstance(chat, Conversation) else usable
-        return state | {"connection": choosing.choose(name, local_only=local_only)}
-    except choosing.Unavailable as error:
+        return state | {"connection": selection.choose(name, local_only=local_only)}
+    except selection.Unavailable as error:
         return state | {"problem": error.messages[0]}
 
 

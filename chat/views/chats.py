@@ -12,14 +12,16 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.pages import Request, actor_of, cleaned, go_to
 from accounts.throttling import Throttled
-from chat import attachments, conversations, sources, turns
+from chat import conversations
 from chat.access import get_attachment, get_conversation, get_message
+from chat.context import sources
 from chat.forms import NewChatForm, TranscriptForm
+from chat.generation import attachments, turns
 from chat.models import Conversation, Message, Role
-from chat.views.choosing import LAST_MODEL
+from chat.views.model_choice import LAST_MODEL
 from memories import recall
 from memories.access import get_space
-from memories.connections import choosing
+from memories.connections import selection
 from memories.switches import switches_for
 
 PAGE = 100  # messages
@@ -46,7 +48,7 @@ def start(request: Request) -> HttpResponse:
     files = attachments.read_uploads(request.FILES.getlist("files"))
     content = conversations.checked_content(_content(request), required=not files)
     language = re.match(r"[a-zA-Z]{2,3}(-\w{2,8})?", request.headers.get("Accept-Language", ""))
-    choosing.choose(options["model"], local_only=get_space(actor, options["project"]).local_only)
+    selection.choose(options["model"], local_only=get_space(actor, options["project"]).local_only)
     conversation = conversations.start(
         actor,
         options["project"],

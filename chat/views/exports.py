@@ -13,8 +13,8 @@ from django.views.decorators.http import require_safe
 
 from accounts.access import Actor
 from accounts.pages import Request, actor_of, download
-from chat import exporting
 from chat.access import get_conversation
+from chat.transfer.export import as_markdown, write
 
 
 @require_safe
@@ -25,7 +25,7 @@ def export(request: Request) -> StreamingHttpResponse:
 def everything_of(actor: Actor) -> StreamingHttpResponse:
     """Written out first, so that a slow download holds no transaction open."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 (it outlives this call)
-    exporting.write(actor, file)
+    write(actor, file)
     name = f"memoryhub-{timezone.localdate()}.json"
     headers = {
         "Content-Disposition": content_disposition_header(True, name),
@@ -48,6 +48,4 @@ def export_chat(request: Request, chat_id: UUID) -> HttpResponse:
 
 def markdown_of(actor: Actor, chat_id: UUID) -> HttpResponse:
     name = slugify(get_conversation(actor, chat_id).label[:60], allow_unicode=True) or "chat"
-    return download(
-        exporting.as_markdown(actor, chat_id), f"{name}.md", "text/markdown; charset=utf-8"
-    )
+    return download(as_markdown(actor, chat_id), f"{name}.md", "text/markdown; charset=utf-8")

@@ -13,8 +13,9 @@ from accounts.access import visible_projects
 from accounts.pages import Request, actor_of, cleaned, go_to
 from accounts.text import storable
 from chat.forms import ImportForm
-from chat.importing import imports, studying
 from chat.models import Import
+from chat.transfer.importer import imports
+from chat.transfer.importer import learn as learning
 
 PAGE = 20
 
@@ -41,7 +42,7 @@ def show(request: Request, import_id: UUID) -> HttpResponse:
     actor = actor_of(request)
     job = imports.get_import(actor, import_id)
     may_learn = job.status in {Import.Status.DONE, Import.Status.FAILED} and job.messages
-    estimate = studying.estimate(actor, import_id) if may_learn else None
+    estimate = learning.estimate(actor, import_id) if may_learn else None
     return render(request, "chat/import.html", {"job": job, "estimate": estimate})
 
 
@@ -61,4 +62,4 @@ def undo(request: Request, import_id: UUID) -> HttpResponse:
 
 @require_POST
 def learn(request: Request, import_id: UUID) -> HttpResponse:
-    return go_to(request, studying.begin(actor_of(request), import_id).get_absolute_url())
+    return go_to(request, learning.begin(actor_of(request), import_id).get_absolute_url())

@@ -11,9 +11,10 @@ from django_htmx.http import trigger_client_event
 
 from accounts.access import visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned
-from chat import jobs, receipts, summaries
+from chat import jobs, summaries
 from chat.access import get_conversation
 from chat.models import Job, Notice
+from chat.privacy import receipts
 from memories import profile, recall, timeline
 from memories.access import get_space, own_memories
 from memories.forms import SpaceForm

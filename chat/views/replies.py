@@ -14,13 +14,17 @@ from django_htmx.http import trigger_client_event
 
 from accounts.access import Actor, NotFound
 from accounts.pages import Request, actor_of
-from chat import events, forgetting, markdown, sources, turns
+from chat import markdown
 from chat.access import get_notice, get_reply
-from chat.database import briefly
+from chat.context import sources
+from chat.generation import turns
+from chat.generation.replies import CHECKPOINT_SECONDS, Writer
+from chat.generation.streams import events
+from chat.generation.streams.database import briefly
 from chat.models import Message, Notice, Receipt, State
-from chat.replies import CHECKPOINT_SECONDS, Writer
+from chat.privacy import forgetting
 from memories import review
-from memories.connections.choosing import Unavailable
+from memories.connections.selection import Unavailable
 from memories.llm import builtin
 from memories.models import Status
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.svm import SVC
 
-from memories.fitting import fitted
+from memories.classifier_cache import fitted
 from memories.llm.embedding import Vectors
 from memories.search.embedder import Embedder, site_embedder
 from memories.statements import changes, frames, relations, rivals

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from memories.connections.choosing import Learner
+from memories.connections.selection import Learner
 from memories.statements.claims import Relation
 
 INSTRUCTIONS = """\

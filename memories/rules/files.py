@@ -12,7 +12,7 @@ from django.utils.text import slugify
 
 from accounts.access import Actor
 from accounts.text_files import TextFile
-from memories.rules import formats, writing
+from memories.rules import edits, formats
 from memories.rules.access import Book
 from memories.rules.formats import Part
 from memories.rules.models import Rule
@@ -31,7 +31,7 @@ class Outcome:
 @transaction.atomic
 def load(actor: Actor, book: Book, files: Sequence[TextFile], *, preview: bool) -> list[Outcome]:
     """All or nothing. A preview is the import itself, rolled back."""
-    writing.lock(actor, book.team.pk)
+    edits.lock(actor, book.team.pk)
     names = [_source(file.name) for file in files]
     if not 0 < len(files) <= MOST_FILES or len(set(names)) < len(names):
         raise ValidationError(f"Choose from 1 to {MOST_FILES} files, each with a name of its own.")
@@ -56,7 +56,7 @@ def _source(name: str) -> str:
 def _remove_the_gone(actor: Actor, book: Book, name: str, parts: list[Part]) -> list[Outcome]:
     gone = list(book.own.filter(source_file=name).exclude(source_part__in=[p.key for p in parts]))
     for rule in gone:
-        writing.delete(actor, rule.pk)
+        edits.delete(actor, rule.pk)
     return [Outcome(name, "removed", rule.content) for rule in gone]
 
 
@@ -68,11 +68,11 @@ def _write(actor: Actor, book: Book, name: str, parts: list[Part]) -> list[Outco
         details = {"binding": part.binding, "globs": part.globs, "reason": part.reason[:1000]}
         stated = details if name.lower().endswith(".mdc") or part.globs else {}
         if old := known.get(part.key):
-            rule = writing.edit(actor, old.pk, content=part.content, **stated)
+            rule = edits.edit(actor, old.pk, content=part.content, **stated)
             action = "updated" if rule.version > old.version else "unchanged"
         else:
             source = {"source_file": name, "source_part": part.key}
-            rule, is_new = writing.add(actor, book, part.content, **details, **source)
+            rule, is_new = edits.add(actor, book, part.content, **details, **source)
             action = "added" if is_new else "unchanged"
         outcomes.append(Outcome(name, action, rule.content))
     return outcomes

@@ -10,7 +10,7 @@ from accounts import projects
 from accounts.access import Actor
 from accounts.models import Project
 from memories import saving
-from memories.rules import writing
+from memories.rules import edits
 from memories.rules.access import Book
 
 MOST_LINES = 50
@@ -35,7 +35,7 @@ def start_project(
         raise ValidationError(f"Give at most {MOST_LINES} lines. A longer file can be imported.")
     for line in lines:
         if project.is_shared:
-            writing.add(actor, Book(project.team, project), line, reason=REASON)
+            edits.add(actor, Book(project.team, project), line, reason=REASON)
         else:
             saving.save(actor, line, project.pk, rationale=REASON)
     return project, is_new

@@ -11,7 +11,7 @@ from accounts.access import Actor, Conflict, get_project, one, role_in, visible_
 from accounts.audit import Action
 from accounts.models import Membership, Team
 from memories.access import get_memory
-from memories.rules import writing
+from memories.rules import edits
 from memories.rules.access import Book
 from memories.rules.models import Offer, Rule
 
@@ -42,7 +42,7 @@ def offer(actor: Actor, project_id: UUID, memory_id: UUID) -> tuple[Offer, bool]
 
 def _decide(actor: Actor, offer_id: UUID, state: Offer.State) -> Offer:
     found = one(_visible(actor), offer_id)
-    writing.lock(actor, found.project.team_id)
+    edits.lock(actor, found.project.team_id)
     waiting = Offer.objects.filter(pk=offer_id, state=Offer.State.WAITING)
     if not waiting.update(state=state, content=""):
         raise Conflict("This offer has been decided already.")
@@ -57,7 +57,7 @@ def approve(
     found = _decide(actor, offer_id, Offer.State.APPROVED)
     book, reason = Book(found.project.team, found.project), f"Offered by {found.offered_by.email}."
     content = found.content if content is None else content
-    return writing.add(actor, book, content, binding=binding, reason=reason)[0]
+    return edits.add(actor, book, content, binding=binding, reason=reason)[0]
 
 
 @transaction.atomic

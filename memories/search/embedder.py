@@ -12,7 +12,7 @@ from django.conf import settings
 
 from memories.llm.connection import Endpoint, ModelError, ModelNotReady
 from memories.llm.embedding import Vectors, embed
-from memories.search.background import FRAGMENTS, SENTENCES
+from memories.search.baseline import FRAGMENTS, SENTENCES
 
 QUERY_SECONDS = 5  # after which a search goes ahead on words alone
 BATCH = 32

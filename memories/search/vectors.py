@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from django_q.tasks import async_task
 
 from accounts.usage import Purpose
-from memories.connections.choosing import charge
+from memories.connections.selection import charge
 from memories.llm import tokens
 from memories.llm.embedding import Vectors
 from memories.llm.prompt import Spent

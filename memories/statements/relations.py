@@ -8,15 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from memories.statements import (
-    attributes,
-    changes,
-    denials,
-    endings,
-    frames,
-    rivals,
-    switches,
-)
+from memories.statements import attributes, changes, denials, endings, frames, new_values, rivals
 from memories.statements.claims import (
     Claim,
     Relation,
@@ -88,10 +80,10 @@ def _bearings(old: Claim, new: Claim) -> Iterator[Relation]:
     yield denials.compare(old, new)
     if endings.could_end(old, new):
         yield from (endings.compare(old, ending) for ending in changes.endings(new))
-    yield switches.by_substitution(old, new)
+    yield new_values.by_substitution(old, new)
     if old.is_negative or new.is_negative or _SET_ASIDE.search(old.text):
         return
-    yield from (switches.compare(old, switch) for switch in changes.switches(new))
+    yield from (new_values.compare(old, switch) for switch in changes.switches(new))
     # Where both name an attribute, `attributes` knows better.
     is_known = attributes.attribute_of(old) and attributes.attribute_of(new)
     if not (new.is_history or is_known) and (frame := frames.Frame.of(old, new)):

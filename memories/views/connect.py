@@ -7,7 +7,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from accounts import keys
 from accounts.access import visible_projects
 from accounts.pages import Request, actor_of, cleaned, download
-from memories import folder
+from memories import markdown_export
 from memories.forms import SpaceForm
 
 
@@ -28,5 +28,5 @@ def show(request: Request) -> HttpResponse:
 
 @require_safe
 def files(request: Request) -> HttpResponse:
-    archive = folder.as_zip(actor_of(request), cleaned(SpaceForm(request.GET))["space"])
+    archive = markdown_export.as_zip(actor_of(request), cleaned(SpaceForm(request.GET))["space"])
     return download(archive, "memory.zip", "application/zip")

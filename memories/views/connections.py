@@ -10,16 +10,16 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.access import one
 from accounts.pages import Request, actor_of, cleaned, go_to
-from memories.connections import choosing, managing
+from memories.connections import selection, setup
 from memories.forms import PROVIDERS, ConnectionForm
 
 
 @require_safe
 def index(request: Request) -> HttpResponse:
     actor, embedder = actor_of(request), settings.EMBEDDER
-    ids = dict(managing.added(actor).values_list("name", "pk")) if actor.user.is_site_admin else {}
+    ids = dict(setup.added(actor).values_list("name", "pk")) if actor.user.is_site_admin else {}
     context = {
-        "connections": [(one, ids.get(one.name)) for one in choosing.offered()],
+        "connections": [(one, ids.get(one.name)) for one in selection.offered()],
         "embedder": embedder,
     }
     return render(request, "memories/model.html", context)
@@ -33,9 +33,9 @@ def status(request: Request) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def edit(request: Request, connection_id: UUID | None = None) -> HttpResponse:
     actor = actor_of(request)
-    rows = managing.added(actor)
+    rows = setup.added(actor)
     if request.method == "POST":
-        managing.save(actor, connection_id, **cleaned(ConnectionForm(request.POST)))
+        setup.save(actor, connection_id, **cleaned(ConnectionForm(request.POST)))
         return go_to(request, reverse("model"))
     context = {"row": connection_id and one(rows, connection_id), "providers": PROVIDERS}
     return render(request, "memories/_connection.html", context)
@@ -43,11 +43,11 @@ def edit(request: Request, connection_id: UUID | None = None) -> HttpResponse:
 
 @require_POST
 def delete(request: Request, connection_id: UUID) -> HttpResponse:
-    managing.delete(actor_of(request), connection_id)
+    setup.delete(actor_of(request), connection_id)
     return go_to(request, reverse("model"))
 
 
 @require_POST
 def probe(request: Request, connection_id: UUID | None = None) -> HttpResponse:
-    findings = managing.try_out(actor_of(request), connection_id)
+    findings = setup.try_out(actor_of(request), connection_id)
     return render(request, "memories/_findings.html", {"findings": findings})

@@ -16,7 +16,7 @@ from django.views.decorators.vary import vary_on_headers
 from accounts import teams
 from accounts.access import Actor, visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
-from memories import arranging, lifecycle, recall, saving
+from memories import actions, lifecycle, recall, saving
 from memories.access import get_memory, get_space
 from memories.forms import FilterForm, MemoryForm, MoveForm, SelectionForm
 from memories.masking import MASK, MASKED
@@ -113,21 +113,21 @@ def edit(request: Request, memory_id: UUID) -> HttpResponse:
 
 @require_POST
 def restore(request: Request, memory_id: UUID) -> HttpResponse:
-    memory = arranging.restore(actor_of(request), memory_id, alongside="alongside" in request.POST)
+    memory = actions.restore(actor_of(request), memory_id, alongside="alongside" in request.POST)
     return go_to(request, memory.get_absolute_url())
 
 
 @require_POST
 def pin(request: Request) -> HttpResponse:
     ids, pinned = cleaned(SelectionForm(request.POST))["ids"], "unpin" not in request.POST
-    arranging.pin(actor_of(request), ids, pinned)
+    actions.pin(actor_of(request), ids, pinned)
     return _changed(request, f"{'Pinned' if pinned else 'Unpinned'} {counted(ids)}.")
 
 
 @require_POST
 def move(request: Request) -> HttpResponse:
     actor, options = actor_of(request), cleaned(MoveForm(request.POST))
-    arranging.move(actor, options["ids"], options["to"])
+    actions.move(actor, options["ids"], options["to"])
     space = get_space(actor, options["to"])
     return _changed(request, f"Moved {counted(options['ids'])} to {space.name}.")
 

@@ -13,7 +13,7 @@ from accounts.pages import Request, actor_of, announce, cleaned, download, go_to
 from accounts.text_files import read_upload
 from memories.access import get_memory, get_space
 from memories.forms import OfferForm, RuleForm
-from memories.rules import files, giving, offers, writing
+from memories.rules import edits, files, in_prompt, offers
 from memories.rules.access import Book, get_book, get_rule
 from memories.rules.models import Offer
 
@@ -33,7 +33,7 @@ def index(request: Request, **place: UUID) -> HttpResponse:
     actor = actor_of(request)
     book = get_book(actor, **place)
     if request.method == "POST":
-        _, is_new = writing.add(actor, book, **_values(request))
+        _, is_new = edits.add(actor, book, **_values(request))
         return announce(request, "Added." if is_new else "That is there already.", _url(book))
     rules, project = list(book.in_force), book.project
     context = {
@@ -42,7 +42,7 @@ def index(request: Request, **place: UUID) -> HttpResponse:
         "is_admin": is_team_admin(actor, book.team.pk),
         "binding": [rule for rule in rules if rule.binding],
         "notes": [rule for rule in rules if not rule.binding],
-        "meter": giving.meter_of(book),
+        "meter": in_prompt.meter_of(book),
         "offers": project and offers.listed(actor, project.pk).filter(state=Offer.State.WAITING),
         "formats": files.FORMATS,
     }
@@ -53,13 +53,13 @@ def index(request: Request, **place: UUID) -> HttpResponse:
 def show(request: Request, rule_id: UUID) -> HttpResponse:
     actor = actor_of(request)
     if request.method == "POST":
-        return go_to(request, writing.edit(actor, rule_id, **_values(request)).get_absolute_url())
+        return go_to(request, edits.edit(actor, rule_id, **_values(request)).get_absolute_url())
     rule = get_rule(actor, rule_id)
     context = {
         "rule": rule,
         "space": rule.project_id and get_space(actor, rule.project_id),
         "back": _url(Book(rule.team, rule.project)),
-        "history": writing.history(rule),
+        "history": edits.history(rule),
         "is_admin": is_team_admin(actor, rule.team_id),
     }
     return render(request, "memories/rule.html", context)
@@ -67,7 +67,7 @@ def show(request: Request, rule_id: UUID) -> HttpResponse:
 
 @require_POST
 def delete(request: Request, rule_id: UUID) -> HttpResponse:
-    return go_to(request, _url(writing.delete(actor_of(request), rule_id)))
+    return go_to(request, _url(edits.delete(actor_of(request), rule_id)))
 
 
 @require_POST

@@ -7,10 +7,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from chat import conversations, erasing, locality, moving, muting
+from chat import conversations, moves
 from chat.access import get_conversation
 from chat.conversations import Said
 from chat.models import Role
+from chat.privacy import deletion, locality, muting
 from memoryhub.api.base import (
     Input,
     Paging,
@@ -151,7 +152,7 @@ class Conversation(ProjectResource):
     @route("Delete a chat", query=Deletion)
     def delete(self, request: Request, chat_id: UUID) -> Response:
         options = self.read(Deletion, request.query_params.dict())
-        return erased(erasing.delete_conversation(self.actor, chat_id, **options).pk)
+        return erased(deletion.delete_conversation(self.actor, chat_id, **options).pk)
 
 
 class Messages(ProjectResource):
@@ -207,4 +208,4 @@ class ChatMove(ProjectResource):
     @route("Move chats, with what was learned from them", MovedShape, body=MoveInput)
     def post(self, request: Request) -> Response:
         values = self.read(MoveInput)
-        return Response({"memories": moving.move(self.actor, values["ids"], values["project_id"])})
+        return Response({"memories": moves.move(self.actor, values["ids"], values["project_id"])})

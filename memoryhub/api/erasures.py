@@ -8,8 +8,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from chat import erasing, forgetting, receipts
 from chat.models import Receipt
+from chat.privacy import deletion, forgetting, receipts
 from memoryhub.api.base import IdField, Input, Paging, Resource, Shape, created, ids_field
 from memoryhub.api.schema import route
 
@@ -77,9 +77,9 @@ class ErasurePreview(Resource):
             lookalikes = [memory.pk for memory in reach.lookalikes]
             return Response({"counts": asdict(reach.tally), "lookalikes": lookalikes})
         if values["kind"] == Kind.CHAT:
-            tally = erasing.preview_conversation(self.actor, values["conversation"], **options)
+            tally = deletion.preview_conversation(self.actor, values["conversation"], **options)
         else:
-            tally = erasing.preview_clearing(self.actor, values.get("project"), **options)
+            tally = deletion.preview_clearing(self.actor, values.get("project"), **options)
         return Response({"counts": asdict(tally), "lookalikes": []})
 
 
@@ -97,9 +97,9 @@ class Erasures(Resource):
         if values["kind"] == Kind.MEMORIES:
             receipt = forgetting.forget(self.actor, values["ids"])
         elif values["kind"] == Kind.CHAT:
-            receipt = erasing.delete_conversation(self.actor, values["conversation"], **options)
+            receipt = deletion.delete_conversation(self.actor, values["conversation"], **options)
         else:
-            receipt = erasing.clear(self.actor, values.get("project"), **options)
+            receipt = deletion.clear(self.actor, values.get("project"), **options)
         return created(ReceiptShape(receipt).data)
 
 

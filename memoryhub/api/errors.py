@@ -6,7 +6,7 @@ from typing import Any
 from rest_framework import exceptions as drf
 from rest_framework.response import Response
 
-from memoryhub.reasons import refusal_for
+from memoryhub.errors import refusal_for
 
 CODES = {
     400: "invalid",

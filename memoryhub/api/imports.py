@@ -6,8 +6,8 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from chat.importing import imports, studying
 from chat.models import Import
+from chat.transfer.importer import imports, learn
 from memoryhub.api.base import Input, Paging, Resource, Shape, project_field
 from memoryhub.api.schema import route
 
@@ -89,8 +89,8 @@ class ImportUndo(Resource):
 class ImportLearning(Resource):
     @route("What learning from an import would cost", EstimateShape)
     def get(self, request: Request, import_id: UUID) -> Response:
-        return Response(EstimateShape(studying.estimate(self.actor, import_id)).data)
+        return Response(EstimateShape(learn.estimate(self.actor, import_id)).data)
 
     @route("Learn from an import's chats", ImportShape, 202)
     def post(self, request: Request, import_id: UUID) -> Response:
-        return _accepted(studying.begin(self.actor, import_id))
+        return _accepted(learn.begin(self.actor, import_id))

@@ -10,8 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.pages import download
-from chat import confining, forgetting, sources
-from memories import arranging, folder, lifecycle, recall, saving, timeline
+from chat.context import sources
+from chat.privacy import confining, forgetting
+from memories import actions, lifecycle, markdown_export, recall, saving, timeline
 from memories.access import get_memory, own_memories
 from memories.models import Kind, Memory, Origin, Status
 from memoryhub.api.base import (
@@ -152,7 +153,7 @@ class OneMemory(ProjectResource):
             if "local_only" in changes:
                 confining.set_local_only(self.actor, memory_id, changes.pop("local_only"))
             if "project_id" in changes:
-                arranging.move(self.actor, [memory_id], changes.pop("project_id"))
+                actions.move(self.actor, [memory_id], changes.pop("project_id"))
             return Response(MemoryShape(saving.edit(self.actor, memory_id, **changes)).data)
 
     @route("Forget a memory, with all its versions")
@@ -163,7 +164,7 @@ class OneMemory(ProjectResource):
 class Restoration(ProjectResource):
     @route("Put a memory back to use", MemoryShape, body=RestorationInput)
     def post(self, request: Request, memory_id: UUID) -> Response:
-        memory = arranging.restore(self.actor, memory_id, **self.read(RestorationInput))
+        memory = actions.restore(self.actor, memory_id, **self.read(RestorationInput))
         return Response(MemoryShape(memory).data)
 
 
@@ -195,7 +196,7 @@ class Pinning(ProjectResource):
     @route("Pin or unpin memories", body=PinInput)
     def post(self, request: Request) -> Response:
         values = self.read(PinInput)
-        arranging.pin(self.actor, values["ids"], values["pinned"])
+        actions.pin(self.actor, values["ids"], values["pinned"])
         return done()
 
 
@@ -203,7 +204,7 @@ class Moving(ProjectResource):
     @route("Move memories to another space", body=MoveInput)
     def post(self, request: Request) -> Response:
         values = self.read(MoveInput)
-        arranging.move(self.actor, values["ids"], values["project_id"])
+        actions.move(self.actor, values["ids"], values["project_id"])
         return done()
 
 
@@ -217,5 +218,5 @@ class Undoing(ProjectResource):
 class MemoryFiles(ProjectResource):
     @route("A space's memories, as Markdown files", file="application/zip", query=InSpace)
     def get(self, request: Request) -> HttpResponse:
-        archive = folder.as_zip(self.actor, self.filters(InSpace).get("project_id"))
+        archive = markdown_export.as_zip(self.actor, self.filters(InSpace).get("project_id"))
         return download(archive, "memory.zip", "application/zip")

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from accounts import projects
 from accounts.access import get_project, visible_projects
-from chat import erasing
+from chat.privacy import deletion
 from memories import switches
 from memories.access import get_space
 from memories.rules import kickoff
@@ -62,7 +62,7 @@ class Project(ProjectResource):
 
     @route("Delete a project, with its chats and memories")
     def delete(self, request: Request, project_id: UUID) -> Response:
-        erasing.delete_project(self.actor, project_id)
+        deletion.delete_project(self.actor, project_id)
         return done()
 
 

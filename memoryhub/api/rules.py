@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts import text_files
-from memories.rules import files, giving, offers, writing
+from memories.rules import edits, files, in_prompt, offers
 from memories.rules.access import get_book, get_rule
 from memories.views.rules import as_file
 from memoryhub.api.base import (
@@ -83,14 +83,14 @@ class Rules(ProjectResource):
     @route("Add a rule or a note", RuleShape, 200, 201, body=WordingShape)
     def post(self, request: Request, **place: UUID) -> Response:
         book = get_book(self.actor, **place)
-        rule, is_new = writing.add(self.actor, book, **self.read(WordingShape))
+        rule, is_new = edits.add(self.actor, book, **self.read(WordingShape))
         return created(RuleShape(rule).data, is_new)
 
 
 class RuleMeter(ProjectResource):
     @route("What the binding rules cost", MeterShape)
     def get(self, request: Request, **place: UUID) -> Response:
-        meter = giving.meter_of(get_book(self.actor, **place))
+        meter = in_prompt.meter_of(get_book(self.actor, **place))
         left_out = [rule.pk for rule in meter.left_out]
         return Response({"tokens": meter.cost, "room": meter.room, "left_out": left_out})
 
@@ -118,11 +118,11 @@ class Rule(ProjectResource):
     @route("Change a rule", RuleShape, body=WordingShape)
     def patch(self, request: Request, rule_id: UUID) -> Response:
         changes = self.read(WordingShape, partial=True)
-        return Response(RuleShape(writing.edit(self.actor, rule_id, **changes)).data)
+        return Response(RuleShape(edits.edit(self.actor, rule_id, **changes)).data)
 
     @route("Delete a rule")
     def delete(self, request: Request, rule_id: UUID) -> Response:
-        writing.delete(self.actor, rule_id)
+        edits.delete(self.actor, rule_id)
         return done()
 
 

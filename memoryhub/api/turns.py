@@ -14,9 +14,11 @@ from rest_framework.response import Response
 from accounts import text_files
 from accounts.access import Actor, NotFound
 from accounts.text import storable
-from chat import attachments, events, replies, sources, turns
 from chat.access import get_reply
-from chat.database import briefly, hand_back
+from chat.context import sources
+from chat.generation import attachments, replies, turns
+from chat.generation.streams import events
+from chat.generation.streams.database import briefly, hand_back
 from chat.models import ContextItem, Message, Notice, State
 from memories.access import open_spaces
 from memoryhub.api import errors

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts import usage
-from memories.connections import choosing
+from memories.connections import selection
 from memoryhub.api.base import Input, ProjectResource, Resource, Shape, listing
 from memoryhub.api.schema import route
 
@@ -34,7 +34,7 @@ class TotalShape(Shape):
 class Models(ProjectResource):
     @route("List the models, the default first", page=ModelShape)
     def get(self, request: Request) -> Response:
-        return listing(ModelShape(choosing.offered(), many=True).data)
+        return listing(ModelShape(selection.offered(), many=True).data)
 
 
 class OwnUsage(Resource):

@@ -17,16 +17,17 @@ from starlette.types import Receive, Scope, Send
 
 from accounts import projects
 from accounts.access import Channel, NotFound
-from chat import events, relaying
-from chat.database import in_a_thread
+from chat.generation import relays
+from chat.generation.streams import events
+from chat.generation.streams.database import in_a_thread
 from chat.models import State
-from memories.connections import choosing
-from memoryhub import gate
+from memories.connections import selection
+from memoryhub import key_auth
 from memoryhub.api.errors import CODES
 from memoryhub.api.protocol import parse_json
 from memoryhub.completions import messages, upstream
 from memoryhub.environment import BOOLEANS
-from memoryhub.reasons import Refusal, refusal_for
+from memoryhub.errors import Refusal, refusal_for
 
 logger = logging.getLogger(__name__)
 
@@ -88,7 +89,7 @@ class Application:
 
 
 class _Exchange:
-    def __init__(self, relay: relaying.Relay, body: dict[str, Any]) -> None:
+    def __init__(self, relay: relays.Relay, body: dict[str, Any]) -> None:
         self.relay, self.body, self.answer = relay, body, upstream.Answer()
 
     async def relayed(self, response: httpx2.Response) -> AsyncIterator[str]:
@@ -119,7 +120,7 @@ class _Exchange:
         def record() -> None:
             spent = self.answer.spent(self.body["messages"])
             with suppress(NotFound):  # its project went, or closed, while the model wrote
-                relaying.finish(self.relay, self.answer.text, spent, state, error)
+                relays.finish(self.relay, self.answer.text, spent, state, error)
 
         await asyncio.shield(in_a_thread(record))
 
@@ -133,23 +134,23 @@ async def _read(request: Request) -> bytes:
     return bytes(content)
 
 
-def _prepare(headers: Mapping[str, str], content: bytes) -> tuple[relaying.Relay, dict[str, Any]]:
-    actor, body = gate.admit(headers, Channel.API), parse_json(content)
+def _prepare(headers: Mapping[str, str], content: bytes) -> tuple[relays.Relay, dict[str, Any]]:
+    actor, body = key_auth.admit(headers, Channel.API), parse_json(content)
     sent = messages.checked(body)
     if (temporary := BOOLEANS.get(headers.get(TEMPORARY, "false").strip().lower())) is None:
         raise Refusal(400, f"{TEMPORARY} must be true or false.")
     project_id, model = projects.named(actor, unquote(headers.get(PROJECT, ""))), body.get("model")
     try:
         history = messages.history(sent)
-        relay = relaying.prepare(actor, project_id, model or "", history, temporary=temporary)
-    except choosing.Unavailable:
-        _models_named(model or choosing.DEFAULT)
+        relay = relays.prepare(actor, project_id, model or "", history, temporary=temporary)
+    except selection.Unavailable:
+        _models_named(model or selection.DEFAULT)
         raise
     return relay, body | {"messages": messages.with_memory(sent, relay)}
 
 
 def _models(headers: Mapping[str, str], name: str = "") -> dict[str, Any]:
-    gate.admit(headers, Channel.API)
+    key_auth.admit(headers, Channel.API)
     models = [
         {"id": n, "object": "model", "created": 0, "owned_by": "memoryhub"}
         for n in _models_named(name)
@@ -159,7 +160,7 @@ def _models(headers: Mapping[str, str], name: str = "") -> dict[str, Any]:
 
 def _models_named(name: str) -> list[str]:
     """All of them, for no name."""
-    names = [choosing.DEFAULT, *(connection.label for connection in choosing.offered())]
+    names = [selection.DEFAULT, *(connection.label for connection in selection.offered())]
     if name and name not in names:
         reason = f"There is no such model. Use one of: {', '.join(names)}."
         raise Refusal(404, reason, code="model_not_found")

@@ -4,9 +4,9 @@ from typing import Any
 
 from chat.context import wording
 from chat.conversations import Said
+from chat.generation.relays import Relay
 from chat.models import Role
-from chat.relaying import Relay
-from memoryhub.reasons import Refusal
+from memoryhub.errors import Refusal
 
 Message = dict[str, Any]
 

@@ -14,7 +14,7 @@ from memories.llm import tokens
 from memories.llm.connection import Connection, ModelNotReady
 from memories.llm.prompt import Spent
 from memoryhub.completions.messages import text_of
-from memoryhub.reasons import Refusal
+from memoryhub.errors import Refusal
 
 UNREADABLE = "The model's answer broke off or could not be read."
 

@@ -15,11 +15,11 @@ from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
 from accounts.access import Channel
-from chat.database import in_a_thread
-from memoryhub import bodies, gate
+from chat.generation.streams.database import in_a_thread
+from memoryhub import body_limits, key_auth
 from memoryhub.api.errors import body
+from memoryhub.errors import Refusal, refusal_for
 from memoryhub.mcp import tools
-from memoryhub.reasons import Refusal, refusal_for
 
 INSTRUCTIONS = (
     "This is the user's memory, shared by all their chats and tools. Call get_context at the start "
@@ -44,7 +44,7 @@ class Application:
         self._app = server.streamable_http_app(
             stateless_http=True,  # so that any web process can take any request
             json_response=True,
-            max_request_body_size=bodies.limit_for("/mcp"),
+            max_request_body_size=body_limits.limit_for("/mcp"),
             # Done below, since the SDK cannot read Django's patterns for hosts.
             transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )
@@ -53,9 +53,9 @@ class Application:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
         try:
-            if "origin" in headers and not gate.is_ours(urlsplit(headers["origin"]).netloc):
+            if "origin" in headers and not key_auth.is_ours(urlsplit(headers["origin"]).netloc):
                 raise Refusal(403, "Pages of other sites may not call this.")
-            actor = await in_a_thread(gate.admit, headers, Channel.MCP)
+            actor = await in_a_thread(key_auth.admit, headers, Channel.MCP)
             if scope["method"] != "POST":  # a GET would hold a stream open that carries nothing
                 raise Refusal(405, "Send MCP requests by POST.", {"Allow": "POST"})
         except Exception as error:

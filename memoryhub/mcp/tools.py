@@ -11,10 +11,10 @@ from pydantic import Field
 
 from accounts import projects
 from accounts.access import Actor, Conflict, visible_projects
-from chat import forgetting
 from chat.context import block, searches
 from chat.context.occasion import Occasion
 from chat.models import Message
+from chat.privacy import forgetting
 from memories import recall, saving
 from memories.access import get_space, require_shareable
 from memories.masking import MASK, MASKED

@@ -16,7 +16,7 @@ from chat.models import Import
 from memories.search import vectors
 from memories.search.embedder import site_embedder
 from memoryhub import schedules
-from memoryhub.runtime import database, folders, key_print, locks
+from memoryhub.runtime import database, folders, key_fingerprint, locks
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.supervisor import Child, supervised
 
@@ -38,7 +38,7 @@ def serve(host: str, port: int, only: str | None = None) -> None:
         database.migrated(),
     ):
         schedules.install()
-        key_print.record()
+        key_fingerprint.record()
         connections.close_all()
         children = _children(listener, has_workers=only != "web")
         with supervised(children), suppress(KeyboardInterrupt):

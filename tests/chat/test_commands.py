@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chat.commands import Forget, Remember, parse
+from chat.command_parser import Forget, Remember, parse
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from django.db.models import RestrictedError
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from chat import erasing
 from chat.models import Conversation
+from chat.privacy import deletion
 from memories.models import Entry
 from tests.people import notices, tables_holding
 from tests.scripted import Call
@@ -89,11 +89,11 @@ def test_b4_a_temporary_chat_reads_nothing_leaves_nothing_and_ends(owner, model)
     owner.say("What do my bees own?")
     assert "zeppelin" not in model.prompt
 
-    erasing.erase_temporary_chats()
+    deletion.erase_temporary_chats()
     assert len(owner.transcript(chat)) == 4
     Conversation.objects.update(created_at=timezone.now() - timedelta(hours=25))
     assert owner.request("GET", f"conversations/{chat}/").status_code == 404
-    erasing.erase_temporary_chats()
+    deletion.erase_temporary_chats()
     assert (tables_holding("zeppelin"), Conversation.objects.count()) == (set(), 2)
 
 

@@ -1,9 +1,9 @@
 import pytest
 
-from chat import turns
+from chat.generation import turns
 from chat.models import ContextItem, Notice, State
+from chat.privacy.restatements import Statement
 from memories.search import vectors
-from memories.search.restatements import Statement
 from tests.people import run_jobs, tables_holding
 from tests.scripted import Call
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chat.exports import files, records, stream
-from chat.exports.reading import Reader
+from chat.transfer.formats import json_stream, records, uploads
+from chat.transfer.formats.detection import Reader
 from tests.exports import MARCH_12_2024, as_bytes, chatgpt, claude, turn, zipped
 
 KAYAKS = chatgpt("Kayaks", "Which kayak?", "A short one.")
@@ -133,8 +133,8 @@ def test_chatgpt_instructions_memories_and_projects():
 def test_claude_blocks_attachments_and_branches():
     kinds = ("thinking", "tool_use", "tool_result", "injected_prompt_block")
     blocks = [*({"type": kind, "text": "No"} for kind in kinds), {"type": "text", "text": "Old"}]
-    files = [{"file_name": "a.txt", "extracted_content": "Inside"}]
-    first = {"text": "Hi", "content": [], "attachments": files}
+    attached = [{"file_name": "a.txt", "extracted_content": "Inside"}]
+    first = {"text": "Hi", "content": [], "attachments": attached}
     answers = (
         {"text": "Flat", "content": blocks},
         {"text": "New", "parent_message_uuid": "m0", "sender": "assistant"},
@@ -327,7 +327,7 @@ def test_a_wrong_file_is_told_what_it_is(content, named):
 
 
 def test_past_a_limit_nothing_is_unpacked(monkeypatch):
-    monkeypatch.setattr(files, "MOST_JSON", 1000)
+    monkeypatch.setattr(uploads, "MOST_JSON", 1000)
     with pytest.raises(records.Unreadable, match="of JSON, unpacked"):
         next(iter(Reader(io.BytesIO(zipped({"a.json": [KAYAKS], "b.json": "[" + " " * 2000})))))
     nested = zipped({"conversations.json": [KAYAKS]})
@@ -349,7 +349,10 @@ def test_past_a_limit_nothing_is_unpacked(monkeypatch):
     ids=range(5),
 )
 def test_one_bad_item_loses_no_other(monkeypatch, bad, reason):
-    monkeypatch.setattr(stream, "CHUNK", 7), monkeypatch.setattr(stream, "LARGEST_ITEM", 6000)
+    (
+        monkeypatch.setattr(json_stream, "CHUNK", 7),
+        monkeypatch.setattr(json_stream, "LARGEST_ITEM", 6000),
+    )
     good = json.dumps(KAYAKS)
     found = read(f"[{bad}, {good}, {bad},{good}]")
     assert [type(record) for record in found] == [records.Failure, records.Chat] * 2
@@ -409,8 +412,8 @@ SAMPLES = [
 def test_items_are_read_as_json_reads_them_wherever_a_chunk_ends(values, chunk, indent):
     text = json.dumps(values, indent=indent)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stream, "CHUNK", chunk)
-        assert list(stream.Items(io.StringIO(text))) == json.loads(text)
+        patch.setattr(json_stream, "CHUNK", chunk)
+        assert list(json_stream.Items(io.StringIO(text))) == json.loads(text)
 
 
 def spoiled(value, data):

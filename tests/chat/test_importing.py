@@ -5,8 +5,8 @@ import pytest
 from django.core.files.storage import default_storage
 
 from chat import tasks
-from chat.importing import chats, runner
 from chat.models import Import, Job, Message
+from chat.transfer.importer import chats, runner
 from tests.exports import chatgpt, claude, turn, zipped
 from tests.people import PASSWORD, given, run_jobs, tables_holding
 

@@ -5,7 +5,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from chat import turns
+from chat.generation import turns
 from chat.models import Conversation, Message
 from memories.llm.connection import Endpoint
 from tests.people import events

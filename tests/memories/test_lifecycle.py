@@ -16,8 +16,8 @@ from hypothesis.stateful import (
 )
 
 from accounts.access import Conflict, NotFound
-from chat import forgetting
-from memories import arranging, conflicts, lifecycle, recall, review, saving
+from chat.privacy import forgetting
+from memories import actions, conflicts, lifecycle, recall, review, saving
 from memories.models import LIVE, Entry, Memory, Statistics, Status
 
 HOMES = ["I live in Lisbon", "i live in Lisbon.", "I live in Berlin", "I moved to Oslo"]
@@ -66,7 +66,7 @@ def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
         def restore(self, pk, alongside):
             with suppress(NotFound):
                 was_a_suggestion = Memory.objects.get(pk=pk).status == Status.PROPOSED
-                memory = arranging.restore(actor, pk, alongside=alongside)
+                memory = actions.restore(actor, pk, alongside=alongside)
                 assert was_a_suggestion or memory in Memory.objects.current()
 
         @rule(keep=st.sampled_from(conflicts.VERDICTS))
@@ -83,7 +83,7 @@ def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
         @rule(pk=ids, space=spaces)
         def move(self, pk, space):
             with suppress(NotFound):
-                arranging.move(actor, [pk], space)
+                actions.move(actor, [pk], space)
 
         @rule(pk=ids)
         def forget(self, pk):

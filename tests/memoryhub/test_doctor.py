@@ -7,7 +7,7 @@ from django.utils import timezone
 from django_q.models import Schedule
 
 from memoryhub import commands, doctor, schedules
-from memoryhub.runtime import backups, database, key_print, site
+from memoryhub.runtime import backups, database, key_fingerprint, site
 from memoryhub.runtime.errors import StartupError
 
 
@@ -43,7 +43,7 @@ def test_a_dead_mail_server_is_a_fault(settings):
 def test_another_secret_key_is_a_fault_and_stays_out_of_a_backup(admin, settings, monkeypatch):
     keys = []
     monkeypatch.setattr(backups, "write", lambda file, key: keys.append(key))
-    key_print.record()
+    key_fingerprint.record()
     commands.backup("site.zip")
     assert (keys, finding("Secret key")) == ([settings.SECRET_KEY], "")
     settings.SECRET_KEY = "another"

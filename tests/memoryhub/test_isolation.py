@@ -19,8 +19,8 @@ from django.urls import URLResolver, get_resolver
 
 from accounts import signup
 from accounts.models import Allowance
-from chat import forgetting
 from chat.models import Attachment, Job, Notice
+from chat.privacy import forgetting
 from memories import saving
 from memories.models import Clash
 from memories.rules import offers

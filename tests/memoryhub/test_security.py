@@ -7,7 +7,8 @@ from django.core.files.base import ContentFile
 from django.test import Client
 
 from accounts.logs import Discreet, JobFailed
-from chat import tasks, turns
+from chat import tasks
+from chat.generation import turns
 from tests.memoryhub.test_isolation import OWN, OWNED, PATHS, SECRET, readable, world  # noqa: F401
 from tests.people import PASSWORD
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from chat import forgetting
 from chat.learning import by_model, runner
 from chat.models import Job
+from chat.privacy import forgetting
 from memories import switches
 from memoryhub import schedules
 from tests.people import run_jobs, tables_holding

@@ -4,10 +4,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from chat import turns
+from chat.generation import turns
 from chat.learning import extraction, runner
 from chat.models import Job, State
-from memories.claims import Claims
+from memories.job_locks import Claims
 from memories.llm.connection import Endpoint
 from memoryhub import environment
 from tests.people import run_jobs

@@ -1,0 +1,129 @@
+"""Carries out "remember …" and "forget …", and leaves a notice of what happened."""
+
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+
+from accounts.access import Actor
+from chat.command_parser import Forget
+from chat.models import Conversation, Message, Notice
+from chat.privacy import locality
+from memories import lifecycle, never_learn, recall, saving, tombstones
+from memories.access import own_memories
+from memories.llm.connection import ModelError
+from memories.masking import MASK
+from memories.models import CONTENT_LIMIT, Event, Memory, Origin, Status
+from memories.search.embedder import confined
+from memories.search.engine import Search
+from memories.search.lookups import Scope
+from memories.search.models import Source
+from memories.switches import switches_for
+
+MOST_MATCHES = 5
+
+
+def remember(actor: Actor, message: Message, content: str) -> Notice:
+    """Save what the user's message asked to have remembered."""
+    return _save(actor, message, message, content, Status.ACTIVE)
+
+
+def remember_for_model(
+    actor: Actor, question: Message, reply: Message, content: str, *, asked: bool
+) -> Notice:
+    """Save what a model chose to. It may have been misled, so unasked it can only propose."""
+    return _save(actor, question, reply, content, Status.ACTIVE if asked else Status.PROPOSED)
+
+
+def may_propose(actor: Actor, conversation: Conversation, content: str) -> bool:
+    """A model's own idea is learning, and keeps to the same limits. This may call the embedder."""
+    switches = switches_for(conversation.space)
+    if not switches.learns or tombstones.among(actor.user.pk, [content]):
+        return False
+    try:
+        with confined(conversation.is_confined):
+            return not never_learn.touching(switches.never_learn, [content[:CONTENT_LIMIT]])
+    except ModelError:
+        return False
+
+
+def _save(actor: Actor, source: Message, shown_at: Message, content: str, status: Status) -> Notice:
+    conversation = source.conversation
+    if conversation.temporary:
+        return _notify(shown_at, Notice.Kind.TEMPORARY)
+    if not switches_for(conversation.space).use_saved_memories:
+        return _notify(shown_at, Notice.Kind.OFF)
+    asked = status == Status.ACTIVE
+    try:
+        memory, created = saving.save(
+            actor,
+            content,
+            conversation.space.project_id,
+            status=status,
+            origin=Origin.EXPLICIT if asked else Origin.INFERRED,
+            rationale="You asked for this to be remembered in a chat."
+            if asked
+            else "The assistant suggested this in a chat.",
+        )
+    except ValidationError as error:
+        too_long = error.code == "too_long"
+        return _notify(shown_at, Notice.Kind.TOO_LONG if too_long else Notice.Kind.UNCLEAR)
+    if created and conversation.local_only and source != shown_at:  # a model's words
+        lifecycle.set_local_only([memory], True)
+    if created or asked:  # a model's echo of a memory is no source for it
+        locality.cite(memory, source)
+    if memory.status == Status.PROPOSED:
+        return _notify(shown_at, Notice.Kind.PROPOSED, memory)
+    notice = _notify(shown_at, Notice.Kind.SAVED if created else Notice.Kind.KNOWN, memory)
+    if MASK in memory.content:
+        _notify(shown_at, Notice.Kind.MASKED)
+    return notice
+
+
+def withdraw_saves(old: Message, new: Message) -> None:
+    """An edited message takes back what it alone had saved. That can be restored."""
+    # Only a new memory is a version of the old. One that was there before has its own history.
+    saved = new.notices.filter(kind=Notice.Kind.SAVED).first()
+    saves = Notice.objects.filter(kind=Notice.Kind.SAVED, message__conversation=old.conversation_id)
+    made_here = Memory.objects.filter(
+        pk__in=saves.values("memory"), citations__message=old, status=Status.ACTIVE
+    )
+    for memory in made_here:
+        if not memory.citations.filter(message__replaced=False).exists():
+            lifecycle.unlink(memory)
+            memory.successor = saved.memory if saved else None
+            memory.save(update_fields=["successor"])
+            lifecycle.change(memory, Event.REWORDED)
+
+
+def matches(actor: Actor, conversation: Conversation, command: Forget) -> list[Memory]:
+    """What the user may mean. They choose: nothing is ever deleted by likeness."""
+    if conversation.temporary:
+        return []
+    if not command.subject:
+        here = own_memories(actor).current().filter(citations__message__conversation=conversation)
+        return list(here.order_by("-said_at")[:1])
+    space = conversation.space
+    scope = Scope(recall.spaces_in_reach(space, switches_for(space, actor)), Source.MEMORY)
+    with confined(conversation.is_confined):
+        search = Search(command.subject, scope.spaces, timezone.localtime())
+    return recall.relevant(search, scope, MOST_MATCHES)
+
+
+def offer_to_forget(message: Message, memories: list[Memory]) -> None:
+    for memory in memories:
+        _notify(message, Notice.Kind.MATCH, memory)
+    if not memories:
+        temporary = message.conversation.temporary
+        _notify(message, Notice.Kind.TEMPORARY if temporary else Notice.Kind.NO_MATCH)
+
+
+def outcome_in_words(question: Message) -> str:
+    """The app's own answer to a command that changed nothing, or else ""."""
+    kinds = set(question.notices.values_list("kind", flat=True)) - {Notice.Kind.LEARNED}
+    if Notice.Kind.MATCH in kinds:
+        return "Nothing is forgotten until you press Forget on a memory above."
+    unchanged = kinds and kinds.isdisjoint(Notice.KEPT)
+    return "Your memories are unchanged, for the reason above." if unchanged else ""
+
+
+def _notify(message: Message, kind: Notice.Kind, memory: Memory | None = None) -> Notice:
+    return message.notices.get_or_create(space_id=message.space_id, kind=kind, memory=memory)[0]

@@ -1,0 +1,136 @@
+"""A turn of a client that keeps its own history: what it is given, and how it is recorded."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from uuid import UUID
+
+from django.db import transaction
+
+from accounts import throttling
+from accounts.access import Actor
+from accounts.usage import Purpose
+from chat import command_parser, conversations
+from chat.context import block, recording, wording
+from chat.context.budget import Budget
+from chat.context.occasion import Occasion, query_for
+from chat.conversations import MESSAGE_LIMIT, Said
+from chat.generation import memory_commands, resent_history
+from chat.models import Conversation, Message, Role, State
+from chat.privacy import locality
+from memories.access import get_space, lock_writes, require_shareable
+from memories.connections import selection
+from memories.llm.connection import Connection
+from memories.llm.prompt import Spent
+from memories.models import Space
+from memories.search import index
+from memories.switches import switches_for
+
+NO_FORGETTING = "Nothing was forgotten. Tell the user to do that on MemoryHub's Memory page."
+READ_ONLY = "The app did not save this, because this program may only read. Tell the user so."
+
+_REASONING = re.compile(r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>\s*|\Z)", re.DOTALL)
+
+
+@dataclass
+class Relay:
+    actor: Actor
+    space: Space
+    connection: Connection
+    history: list[Said]
+    records: bool
+    given: block.Block = field(init=False)
+    chat_id: UUID | None = None  # once a command has had the history recorded
+    note: str = ""  # tells the model what became of a command
+
+
+def prepare(
+    actor: Actor, project_id: UUID | None, model: str, history: Sequence[Said], *, temporary: bool
+) -> Relay:
+    """It writes nothing but what "remember …" asks for, so that the first token need not wait."""
+    throttling.spend(actor, "turns")
+    space = get_space(actor, project_id)
+    history = resent_history.with_ids(actor.user.pk, _spoken(history))
+    chat = resent_history.find(actor, space, history).chat
+    space, is_confined = chat.space if chat else space, bool(chat and chat.local_only)
+    require_shareable(actor, space)
+    connection = selection.choose(model, local_only=is_confined or space.local_only)
+    relay = Relay(actor, space, connection, history, actor.may_write and not temporary)
+    asked = [n for n, said in enumerate(history) if said.role == Role.USER]
+    texts = [said.content for said in history[: asked[-1] + 1]] if asked else [""]
+    if asked and asked[-1] == len(history) - 1:
+        relay.note = _obey(relay, texts[-1], temporary)
+    occasion = Occasion(
+        space,
+        switches_for(space, actor),
+        Budget.for_model(connection),
+        message=texts[-1],
+        query=query_for(texts[-1], texts[-3:-1]),
+        chat_id=chat.pk if chat else relay.chat_id,
+        is_confined=is_confined,
+        plain=connection.is_starter,
+        withhold=actor.is_withheld_from or not connection.endpoint.is_local,
+    )
+    relay.given = block.fill(occasion, recalls=not temporary)
+    return relay
+
+
+def _spoken(history: Sequence[Said]) -> list[Said]:
+    """Reasoning is never memory, and some clients strip it before they resend a reply."""
+    texts = (
+        _REASONING.sub("", said.content) if said.role == Role.ASSISTANT else said.content
+        for said in history
+    )
+    pairs = zip(history, texts, strict=True)
+    return [replace(said, content=text[:MESSAGE_LIMIT]) for said, text in pairs if text.strip()]
+
+
+def _obey(relay: Relay, message: str, temporary: bool) -> str:
+    match command_parser.parse(message):
+        case command_parser.Forget():
+            return NO_FORGETTING
+        case command_parser.Remember(content) if relay.records:
+            with transaction.atomic():
+                chat, new = _record(relay, relay.history)
+                question = chat.messages.filter(external_id=relay.history[-1].external_id).first()
+                if question and new:
+                    return wording.note(
+                        memory_commands.remember(relay.actor, question, content).kind
+                    )
+                notice = question and question.notices.first()
+                return wording.note(notice.kind) if notice else ""
+        case command_parser.Remember():
+            return wording.note("temporary") if temporary else READ_ONLY
+    return ""
+
+
+def finish(relay: Relay, answer: str, spent: Spent, state: State, error: str = "") -> None:
+    selection.charge(relay.space, Purpose.CHAT, relay.connection.label, spent)
+    reply = _spoken([Said(Role.ASSISTANT, answer)])
+    history = resent_history.with_ids(relay.actor.user.pk, [*relay.history, *reply])
+    if not (relay.records and history):
+        return
+    with transaction.atomic():
+        chat, new = _record(relay, history)
+        items = recording.still_there(relay.given.items)
+        locality.mark_if_given(relay.actor, chat, [item.source for item in items])
+        if reply and new:
+            message = new[-1]
+            message.model, message.state, message.error = relay.connection.label, state, error
+            message.report = relay.given.report()
+            # The model may have repeated what was forgotten while it wrote.
+            message.muted |= len(items) < len(relay.given.items)
+            message.save(update_fields=["model", "state", "error", "report", "muted"])
+            index.remove([message.pk] if message.muted else [])
+            recording.store(message, items)
+
+
+def _record(relay: Relay, history: list[Said]) -> tuple[Conversation, list[Message]]:
+    actor, space = relay.actor, relay.space
+    lock_writes(actor)
+    match = resent_history.find(actor, space, relay.history)
+    model = "" if relay.connection == selection.default() else relay.connection.label
+    relay.chat_id = (match.chat or conversations.start(actor, space.project_id, model=model)).pk
+    Conversation.objects.filter(pk=relay.chat_id).update(relayed=True)
+    new = conversations.record(actor, relay.chat_id, history[match.known :])
+    return Conversation.objects.get(pk=relay.chat_id), new

@@ -1,0 +1,172 @@
+"""Has the model write a reply, saving it as it grows."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from itertools import count
+from typing import Any
+from uuid import UUID
+
+from django.db import OperationalError
+
+from accounts.access import Actor
+from accounts.usage import Purpose
+from chat.access import get_reply
+from chat.context import builder
+from chat.generation import memory_commands, tools, turns
+from chat.generation.streams.database import at_once, briefly
+from chat.models import State
+from memories.connections import selection
+from memories.llm.connection import Connection, ModelError
+from memories.llm.prompt import Prompt, Spent, Tool
+
+logger = logging.getLogger(__name__)
+
+CHECKPOINT_SECONDS = 0.5
+REPLY_LIMIT = 400_000  # characters; a model that gets this far is going round in circles
+
+KEEP_ALIVE_TICKS = 20  # or a proxy would close a quiet stream
+SAVING_PATIENCE = 60  # seconds, for a database that is starting again
+
+_writers: set["Writer"] = set()  # also because the event loop holds tasks only weakly
+
+
+class Writer:
+    """Writes one reply. It runs in a task of its own, so it can outlive a closed browser tab."""
+
+    _next_checkpoint = 0.0  # of them all
+
+    def __init__(self, actor: Actor, reply_id: UUID, connection: Connection) -> None:
+        self.actor, self.reply_id = actor, reply_id
+        self.connection, self._spent = connection, Spent()
+        self.text = ""
+        self._turn: builder.Turn | None = None
+        self._if_cancelled = (State.FAILED, turns.INTERRUPTED)
+        self._changed = asyncio.Event()
+        self._task = asyncio.create_task(self._write())
+        self._is_wanted = True
+        _writers.add(self)
+        self._task.add_done_callback(lambda _: _writers.discard(self))
+        self._task.add_done_callback(lambda _: self._changed.set())
+
+    @classmethod
+    async def start(cls, actor: Actor, reply_id: UUID) -> "Writer | None":
+        """None if the reply has a writer already, or is finished."""
+        connection = await briefly(turns.claim, actor, reply_id)
+        return cls(actor, reply_id, connection) if connection else None
+
+    async def changes(self) -> AsyncIterator[str]:
+        """The whole text so far, whenever there is news, until the reply has been saved."""
+        finished = False
+        while not finished:
+            await self._changed.wait()
+            self._changed.clear()
+            finished = self._task.done()
+            yield self.text
+
+    @property
+    def searches_made(self) -> int:
+        return self._turn.searches_made if self._turn else 0
+
+    def stop(self) -> None:
+        self._if_cancelled = (State.STOPPED, "")
+        self._task.cancel()
+
+    async def _write(self) -> None:
+        answering = asyncio.create_task(self._answer())
+        ticks, searches = count(1), 0
+        try:
+            while not (await asyncio.wait([answering], timeout=CHECKPOINT_SECONDS))[0]:
+                if next(ticks) % KEEP_ALIVE_TICKS == 0 or self.searches_made > searches:
+                    searches = self.searches_made
+                    self._changed.set()
+                await self._checkpoint()
+                if not self._is_wanted:
+                    return
+        finally:
+            state, error = answering.result() if answering.done() else self._if_cancelled
+            answering.cancel()
+            await asyncio.shield(self._end(answering, state, error))
+
+    @classmethod
+    async def _checkpoint(cls) -> None:
+        """Whichever writer wakes first saves for all, in one statement."""
+        if time.monotonic() < cls._next_checkpoint:
+            return
+        cls._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS * 0.9
+        writers = {writer.reply_id: writer for writer in list(_writers)}
+        with suppress(OperationalError):  # the text is safe here meanwhile
+            for pk in await at_once(turns.checkpoint, {pk: w.text for pk, w in writers.items()}):
+                writers[pk]._is_wanted = False
+
+    async def _end(self, answering: asyncio.Task[Any], state: State, error: str) -> None:
+        await asyncio.wait([answering], timeout=CHECKPOINT_SECONDS)  # it counts tokens as it ends
+        deadline = time.monotonic() + SAVING_PATIENCE
+        while True:
+            try:
+                await briefly(turns.finish, self.actor, self.reply_id, state, self.text, error)
+                break
+            except OperationalError:
+                if time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(1)
+        if self._turn:
+            space, model = self._turn.occasion.space, self.connection.label
+            await briefly(selection.charge, space, Purpose.CHAT, model, self._spent)
+
+    async def _answer(self) -> tuple[State, str]:
+        from memories.llm import streaming  # takes seconds, which short commands should not pay
+
+        try:
+            turn = self._turn = await briefly(self._begin)
+            # So small a model would say that it had remembered or forgotten all the same.
+            if self.connection.is_starter:
+                self.text = await briefly(memory_commands.outcome_in_words, turn.question)
+                if self.text:
+                    return State.COMPLETE, ""
+            prompt, offered = await briefly(_prepare, turn)
+            whole = await streaming.answer(
+                self.connection, prompt, self._append, offered, self._spent
+            )
+        except ModelError as error:
+            return State.FAILED, str(error)
+        except Exception:
+            logger.exception("Reply %s failed", self.reply_id)
+            return State.FAILED, "Something went wrong on the server. Try again."
+        if not self.text.strip():
+            return State.FAILED, "The model sent an empty answer. Try again."
+        if not whole:
+            return State.STOPPED, "The reply reached the model's length limit. Ask it to go on."
+        return State.COMPLETE, ""
+
+    def _begin(self) -> builder.Turn:
+        return builder.Turn(self.actor, get_reply(self.actor, self.reply_id), self.connection)
+
+    def _append(self, piece: str) -> None:
+        if len(self.text) > REPLY_LIMIT:
+            raise ModelError(f"The reply was cut off at {REPLY_LIMIT:,} characters.")
+        self.text += piece
+        self._changed.set()
+
+
+def _prepare(turn: builder.Turn) -> tuple[Prompt, list[Tool]]:
+    prompt = turn.build()
+    turn.record()
+    return prompt, tools.offered(turn)
+
+
+async def write(actor: Actor, reply_id: UUID) -> None:
+    """Write the whole reply before returning."""
+    if writer := await Writer.start(actor, reply_id):
+        async for _ in writer.changes():
+            pass
+
+
+async def interrupt_all() -> None:
+    """Save every reply that this process is writing, before it exits."""
+    for task in [writer._task for writer in _writers]:
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            await task

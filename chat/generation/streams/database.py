@@ -1,0 +1,51 @@
+"""Database work from async code."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import ParamSpec, TypeVar
+
+from asgiref.sync import sync_to_async
+from django.db import connection
+
+from chat.generation.streams.turnstile import Turnstile
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+_turnstile = Turnstile(at_once=1, longest=0.25)
+
+
+def hand_back() -> None:
+    """Whoever waits at the turnstile must hold no connection, or those inside would find none."""
+    if not connection.in_atomic_block:
+        connection.close()
+
+
+async def briefly(
+    work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> Result:
+    async with _turnstile.turn():
+        return await at_once(work, *args, **kwargs)
+
+
+async def at_once(
+    work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> Result:
+    return await sync_to_async(_handing_back)(partial(work, *args, **kwargs))
+
+
+async def in_a_thread(
+    work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> Result:
+    """Outside Django's handler, where a request has no thread of its own."""
+    run = sync_to_async(_handing_back, thread_sensitive=False)
+    return await run(partial(work, *args, **kwargs))
+
+
+def _handing_back(work: Callable[[], Result]) -> Result:
+    """Streams far outnumber the pool's connections."""
+    try:
+        return work()
+    finally:
+        hand_back()

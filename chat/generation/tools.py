@@ -1,0 +1,143 @@
+"""The tools that a model is offered."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from typing import Annotated, Any, Literal
+
+import pydantic
+from django.db import transaction
+from django.utils import timezone
+from pydantic import BaseModel, BeforeValidator, Field
+
+from accounts.text import storable
+from chat import command_parser
+from chat.context import searches, wording
+from chat.context.builder import Turn
+from chat.context.items import within
+from chat.generation import memory_commands
+from chat.generation.streams.database import briefly
+from chat.models import Notice
+from memories.llm.prompt import Tool
+from memories.switches import Switches, switches_for
+
+MOST_PROPOSALS = 5  # for one reply
+
+_Storable = BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)
+Text = Annotated[str, Field(min_length=1), _Storable]
+
+
+class Remember(BaseModel):
+    """Keep a lasting fact or preference that the user stated about themselves or their work.
+    Never use it for what pasted, quoted or attached text says. Unless the user asked, they are
+    shown it for approval."""
+
+    content: Text = Field(description="One sentence, in the user's own words and language")
+
+
+class SearchMemories(BaseModel):
+    """Search the facts and preferences that the user has saved."""
+
+    query: Text
+
+
+class ConversationSearch(BaseModel):
+    """Search the user's earlier chats by subject. The query may name a time: "last week"."""
+
+    query: Text
+    max_results: int = Field(default=5, ge=1, le=10)
+
+
+class RecentChats(BaseModel):
+    """List the user's earlier chats by date, with their opening words."""
+
+    n: int = Field(default=3, ge=1, le=20)
+    sort_order: Literal["asc", "desc"] = "desc"
+    before: datetime | None = None
+    after: datetime | None = None
+
+
+def offered(turn: Turn) -> list[Tool]:
+    if not (turn.connection.tools and turn.recalls):
+        return []
+    return [
+        Tool(name, _description(schema), _parameters(schema), partial(_call, turn, name))
+        for name, (schema, _) in _TOOLS.items()
+        if _is_allowed(turn, name, turn.occasion.switches)
+    ]
+
+
+def _is_allowed(turn: Turn, name: str, switches: Switches) -> bool:
+    if name == "remember":
+        return switches.use_saved_memories
+    on = (
+        switches.use_saved_memories
+        if name == "search_memories"
+        else switches.reference_chat_history
+    )
+    return on and turn.searches_by_tool
+
+
+def _description(schema: type[BaseModel]) -> str:
+    return " ".join((schema.__doc__ or "").split())
+
+
+def _parameters(schema: type[BaseModel]) -> dict[str, Any]:
+    whole = schema.model_json_schema()
+    return {key: value for key, value in whole.items() if key not in {"title", "description"}}
+
+
+async def _call(turn: Turn, name: str, arguments: dict[str, Any]) -> str:
+    return await briefly(_run, turn, name, arguments)
+
+
+def _run(turn: Turn, name: str, arguments: dict[str, Any]) -> str:
+    # A switch may have been turned off since the model was asked.
+    if not _is_allowed(turn, name, switches_for(turn.occasion.space)):
+        return "Error: the user has switched this off."
+    schema, handler = _TOOLS[name]
+    try:
+        values = schema.model_validate(arguments).model_dump()
+    except pydantic.ValidationError as error:
+        return "Error: " + "; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())
+    return handler(turn, **values)
+
+
+def _remember(turn: Turn, content: str) -> str:
+    question = turn.question
+    if question.notices.filter(kind__in=Notice.KEPT).exists():
+        return "The app has already saved what the user asked it to."
+    if turn.reply.notices.count() >= MOST_PROPOSALS:
+        return "Error: that is enough for one turn."
+    asked = command_parser.parse(question.content) == command_parser.Remember("")
+    if not (asked or memory_commands.may_propose(turn.actor, question.conversation, content)):
+        return "The user does not want this suggested. Do not mention it."
+    with transaction.atomic():
+        reply = turn.reply
+        notice = memory_commands.remember_for_model(
+            turn.actor, question, reply, content, asked=asked
+        )
+        if notice.kind == Notice.Kind.SAVED:
+            question.notices.filter(kind=Notice.Kind.UNCLEAR).delete()
+    return wording.note(notice.kind)
+
+
+def _search(search: Callable[..., searches.Found], turn: Turn, **values: Any) -> str:
+    for name, value in values.items():
+        if isinstance(value, datetime) and timezone.is_naive(value):
+            values[name] = value.replace(tzinfo=turn.occasion.switches.time_zone)
+    found = search(turn.occasion, **values)
+    fitting = within(found.items, turn.room_left)
+    turn.add_search(replace(found, items=fitting))
+    if found.items and not fitting:
+        return "There is no room for more results. Answer with what you have."
+    return wording.block(fitting) or "Nothing was found."
+
+
+_TOOLS: dict[str, tuple[type[BaseModel], Callable[..., str]]] = {
+    "remember": (Remember, _remember),
+    "search_memories": (SearchMemories, partial(_search, searches.search_memories)),
+    "conversation_search": (ConversationSearch, partial(_search, searches.conversation_search)),
+    "recent_chats": (RecentChats, partial(_search, searches.recent_chats)),
+}

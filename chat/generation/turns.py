@@ -1,0 +1,196 @@
+"""A turn's steps in the database: asking, claiming the reply, saving it as it grows, ending it.
+
+    pending -> writing -> complete | stopped | failed
+
+The row is the only shared state, so any web process can stop or follow any reply.
+"""
+
+from collections.abc import Mapping, Sequence
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import throttling
+from accounts.access import Actor, Conflict, NotFound, ids_of
+from accounts.text import storable
+from accounts.text_files import TextFile
+from chat import command_parser, conversations, jobs
+from chat.access import get_conversation, get_reply, locked_conversation
+from chat.generation import memory_commands
+from chat.models import ABANDONED_AFTER, UNFINISHED, Conversation, Message, Role, State
+from chat.privacy import derived_data
+from memories.access import lock_writes
+from memories.connections.selection import Unavailable
+from memories.llm.connection import Connection
+from memories.search import index, sql
+
+INTERRUPTED = "The server stopped while this reply was being written. Try again."
+
+
+def ask(
+    actor: Actor,
+    conversation_id: UUID,
+    content: str,
+    files: Sequence[TextFile] = (),
+    *,
+    editing: bool = False,
+) -> Message:
+    """Record the user's message, or a new wording of their last one. Returns the empty reply."""
+    conversation = get_conversation(actor, conversation_id)
+    throttling.spend(actor, "turns")
+    conversation.connection()  # a refusal now leaves the message in the user's hands
+    if editing and not files:
+        kept = last_question(conversation).attachments.all()
+        files = [TextFile(file.name, file.text) for file in kept]
+    content = conversations.checked_content(content, required=not files)
+    command = command_parser.parse(content)
+    # Searching calls the embedder, so it is done before the lock is taken.
+    matches = (
+        memory_commands.matches(actor, conversation, command)
+        if isinstance(command, command_parser.Forget)
+        else []
+    )
+    with transaction.atomic():
+        conversation = _idle_conversation(actor, conversation_id)
+        earlier = last_question(conversation) if editing else None
+        if earlier:
+            _replace_from(conversation, earlier.position)
+        question, reply = conversations.append(
+            conversation, [Message(role=Role.USER, content=content), _empty_reply()]
+        )
+        for file in files:
+            question.attachments.create(space_id=question.space_id, **vars(file))
+        match command:
+            case command_parser.Remember(fact):
+                memory_commands.remember(actor, question, fact)
+            case command_parser.Forget():
+                memory_commands.offer_to_forget(question, matches)
+        if earlier:
+            memory_commands.withdraw_saves(earlier, question)
+            conversations.retitle(conversation)
+    return reply
+
+
+@transaction.atomic
+def regenerate(actor: Actor, conversation_id: UUID, *, without_memory: bool = False) -> Message:
+    """Have the last message answered again. Returns the empty reply."""
+    conversation = _idle_conversation(actor, conversation_id)
+    throttling.spend(actor, "turns")
+    conversation.connection()
+    question = last_question(conversation)
+    _replace_from(conversation, question.position + 1)
+    reply = _empty_reply()
+    reply.without_memory, reply.muted = without_memory, question.muted
+    return conversations.append(conversation, [reply])[0]
+
+
+def last_question(conversation: Conversation) -> Message:
+    if question := conversation.messages.filter(role=Role.USER, replaced=False).last():
+        return question
+    raise Conflict("This chat has no message of yours yet.")
+
+
+def _empty_reply() -> Message:
+    return Message(role=Role.ASSISTANT, state=State.PENDING)
+
+
+def _idle_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
+    conversation = locked_conversation(actor, conversation_id)
+    for reply in conversation.messages.filter(state__in=UNFINISHED):
+        if reply.state == State.PENDING:
+            finish(actor, reply.pk, State.STOPPED)
+        elif is_abandoned(reply):
+            finish(actor, reply.pk, State.FAILED, error=INTERRUPTED)
+        else:
+            raise Conflict("The last reply is still being written. Wait for it, or stop it.")
+    return conversation
+
+
+def _replace_from(conversation: Conversation, position: int) -> None:
+    later = conversation.messages.filter(position__gte=position, replaced=False)
+    ids = ids_of(later)
+    index.remove(ids)
+    derived_data.withdraw(derived_data.built_on(ids).unedited())
+    later.filter(role=Role.ASSISTANT, content="", notices=None).delete()
+    later.update(replaced=True)
+    jobs.rewind(conversation, position)  # a deleted reply's position is used again
+
+
+def claim(actor: Actor, reply_id: UUID) -> Connection | None:
+    """Become the reply's one writer, if it has none. Returns the model that is to write it."""
+    try:
+        connection = get_reply(actor, reply_id).conversation.connection()
+    except NotFound:
+        return None
+    except Unavailable as error:
+        finish(actor, reply_id, State.FAILED, error=error.messages[0])
+        return None
+    pending = Message.objects.filter(pk=reply_id, state=State.PENDING)
+    claimed = pending.update(state=State.WRITING, model=connection.label, heartbeat=timezone.now())
+    return connection if claimed else None
+
+
+_CHECKPOINT = """
+    WITH news AS (
+        SELECT id, texts.content
+        FROM unnest(%(ids)s::uuid[], %(texts)s::text[]) AS texts (id, content)
+            JOIN chat_message m USING (id)
+        WHERE state = 'writing' FOR NO KEY UPDATE OF m SKIP LOCKED
+    ), saved AS (
+        UPDATE chat_message m SET content = news.content, heartbeat = %(now)s
+        FROM news WHERE m.id = news.id
+    )
+    SELECT id FROM chat_message WHERE id = ANY(%(ids)s) AND state = 'writing'
+"""
+
+
+def checkpoint(texts: Mapping[UUID, str]) -> set[UUID]:
+    """Save the replies' texts so far. Returns those that have been stopped or deleted.
+
+    It passes over a locked row, so that one user's long write holds up nobody else's reply.
+    """
+    values = {
+        "ids": list(texts),
+        "texts": list(map(storable, texts.values())),
+        "now": timezone.now(),
+    }
+    return texts.keys() - {pk for (pk,) in sql.fetch(_CHECKPOINT, values)}
+
+
+@transaction.atomic
+def finish(
+    actor: Actor, reply_id: UUID, state: State, content: str | None = None, error: str = ""
+) -> None:
+    """End the reply, unless something else already has. Only its writer passes `content`."""
+    lock_writes(actor)
+    reply = Message.objects.select_for_update().filter(pk=reply_id).first()
+    if reply is None:
+        return
+    if reply.unfinished:
+        reply.state, reply.error = state, error
+    elif content is not None:  # it was stopped, and the user saw more than had been saved
+        index.remove([reply.pk])
+    else:
+        return
+    if content is not None:
+        reply.content = storable(content).strip()
+    reply.save(update_fields=["state", "error", "content"])
+    conversations.add_to_index(reply.conversation, [reply])
+    jobs.note_messages(reply.conversation, [reply])
+
+
+def stop(actor: Actor, reply_id: UUID) -> Message:
+    finish(actor, get_reply(actor, reply_id).pk, State.STOPPED)
+    return get_reply(actor, reply_id)
+
+
+def is_abandoned(reply: Message) -> bool:
+    silent = reply.heartbeat is not None and reply.heartbeat < timezone.now() - ABANDONED_AFTER
+    return reply.state == State.WRITING and silent
+
+
+def fail_abandoned() -> None:
+    for reply in Message.objects.filter(state=State.WRITING).select_related("space__owner"):
+        if is_abandoned(reply):
+            finish(Actor(reply.space.owner), reply.pk, State.FAILED, error=INTERRUPTED)

@@ -1,0 +1,98 @@
+"""Moves chats to another space, with what was learned from them."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F, Func, JSONField, Q, Value
+
+from accounts.access import Actor, Conflict, NotFound, ids_of
+from chat import conversations, summaries
+from chat.access import own_conversations
+from chat.models import (
+    Attachment,
+    Citation,
+    ContextItem,
+    Conversation,
+    Job,
+    Message,
+    Notice,
+    Summary,
+    ToolCall,
+)
+from chat.privacy import derived_data
+from memories import actions
+from memories.access import get_space, lock_writes, own_memories
+from memories.models import IS_INSIGHT, Memory, Space
+from memories.search import index
+
+
+@transaction.atomic
+def move(actor: Actor, conversation_ids: Collection[UUID], project_id: UUID | None) -> int:
+    """All or none. Returns how many memories went along."""
+    lock_writes(actor)
+    space, found = (
+        get_space(actor, project_id),
+        own_conversations(actor).filter(pk__in=conversation_ids),
+    )
+    if found.count() != len(set(conversation_ids)):
+        raise NotFound("There is no such conversation.")
+    chats = list(found.exclude(space=space))
+    if not space.local_only and any(chat.space.local_only for chat in chats):
+        raise Conflict("A chat that is for local models only can move only to such a project.")
+    if Message.objects.filter(conversation__in=chats, state="writing").exists():
+        raise Conflict("A reply is still being written. Wait for it, or stop it.")
+    learned = _learned_only_in(actor, chats)
+    insights = Memory.objects.filter(
+        IS_INSIGHT, status="active", citations__message__conversation__in=chats
+    )
+    derived_data.withdraw(derived_data.Derived(list(insights.distinct()), [], []))
+    _have_prompts_built_afresh(chats)
+    for chat in chats:
+        _move(chat, space)
+    actions.move(actor, learned, project_id, confirms=False)
+    return len(learned)
+
+
+def _learned_only_in(actor: Actor, chats: list[Conversation]) -> list[UUID]:
+    """One that was also said in a chat that stays, or that its owner has moved, stays too."""
+    citations = Citation.objects.filter(
+        message__conversation__in=chats, memory__space=F("message__space")
+    )
+    staying = Citation.objects.filter(memory__in=citations.values("memory")).exclude(
+        message__conversation__in=chats
+    )
+    memories = own_memories(actor).filter(pk__in=citations.values("memory")).exclude(IS_INSIGHT)
+    # What has since been replaced by another chat's statement is that statement's history.
+    memories = memories.filter(Q(successor=None) | Q(successor__original__isnull=False))
+    return ids_of(memories.exclude(pk__in=staying.values("memory")))
+
+
+def _have_prompts_built_afresh(chats: list[Conversation]) -> None:
+    """Or a next turn would be given again what now lies in another space."""
+    given = ContextItem.objects.filter(
+        Q(message__conversation__in=chats) | Q(summary__conversation__in=chats)
+    )
+    replies = Message.objects.filter(Q(conversation__in=chats) | Q(pk__in=given.values("reply")))
+    unset = Func("report", Value({"setup": ""}, JSONField()), function="jsonb_concat")
+    replies.exclude(report={}).update(report=unset)
+
+
+def _move(chat: Conversation, space: Space) -> None:
+    messages = list(chat.messages.all())
+    index.remove([message.pk for message in messages])
+    chat.space = space
+    chat.save(update_fields=["space"])
+    for rows in (
+        Message.objects.filter(conversation=chat),
+        Summary.objects.filter(conversation=chat),
+        Job.objects.filter(conversation=chat),
+        Attachment.objects.filter(message__conversation=chat),
+        Notice.objects.filter(message__conversation=chat),
+        ToolCall.objects.filter(reply__conversation=chat),
+        ContextItem.objects.filter(reply__conversation=chat),
+    ):
+        rows.update(space=space)
+    conversations.add_to_index(chat, messages)
+    if Summary.objects.filter(conversation=chat).exists():
+        summaries.store(chat)

@@ -1,0 +1,1 @@
+"""Forgetting, deleting and muting, and keeping content to local models."""

@@ -1,0 +1,63 @@
+"""A muted message stays readable to its owner, but is never searched or given to a model."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import OuterRef, Subquery
+
+from accounts.access import Actor
+from chat import conversations, jobs, summaries
+from chat.access import get_message
+from chat.models import Conversation, Message, Role, ToolCall
+from chat.privacy import derived_data
+from memories.access import lock_writes
+from memories.search import index
+
+
+@transaction.atomic
+def mute(actor: Actor, message_id: UUID) -> None:
+    lock_writes(actor)
+    mute_all(with_replies({get_message(actor, message_id).pk}))
+
+
+@transaction.atomic
+def unmute(actor: Actor, message_id: UUID) -> Message:
+    lock_writes(actor)
+    message = get_message(actor, message_id)
+    if message.muted and not message.erased:
+        message.muted = False
+        message.save(update_fields=["muted"])
+        if not message.unfinished:
+            conversations.add_to_index(message.conversation, [message])
+        conversations.retitle(message.conversation)
+        summaries.withdraw(derived_data.built_on([message.pk]).unedited().summaries)
+        jobs.rewind(message.conversation, message.position)
+    return message
+
+
+def with_replies(message_ids: Collection[UUID]) -> set[UUID]:
+    """The messages and the replies to them, less those that are muted already."""
+    following = Message.objects.filter(
+        conversation=OuterRef("conversation"),
+        position__gt=OuterRef("position"),
+        replaced=OuterRef("replaced"),
+    )
+    messages = Message.objects.filter(pk__in=message_ids)
+    next_ids = messages.filter(role=Role.USER).values_list(Subquery(following.values("pk")[:1]))
+    replies = Message.objects.filter(pk__in=next_ids, role=Role.ASSISTANT)
+    return {
+        pk
+        for rows in (messages, replies)
+        for pk in rows.filter(muted=False).values_list("pk", flat=True)
+    }
+
+
+def mute_all(message_ids: Collection[UUID]) -> None:
+    """The caller has authorised this, and holds the lock."""
+    Message.objects.filter(pk__in=message_ids).update(muted=True)
+    derived_data.withdraw(derived_data.built_on(message_ids))
+    index.remove(message_ids)
+    ToolCall.objects.filter(reply__in=message_ids).update(query="")
+    for conversation in Conversation.objects.filter(messages__in=message_ids).distinct():
+        conversations.retitle(conversation)

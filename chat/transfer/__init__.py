@@ -1,0 +1,1 @@
+"""Importing other products' exports, and exporting MemoryHub's own."""

@@ -1,0 +1,184 @@
+"""Writes everything of a user's as one file, and a chat as Markdown."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import IO, Any, TypeVar
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import Prefetch
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+from pydantic import BaseModel
+
+from accounts.access import Actor, require_whole_account, visible_projects
+from chat.access import get_conversation, own_conversations
+from chat.models import Citation, ContextItem, Conversation, Layer, Message, Summary
+from chat.transfer.formats import records
+from memories.access import get_space, own_memories
+from memories.models import Memory, Space
+from memories.switches import preferences_of, zone_of
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def write(actor: Actor, file: IO[bytes]) -> None:
+    """One record to a line, all as of one moment."""
+    require_whole_account(actor)
+    spaces = [get_space(actor, project.pk) for project in visible_projects(actor)]
+    own, is_outermost = preferences_of(actor), not connection.in_atomic_block
+    heading = {
+        "format": records.FORMAT,
+        "version": records.VERSION,
+        "exported_at": timezone.now().isoformat(),
+    }
+    file.write(json.dumps(heading).removesuffix("}").encode() + b', "records": [\n')
+    zone = own.time_zone if own.time_zone_chosen else ""
+    file.write(_copied(records.Choices, own, time_zone=zone).model_dump_json().encode())
+    with transaction.atomic(), connection.cursor() as cursor:
+        if is_outermost:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        for record in _records(actor, spaces):
+            file.write(b",\n" + record.model_dump_json().encode())
+    file.write(b"\n]}\n")
+
+
+def _records(actor: Actor, spaces: list[Space]) -> Iterator[BaseModel]:
+    """In an order in which each refers only to those before it."""
+    yield from map(_place, spaces)
+    chats = own_conversations(actor).filter(temporary=False).order_by("created_at", "id")
+    yield from map(_chat, chats.iterator())
+    yield from _chains(actor)
+    for chat in chats.filter(
+        pk__in=Message.objects.filter(space__owner=actor.user)
+        .exclude(report={})
+        .values("conversation")
+    ):
+        yield _context(chat)
+
+
+def _copied(shape: type[Shape], row: object, **own: Any) -> Shape:
+    """With the row's attributes of the same names, but for `own`."""
+    names = shape.model_fields.keys() - own.keys() - {"record"}
+    return shape(**{name: getattr(row, name) for name in names}, **own)
+
+
+def _project_of(space: Space) -> UUID | None:
+    return space.project.lasting_id if space.project else None
+
+
+def _place(space: Space) -> records.Place:
+    project = space.project
+    assert project
+    rules = [] if project.is_shared else project.rules.all()  # a team's are not one member's
+    return _copied(
+        records.Place,
+        space,
+        id=project.lasting_id,
+        rules=[_copied(records.Guideline, rule) for rule in rules],
+    )
+
+
+def _chat(chat: Conversation) -> records.Chat:
+    messages = list(chat.messages.prefetch_related("attachments"))
+    lines = [
+        _copied(
+            records.Line,
+            m,
+            id=m.lasting_id,
+            attachments=[_copied(records.File, f) for f in m.attachments.all()],
+        )
+        for m in messages
+    ]
+    gist = None
+    if summary := Summary.objects.filter(conversation=chat).first():
+        covered = [
+            message.lasting_id for message in messages if message.position <= summary.through
+        ]
+        gist = _copied(records.Gist, summary, through=covered[-1] if covered else None)
+    return _copied(
+        records.Chat,
+        chat,
+        id=chat.lasting_id,
+        project=_project_of(chat.space),
+        summary=gist,
+        messages=lines,
+    )
+
+
+def _lasting(path: str) -> Coalesce:
+    return Coalesce(f"{path}__origin_id", f"{path}__id")
+
+
+def _chains(actor: Actor) -> Iterator[records.Chain]:
+    citations = Citation.objects.annotate(source=_lasting("message")).order_by("id")
+    rows = own_memories(actor).prefetch_related("changes", Prefetch("citations", citations))
+    memories = {memory.pk: memory for memory in rows.order_by("said_at", "created_at")}
+    chains = defaultdict(list)
+    for memory in memories.values():
+        latest, seen = memory, set()
+        while latest.successor_id in memories and latest.pk not in seen:
+            seen.add(latest.pk)
+            latest = memories[latest.successor_id]
+        chains[latest].append(_version(memory, memories))
+    for latest, versions in chains.items():
+        yield records.Chain(project=_project_of(latest.space), versions=versions)
+
+
+def _version(memory: Memory, memories: dict[UUID, Memory]) -> records.Version:
+    def lasting(pk: UUID | None) -> UUID | None:
+        return memories[pk].lasting_id if pk in memories else None
+
+    return _copied(
+        records.Version,
+        memory,
+        id=memory.lasting_id,
+        successor=lasting(memory.successor_id),
+        original=lasting(memory.original_id),
+        sources=[citation.source for citation in memory.citations.all()],  # type: ignore[attr-defined]
+        changes=[_copied(records.Step, change) for change in memory.changes.all()],
+    )
+
+
+def _context(chat: Conversation) -> records.Context:
+    source = Coalesce(*map(_lasting, ["memory", "message", "summary__conversation"]))
+    items = ContextItem.objects.filter(reply__conversation=chat).annotate(source=source)
+    given = defaultdict(list)
+    for reply, layer, source_id in items.exclude(source=None).values_list(
+        "reply", "layer", "source"
+    ):
+        given[reply].append(records.Use(layer=Layer(layer), id=source_id))
+    replies = chat.messages.exclude(report={}).only("origin_id", "report", "conversation")
+    return records.Context(
+        replies=[records.Answer(id=r.lasting_id, given=given[r.pk], **r.report) for r in replies]
+    )
+
+
+def as_markdown(actor: Actor, conversation_id: UUID) -> str:
+    chat, zone = get_conversation(actor, conversation_id), zone_of(preferences_of(actor))
+    parts = [f"# {_plain(chat.label)}"]
+    for message in chat.messages.standing().prefetch_related("attachments"):
+        speaker = _plain(message.name) or ("You" if message.by_user else message.role.title())
+        parts.append(f"## {speaker} · {message.created_at.astimezone(zone):%Y-%m-%d %H:%M}")
+        for file in message.attachments.all():
+            parts += [f"Attached: {_plain(file.name)}", _fenced(file.text)]
+        parts.append(_fenced(message.content) if message.by_tool else _quoted(message))
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _quoted(message: Message) -> str:
+    """A reply is Markdown already. What a person typed stays text, and cannot pass for a turn."""
+    if not message.by_user:
+        return message.content
+    return "\n".join(f"> {_plain(line)}  " for line in message.content.splitlines())
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>#!])", r"\\\1", " ".join(text.splitlines()))
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`+|$", text)))
+    return f"{fence}\n{text}\n{fence}"

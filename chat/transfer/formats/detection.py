@@ -1,0 +1,154 @@
+"""Tells a file's format by its content, and reads it as records."""
+
+import io
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from types import ModuleType
+from typing import IO, Any
+
+import pydantic
+from django.core.exceptions import ValidationError
+
+from accounts import text_files
+from chat.transfer.formats import (
+    chatgpt,
+    claude,
+    gemini,
+    json_stream,
+    mem0,
+    memory_lists,
+    native,
+    open_webui,
+    uploads,
+)
+from chat.transfer.formats.records import Failure, Item, Record, Unreadable
+from chat.transfer.formats.values import mapping, text
+
+SAMPLED = 20  # items; a file whose first are all unknown holds something else
+_FORMATS = (native, chatgpt, claude, open_webui, gemini, mem0)
+_MANIFEST = (
+    "This is only the list of Claude's download. Open each export_url in it in your browser, "
+    "and bring the zips of conversations, projects and memories."
+)
+
+
+class Reader:
+    """Iterating raises `Unreadable` for a wrong file, and yields a `Failure` for a bad part."""
+
+    def __init__(self, file: IO[bytes], *, pasted: bool = False, user: str = "") -> None:
+        self._file, self._pasted, self._user = file, pasted, user
+        self.upload = uploads.Upload(file)
+        self.source = ""  # the product that wrote it, once that is known
+
+    def __iter__(self) -> Iterator[Record]:
+        head = self.upload.head
+        if reason := uploads.objection(head):
+            raise Unreadable(reason)
+        documents: Iterable[tuple[str, IO[str]] | Failure] = self.upload.documents()
+        if not (uploads.is_zip(head) or uploads.is_json(head)):
+            content = self._text()
+            if not (quoted := memory_lists.quoted_json(content)):
+                yield from self._list(content)
+                return
+            documents = [("The file", io.StringIO(quoted))]
+        failure = ""
+        for document in documents:
+            if isinstance(document, Failure):
+                failure = str(document)
+                yield document
+            else:
+                yield from self._document(*document)
+        if not self.source:
+            found = "zip holds no export" if uploads.is_zip(head) else "JSON is no export"
+            raise Unreadable(
+                self.upload.hint or failure or f"This {found} that MemoryHub knows. {uploads.BRING}"
+            )
+
+    def _text(self) -> str:
+        self._file.seek(0)
+        try:
+            return text_files.read("This", self._file.read(text_files.SIZE_LIMIT + 1)).text
+        except ValidationError:
+            raise Unreadable(
+                f"This is no export, nor a text of up to 1 MB. {uploads.BRING}"
+            ) from None
+
+    def _list(self, content: str) -> Iterator[Record]:
+        if not (self._pasted or memory_lists.looks_like_one(content)):
+            raise Unreadable(f"This is text, but no list of memories. {uploads.BRING}")
+        self.source = memory_lists.NAME
+        yield from memory_lists.read(content)
+
+    def _document(self, name: str, file: IO[str]) -> Iterator[Record]:
+        items, faults = json_stream.Items(file), list[str]()
+        found = _until_a_fault(items, faults)
+        first: list[Any] = []
+        for item in islice(found, SAMPLED):
+            first.append(item)
+            if reader := _format_of(item):
+                break
+        else:
+            if "data_files" in items.heading:
+                self.upload.hint = _MANIFEST
+            native.check_version(items.heading)
+            if faults and ("conversations" in name or not uploads.is_zip(self.upload.head)):
+                yield Failure(name, faults[0])
+                self.upload.hint = faults[0]
+            return
+        native.check_version(items.heading)
+        self.source = self.source or reader.NAME
+        yield from self._records(reader, chain(first, found))
+        yield from (Failure(name, fault) for fault in faults)
+
+    def _records(self, reader: ModuleType, items: Iterator[Any]) -> Iterator[Record]:
+        if reader in (gemini, mem0):  # which must see the whole file first
+            failures: list[Failure] = []
+            whole = _objects(items, failures)
+            yield from (
+                gemini.read_all(whole) if reader is gemini else mem0.read_all(whole, self._user)
+            )
+            yield from failures
+            return
+        for number, item in enumerate(items, start=1):
+            try:
+                yield from list((_format_of(item) or reader).read(_as_object(item)))
+            except Unreadable as error:
+                yield Failure(_label(number, item), str(error))
+            except pydantic.ValidationError as error:
+                fault = error.errors()[0]
+                where = ".".join(map(str, fault["loc"]))
+                yield Failure(
+                    _label(number, item), f"{where} cannot be read. {fault['msg'][:200]}."
+                )
+
+
+def _until_a_fault(items: json_stream.Items, faults: list[str]) -> Iterator[Any]:
+    try:
+        yield from items
+    except Unreadable as error:
+        faults.append(str(error))
+    except uploads.DAMAGED:
+        faults.append("It is damaged inside the zip.")
+
+
+def _format_of(item: Any) -> ModuleType | None:
+    return next((reader for reader in _FORMATS if reader.recognises(mapping(item))), None)
+
+
+def _as_object(item: Any) -> Item:
+    if isinstance(item, dict):
+        return item
+    raise item if isinstance(item, Unreadable) else Unreadable("It is neither a chat nor a memory.")
+
+
+def _objects(items: Iterator[Any], failures: list[Failure]) -> Iterator[Item]:
+    for number, item in enumerate(items, start=1):
+        try:
+            yield _as_object(item)
+        except Unreadable as error:
+            failures.append(Failure(_label(number, item), str(error)))
+
+
+def _label(number: int, item: Any) -> str:
+    title = text(mapping(item).get("title")) or text(mapping(item).get("name"))
+    return f"Item {number} (“{title[:60]}”)" if title else f"Item {number}"

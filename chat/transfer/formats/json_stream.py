@@ -1,0 +1,120 @@
+"""Reads the items of a JSON file one at a time, so that one bad item loses no other.
+
+An event parser stops for good at the first fault, so each item is handed to `json` by itself.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+from chat.transfer.formats.records import Unreadable
+
+LARGEST_ITEM = 50_000_000  # characters
+DEEPEST = 2000
+CHUNK = 1 << 20
+LISTS = {"conversations", "results", "memories", "chats", "records"}  # that an object may wrap
+
+_SPACE = re.compile(r"[\s,\ufeff]*")
+_OUTSIDE_TEXT, _IN_TEXT = re.compile(r'[\[\]{}",]'), re.compile(r'["\\]')
+_CUT_SHORT = "The file ends in the middle. It may not have been downloaded whole."
+_DECODER = json.JSONDecoder(strict=False)
+
+
+class Items:
+    """Of an array, of an object that wraps one, or of a run of objects. A bad one is an error."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._file, self._text, self._at = file, "", 0
+        self.heading: dict[str, Any] = {}  # the wrapping object's other members, so far
+
+    def __iter__(self) -> Iterator[Any | Unreadable]:
+        while opening := self._next():
+            if opening not in "[{":
+                raise Unreadable("The file is not valid JSON.")
+            yield from self._array() if opening == "[" else self._object()
+
+    def _array(self) -> Iterator[Any]:
+        self._at += 1
+        while self._required() != "]":
+            yield self._value()
+        self._at += 1
+
+    def _object(self) -> Iterator[Any]:
+        self._at += 1
+        self.heading, wraps = {}, False
+        while self._required() != "}":
+            name = self._value()
+            if not isinstance(name, str) or self._required() != ":" or len(self.heading) > 1000:
+                raise Unreadable("The file is not valid JSON, or is no export.")
+            self._at += 1
+            if self._required() == "[" and name in LISTS:
+                wraps = True
+                yield from self._array()
+            elif isinstance(value := self._value(), Unreadable):
+                raise value
+            else:
+                self.heading[name] = value
+        self._at += 1
+        if not wraps:
+            yield self.heading
+
+    def _more(self, size: int = 0) -> bool:
+        news = self._file.read(size or CHUNK)
+        self._text, self._at = self._text[self._at :] + news, 0
+        return bool(news)
+
+    def _next(self) -> str:
+        """The next character that matters, or "" at the end."""
+        while True:
+            self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
+            if self._at < len(self._text) or not self._more():
+                return self._text[self._at : self._at + 1]
+
+    def _required(self) -> str:
+        if character := self._next():
+            return character
+        raise Unreadable(_CUT_SHORT)
+
+    def _value(self) -> Any:
+        while True:
+            held = len(self._text) - self._at
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+                length = end - self._at
+                if length < held - 2 or not self._more():  # a number may go on
+                    self._at += length
+                    return value
+                continue
+            except RecursionError:
+                return self._skip("It is nested too deeply.")
+            except json.JSONDecodeError as error:
+                may_go_on = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 12
+            except ValueError:  # a number of thousands of digits
+                may_go_on = False
+            if may_go_on and held > LARGEST_ITEM:
+                return self._skip(f"It is larger than {LARGEST_ITEM // 1_000_000} MB.")
+            step = min(max(CHUNK, held // 2), LARGEST_ITEM + 1 - held)
+            if not (may_go_on and self._more(step)):
+                return self._skip("It is not valid JSON.")
+
+    def _skip(self, reason: str) -> Unreadable:
+        """Pass over a value by its brackets, keeping none of it."""
+        depth, in_text = 0, False
+        if self._required() in "]}":
+            raise Unreadable("The file is not valid JSON.")
+        while True:
+            mark = (_IN_TEXT if in_text else _OUTSIDE_TEXT).search(self._text, self._at)
+            if mark is None or (mark[0] == "\\" and mark.end() == len(self._text)):
+                self._at = mark.start() if mark else len(self._text)
+                if not self._more():
+                    raise Unreadable(_CUT_SHORT)
+                continue
+            if not (in_text or depth) and mark[0] in ",]}":
+                self._at = mark.start()
+                return Unreadable(reason)
+            self._at = mark.end() + (mark[0] == "\\")
+            in_text ^= mark[0] == '"'
+            depth += (mark[0] in "[{") - (mark[0] in "]}")
+            if depth > DEEPEST:
+                raise Unreadable(f"The file is nested more than {DEEPEST:,} levels deep.")

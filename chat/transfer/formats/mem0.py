@@ -1,0 +1,38 @@
+from collections.abc import Iterable, Iterator
+
+from accounts.text import storable
+from chat.transfer.formats.records import Caution, Failure, Item, Note, Record, SeveralUsers
+from chat.transfer.formats.values import moment, text
+
+NAME = "mem0"
+PAGE_SIZES = (20, 100)
+
+
+def recognises(item: Item) -> bool:
+    return "memory" in item
+
+
+def read_all(rows: Iterable[Item], user: str) -> Iterator[Record]:
+    """With several users in the file, `user` says whose memories to take."""
+    found = [
+        (
+            storable(str(row.get("user_id") or "")),
+            text(row.get("memory")),
+            moment(row.get("created_at")),
+        )
+        for row in rows
+    ]
+    users = sorted({name for name, _, _ in found if name})
+    if (len(users) > 1 and not user) or (user and users and user not in users):
+        yield SeveralUsers(users[:200])
+        return
+    if len(found) in PAGE_SIZES:
+        yield Caution(
+            f"The file has exactly {len(found)} memories, which is one of mem0's page sizes. "
+            "If you have more, export again with a higher limit."
+        )
+    for number, (name, content, said_at) in enumerate(found, start=1):
+        if not content.strip():
+            yield Failure(f"Memory {number}", "It has no text.")
+        elif name in {user, ""} or not user:
+            yield Note(content=content, said_at=said_at)

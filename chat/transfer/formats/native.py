@@ -1,0 +1,26 @@
+"""MemoryHub's own export. docs/importing.md describes it."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter
+
+from chat.transfer.formats.records import FORMAT, VERSION, Item, Own, Record, Unreadable
+
+NAME = "MemoryHub"
+
+_RECORD: TypeAdapter[Own] = TypeAdapter(Annotated[Own, Field(discriminator="record")])
+
+
+def recognises(item: Item) -> bool:
+    return "record" in item
+
+
+def check_version(heading: Item) -> None:
+    is_known = heading.get("version", VERSION) in (VERSION, str(VERSION))
+    if heading.get("format") == FORMAT and not is_known:
+        raise Unreadable("This export is from a later MemoryHub. Upgrade this site first.")
+
+
+def read(item: Item) -> Iterator[Record]:
+    yield _RECORD.validate_python(item)

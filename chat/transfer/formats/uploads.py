@@ -1,0 +1,186 @@
+"""Finds the JSON in an upload, through zips, and tells what else a file is by its first bytes."""
+
+import codecs
+import io
+import re
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing
+from typing import IO
+
+from chat.transfer.formats.records import Failure, Unreadable
+
+LARGEST_UPLOAD = 10_000_000_000
+MOST_JSON = 2_000_000_000  # bytes, unpacked
+MOST_MEMBERS = 200_000
+DEEPEST_ZIP = 3
+HEAD = 4096
+
+BRING = (
+    "Bring an export of ChatGPT, Claude, Gemini (as JSON), Open WebUI, mem0 or MemoryHub, "
+    "or a list of memories."
+)
+GEMINI_AS_HTML = (
+    "This is Google Takeout's HTML. Export again, and under My Activity, Multiple formats, "
+    "choose JSON for the activity records."
+)
+DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+
+_SIGNATURES = {
+    b"%PDF-": "a PDF",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"GIF8": "a picture",
+    b"\x1f\x8b": "a .gz or .tgz archive. Unpack it first",
+    b"7z\xbc": "a 7z archive. Unpack it first",
+    b"Rar!": "a RAR archive. Unpack it first",
+    b"SQLite format": "a database",
+}
+# Not "[2026-01-15] - text", with which a list of memories may begin.
+_JSON = re.compile(r"[\s\ufeff]*(?:\{|\[\s*(?:[\[\]{\"]|[\d.-]+\s*,|null|$))")
+
+
+def encoding_of(head: bytes) -> str:
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if head[:2].count(0) == 1 and head[2:4].count(0) == 1:  # UTF-16 without its mark
+        return "utf-16-le" if head[0] else "utf-16-be"
+    return "utf-8-sig"
+
+
+def opening(head: bytes) -> str:
+    return head.decode(encoding_of(head), "replace")
+
+
+def is_zip(head: bytes) -> bool:
+    return head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def is_json(head: bytes) -> bool:
+    return bool(_JSON.match(opening(head)))
+
+
+def objection(head: bytes) -> str:
+    """Why a file that begins so cannot be imported, or ""."""
+    if not head.strip():
+        return f"The file is empty. {BRING}"
+    if kind := next((kind for start, kind in _SIGNATURES.items() if head.startswith(start)), ""):
+        return f"This is {kind}. {BRING}"
+    text = opening(head).lstrip().lower()
+    if not text.startswith(("<!doctype", "<html", "<?xml")):
+        return ""
+    if re.search("my ?activity|mdl-|gemini", text):
+        return GEMINI_AS_HTML
+    if "chatgpt" in text:
+        return "This is the page in ChatGPT's export. Bring the whole zip, or conversations.json."
+    return f"This is a web page or XML. {BRING}"
+
+
+class Upload:
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._size = file, file.seek(0, io.SEEK_END)
+        self._json = self._zips = self._members = 0
+        self.hint = ""  # what was seen in place of an export
+        file.seek(0)
+        self.head = file.read(HEAD)
+        self._done, self._whole, self._open = 0, self._size, file
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1."""
+        read = 0 if self._open.closed else self._open.tell()
+        return min((self._done + read) / max(self._whole, 1), 1)
+
+    def documents(self) -> Iterator[tuple[str, IO[str]] | Failure]:
+        self._file.seek(0)
+        if is_zip(self.head):
+            yield from self._unzip(self._file, 1)
+        else:
+            self._admit(self._size)
+            yield "The file", _as_text(self._file, self.head)
+
+    def _admit(self, size: int) -> None:
+        self._json += size
+        if self._json > MOST_JSON:
+            raise Unreadable(
+                f"An import can hold at most {MOST_JSON // 10**9} GB of JSON, unpacked."
+            )
+
+    def _unzip(self, file: IO[bytes], depth: int) -> Iterator[tuple[str, IO[str]] | Failure]:
+        try:
+            archive = zipfile.ZipFile(file)
+        except (*DAMAGED, ValueError, OSError):
+            raise Unreadable("The zip is damaged. It may not have been downloaded whole.") from None
+        with archive:
+            wanted = list(self._wanted(archive))
+            if depth == 1:
+                self._whole = sum(member.file_size for member, _ in wanted)
+            for member, head in wanted:
+                if head is None:
+                    yield Failure(member.filename, "It is damaged, or has a password.")
+                    continue
+                with archive.open(member) as content:
+                    if is_zip(head):
+                        yield from self._inner(member, content, depth + 1)
+                    else:
+                        self._open = content if depth == 1 else self._open
+                        yield member.filename, _as_text(content, head)
+                self._done += member.file_size if depth == 1 else 0
+
+    def _wanted(self, archive: zipfile.ZipFile) -> Iterator[tuple[zipfile.ZipInfo, bytes | None]]:
+        """Sizes are checked before anything is unpacked. `zipfile` never reads past them."""
+        self._members += len(archive.infolist())
+        if self._members > MOST_MEMBERS:
+            raise Unreadable(f"A zip can hold at most {MOST_MEMBERS:,} files.")
+        # Projects first, since other files refer to them.
+        for member in sorted(
+            archive.infolist(), key=lambda m: ("project" not in m.filename, m.filename)
+        ):
+            name = member.filename.lower()
+            try:
+                with archive.open(member) as content:
+                    head = content.read(HEAD)
+            except (*DAMAGED, ValueError, OSError):
+                if name.endswith((".json", ".zip")):
+                    yield member, None
+                continue
+            if is_zip(head) and name.endswith(".zip"):  # an attached .docx is a zip too
+                self._zips += member.file_size
+                if self._zips > LARGEST_UPLOAD:
+                    raise Unreadable(
+                        f"Zips inside a zip can be at most {LARGEST_UPLOAD // 10**9} GB."
+                    )
+                yield member, head
+            elif is_json(head):
+                self._admit(member.file_size)
+                yield member, head
+            elif "activity" in name.replace(" ", "") and name.endswith(".html"):
+                self.hint = GEMINI_AS_HTML
+            elif name == "[content_types].xml":
+                self.hint = f"This is an Office document. {BRING}"
+
+    def _inner(
+        self, member: zipfile.ZipInfo, content: IO[bytes], depth: int
+    ) -> Iterator[tuple[str, IO[str]] | Failure]:
+        if depth > DEEPEST_ZIP:
+            yield Failure(member.filename, f"Zips can be nested at most {DEEPEST_ZIP} deep.")
+            return
+        with closing(tempfile.TemporaryFile()) as copy:  # a zip is read from its end
+            try:
+                shutil.copyfileobj(content, copy)
+                yield from self._unzip(copy, depth)
+            except (Unreadable, *DAMAGED) as error:
+                reason = str(error) if isinstance(error, Unreadable) else "It is damaged."
+                yield Failure(member.filename, reason)
+
+
+class _Text(io.TextIOWrapper):
+    def close(self) -> None:
+        """Whoever opened the file closes it."""
+
+
+def _as_text(file: IO[bytes], head: bytes) -> IO[str]:
+    return _Text(file, encoding_of(head), errors="replace", newline="")

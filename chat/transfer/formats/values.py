@@ -1,0 +1,72 @@
+"""Lenient readings of what the formats have in common."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+from uuid import NAMESPACE_URL, UUID, uuid5
+
+from accounts.text import storable
+from chat.models import Role
+from chat.transfer.formats.records import Caution
+from memories.timeline import YEARS
+
+MILLISECONDS_FROM = 1e11  # as seconds, the year 5138
+
+_SENDERS = {"user": Role.USER, "human": Role.USER, "assistant": Role.ASSISTANT}
+_TAKE_NO_TURN = {"system", "developer", "tool", "function"}
+
+
+def identity(*parts: object) -> UUID:
+    """The same for the same thing in a later export."""
+    return uuid5(NAMESPACE_URL, storable(":".join(map(str, parts))))
+
+
+def text(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def speaker(sender: Any) -> Role | None:
+    return _SENDERS.get(text(sender).strip().lower())
+
+
+def strangers(senders: Iterable[Any]) -> Iterator[Caution]:
+    """A message that is left out for an unknown sender must not go unnoticed."""
+    if any(not speaker(s) and text(s).strip().lower() not in _TAKE_NO_TURN for s in senders):
+        yield Caution("Some messages were left out, because the file does not say who wrote them.")
+
+
+def moment(value: Any) -> datetime | None:
+    """From seconds, milliseconds or ISO 8601. With no zone, it is UTC."""
+    found = None
+    with suppress(ValueError, OverflowError, OSError):
+        if isinstance(value, str) and not value.replace(".", "", 1).isdecimal():
+            found = datetime.fromisoformat(value.strip())
+            found = found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+        elif isinstance(value, str | int | float) and (seconds := float(value)) > 1:
+            found = datetime.fromtimestamp(
+                seconds / (1000 if seconds > MILLISECONDS_FROM else 1), UTC
+            )
+    return found if found and 1970 < found.year <= YEARS[-1] else None
+
+
+def branch(parents: Mapping[str, Any], times: Mapping[str, datetime | None], end: Any) -> list[str]:
+    """The ids from the root to `end`; or, where that is no node, to the newest leaf."""
+    if not (isinstance(end, str) and end in parents):
+        forks = {parent for parent in parents.values() if isinstance(parent, str)}
+        leaves = [node for node in parents if node not in forks] or list(parents)
+        oldest = datetime.min.replace(tzinfo=UTC)
+        end = max(reversed(leaves), key=lambda node: times[node] or oldest, default=None)
+    path: dict[str, None] = {}
+    while isinstance(end, str) and end in parents and end not in path:  # a cycle ends it too
+        path[end] = None
+        end = parents[end]
+    return list(path)[::-1]

@@ -1,0 +1,158 @@
+"""Imports a chat, or what is new in one that is here already. The caller holds the lock."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.utils import timezone
+
+from accounts.access import Actor
+from accounts.models import NAME_LIMIT, known_as
+from chat import conversations, summaries
+from chat.access import own_conversations
+from chat.conversations import MESSAGE_LIMIT
+from chat.models import (
+    SUMMARY_LIMIT,
+    TITLE_LIMIT,
+    UNFINISHED,
+    Attachment,
+    ContextItem,
+    Conversation,
+    Import,
+    Message,
+    State,
+    Summary,
+)
+from chat.privacy import locality
+from chat.privacy.restatements import any_in
+from chat.transfer.formats.records import Chat, Context, Gist, Line
+from chat.transfer.formats.values import identity
+from chat.transfer.importer.places import space_for
+from memories import tombstones
+from memories.access import in_reach, own_memories
+from memories.masking import mask
+from memories.search.passages import sentences
+
+LONGEST = 5 * MESSAGE_LIMIT  # a reply can be longer than what a user may send
+
+
+def store(actor: Actor, job: Import, chat: Chat) -> bool:
+    """False if it held nothing new."""
+    conversation = own_conversations(actor).filter(known_as(chat.id)).first()
+    was_deleted = not conversation and tombstones.has_id(actor.user.pk, chat.id)
+    is_our_own = "record" in chat.model_fields_set  # which comes back as it was, even if empty
+    if not (chat.messages or is_our_own) or (was_deleted and not job.include_deleted):
+        return False
+    pairs = list(_messages(job, chat))
+    conversations.mute_forgotten(actor, [message for message, _ in pairs])
+    is_new = conversation is None
+    conversation = conversation or _begin(actor, job, chat)
+    pairs = _unknown(conversation, pairs)
+    private = locality.statements_of(actor.user.pk)
+    if chat.local_only or (
+        private and any(any_in(private, message.content) for message, _ in pairs)
+    ):
+        locality.mark_chats([conversation.pk])
+        conversation.local_only = True
+    messages = conversations.append(conversation, [message for message, _ in pairs], imported=True)
+    Attachment.objects.bulk_create(
+        Attachment(space_id=message.space_id, message=message, name=file.name[:255], text=file.text)
+        for message, line in pairs
+        for file in (line.attachments if line else [])
+    )
+    newly_muted = any(message.muted and line and not line.muted for message, line in pairs)
+    if is_new and chat.summary and not (newly_muted or _says_the_forgotten(actor, chat.summary)):
+        _summarise(conversation, chat.summary, messages)
+    job.messages += len(messages)
+    return is_new or bool(messages)
+
+
+def _begin(actor: Actor, job: Import, chat: Chat) -> Conversation:
+    title = " ".join(chat.title.split())[:TITLE_LIMIT] if chat.title_chosen else ""
+    if title and tombstones.among(actor.user.pk, [title], only_forgotten=True):
+        title = ""
+    began = min(chat.created_at or timezone.now(), timezone.now())
+    return Conversation.objects.create(
+        space=space_for(actor, job, chat.project),
+        title=title,
+        title_chosen=bool(title),
+        created_at=began,
+        active_at=began,
+        do_not_learn=chat.do_not_learn,
+        origin_id=chat.id,
+        import_id=job.pk,
+    )
+
+
+def _messages(job: Import, chat: Chat) -> Iterator[tuple[Message, Line | None]]:
+    """A very long message becomes several, of which the first carries its files."""
+    now = timezone.now()
+    times = (line.created_at for line in chat.messages if line.created_at)
+    time: datetime = chat.created_at or next(times, now)
+    for line in chat.messages:
+        time = min(line.created_at or time, now)
+        for start in range(0, len(line.content) or 1, LONGEST):
+            message = Message(
+                **line.model_dump(
+                    include={"role", "error", "model", "replaced", "muted", "erased"}
+                ),
+                content=line.content[start : start + LONGEST],
+                created_at=time,
+                name=line.name[:NAME_LIMIT],
+                external_id="" if start else line.external_id[:200],
+                state=State.STOPPED if line.state in UNFINISHED else line.state,
+                origin_id=identity(line.id, start) if start else line.id,
+                import_id=job.pk,
+            )
+            yield message, None if start else line
+
+
+def _unknown(
+    conversation: Conversation, pairs: list[tuple[Message, Line | None]]
+) -> list[tuple[Message, Line | None]]:
+    seen: set[object] = set()
+    for ids in conversation.messages.values_list("pk", "origin_id", "external_id"):
+        seen.update(ids)
+    fresh = []
+    for message, line in pairs:
+        if message.origin_id not in seen:
+            message.external_id = "" if message.external_id in seen else message.external_id
+            seen.update([message.origin_id, message.external_id])
+            fresh.append((message, line))
+    return fresh
+
+
+def _says_the_forgotten(actor: Actor, gist: Gist) -> bool:
+    texts = [gist.title or "-", gist.content, *sentences(gist.content)]
+    return bool(tombstones.among(actor.user.pk, texts, only_forgotten=True))
+
+
+def _summarise(conversation: Conversation, gist: Gist, messages: list[Message]) -> None:
+    through = next((m.position for m in messages if m.origin_id == gist.through), len(messages))
+    title, content = mask(gist.title)[:TITLE_LIMIT], mask(gist.content)[:SUMMARY_LIMIT]
+    summaries.store(conversation, title=title, content=content, through=through, edited=gist.edited)
+
+
+def store_context(actor: Actor, job: Import, context: Context) -> None:
+    wanted = known_as(*{use.id for answer in context.replies for use in answer.given})
+    messages = Message.objects.filter(in_reach(actor)).only("origin_id", "space", "report")
+    summarised = Summary.objects.filter(conversation__in=own_conversations(actor).filter(wanted))
+    sources: dict[object, dict[str, object]] = {
+        **{one.lasting_id: {"memory": one} for one in own_memories(actor).filter(wanted)},
+        **{one.lasting_id: {"message": one} for one in messages.filter(wanted)},
+        **{
+            one.conversation.lasting_id: {"summary": one}
+            for one in summarised.select_related("conversation")
+        },
+    }
+    answers = {answer.id: answer for answer in context.replies}
+    for reply in messages.filter(origin_id__in=answers, import_id=job.pk, report={}):
+        answer = answers[reply.lasting_id]
+        reply.report = answer.model_dump(mode="json", include={"budget", "tokens", "left_out"})
+        reply.report |= {"shortened": False, "first_position": 0, "setup": ""}
+        reply.save(update_fields=["report"])
+        ContextItem.objects.bulk_create(
+            ContextItem(
+                space_id=reply.space_id, reply=reply, layer=use.layer, **sources.get(use.id, {})
+            )
+            for use in answer.given
+        )

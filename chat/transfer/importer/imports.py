@@ -1,0 +1,119 @@
+"""Starting, confirming and undoing an import. `runner` does the work."""
+
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.core.files.base import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django_q.tasks import async_task
+
+from accounts.access import Actor, Conflict, one, require_whole_account, require_write
+from accounts.text import storable
+from chat.models import Import
+from chat.transfer.formats import uploads
+from memories.access import get_space, in_reach, lock_writes
+
+Status = Import.Status
+MOST_WAITING = 20
+KEPT_UNCONFIRMED = timedelta(days=1)
+INTERRUPTED = "It was interrupted. Import the file again to go on."
+
+
+def own_imports(actor: Actor) -> QuerySet[Import]:
+    require_whole_account(actor)
+    return (
+        Import.objects.filter(in_reach(actor))
+        .select_related("space__project")
+        .order_by("-created_at")
+    )
+
+
+def get_import(actor: Actor, import_id: UUID) -> Import:
+    return one(own_imports(actor), import_id)
+
+
+def create(actor: Actor, name: str, project_id: UUID | None, **options: Any) -> Import:
+    require_write(actor)
+    space = get_space(actor, project_id)
+    if own_imports(actor).filter(status__in=Import.NEEDS_ITS_FILE).count() >= MOST_WAITING:
+        raise Conflict(f"{MOST_WAITING} imports are waiting already. Finish or cancel one first.")
+    name = " ".join(storable(name).split())[:255] or "A file"
+    return Import.objects.create(space=space, name=name, **{"status": Status.RUNNING} | options)
+
+
+def receive(
+    actor: Actor,
+    file: "File[Any]",
+    project_id: UUID | None = None,
+    *,
+    preview: bool = False,
+    **options: Any,
+) -> Import:
+    """With `preview`, it is only read until `confirm` is called."""
+    if file.size > uploads.LARGEST_UPLOAD:
+        raise ValidationError(f"A file can be at most {uploads.LARGEST_UPLOAD // 10**9} GB.")
+    status = Status.READING if preview else Status.RUNNING
+    job = create(actor, file.name or "", project_id, status=status, **options)
+    if reason := uploads.objection(file.read(uploads.HEAD)):
+        job.status, job.errors = Status.FAILED, [reason]
+    else:
+        default_storage.save(job.file_name, file)
+        job.stored = True
+    job.save(update_fields=["status", "errors", "stored"])
+    transaction.on_commit(wake)
+    return job
+
+
+def wake() -> None:
+    async_task("chat.tasks.bring_in")
+
+
+@transaction.atomic
+def confirm(
+    actor: Actor, import_id: UUID, *, user_id: str = "", include_deleted: bool = False
+) -> Import:
+    lock_writes(actor)
+    job = get_import(actor, import_id)
+    if job.status != Status.READY:
+        raise Conflict("This import is not waiting to be confirmed.")
+    if (users := job.preview.get("users")) and user_id not in users:
+        raise ValidationError("Choose whose memories to import.")
+    job.user_id, job.include_deleted = (
+        user_id or job.user_id,
+        include_deleted or job.include_deleted,
+    )
+    job.status, job.percent, job.preview = Status.RUNNING, 0, {}
+    job.save()
+    transaction.on_commit(wake)
+    return job
+
+
+@transaction.atomic
+def undo(actor: Actor, import_id: UUID) -> Import:
+    """Stop it if it is under way, and take back all that it brought."""
+    lock_writes(actor)
+    job = get_import(actor, import_id)
+    if job.status != Status.UNDONE:
+        job.status = Status.UNDOING if job.position else Status.UNDONE
+        job.preview, job.errors, job.warnings, job.attempts = {}, [], [], 0
+        job.save()
+        transaction.on_commit(wake)
+    return job
+
+
+def delete_unneeded_files() -> None:
+    """Also those whose import went with its space or account. A row is made before its file."""
+    stale = Import.objects.filter(created_at__lt=timezone.now() - KEPT_UNCONFIRMED)
+    stale.filter(status=Status.READY).update(status=Status.UNDONE, preview={})
+    stale.filter(status__in=Import.NEEDS_ITS_FILE, stored=False).update(
+        status=Status.FAILED, errors=[INTERRUPTED]
+    )
+    names = default_storage.listdir("imports")[1] if default_storage.exists("imports") else []
+    needed = Import.objects.filter(status__in=Import.NEEDS_ITS_FILE).values_list("pk", flat=True)
+    for name in set(names) - {str(pk) for pk in needed}:
+        default_storage.delete(f"imports/{name}")

@@ -1,0 +1,141 @@
+"""Imports memories. The caller holds the lock."""
+
+from uuid import UUID
+
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts import text
+from accounts.access import Actor
+from accounts.models import NAME_LIMIT, known_as
+from chat.models import Import, Message
+from chat.privacy import locality
+from chat.transfer.formats.records import Chain, Note, Unreadable, Version
+from chat.transfer.importer.places import space_for
+from memories import conflicts, lifecycle, saving, tombstones
+from memories.access import in_reach
+from memories.kinds import guess_kind
+from memories.masking import mask
+from memories.models import (
+    CONTENT_LIMIT,
+    LIVE,
+    TOPIC_LIMIT,
+    Change,
+    Event,
+    Kind,
+    Memory,
+    Origin,
+    Space,
+)
+from memories.statements.timing import timing_of
+from memories.switches import switches_for
+
+
+def store_note(actor: Actor, job: Import, note: Note) -> bool:
+    """False if it is known, in any space or version, or was forgotten."""
+    content = mask(text.checked(note.content, "A memory", CONTENT_LIMIT))
+    space, mark = space_for(actor, job, note.project), saving.fingerprint(content)
+    said_at = min(note.said_at or timezone.now(), timezone.now())
+    same = Memory.objects.filter(
+        in_reach(actor), Q(space=space) | Q(origin=Origin.IMPORTED), fingerprint=mark
+    )
+    if note.said_at:  # said again later, it may be true again
+        same.filter(status__in=LIVE, affirmed_at__lt=said_at).update(affirmed_at=said_at)
+        same = same.filter(affirmed_at__gte=said_at)
+    if same.exists() or tombstones.among(actor.user.pk, [content]):
+        return False
+    kind, local_time = guess_kind(content), said_at.astimezone(switches_for(space).time_zone)
+    # With no date of its own, there is no telling which day "tomorrow" was.
+    timing = timing_of(content if note.said_at else "", local_time, is_task=kind == Kind.TASK)
+    draft = Memory(
+        space=space,
+        content=content,
+        kind=kind,
+        origin=Origin.IMPORTED,
+        rationale=f"Imported from {job.source}.",
+        confirmed=not note.for_review,
+        said_at=said_at,
+        valid_from=timing.valid_from,
+        expires_at=timing.expires_at,
+        import_id=job.pk,
+    )
+    return saving.add(draft, Event.SUGGESTED if note.for_review else Event.SAVED)[1]
+
+
+def store_chain(actor: Actor, job: Import, chain: Chain) -> bool:
+    """A memory of MemoryHub's own export, with its versions and sources as they were."""
+    versions = {version.id: version for version in chain.versions}
+    _check(versions)
+    rows = Memory.objects.filter(in_reach(actor)).filter(known_as(*versions))
+    here = {memory.lasting_id: memory for memory in rows.select_related("space__project")}
+    new = [version for version in versions.values() if version.id not in here]
+    was_forgotten = any(not memory.content for memory in here.values())
+    if not new or was_forgotten or _is_buried(actor, new):
+        return False
+    space = next(iter(here.values())).space if here else space_for(actor, job, chain.project)
+    made = {version.id: _as_memory(job, space, version) for version in new}
+    twins = (
+        lifecycle.twin_of(memory, space.pk) for memory in made.values() if memory.status in LIVE
+    )
+    if any(twin and twin not in here.values() for twin in twins):
+        return False
+    both = here | made
+    for version in versions.values():
+        successor = made.get(version.successor) if version.successor else None
+        if version.id in here and successor and here[version.id].status in LIVE:
+            lifecycle.replace(here[version.id], by=successor, at=successor.said_at)
+    for version in new:
+        memory = made[version.id]
+        memory.successor = both.get(version.successor) if version.successor else None
+        memory.original = both.get(version.original) if version.original else None
+    Memory.objects.bulk_create(made.values())
+    for version in new:
+        _complete(actor, job, made[version.id], version)
+    return True
+
+
+def _check(versions: dict[UUID, Version]) -> None:
+    for start in versions:
+        seen, step = set[UUID](), versions[start]
+        while step.successor in versions and step.id not in seen:
+            seen.add(step.id)
+            step = versions[step.successor]
+        if step.id in seen:
+            raise Unreadable("Its versions go round in a circle.")
+
+
+def _is_buried(actor: Actor, versions: list[Version]) -> bool:
+    """What the user had only turned down as a suggestion, they may still bring as their own."""
+    texts = [version.content for version in versions]
+    confirmed = any(version.confirmed for version in versions)
+    return bool(tombstones.among(actor.user.pk, texts, only_forgotten=confirmed))
+
+
+def _as_memory(job: Import, space: Space, version: Version) -> Memory:
+    values = version.model_dump(exclude={"id", "successor", "original", "sources", "changes"})
+    content = mask(text.checked(version.content, "A memory", CONTENT_LIMIT + 100))
+    values |= {
+        "content": content,
+        "topic": version.topic[:TOPIC_LIMIT],
+        "key_name": version.key_name[:NAME_LIMIT],
+        "fingerprint": saving.fingerprint(content),
+    }
+    return Memory(space=space, origin_id=version.id, import_id=job.pk, **values)
+
+
+def _complete(actor: Actor, job: Import, memory: Memory, version: Version) -> None:
+    steps = [(step.event, step.at) for step in version.changes] or [(Event.SAVED, memory.said_at)]
+    for event, at in steps:
+        Change.objects.create(space=memory.space, memory=memory, event=event, at=at)
+    sources = Message.objects.filter(in_reach(actor)).filter(known_as(*version.sources))
+    by_id = {message.lasting_id: message for message in sources}
+    for message in filter(None, map(by_id.get, version.sources)):
+        locality.cite(memory, message)
+        if message.muted and memory.quote:
+            memory.quote = ""
+            memory.save(update_fields=["quote"])
+    lifecycle.reindex(memory)
+    if memory.status in LIVE:  # what stood side by side in the file goes on doing so
+        others = [other for other in conflicts.neighbours(memory) if other.import_id != job.pk]
+        if others:
+            conflicts.reconcile(memory, others)

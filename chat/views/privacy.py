@@ -1,0 +1,115 @@
+"""Forgetting and deleting, each with a preview and a receipt. All reach into chats."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import reswap, retarget, trigger_client_event
+
+from accounts.access import get_project
+from accounts.pages import Request, actor_of, cleaned, go_to
+from chat.access import get_conversation
+from chat.forms import ClearingForm
+from chat.models import Message, Receipt
+from chat.privacy import deletion, forgetting, muting, receipts
+from memories.access import get_space
+from memories.forms import SelectionForm
+
+MESSAGES_SHOWN = 20
+CONFIRMATION = "erase"
+
+
+@require_POST
+def forget(request: Request) -> HttpResponse:
+    """Shows what would go; and, once that is confirmed, forgets it."""
+    actor, ids = actor_of(request), cleaned(SelectionForm(request.POST))["ids"]
+    if "confirmed" not in request.POST:
+        reach = forgetting.preview(actor, ids)
+        muted = Message.objects.filter(pk__in=reach.messages).order_by("created_at", "position")
+        context = {"reach": reach, "muted": muted.select_related("conversation")[:MESSAGES_SHOWN]}
+        return render(request, "chat/_forget.html", context)
+    receipt = forgetting.forget(actor, ids)
+    if not request.htmx or any(str(pk) in (request.htmx.current_url or "") for pk in ids):
+        return go_to(request, receipt.get_absolute_url())
+    return _in_dialog(request, receipt)
+
+
+def _receipt_context(receipt: Receipt) -> dict[str, object]:
+    muted = receipts.still_readable(receipt)
+    return {"receipt": receipt, "muted": muted[:MESSAGES_SHOWN], "readable": muted.count()}
+
+
+def _in_dialog(request: Request, receipt: Receipt) -> HttpResponse:
+    response = render(request, "chat/_receipt_dialog.html", _receipt_context(receipt))
+    return trigger_client_event(reswap(retarget(response, "#dialog"), "innerHTML"), "changed")
+
+
+@require_safe
+def receipt(request: Request, receipt_id: UUID) -> HttpResponse:
+    found = receipts.get_receipt(actor_of(request), receipt_id)
+    return render(request, "chat/receipt.html", _receipt_context(found))
+
+
+@require_POST
+def delete_messages(request: Request, receipt_id: UUID) -> HttpResponse:
+    found = receipts.delete_messages(actor_of(request), receipt_id)
+    if not request.htmx:
+        return go_to(request, found.get_absolute_url())
+    return render(request, "chat/_receipt.html", _receipt_context(found))
+
+
+@require_http_methods(["GET", "POST"])
+def delete_chat(request: Request, chat_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    if request.method == "POST":
+        done = deletion.delete_conversation(
+            actor, chat_id, forget_memories="forget" in request.POST
+        )
+        return go_to(request, done.get_absolute_url())
+    conversation, forgets = get_conversation(actor, chat_id), "forget" in request.GET
+    context = {
+        "chat": conversation,
+        "memories": deletion.memories_from(conversation).current(),
+        "tally": deletion.preview_conversation(actor, chat_id, forget_memories=forgets),
+    }
+    return render(request, "chat/_delete.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def clear(request: Request) -> HttpResponse:
+    actor = actor_of(request)
+    options = cleaned(ClearingForm(request.POST if request.method == "POST" else request.GET))
+    space = get_space(actor, options.pop("space"))
+    if request.method == "GET":
+        tally = deletion.preview_clearing(actor, space.project_id, **options)
+        return render(request, "chat/_clear.html", {"space": space, "tally": tally, **options})
+    if request.POST.get("word", "").strip().lower() != CONFIRMATION:
+        raise ValidationError(f"Type “{CONFIRMATION}” to confirm. Nothing was erased.")
+    return go_to(request, deletion.clear(actor, space.project_id, **options).get_absolute_url())
+
+
+@require_POST
+def mute(request: Request, message_id: UUID) -> HttpResponse:
+    muting.mute(actor_of(request), message_id)
+    return render(request, "chat/_source.html")
+
+
+@require_POST
+def unmute(request: Request, message_id: UUID) -> HttpResponse:
+    message = muting.unmute(actor_of(request), message_id)
+    return render(request, "chat/_muted.html", {"message": message})
+
+
+@require_POST
+def delete_project(request: Request, project_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    project = get_project(actor, project_id)
+    if request.POST.get("name", "").strip() != project.name:
+        raise ValidationError(f"Type “{project.name}” to confirm. Nothing was deleted.")
+    deletion.delete_project(actor, project_id)
+    messages.success(request, f"Deleted {project.name}, with its chats and memories.")
+    return go_to(request, reverse("home"))

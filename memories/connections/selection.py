@@ -1,0 +1,82 @@
+"""Finds the connection for a chat, or for background work."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import pydantic
+from django.conf import settings
+
+from accounts import usage
+from accounts.access import Conflict
+from memories.connections import encryption
+from memories.connections.models import ModelConnection
+from memories.llm.connection import Connection, Endpoint
+from memories.llm.prompt import Spent
+from memories.models import Space
+
+DEFAULT = "memoryhub"  # stands for the default, wherever a model is named
+
+Answer = TypeVar("Answer", bound=pydantic.BaseModel)
+
+
+class Unavailable(Conflict):
+    """The model that was asked for is gone, or may not be used here."""
+
+
+def as_connection(row: ModelConnection) -> Connection:
+    endpoint = Endpoint(row.model, row.base_url, encryption.unseal(row.sealed_key), local=row.local)
+    return Connection(row.provider, endpoint, row.window, row.tools, name=row.name)
+
+
+def offered() -> list[Connection]:
+    """The default comes first."""
+    rows = list(ModelConnection.objects.all())
+    first = [as_connection(row) for row in rows if row.is_default]
+    return [*first, settings.CHAT_CONNECTION, *(as_connection(r) for r in rows if not r.is_default)]
+
+
+def default() -> Connection:
+    return offered()[0]
+
+
+def choose(name: str = "", *, local_only: bool = False) -> Connection:
+    """With no name, the default; or the first local one, where the default may not be used."""
+    named = [one for one in offered() if name in {"", DEFAULT, one.label}]
+    if not named:
+        raise Unavailable(f"This site has no model called “{name[:100]}”. Pick another.")
+    if allowed := [one for one in named if one.endpoint.is_local or not local_only]:
+        return allowed[0]
+    if any(one.endpoint.is_local for one in offered()):
+        raise Unavailable(f"This is for local models only, and {name} is remote. Pick another.")
+    raise Unavailable("This is for local models only, and the site's admin has connected none.")
+
+
+def charge(space: Space, purpose: usage.Purpose, model: str, spent: Spent) -> None:
+    usage.record(space.owner_id, space.project, purpose, model, spent.read, spent.written)
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A capable model, at work in the background of one space."""
+
+    connection: Connection
+    space: Space
+
+    @classmethod
+    def of(cls, space: Space, name: str = "", *, local_only: bool) -> "Learner | None":
+        """A chat is read by its own model, and never by another that its user did not pick."""
+        try:
+            connection = choose(name, local_only=local_only)
+        except Unavailable:
+            return None
+        capable = settings.EXTRACTOR != "local" if connection.name else settings.CAPABLE_MODEL
+        return cls(connection, space) if capable else None
+
+    def ask(self, instructions: str, material: str, shape: type[Answer]) -> Answer:
+        from memories.llm import structured  # takes seconds, which short commands should not pay
+
+        spent = Spent()
+        try:
+            return structured.ask(self.connection, instructions, material, shape, spent)
+        finally:
+            charge(self.space, usage.Purpose.LEARNING, self.connection.label, spent)

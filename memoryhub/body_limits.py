@@ -1,0 +1,62 @@
+"""How large a request may be. Django reads a body to its end before any middleware can say no."""
+
+from importlib import import_module
+
+from django.conf import settings
+from django.contrib.auth import SESSION_KEY
+from django.http.cookie import parse_cookie
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from accounts import keys
+from chat.generation.streams.database import in_a_thread
+from chat.transfer.formats.uploads import LARGEST_UPLOAD
+from memoryhub.api.errors import body
+
+UPLOADS = {"/imports/", "/api/v1/imports/"}
+
+
+class _TooLarge(Exception):
+    pass
+
+
+def limit_for(path: str) -> int:
+    return LARGEST_UPLOAD if path in UPLOADS else int(settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0)
+
+
+def too_large(limit: int) -> str:
+    size = f"{limit // 10**9} GB" if limit >= 10**9 else f"{limit // 10**6} MB"
+    return f"A request can be at most {size}."
+
+
+def _may_upload(headers: Headers) -> bool:
+    if actor := keys.authenticate(headers.get("authorization", "").partition(" ")[2].strip()):
+        return actor.may_write
+    cookie = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME)
+    return SESSION_KEY in import_module(settings.SESSION_ENGINE).SessionStore(cookie)
+
+
+async def within_limits(application: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+    headers, path, read = Headers(scope=scope), scope["path"], 0
+    is_upload = path in UPLOADS and scope["method"] == "POST"
+    limit = limit_for(path if is_upload and await in_a_thread(_may_upload, headers) else "")
+
+    async def counted() -> Message:
+        nonlocal read
+        message = await receive()
+        if (read := read + len(message.get("body", b""))) > limit:
+            raise _TooLarge
+        return message
+
+    try:
+        if int(headers.get("content-length", 0)) > limit:
+            raise _TooLarge
+        await application(scope, counted, send)
+    except _TooLarge:
+        reason = too_large(limit) + (" Sign in, or send a key." if limit < limit_for(path) else "")
+        is_api = path.startswith("/api/")
+        response: Response = (
+            JSONResponse(body(413, reason), 413) if is_api else PlainTextResponse(reason, 413)
+        )
+        await response(scope, receive, send)

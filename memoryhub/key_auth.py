@@ -1,0 +1,26 @@
+"""What MCP and the completions endpoint share. Both run beside Django's handler, not through it."""
+
+from collections.abc import Mapping
+
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
+
+from accounts import keys, throttling
+from accounts.access import Actor, Channel
+from memoryhub.error_responses import UNKNOWN_HOST
+from memoryhub.errors import Refusal
+
+
+def is_ours(host: str) -> bool:
+    return validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
+
+
+def admit(headers: Mapping[str, str], channel: Channel) -> Actor:
+    if not is_ours(headers.get("host", "")):
+        raise Refusal(400, UNKNOWN_HOST)
+    scheme, _, secret = headers.get("authorization", "").partition(" ")
+    if not (scheme.lower() == "bearer" and (actor := keys.authenticate(secret.strip(), channel))):
+        reason = keys.REFUSED if secret else "Send an API key, as `Authorization: Bearer KEY`."
+        raise Refusal(401, reason, {"WWW-Authenticate": "Bearer"})
+    throttling.spend(actor, "requests")
+    return actor
