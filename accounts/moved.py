@@ -82,7 +82,22 @@ MOVED = {
 }
 
 # For a module, by today's path, these are the names that it once had and where each is now.
-RENAMED: dict[str, dict[str, str]] = {}
+RENAMED = {
+    "chat.context.builder": {"Turn": "chat.context.builder:PromptBuilder"},
+    "chat.context.items": {"inert": "memories.llm.escaping:escape"},
+    "chat.generation.turns": {"claim": "chat.generation.turns:start_writing"},
+    "memories.connections.encryption": {
+        "seal": "memories.connections.encryption:encrypt",
+        "unseal": "memories.connections.encryption:decrypt",
+    },
+    "memories.job_locks": {"Claims": "memories.job_locks:JobLocks"},
+    "memories.llm.prompt": {"Turn": "memories.llm.prompt:PromptMessage"},
+    "memories.recall": {"standing": "memories.recall:score_bonus"},
+    "memoryhub.schedules": {
+        "Job": "memoryhub.schedules:ScheduledTask",
+        "JOBS": "memoryhub.schedules:TASKS",
+    },
+}
 
 
 def install() -> None:

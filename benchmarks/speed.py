@@ -68,7 +68,9 @@ def context_against_search(actor: Actor, queries: list[str]) -> list[str]:
     return compare(
         "A turn's whole context, against one search",
         queries,
-        context=lambda q: builder.Turn(actor, get_reply(actor, replies[q]), CAPABLE_MODEL).build(),
+        context=lambda q: builder.PromptBuilder(
+            actor, get_reply(actor, replies[q]), CAPABLE_MODEL
+        ).build(),
         search=partial(history.search, actor),
     )
 

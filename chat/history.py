@@ -57,8 +57,8 @@ def search(
         **lookups.recallable(refs[Source.MESSAGE]),
         **lookups.summaries(refs[Source.SUMMARY]),
     }
-    standing = {pk: recall.standing(memory) for pk, memory in memories.items()}
-    found = [Result(items[h.ref], h.score + standing.get(h.ref, 0)) for h in hits if h.ref in items]
+    bonus = {pk: recall.score_bonus(memory) for pk, memory in memories.items()}
+    found = [Result(items[h.ref], h.score + bonus.get(h.ref, 0)) for h in hits if h.ref in items]
     return sorted(found, key=lambda result: -result.score)[:limit]
 
 

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import DEFAULT_DB_ALIAS, connections
 
 
-class Claims:
+class JobLocks:
     def __init__(self) -> None:
         # Not Django's own, which django-q2 closes whenever a task is queued.
         self._connection = connections.create_connection(DEFAULT_DB_ALIAS)

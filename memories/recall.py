@@ -21,7 +21,7 @@ from memories.search.models import Source
 from memories.switches import Switches
 
 CLOSEST_MATCHES = 30
-RUNNERS_UP = 5  # which their standing may lift into the results
+RUNNERS_UP = 5  # which their bonus may lift into the results
 HALF_LIFE = timedelta(days=180)
 
 # As `MemoryQuerySet.current`, for the reads that every turn makes.
@@ -47,10 +47,10 @@ def relevant(
     hits = search.run(scope, limit + RUNNERS_UP, only_related=only_related)
     scores = {hit.ref: hit.score for hit in hits}
     found = current_memories(list(scores)).values()
-    return sorted(found, key=lambda memory: -scores[memory.pk] - standing(memory))[:limit]
+    return sorted(found, key=lambda memory: -scores[memory.pk] - score_bonus(memory))[:limit]
 
 
-def standing(memory: Memory) -> float:
+def score_bonus(memory: Memory) -> float:
     """What age takes from a search's score, and repetition adds. Enough to break a near tie."""
     age = max(timezone.now() - memory.affirmed_at, timedelta())
     freshness = 1 if memory.pinned else math.pow(0.5, age / HALF_LIFE)

@@ -4,7 +4,7 @@ from contextlib import closing, suppress
 
 from accounts.logs import discreetly
 from memories import lifecycle
-from memories.job_locks import Claims
+from memories.job_locks import JobLocks
 from memories.llm.connection import ModelNotReady
 from memories.search import vectors
 
@@ -15,8 +15,8 @@ SLICE_SECONDS = 30  # then other jobs get a turn
 def embed() -> None:
     # One worker at a time, or two would embed the same entries. The schedule tries again.
     with (
-        closing(Claims()) as claims,
-        claims.on("vectors", wait=False) as is_ours,
+        closing(JobLocks()) as locks,
+        locks.on("vectors", wait=False) as is_ours,
         suppress(ModelNotReady),
     ):
         if is_ours and not vectors.embed_pending(SLICE_SECONDS):

@@ -66,8 +66,11 @@ def import_(email: str, file: Path, project: str | None, user_id: str) -> None:
 def run_jobs() -> None:
     with database.migrated(), site.embedder_at_hand():
         failures = schedules.run_all()
-    for job in schedules.JOBS:
-        print(f"{job.name}: {f'FAILED. {failures[job.name]}' if job.name in failures else 'done'}")
+    for task in schedules.TASKS:
+        if task.name in failures:
+            print(f"{task.name}: FAILED. {failures[task.name]}")
+        else:
+            print(f"{task.name}: done")
 
 
 def backup(file: Path) -> None:

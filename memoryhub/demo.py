@@ -11,7 +11,7 @@ from accounts import teams
 from accounts.access import Actor
 from chat import conversations
 from chat.access import get_reply, own_conversations
-from chat.context import builder
+from chat.context.builder import PromptBuilder
 from chat.conversations import Said
 from chat.generation import turns
 from chat.models import Message, State
@@ -90,8 +90,8 @@ def _learn(message: Message, event: Event) -> None:
 
 def _converse(actor: Actor, project_id: UUID | None, said: str, answer: str) -> None:
     reply = turns.ask(actor, conversations.start(actor, project_id).pk, said)
-    turn = builder.Turn(actor, get_reply(actor, reply.pk), WRITER)
-    turn.build()
-    turn.record()
+    builder = PromptBuilder(actor, get_reply(actor, reply.pk), WRITER)
+    builder.build()
+    builder.record()
     Message.objects.filter(pk=reply.pk).update(model=WRITER.label)
     turns.finish(actor, reply.pk, State.COMPLETE, answer)

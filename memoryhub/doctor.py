@@ -21,7 +21,7 @@ from chat.models import Job
 from memories.connections import encryption, selection
 from memories.llm import embedding, streaming
 from memories.llm.connection import Connection, Endpoint, ModelError
-from memories.llm.prompt import Prompt, Turn
+from memories.llm.prompt import Prompt, PromptMessage
 from memories.models import ModelConnection
 from memoryhub import schedules
 from memoryhub.runtime import database, key_fingerprint, site
@@ -94,13 +94,13 @@ def _stored_keys() -> Iterator[Finding]:
         text = "The site was last started with another. Set MEMORYHUB_SECRET_KEY to that one."
         yield Finding("FAULT", "Secret key", text)
     for row in ModelConnection.objects.exclude(sealed_key=""):
-        if not encryption.unseal(row.sealed_key):
+        if not encryption.decrypt(row.sealed_key):
             fix = "Restore MEMORYHUB_SECRET_KEY, or enter the key again under Settings → Models."
             yield Finding("FAULT", row.name, f"Its key was stored under another secret key. {fix}")
 
 
 def _models(connections: list[Connection]) -> Iterator[Finding]:
-    prompt = Prompt("Answer in one word.", [Turn("user", "Say yes.")])
+    prompt = Prompt("Answer in one word.", [PromptMessage("user", "Say yes.")])
     for one in connections:
         ask = partial(async_to_sync(streaming.answer), one, prompt, lambda _: None)
         yield _model(f"Chat model {one.label}", one.endpoint, ask)

@@ -39,7 +39,7 @@ class Application:
             )
 
     async def _in_turn(self, scope: Any, receive: Any, send: Any) -> None:
-        async with _turnstile.turn() as leave:
+        async with _turnstile.enter() as leave:
 
             async def answering(message: Any) -> None:
                 leave()

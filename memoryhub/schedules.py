@@ -24,7 +24,7 @@ FAILURES_KEPT = timedelta(days=7)
 
 
 @dataclass(frozen=True)
-class Job:
+class ScheduledTask:
     name: str
     minutes: int
     task: Callable[[], object]
@@ -50,14 +50,14 @@ def _expire_everything() -> None:
         pass
 
 
-JOBS = [
-    Job("abandoned replies", 1, chat_tasks.fail_abandoned),
-    Job("temporary chats", 10, chat_tasks.erase_temporary_chats),
-    Job("imports", 1, chat_tasks.bring_in, chat_tasks.bring_everything_in),
-    Job("vectors", 1, tasks.embed, _embed_everything),
-    Job("learning", 1, chat_tasks.learn, chat_tasks.learn_everything),
-    Job("expiry", 10, tasks.expire, _expire_everything),
-    Job("tidying", 24 * 60, tidy),
+TASKS = [
+    ScheduledTask("abandoned replies", 1, chat_tasks.fail_abandoned),
+    ScheduledTask("temporary chats", 10, chat_tasks.erase_temporary_chats),
+    ScheduledTask("imports", 1, chat_tasks.bring_in, chat_tasks.bring_everything_in),
+    ScheduledTask("vectors", 1, tasks.embed, _embed_everything),
+    ScheduledTask("learning", 1, chat_tasks.learn, chat_tasks.learn_everything),
+    ScheduledTask("expiry", 10, tasks.expire, _expire_everything),
+    ScheduledTask("tidying", 24 * 60, tidy),
 ]
 
 
@@ -65,9 +65,13 @@ JOBS = [
 def install() -> None:
     with connection.cursor() as cursor:  # two machines may start at once
         cursor.execute("SELECT pg_advisory_xact_lock(hashtext('memoryhub.schedules'))")
-    for job in JOBS:
-        plan = {"func": job.path, "schedule_type": Schedule.MINUTES, "minutes": job.minutes}
-        Schedule.objects.update_or_create(name=job.name, defaults=plan)
+    for scheduled in TASKS:
+        plan = {
+            "func": scheduled.path,
+            "schedule_type": Schedule.MINUTES,
+            "minutes": scheduled.minutes,
+        }
+        Schedule.objects.update_or_create(name=scheduled.name, defaults=plan)
 
 
 def overdue_by() -> timedelta | None:
@@ -79,21 +83,21 @@ def overdue_by() -> timedelta | None:
 def run_all() -> dict[str, str]:
     """Do every job now. Returns the failures, each with its reason."""
     failures = {}
-    for job in JOBS:
+    for scheduled in TASKS:
         started = timezone.now()
         try:
-            (job.to_the_end or job.task)()
+            (scheduled.to_the_end or scheduled.task)()
         except Exception as error:  # one job's fault must not keep the rest from running
             if not isinstance(error, ModelError):
-                logger.exception("The job %r failed", job.name)
-            failures[job.name] = (
+                logger.exception("The job %r failed", scheduled.name)
+            failures[scheduled.name] = (
                 str(error) if isinstance(error, ModelError) else type(error).__name__
             )
             Task.objects.create(
                 id=uuid.uuid4().hex,
-                name=job.name,
-                func=job.path,
-                result=failures[job.name],
+                name=scheduled.name,
+                func=scheduled.path,
+                result=failures[scheduled.name],
                 started=started,
                 stopped=timezone.now(),
                 success=False,

@@ -40,9 +40,11 @@ class Block:
         return self._with(self.recalled)
 
     @property
-    def standing(self) -> str:
+    def stable(self) -> str:
         """The part that changes little from turn to turn, and so suits a system prompt."""
         return self._with([item for item in self.recalled if item.turn is None])
+
+    standing = stable  # Released programs call it by this name.
 
     @property
     def for_the_turn(self) -> str:
@@ -55,7 +57,7 @@ class Block:
         return wording.paragraphs(
             wording.rules(self.rules),
             self.instructions,
-            wording.block(items, plain=plain, standing=True),
+            wording.block(items, plain=plain, stable=True),
             wording.PARTIAL_BRIEFLY if partial and self.recalled else "",
         )
 

@@ -37,12 +37,12 @@ HEADROOM = 200  # tokens for delimiters, headings and notes
 REFILL = 0.75  # a full window is cut to this, so that it need not slide again on the next turn
 
 
-class Turn:
+class PromptBuilder:
     def __init__(self, actor: Actor, reply: Message, connection: Connection) -> None:
         self.actor, self.reply, self.connection = actor, reply, connection
         chat = reply.conversation
         budget = Budget.for_model(connection)
-        earlier = chat.messages.standing().filter(position__lt=reply.position)
+        earlier = chat.messages.unreplaced().filter(position__lt=reply.position)
         self._previous = earlier.exclude(report={}).last() if reply.position > 2 else None
         first = self._previous.report["first_position"] if self._previous else 0
         self._messages = window.load(reply, first, budget.total)
@@ -94,17 +94,17 @@ class Turn:
         shown = self._fill(lines, room - budget.earlier)
         occasion.left_out |= unfitted
         first = shown[0].message.position
-        before = self.reply.conversation.messages.standing().filter(position__lt=first)
+        before = self.reply.conversation.messages.unreplaced().filter(position__lt=first)
         if first > 1 and (slid := before.count()):
             occasion.left_out[Layer.CHAT] = slid
         spare = min(budget.earlier, room - _cost(self.items) - sum(line.tokens for line in shown))
         summary = earlier.summary(self.reply.conversation, first, spare) if first > 1 else ""
 
-        standing = [item for item in self.items if item.turn is None]
+        stable = [item for item in self.items if item.turn is None]
         partial = occasion.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE} and not occasion.plain
         system = wording.paragraphs(
             instructions,
-            wording.block(standing, plain=occasion.plain, standing=True),
+            wording.block(stable, plain=occasion.plain, stable=True),
             wording.PARTIAL if partial else "",
             circumstances,
             wording.earlier(summary),
@@ -125,7 +125,7 @@ class Turn:
             first_position=first,
             setup=self._setup(),
         )
-        return Prompt(system, window.to_turns(shown, self.items, plain=occasion.plain))
+        return Prompt(system, window.to_prompt_messages(shown, self.items, plain=occasion.plain))
 
     def _fill(self, lines: list[window.Line], room: int) -> list[window.Line]:
         """Choose the items, and return the part of the chat that fits beside them."""

@@ -15,9 +15,9 @@ MOST_FOR_A_SMALL_MODEL = 3
 
 
 def choose(
-    occasion: Occasion, layer: Layer, given: Sequence[Item], standing_at: int | None
+    occasion: Occasion, layer: Layer, given: Sequence[Item], stable_at: int | None
 ) -> list[Item]:
-    """What to add to `given`. Those that do not depend on the message go to `standing_at`."""
+    """What to add to `given`. Those that do not depend on the message go to `stable_at`."""
     if not occasion.switches.use_saved_memories:
         return []
     scope, room = occasion.memory_scope, occasion.budget.memories
@@ -25,22 +25,22 @@ def choose(
     count, pinned, characters = recall.measure(scope, longest=occasion.budget.item * 2)
     if not count:
         return []
-    standing = []
+    stable = []
     if characters // 4 + count * occasion.phrasing.overhead <= room:
-        standing = within(occasion.items(layer, recall.newest(scope, count), standing_at), room)
-    if len(standing) < count:
+        stable = within(occasion.items(layer, recall.newest(scope, count), stable_at), room)
+    if len(stable) < count:
         pins = recall.newest(scope, min(pinned, room // SMALLEST_ITEM))
         # Pins must not crowd out the memory that is asked about.
-        standing = within(occasion.items(layer, pins, standing_at), room * 2 // 3)
+        stable = within(occasion.items(layer, pins, stable_at), room * 2 // 3)
     relevant: list[Item] = []
     if occasion.plain:
         # A small model overlooks what is not right beside the question, so these are repeated.
         relevant = within(occasion.items(layer, _closest(occasion), occasion.turn), room)
-        standing = standing if standing_at is None else unseen(standing, relevant)
-    elif len(standing) < count:
-        items = unseen(occasion.items(layer, _closest(occasion), occasion.turn), standing)
-        relevant = unseen(within(items, room - sum(item.tokens for item in standing)), given)
-    chosen = unseen(standing, given) + relevant
+        stable = stable if stable_at is None else unseen(stable, relevant)
+    elif len(stable) < count:
+        items = unseen(occasion.items(layer, _closest(occasion), occasion.turn), stable)
+        relevant = unseen(within(items, room - sum(item.tokens for item in stable)), given)
+    chosen = unseen(stable, given) + relevant
     shown = {item.source.pk for item in [*given, *chosen] if isinstance(item.source, Memory)}
     if len(shown) < count:
         occasion.left_out[layer] = count - len(shown)

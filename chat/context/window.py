@@ -12,7 +12,7 @@ from chat.context import wording
 from chat.context.items import Item
 from chat.models import Attachment, Message, Notice
 from memories.llm import tokens
-from memories.llm.prompt import Turn
+from memories.llm.prompt import PromptMessage
 from memories.search import sql
 
 FRAME = 5  # tokens that a chat template puts around each message
@@ -94,13 +94,17 @@ def newest_within(all_lines: Sequence[Line], room: int) -> list[Line]:
     return list(all_lines[start:])
 
 
-def to_turns(shown: Sequence[Line], items: Sequence[Item], *, plain: bool) -> list[Turn]:
+def to_prompt_messages(
+    shown: Sequence[Line], items: Sequence[Item], *, plain: bool
+) -> list[PromptMessage]:
     """Strictly alternating from the user's, as some servers demand. Items go with their turn."""
-    turns = [] if shown[0].message.by_user else [Turn("user", "[The chat begins.]")]
+    messages = [] if shown[0].message.by_user else [PromptMessage("user", "[The chat begins.]")]
     for by_user, run in groupby(shown, lambda line: line.message.by_user):
         parts = []
         for line in run:
             here = [item for item in items if item.turn == line.message.position]
             parts += [wording.block(here, plain=plain), line.text]
-        turns.append(Turn("user" if by_user else "assistant", wording.paragraphs(*parts)))
-    return turns
+        messages.append(
+            PromptMessage("user" if by_user else "assistant", wording.paragraphs(*parts))
+        )
+    return messages

@@ -85,11 +85,11 @@ def moment(when: datetime) -> str:
     return f"{when:%A} {when.day} {when:%B %Y, %H:%M} ({when.tzinfo})"
 
 
-def block(items: Sequence[Item], *, plain: bool = False, standing: bool = False) -> str:
+def block(items: Sequence[Item], *, plain: bool = False, stable: bool = False) -> str:
     """Preferences as instructions, then each layer as delimited reference text."""
     if plain:
         said = " ".join(item.line for item in items)
-        return f'What the user has said about themselves: "{said}"' if standing and said else said
+        return f'What the user has said about themselves: "{said}"' if stable and said else said
     preferences = [item.line for item in items if item.is_preference]
     parts = ["\n".join([PREFERENCES, *preferences])] if preferences else []
     for layer, title in _TITLES.items():

@@ -14,7 +14,7 @@ from django.db import OperationalError
 from accounts.access import Actor
 from accounts.usage import Purpose
 from chat.access import get_reply
-from chat.context import builder
+from chat.context.builder import PromptBuilder
 from chat.generation import memory_commands, tools, turns
 from chat.generation.streams.database import at_once, briefly
 from chat.models import State
@@ -42,7 +42,7 @@ class Writer:
         self.actor, self.reply_id = actor, reply_id
         self.connection, self._spent = connection, Spent()
         self.text = ""
-        self._turn: builder.Turn | None = None
+        self._builder: PromptBuilder | None = None
         self._if_cancelled = (State.FAILED, turns.INTERRUPTED)
         self._changed = asyncio.Event()
         self._task = asyncio.create_task(self._write())
@@ -54,7 +54,7 @@ class Writer:
     @classmethod
     async def start(cls, actor: Actor, reply_id: UUID) -> "Writer | None":
         """None if the reply has a writer already, or is finished."""
-        connection = await briefly(turns.claim, actor, reply_id)
+        connection = await briefly(turns.start_writing, actor, reply_id)
         return cls(actor, reply_id, connection) if connection else None
 
     async def changes(self) -> AsyncIterator[str]:
@@ -68,7 +68,7 @@ class Writer:
 
     @property
     def searches_made(self) -> int:
-        return self._turn.searches_made if self._turn else 0
+        return self._builder.searches_made if self._builder else 0
 
     def stop(self) -> None:
         self._if_cancelled = (State.STOPPED, "")
@@ -112,21 +112,21 @@ class Writer:
                 if time.monotonic() > deadline:
                     raise
                 await asyncio.sleep(1)
-        if self._turn:
-            space, model = self._turn.occasion.space, self.connection.label
+        if self._builder:
+            space, model = self._builder.occasion.space, self.connection.label
             await briefly(selection.charge, space, Purpose.CHAT, model, self._spent)
 
     async def _answer(self) -> tuple[State, str]:
         from memories.llm import streaming  # takes seconds, which short commands should not pay
 
         try:
-            turn = self._turn = await briefly(self._begin)
+            builder = self._builder = await briefly(self._begin)
             # So small a model would say that it had remembered or forgotten all the same.
             if self.connection.is_starter:
-                self.text = await briefly(memory_commands.outcome_in_words, turn.question)
+                self.text = await briefly(memory_commands.outcome_in_words, builder.question)
                 if self.text:
                     return State.COMPLETE, ""
-            prompt, offered = await briefly(_prepare, turn)
+            prompt, offered = await briefly(_prepare, builder)
             whole = await streaming.answer(
                 self.connection, prompt, self._append, offered, self._spent
             )
@@ -141,8 +141,8 @@ class Writer:
             return State.STOPPED, "The reply reached the model's length limit. Ask it to go on."
         return State.COMPLETE, ""
 
-    def _begin(self) -> builder.Turn:
-        return builder.Turn(self.actor, get_reply(self.actor, self.reply_id), self.connection)
+    def _begin(self) -> PromptBuilder:
+        return PromptBuilder(self.actor, get_reply(self.actor, self.reply_id), self.connection)
 
     def _append(self, piece: str) -> None:
         if len(self.text) > REPLY_LIMIT:
@@ -151,10 +151,10 @@ class Writer:
         self._changed.set()
 
 
-def _prepare(turn: builder.Turn) -> tuple[Prompt, list[Tool]]:
-    prompt = turn.build()
-    turn.record()
-    return prompt, tools.offered(turn)
+def _prepare(builder: PromptBuilder) -> tuple[Prompt, list[Tool]]:
+    prompt = builder.build()
+    builder.record()
+    return prompt, tools.offered(builder)
 
 
 async def write(actor: Actor, reply_id: UUID) -> None:

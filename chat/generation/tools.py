@@ -14,7 +14,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from accounts.text import storable
 from chat import command_parser
 from chat.context import searches, wording
-from chat.context.builder import Turn
+from chat.context.builder import PromptBuilder
 from chat.context.items import within
 from chat.generation import memory_commands
 from chat.generation.streams.database import briefly
@@ -58,17 +58,17 @@ class RecentChats(BaseModel):
     after: datetime | None = None
 
 
-def offered(turn: Turn) -> list[Tool]:
-    if not (turn.connection.tools and turn.recalls):
+def offered(builder: PromptBuilder) -> list[Tool]:
+    if not (builder.connection.tools and builder.recalls):
         return []
     return [
-        Tool(name, _description(schema), _parameters(schema), partial(_call, turn, name))
+        Tool(name, _description(schema), _parameters(schema), partial(_call, builder, name))
         for name, (schema, _) in _TOOLS.items()
-        if _is_allowed(turn, name, turn.occasion.switches)
+        if _is_allowed(builder, name, builder.occasion.switches)
     ]
 
 
-def _is_allowed(turn: Turn, name: str, switches: Switches) -> bool:
+def _is_allowed(builder: PromptBuilder, name: str, switches: Switches) -> bool:
     if name == "remember":
         return switches.use_saved_memories
     on = (
@@ -76,7 +76,7 @@ def _is_allowed(turn: Turn, name: str, switches: Switches) -> bool:
         if name == "search_memories"
         else switches.reference_chat_history
     )
-    return on and turn.searches_by_tool
+    return on and builder.searches_by_tool
 
 
 def _description(schema: type[BaseModel]) -> str:
@@ -88,48 +88,48 @@ def _parameters(schema: type[BaseModel]) -> dict[str, Any]:
     return {key: value for key, value in whole.items() if key not in {"title", "description"}}
 
 
-async def _call(turn: Turn, name: str, arguments: dict[str, Any]) -> str:
-    return await briefly(_run, turn, name, arguments)
+async def _call(builder: PromptBuilder, name: str, arguments: dict[str, Any]) -> str:
+    return await briefly(_run, builder, name, arguments)
 
 
-def _run(turn: Turn, name: str, arguments: dict[str, Any]) -> str:
+def _run(builder: PromptBuilder, name: str, arguments: dict[str, Any]) -> str:
     # A switch may have been turned off since the model was asked.
-    if not _is_allowed(turn, name, switches_for(turn.occasion.space)):
+    if not _is_allowed(builder, name, switches_for(builder.occasion.space)):
         return "Error: the user has switched this off."
     schema, handler = _TOOLS[name]
     try:
         values = schema.model_validate(arguments).model_dump()
     except pydantic.ValidationError as error:
         return "Error: " + "; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())
-    return handler(turn, **values)
+    return handler(builder, **values)
 
 
-def _remember(turn: Turn, content: str) -> str:
-    question = turn.question
+def _remember(builder: PromptBuilder, content: str) -> str:
+    question = builder.question
     if question.notices.filter(kind__in=Notice.KEPT).exists():
         return "The app has already saved what the user asked it to."
-    if turn.reply.notices.count() >= MOST_PROPOSALS:
+    if builder.reply.notices.count() >= MOST_PROPOSALS:
         return "Error: that is enough for one turn."
     asked = command_parser.parse(question.content) == command_parser.Remember("")
-    if not (asked or memory_commands.may_propose(turn.actor, question.conversation, content)):
+    if not (asked or memory_commands.may_propose(builder.actor, question.conversation, content)):
         return "The user does not want this suggested. Do not mention it."
     with transaction.atomic():
-        reply = turn.reply
+        reply = builder.reply
         notice = memory_commands.remember_for_model(
-            turn.actor, question, reply, content, asked=asked
+            builder.actor, question, reply, content, asked=asked
         )
         if notice.kind == Notice.Kind.SAVED:
             question.notices.filter(kind=Notice.Kind.UNCLEAR).delete()
     return wording.note(notice.kind)
 
 
-def _search(search: Callable[..., searches.Found], turn: Turn, **values: Any) -> str:
+def _search(search: Callable[..., searches.Found], builder: PromptBuilder, **values: Any) -> str:
     for name, value in values.items():
         if isinstance(value, datetime) and timezone.is_naive(value):
-            values[name] = value.replace(tzinfo=turn.occasion.switches.time_zone)
-    found = search(turn.occasion, **values)
-    fitting = within(found.items, turn.room_left)
-    turn.add_search(replace(found, items=fitting))
+            values[name] = value.replace(tzinfo=builder.occasion.switches.time_zone)
+    found = search(builder.occasion, **values)
+    fitting = within(found.items, builder.room_left)
+    builder.add_search(replace(found, items=fitting))
     if found.items and not fitting:
         return "There is no room for more results. Answer with what you have."
     return wording.block(fitting) or "Nothing was found."

@@ -1,4 +1,4 @@
-"""A turn's steps in the database: asking, claiming the reply, saving it as it grows, ending it.
+"""A turn's steps in the database: asking, starting the reply, saving it as it grows, ending it.
 
     pending -> writing -> complete | stopped | failed
 
@@ -117,7 +117,7 @@ def _replace_from(conversation: Conversation, position: int) -> None:
     jobs.rewind(conversation, position)  # a deleted reply's position is used again
 
 
-def claim(actor: Actor, reply_id: UUID) -> Connection | None:
+def start_writing(actor: Actor, reply_id: UUID) -> Connection | None:
     """Become the reply's one writer, if it has none. Returns the model that is to write it."""
     try:
         connection = get_reply(actor, reply_id).conversation.connection()
@@ -127,8 +127,8 @@ def claim(actor: Actor, reply_id: UUID) -> Connection | None:
         finish(actor, reply_id, State.FAILED, error=error.messages[0])
         return None
     pending = Message.objects.filter(pk=reply_id, state=State.PENDING)
-    claimed = pending.update(state=State.WRITING, model=connection.label, heartbeat=timezone.now())
-    return connection if claimed else None
+    started = pending.update(state=State.WRITING, model=connection.label, heartbeat=timezone.now())
+    return connection if started else None
 
 
 _CHECKPOINT = """

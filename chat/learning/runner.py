@@ -15,7 +15,7 @@ from chat import jobs
 from chat.learning import extraction, insights, judging, summarising
 from chat.learning.steps import Step, is_confined
 from chat.models import ABANDONED_AFTER, Job, Message, State
-from memories.job_locks import Claims
+from memories.job_locks import JobLocks
 from memories.llm.connection import ModelError, ModelNotReady
 from memories.models import Memory
 from memories.search import vectors
@@ -36,8 +36,8 @@ def work(seconds: float) -> bool:
     """Do what is due, for about that long. True if nothing is left that may be done now."""
     deadline = time.monotonic() + seconds
     _queue_comparisons()
-    with closing(Claims()) as claims:
-        while any(_try(claims, job_id) for job_id in _due()[:CONSIDERED]):
+    with closing(JobLocks()) as locks:
+        while any(_try(locks, job_id) for job_id in _due()[:CONSIDERED]):
             if time.monotonic() > deadline:
                 return False
     return True
@@ -50,9 +50,9 @@ def finish_all() -> None:
         _queue_comparisons()
         _embed_what_is_new()
         waiting = _outstanding().filter(kind=kind).order_by("conversation__created_at", "id")
-        with closing(Claims()) as claims:
+        with closing(JobLocks()) as locks:
             for job_id in ids_of(waiting):
-                with claims.on(job_id, wait=True):
+                with locks.on(job_id, wait=True):
                     _outstanding().filter(pk=job_id).update(attempts=0)
                     while _run(job_id):
                         pass
@@ -93,8 +93,8 @@ def _queue_comparisons() -> None:
         done.update(state=Job.State.WAITING, due_at=due_at, found=0)
 
 
-def _try(claims: Claims, job_id: UUID) -> bool:
-    with claims.on(job_id, wait=False) as is_ours:
+def _try(locks: JobLocks, job_id: UUID) -> bool:
+    with locks.on(job_id, wait=False) as is_ours:
         if is_ours and _due().filter(pk=job_id).exists():
             _run(job_id)
             return True

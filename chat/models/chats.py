@@ -84,8 +84,10 @@ ABANDONED_AFTER = timedelta(seconds=20)
 
 
 class MessageQuerySet(models.QuerySet["Message"]):
-    def standing(self) -> "MessageQuerySet":
+    def unreplaced(self) -> "MessageQuerySet":
         return self.filter(replaced=False)
+
+    standing = unreplaced  # Released programs call it by this name.
 
     def readable(self) -> "MessageQuerySet":
         """What learning may draw on."""

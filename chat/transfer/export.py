@@ -159,7 +159,7 @@ def _context(chat: Conversation) -> records.Context:
 def as_markdown(actor: Actor, conversation_id: UUID) -> str:
     chat, zone = get_conversation(actor, conversation_id), zone_of(preferences_of(actor))
     parts = [f"# {_plain(chat.label)}"]
-    for message in chat.messages.standing().prefetch_related("attachments"):
+    for message in chat.messages.unreplaced().prefetch_related("attachments"):
         speaker = _plain(message.name) or ("You" if message.by_user else message.role.title())
         parts.append(f"## {speaker} · {message.created_at.astimezone(zone):%Y-%m-%d %H:%M}")
         for file in message.attachments.all():

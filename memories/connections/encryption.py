@@ -11,13 +11,13 @@ def _cipher() -> Fernet:
     return Fernet(base64.urlsafe_b64encode(key))
 
 
-def seal(secret: str) -> str:
+def encrypt(secret: str) -> str:
     return _cipher().encrypt(secret.encode()).decode() if secret else ""
 
 
-def unseal(sealed: str) -> str:
+def decrypt(encrypted: str) -> str:
     """Empty once the site's secret key has changed. The provider's refusal then names the fix."""
     try:
-        return _cipher().decrypt(sealed).decode() if sealed else ""
+        return _cipher().decrypt(encrypted).decode() if encrypted else ""
     except InvalidToken:
         return ""

@@ -24,7 +24,9 @@ class Unavailable(Conflict):
 
 
 def as_connection(row: ModelConnection) -> Connection:
-    endpoint = Endpoint(row.model, row.base_url, encryption.unseal(row.sealed_key), local=row.local)
+    endpoint = Endpoint(
+        row.model, row.base_url, encryption.decrypt(row.sealed_key), local=row.local
+    )
     return Connection(row.provider, endpoint, row.window, row.tools, name=row.name)
 
 

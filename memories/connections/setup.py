@@ -41,7 +41,7 @@ def save(actor: Actor, connection_id: UUID | None, api_key: str, **values: Any) 
         rows.update(is_default=False)
     for name, value in values.items():
         setattr(row, name, value)
-    row.sealed_key = encryption.seal(api_key) or row.sealed_key
+    row.sealed_key = encryption.encrypt(api_key) or row.sealed_key
     try:
         row.save()
     except IntegrityError:

@@ -65,7 +65,7 @@ def _cues(old: Claim, new: Claim) -> list[float]:
         *(old.is_negative, new.is_negative, old.is_negative != new.is_negative),
         *(old.is_history, new.is_history, new.is_hedged, new.text.endswith("了")),
         *(bool(cue.search(new.text)) for cue in (relations.ADDS, NOWADAYS)),
-        *(any(map(reader, parts)) for reader in (changes.endings, changes.switches)),
+        *(any(map(reader, parts)) for reader in (changes.endings, changes.new_values)),
         *(len(shared) / max(len(claim.keys), 1) for claim in (old, new)),
         *(bool(frame), bool(frame and frame.before), bool(frame and frame.after)),
         *(old.words[:2] == new.words[:2], old.words[-1:] == new.words[-1:]),

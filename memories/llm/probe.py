@@ -10,7 +10,7 @@ from asgiref.sync import async_to_sync
 
 from memories.llm import streaming, structured
 from memories.llm.connection import Connection, ModelError
-from memories.llm.prompt import Prompt, Spent, Tool, Turn
+from memories.llm.prompt import Prompt, PromptMessage, Spent, Tool
 
 LONGEST = 32_000  # tokens; a full window of a hosted model would cost real money
 FILLER = "The sun is up and the day is long . "  # ten tokens, for any tokenizer
@@ -43,7 +43,7 @@ def _pieces(
     connection: Connection, spent: Spent, text: str, system: str = "", tools: Sequence[Tool] = ()
 ) -> list[str]:
     pieces: list[str] = []
-    prompt = Prompt(system or "Answer briefly.", [Turn("user", text)])
+    prompt = Prompt(system or "Answer briefly.", [PromptMessage("user", text)])
     async_to_sync(streaming.answer)(connection, prompt, pieces.append, tools, spent)
     return [piece for piece in pieces if piece]
 

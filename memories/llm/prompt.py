@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 
 @dataclass(frozen=True)
-class Turn:
+class PromptMessage:
     role: Literal["user", "assistant"]
     text: str
 
@@ -14,7 +14,7 @@ class Turn:
 @dataclass(frozen=True)
 class Prompt:
     system: str
-    turns: list[Turn]  # alternating, from the user's to the user's
+    messages: list[PromptMessage]  # alternating, from the user's to the user's
 
 
 @dataclass(frozen=True)

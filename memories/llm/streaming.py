@@ -103,13 +103,13 @@ async def _run_tool(tools: Sequence[Tool], call: ai.ToolCallPart) -> ai.ToolRetu
 
 
 def _to_messages(prompt: Prompt) -> list[ai.ModelMessage]:
-    first, *rest = prompt.turns
+    first, *rest = prompt.messages
     opening = ai.ModelRequest([ai.SystemPromptPart(prompt.system), ai.UserPromptPart(first.text)])
     return [opening] + [
-        ai.ModelRequest([ai.UserPromptPart(turn.text)])
-        if turn.role == "user"
-        else ai.ModelResponse([ai.TextPart(turn.text)])
-        for turn in rest
+        ai.ModelRequest([ai.UserPromptPart(message.text)])
+        if message.role == "user"
+        else ai.ModelResponse([ai.TextPart(message.text)])
+        for message in rest
     ]
 
 

@@ -11,7 +11,7 @@ from asgiref.sync import async_to_sync
 
 from memories.llm import streaming
 from memories.llm.connection import Connection, ModelError
-from memories.llm.prompt import Prompt, Spent, Turn
+from memories.llm.prompt import Prompt, PromptMessage, Spent
 
 PATIENCE = 300  # seconds for one whole answer
 LONGEST_ANSWER = 60_000  # characters
@@ -31,16 +31,16 @@ def ask(
     spent: Spent | None = None,
 ) -> Answer:
     """The model gets one chance to repair an answer that cannot be read."""
-    turns = [Turn("user", material)]
-    answer = async_to_sync(_complete)(connection, Prompt(instructions, turns), spent)
+    messages = [PromptMessage("user", material)]
+    answer = async_to_sync(_complete)(connection, Prompt(instructions, messages), spent)
     try:
         return parse(answer, shape)
     except ValueError as error:
         shown = _THINKING.sub("", answer).strip()[:2000] or "(nothing)"
-        turns += [Turn("assistant", shown), Turn("user", REPAIR.format(error))]
+        messages += [PromptMessage("assistant", shown), PromptMessage("user", REPAIR.format(error))]
     try:
         return parse(
-            async_to_sync(_complete)(connection, Prompt(instructions, turns), spent), shape
+            async_to_sync(_complete)(connection, Prompt(instructions, messages), spent), shape
         )
     except ValueError:
         raise ModelError("The model's answer could not be read, even on a second try.") from None

@@ -67,7 +67,7 @@ WEIGHTS = {
         opening=1,
         recency=0.3,
     ),
-    Source.MEMORY: Weights(words=2, meaning=1, period=2),  # `recall.standing` adds its age
+    Source.MEMORY: Weights(words=2, meaning=1, period=2),  # `recall.score_bonus` adds its age
     Source.SUMMARY: Weights(words=3, meaning=1, period=4.5, recency=0.1),
 }
 

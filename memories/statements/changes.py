@@ -15,7 +15,7 @@ class Ending:
 
 
 @dataclass(frozen=True)
-class Switch:
+class NewValue:
     subject: str  # who did it, if that is not the thing that changed
     what: str  # empty in "We switched to Vue"
     value: str
@@ -99,7 +99,7 @@ _ENDINGS = [
         rf"{_WHO_ZH}(?:把(?P<thing>.+))?从{_WHAT}{_BECAME_ZH}了?[成到为].+",
     ]
 ]
-_SWITCHES = [
+_NEW_VALUES = [
     pattern(way)
     for way in [
         rf"{_DOER}{_MOVED}(?: back| over)? (?:{_WHAT} )??(?:(?:back|over|up|down|forward) )?"
@@ -158,13 +158,15 @@ def endings(clause: Claim) -> list[Ending]:
 
 
 @lru_cache(maxsize=4096)
-def switches(clause: Claim) -> list[Switch]:
-    ways = _SWITCHES + _PRESENT if NOWADAYS.search(clause.text) else _SWITCHES
-    return [Switch(**match.groupdict("")) for way in ways if (match := way.fullmatch(clause.bare))]
+def new_values(clause: Claim) -> list[NewValue]:
+    ways = _NEW_VALUES + _PRESENT if NOWADAYS.search(clause.text) else _NEW_VALUES
+    return [
+        NewValue(**match.groupdict("")) for way in ways if (match := way.fullmatch(clause.bare))
+    ]
 
 
 def announces_a_change(claim: Claim) -> bool:
     parts = clauses(claim)
     return bool(NOWADAYS.search(claim.text)) or any(
-        endings(part) or switches(part) for part in parts
+        endings(part) or new_values(part) for part in parts
     )

@@ -37,25 +37,25 @@ _OFFERS = pattern(r"\b(?:available|supports?|can|translated|offers?|accepts?)\b|
 _BY_SOMEONE = pattern(r"\bby\b|由")
 
 
-def compare(old: Claim, switch: changes.Switch) -> Relation:
-    value, what = keys(switch.value), keys(switch.what) - _ASPECTS
-    if not value or value <= old.keys or not what | (keys(switch.subject) - INCIDENTAL) <= old.keys:
+def compare(old: Claim, change: changes.NewValue) -> Relation:
+    value, what = keys(change.value), keys(change.what) - _ASPECTS
+    if not value or value <= old.keys or not what | (keys(change.subject) - INCIDENTAL) <= old.keys:
         return Relation.COEXISTS
-    if people(old.text) != people(f"{switch.subject} {switch.what}"):
+    if people(old.text) != people(f"{change.subject} {change.what}"):
         return Relation.COEXISTS
-    if OUTLASTS.search(old.text) or (LIKES.search(old.text) and not LIKES.search(switch.what)):
+    if OUTLASTS.search(old.text) or (LIKES.search(old.text) and not LIKES.search(change.what)):
         return Relation.COEXISTS
-    old_kinds, new_kinds = rivals.named_in(old.text), rivals.named_in(switch.value)
+    old_kinds, new_kinds = rivals.named_in(old.text), rivals.named_in(change.value)
     shared = old_kinds.keys() & new_kinds.keys()
     rivalling = {kind for kind in shared if old_kinds[kind] != new_kinds[kind]}
     if rivalling and not (A_LIST.search(old.text) or _OFFERS.search(old.text)):
         plain = len(old.keys - LIGHT) <= 2 and SPEAKER.match(old.text)
-        if not what and " for " in switch.value:  # for one purpose, which may be another
+        if not what and " for " in change.value:  # for one purpose, which may be another
             return Relation.UNSURE
         sure = what or plain or (rivalling & rivals.EXCLUSIVE and SPEAKER.match(old.text))
         return Relation.REPLACES if sure else Relation.UNSURE
-    has_one = _has_a_value(old, what, sort_of(switch.value))
-    if not what and has_one and sort_of(switch.value) == Sort.NUMBER:  # "I am down to 78 kilos"
+    has_one = _has_a_value(old, what, sort_of(change.value))
+    if not what and has_one and sort_of(change.value) == Sort.NUMBER:  # "I am down to 78 kilos"
         unit = frozenset(key for key in value if not is_number(key))
         same = unit and unit <= old.keys and SPEAKER.match(old.text) and len(old.keys - unit) <= 2
         return Relation.REPLACES if same else Relation.COEXISTS
@@ -64,7 +64,7 @@ def compare(old: Claim, switch: changes.Switch) -> Relation:
     doubtful = (
         (old_kinds and new_kinds and not shared)
         or len(old.keys - what - LIGHT) > MOST_DETAIL
-        or (frames.ONE_HOLDER.search(switch.what) and places.is_place(switch.value))
+        or (frames.ONE_HOLDER.search(change.what) and places.is_place(change.value))
         or _BY_SOMEONE.search(old.text)
         or _OFFERS.search(old.text)
         or not _STATES_A_CHOICE.search(old.text)

@@ -83,7 +83,7 @@ def _bearings(old: Claim, new: Claim) -> Iterator[Relation]:
     yield new_values.by_substitution(old, new)
     if old.is_negative or new.is_negative or _SET_ASIDE.search(old.text):
         return
-    yield from (new_values.compare(old, switch) for switch in changes.switches(new))
+    yield from (new_values.compare(old, change) for change in changes.new_values(new))
     # Where both name an attribute, `attributes` knows better.
     is_known = attributes.attribute_of(old) and attributes.attribute_of(new)
     if not (new.is_history or is_known) and (frame := frames.Frame.of(old, new)):

@@ -1,4 +1,4 @@
-"""What the rules for endings, switches and denials share."""
+"""What the rules for endings, new values and denials share."""
 
 from memories.statements.claims import (
     keys,

@@ -59,12 +59,12 @@ def with_memory(messages: list[Message], relay: Relay) -> list[Message]:
         note = relay.note and f"[{relay.note}]"
         messages[asked[-1]] = _between(given.for_the_turn, messages[asked[-1]], note)
     has_references = given.recalled and not given.occasion.plain
-    standing = wording.paragraphs(
-        wording.REFERENCES if has_references else "", given.standing if asked else given.text
+    stable = wording.paragraphs(
+        wording.REFERENCES if has_references else "", given.stable if asked else given.text
     )
     if messages[0]["role"] in _INSTRUCTING:
-        return [_between("", messages[0], standing), *messages[1:]]
-    return [{"role": "system", "content": standing}, *messages] if standing else messages
+        return [_between("", messages[0], stable), *messages[1:]]
+    return [{"role": "system", "content": stable}, *messages] if stable else messages
 
 
 def _between(before: str, message: Message, after: str) -> Message:

@@ -139,8 +139,8 @@ def test_an_edit_keeps_the_files_unless_it_brings_others(owner, model):
 def test_one_reply_is_written_at_a_time_unless_its_writer_has_died(owner):
     chat = owner.chat()
     reply = turns.ask(owner.actor, chat, "One")
-    assert turns.claim(owner.actor, reply.pk)
-    assert not turns.claim(owner.actor, reply.pk)
+    assert turns.start_writing(owner.actor, reply.pk)
+    assert not turns.start_writing(owner.actor, reply.pk)
     turns.checkpoint({reply.pk: "Half an ans"})
     assert owner.request("POST", f"conversations/{chat}/turns/", content="Two").status_code == 409
     Message.objects.update(heartbeat=timezone.now() - timedelta(minutes=1))

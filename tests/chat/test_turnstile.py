@@ -9,7 +9,7 @@ async def order_of_two_turns_and_a_page(page_ends):
     gate, order = turnstile.Turnstile(at_once=1, longest=60), []
 
     async def turn(name):
-        async with gate.turn():
+        async with gate.enter():
             order.append(name)
             await asyncio.sleep(0)
 

@@ -6,12 +6,12 @@ import pytest
 
 from memories.llm import builtin, streaming
 from memories.llm.connection import Connection, Endpoint, ModelError
-from memories.llm.prompt import Prompt, Turn
+from memories.llm.prompt import Prompt, PromptMessage
 from memoryhub.runtime import folders, llama, model_files
 
 pytestmark = pytest.mark.slow
 
-PROMPT = Prompt("Answer briefly.", [Turn("user", "What is the capital of France?")])
+PROMPT = Prompt("Answer briefly.", [PromptMessage("user", "What is the capital of France?")])
 
 
 @pytest.fixture(scope="module")

@@ -142,7 +142,7 @@ def test_installing_the_schedules_twice_makes_each_once(db):
     schedules.install()
     schedules.install()
     assert sorted(Schedule.objects.values_list("func", flat=True)) == sorted(
-        j.path for j in schedules.JOBS
+        j.path for j in schedules.TASKS
     )
 
 

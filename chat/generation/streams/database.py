@@ -25,7 +25,7 @@ def hand_back() -> None:
 async def briefly(
     work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
-    async with _turnstile.turn():
+    async with _turnstile.enter():
         return await at_once(work, *args, **kwargs)
 
 

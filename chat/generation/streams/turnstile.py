@@ -27,7 +27,7 @@ class Turnstile:
         self._by_loop: WeakKeyDictionary[object, asyncio.Semaphore] = WeakKeyDictionary()
 
     @asynccontextmanager
-    async def turn(self) -> AsyncIterator[Callable[[], None]]:
+    async def enter(self) -> AsyncIterator[Callable[[], None]]:
         """Yields a way to give up the place early."""
         loop = asyncio.get_running_loop()
         places = self._by_loop.setdefault(loop, asyncio.Semaphore(self._at_once))

@@ -21,7 +21,7 @@ from chat.transfer.formats.detection import Reader
 from chat.transfer.formats.records import Failure, Record, Unreadable
 from chat.transfer.importer import chats, imports, memories, places, preview, undo
 from memories.access import lock_writes
-from memories.job_locks import Claims
+from memories.job_locks import JobLocks
 from memories.masking import mask
 
 logger = logging.getLogger(__name__)
@@ -41,10 +41,10 @@ def work(seconds: float = float("inf")) -> bool:
     waiting = Import.objects.filter(status__in=Import.BUSY).exclude(
         stored=False, status__in=Import.NEEDS_ITS_FILE
     )
-    with closing(Claims()) as claims:
+    with closing(JobLocks()) as locks:
         # The least advanced first, so that a huge import does not hold up small ones.
         for import_id in ids_of(waiting.order_by("position")):
-            with claims.on(import_id, wait=seconds == float("inf")) as is_ours:
+            with locks.on(import_id, wait=seconds == float("inf")) as is_ours:
                 if is_ours and waiting.filter(pk=import_id).update(attempts=F("attempts") + 1):
                     _advance(import_id, deadline)
             if time.monotonic() > deadline:

@@ -7,7 +7,7 @@ from django.utils import timezone
 from chat.generation import turns
 from chat.learning import extraction, runner
 from chat.models import Job, State
-from memories.job_locks import Claims
+from memories.job_locks import JobLocks
 from memories.llm.connection import Endpoint
 from memoryhub import environment
 from tests.people import run_jobs
@@ -43,7 +43,7 @@ def test_a_long_chat_is_read_at_intervals_without_going_idle(owner):
 def test_jobs_yield_to_a_live_reply_but_do_not_starve(owner, outsider, why):
     chat = owner.chat(PORTO)
     reply = turns.ask(outsider.actor, outsider.chat(), "Hello")
-    assert turns.claim(outsider.actor, reply.pk)
+    assert turns.start_writing(outsider.actor, reply.pk)
     make_due()
     runner.work(10)
     assert owner.suggested() == []
@@ -62,7 +62,7 @@ def test_a_job_is_left_to_the_worker_that_holds_it_and_freed_by_its_death(owner)
     make_due()
     job = Job.objects.get(kind="learning")
     Job.objects.filter(pk=job.pk).update(state="running", attempts=1)
-    with closing(Claims()) as other, other.on(job.pk, wait=True):
+    with closing(JobLocks()) as other, other.on(job.pk, wait=True):
         runner.work(10)
         assert owner.suggested() == []
     runner.work(10)
