@@ -16,7 +16,7 @@ from types import ModuleType
 MOVED = {
     "chat.attachments": "chat.generation.attachments",
     "chat.commands": "chat.command_parser",
-    "chat.confining": "chat.privacy.confining",
+    "chat.confining": "chat.privacy.local_only",
     "chat.database": "chat.generation.streams.database",
     "chat.erasing": "chat.privacy.deletion",
     "chat.events": "chat.generation.streams.events",
@@ -44,7 +44,7 @@ MOVED = {
     "chat.importing.runner": "chat.transfer.importer.runner",
     "chat.importing.studying": "chat.transfer.importer.learn",
     "chat.importing.undoing": "chat.transfer.importer.undo",
-    "chat.locality": "chat.privacy.locality",
+    "chat.locality": "chat.privacy.local_only",
     "chat.moving": "chat.moves",
     "chat.muting": "chat.privacy.muting",
     "chat.receipts": "chat.privacy.receipts",
@@ -86,11 +86,13 @@ RENAMED = {
     "chat.context.builder": {"Turn": "chat.context.builder:PromptBuilder"},
     "chat.context.items": {"inert": "memories.llm.escaping:escape"},
     "chat.generation.turns": {"claim": "chat.generation.turns:start_writing"},
+    "memories.access": {"require_shareable": "memories.local_only:require_shareable"},
     "memories.connections.encryption": {
         "seal": "memories.connections.encryption:encrypt",
         "unseal": "memories.connections.encryption:decrypt",
     },
     "memories.job_locks": {"Claims": "memories.job_locks:JobLocks"},
+    "memories.lifecycle": {"set_local_only": "memories.local_only:mark_memories"},
     "memories.llm.prompt": {"Turn": "memories.llm.prompt:PromptMessage"},
     "memories.recall": {"standing": "memories.recall:score_bonus"},
     "memoryhub.schedules": {

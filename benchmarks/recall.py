@@ -1,5 +1,7 @@
 """How often search finds the right thing: python -m benchmarks.recall --help"""
 
+from memories.local_only import OWNER
+
 from benchmarks import harness  # isort: skip (sets Django up)
 
 import argparse
@@ -35,7 +37,7 @@ def finders(
     actor: Actor, source: Source, keys: dict[UUID, str], mem0: rival.Mem0 | None
 ) -> dict[str, Finder]:
     """Each takes a query, and gives the keys of its first ten results."""
-    scope = Scope([get_space(actor, None).pk], source)
+    scope = Scope([get_space(actor, None).pk], source, OWNER)
 
     def ours(query: str) -> list[str]:
         return [keys[r.item.pk] for r in history.search(actor, query, sources=[source], limit=TOP)]

@@ -13,9 +13,9 @@ from chat import lookups
 from chat.conversations import MESSAGE_LIMIT
 from chat.models import Message, Summary
 from memories import recall
-from memories.access import get_space, require_shareable
+from memories.access import get_space
+from memories.local_only import audience_of, confined, require_shareable
 from memories.models import Memory
-from memories.search.embedder import confined
 from memories.search.engine import Hit, Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -41,7 +41,7 @@ def search(
     """The user's own search, best first. The switches govern models, so they do not apply."""
     query = text.checked(query, "A search", MESSAGE_LIMIT)
     space = get_space(actor, project_id)
-    switches, withhold = switches_for(space, actor), actor.is_withheld_from
+    switches = switches_for(space, actor)
     require_shareable(actor, space)
     in_reach = recall.spaces_in_reach(space, switches)
     with confined(space.local_only):
@@ -49,7 +49,7 @@ def search(
     hits: list[Hit] = []
     for source in sorted(set(sources), reverse=True):  # messages, while the query is embedded
         spaces = in_reach if source == Source.MEMORY else [space.pk]
-        hits += engine.run(Scope(spaces, source, after, before, withhold=withhold), limit)
+        hits += engine.run(Scope(spaces, source, audience_of(actor), after, before), limit)
     refs = {source: [hit.ref for hit in hits if hit.source == source] for source in Source}
     memories = recall.current_memories(refs[Source.MEMORY])
     items: dict[UUID, Memory | Message | Summary] = {

@@ -69,7 +69,7 @@ def openings(
             SELECT * FROM chat_conversation
             WHERE space_id = %(space)s AND NOT temporary AND title <> ''
                 AND id IS DISTINCT FROM %(except_thread)s::uuid
-                AND NOT (local_only AND %(withhold)s)
+                AND {scope.audience.sql}
                 AND active_at >= coalesce(%(after)s::timestamptz, '-infinity')
                 AND active_at < coalesce(%(before)s::timestamptz, 'infinity')
             ORDER BY {order} LIMIT %(chats)s

@@ -33,14 +33,6 @@ def get_space(actor: Actor, project_id: UUID | None) -> Space:
     return space
 
 
-def require_shareable(actor: Actor, space: Space) -> None:
-    """For the reads that programs make on a model's behalf."""
-    if space.local_only and actor.is_withheld_from:
-        raise PermissionDenied(
-            f"{space.name} is for local models only, and this key is not given such content."
-        )
-
-
 def in_reach(actor: Actor) -> Q:
     """For rows in the actor's spaces. Those in a team that they have left are kept, but closed."""
     return Q(space__in=_open_space_ids(actor))

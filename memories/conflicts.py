@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from accounts.access import Actor, one
 from memories import lifecycle
 from memories.access import in_reach, lock_writes
+from memories.local_only import inherit_mark
 from memories.models import LIVE, Clash, Memory, Status
 from memories.search import sql
 from memories.search.models import Source
@@ -74,7 +75,7 @@ def resolve(older: Memory, newer: Memory, relation: Relation) -> None:
     pair = Clash.objects.filter(Q(older=older, newer=newer) | Q(older=newer, newer=older))
     if pair.filter(settled=True).exists():
         return
-    lifecycle.inherit_locality(newer, older)
+    inherit_mark(newer, older)
     certain = relation != Relation.UNSURE
     waits = newer.status == Status.PROPOSED and older.status == Status.ACTIVE
     if certain and not waits and (newer.confirmed or not is_guarded(older)):

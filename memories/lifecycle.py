@@ -5,19 +5,16 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Max, Q
-from django.dispatch import Signal
 from django.utils import timezone
 
 from accounts.access import Actor
 from memories.access import lock_writes
+from memories.local_only import inherit_mark
 from memories.models import LIVE, Clash, Event, Memory, Status
 from memories.search import index
-from memories.search.models import Entry, Source
+from memories.search.models import Source
 
 EXPIRED_AT_ONCE = 2000
-
-# The chats that a memory came from must follow it at once, and this package does not know them.
-marked_local_only = Signal()
 
 
 def begin(memory: Memory, event: Event) -> None:
@@ -68,26 +65,10 @@ def versions(memories: Collection[Memory]) -> list[Memory]:
 
 
 def replace(old: Memory, by: Memory, at: datetime | None = None) -> None:
-    inherit_locality(by, old)
+    inherit_mark(by, old)
     old.successor = by
     old.save(update_fields=["successor"])
     change(old, Event.REPLACED, at)
-
-
-def inherit_locality(heir: Memory, old: Memory) -> None:
-    """A new salary is as private as the old one."""
-    if old.local_only and not heir.local_only:
-        set_local_only([heir], True)
-
-
-def set_local_only(memories: Collection[Memory], local_only: bool) -> None:
-    ids = [memory.pk for memory in memories]
-    Memory.objects.filter(pk__in=ids).update(local_only=local_only)
-    Entry.objects.filter(ref__in=ids).update(local_only=local_only)
-    for memory in memories:
-        memory.local_only = local_only
-    if local_only:
-        marked_local_only.send(Memory, memories=memories)
 
 
 def twin_of(memory: Memory, space_id: int) -> Memory | None:

@@ -9,7 +9,8 @@ from django.utils.text import slugify
 
 from accounts.access import Actor
 from memories import profile, recall
-from memories.access import get_space, require_shareable
+from memories.access import get_space
+from memories.local_only import audience_of, require_shareable
 from memories.models import Memory
 from memories.switches import switches_for
 
@@ -22,8 +23,7 @@ def files(actor: Actor, project_id: UUID | None) -> dict[str, str]:
     space = get_space(actor, project_id)
     require_shareable(actor, space)
     memories = recall.browse(actor, project_id=project_id).order_by("-pinned", "-said_at", "id")
-    if actor.is_withheld_from:
-        memories = memories.filter(local_only=False)
+    memories = memories.filter(audience_of(actor).filter())
     zone, index, written = switches_for(space).time_zone, [f"# Memory: {space.name}", ""], {}
     for name, members in sorted(_by_topic(list(memories)).items()):
         title, path = name.replace("-", " ").capitalize(), f"topics/{name}.md"

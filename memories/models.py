@@ -151,7 +151,7 @@ class Memory(Portable):
     quote = models.TextField(blank=True)
     rationale = models.TextField(blank=True)
     pinned = models.BooleanField(default=False)
-    local_only = models.BooleanField(default=False)  # see `chat.locality`
+    local_only = models.BooleanField(default=False)  # see `memories.local_only`
     key_name = models.CharField(max_length=NAME_LIMIT, blank=True)  # of the key that wrote it
     # The user asked for it, or kept it. If not, it stands or falls with the messages it cites.
     confirmed = models.BooleanField(default=True)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from datetime import date, timedelta
-from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
@@ -12,9 +11,9 @@ from django.utils import timezone
 from accounts.access import Actor
 from memories import timeline
 from memories.access import get_space, open_spaces, own_memories
+from memories.local_only import OWNER, confined
 from memories.models import Memory, MemoryQuerySet, Space, Status
 from memories.search import sql
-from memories.search.embedder import confined
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -28,8 +27,7 @@ HALF_LIFE = timedelta(days=180)
 _CURRENT = """status = 'active'
     AND (pinned OR expires_at IS NULL OR expires_at > statement_timestamp())"""
 _INSIGHT = "kind = 'insight' AND origin = 'inferred'"
-_IN_SCOPE = "space_id = ANY(%(spaces)s::bigint[]) AND NOT (local_only AND %(withhold)s)"
-_CURRENT_IN_SCOPE = f"{_IN_SCOPE} AND {_CURRENT} AND NOT ({_INSIGHT})"
+_SAVED = f"{_CURRENT} AND NOT ({_INSIGHT})"
 
 
 def spaces_in_reach(space: Space, switches: Switches) -> list[int]:
@@ -57,13 +55,13 @@ def score_bonus(memory: Memory) -> float:
     return 0.5 * (freshness - 1) + 0.15 * min(math.log2(memory.mentions), 3)
 
 
-def _values(scope: Scope) -> dict[str, Any]:
-    return {"spaces": list(scope.spaces), "withhold": scope.withhold}
+def _in_scope(scope: Scope) -> str:
+    return f"space_id = ANY(%(spaces)s::bigint[]) AND {scope.audience.sql}"
 
 
 def insights(scope: Scope) -> list[Memory]:
-    condition = f"{_IN_SCOPE} AND {_INSIGHT} AND {_CURRENT} ORDER BY confidence DESC, id"
-    return sql.rows(Memory, condition, **_values(scope))
+    condition = f"{_in_scope(scope)} AND {_INSIGHT} AND {_CURRENT} ORDER BY confidence DESC, id"
+    return sql.rows(Memory, condition, spaces=list(scope.spaces))
 
 
 def current_memories(ids: Sequence[UUID]) -> dict[UUID, Memory]:
@@ -73,8 +71,9 @@ def current_memories(ids: Sequence[UUID]) -> dict[UUID, Memory]:
 
 def newest(scope: Scope, limit: int) -> list[Memory]:
     """The pinned ones first."""
-    condition = f"{_CURRENT_IN_SCOPE} ORDER BY pinned DESC, said_at DESC, id LIMIT %(limit)s"
-    return sql.rows(Memory, condition, **_values(scope), limit=limit) if limit else []
+    order = "pinned DESC, said_at DESC, id"
+    condition = f"{_in_scope(scope)} AND {_SAVED} ORDER BY {order} LIMIT %(limit)s"
+    return sql.rows(Memory, condition, spaces=list(scope.spaces), limit=limit) if limit else []
 
 
 def measure(scope: Scope, longest: int) -> tuple[int, int, int]:
@@ -82,9 +81,9 @@ def measure(scope: Scope, longest: int) -> tuple[int, int, int]:
     statement = f"""
         SELECT count(*), count(*) FILTER (WHERE pinned),
             coalesce(sum(least(length(content), %(longest)s)), 0)
-        FROM memories_memory WHERE {_CURRENT_IN_SCOPE}
+        FROM memories_memory WHERE {_in_scope(scope)} AND {_SAVED}
     """
-    return sql.fetch(statement, _values(scope) | {"longest": longest})[0]
+    return sql.fetch(statement, {"spaces": list(scope.spaces), "longest": longest})[0]
 
 
 def browse(
@@ -112,7 +111,7 @@ def browse(
     if kind:
         memories = memories.filter(kind=kind)
     if query:
-        scope = Scope([space.pk for space in spaces], Source.MEMORY)
+        scope = Scope([space.pk for space in spaces], Source.MEMORY, OWNER)
         with confined(not everywhere and spaces[0].local_only):
             hits = Search(query, scope.spaces, timezone.localtime()).run(scope, CLOSEST_MATCHES)
         memories = memories.filter(Q(content__icontains=query) | Q(pk__in=[h.ref for h in hits]))

@@ -14,6 +14,7 @@ from accounts.access import Actor, Channel, Conflict
 from memories import conflicts, lifecycle, tombstones
 from memories.access import get_space, lock_writes, locked_memory
 from memories.kinds import guess_kind
+from memories.local_only import inherit_mark
 from memories.masking import MASK, MASKED, mask
 from memories.models import CONTENT_LIMIT, LIVE, Event, Kind, Memory, Origin, Space, Status
 from memories.statements.claims import Relation
@@ -171,7 +172,7 @@ def _succeed(old: Memory, draft: Memory) -> Memory:
     # One that was there before keeps its own history, and is not forgotten with this.
     old.successor, old.confirmed = new if is_new else None, True
     old.save(update_fields=["successor", "confirmed"])
-    lifecycle.inherit_locality(new, old)
+    inherit_mark(new, old)
     new.pinned |= old.pinned
     new.save(update_fields=["pinned"])
     confirm(new)

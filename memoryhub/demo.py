@@ -15,7 +15,7 @@ from chat.context.builder import PromptBuilder
 from chat.conversations import Said
 from chat.generation import turns
 from chat.models import Message, State
-from chat.privacy import locality
+from chat.privacy import local_only
 from memories import saving
 from memories.access import own_memories
 from memories.kinds import guess_kind
@@ -85,7 +85,7 @@ def _learn(message: Message, event: Event) -> None:
         confirmed=event == Event.SAVED,
         said_at=message.created_at,
     )
-    locality.cite(saving.add(draft, event)[0], message)
+    local_only.cite(saving.add(draft, event)[0], message)
 
 
 def _converse(actor: Actor, project_id: UUID | None, said: str, answer: str) -> None:

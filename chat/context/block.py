@@ -13,8 +13,9 @@ from chat.context.occasion import Occasion
 from chat.context.recording import spent_by_layer
 from chat.conversations import MESSAGE_LIMIT
 from chat.models import Layer
-from memories.access import get_space, require_shareable
+from memories.access import get_space
 from memories.llm import tokens
+from memories.local_only import audience_of, require_shareable
 from memories.switches import switches_for
 
 DEFAULT_BUDGET = 4000
@@ -79,7 +80,7 @@ def occasion_for(
     query, space = text.checked(query, "A query", MESSAGE_LIMIT), get_space(actor, project_id)
     require_shareable(actor, space)
     switches, budget = switches_for(space, actor), Budget.for_block(budget_tokens)
-    return Occasion(space, switches, budget, query, query, withhold=actor.is_withheld_from)
+    return Occasion(space, switches, budget, query, query, audience_of(actor))
 
 
 def build(

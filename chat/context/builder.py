@@ -26,10 +26,11 @@ from chat.context.items import Given, Item
 from chat.context.occasion import Occasion, query_for
 from chat.context.recording import spent_by_layer
 from chat.models import Layer, Message, ToolCall
-from chat.privacy import locality
+from chat.privacy import local_only
 from memories.llm import tokens
 from memories.llm.connection import Connection
 from memories.llm.prompt import Prompt
+from memories.local_only import audience_of
 from memories.models import Memory, RecallStyle
 from memories.switches import switches_for
 
@@ -58,7 +59,7 @@ class PromptBuilder:
             turn=self.question.position,
             chat_id=chat.pk,
             plain=connection.is_starter,
-            withhold=not connection.endpoint.is_local,
+            audience=audience_of(connection.endpoint),
             is_confined=chat.local_only,
         )
         self.items: list[Item] = []
@@ -157,7 +158,8 @@ class PromptBuilder:
             **{rule.pk: rule for rule in self.occasion.rules if not rule.binding},
             **lookups.summaries([row.summary_id for row in rows if row.summary_id]),
         }
-        if self.occasion.withhold and locality.any_withheld(list(sources.values())):
+        sees_all = self.occasion.audience.sees_local_only
+        if not sees_all and local_only.any_withheld(list(sources.values())):
             return None
         asked = {message.position: message.content for message in self._messages}
         items = []
@@ -201,8 +203,8 @@ class PromptBuilder:
 
     def _record_items(self, items: Sequence[Item], call: ToolCall | None = None) -> None:
         chat = self.reply.conversation
-        if not self.occasion.withhold:
-            locality.mark_if_given(self.actor, chat, [item.source for item in items])
+        if self.occasion.audience.sees_local_only:
+            local_only.mark_if_given(self.actor, chat, [item.source for item in items])
             self.occasion.is_confined = chat.local_only
         recording.store(self.reply, items, call)
 

@@ -14,9 +14,9 @@ from chat.context.items import Given, Item, Phrasing, within
 from chat.models import Layer
 from memories import recall
 from memories.llm import tokens
+from memories.local_only import Audience, confined
 from memories.models import Rule, Space
 from memories.rules import in_prompt
-from memories.search.embedder import confined
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -37,11 +37,11 @@ class Occasion:
     budget: Budget
     message: str
     query: str  # the message, with the turn before it if it is a short follow-up
+    audience: Audience
     turn: int = 0
     chat_id: UUID | None = None
     plain: bool = False
     path: str = ""  # of the file that is being worked on, where a program names one
-    withhold: bool = False  # what is for local models only
     is_confined: bool = False  # the message itself is for them alone
     left_out: dict[str, int] = field(default_factory=dict)
 
@@ -60,13 +60,11 @@ class Occasion:
     @cached_property
     def memory_scope(self) -> Scope:
         spaces = recall.spaces_in_reach(self.space, self.switches)
-        return Scope(spaces, Source.MEMORY, withhold=self.withhold)
+        return Scope(spaces, Source.MEMORY, self.audience)
 
     @property
     def history_scope(self) -> Scope:
-        return Scope(
-            [self.space.pk], Source.MESSAGE, except_thread=self.chat_id, withhold=self.withhold
-        )
+        return Scope([self.space.pk], Source.MESSAGE, self.audience, except_thread=self.chat_id)
 
     @cached_property
     def search(self) -> Search:

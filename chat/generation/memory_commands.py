@@ -6,13 +6,13 @@ from django.utils import timezone
 from accounts.access import Actor
 from chat.command_parser import Forget
 from chat.models import Conversation, Message, Notice
-from chat.privacy import locality
+from chat.privacy import local_only
 from memories import lifecycle, never_learn, recall, saving, tombstones
 from memories.access import own_memories
 from memories.llm.connection import ModelError
+from memories.local_only import OWNER, confined, mark_memories
 from memories.masking import MASK
 from memories.models import CONTENT_LIMIT, Event, Memory, Origin, Status
-from memories.search.embedder import confined
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -67,9 +67,9 @@ def _save(actor: Actor, source: Message, shown_at: Message, content: str, status
         too_long = error.code == "too_long"
         return _notify(shown_at, Notice.Kind.TOO_LONG if too_long else Notice.Kind.UNCLEAR)
     if created and conversation.local_only and source != shown_at:  # a model's words
-        lifecycle.set_local_only([memory], True)
+        mark_memories([memory], True)
     if created or asked:  # a model's echo of a memory is no source for it
-        locality.cite(memory, source)
+        local_only.cite(memory, source)
     if memory.status == Status.PROPOSED:
         return _notify(shown_at, Notice.Kind.PROPOSED, memory)
     notice = _notify(shown_at, Notice.Kind.SAVED if created else Notice.Kind.KNOWN, memory)
@@ -102,7 +102,7 @@ def matches(actor: Actor, conversation: Conversation, command: Forget) -> list[M
         here = own_memories(actor).current().filter(citations__message__conversation=conversation)
         return list(here.order_by("-said_at")[:1])
     space = conversation.space
-    scope = Scope(recall.spaces_in_reach(space, switches_for(space, actor)), Source.MEMORY)
+    scope = Scope(recall.spaces_in_reach(space, switches_for(space, actor)), Source.MEMORY, OWNER)
     with confined(conversation.is_confined):
         search = Search(command.subject, scope.spaces, timezone.localtime())
     return recall.relevant(search, scope, MOST_MATCHES)

@@ -17,11 +17,12 @@ from chat.context.occasion import Occasion, query_for
 from chat.conversations import MESSAGE_LIMIT, Said
 from chat.generation import memory_commands, resent_history
 from chat.models import Conversation, Message, Role, State
-from chat.privacy import locality
-from memories.access import get_space, lock_writes, require_shareable
+from chat.privacy import local_only
+from memories.access import get_space, lock_writes
 from memories.connections import selection
 from memories.llm.connection import Connection
 from memories.llm.prompt import Spent
+from memories.local_only import audience_of, require_shareable
 from memories.models import Space
 from memories.search import index
 from memories.switches import switches_for
@@ -69,7 +70,7 @@ def prepare(
         chat_id=chat.pk if chat else relay.chat_id,
         is_confined=is_confined,
         plain=connection.is_starter,
-        withhold=actor.is_withheld_from or not connection.endpoint.is_local,
+        audience=audience_of(actor, connection.endpoint),
     )
     relay.given = block.fill(occasion, recalls=not temporary)
     return relay
@@ -113,7 +114,7 @@ def finish(relay: Relay, answer: str, spent: Spent, state: State, error: str = "
     with transaction.atomic():
         chat, new = _record(relay, history)
         items = recording.still_there(relay.given.items)
-        locality.mark_if_given(relay.actor, chat, [item.source for item in items])
+        local_only.mark_if_given(relay.actor, chat, [item.source for item in items])
         if reply and new:
             message = new[-1]
             message.model, message.state, message.error = relay.connection.label, state, error

@@ -10,7 +10,7 @@ from chat.learning import by_model, excerpts, local, own_words
 from chat.learning.candidates import Candidate, Extractor, Findings
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Citation, Conversation, Job, Notice
-from chat.privacy import locality, restatements
+from chat.privacy import local_only, restatements
 from memories import conflicts, lifecycle, never_learn, saving, tombstones
 from memories.masking import MASK, mask
 from memories.models import (
@@ -115,11 +115,11 @@ def _store(job: Job, candidate: Candidate, switches: Switches) -> bool:
     if message.by_tool and _bears_on_the_user(draft):
         return False
     if ended := _ended_since(draft):
-        locality.cite(ended, message)
+        local_only.cite(ended, message)
         return False
     at_once = switches.learning == Learning.AUTOMATIC and not _needs_a_look(draft, candidate)
     memory, is_new = saving.add(draft, Event.LEARNED if at_once else Event.SUGGESTED)
-    newly_cited = locality.cite(memory, message)
+    newly_cited = local_only.cite(memory, message)
     if is_new:
         message.notices.create(space_id=job.space_id, kind=Notice.Kind.LEARNED, memory=memory)
     elif newly_cited:
@@ -160,8 +160,8 @@ def _could_give_away(job: Job, candidate: Candidate) -> bool:
     """In a withheld chat: it shares a local memory's message or words, or a reply led to it."""
     if not (job.conversation and job.conversation.local_only):
         return False
-    roots = locality.roots(job.space.owner_id)
-    statements = locality.statements_of(job.space.owner_id)
+    roots = local_only.roots(job.space.owner_id)
+    statements = local_only.statements_of(job.space.owner_id)
     return (
         candidate.content not in candidate.message.content
         or roots.filter(citations__message=candidate.message).exists()

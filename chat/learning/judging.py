@@ -2,14 +2,16 @@
 
 from functools import partial
 
+from django.conf import settings
 from django.utils import timezone
 
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Job
 from memories import conflicts, recall
 from memories.judges import by_meaning, by_model
+from memories.local_only import Audience, audience_of
 from memories.models import Memory
-from memories.search.embedder import embedder_is_remote, has_embedder
+from memories.search.embedder import has_embedder
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -27,8 +29,10 @@ def step(job: Job) -> Step:
     # With memories switched off, none is shown to a model.
     learner = learner_for(job) if switches.use_saved_memories else None
     judge = partial(by_model.judge, learner) if learner else by_meaning.judge
-    withhold = embedder_is_remote() or bool(learner and not learner.connection.endpoint.is_local)
-    pairs = _pairs(batch, withhold) if learner or has_embedder() else []
+    readers = [settings.EMBEDDER] if settings.EMBEDDER else []
+    if learner:
+        readers.append(learner.connection.endpoint)
+    pairs = _pairs(batch, audience_of(*readers)) if learner or has_embedder() else []
     verdicts = judge([(older.content, newer.content) for older, newer in pairs]) if pairs else []
     with locked(job, switches) as is_current:
         if not is_current:
@@ -43,12 +47,12 @@ def step(job: Job) -> Step:
         return Step(found, more=waiting.exists())
 
 
-def _pairs(batch: list[Memory], withhold: bool) -> list[tuple[Memory, Memory]]:
+def _pairs(batch: list[Memory], audience: Audience) -> list[tuple[Memory, Memory]]:
     pairs = {}
     for memory in recall.current_memories([memory.pk for memory in batch]).values():
-        if withhold and memory.local_only:
+        if not audience.allows(memory):
             continue
-        scope = Scope([memory.space_id], Source.MEMORY, withhold=withhold)
+        scope = Scope([memory.space_id], Source.MEMORY, audience)
         search = Search(memory.content, scope.spaces, timezone.now())
         for other in recall.relevant(search, scope, NEAREST + 1):
             if other != memory and len(other.content) <= LONGEST:

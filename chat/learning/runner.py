@@ -17,9 +17,9 @@ from chat.learning.steps import Step, is_confined
 from chat.models import ABANDONED_AFTER, Job, Message, State
 from memories.job_locks import JobLocks
 from memories.llm.connection import ModelError, ModelNotReady
+from memories.local_only import confined
 from memories.models import Memory
 from memories.search import vectors
-from memories.search.embedder import confined
 
 logger = logging.getLogger(__name__)
 

@@ -26,9 +26,9 @@ from chat.privacy import derived_data, muting, paraphrases, receipts, restatemen
 from chat.privacy.restatements import Statement
 from memories import lifecycle, tombstones
 from memories.access import get_memories, lock_writes, locked_memory, open_spaces, own_memories
+from memories.local_only import confined
 from memories.masking import mask
 from memories.models import Memory, Offer
-from memories.search.embedder import confined
 from memories.search.terms import terms
 
 Row = TypeVar("Row", Memory, Message, Summary, ToolCall)

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from chat.privacy.restatements import PERSONAL, Statement
 from memories.llm.connection import ModelError
+from memories.local_only import OWNER
 from memories.search.embedder import site_embedder
 from memories.search.engine import Search
 from memories.search.lookups import Scope
@@ -34,7 +35,9 @@ def of(contents: Collection[str], spaces: Sequence[int]) -> set[UUID]:
 
 def _saying(content: str, spaces: Sequence[int]) -> set[UUID]:
     embedder = site_embedder()
-    hits = Search(content, spaces, timezone.now()).run(Scope(spaces, Source.MESSAGE), MESSAGES)
+    hits = Search(content, spaces, timezone.now()).run(
+        Scope(spaces, Source.MESSAGE, OWNER), MESSAGES
+    )
     texts = dict(embeddable().filter(ref__in=[hit.ref for hit in hits]).values_list("ref", "text"))
     said = [
         (hit.ref, clause)

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from accounts.pages import Request, actor_of, cleaned, go_to
 from chat import conversations
 from chat.forms import NewChatForm
-from chat.privacy import confining, locality
+from chat.privacy import local_only
 
 LAST_MODEL = "model"  # in the session
 
@@ -17,7 +17,7 @@ LAST_MODEL = "model"  # in the session
 @require_POST
 def pick_model(request: Request, chat_id: UUID) -> HttpResponse:
     if "release" in request.POST:
-        conversation = locality.release_chat(actor_of(request), chat_id)
+        conversation = local_only.release_chat(actor_of(request), chat_id)
     else:
         model = request.session[LAST_MODEL] = cleaned(NewChatForm(request.POST))["model"]
         conversation = conversations.pick_model(actor_of(request), chat_id, model)
@@ -27,5 +27,5 @@ def pick_model(request: Request, chat_id: UUID) -> HttpResponse:
 
 @require_POST
 def confine_memory(request: Request, memory_id: UUID) -> HttpResponse:
-    memory = confining.set_local_only(actor_of(request), memory_id, "local_only" in request.POST)
+    memory = local_only.set_local_only(actor_of(request), memory_id, "local_only" in request.POST)
     return go_to(request, memory.get_absolute_url())

@@ -1,9 +1,7 @@
 """The site's embedder, calibrated so that its scores mean the same as any other's."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -12,6 +10,7 @@ from django.conf import settings
 
 from memories.llm.connection import Endpoint, ModelError, ModelNotReady
 from memories.llm.embedding import Vectors, embed
+from memories.local_only import OWNER, Audience, audience_of, may_embed_with
 from memories.search.baseline import FRAGMENTS, SENTENCES
 
 QUERY_SECONDS = 5  # after which a search goes ahead on words alone
@@ -77,28 +76,12 @@ class Embedder:
         return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-6))
 
 
-_confined = ContextVar("confined", default=False)
-
-
-@contextmanager
-def confined(local_only: bool) -> Iterator[None]:
-    """Within this, the site has no embedder unless its own is local.
-
-    Many layers embed by the way. A guard around them all leaves none to be overlooked.
-    """
-    token = _confined.set(local_only or _confined.get())
-    try:
-        yield
-    finally:
-        _confined.reset(token)
-
-
 def has_embedder() -> bool:
-    return settings.EMBEDDER is not None and (settings.EMBEDDER.is_local or not _confined.get())
+    return settings.EMBEDDER is not None and may_embed_with(settings.EMBEDDER)
 
 
-def embedder_is_remote() -> bool:
-    return settings.EMBEDDER is not None and not settings.EMBEDDER.is_local
+def embedder_audience() -> Audience:
+    return audience_of(settings.EMBEDDER) if settings.EMBEDDER else OWNER
 
 
 def site_embedder() -> Embedder:

@@ -9,6 +9,7 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
+from memories.local_only import Audience
 from memories.search import sql
 from memories.search.embedder import Meaning
 from memories.search.models import Source
@@ -27,10 +28,10 @@ class Scope:
 
     spaces: Sequence[int]
     source: Source
+    audience: Audience
     after: datetime | None = None
     before: datetime | None = None
     except_thread: UUID | None = None
-    withhold: bool = False  # what is for local models only
 
 
 class Shelf(NamedTuple):
@@ -76,8 +77,7 @@ def _in_scope(scope: Scope) -> str:
         conditions.append("e.said_at < %(before)s")
     if scope.except_thread:
         conditions.append("e.thread <> %(except_thread)s")
-    if scope.withhold:
-        conditions.append("NOT e.local_only")
+    conditions.append(scope.audience.sql)
     return " AND ".join(conditions)
 
 

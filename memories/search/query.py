@@ -44,7 +44,7 @@ class Query:
     by_user: bool | None  # whose turns it asks about, where it names nobody
     traits: Trait
 
-    # Settled when it is made, since a thread does not inherit `embedder.confined`.
+    # Settled when it is made, since a thread does not inherit `local_only.confined`.
     _may_embed: bool = field(default_factory=has_embedder)
     _meaning: Future[Meaning | None] | None = None
 

@@ -16,7 +16,7 @@ from memories.llm.embedding import Vectors
 from memories.llm.prompt import Spent
 from memories.models import Space
 from memories.search import passages, sketches
-from memories.search.embedder import Embedder, embedder_is_remote, site_embedder
+from memories.search.embedder import Embedder, embedder_audience, site_embedder
 from memories.search.models import Entry, Source, Statistics, Vector
 
 ENTRIES_AT_ONCE = 64
@@ -50,9 +50,8 @@ def pending(embedder: Embedder) -> QuerySet[Entry]:
 
 
 def embeddable() -> QuerySet[Entry]:
-    if not embedder_is_remote():
-        return Entry.objects.all()
-    return Entry.objects.filter(local_only=False).exclude(space__project__local_only=True)
+    audience = embedder_audience()
+    return Entry.objects.filter(audience.filter(), audience.filter("space__project__"))
 
 
 def _embed(embedder: Embedder, entries: Sequence[Entry]) -> None:

@@ -11,7 +11,7 @@ from chat import conversations, moves
 from chat.access import get_conversation
 from chat.conversations import Said
 from chat.models import Role
-from chat.privacy import deletion, locality, muting
+from chat.privacy import deletion, local_only, muting
 from memoryhub.api.base import (
     Input,
     Paging,
@@ -144,7 +144,7 @@ class Conversation(ProjectResource):
             if "title" in changes:
                 conversations.rename(self.actor, chat_id, changes["title"])
             if "local_only" in changes:
-                locality.release_chat(self.actor, chat_id)
+                local_only.release_chat(self.actor, chat_id)
             if "model" in changes:
                 conversations.pick_model(self.actor, chat_id, changes["model"])
         return self.get(request, chat_id)

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from accounts.pages import download
 from chat.context import sources
-from chat.privacy import confining, forgetting
+from chat.privacy import forgetting, local_only
 from memories import actions, lifecycle, markdown_export, recall, saving, timeline
 from memories.access import get_memory, own_memories
 from memories.models import Kind, Memory, Origin, Status
@@ -137,7 +137,7 @@ class Memories(ProjectResource):
 
     @route("Save a memory", MemoryShape, 200, 201, body=MemoryInput)
     def post(self, request: Request) -> Response:
-        memory, is_new = confining.save(self.actor, **self.read(MemoryInput))
+        memory, is_new = local_only.save(self.actor, **self.read(MemoryInput))
         return created(MemoryShape(memory).data, is_new)
 
 
@@ -151,7 +151,7 @@ class OneMemory(ProjectResource):
         changes: dict[str, Any] = self.read(MemoryInput, partial=True)
         with transaction.atomic():
             if "local_only" in changes:
-                confining.set_local_only(self.actor, memory_id, changes.pop("local_only"))
+                local_only.set_local_only(self.actor, memory_id, changes.pop("local_only"))
             if "project_id" in changes:
                 actions.move(self.actor, [memory_id], changes.pop("project_id"))
             return Response(MemoryShape(saving.edit(self.actor, memory_id, **changes)).data)
@@ -187,7 +187,7 @@ class MemoryBatch(ProjectResource):
     def post(self, request: Request) -> Response:
         with transaction.atomic():
             drafts = self.read(MemoryBatchInput)["memories"]
-            saved = [confining.save(self.actor, **draft)[0].pk for draft in drafts]
+            saved = [local_only.save(self.actor, **draft)[0].pk for draft in drafts]
         now = with_sources(own_memories(self.actor)).in_bulk(saved)  # one may have replaced another
         return listing(MemoryShape([now[pk] for pk in saved], many=True).data, 201)
 

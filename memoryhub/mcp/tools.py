@@ -16,7 +16,8 @@ from chat.context.occasion import Occasion
 from chat.models import Message
 from chat.privacy import forgetting
 from memories import recall, saving
-from memories.access import get_space, require_shareable
+from memories.access import get_space
+from memories.local_only import require_shareable
 from memories.masking import MASK, MASKED
 from memories.models import IS_INSIGHT, Memory
 from memories.rules import files
@@ -103,8 +104,7 @@ def list_memories(
     see all that is remembered; to find one thing, use `search_memories`."""
     occasion = _occasion(actor, "all", project, "use_saved_memories")
     memories = recall.browse(actor, project_id=occasion.space.project_id).exclude(IS_INSIGHT)
-    if occasion.withhold:
-        memories = memories.filter(local_only=False)
+    memories = memories.filter(occasion.audience.filter())
     pages = Paginator(memories.order_by("-said_at", "id"), PAGE)
     return {
         "results": [_memory(m) for m in (pages.page(page) if page <= pages.num_pages else [])],

@@ -22,13 +22,14 @@ from chat.models import (
     State,
     Summary,
 )
-from chat.privacy import locality
+from chat.privacy import local_only
 from chat.privacy.restatements import any_in
 from chat.transfer.formats.records import Chat, Context, Gist, Line
 from chat.transfer.formats.values import identity
 from chat.transfer.importer.places import space_for
 from memories import tombstones
 from memories.access import in_reach, own_memories
+from memories.local_only import mark_chats
 from memories.masking import mask
 from memories.search.passages import sentences
 
@@ -47,11 +48,11 @@ def store(actor: Actor, job: Import, chat: Chat) -> bool:
     is_new = conversation is None
     conversation = conversation or _begin(actor, job, chat)
     pairs = _unknown(conversation, pairs)
-    private = locality.statements_of(actor.user.pk)
+    private = local_only.statements_of(actor.user.pk)
     if chat.local_only or (
         private and any(any_in(private, message.content) for message, _ in pairs)
     ):
-        locality.mark_chats([conversation.pk])
+        mark_chats([conversation.pk])
         conversation.local_only = True
     messages = conversations.append(conversation, [message for message, _ in pairs], imported=True)
     Attachment.objects.bulk_create(

@@ -9,7 +9,7 @@ from accounts import text
 from accounts.access import Actor
 from accounts.models import NAME_LIMIT, known_as
 from chat.models import Import, Message
-from chat.privacy import locality
+from chat.privacy import local_only
 from chat.transfer.formats.records import Chain, Note, Unreadable, Version
 from chat.transfer.importer.places import space_for
 from memories import conflicts, lifecycle, saving, tombstones
@@ -130,7 +130,7 @@ def _complete(actor: Actor, job: Import, memory: Memory, version: Version) -> No
     sources = Message.objects.filter(in_reach(actor)).filter(known_as(*version.sources))
     by_id = {message.lasting_id: message for message in sources}
     for message in filter(None, map(by_id.get, version.sources)):
-        locality.cite(memory, message)
+        local_only.cite(memory, message)
         if message.muted and memory.quote:
             memory.quote = ""
             memory.save(update_fields=["quote"])

@@ -1,0 +1,104 @@
+"""Keeps a memory, and every chat that could give it away, to local models; or lets them go.
+
+Marking reaches as far as forgetting does. `memories.local_only` stores and enforces the marks.
+"""
+
+from collections.abc import Collection
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from accounts.access import Actor, Conflict, ids_of
+from chat.access import locked_conversation, own_conversations
+from chat.models import Citation, Conversation, Message, Summary
+from chat.privacy import forgetting
+from chat.privacy.restatements import Statement
+from memories import saving
+from memories.access import get_memory, lock_writes, own_memories
+from memories.local_only import confined, mark_chats, mark_memories
+from memories.models import IS_INSIGHT, Memory, MemoryQuerySet
+
+
+def roots(owner_id: UUID) -> MemoryQuerySet:
+    """The memories for whose sake chats are withheld."""
+    memories = Memory.objects.filter(space__owner=owner_id, local_only=True)
+    return memories.unforgotten().exclude(IS_INSIGHT)
+
+
+def any_withheld(sources: Collection[object]) -> bool:
+    if any(isinstance(source, Memory) and source.local_only for source in sources):
+        return True
+    chats = {one.conversation_id for one in sources if isinstance(one, Message | Summary)}
+    return bool(chats) and Conversation.objects.filter(pk__in=chats, local_only=True).exists()
+
+
+def mark_if_given(actor: Actor, chat: Conversation, sources: Collection[object]) -> None:
+    """A reply may repeat what it was given."""
+    if not chat.local_only and roots(actor.user.pk).exists() and any_withheld(sources):
+        with transaction.atomic():
+            lock_writes(actor)
+            mark_chats([chat.pk])
+        chat.local_only = True
+
+
+def cite(memory: Memory, message: Message) -> bool:
+    """Record where a memory was said. True if that is news."""
+    if memory.local_only:
+        mark_chats([message.conversation_id])
+    return Citation.objects.get_or_create(memory=memory, message=message)[1]
+
+
+def statements_of(owner_id: UUID) -> list[Statement]:
+    return [Statement.of(text) for text in roots(owner_id).values_list("content", flat=True)]
+
+
+@transaction.atomic
+def release_chat(actor: Actor, conversation_id: UUID) -> Conversation:
+    conversation = locked_conversation(actor, conversation_id)
+    if roots(actor.user.pk).filter(citations__message__conversation=conversation).exists():
+        raise Conflict("A memory for local models only came from this chat. Change that first.")
+    mark_chats([conversation_id], False)
+    conversation.local_only = False
+    return conversation
+
+
+def save(actor: Actor, *, local_only: bool = False, **values: Any) -> tuple[Memory, bool]:
+    """As `saving.save`. One transaction, or a remote embedder could get there before the mark."""
+    with transaction.atomic():
+        memory, is_new = saving.save(actor, **values)
+        return set_local_only(actor, memory.pk, True) if local_only else memory, is_new
+
+
+def set_local_only(actor: Actor, memory_id: UUID, local_only: bool) -> Memory:
+    with confined(True):
+        paraphrased = forgetting.reworded(actor, [memory_id])
+    with transaction.atomic():
+        lock_writes(actor)
+        reach = forgetting.reach_of(actor, [memory_id], paraphrased)
+        alike = [*reach.derived.memories, *reach.lookalikes]
+        mark_memories([*reach.versions, *(alike if local_only else [])], local_only)
+        if local_only:
+            mark_chats(_chats_of(reach))
+        else:
+            _release(actor, _chats_of(reach))
+    return get_memory(actor, memory_id)
+
+
+def _chats_of(reach: forgetting.Reach) -> set[UUID]:
+    return {
+        *Message.objects.filter(pk__in=reach.stating).values_list("conversation", flat=True),
+        *(summary.conversation_id for summary in reach.derived.summaries),
+        *(chat.pk for chat in reach.titles),
+    }
+
+
+def _release(actor: Actor, chats: set[UUID]) -> None:
+    """While any such memory is left, there is no telling which one another chat repeats."""
+    owner, withheld = Actor(actor.user), own_conversations(actor).filter(local_only=True)
+    if roots(actor.user.pk).exists():
+        left = list(
+            own_memories(owner).filter(pk__in=roots(actor.user.pk)).values_list("pk", flat=True)
+        )
+        withheld = withheld.filter(pk__in=chats - _chats_of(forgetting.reach_of(owner, left)))
+    mark_chats(ids_of(withheld), False)

@@ -1,0 +1,121 @@
+"""Stores and enforces the mark that keeps content to local models.
+
+Content leaves in two ways, and each has one check here. What is read for a model or a program
+passes an `Audience`. What is sent to be embedded on the way is guarded by `confined`.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.apps import apps
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q
+
+from accounts.access import Actor, ids_of
+from memories.llm.connection import Endpoint
+from memories.models import IS_INSIGHT, Entry, Memory, Space
+
+
+@dataclass(frozen=True)
+class Audience:
+    """Whoever will read what is fetched. Make one with `audience_of`."""
+
+    sees_local_only: bool
+
+    def allows(self, row: Memory | Space) -> bool:
+        return self.sees_local_only or not row.local_only
+
+    def filter(self, path: str = "") -> Q:
+        """Return the condition on rows with a mark, or on the related rows that `path` names."""
+        if self.sees_local_only:
+            return Q()
+        return ~Q(**{f"{path}local_only": True})
+
+    @property
+    def sql(self) -> str:
+        """The condition of `filter`, for a hand-written query."""
+        return "TRUE" if self.sees_local_only else "NOT local_only"
+
+
+def audience_of(reader: Actor | Endpoint, *others: Actor | Endpoint) -> Audience:
+    """Return the audience of these readers. It sees local-only content only if all of them may."""
+    return Audience(all(_is_trusted(one) for one in (reader, *others)))
+
+
+def _is_trusted(reader: Actor | Endpoint) -> bool:
+    if isinstance(reader, Endpoint):
+        return reader.is_local
+    return not reader.is_withheld_from
+
+
+# This is for the owner's own pages, and for work that passes nothing on, such as forgetting.
+OWNER = Audience(sees_local_only=True)
+
+
+def require_shareable(actor: Actor, space: Space) -> None:
+    """Refuse to read a local-only project for a program that may pass it to any model."""
+    if not audience_of(actor).allows(space):
+        raise PermissionDenied(
+            f"{space.name} is for local models only, and this key is not given such content."
+        )
+
+
+_confined = ContextVar("confined", default=False)
+
+
+@contextmanager
+def confined(local_only: bool) -> Iterator[None]:
+    """If `local_only`, keep the site from using a remote embedder within the block.
+
+    Many layers embed by the way. A guard around them all leaves none to be overlooked.
+    """
+    token = _confined.set(local_only or _confined.get())
+    try:
+        yield
+    finally:
+        _confined.reset(token)
+
+
+def may_embed_with(embedder: Endpoint) -> bool:
+    return embedder.is_local or not _confined.get()
+
+
+def mark_memories(memories: Collection[Memory], local_only: bool) -> None:
+    """Set or lift the mark on memories. Setting it marks the chats that they came from too."""
+    ids = [memory.pk for memory in memories]
+    Memory.objects.filter(pk__in=ids).update(local_only=local_only)
+    Entry.objects.filter(ref__in=ids).update(local_only=local_only)
+    for memory in memories:
+        memory.local_only = local_only
+    if local_only:
+        told = Memory.objects.filter(pk__in=ids).exclude(IS_INSIGHT)
+        mark_chats(list(told.values_list("citations__message__conversation", flat=True)))
+
+
+def mark_chats(chat_ids: Collection[UUID], local_only: bool = True) -> None:
+    """Set or lift the mark on chats, their index entries and the insights that cite them.
+
+    A chat is withheld whole, with its title and summary: a reply can repeat a fact in any words.
+    """
+    # Replacing a memory passes its mark on, and that happens below the chat app. So the model is
+    # named here as a foreign key would name it, and not imported.
+    conversations = apps.get_model("chat", "Conversation").objects
+    chats = conversations.filter(pk__in=chat_ids).exclude(local_only=local_only)
+    ids = ids_of(chats)
+    if not ids:
+        return
+    chats.update(local_only=local_only)
+    Entry.objects.filter(thread__in=ids).update(local_only=local_only)
+    insights = Memory.objects.filter(IS_INSIGHT, citations__message__conversation__in=ids)
+    if not local_only:
+        insights = insights.exclude(citations__message__conversation__local_only=True)
+    mark_memories(list(insights), local_only)
+
+
+def inherit_mark(heir: Memory, old: Memory) -> None:
+    """Mark a memory that takes a marked one's place: a new salary is as private as the old."""
+    if old.local_only and not heir.local_only:
+        mark_memories([heir], True)
