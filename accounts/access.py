@@ -40,7 +40,10 @@ class Actor:
 
     @property
     def is_withheld_from(self) -> bool:
-        """A key's program may pass what it reads to any model, unless the key says otherwise."""
+        """Tell whether local-only content is kept from this actor.
+
+        A key's program may pass what it reads to any model, unless the key says otherwise.
+        """
         return self.key is not None and not self.key.local_only_content
 
     @property
@@ -98,7 +101,7 @@ def role_in(actor: Actor, team_id: UUID) -> str | None:
 
 
 def is_team_admin(actor: Actor, team_id: UUID) -> bool:
-    """A project's key never acts as an admin, whoever made it."""
+    """Tell whether the actor is an admin of the team. A project's key never acts as one."""
     return not actor.project_limit and role_in(actor, team_id) == Membership.Role.ADMIN
 
 

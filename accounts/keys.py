@@ -33,7 +33,7 @@ def create_key(
     expires_at: datetime | None = None,
     **grants: bool,
 ) -> tuple[ApiKey, str]:
-    """The new key, and its secret, which cannot be had again."""
+    """Make a key, and return it with its secret, which cannot be had again."""
     if actor.key and (actor.key.expires_at or actor.key.read_only or actor.key.project_id):
         raise PermissionDenied("Only a key with full access and no end date can make another.")
     if expires_at and expires_at <= timezone.now():
@@ -61,13 +61,16 @@ def revoke_key(actor: Actor, key_id: UUID) -> None:
 
 @transaction.atomic
 def revoke(actor: Actor, key: ApiKey) -> None:
-    """The caller has authorised this."""
+    """Revoke a key. The caller has checked that the actor may."""
     _log(actor, key, Action.KEY_REVOKED)
     key.delete()
 
 
 def _log(actor: Actor, key: ApiKey, action: Action) -> None:
-    """In each team that the key reaches, and without its name, which its owner wrote."""
+    """Note a key's event in the log of each team that the key reaches.
+
+    The key's name is left out, because its owner wrote it.
+    """
     memberships = key.user.memberships.filter(team__personal_owner=None)
     if key.project:
         memberships = memberships.filter(team=key.project.team_id)

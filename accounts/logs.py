@@ -12,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 
 class Discreet(logging.Formatter):
-    """Says what kind of exception was raised and where, and not what it said."""
+    """A formatter that says what kind of exception was raised and where, and not what it said."""
 
     def formatException(self, exc_info: Any) -> str:
         lines: list[str] = []
@@ -45,7 +45,10 @@ class JobFailed(Exception):
 
 
 def discreetly(task: Callable[[], object]) -> Callable[[], None]:
-    """django-q2 logs and stores what a task raises, so only its kind is let through."""
+    """Wrap a task so that an exception keeps its type and loses its message.
+
+    django-q2 logs and stores whatever a task raises.
+    """
 
     @wraps(task)
     def run() -> None:

@@ -167,7 +167,7 @@ class BaseInvitation(Record):
 
 
 class Invitation(BaseInvitation):
-    """Leave to sign up."""
+    """An invitation to create an account."""
 
 
 class TeamInvitation(BaseInvitation):
@@ -256,6 +256,6 @@ class SiteSettings(models.Model):
 
 
 class SecretKeyPrint(models.Model):
-    """Tells the secret key that the site was last started with from any other. One row."""
+    """A fingerprint of the secret key that the site was last started with. It has one row."""
 
     digest = models.CharField(max_length=64)

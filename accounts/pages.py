@@ -26,7 +26,7 @@ def actor_of(request: HttpRequest) -> Actor:
 
 
 def cleaned(form: forms.Form) -> dict[str, Any]:
-    """The form's values; or its errors, raised for the middleware to show."""
+    """Return the form's values, or raise its errors for the middleware to show."""
     if not form.is_valid():
         raise ValidationError(
             [f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()]

@@ -1,3 +1,5 @@
+"""Making, finding and changing projects."""
+
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -17,7 +19,7 @@ from accounts.models import NAME_LIMIT, Project
 
 
 def create_project(actor: Actor, name: str, team_id: UUID | None = None) -> tuple[Project, bool]:
-    """The team's project of that name, and whether it is new."""
+    """Return the team's project of that name, made if need be, and whether it is new."""
     require_whole_account(actor)
     team = administered_team(actor, team_id) if team_id else actor.user.personal_team
     name = _checked_name(name)
@@ -25,7 +27,10 @@ def create_project(actor: Actor, name: str, team_id: UUID | None = None) -> tupl
 
 
 def named(actor: Actor, name: str | None) -> UUID | None:
-    """The project that an agent means: by id, by name, or "personal". With none, its key's."""
+    """Find the project that a program means by an id, a name or "personal".
+
+    With none of these, it is the project of the actor's key.
+    """
     if not (name := text.storable(name or "").strip()):
         return actor.project_limit
     projects = list(visible_projects(actor))

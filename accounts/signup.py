@@ -40,7 +40,7 @@ def may_sign_up(invitation: BaseInvitation | None) -> bool:
 
 
 def invite(actor: Actor, email: str) -> tuple[Invitation, str]:
-    """The invitation, and its token, which cannot be had again."""
+    """Invite an address to sign up. Return the invitation and its token, which is not stored."""
     require_site_admin(actor)
     if signup_mode() == SignupMode.CLOSED:
         raise ValidationError("Sign-up is closed. Change it to “By invitation” first.")
@@ -66,7 +66,10 @@ def withdraw_invitation(actor: Actor, invitation_id: UUID) -> None:
 
 
 def find_invitation(digest: str) -> BaseInvitation | None:
-    """Anyone can start a team, so of invitations to one, only a site admin's opens sign-up."""
+    """Find the invitation that lets this token's holder sign up.
+
+    Anyone can start a team, so an invitation to one counts only if a site admin sent it.
+    """
     to_the_site = Invitation.objects.unexpired().filter(digest=digest)
     to_a_team = TeamInvitation.objects.unexpired().filter(digest=digest)
     return to_the_site.first() or to_a_team.filter(invited_by__is_site_admin=True).first()

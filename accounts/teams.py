@@ -26,7 +26,7 @@ Role = Membership.Role
 
 
 def own_teams(actor: Actor) -> QuerySet[Team]:
-    """Each with the actor's `role`. The team that holds their own projects stays out of sight."""
+    """List the actor's teams, each with their `role`, except their personal one."""
     require_whole_account(actor)
     teams = Team.objects.filter(memberships__user=actor.user, personal_owner=None)
     return teams.annotate(role=F("memberships__role")).order_by(Lower("name"))
@@ -37,7 +37,10 @@ def get_team(actor: Actor, team_id: UUID) -> Team:
 
 
 def _locked(actor: Actor, team_id: UUID, *, as_admin: bool = True) -> Team:
-    """Two last admins must not both leave, nor a removed one go on to act."""
+    """Lock a team and read it afresh for the actor.
+
+    Two last admins must not both leave, nor a removed one go on to act.
+    """
     lock_team(team_id)
     team = get_team(actor, team_id)
     if as_admin:
@@ -105,7 +108,10 @@ def set_role(actor: Actor, team_id: UUID, user_id: UUID, role: str) -> Membershi
 
 @transaction.atomic
 def remove_member(actor: Actor, team_id: UUID, user_id: UUID) -> None:
-    """Or leave. Their spaces in its projects are closed, and open again if they come back."""
+    """Remove a member from a team, or let them leave.
+
+    Their spaces in its projects are closed, and open again if they come back.
+    """
     leaving = user_id == actor.user.pk
     membership = _member(_locked(actor, team_id, as_admin=not leaving), user_id)
     _step_down(membership)
@@ -117,7 +123,10 @@ def remove_member(actor: Actor, team_id: UUID, user_id: UUID) -> None:
 
 
 def leave_all(actor: Actor) -> list[Team]:
-    """Before an account is erased. Returns the teams that have nobody else, to go with it."""
+    """Take a user out of every team before their account is erased.
+
+    Return the teams that have nobody else, which are erased with it.
+    """
     alone = []
     for team in own_teams(actor).order_by("pk"):
         if _locked(actor, team.pk, as_admin=False).memberships.count() > 1:
@@ -135,7 +144,10 @@ def leave_all(actor: Actor) -> list[Team]:
 def invite(
     actor: Actor, team_id: UUID, email: str, role: str = Role.MEMBER
 ) -> tuple[TeamInvitation, str]:
-    """The invitation, and its token, which cannot be had again. An earlier one lapses."""
+    """Invite an address to a team. Return the invitation and its token, which is not stored.
+
+    An earlier invitation to the same address lapses.
+    """
     team, email, token = _locked(actor, team_id), email.lower(), tokens.new_token()
     if team.memberships.filter(user__email__iexact=email).exists():
         raise ValidationError(f"{email} is in this team already.")

@@ -10,7 +10,7 @@ def storable(text: str) -> str:
 
 
 def checked(text: str, what: str, limit: int, *, required: bool = True) -> str:
-    """The text, storable and trimmed; or an error that names the limit."""
+    """Return the text storable and trimmed, or raise an error that names the limit."""
     text = storable(text).replace("\r\n", "\n").strip()
     if len(text) > limit:
         raise ValidationError(

@@ -51,7 +51,7 @@ def of_user(actor: Actor, days: int = DAYS) -> list[Total]:
 
 
 def of_site(actor: Actor, days: int = DAYS) -> list[Total]:
-    """By person alone: the name of a private project is its owner's."""
+    """Total the site's token use by person alone, since a private project's name is its owner's."""
     require_site_admin(actor)
     return _totals(TokenUse.objects.all(), days)
 

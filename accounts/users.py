@@ -27,7 +27,7 @@ def enrol(user: User) -> None:
 
 @transaction.atomic
 def create_user(email: str, password: str) -> User:
-    """An account that can sign in at once, whatever the sign-up mode."""
+    """Make an account that can sign in at once, whatever the sign-up mode."""
     user = User(email=email.strip().lower())
     validate_email(user.email)
     user.clean_fields(exclude=["password"])
@@ -41,7 +41,10 @@ def create_user(email: str, password: str) -> User:
 
 @transaction.atomic
 def set_standing(actor: Actor, user_id: UUID, standing: str) -> User:
-    """A suspended account keeps its data, and can neither sign in nor use a key."""
+    """Make an account an admin, an ordinary user, or suspended.
+
+    A suspended account keeps its data, and can neither sign in nor use a key.
+    """
     _lock_users()
     actor.user.refresh_from_db()  # two admins must not each depose the other
     require_site_admin(actor)
@@ -80,6 +83,9 @@ def _erase(actor: Actor) -> None:
 
 
 def _lock_users() -> None:
-    """Two first sign-ups must not both become admin, nor two last admins both leave."""
+    """Make changes to the site's users take turns, until the transaction ends.
+
+    Two first sign-ups must not both become admin, nor two last admins both leave.
+    """
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtext('accounts.users'))")

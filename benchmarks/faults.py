@@ -37,7 +37,7 @@ class Trial:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Saves memories all the while, and notes each that the site says it has."""
+        """Save memories for as long as the block runs, and note each that the site acknowledges."""
         over = Event()
 
         def write() -> None:
@@ -69,7 +69,7 @@ class Trial:
         return chat  # type: ignore[no-any-return]
 
     def recovered(self, chat: str, *, partial: bool = True) -> str:
-        """The message and the start of its reply are there, and it can be answered again."""
+        """Check that the message and the start of its reply are there, and can be retried."""
         self.model.behave()
         found: list[Any] = []
 

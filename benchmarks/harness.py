@@ -49,7 +49,10 @@ def new_user(name: str) -> Actor:
 def median_times(
     work: Mapping[str, Callable[[Input], object]], inputs: Sequence[Input]
 ) -> dict[str, float]:
-    """Milliseconds. The contenders take turns at each input, so a busy moment slows them alike."""
+    """Time each contender on every input, and return its median in milliseconds.
+
+    The contenders take turns at each input, so a busy moment slows them alike.
+    """
     times = defaultdict(list)
     for warm in (False, True):
         for number, value in enumerate(inputs):

@@ -88,7 +88,7 @@ class Generator:
         }
 
     def write(self, path: Path, size: float) -> None:
-        """On one line, with one chat that is a fourteenth of it all."""
+        """Write a synthetic export on one line, with one chat that is a fourteenth of it all."""
         with path.open("w") as file:
             file.write("[" + json.dumps(self.chat(0, turns=int(size / 14 / 1500))))
             while (written := file.tell()) < size:
@@ -97,7 +97,7 @@ class Generator:
 
 
 def run(path: Path, name: str) -> tuple[int, float, float]:
-    """Messages, seconds, and the command's peak memory in MB."""
+    """Import a file. Return the messages, the seconds taken, and the peak memory in MB."""
     user, start = harness.new_user(name).user, time.perf_counter()
     command = subprocess.Popen([sys.executable, "-m", "memoryhub", "import", user.email, path])
     _, status, usage = os.wait4(command.pid, 0)

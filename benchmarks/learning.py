@@ -51,7 +51,7 @@ def _share(part: int, whole: int) -> str:
 
 
 def extract(actor: Actor, cases: Sequence[Case], report: Callable[..., None]) -> list[str]:
-    """Each case is a chat of one message. A memory that lacks the expected words is no hit."""
+    """Score learning on chats of one message. A memory that lacks the expected words is no hit."""
     spaces = [_space(actor) for _ in cases]
     for space, case in zip(spaces, cases, strict=True):
         conversations.start(actor, space, messages=[Said("user", case["say"])])
@@ -68,7 +68,7 @@ def extract(actor: Actor, cases: Sequence[Case], report: Callable[..., None]) ->
 
 
 def reconcile(actor: Actor, cases: Sequence[Case], report: Callable[..., None]) -> list[str]:
-    """Each case is two memories, saved one after the other in a space of their own."""
+    """Score conflicts, by saving each case's two memories in turn in a space of their own."""
     saved = []
     for case in cases:
         space = _space(actor)
@@ -89,7 +89,7 @@ def reconcile(actor: Actor, cases: Sequence[Case], report: Callable[..., None]) 
 
 
 def _synthetic(sentences: Sequence[str], size: int) -> Iterator[list[Said]]:
-    """Chats of random pairs of sentences, so that no two messages are the same."""
+    """Record chats of random pairs of sentences, so that no two messages are the same."""
     chance = random.Random(size)
     for _ in range(size // TURNS):
         texts = (" ".join(chance.sample(sentences, 2)) for _ in range(2 * TURNS))
@@ -114,7 +114,7 @@ def _seconds(actor: Actor, sentences: Sequence[str], size: int) -> tuple[float, 
 
 
 def scale(actor: Actor, sentences: Sequence[str]) -> list[list[str]]:
-    """The sizes take turns, and the best round of each counts."""
+    """Time learning at each size. The sizes take turns, and the best round of each counts."""
     rounds = [[_seconds(actor, sentences, size) for size in SIZES] for _ in range(ROUNDS)]
     rows = []
     for n, name in enumerate(["Learning and summaries", "Insights"]):

@@ -51,7 +51,7 @@ def at_rest(client: httpx2.Client, pages: dict[str, str]) -> dict[str, float]:
 
 
 async def stream(client: httpx2.AsyncClient, chat: str, in_a_browser: bool) -> tuple[float, float]:
-    """When its first words came, and when it ended."""
+    """Ask for a reply. Return when its first words came, and when it ended."""
     if in_a_browser:
         page = await client.post(f"/chats/{chat}/send/", data={"content": "What should I cook?"})
         path, body = page.raise_for_status().text.split('data-stream="')[1].partition('"')[0], None
@@ -83,7 +83,7 @@ async def crowd(
 
 
 def megabytes(site: served.Site) -> float:
-    """Of all its processes and PostgreSQL's, with shared pages counted once."""
+    """Measure the memory of the site's processes and PostgreSQL's, counting shared pages once."""
     postmaster = settings.EMBEDDED_POSTGRES.cluster / "postmaster.pid"  # type: ignore[union-attr]
     roots = [
         psutil.Process(pid) for pid in (site.process.pid, int(postmaster.read_text().split()[0]))

@@ -36,7 +36,7 @@ Finder = Callable[[str], list[str]]
 def finders(
     actor: Actor, source: Source, keys: dict[UUID, str], mem0: rival.Mem0 | None
 ) -> dict[str, Finder]:
-    """Each takes a query, and gives the keys of its first ten results."""
+    """Return the ways of searching. Each takes a query, and gives its first ten results' keys."""
     scope = Scope([get_space(actor, None).pk], source, OWNER)
 
     def ours(query: str) -> list[str]:
@@ -99,7 +99,7 @@ def measure_prefeval(path: Path, mem0: rival.Mem0 | None) -> None:
 
 
 def measure_everyday() -> None:
-    """Within and across two languages, and on questions that should find nothing."""
+    """Measure search within and across two languages, and on questions that should find nothing."""
     cases = _everyday()
     related = [case for case in cases if case["statement"]]
     unrelated = [case for case in cases if not case["statement"]]

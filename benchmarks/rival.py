@@ -49,7 +49,7 @@ class Mem0:
         self._memory.add(text, user_id=user, metadata={"key": key}, infer=False)
 
     def load(self, user: str, texts: Sequence[str], vectors: Vectors) -> None:
-        """Fill its store as `add` would, but with vectors that are ready."""
+        """Fill mem0's store as its `add` would, but with vectors that are ready."""
         payloads = [{"data": text, "text_lemmatized": text, "user_id": user} for text in texts]
         ids = [str(uuid.uuid4()) for _ in texts]
         self._memory.vector_store.insert(vectors.tolist(), payloads, ids)

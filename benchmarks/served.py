@@ -19,7 +19,7 @@ from memoryhub.runtime import database
 
 
 def eventually(check: Callable[[], Any], seconds: float = 180) -> float:
-    """How long it took to become true."""
+    """Wait until `check` is true, and return how many seconds that took."""
     start = time.monotonic()
     while time.monotonic() - start < seconds:
         with suppress(httpx2.TransportError):
@@ -90,7 +90,7 @@ class Site:
 
 @contextmanager
 def served(**variables: str) -> Iterator[tuple[Site, StandIn]]:
-    """This process shares the site's database."""
+    """Run a site and a stand-in model for the block. This process shares the site's database."""
     with (
         database.migrated(),
         closing(StandIn()) as model,

@@ -32,7 +32,7 @@ CAPABLE_MODEL = Connection("openai", Endpoint("never called"), window=128_000, t
 
 
 def settle() -> None:
-    """What autovacuum would do within minutes."""
+    """Vacuum and analyse the tables, as autovacuum would within minutes."""
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE")
         cursor.execute("CHECKPOINT")
@@ -59,7 +59,7 @@ def summarise_chats(actor: Actor) -> None:
 
 
 def context_against_search(actor: Actor, queries: list[str]) -> list[str]:
-    """For a chat's first turn, which builds every layer."""
+    """Time the context of a chat's first turn, which builds every layer, against one search."""
     replies = {}
     for query in queries:
         replies[query] = turns.ask(actor, conversations.start(actor).pk, query).pk
@@ -78,7 +78,10 @@ def context_against_search(actor: Actor, queries: list[str]) -> list[str]:
 def crowded_against_alone(
     actor: Actor, crowd: Callable[[], object], queries: list[str]
 ) -> list[str]:
-    """A copy of the database is kept from before, so that the two can be timed in turns."""
+    """Time a search with and without other users' rows.
+
+    A copy of the database is kept from before, so that the two can be timed in turns.
+    """
     crowded, name = connections["default"], connection.settings_dict["NAME"]
     with crowded.cursor() as cursor:
         cursor.execute(f"CREATE DATABASE alone TEMPLATE {name}")

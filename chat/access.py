@@ -1,4 +1,4 @@
-"""The gates to chats and what is in them. Every lookup by id passes through here."""
+"""The access checks for chats and what is in them. Every lookup by id passes through here."""
 
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -39,7 +39,10 @@ def _own_messages(actor: Actor) -> QuerySet[Message]:
 
 
 def _oldest_temporary() -> datetime:
-    """A temporary chat is gone on time, even if the job that erases it runs late."""
+    """Return the start time before which a temporary chat counts as gone.
+
+    It is gone on time, even if the job that erases it runs late.
+    """
     return timezone.now() - TEMPORARY_LIFE
 
 

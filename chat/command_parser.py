@@ -132,14 +132,14 @@ def _remember(rest: str, cue: re.Match[str]) -> Remember | None:
 
 
 def _before_a_question(sentence: str) -> Remember | None:
-    """In "I am vegan, so what can I cook?" something is stated before it is asked."""
+    """Pick out what is stated before a question, as in "I am vegan, so what can I cook?"."""
     clauses = re.split(r"(, (?=(?:so |and )?(?:what|how|which|can|could)\b)|，)", sentence)
     statement = "".join(clauses[:-2])
     return Remember(statement) if _FIRST_PERSON.search(statement) else None
 
 
 def _without_requests(content: str) -> str:
-    """A question or a request that follows the fact is for the assistant, not for memory."""
+    """Cut off the questions and requests that follow a fact. They are not for memory."""
     starts = [boundary.end() for boundary in _SENTENCE_END.finditer(content)]
     for start in reversed(starts):
         last = content[start:].strip()

@@ -114,7 +114,10 @@ def record(actor: Actor, conversation_id: UUID, said: Sequence[Said]) -> list[Me
 
 
 def mute_forgotten(actor: Actor, messages: list[Message]) -> None:
-    """Recording a chat a second time must not bring back what was forgotten since the first."""
+    """Mark as muted the unsaved messages that state something forgotten.
+
+    Recording a chat a second time must not bring back what was forgotten since the first.
+    """
     if not tombstones.any_forgotten(actor.user.pk):
         return
     parts = [
@@ -131,7 +134,7 @@ def mute_forgotten(actor: Actor, messages: list[Message]) -> None:
 
 
 def in_context(turn_before: str, text: str) -> str:
-    """A bare "417" is recognised together with the question that it answers."""
+    """Join a short answer to its question, so that a bare "417" can be recognised later."""
     return mask(f"{turn_before} {text}")
 
 
@@ -153,7 +156,7 @@ def checked_content(content: str, *, required: bool = True) -> str:
 def append(
     conversation: Conversation, messages: list[Message], *, imported: bool = False
 ) -> list[Message]:
-    """Save and index the messages. The caller holds the lock."""
+    """Save and index the messages at the end of a chat."""
     if not messages:
         return messages
     last = conversation.messages.aggregate(position=Max("position"))["position"] or 0

@@ -38,7 +38,7 @@ def search(
     after: datetime | None = None,
     before: datetime | None = None,
 ) -> list[Result]:
-    """The user's own search, best first. The switches govern models, so they do not apply."""
+    """Run the user's own search, best first. The switches govern models, so they do not apply."""
     query = text.checked(query, "A search", MESSAGE_LIMIT)
     space = get_space(actor, project_id)
     switches = switches_for(space, actor)

@@ -28,7 +28,7 @@ def idle_time() -> timedelta:
 
 
 def note_messages(conversation: Conversation, messages: Sequence[Message]) -> None:
-    """Restart the chat's idle time. The caller holds the lock."""
+    """Restart the idle time after which the chat is learned from and summarised."""
     if conversation.temporary:
         return
     due_at = timezone.now() + idle_time()
@@ -47,7 +47,7 @@ def note_messages(conversation: Conversation, messages: Sequence[Message]) -> No
 
 
 def rewind(conversation: Conversation, position: int) -> None:
-    """Have it read again from that message on. The caller holds the lock."""
+    """Have the chat learned from again, from the message at `position` on."""
     conversation.jobs.filter(through__gte=position).update(through=position - 1)
     note_messages(conversation, [])
 
@@ -119,7 +119,7 @@ def get_job(actor: Actor, job_id: UUID) -> Job:
 
 @transaction.atomic
 def retry(actor: Actor, job_id: UUID | None = None) -> None:
-    """One job, or all that failed."""
+    """Run one job again now, or with no id all that failed."""
     lock_writes(actor)
     jobs = own_jobs(actor)
     if job_id:

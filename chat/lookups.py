@@ -29,7 +29,7 @@ _SAVED = """LATERAL (
 
 
 def recallable(ids: Sequence[UUID]) -> dict[UUID, Message]:
-    """Those of the messages that may show in a search, or in another chat."""
+    """Fetch those of the messages that may show in a search, or in another chat."""
     statement = f"""
         SELECT {_COLUMNS} FROM unnest(%(ids)s::uuid[]) AS wanted (id),
             LATERAL (SELECT * FROM chat_message WHERE id = wanted.id LIMIT 1) AS m,
@@ -62,7 +62,7 @@ def summaries(ids: Sequence[UUID]) -> dict[UUID, Summary]:
 def openings(
     scope: Scope, chats: int, *, oldest_first: bool, each: int, each_of_the_last_day: int
 ) -> list[Message]:
-    """The user's first messages in the scope's latest (or earliest) chats, chat by chat."""
+    """Fetch the user's first messages in the scope's latest or earliest chats, chat by chat."""
     order = f"active_at {'ASC' if oldest_first else 'DESC'}"
     statement = f"""
         SELECT {_COLUMNS} FROM (

@@ -36,7 +36,10 @@ _cleaner = nh3.Cleaner(
 
 
 def _image_as_link(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> str:
-    """Loading an image would send its address, and whatever a model put there, to another site."""
+    """Render an image as a link.
+
+    Loading an image would send its address, and whatever a model put there, to another site.
+    """
     image = tokens[n]
     return f'<a href="{escape(image.attrs["src"])}">Image: {escape(image.content or "open")}</a>'
 
@@ -77,7 +80,7 @@ def render(text: str) -> SafeString:
 
 
 def excerpt(text: str, length: int) -> str:
-    """Its opening words on one line, without the marks."""
+    """Return a text's opening words on one line, without Markdown's marks."""
     line = ""
     for block in _parser().parse(text[: 10 * length]):
         spans = block.children or [block]

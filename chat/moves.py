@@ -29,7 +29,7 @@ from memories.search import index
 
 @transaction.atomic
 def move(actor: Actor, conversation_ids: Collection[UUID], project_id: UUID | None) -> int:
-    """All or none. Returns how many memories went along."""
+    """Move all the chats or none, and return how many memories went along."""
     lock_writes(actor)
     space, found = (
         get_space(actor, project_id),
@@ -55,7 +55,10 @@ def move(actor: Actor, conversation_ids: Collection[UUID], project_id: UUID | No
 
 
 def _learned_only_in(actor: Actor, chats: list[Conversation]) -> list[UUID]:
-    """One that was also said in a chat that stays, or that its owner has moved, stays too."""
+    """List the memories that move with these chats.
+
+    One that was also said in a chat that stays, or that its owner has moved, stays too.
+    """
     citations = Citation.objects.filter(
         message__conversation__in=chats, memory__space=F("message__space")
     )
@@ -69,7 +72,7 @@ def _learned_only_in(actor: Actor, chats: list[Conversation]) -> list[UUID]:
 
 
 def _have_prompts_built_afresh(chats: list[Conversation]) -> None:
-    """Or a next turn would be given again what now lies in another space."""
+    """Make later turns build their prompts anew, or they would repeat what has moved away."""
     given = ContextItem.objects.filter(
         Q(message__conversation__in=chats) | Q(summary__conversation__in=chats)
     )

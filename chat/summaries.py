@@ -20,7 +20,7 @@ def summary_of(actor: Actor, conversation_id: UUID) -> Summary | None:
 
 
 def store(conversation: Conversation, **values: object) -> Summary:
-    """The caller holds the lock."""
+    """Save and index a chat's summary, and name the chat after it."""
     summary, _ = Summary.objects.update_or_create(
         space_id=conversation.space_id, conversation=conversation, defaults=values
     )
@@ -37,7 +37,7 @@ def store(conversation: Conversation, **values: object) -> Summary:
 
 @transaction.atomic
 def edit(actor: Actor, conversation_id: UUID, content: str) -> Summary:
-    """From here on it is the user's, and learning leaves it alone."""
+    """Replace a chat's summary with the user's words. Learning then leaves it alone."""
     conversation = locked_conversation(actor, conversation_id)
     if conversation.temporary:
         raise Conflict("A temporary chat has no summary.")
@@ -54,7 +54,7 @@ def reset(actor: Actor, conversation_id: UUID) -> None:
 
 
 def withdraw(summaries: Collection[Summary]) -> None:
-    """Delete them with their titles, and have them written afresh. The caller holds the lock."""
+    """Delete summaries with their titles, and have them written afresh."""
     ids, chats = [one.pk for one in summaries], [one.conversation_id for one in summaries]
     if not ids:
         return

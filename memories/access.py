@@ -1,4 +1,4 @@
-"""The gates to spaces and memories. Every lookup by id passes through here."""
+"""The access checks for spaces and memories. Every lookup by id passes through here."""
 
 from collections.abc import Collection
 from uuid import UUID
@@ -22,7 +22,7 @@ _OPEN_SPACES = """
 
 
 def get_space(actor: Actor, project_id: UUID | None) -> Space:
-    """The actor's space in a project, or their personal one."""
+    """Return the actor's space in a project, or their personal one."""
     if not (project_id or actor.reaches_personal_space):
         raise PermissionDenied(f"This key is limited to the project {actor.project_limit}.")
     project = get_project(actor, project_id) if project_id else None
@@ -34,7 +34,7 @@ def get_space(actor: Actor, project_id: UUID | None) -> Space:
 
 
 def in_reach(actor: Actor) -> Q:
-    """For rows in the actor's spaces. Those in a team that they have left are kept, but closed."""
+    """Return the condition on rows in the actor's spaces. Those in a team they left are closed."""
     return Q(space__in=_open_space_ids(actor))
 
 
@@ -69,7 +69,7 @@ def locked_memories(actor: Actor, memory_ids: Collection[UUID]) -> list[Memory]:
 
 
 def get_memories(actor: Actor, memory_ids: Collection[UUID]) -> list[Memory]:
-    """All of them, or none."""
+    """Return the actor's memories with these ids, or raise NotFound if any is missing."""
     memories = list(own_memories(actor).filter(pk__in=memory_ids))
     if len(memories) != len(set(memory_ids)):
         raise NotFound("There is no such memory.")

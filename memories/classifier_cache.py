@@ -17,7 +17,10 @@ Fitted = TypeVar("Fitted")
 def fitted(
     fit: Callable[[Any], Fitted], examples: Path, embedder: Embedder | None, width: int
 ) -> Fitted:
-    """`fit(embedder)`, once. By width too: a server may swap its model and keep the name."""
+    """Return `fit(embedder)`, from the cache if it has been fitted before.
+
+    The vectors' width is part of the key, because a server may swap its model and keep the name.
+    """
     result: Fitted = _fitted(fit, examples, embedder, width)
     return result
 

@@ -35,7 +35,7 @@ _NEIGHBOURS = f"""id IN (
 
 
 def neighbours(memory: Memory) -> list[Memory]:
-    """The live memories that a statement could repeat or replace. Their number is bounded."""
+    """Find a bounded number of live memories that a statement could repeat or replace."""
     space_id, content = memory.space_id, memory.content
     if len(content) > LONGEST or memory.is_insight:
         return []
@@ -51,7 +51,7 @@ def repeat_of(content: str, among: Iterable[Memory]) -> Memory | None:
 
 
 def reconcile(memory: Memory, among: list[Memory] | None = None) -> None:
-    """Compare a memory that has just become live with the others. The caller holds the lock."""
+    """Compare a memory that has just become live with the others, and replace or ask."""
     if memory.is_insight:
         return
     if among is None:
@@ -65,7 +65,7 @@ def reconcile(memory: Memory, among: list[Memory] | None = None) -> None:
 
 
 def in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
-    """By when they were last said, which for an old chat is not when they arrived."""
+    """Order two memories by when they were last said, which need not be when they arrived."""
     return (known, new) if known.affirmed_at <= new.affirmed_at else (new, known)
 
 
@@ -89,7 +89,7 @@ def resolve(older: Memory, newer: Memory, relation: Relation) -> None:
 
 
 def is_guarded(memory: Memory) -> bool:
-    """Learning never overwrites what the user reworded or pinned. It asks."""
+    """Tell whether the user reworded or pinned a memory. Learning asks before replacing those."""
     return memory.pinned or memory.original_id is not None
 
 
@@ -99,13 +99,16 @@ def _open(actor: Actor) -> QuerySet[Clash]:
 
 
 def unsettled(actor: Actor) -> QuerySet[Clash]:
-    """Pairs of memories that are both in use."""
+    """Return the actor's open conflicts whose memories are both in use."""
     return _open(actor).filter(older__status=Status.ACTIVE, newer__status=Status.ACTIVE)
 
 
 @transaction.atomic
 def settle(actor: Actor, clash_id: UUID, keep: str) -> None:
-    """`keep` is one of `VERDICTS`. The one that gives way can be restored."""
+    """Settle a conflict.
+
+    `keep` is one of `VERDICTS`, and the one that gives way can be restored.
+    """
     lock_writes(actor)
     clash = one(unsettled(actor), clash_id)
     kept = {"older": [clash.older], "newer": [clash.newer], "both": [clash.older, clash.newer]}

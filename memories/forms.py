@@ -88,7 +88,7 @@ class NewProjectForm(forms.Form):
 
 
 class RuleForm(forms.Form):
-    """The text is left to `rules.writing`, which cleans it and names the limit."""
+    """The text is left to `rules.edits`, which cleans it and names the limit."""
 
     binding = forms.BooleanField(required=False)
     globs = forms.CharField(label="Paths", required=False)

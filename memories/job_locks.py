@@ -14,7 +14,7 @@ class JobLocks:
 
     @contextmanager
     def on(self, job_id: UUID | str, *, wait: bool) -> Iterator[bool]:
-        """Yields whether the job is ours."""
+        """Hold a job's lock for the block, and yield whether it could be had."""
         is_ours = self._call("pg_advisory_lock" if wait else "pg_try_advisory_lock", job_id) or wait
         try:
             yield is_ours

@@ -1,4 +1,4 @@
-"""What becomes of a memory after it is saved. Callers have authorised it, and hold the lock."""
+"""What becomes of a memory after it is saved. Callers have authorised each change."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -26,7 +26,7 @@ def begin(memory: Memory, event: Event) -> None:
 
 
 def change(memory: Memory, event: Event, at: datetime | None = None) -> None:
-    """The one way to a new status, so that the index and the timeline always follow."""
+    """Change a memory's status. This is the only way, so that the index and the timeline follow."""
     memory.status = event.status
     memory.save(update_fields=["status"])
     at = min(at or timezone.now(), timezone.now())
@@ -44,7 +44,7 @@ def reindex(memory: Memory) -> None:
 
 
 def _index(memory: Memory) -> None:
-    """The index holds exactly the active memories. Insights are given whole, never searched."""
+    """Index a memory if it is active. Insights are given whole, and never searched."""
     if memory.status == Status.ACTIVE and not memory.is_insight:
         document = index.Document(
             memory.pk, memory.content, memory.said_at, local_only=memory.local_only
@@ -53,7 +53,7 @@ def _index(memory: Memory) -> None:
 
 
 def versions(memories: Collection[Memory]) -> list[Memory]:
-    """The memories with all their earlier and later versions, newest first."""
+    """Return the memories with all their earlier and later versions, newest first."""
     found = {memory.pk: memory for memory in memories}
     edge = list(memories)
     while edge:
@@ -77,7 +77,10 @@ def twin_of(memory: Memory, space_id: int) -> Memory | None:
 
 
 def unlink(memory: Memory) -> None:
-    """Take it out of its chain, as if it had never been said. What it displaced comes back."""
+    """Take a memory out of its chain, as if it had never been said.
+
+    What it displaced comes back.
+    """
     memory.refresh_from_db(fields=["successor", "status"])
     for older in memory.predecessors.all():
         *earlier, last = older.changes.all()
@@ -103,7 +106,7 @@ def withdraw(memories: Collection[Memory]) -> None:
 
 
 def blank(memories: Collection[Memory]) -> None:
-    """Erase the text for good. `chat.forgetting` calls this, and deals with the messages."""
+    """Erase the memories' text for good. `chat.privacy.forgetting` deals with their messages."""
     ids = [memory.pk for memory in memories]
     Memory.objects.filter(pk__in=ids).update(
         status=Status.FORGOTTEN,
@@ -116,7 +119,7 @@ def blank(memories: Collection[Memory]) -> None:
 
 
 def expire_overdue() -> bool:
-    """True if none is left."""
+    """Expire a batch of memories that are past their end date. Return True if none is left."""
     overdue = list(Memory.objects.overdue().select_related("space__owner")[:EXPIRED_AT_ONCE])
     for memory in overdue:
         with transaction.atomic():

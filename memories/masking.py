@@ -33,7 +33,7 @@ def mask(text: str) -> str:
 
 
 def mask_keys(text: str) -> str:
-    """Only what is a secret by its form. In code, `token: AuthToken` is none."""
+    """Mask only what is a secret by its form. In code, `token: AuthToken` is none."""
     return _SECRET.sub(lambda m: m[0] if m.lastgroup in {"labelled", "card"} else _masked(m), text)
 
 

@@ -127,7 +127,7 @@ IS_INSIGHT = Q(kind=Kind.INSIGHT, origin=Origin.INFERRED)
 
 class MemoryQuerySet(models.QuerySet["Memory"]):
     def current(self) -> "MemoryQuerySet":
-        """Active, and not past an end date that the expiry job has yet to notice."""
+        """Keep the active memories, less those past an end date that no job has noticed yet."""
         lasting = Q(expires_at=None) | Q(expires_at__gt=timezone.now()) | Q(pinned=True)
         return self.filter(lasting, status=Status.ACTIVE)
 
@@ -203,11 +203,11 @@ class Memory(Portable):
 
     @property
     def last_day(self) -> date | None:
-        """In the current time zone."""
+        """Return the last day on which the memory holds, in the current time zone."""
         return self.expires_at and timezone.localdate(self.expires_at - timedelta(seconds=1))
 
     def replaced(self) -> list["Memory"]:
-        """The statements that it took the place of, and not its own earlier wordings."""
+        """List the statements that this memory replaced, without its own earlier wordings."""
         return [] if self.original_id else list(self.predecessors.all())
 
     @property

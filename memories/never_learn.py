@@ -75,7 +75,10 @@ _FRAMING = frozenset(terms("anything everything thing stuff related issue matter
 
 
 def touching(subjects: Sequence[str], texts: Sequence[str]) -> set[str]:
-    """By words, by a list for some wide subjects, and by meaning. It errs to the wide side."""
+    """Return the texts that touch on any of the subjects, erring to the wide side.
+
+    It goes by words, by a list for some wide subjects, and by meaning.
+    """
     if not (subjects and texts):
         return set()
     found = {text for text in texts if any(_in_words(subject, text) for subject in subjects)}

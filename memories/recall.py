@@ -31,7 +31,10 @@ _SAVED = f"{_CURRENT} AND NOT ({_INSIGHT})"
 
 
 def spaces_in_reach(space: Space, switches: Switches) -> list[int]:
-    """Personal memories flow into a project, unless it says no. Never the reverse."""
+    """List the spaces whose memories a chat in `space` may use.
+
+    Personal memories flow into a project, unless it says no. Never the reverse.
+    """
     if space.project_id is None or not switches.use_personal_memories:
         return [space.pk]
     personal = sql.rows(Space, "owner_id = %(owner)s AND project_id IS NULL", owner=space.owner_id)
@@ -41,7 +44,7 @@ def spaces_in_reach(space: Space, switches: Switches) -> list[int]:
 def relevant(
     search: Search, scope: Scope, limit: int, *, only_related: bool = True
 ) -> list[Memory]:
-    """The current memories that best answer the search, best first."""
+    """Return the current memories that best answer the search, best first."""
     hits = search.run(scope, limit + RUNNERS_UP, only_related=only_related)
     scores = {hit.ref: hit.score for hit in hits}
     found = current_memories(list(scores)).values()
@@ -49,7 +52,7 @@ def relevant(
 
 
 def score_bonus(memory: Memory) -> float:
-    """What age takes from a search's score, and repetition adds. Enough to break a near tie."""
+    """Return what repetition adds to a search's score, less what age takes. It breaks near ties."""
     age = max(timezone.now() - memory.affirmed_at, timedelta())
     freshness = 1 if memory.pinned else math.pow(0.5, age / HALF_LIFE)
     return 0.5 * (freshness - 1) + 0.15 * min(math.log2(memory.mentions), 3)
@@ -70,14 +73,14 @@ def current_memories(ids: Sequence[UUID]) -> dict[UUID, Memory]:
 
 
 def newest(scope: Scope, limit: int) -> list[Memory]:
-    """The pinned ones first."""
+    """Fetch the scope's newest memories, the pinned ones first."""
     order = "pinned DESC, said_at DESC, id"
     condition = f"{_in_scope(scope)} AND {_SAVED} ORDER BY {order} LIMIT %(limit)s"
     return sql.rows(Memory, condition, spaces=list(scope.spaces), limit=limit) if limit else []
 
 
 def measure(scope: Scope, longest: int) -> tuple[int, int, int]:
-    """How many memories there are, how many are pinned, and their characters up to `longest`."""
+    """Count the scope's memories, its pinned ones, and their characters up to `longest` each."""
     statement = f"""
         SELECT count(*), count(*) FILTER (WHERE pinned),
             coalesce(sum(least(length(content), %(longest)s)), 0)
@@ -96,7 +99,7 @@ def browse(
     query: str = "",
     as_of: date | None = None,
 ) -> MemoryQuerySet:
-    """The actor's memories in one space, or in all. `as_of` takes the place of `status`."""
+    """Return the actor's memories in one space, or in all. `as_of` takes the place of `status`."""
     memories = own_memories(actor)
     spaces = list(open_spaces(actor)) if everywhere else [get_space(actor, project_id)]
     memories = memories.filter(space__in=spaces)

@@ -34,7 +34,7 @@ def _how(actor: Actor, verb: str, on_a_page: str) -> str:
 
 
 def fingerprint(content: str) -> str:
-    """Equal for texts that differ only in case, spacing or a closing full stop."""
+    """Hash a text, ignoring its case, its spacing and a closing full stop."""
     plain = " ".join(unicodedata.normalize("NFKC", content).casefold().split()).rstrip(".!。 ")
     return hashlib.sha256(plain.encode()).hexdigest()
 
@@ -52,7 +52,7 @@ def save(
     origin: Origin = Origin.EXPLICIT,
     status: Status = Status.ACTIVE,
 ) -> tuple[Memory, bool]:
-    """The memory that says this, and whether it is new to the user's active or proposed ones."""
+    """Save a memory. Return it, and whether it is new among the active and proposed ones."""
     rationale = rationale or _how(actor, "Added", "You added this on the memory page.")
     draft = _draft(actor, get_space(actor, project_id), content, kind, rationale)
     draft.origin, draft.pinned, draft.confirmed = origin, pinned, status == Status.ACTIVE
@@ -89,7 +89,7 @@ def _draft(actor: Actor, space: Space, content: str, kind: str | None, rationale
 
 
 def add(draft: Memory, event: Event) -> tuple[Memory, bool]:
-    """Store a draft, unless the space has it already. The caller holds the lock."""
+    """Store a draft unless the space has it already. Return the memory, and whether it is new."""
     draft.fingerprint, draft.affirmed_at = fingerprint(draft.content), draft.said_at
     draft.topic = topic_of(draft.content) or draft.topic
     if MASK in draft.content:
@@ -112,7 +112,7 @@ def add(draft: Memory, event: Event) -> tuple[Memory, bool]:
 
 
 def reinforce(memory: Memory, said_at: datetime) -> None:
-    """The user has said it again."""
+    """Note that the user has said a memory again."""
     memory.mentions += 1
     memory.confidence += (1 - memory.confidence) / 2
     memory.affirmed_at = max(memory.affirmed_at, said_at)
@@ -120,7 +120,10 @@ def reinforce(memory: Memory, said_at: datetime) -> None:
 
 
 def confirm(memory: Memory) -> None:
-    """The user stands by it. A suggestion comes into use, and may now replace others."""
+    """Note that the user stands by a memory.
+
+    A suggestion comes into use, and may replace others.
+    """
     memory.confirmed = True
     memory.save(update_fields=["confirmed"])
     if memory.status == Status.PROPOSED:

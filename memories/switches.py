@@ -39,7 +39,7 @@ class Switches:
 
 
 def switches_for(space: Space, reader: Actor | None = None) -> Switches:
-    """What holds in the space right now. Always read afresh: a switch acts at once."""
+    """Return the settings that hold in a space. They are read afresh, so a switch acts at once."""
     overrides, own = _read(space)
     may_flow_in = reader is None or reader.reaches_personal_space
     return Switches(
@@ -73,7 +73,7 @@ def preferences_of(actor: Actor) -> Preferences:
 
 
 def update_preferences(actor: Actor, **changes: Any) -> Preferences:
-    """An empty `time_zone` goes back to following the browser's."""
+    """Change the actor's settings. An empty `time_zone` goes back to following the browser's."""
     preferences = preferences_of(actor)
     if (zone := changes.pop("time_zone", None)) is not None:
         if zone and zone not in time_zones():
@@ -110,7 +110,7 @@ def _apply(row: Preferences | Space, changes: dict[str, Any]) -> None:
 
 
 def local_zone(actor: Actor, browser_zone: str) -> zoneinfo.ZoneInfo:
-    """The user's zone, which follows their browser's until they choose one."""
+    """Return the user's zone, which follows their browser's until they choose one."""
     preferences = preferences_of(actor)
     moved = browser_zone != preferences.time_zone and browser_zone in time_zones()
     if moved and not preferences.time_zone_chosen:

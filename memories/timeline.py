@@ -17,7 +17,7 @@ _IN_USE = [event for event in Event if event.status == Status.ACTIVE]
 
 
 def changes(actor: Actor, project_id: UUID | None) -> QuerySet[Change]:
-    """Newest first. A rewording shows once, as the edit that caused it."""
+    """List a space's changes, newest first. A rewording shows once, as the edit that caused it."""
     rows = Change.objects.filter(space=get_space(actor, project_id))
     rows = rows.exclude(memory__status=Status.FORGOTTEN).exclude(
         memory__origin=Origin.INFERRED, memory__kind=Kind.INSIGHT
@@ -27,7 +27,7 @@ def changes(actor: Actor, project_id: UUID | None) -> QuerySet[Change]:
 
 
 def believed_on(actor: Actor, memories: MemoryQuerySet, day: date) -> MemoryQuerySet:
-    """Those that held at the end of that day, going by when things were said."""
+    """Keep the memories that held at the end of `day`, going by when things were said."""
     end = datetime.combine(day + timedelta(days=1), time(), zone_of(preferences_of(actor)))
     steps = Change.objects.filter(memory=OuterRef("pk"), at__lt=end).order_by("-at", "-created_at")
     lapsed = Q(pk__in=memories.overdue().filter(expires_at__lt=end))

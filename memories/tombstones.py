@@ -24,7 +24,10 @@ def _keyed(owner_id: UUID, value: str) -> str:
 
 
 def add(owner_id: UUID, texts: Iterable[str], *, forgotten: bool) -> None:
-    """Learning will pass these over. Forgotten ones are muted too, if they are recorded again."""
+    """Keep tombstones of texts, so that learning passes them over.
+
+    Messages that state a forgotten one are muted too, if they are recorded again.
+    """
     digests = {_digest(owner_id, text) for text in texts if text}
     Tombstone.objects.bulk_create(
         [Tombstone(owner_id=owner_id, digest=digest, forgotten=forgotten) for digest in digests],
@@ -51,7 +54,7 @@ def among(owner_id: UUID, texts: Collection[str], *, only_forgotten: bool = Fals
 
 
 def bury_id(owner_id: UUID, lasting_id: UUID) -> None:
-    """An import will pass over what had this id."""
+    """Keep a tombstone of an id, so that an import passes over what had it."""
     row = Tombstone(owner_id=owner_id, digest=_keyed(owner_id, f"id {lasting_id}"), forgotten=False)
     Tombstone.objects.bulk_create([row], ignore_conflicts=True)
 

@@ -79,7 +79,7 @@ def extractor() -> str:
 
 
 def capable_model(connection: Connection) -> bool:
-    """Whether the chat model may extract, judge conflicts, and write summaries and insights."""
+    """Tell whether the chat model may learn, judge conflicts, and write summaries."""
     return extractor() == "model" or (extractor() == "auto" and not connection.is_builtin)
 
 
@@ -129,7 +129,7 @@ def mail() -> dict[str, Any]:
 
 
 def oidc() -> list[dict[str, Any]]:
-    """The provider, if there is one, as allauth takes it."""
+    """Describe the sign-in provider, if there is one, as allauth takes it."""
     if not (address := url("OIDC_URL")):
         return []
     if not text("OIDC_CLIENT_ID"):
@@ -145,7 +145,7 @@ def oidc() -> list[dict[str, Any]]:
 
 
 def allowed_hosts(public_url: str) -> list[str]:
-    """Loopback, what the operator named, and the names of the address that is listened on."""
+    """List loopback, the hosts that the operator named, and the names of the listening address."""
     hosts = [*LOOPBACK, *text("ALLOWED_HOSTS").replace(",", " ").split()]
     names = [urlsplit(public_url).hostname or "", listening := text("HOST")]
     if listening in {"0.0.0.0", "::"}:

@@ -17,7 +17,7 @@ class Refusal(Exception):
 
 
 def refusal_for(error: Exception) -> Refusal | None:
-    """None for a fault of ours."""
+    """Translate a service's exception into a refusal, or return None for a fault of ours."""
     match error:
         case Refusal():
             return error

@@ -10,7 +10,7 @@ from memories.connections import selection
 @login_not_required
 @require_safe
 def healthz(request: HttpRequest) -> JsonResponse:
-    """200 once a chat turn can be served. Search works without the embedder, so it only reports."""
+    """Answer 200 once a chat turn can be served. The embedder is only reported on."""
     embedder = settings.EMBEDDER.status().state if settings.EMBEDDER else "off"
     try:
         chat = selection.default().endpoint.status()

@@ -1,4 +1,4 @@
-"""What MCP and the completions endpoint share. Both run beside Django's handler, not through it."""
+"""Checks the host and API key for MCP and `/v1`, which run beside Django's handler."""
 
 from collections.abc import Mapping
 

@@ -45,7 +45,7 @@ ProcessCollector(registry=_registry)
 
 
 def timed(scope: dict[str, Any], send: Any) -> Any:
-    """An ASGI `send` that notes how long the answer took."""
+    """Wrap an ASGI `send` so that it notes how long the answer took."""
     area, start = _AREAS.get(scope["path"].strip("/").partition("/")[0], "page"), time.monotonic()
 
     async def noting(message: dict[str, Any]) -> None:
@@ -59,7 +59,7 @@ def timed(scope: dict[str, Any], send: Any) -> Any:
 
 
 class _Site(Collector):
-    """Read from the database, so every web process reports the same."""
+    """The site's counts. They are read from the database, so every web process reports the same."""
 
     def describe(self) -> list[Metric]:
         return []

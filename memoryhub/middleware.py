@@ -36,7 +36,10 @@ def content_security_policy(get_response: Handler) -> Handler:
 
 
 def _exits(request: HttpRequest) -> str:
-    """Browsers hold a form's redirects to the policy, and a provider may have several hosts."""
+    """Return the other origins that a form on this page may lead to.
+
+    Browsers hold a form's redirects to the policy, and a provider may have several hosts.
+    """
     if not (settings.OIDC_NAME and request.path.startswith(("/accounts/", "/settings/account/"))):
         return ""
     provider = urlsplit(settings.OIDC_URL)
@@ -44,7 +47,7 @@ def _exits(request: HttpRequest) -> str:
 
 
 def local_time(get_response: Handler) -> Handler:
-    """Shows a signed-in user's dates in their zone, and keeps their pages out of caches."""
+    """Show a signed-in user's dates in their zone, and keep their pages out of caches."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if not request.user.is_authenticated:

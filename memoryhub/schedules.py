@@ -75,13 +75,13 @@ def install() -> None:
 
 
 def overdue_by() -> timedelta | None:
-    """How long the schedules have waited for a worker. None if none was ever started."""
+    """Return how long the schedules have waited for a worker, or None if none was ever started."""
     due = Schedule.objects.aggregate(first=Min("next_run"))["first"]
     return due and max(timezone.now() - due, timedelta())
 
 
 def run_all() -> dict[str, str]:
-    """Do every job now. Returns the failures, each with its reason."""
+    """Do every scheduled task now. Return the failures, each with its reason."""
     failures = {}
     for scheduled in TASKS:
         started = timezone.now()

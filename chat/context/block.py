@@ -42,7 +42,7 @@ class Block:
 
     @property
     def stable(self) -> str:
-        """The part that changes little from turn to turn, and so suits a system prompt."""
+        """Return the part that changes little from turn to turn, and so suits a system prompt."""
         return self._with([item for item in self.recalled if item.turn is None])
 
     standing = stable  # Released programs call it by this name.

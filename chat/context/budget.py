@@ -9,7 +9,7 @@ from memories.rules import in_prompt
 
 @dataclass(frozen=True)
 class Budget:
-    """In tokens. The chat itself gets what the other layers leave of `total`."""
+    """The tokens that each layer may take. The chat gets what the others leave of `total`."""
 
     total: int
     rules: int
@@ -25,12 +25,12 @@ class Budget:
 
     @property
     def insights(self) -> int:
-        """Out of the recent chats' share."""
+        """Return the tokens for insights, which come out of the recent chats' share."""
         return self.recent // 3
 
     @property
     def earlier(self) -> int:
-        """For the summary of what has left the window."""
+        """Return the tokens for the summary of what has left the window."""
         return min(self.total // 12, 700)
 
     @classmethod
@@ -52,7 +52,7 @@ class Budget:
 
     @classmethod
     def for_block(cls, total: int) -> "Budget":
-        """For a block of context that goes into someone else's prompt, with no chat."""
+        """Share out a block of context that goes into someone else's prompt, with no chat."""
         return cls(
             total,
             rules=total,
@@ -65,7 +65,7 @@ class Budget:
 
 
 class Report(TypedDict):
-    """Stored with a reply. It holds nobody's words."""
+    """The account of a prompt's tokens that is stored with its reply. It holds nobody's words."""
 
     budget: int
     tokens: dict[str, int]  # by layer

@@ -145,7 +145,7 @@ class PromptBuilder:
         return lines if chat <= room else window.newest_within(lines, int(room * REFILL))
 
     def _carried(self) -> list[Item] | None:
-        """What the previous reply was given, if all of it may be given again."""
+        """Return what the previous reply was given, or None unless all of it may be given again."""
         if not (
             self.recalls and self._previous and self._previous.report["setup"] == self._setup()
         ):
@@ -210,7 +210,7 @@ class PromptBuilder:
 
 
 def _cost(items: Sequence[Item]) -> int:
-    """Of the items with their delimiters, which are repeated in every turn that has any."""
+    """Count the items' tokens with their delimiters, which every turn with an item repeats."""
     turns = {item.turn for item in items}
     return sum(tokens.count(wording.block([i for i in items if i.turn == turn])) for turn in turns)
 

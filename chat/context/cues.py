@@ -35,5 +35,5 @@ def looks_back(message: str) -> bool:
 
 
 def is_follow_up(message: str) -> bool:
-    """Too short to be searched alone: "And how old is he?"."""
+    """Tell whether a message is too short to be searched alone, like "And how old is he?"."""
     return len(message) <= SHORT and (bool(_POINTS_BACK.search(message)) or not terms(message))

@@ -8,7 +8,10 @@ MOST_MESSAGES = 100
 
 
 def summary(conversation: Conversation, first_shown: int, room: int) -> str:
-    """The stored summary, with the weightiest sentences of the turns that it has yet to reach."""
+    """Summarise the turns before `first_shown`, within `room` tokens.
+
+    This is the stored summary, with the weightiest sentences of the turns that it has yet to reach.
+    """
     stored = Summary.objects.filter(conversation=conversation).first()
     content, through = (stored.content, stored.through) if stored else ("", 0)
     gap = conversation.messages.filter(position__gt=through, position__lt=first_shown)

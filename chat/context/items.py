@@ -33,7 +33,7 @@ class Item:
 
     @property
     def is_snippet(self) -> bool:
-        """Only the start of a message, whose rest a search may yet supply."""
+        """Tell whether this is only the start of a message, whose rest a search may yet supply."""
         return self.layer == Layer.RECENT and self.line.endswith("…")
 
     @property
@@ -53,7 +53,7 @@ class Phrasing:
 
     @property
     def overhead(self) -> int:
-        """The fewest tokens that an item adds to its text."""
+        """Return the fewest tokens that an item adds to its text."""
         return 1 if self.plain else tokens.count("- [2000-01-01] ")
 
     def item(self, layer: Layer, source: Given, turn: int | None, query: str = "") -> Item:
@@ -101,7 +101,7 @@ def _sentence(text: str) -> str:
 
 
 def within(items: Iterable[Item], room: int) -> list[Item]:
-    """As many as fit, in order. One that is too large does not shut out the smaller ones."""
+    """Keep as many items as fit in `room` tokens. A large one does not shut out smaller ones."""
     kept: list[Item] = []
     headings = {""}
     for item in items:

@@ -78,7 +78,7 @@ class Occasion:
         return [self.phrasing.item(layer, source, turn, self.message) for source in sources]
 
     def fit(self, items: list[Item], room: int) -> list[Item]:
-        """Those that fit, with a count kept of those that do not."""
+        """Return the items that fit in `room` tokens, and count the others in `left_out`."""
         kept = within(items, room)
         if len(kept) < len(items):
             self.left_out[items[0].layer] = len(items) - len(kept)

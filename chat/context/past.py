@@ -50,7 +50,7 @@ def snippets(
     after: datetime | None = None,
     before: datetime | None = None,
 ) -> list[Message]:
-    """The user's opening words in other chats. Every chat's first come before any chat's second."""
+    """Fetch the user's opening words in other chats, every chat's first before any's second."""
     openings = lookups.openings(
         replace(occasion.history_scope, after=after, before=before),
         chats,
@@ -85,7 +85,10 @@ def _summaries(occasion: Occasion) -> list[Summary]:
 
 
 def _in_order(occasion: Occasion, messages: list[Message], summaries: list[Summary]) -> list[Item]:
-    """A fresh chat is given by its messages, and an old one by its summary. Nothing comes twice."""
+    """Order related history for the prompt, with nothing given twice.
+
+    A fresh chat is given by its messages, and an old one by its summary.
+    """
     horizon = occasion.now - FRESH
     quoted = {message.conversation_id for message in messages}
     old = [one for one in summaries if one.conversation.active_at < horizon]
@@ -105,7 +108,10 @@ def _is_in(message: Message, summaries: str) -> bool:
 
 
 def _helps_a_small_model(occasion: Occasion, message: Message) -> bool:
-    """It would answer an old request in place of the new one, or copy its own old answer."""
+    """Tell whether a small model can be shown an old message without being misled.
+
+    It would answer an old request in place of the new one, or copy its own old answer.
+    """
     if not message.by_user:
         return occasion.search.query.by_user is False
     return any(_ABOUT_ONESELF.search(s) and not is_question(s) for s in sentences(message.content))

@@ -26,7 +26,7 @@ def store(reply: Message, items: Sequence[Item], call: ToolCall | None = None) -
 
 
 def still_there(items: Sequence[Item]) -> list[Item]:
-    """Less those that have been forgotten or deleted since they were read."""
+    """Return the items whose sources have not been forgotten or deleted since they were read."""
     ids = [item.source.pk for item in items]
     tables = Memory.objects.unforgotten(), Message.objects.readable(), Summary.objects, Rule.objects
     found = {pk for rows in tables for pk in rows.filter(pk__in=ids).values_list("pk", flat=True)}

@@ -17,7 +17,10 @@ MOST_FOR_A_SMALL_MODEL = 3
 def choose(
     occasion: Occasion, layer: Layer, given: Sequence[Item], stable_at: int | None
 ) -> list[Item]:
-    """What to add to `given`. Those that do not depend on the message go to `stable_at`."""
+    """Choose the memories to add to `given`.
+
+    Those that do not depend on the message are placed at the turn `stable_at`.
+    """
     if not occasion.switches.use_saved_memories:
         return []
     scope, room = occasion.memory_scope, occasion.budget.memories

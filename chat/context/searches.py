@@ -52,7 +52,7 @@ def recent_chats(
 
 
 def unprompted(occasion: Occasion) -> list[Found]:
-    """The searches that a model with tools would have made, if the message looks back."""
+    """Make the searches that a model with tools would have made, if the message looks back."""
     switches = occasion.switches
     if switches.recall_style != RecallStyle.ON_DEMAND or not cues.looks_back(occasion.message):
         return []

@@ -11,7 +11,7 @@ WEEK = timedelta(days=7)
 
 
 def describe(occasion: Occasion, chat: Conversation, *, personal: bool) -> str:
-    """As of the chat's start, so that it reads the same on every turn."""
+    """Describe the date and device as of the chat's start, so that every turn reads the same."""
     if not occasion.switches.share_session:
         return ""
     began = chat.created_at.astimezone(occasion.switches.time_zone)

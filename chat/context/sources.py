@@ -24,7 +24,7 @@ class LayerAccount:
 
 
 def items_of(reply: Message) -> list[ContextItem]:
-    """Each source once, though a long chat may have given it with several turns."""
+    """List what a reply was given, each source once even if it went with several turns."""
     rows = list(_with_sources().filter(reply=reply))
     changed = [row.rule for row in rows if row.rule and row.rule.updated_at > reply.created_at]
     versions = RuleVersion.objects.filter(rule__in=changed, created_at__lte=reply.created_at)
@@ -49,7 +49,7 @@ def accounts_of(reply: Message) -> list[LayerAccount]:
 
 
 def for_display(messages: MessageQuerySet) -> QuerySet[Any]:
-    """With all that a transcript shows, in a fixed number of queries."""
+    """Load messages with all that a transcript shows, in a fixed number of queries."""
     return (
         messages.annotate(
             memories_used=Count("context_items__memory", distinct=True),
@@ -69,7 +69,7 @@ def for_display(messages: MessageQuerySet) -> QuerySet[Any]:
 
 
 def summary(reply: Any) -> str:
-    """“Used 3 memories and 2 earlier chats”, for a reply that came from `for_display`."""
+    """Say "Used 3 memories and 2 earlier chats" of a reply that came from `for_display`."""
     memories, chats = reply.memories_used, reply.chats_used
     left_out = reply.report["left_out"]
     total = memories + left_out.get(Layer.MEMORIES, 0) + left_out.get(Layer.PROFILE, 0)
@@ -96,7 +96,7 @@ def _with_sources() -> QuerySet[ContextItem]:
 
 
 def load_citations(memories: Sequence[Memory]) -> None:
-    """For `citations_of`, in a fixed number of queries."""
+    """Prefetch what `citations_of` reads, in a fixed number of queries."""
     rows = Citation.objects.select_related("message__conversation").order_by("id")
     prefetch_related_objects(memories, Prefetch("citations", rows), "original")
     originals = [memory.original for memory in memories if memory.original]
@@ -104,6 +104,6 @@ def load_citations(memories: Sequence[Memory]) -> None:
 
 
 def citations_of(memory: Memory) -> list[Citation]:
-    """Where it was said, also if it has since been edited."""
+    """List where a memory was said, also if it has since been edited."""
     earlier = memory.original.citations.all() if memory.original else []
     return [*earlier, *memory.citations.all()]

@@ -10,7 +10,7 @@ from memories.models import RecallStyle
 
 
 def gather(occasion: Occasion, given: Sequence[Item], *, opening: bool) -> list[Item]:
-    """What to add to `given`. On `opening`, the system prompt can take items too."""
+    """Choose the items to add to `given`. On `opening`, the system prompt can take some too."""
     return shared.notes(occasion, given) + _personal(occasion, given, opening=opening)
 
 

@@ -40,7 +40,10 @@ def load(reply: Message, first_position: int, room: int) -> list[Message]:
 
 
 def lines(messages: Sequence[Message], longest: int, zone: tzinfo | None) -> list[Line]:
-    """With a `zone`, a message that follows a long pause says when it was sent."""
+    """Word the messages for the model.
+
+    With a `zone`, a message that follows a long pause says when it was sent.
+    """
     ids = [message.pk for message in messages if message.by_user]
     files, notices = _by_message(Attachment, ids), _by_message(Notice, ids)
     result = []
@@ -69,7 +72,7 @@ def _by_message(model: type[Extra], ids: list[UUID]) -> defaultdict[UUID, list[E
 
 
 def _text(content: str, files: Sequence[Attachment], longest: int) -> tuple[str, bool]:
-    """The files and then the message, within `longest` tokens; and whether any was cut."""
+    """Join the files and the message within `longest` tokens, and say whether any was cut."""
     text = tokens.clip(content, longest // 2 if files else longest)
     room, parts, shortened = longest - tokens.count(text), [], text != content
     # The short files first, so that the long ones share what those leave.
@@ -83,7 +86,7 @@ def _text(content: str, files: Sequence[Attachment], longest: int) -> tuple[str,
 
 
 def newest_within(all_lines: Sequence[Line], room: int) -> list[Line]:
-    """The last line and as many before it as fit, starting at one of the user's."""
+    """Keep the last line and as many before it as fit, starting at one of the user's."""
     start, room = len(all_lines) - 1, room - all_lines[-1].tokens
     for n in reversed(range(start)):
         room -= all_lines[n].tokens
@@ -97,7 +100,10 @@ def newest_within(all_lines: Sequence[Line], room: int) -> list[Line]:
 def to_prompt_messages(
     shown: Sequence[Line], items: Sequence[Item], *, plain: bool
 ) -> list[PromptMessage]:
-    """Strictly alternating from the user's, as some servers demand. Items go with their turn."""
+    """Turn the lines into messages, each with the items that go with it.
+
+    They alternate strictly and start with the user's, as some servers demand.
+    """
     messages = [] if shown[0].message.by_user else [PromptMessage("user", "[The chat begins.]")]
     for by_user, run in groupby(shown, lambda line: line.message.by_user):
         parts = []

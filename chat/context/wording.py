@@ -86,7 +86,7 @@ def moment(when: datetime) -> str:
 
 
 def block(items: Sequence[Item], *, plain: bool = False, stable: bool = False) -> str:
-    """Preferences as instructions, then each layer as delimited reference text."""
+    """Word the items: preferences as instructions, then each layer as delimited reference text."""
     if plain:
         said = " ".join(item.line for item in items)
         return f'What the user has said about themselves: "{said}"' if stable and said else said

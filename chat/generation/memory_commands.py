@@ -34,7 +34,10 @@ def remember_for_model(
 
 
 def may_propose(actor: Actor, conversation: Conversation, content: str) -> bool:
-    """A model's own idea is learning, and keeps to the same limits. This may call the embedder."""
+    """Tell whether a model may suggest this memory. This may call the embedder.
+
+    A model's own idea is learning, and keeps to the same limits.
+    """
     switches = switches_for(conversation.space)
     if not switches.learns or tombstones.among(actor.user.pk, [content]):
         return False
@@ -79,7 +82,10 @@ def _save(actor: Actor, source: Message, shown_at: Message, content: str, status
 
 
 def withdraw_saves(old: Message, new: Message) -> None:
-    """An edited message takes back what it alone had saved. That can be restored."""
+    """Retire the memories that only the old wording of an edited message had saved.
+
+    They can be restored.
+    """
     # Only a new memory is a version of the old. One that was there before has its own history.
     saved = new.notices.filter(kind=Notice.Kind.SAVED).first()
     saves = Notice.objects.filter(kind=Notice.Kind.SAVED, message__conversation=old.conversation_id)
@@ -95,7 +101,7 @@ def withdraw_saves(old: Message, new: Message) -> None:
 
 
 def matches(actor: Actor, conversation: Conversation, command: Forget) -> list[Memory]:
-    """What the user may mean. They choose: nothing is ever deleted by likeness."""
+    """Find the memories that "forget …" may mean. The user chooses among them."""
     if conversation.temporary:
         return []
     if not command.subject:
@@ -117,7 +123,7 @@ def offer_to_forget(message: Message, memories: list[Memory]) -> None:
 
 
 def outcome_in_words(question: Message) -> str:
-    """The app's own answer to a command that changed nothing, or else ""."""
+    """Return the app's own answer to a command that changed nothing, or else ""."""
     kinds = set(question.notices.values_list("kind", flat=True)) - {Notice.Kind.LEARNED}
     if Notice.Kind.MATCH in kinds:
         return "Nothing is forgotten until you press Forget on a memory above."

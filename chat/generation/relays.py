@@ -48,7 +48,10 @@ class Relay:
 def prepare(
     actor: Actor, project_id: UUID | None, model: str, history: Sequence[Said], *, temporary: bool
 ) -> Relay:
-    """It writes nothing but what "remember …" asks for, so that the first token need not wait."""
+    """Choose the model and the context for a client's request.
+
+    It writes nothing but what "remember …" asks for, so that the first token need not wait.
+    """
     throttling.spend(actor, "turns")
     space = get_space(actor, project_id)
     history = resent_history.with_ids(actor.user.pk, _spoken(history))
@@ -77,7 +80,10 @@ def prepare(
 
 
 def _spoken(history: Sequence[Said]) -> list[Said]:
-    """Reasoning is never memory, and some clients strip it before they resend a reply."""
+    """Strip reasoning from a client's history, and drop its empty messages.
+
+    Reasoning is never memory, and some clients strip it before they resend a reply.
+    """
     texts = (
         _REASONING.sub("", said.content) if said.role == Role.ASSISTANT else said.content
         for said in history

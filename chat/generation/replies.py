@@ -53,12 +53,12 @@ class Writer:
 
     @classmethod
     async def start(cls, actor: Actor, reply_id: UUID) -> "Writer | None":
-        """None if the reply has a writer already, or is finished."""
+        """Start writing a reply. Return None if it has a writer already, or is finished."""
         connection = await briefly(turns.start_writing, actor, reply_id)
         return cls(actor, reply_id, connection) if connection else None
 
     async def changes(self) -> AsyncIterator[str]:
-        """The whole text so far, whenever there is news, until the reply has been saved."""
+        """Yield the whole text so far, whenever there is news, until the reply has been saved."""
         finished = False
         while not finished:
             await self._changed.wait()
@@ -92,7 +92,7 @@ class Writer:
 
     @classmethod
     async def _checkpoint(cls) -> None:
-        """Whichever writer wakes first saves for all, in one statement."""
+        """Save the text of all this process's writers in one statement, unless one just has."""
         if time.monotonic() < cls._next_checkpoint:
             return
         cls._next_checkpoint = time.monotonic() + CHECKPOINT_SECONDS * 0.9

@@ -45,7 +45,10 @@ def _plain(said: Said | Message) -> str:
 
 
 def with_ids(owner_id: UUID, history: Sequence[Said]) -> list[Said]:
-    """The hash is keyed, as an id outlives a message's text."""
+    """Give each message an id that is a hash of it and of all before it.
+
+    The hash is keyed, as an id outlives a message's text.
+    """
     chain = hashlib.sha256(salted_hmac("relayed chats", owner_id.hex, algorithm="sha256").digest())
     marked = []
     for said in history:
@@ -55,7 +58,7 @@ def with_ids(owner_id: UUID, history: Sequence[Said]) -> list[Said]:
 
 
 def find(actor: Actor, space: Space, history: Sequence[Said]) -> Match:
-    """`history` is as the client sent it, with its ids."""
+    """Find the chat that a client's history continues. `history` has come through `with_ids`."""
     answered = [n for n, said in enumerate(history, start=1) if said.role == Role.ASSISTANT]
     spaces = [space.pk]
     if answered and not space.project_id:  # it may have been moved to a project since
@@ -77,7 +80,7 @@ def _has_one_turn(chat_id: UUID, opening: int) -> bool:
 
 
 def _by_its_last_answer(actor: Actor, spaces: list[int], history: Sequence[Said]) -> Match:
-    """For a client that has dropped its oldest messages."""
+    """Find the chat by its last exchange, for a client that has dropped its oldest messages."""
     wanted = list(map(_plain, history[-2:]))
     chats = own_conversations(actor).filter(space__in=spaces, relayed=True).order_by("-active_at")
     for chat in chats[:RECENT_CHATS]:

@@ -67,7 +67,7 @@ class Item(BaseModel):
     )
     @classmethod
     def _or_default(cls, value: Any, read: ValidatorFunctionWrapHandler, info: Any) -> Any:
-        """A slip in a detail is no reason to lose the memory."""
+        """Fall back to a field's default, so that a slip in a detail loses no memory."""
         with suppress(ValidationError):
             return read(value)
         return cls.model_fields[info.field_name].default
@@ -126,7 +126,10 @@ def _verified(item: Item, excerpt: Excerpt, lines: list[Line]) -> Candidate | No
 
 
 def _is_grounded(item: Item, line: Line, excerpt: Excerpt) -> bool:
-    """A true quote must not carry an invented memory, nor one that only the assistant spoke."""
+    """Tell whether enough of a memory's words come from the user's turn.
+
+    A true quote must not carry an invented memory, nor one that only the assistant spoke.
+    """
     evidence = set(terms(line.text))
     before = [
         one for one in excerpt.lead + excerpt.lines if one.message.position < line.message.position

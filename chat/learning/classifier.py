@@ -92,7 +92,7 @@ def _fit(embedder: Embedder | None) -> _Fitted:
 
 @cache
 def everyday_terms() -> frozenset[str]:
-    """Words that turn up in requests on any subject, and so name none: "write", "shorter"."""
+    """Return the words that turn up in requests on any subject, such as "write" and "shorter"."""
     passing = (sentence for label, sentence in _examples() if label not in Kind.values)
     counts = Counter(term for sentence in passing for term in set(terms(sentence)))
     return frozenset(term for term, count in counts.items() if count >= EVERYDAY)

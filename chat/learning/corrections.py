@@ -63,7 +63,7 @@ def _rival_in(one: Candidate | Memory, value: str) -> str:
 
 
 def _like_value_in(one: Candidate | Memory, value: str) -> str:
-    """The statement's only name, number or day, if the new value is one too."""
+    """Return the statement's only name, number or day, if the new value is of the same sort."""
     sort = sort_of(value)
     if sort == Sort.OTHER or (sort == Sort.NAME and one.kind != Kind.DECISION):
         return ""

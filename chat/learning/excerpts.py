@@ -38,7 +38,10 @@ class Excerpt:
     is_last: bool
 
     def is_intact(self) -> bool:
-        """While a model read it, one of its messages may have been forgotten or reworded."""
+        """Tell whether all the messages still count.
+
+        One may be forgotten while a model reads it.
+        """
         ids = [line.message.pk for line in self.lead + self.lines]
         return Message.objects.readable().filter(pk__in=ids).count() == len(ids)
 
@@ -94,14 +97,14 @@ def as_lines(messages: Sequence[Message], longest: int, previous: Line | None = 
 
 
 def was_carried_out(line: Line) -> bool:
-    """A command in a live chat has had its effect. One in a recorded chat has not."""
+    """Tell whether a line is a command that has had its effect, as one in a live chat has."""
     return line.is_command and any(
         notice.kind != Notice.Kind.LEARNED for notice in line.message.notices.all()
     )
 
 
 def _without(avoided: Sequence[str], lines: list[Line]) -> list[Line]:
-    """Less each sentence on those subjects, and the whole of any reply to such a sentence."""
+    """Remove each sentence on the avoided subjects, and the whole of any reply to one."""
     if not avoided:
         return lines
     barred = never_learn.touching(avoided, [s for line in lines for s in sentences(line.text)])

@@ -60,7 +60,7 @@ def step(job: Job, conversation: Conversation) -> Step:
 
 
 def _learnable(job: Job, lines: list[excerpts.Line]) -> list[excerpts.Line]:
-    """A tool's result can teach a project something, and a person's own space nothing."""
+    """Keep the lines that may be learned from. A tool's result can teach only a project."""
     lines = [line for line in lines if job.space.project_id or not line.message.by_tool]
     return [line for line in lines if line.message.learnable]
 
@@ -91,7 +91,7 @@ def _unburied(owner_id: UUID, findings: Findings) -> list[Candidate]:
 
 
 def _unread(candidates: list[Candidate]) -> list[Candidate]:
-    """Less those that an earlier reading found. They may have been reworded or moved since."""
+    """Drop the candidates that an earlier reading found, even if since reworded or moved."""
     citations = Citation.objects.filter(message__in={one.message for one in candidates})
     citations = citations.exclude(memory__origin=Origin.INFERRED).select_related("memory")
     known = [(citation.message_id, citation.memory) for citation in citations]
@@ -103,14 +103,17 @@ def _unread(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def _is_the_same(earlier: Memory, candidate: Candidate) -> bool:
-    """By its quote too, since a model words a thing differently each time."""
+    """Tell whether a candidate repeats an earlier memory, by its words or by its quote.
+
+    A model words a thing differently each time.
+    """
     shorter, longer = sorted([earlier.quote, candidate.quote], key=len)
     same_place = bool(shorter) and shorter in longer
     return same_place or relate(earlier.content, candidate.content) == Relation.REPEATS
 
 
 def _store(job: Job, candidate: Candidate, switches: Switches) -> bool:
-    """True if the space has a new memory for it."""
+    """Save a candidate, and return whether the space has a new memory for it."""
     draft, message = _draft(job, candidate, switches), candidate.message
     if message.by_tool and _bears_on_the_user(draft):
         return False
@@ -157,7 +160,10 @@ def _draft(job: Job, candidate: Candidate, switches: Switches) -> Memory:
 
 
 def _could_give_away(job: Job, candidate: Candidate) -> bool:
-    """In a withheld chat: it shares a local memory's message or words, or a reply led to it."""
+    """Tell whether a candidate from a local-only chat must be local-only too.
+
+    It must if it shares a local-only memory's message or words, or if a reply may have led to it.
+    """
     if not (job.conversation and job.conversation.local_only):
         return False
     roots = local_only.roots(job.space.owner_id)
@@ -170,21 +176,27 @@ def _could_give_away(job: Job, candidate: Candidate) -> bool:
 
 
 def _bears_on_the_user(draft: Memory) -> bool:
-    """A tool may not speak as the user, nor repeat, replace or question what is known."""
+    """Tell whether a draft speaks as the user, or repeats, replaces or questions what is known.
+
+    A tool's result may do none of these.
+    """
     if _ABOUT_THE_USER.search(f"{draft.content} {draft.quote}"):
         return True
     return any(relate(other.content, draft.content) for other in conflicts.neighbours(draft))
 
 
 def _ended_since(draft: Memory) -> Memory | None:
-    """The same statement, if it was corrected or ended after this was said."""
+    """Find the same statement among those that were corrected or ended after this was said."""
     same = Memory.objects.filter(space=draft.space, fingerprint=saving.fingerprint(draft.content))
     ended = same.filter(status__in=[Status.SUPERSEDED, Status.EXPIRED])
     return ended.filter(changes__at__gt=draft.said_at).first()
 
 
 def _needs_a_look(draft: Memory, candidate: Candidate) -> bool:
-    """Even where learning is automatic: it may be pasted, or go against the user's own wording."""
+    """Tell whether a candidate needs review even where learning is automatic.
+
+    It does if it may have been pasted, or goes against the user's own wording.
+    """
     if candidate.message.by_tool or len(candidate.message.content) > own_words.LIKELY_PASTED:
         return True
     others = conflicts.neighbours(draft)

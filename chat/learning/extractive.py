@@ -40,7 +40,7 @@ class Point:
 
 
 def summarise(so_far: str, lines: Sequence[Line], room: int) -> str:
-    """The weightiest sentences of a summary and the turns since, in order, within `room` tokens."""
+    """Pick the weightiest sentences of a summary and the turns since, within `room` tokens."""
     points = list(dict.fromkeys([*_parsed(so_far), *(p for line in lines for p in _points(line))]))
     words = {point: set(terms(point.text)) for point in points}
     frequency = Counter(term for found in words.values() for term in found)
@@ -61,7 +61,7 @@ def summarise(so_far: str, lines: Sequence[Line], room: int) -> str:
 
 
 def _marks(point: Point) -> float:
-    """A reason, a limit or a hesitation is what a paraphrase loses first."""
+    """Score a sentence by its reasons, limits and hesitations, which a paraphrase loses first."""
     text = point.text
     found = sum(bool(cue.search(text)) for cue in (cues.REASON, cues.LIMIT, cues.HEDGE, _DECISION))
     if point.speaker == ASSISTANT:
@@ -72,7 +72,7 @@ def _marks(point: Point) -> float:
 
 
 def _parsed(summary: str) -> list[Point]:
-    """A summary that a model or the user wrote names no speakers."""
+    """Split a summary into points. One that a model or the user wrote names no speakers."""
     points = []
     for line in summary.splitlines():
         speaker, _, text = line.partition(": ")

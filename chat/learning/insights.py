@@ -69,7 +69,10 @@ def step(job: Job) -> Step:
 
 
 def _learner(job: Job, found: Sequence[Theme]) -> Learner | None:
-    """Whoever picked a local model for a chat does not expect a remote one to read it."""
+    """Choose the model that words the insights, if any may.
+
+    Whoever picked a local model for a chat does not expect a remote one to read it.
+    """
     if not (found and (learner := learner_for(job))):
         return None
     if learner.connection.endpoint.is_local:
@@ -112,7 +115,7 @@ def _remarks(space: Space) -> list[Remark]:
 
 
 def _dismissed(space: Space) -> list[list[Remark]]:
-    """An insight that was dismissed or reworded keeps its evidence, by which its like is known."""
+    """Return the messages behind each dismissed or reworded insight, by which its like is known."""
     ended = Memory.objects.filter(IS_INSIGHT, space=space).exclude(status=Status.ACTIVE)
     rows = Citation.objects.filter(memory__in=ended).order_by("-id")[:MOST_DISMISSED]
     evidence = list(rows.values_list("memory", "message"))

@@ -91,7 +91,10 @@ def of(message: str) -> str:
 
 
 def _before_a_letter_or_log(lines: list[str]) -> list[str]:
-    """A label that comes twice is a speaker. "Name:" and "Age:" come once."""
+    """Return the text before a pasted letter or chat log.
+
+    A label that comes twice is a speaker. "Name:" and "Age:" come once.
+    """
     labels = [found[1] if (found := _SPEAKER.match(line)) else "" for line in lines]
     speakers = {label for label, count in Counter(labels).items() if label and count > 1}
     own = (
@@ -115,7 +118,7 @@ def _is_marked_off(message: str, text: str, introduction: re.Match[str]) -> bool
 
 
 def thoughts(text: str) -> list[str]:
-    """Its sentences, each with the "but" or "because" that follows it."""
+    """Split a text into sentences, each with the "but" or "because" that follows it."""
     found: list[str] = []
     for sentence in map(str.strip, sentences(text)):
         follows = found and not (is_question(found[-1]) or is_question(sentence))
@@ -131,14 +134,14 @@ def joined(first: str, second: str) -> str:
 
 
 def statements(text: str) -> list[str]:
-    """What it states, word for word. All that follows a "pretend" is make-believe too."""
+    """List what a text states, word for word. All that follows a "pretend" is left out."""
     before = takewhile(lambda thought: not _MAKE_BELIEVE.match(thought), thoughts(text))
     real = (thought for thought in before if not cues.SUPPOSING.search(thought))
     return [fact for stated in map(_stated_part, real) if stated for fact in _facts(stated)]
 
 
 def _facts(statement: str) -> list[str]:
-    """Two facts in one sentence can change, or be forgotten, one without the other."""
+    """Split a sentence into its facts, so that one can change or be forgotten without the other."""
     parts = _AND_I.split(statement)
     bound = any(cue.search(statement) for cue in (cues.HEDGE, cues.REASON, _ONE_STORY))
     whole = all(len(part.split()) >= 3 and _OF_ONESELF.match(part) for part in parts)

@@ -33,7 +33,10 @@ UNEXPECTED = "Something went wrong ({}). The site's log says where."
 
 
 def work(seconds: float) -> bool:
-    """Do what is due, for about that long. True if nothing is left that may be done now."""
+    """Do due jobs for up to about `seconds`.
+
+    Return True if nothing is left that may be done now.
+    """
     deadline = time.monotonic() + seconds
     _queue_comparisons()
     with closing(JobLocks()) as locks:
@@ -84,7 +87,10 @@ def _due() -> QuerySet[Job, UUID]:
 
 
 def _queue_comparisons() -> None:
-    """Saving lies below this package, so it leaves a mark on the memory in place of a job."""
+    """Queue a conflict check for each space with memories that have yet to be judged.
+
+    Saving lies below this package, so it leaves a mark on the memory in place of a job.
+    """
     due_at = timezone.now() + jobs.idle_time()
     for space_id in Memory.objects.filter(unjudged=True).values_list("space", flat=True).distinct():
         job = Job(space_id=space_id, kind=Job.Kind.CONFLICTS, due_at=due_at)
@@ -102,7 +108,7 @@ def _try(locks: JobLocks, job_id: UUID) -> bool:
 
 
 def _run(job_id: UUID) -> bool:
-    """One step. True if there is another."""
+    """Run one step of a job, and return whether there is another."""
     row = _outstanding().filter(pk=job_id)
     if row.filter(attempts__gte=MOST_ATTEMPTS).update(state=Job.State.FAILED, error=CUT_SHORT):
         return False

@@ -20,7 +20,7 @@ class Step:
 
 
 def is_confined(job: Job) -> bool:
-    """Whether the job reads anything that is for local models only."""
+    """Tell whether the job reads anything that is for local models only."""
     if job.space.local_only or (job.conversation and job.conversation.local_only):
         return True
     withheld = Conversation.objects.filter(space=job.space, local_only=True)
@@ -34,7 +34,7 @@ def learner_for(job: Job) -> Learner | None:
 
 @contextmanager
 def locked(job: Job, switches: Switches) -> Iterator[bool]:
-    """Yields whether the job still stands, under the same switches as when the step began."""
+    """Take the owner's lock, and yield whether the job and its switches are unchanged."""
     with transaction.atomic():
         lock_writes(Actor(job.space.owner))
         yield (

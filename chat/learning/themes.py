@@ -33,7 +33,7 @@ class Remark:
 
     @cached_property
     def words(self) -> dict[str, str]:
-        """Each term that could name a subject, as it was written."""
+        """Map each term that could name a subject to the word as it was written."""
         found = {}
         for word in _WORD.findall(self.text):
             unspaced = re.match(f"[{UNSPACED}]", word)
@@ -56,12 +56,12 @@ class Theme:
 
     @property
     def confidence(self) -> float:
-        """More chats, and a tighter cluster, leave less to chance."""
+        """Rate the theme from 0 to 1. More chats, and a tighter cluster, leave less to chance."""
         return round((1 - 0.75**self.chats) * min(1, 0.55 + self.cohesion), 2)
 
 
 def find(remarks: Sequence[Remark], unwanted: Sequence[Sequence[Remark]] = ()) -> list[Theme]:
-    """Distinct themes, strongest first, less any that is like one of the `unwanted` groups.
+    """Find distinct themes, strongest first, except any that is like an `unwanted` group.
 
     A message that joins no cluster of several chats is an outlier, and is dropped.
     """
@@ -89,7 +89,7 @@ def find(remarks: Sequence[Remark], unwanted: Sequence[Sequence[Remark]] = ()) -
 
 
 def _vectors(remarks: Sequence[Remark]) -> Vectors:
-    """Of the subject words alone. Whole sentences cluster by their form: all the "how do I"s."""
+    """Embed each remark's subject words. Whole sentences would cluster by their form."""
     counted = TfidfVectorizer(analyzer=lambda remark: list(remark.words), max_features=4000)
     by_words = counted.fit_transform(remarks).astype(np.float32).toarray()
     if not has_embedder():
@@ -129,7 +129,7 @@ def _theme(remarks: list[Remark], vectors: Vectors) -> Theme | None:
 
 
 def _joined(words: list[str]) -> list[str]:
-    """Chinese is indexed in pairs, so "马拉" and "拉松" are one word."""
+    """Join overlapping Chinese pairs into words: "马拉" and "拉松" make one."""
     joined: list[str] = []
     for word in words:
         if joined and not word.isascii() and joined[-1][-1] == word[0]:

@@ -34,7 +34,7 @@ class Conversation(InSpace, Portable):
     model = models.CharField(max_length=200, blank=True)  # a connection's name, or the default
     local_only = models.BooleanField(default=False)  # see `memories.local_only`
     do_not_learn = models.BooleanField(default=False)  # it was marked so where it came from
-    relayed = models.BooleanField(default=False)  # a client keeps its history; see `recognition`
+    relayed = models.BooleanField(default=False)  # a client keeps its history; see `resent_history`
     # Of the browser that began it.
     language = models.CharField(max_length=20, blank=True)
     device = models.CharField(max_length=20, blank=True)
@@ -57,7 +57,7 @@ class Conversation(InSpace, Portable):
 
     @property
     def is_confined(self) -> bool:
-        """To local models: for its own sake, or its project's."""
+        """Tell whether only local models may read this chat, for its own sake or its project's."""
         return self.local_only or self.space.local_only
 
     def connection(self) -> Connection:
@@ -90,7 +90,7 @@ class MessageQuerySet(models.QuerySet["Message"]):
     standing = unreplaced  # Released programs call it by this name.
 
     def readable(self) -> "MessageQuerySet":
-        """What learning may draw on."""
+        """Keep the messages that learning may draw on."""
         return self.filter(replaced=False, muted=False).exclude(content="")
 
 

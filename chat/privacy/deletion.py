@@ -31,7 +31,7 @@ from memories.search import index
 
 
 def memories_from(conversation: Conversation) -> MemoryQuerySet:
-    """The confirmed memories that were said in it. They outlive it, unless the user says not."""
+    """Return the confirmed memories that were said in a chat. By default they outlive it."""
     cited = Memory.objects.filter(
         Q(citations__message__conversation=conversation)
         | Q(original__citations__message__conversation=conversation)
@@ -57,7 +57,10 @@ def _latest(memories: MemoryQuerySet) -> MemoryQuerySet:
 
 
 def _reach(actor: Actor, memories: MemoryQuerySet, paraphrased: set[UUID]) -> forgetting.Reach:
-    """What another chat has since put in a memory's place is not this chat's to take."""
+    """Work out what forgetting a chat's memories touches.
+
+    What another chat has since put in a memory's place is not this chat's to take.
+    """
     outdated = list(memories.exclude(successor=None))
     return forgetting.reach_of(actor, ids_of(_latest(memories)), paraphrased, outdated=outdated)
 
@@ -91,7 +94,7 @@ def delete_conversation(
 
 
 def remove_chat(conversation: Conversation) -> None:
-    """The caller holds the lock."""
+    """Delete a chat with its messages, its summary and what was derived from them."""
     remove_messages(_message_ids(conversation))
     index.remove(ids_of(Summary.objects.filter(conversation=conversation)))
     conversation.delete()
@@ -105,7 +108,7 @@ def remove_messages(message_ids: list[UUID]) -> None:
 
 
 def _cut_citations(condition: Q) -> None:
-    """A memory that outlives its chat keeps no words of that chat but its own."""
+    """Delete citations with their quotes, so that a memory keeps no words of a deleted chat."""
     citations = Citation.objects.filter(condition)
     Memory.objects.filter(pk__in=citations.values("memory")).update(quote="")
     citations.delete()
@@ -198,7 +201,10 @@ def _empty(spaces: Sequence[Space]) -> None:
 
 
 def _release_moved_memories(in_spaces: Q) -> None:
-    """Those that were said in these spaces but live in another. Only confirmed ones stay."""
+    """Deal with memories that were said in these spaces but live in another.
+
+    The confirmed ones stay without their sources, and the others go.
+    """
     messages = Message.objects.filter(in_spaces)
     moved = Memory.objects.filter(citations__message__in=messages, confirmed=False)
     lifecycle.withdraw(list(moved.exclude(in_spaces).distinct()))

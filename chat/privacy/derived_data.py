@@ -43,7 +43,7 @@ def built_on(message_ids: Collection[UUID]) -> Derived:
 
 
 def withdraw(derived: Derived) -> None:
-    """Summaries and insights are then rebuilt from what is left. The caller holds the lock."""
+    """Remove what was derived, and have summaries and insights rebuilt from what is left."""
     spaces = {memory.space_id for memory in derived.memories if memory.is_insight}
     lifecycle.withdraw(derived.memories)
     Memory.objects.filter(pk__in=[memory.pk for memory in derived.unquoted]).update(quote="")

@@ -87,7 +87,10 @@ def undo(actor: Actor, memory_id: UUID) -> None:
 
 
 def reworded(actor: Actor, memory_ids: Collection[UUID]) -> set[UUID]:
-    """The messages that say it in other words. This calls the embedder, so it precedes the lock."""
+    """Find the messages that state the memories in other words.
+
+    This calls the embedder, so call it before taking the lock.
+    """
     versions = lifecycle.versions(get_memories(actor, memory_ids))
     told, found = [memory for memory in versions if not memory.is_insight], set[UUID]()
     for local_only in (False, True):
@@ -103,7 +106,10 @@ def _all_memories(actor: Actor) -> QuerySet[Memory]:
 
 
 def _spaces(actor: Actor) -> list[int]:
-    """Those of a team that the user has left, too. A project's key keeps to its own."""
+    """List the spaces that forgetting reaches, also those of a team that the user has left.
+
+    A project's key keeps to its own.
+    """
     spaces = open_spaces(actor) if actor.project_limit else actor.user.spaces.all()
     return list(spaces.values_list("pk", flat=True))
 
@@ -116,9 +122,10 @@ def reach_of(
     narrow: bool = False,
     outdated: Collection[Memory] = (),
 ) -> Reach:
-    """`narrow` keeps to a memory's own sources, and the replies that repeated it when given it.
+    """Work out what forgetting these memories would touch, and change nothing.
 
-    The `outdated` versions go too, but not the memories that replaced them.
+    `narrow` keeps to a memory's own sources, and the replies that repeated it when given it. The
+    `outdated` versions go too, but not the memories that replaced them.
     """
     memories = get_memories(actor, memory_ids)
     versions = list(dict.fromkeys([*lifecycle.versions(memories), *outdated]))
@@ -178,7 +185,7 @@ def _titles(actor: Actor, statements: list[Statement], stating: set[UUID]) -> li
 
 
 def carry_out(actor: Actor, reach: Reach, *, for_good: bool = True) -> None:
-    """`for_good` keeps it from returning with a re-import. The caller holds the lock."""
+    """Erase and mute all that `reach` holds. With `for_good`, an import cannot bring it back."""
     if for_good:
         tombstones.add(actor.user.pk, _telling(reach), forgotten=True)
     going = set(_pks(reach.versions))
@@ -196,7 +203,7 @@ def carry_out(actor: Actor, reach: Reach, *, for_good: bool = True) -> None:
 
 
 def _telling(reach: Reach) -> list[str]:
-    """The texts by which it would be known again."""
+    """List the texts to keep tombstones of, by which the fact would be recognised again."""
     before = Message.objects.filter(
         conversation=OuterRef("conversation"), position=OuterRef("position") - 1
     )
@@ -216,7 +223,7 @@ def _stands_alone(text: str) -> bool:
 
 
 def _clear_traces(actor: Actor, reach: Reach) -> None:
-    """Another memory may quote the same sentence, and it may have been offered or searched for."""
+    """Clear the fact from other memories' quotes, and from offers, imports and searches."""
     learned = _all_memories(actor).exclude(quote="")
     cited = Citation.objects.filter(message__in=reach.messages).values("memory")
     quoting = _pks(_saying(reach.statements, learned, "quote"))
@@ -233,7 +240,7 @@ def _clear_traces(actor: Actor, reach: Reach) -> None:
 
 
 def _clear_imports(actor: Actor, statements: list[Statement]) -> None:
-    """Their previews and errors quote titles and memories."""
+    """Clear the fact from imports, whose previews and errors quote titles and memories."""
 
     def cleared(lines: list[str], pattern: str) -> list[str]:
         return [

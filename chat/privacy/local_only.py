@@ -21,7 +21,7 @@ from memories.models import IS_INSIGHT, Memory, MemoryQuerySet
 
 
 def roots(owner_id: UUID) -> MemoryQuerySet:
-    """The memories for whose sake chats are withheld."""
+    """Return the memories for whose sake chats are withheld."""
     memories = Memory.objects.filter(space__owner=owner_id, local_only=True)
     return memories.unforgotten().exclude(IS_INSIGHT)
 
@@ -34,7 +34,7 @@ def any_withheld(sources: Collection[object]) -> bool:
 
 
 def mark_if_given(actor: Actor, chat: Conversation, sources: Collection[object]) -> None:
-    """A reply may repeat what it was given."""
+    """Mark a chat whose reply was given something local-only, since the reply may repeat it."""
     if not chat.local_only and roots(actor.user.pk).exists() and any_withheld(sources):
         with transaction.atomic():
             lock_writes(actor)
@@ -43,7 +43,7 @@ def mark_if_given(actor: Actor, chat: Conversation, sources: Collection[object])
 
 
 def cite(memory: Memory, message: Message) -> bool:
-    """Record where a memory was said. True if that is news."""
+    """Record where a memory was said, and return whether that is news."""
     if memory.local_only:
         mark_chats([message.conversation_id])
     return Citation.objects.get_or_create(memory=memory, message=message)[1]
@@ -64,7 +64,10 @@ def release_chat(actor: Actor, conversation_id: UUID) -> Conversation:
 
 
 def save(actor: Actor, *, local_only: bool = False, **values: Any) -> tuple[Memory, bool]:
-    """As `saving.save`. One transaction, or a remote embedder could get there before the mark."""
+    """Save a memory as `saving.save` does, and mark it if asked to.
+
+    It is one transaction, or a remote embedder could get there before the mark.
+    """
     with transaction.atomic():
         memory, is_new = saving.save(actor, **values)
         return set_local_only(actor, memory.pk, True) if local_only else memory, is_new
@@ -94,7 +97,11 @@ def _chats_of(reach: forgetting.Reach) -> set[UUID]:
 
 
 def _release(actor: Actor, chats: set[UUID]) -> None:
-    """While any such memory is left, there is no telling which one another chat repeats."""
+    """Lift the mark from the chats that no remaining local-only memory reaches.
+
+    While any such memory is left, only `chats` are considered: there is no telling which one
+    another chat repeats.
+    """
     owner, withheld = Actor(actor.user), own_conversations(actor).filter(local_only=True)
     if roots(actor.user.pk).exists():
         left = list(

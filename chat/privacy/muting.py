@@ -37,7 +37,7 @@ def unmute(actor: Actor, message_id: UUID) -> Message:
 
 
 def with_replies(message_ids: Collection[UUID]) -> set[UUID]:
-    """The messages and the replies to them, less those that are muted already."""
+    """Return the ids of the messages and of the replies to them, except those already muted."""
     following = Message.objects.filter(
         conversation=OuterRef("conversation"),
         position__gt=OuterRef("position"),
@@ -54,7 +54,7 @@ def with_replies(message_ids: Collection[UUID]) -> set[UUID]:
 
 
 def mute_all(message_ids: Collection[UUID]) -> None:
-    """The caller has authorised this, and holds the lock."""
+    """Mute the messages, and remove what was derived from them. The caller has authorised this."""
     Message.objects.filter(pk__in=message_ids).update(muted=True)
     derived_data.withdraw(derived_data.built_on(message_ids))
     index.remove(message_ids)

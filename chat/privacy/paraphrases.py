@@ -26,7 +26,10 @@ SAME, SAME_IN_TRANSLATION = 0.62, 0.55
 
 
 def of(contents: Collection[str], spaces: Sequence[int]) -> set[UUID]:
-    """Empty while the embedder is away: forgetting never waits for it."""
+    """Find the messages that paraphrase any of `contents`.
+
+    It finds none while the embedder is away, because forgetting never waits for it.
+    """
     try:
         return {ref for text in contents if len(text) <= LONGEST for ref in _saying(text, spaces)}
     except ModelError:
@@ -57,7 +60,10 @@ def _saying(content: str, spaces: Sequence[int]) -> set[UUID]:
 
 
 def _could_say(content: str, clause: str) -> bool:
-    """One allergy is as close in meaning to another as any rewording is, so words decide."""
+    """Tell by its words whether a clause could state the memory.
+
+    One allergy is as close in meaning to another as any rewording is, so words decide.
+    """
     if is_question(clause) or not PERSONAL.search(clause):
         return False
     memory, other = Statement.of(content), Statement.of(clause)

@@ -25,7 +25,7 @@ _NOUNS = {
 
 @dataclass(frozen=True)
 class Tally:
-    """How many of each are erased; and how many messages are muted, but still readable."""
+    """The counts of what is erased, and of the messages that are muted but still readable."""
 
     memories: int = 0
     versions: int = 0
@@ -57,7 +57,7 @@ def get_receipt(actor: Actor, receipt_id: UUID) -> Receipt:
 
 
 def still_readable(receipt: Receipt) -> QuerySet[Message]:
-    """Less those that the user has since chosen to show again."""
+    """Return the receipt's muted messages, except those that the user has chosen to show again."""
     messages = receipt.muted.filter(muted=True).select_related("conversation")
     return messages.order_by("created_at", "position")
 

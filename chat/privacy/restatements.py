@@ -32,7 +32,10 @@ class Statement:
         return cls(frozenset(found), codes, values, bool(codes or names))
 
     def is_in(self, text: str, turn_before: str = "", *, was_given: bool = False) -> bool:
-        """`was_given` says that the text's author had just been shown the memory."""
+        """Tell whether a text makes this statement.
+
+        `was_given` says that the text's author had just been shown the memory.
+        """
         own = set(terms(text))
         if self.values.isdisjoint(own):
             return False

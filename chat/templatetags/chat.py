@@ -52,7 +52,7 @@ def limits() -> dict[str, int]:
 
 @register.simple_tag(takes_context=True)
 def chat_model(context: template.Context, space: Space, chat: Conversation | str) -> dict[str, Any]:
-    """For a new chat, the model that was last picked, where that can be used."""
+    """Describe a chat's model and the choices. A new chat gets the last one picked, if usable."""
     local_only = chat.is_confined if isinstance(chat, Conversation) else space.local_only
     choices = [one for one in selection.offered() if one.endpoint.is_local or not local_only]
     last = context["request"].session.get(LAST_MODEL)
@@ -67,7 +67,7 @@ def chat_model(context: template.Context, space: Space, chat: Conversation | str
 
 @register.filter
 def with_citations(memories: Iterable[Memory]) -> list[Memory]:
-    """Loads every memory's source chats at once."""
+    """Load every memory's source chats at once."""
     listed = list(memories)
     sources.load_citations(listed)
     return listed

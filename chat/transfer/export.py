@@ -25,7 +25,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 
 def write(actor: Actor, file: IO[bytes]) -> None:
-    """One record to a line, all as of one moment."""
+    """Write the actor's export, one record to a line, all as of one moment."""
     require_whole_account(actor)
     spaces = [get_space(actor, project.pk) for project in visible_projects(actor)]
     own, is_outermost = preferences_of(actor), not connection.in_atomic_block
@@ -46,7 +46,7 @@ def write(actor: Actor, file: IO[bytes]) -> None:
 
 
 def _records(actor: Actor, spaces: list[Space]) -> Iterator[BaseModel]:
-    """In an order in which each refers only to those before it."""
+    """Yield the export's records, in an order in which each refers only to those before it."""
     yield from map(_place, spaces)
     chats = own_conversations(actor).filter(temporary=False).order_by("created_at", "id")
     yield from map(_chat, chats.iterator())
@@ -60,7 +60,7 @@ def _records(actor: Actor, spaces: list[Space]) -> Iterator[BaseModel]:
 
 
 def _copied(shape: type[Shape], row: object, **own: Any) -> Shape:
-    """With the row's attributes of the same names, but for `own`."""
+    """Make a record from the row's attributes of the same names. `own` overrides them."""
     names = shape.model_fields.keys() - own.keys() - {"record"}
     return shape(**{name: getattr(row, name) for name in names}, **own)
 
@@ -169,7 +169,7 @@ def as_markdown(actor: Actor, conversation_id: UUID) -> str:
 
 
 def _quoted(message: Message) -> str:
-    """A reply is Markdown already. What a person typed stays text, and cannot pass for a turn."""
+    """Format a message as Markdown. What a person typed stays text, and cannot pass for a turn."""
     if not message.by_user:
         return message.content
     return "\n".join(f"> {_plain(line)}  " for line in message.content.splitlines())

@@ -134,7 +134,7 @@ def rename(request: Request, chat_id: UUID) -> HttpResponse:
 
 @require_safe
 def message(request: Request, message_id: UUID) -> HttpResponse:
-    """A lasting link to a message, wherever in its chat that now lies."""
+    """Redirect to a message, wherever in its chat that now lies."""
     found = get_message(actor_of(request), message_id)
     far_back = found.conversation.messages.filter(position__gte=found.position + PAGE).exists()
     query = {"until": found.position + PAGE // 2} if far_back else None

@@ -23,7 +23,10 @@ def export(request: Request) -> StreamingHttpResponse:
 
 
 def everything_of(actor: Actor) -> StreamingHttpResponse:
-    """Written out first, so that a slow download holds no transaction open."""
+    """Send the actor's export.
+
+    It is written first, so that a slow download holds no transaction.
+    """
     file = tempfile.TemporaryFile()  # noqa: SIM115 (it outlives this call)
     write(actor, file)
     name = f"memoryhub-{timezone.localdate()}.json"

@@ -27,7 +27,7 @@ CHANGES = 30
 
 @require_http_methods(["GET", "POST"])
 def learn(request: Request, chat_id: UUID) -> HttpResponse:
-    """POST starts it, and the dialog then asks how it is going."""
+    """Start learning from a chat on POST, and show how it is going."""
     actor = actor_of(request)
     conversation = get_conversation(actor, chat_id)
     if request.method == "POST":

@@ -25,7 +25,7 @@ CONFIRMATION = "erase"
 
 @require_POST
 def forget(request: Request) -> HttpResponse:
-    """Shows what would go; and, once that is confirmed, forgets it."""
+    """Show what forgetting would erase, and forget it once that is confirmed."""
     actor, ids = actor_of(request), cleaned(SelectionForm(request.POST))["ids"]
     if "confirmed" not in request.POST:
         reach = forgetting.preview(actor, ids)

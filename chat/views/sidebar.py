@@ -54,7 +54,7 @@ def _when(chat: Conversation) -> str:
 
 
 def _found(actor: Actor, project_id: UUID | None, query: str) -> dict[str, Any]:
-    """Each chat once: by its best message or its summary, or else by its title."""
+    """Search the chats, and list each once: by its best message, its summary or its title."""
     results = history.search(
         actor, query, project_id, sources=[Source.MESSAGE, Source.SUMMARY], limit=MESSAGES_SEARCHED
     )

@@ -16,7 +16,10 @@ def encrypt(secret: str) -> str:
 
 
 def decrypt(encrypted: str) -> str:
-    """Empty once the site's secret key has changed. The provider's refusal then names the fix."""
+    """Decrypt a key, or return "" if the site's secret key has changed.
+
+    The provider's refusal then names the fix.
+    """
     try:
         return _cipher().decrypt(encrypted).decode() if encrypted else ""
     except InvalidToken:

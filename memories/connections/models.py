@@ -13,7 +13,7 @@ class ModelConnection(Record):
     provider = models.CharField(max_length=20)
     base_url = models.TextField()
     model = models.TextField()
-    sealed_key = models.TextField(blank=True)  # see `sealing`
+    sealed_key = models.TextField(blank=True)  # see `encryption`
     window = models.IntegerField()
     tools = models.BooleanField(default=True)
     local = models.BooleanField(default=False)

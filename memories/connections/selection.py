@@ -31,7 +31,7 @@ def as_connection(row: ModelConnection) -> Connection:
 
 
 def offered() -> list[Connection]:
-    """The default comes first."""
+    """List the site's chat models, the default first."""
     rows = list(ModelConnection.objects.all())
     first = [as_connection(row) for row in rows if row.is_default]
     return [*first, settings.CHAT_CONNECTION, *(as_connection(r) for r in rows if not r.is_default)]
@@ -42,7 +42,10 @@ def default() -> Connection:
 
 
 def choose(name: str = "", *, local_only: bool = False) -> Connection:
-    """With no name, the default; or the first local one, where the default may not be used."""
+    """Find a chat model by name.
+
+    With no name it is the default, or the first local one where the default may not be used.
+    """
     named = [one for one in offered() if name in {"", DEFAULT, one.label}]
     if not named:
         raise Unavailable(f"This site has no model called “{name[:100]}”. Pick another.")
@@ -66,7 +69,10 @@ class Learner:
 
     @classmethod
     def of(cls, space: Space, name: str = "", *, local_only: bool) -> "Learner | None":
-        """A chat is read by its own model, and never by another that its user did not pick."""
+        """Return the learner for a space or chat, or None if no capable model may read it.
+
+        A chat is read by its own model, and never by another that its user did not pick.
+        """
         try:
             connection = choose(name, local_only=local_only)
         except Unavailable:

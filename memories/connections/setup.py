@@ -27,7 +27,10 @@ def added(actor: Actor) -> QuerySet[ModelConnection]:
 
 @transaction.atomic
 def save(actor: Actor, connection_id: UUID | None, api_key: str, **values: Any) -> ModelConnection:
-    """An empty `api_key` keeps the stored one, which is never sent to a new address."""
+    """Add or change a connection.
+
+    An empty `api_key` keeps the stored one, which is never sent to a new address.
+    """
     rows = added(actor)
     row = one(rows, connection_id) if connection_id else ModelConnection()
     preset = PRESETS[values["provider"]]
@@ -65,7 +68,7 @@ def delete(actor: Actor, connection_id: UUID) -> None:
 
 
 def try_out(actor: Actor, connection_id: UUID | None) -> "list[Finding]":
-    """With no id, of the connection that the environment names."""
+    """Test a connection. With no id, it is the one that the environment names."""
     from memories.llm import probe  # takes seconds, which short commands should not pay
 
     rows, connection, spent = added(actor), settings.CHAT_CONNECTION, Spent()

@@ -44,7 +44,7 @@ def publish(path: Path, status: Status) -> None:
 
 
 def read_status(path: Path) -> Status:
-    """What the server last published, if it still lives. Another program may have its port now."""
+    """Return what a server last published, if it still lives. Its port may be another's by now."""
     try:
         record = json.loads(path.read_bytes())
         if record["writer"] == _identity(record["writer"][0]):

@@ -46,7 +46,10 @@ def is_address(text: str) -> bool:
 
 
 def looks_local(provider: str, base_url: str, model: str) -> bool:
-    """Loopback alone proves nothing: a gateway listens there too, and Ollama can relay."""
+    """Guess whether a model runs on this machine.
+
+    Loopback alone proves nothing: a gateway listens there too, and Ollama can relay.
+    """
     here = urlsplit(base_url).hostname in {"localhost", "127.0.0.1", "::1"}
     return here and provider in {"ollama", "lmstudio"} and not model.endswith("cloud")
 
@@ -99,5 +102,5 @@ class Connection:
 
     @property
     def reply_tokens(self) -> int:
-        """The part of the window that is kept free for the answer."""
+        """Return the part of the window that is kept free for the answer."""
         return min(self.window // 4, 8192)

@@ -15,7 +15,7 @@ Vectors = NDArray[np.float32]
 
 
 def embed(endpoint: Endpoint, texts: Sequence[str], timeout: float = 120) -> Vectors:
-    """One row of unit length for each text."""
+    """Embed the texts, and return one row of unit length for each."""
     endpoint = endpoint.located()
     try:
         response = _client(os.getpid(), builtin=endpoint.status_file is not None).post(
@@ -48,5 +48,5 @@ def _decode(embedding: str | list[float]) -> Vectors:
 
 @cache
 def _client(pid: int, builtin: bool) -> httpx2.Client:
-    """One for each process, since a forked worker must not share its parent's sockets."""
+    """Return this process's client. A forked worker must not share its parent's sockets."""
     return httpx2.Client(trust_env=not builtin)  # loopback never goes through a proxy

@@ -21,7 +21,7 @@ _NOISE = ("created", "obfuscation")
 
 
 async def pace(response: httpx2.Response) -> None:
-    """A hook for httpx."""
+    """Pace a response if it is an event stream. This is a response hook for httpx."""
     is_events = response.headers.get("Content-Type", "").startswith("text/event-stream")
     if is_events and "Content-Encoding" not in response.headers:
         assert isinstance(response.stream, httpx2.AsyncByteStream)
@@ -63,7 +63,7 @@ class _Paced(httpx2.AsyncByteStream):
 
 
 def joined(content: bytes) -> bytes:
-    """The same events, with each run that differs only in its text made one."""
+    """Join each run of events that differ only in their text into one event."""
     *events, unfinished = content.split(b"\n\n")
     runs: list[tuple[bytes, object, list[str]]] = []
     for event in events:
@@ -77,7 +77,7 @@ def joined(content: bytes) -> bytes:
 
 
 def _parts(event: bytes) -> tuple[bytes, Any, dict[str, Any], str]:
-    """What precedes its data, the data, its delta, and the name of the text in that."""
+    """Split an event into its head, its data, its delta, and the name of the text in that."""
     head, _, payload = event.partition(b"data:")
     data = json.loads(payload)
     (choice,) = data.get("choices", [data])
@@ -86,7 +86,7 @@ def _parts(event: bytes) -> tuple[bytes, Any, dict[str, Any], str]:
 
 
 def _read(event: bytes) -> tuple[object, str]:
-    """All of it but its text, and that; or None for an event that must stay as it is."""
+    """Split an event into its shape and its text. The shape is None if it must stay as it is."""
     try:
         head, data, delta, name = _parts(event)
     except (ValueError, KeyError, TypeError, AttributeError):

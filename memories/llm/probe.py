@@ -77,7 +77,7 @@ def _writes_json(connection: Connection, spent: Spent) -> tuple[bool, str]:
 
 
 def _has_its_window(connection: Connection, spent: Spent) -> tuple[bool, str]:
-    """Some servers drop the start of a long prompt without a word, so the answer is put there."""
+    """Check that the model reads the start of a long prompt, which some servers drop in silence."""
     size = min(connection.window - connection.reply_tokens - 200, LONGEST)
     code = str(secrets.randbelow(90_000) + 10_000)
     text = f"{FILLER * (size // 10)}\n\nWhat is the door code? Give the number alone."

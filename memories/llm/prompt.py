@@ -27,7 +27,7 @@ class Tool:
 
 @dataclass
 class Spent:
-    """Tokens, as the server counted them; or estimated, where it does not say."""
+    """The tokens that a request took, as the server counted them or else as estimated."""
 
     read: int = 0
     written: int = 0

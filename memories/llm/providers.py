@@ -81,5 +81,5 @@ def _openai(connection: Connection, endpoint: Endpoint, http: httpx2.AsyncClient
 
 @cache
 def _certificates() -> ssl.SSLContext:
-    """Loading them takes longer than building a prompt."""
+    """Load the trusted certificates once, since that takes longer than building a prompt."""
     return httpx2.create_ssl_context()

@@ -26,7 +26,7 @@ async def answer(
     tools: Sequence[Tool] = (),
     spent: Spent | None = None,
 ) -> bool:
-    """Pass the answer to `write` piece by piece. False if it ran into the length limit."""
+    """Pass the answer to `write` piece by piece. Return False if it ran into the length limit."""
     history = _to_messages(prompt)
     definitions = [
         ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.parameters)
@@ -167,7 +167,10 @@ _VARIABLES = {name: f"MEMORYHUB_CHAT_{name}" for name in _ON_THE_PAGE} | {
 
 @asynccontextmanager
 async def named_failures(connection: Connection) -> AsyncIterator[None]:
-    """The server's own words are left out: they may quote the key or the prompt."""
+    """Turn a client's exceptions into a ModelError that names the cause.
+
+    The server's own words are left out: they may quote the key or the prompt.
+    """
     try:
         yield
     except Exception as error:

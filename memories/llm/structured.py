@@ -30,7 +30,7 @@ def ask(
     shape: type[Answer],
     spent: Spent | None = None,
 ) -> Answer:
-    """The model gets one chance to repair an answer that cannot be read."""
+    """Ask for JSON of this shape. The model gets one chance to repair an unreadable answer."""
     messages = [PromptMessage("user", material)]
     answer = async_to_sync(_complete)(connection, Prompt(instructions, messages), spent)
     try:
@@ -47,7 +47,7 @@ def ask(
 
 
 def parse(answer: str, shape: type[Answer]) -> Answer:
-    """The last object of that shape, outside any reasoning: a model may draft before it answers."""
+    """Read the last object of this shape outside any reasoning, since a model may draft first."""
     fault = "it holds no complete JSON object"
     for value in reversed(list(_objects(_THINKING.sub("", answer)))):
         try:

@@ -12,7 +12,7 @@ def count(text: str) -> int:
 
 
 def clip(text: str, limit: int, gap: str = " […] ") -> str:
-    """The text, with as much of its middle left out as it takes to fit."""
+    """Shorten a text to `limit` tokens by leaving out its middle."""
     clipped, kept = text, len(text)
     while kept and (size := count(clipped)) > limit:
         kept = max(0, min(kept - 1, kept * limit // size))

@@ -1,4 +1,4 @@
-"""The gates to rules."""
+"""The access checks for rules."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -13,7 +13,7 @@ from memories.rules.models import Rule
 
 @dataclass(frozen=True)
 class Book:
-    """Where rules are written: one project, or a whole team."""
+    """The place where rules are written: one project, or a whole team."""
 
     team: Team
     project: Project | None = None
@@ -28,7 +28,7 @@ class Book:
 
     @property
     def in_force(self) -> QuerySet[Rule]:
-        """The team's first, then the project's."""
+        """Return the rules and notes that hold here: the team's first, then the project's."""
         rules = Rule.objects.filter(Q(project=None) | Q(project=self.project), team=self.team)
         return rules.select_related("author").order_by("-project", "created_at", "id")
 

@@ -25,7 +25,7 @@ _VERSIONED = ("content", "binding", "globs", "reason", "author", "version")
 
 
 def lock(actor: Actor, team_id: UUID) -> None:
-    """A team's admins take turns, until the transaction ends."""
+    """Make a team's admins take turns, until the transaction ends."""
     lock_team(team_id)
     require_team_admin(actor, team_id)
 
@@ -43,7 +43,7 @@ def checked(values: dict[str, Any]) -> dict[str, Any]:
 
 @transaction.atomic
 def add(actor: Actor, book: Book, content: str, **details: Any) -> tuple[Rule, bool]:
-    """The rule that says this of these paths, and whether it is new."""
+    """Return the rule that says this of these paths, made if need be, and whether it is new."""
     lock(actor, book.team.pk)
     values = checked({"content": content, "globs": [], **details})
     same = book.own.filter(content=values["content"], globs=values["globs"])
@@ -90,7 +90,7 @@ def _label(rule: Rule) -> str:
 
 
 def history(rule: Rule) -> Sequence[tuple[RuleVersion, list[tuple[str, str]]]]:
-    """Newest first, each with how its text differs from the one before."""
+    """List a rule's versions, newest first, each with how its text differs from the one before."""
     versions = list(rule.versions.select_related("author"))
     earlier = [*versions[1:], *versions[-1:]]
     return [
@@ -99,7 +99,7 @@ def history(rule: Rule) -> Sequence[tuple[RuleVersion, list[tuple[str, str]]]]:
 
 
 def _diff(old: str, new: str) -> list[tuple[str, str]]:
-    """Runs of words, each marked "same", "removed" or "added"."""
+    """Compare two texts as runs of words, each marked "same", "removed" or "added"."""
     a, b = (re.findall(r"[!-~]+|.", content, re.DOTALL) for content in (old, new))
     runs = []
     for change, a1, a2, b1, b2 in difflib.SequenceMatcher(None, a, b).get_opcodes():

@@ -30,7 +30,7 @@ class Outcome:
 
 @transaction.atomic
 def load(actor: Actor, book: Book, files: Sequence[TextFile], *, preview: bool) -> list[Outcome]:
-    """All or nothing. A preview is the import itself, rolled back."""
+    """Import rule files, all or nothing. A preview is the import itself, rolled back."""
     edits.lock(actor, book.team.pk)
     names = [_source(file.name) for file in files]
     if not 0 < len(files) <= MOST_FILES or len(set(names)) < len(names):
@@ -48,7 +48,10 @@ def load(actor: Actor, book: Book, files: Sequence[TextFile], *, preview: bool) 
 
 
 def _source(name: str) -> str:
-    """`web/AGENTS.md` is another file than `AGENTS.md`. Cursor's all lie in one folder."""
+    """Return the name under which a file's rules are kept.
+
+    `web/AGENTS.md` is another file than `AGENTS.md`. Cursor's all lie in one folder.
+    """
     path = PurePosixPath(name)
     return path.name if path.suffix.lower() == ".mdc" else str(path)
 
@@ -79,7 +82,7 @@ def _write(actor: Actor, book: Book, name: str, parts: list[Part]) -> list[Outco
 
 
 def export(book: Book, name: str) -> tuple[bytes, str]:
-    """All that is in force, as one of `FORMATS`; and its media type."""
+    """Write all the rules in force as one of `FORMATS`. Return the file and its media type."""
     rules = list(book.in_force)
     if name.endswith(".md"):
         return formats.as_markdown([_part(rule) for rule in rules]).encode(), "text/markdown"

@@ -45,7 +45,10 @@ def parse(name: str, text: str) -> list[Part]:
 
 
 def _front_matter(text: str) -> tuple[dict[str, str], str]:
-    """Its fields, and the text after it. By hand, because it is often not YAML: `globs: *.json`."""
+    """Split a file into its front matter's fields and the text after it.
+
+    This is done by hand, because front matter is often not YAML: `globs: *.json`.
+    """
     front = _FRONT_MATTER.match(text)
     fields = dict(_FIELD.findall(front[1])) if front else {}
     values = {name: re.sub(r"^[>|]-?\s", "", value).strip() for name, value in fields.items()}
@@ -85,7 +88,7 @@ def _sections(name: str, text: str) -> Iterator[Part]:
 
 
 def _outline(text: str) -> Iterator[tuple[list[str], list[str]]]:
-    """Each section's lines, under all its headings: "Tests" means little without "Frontend"."""
+    """Group the lines by section, under all their headings: "Tests" means little alone."""
     lines = text.split("\n")
     tokens = MarkdownIt("commonmark").parse(text)
     headings = (token for token in tokens if token.type == "heading_open" and not token.level)
@@ -104,7 +107,7 @@ def _outline(text: str) -> Iterator[tuple[list[str], list[str]]]:
 
 
 def _list_items(lines: list[str]) -> list[str]:
-    """None, unless the lines are one list and nothing else."""
+    """Split the lines into list items, or return None unless they are one list and nothing else."""
     before, *items = re.split(r"^- ", "\n".join(lines), flags=re.MULTILINE)
     if before.strip() or any(re.search(r"\n\S", item) for item in items):
         return []
@@ -112,13 +115,13 @@ def _list_items(lines: list[str]) -> list[str]:
 
 
 def _block_starts(text: str) -> set[int]:
-    """The first line of each top-level block or list item."""
+    """Find the first line of each top-level block or list item."""
     tokens = MarkdownIt("commonmark").parse(text)
     return {t.map[0] for t in tokens if t.map and t.level == (t.type == "list_item_open")}
 
 
 def _within_the_limit(name: str, text: str) -> Iterator[str]:
-    """Cut between blocks, so that a code fence stays whole."""
+    """Split a text that is too long for one rule between blocks, so that a fence stays whole."""
     lines, piece = text.split("\n"), ""
     for start, end in pairwise([*sorted({0, *_block_starts(text)}), len(lines)]):
         block = "\n".join(lines[start:end]) + "\n"
@@ -135,7 +138,7 @@ def _within_the_limit(name: str, text: str) -> Iterator[str]:
 
 
 def as_markdown(parts: Sequence[Part]) -> str:
-    """A rule that has its own heading keeps it. The others are listed first, by their paths."""
+    """Write rules as Markdown. Those without a heading of their own come first, by their paths."""
     groups: dict[str, list[str]] = {}
     sections = []
     for part in parts:

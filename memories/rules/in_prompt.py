@@ -26,7 +26,10 @@ EMBEDDED_TOKENS = 200
 
 
 def in_force(space: Space, path: str = "") -> list[Rule]:
-    """With no `path`, a rule that is limited to some is given too, and names them."""
+    """List the rules and notes for a space and a file.
+
+    With no `path`, a rule that is limited to some is given too, and names them.
+    """
     if space.project is None:
         return []
     rules = Book(space.project.team, space.project).in_force
@@ -43,7 +46,7 @@ def room_for(connection: Connection) -> int:
 
 
 def meter_of(book: Book) -> "Meter":
-    """For the model that a new chat there would get."""
+    """Measure the rules against the model that a new chat there would get."""
     try:
         connection = selection.choose(local_only=bool(book.project and book.project.local_only))
     except selection.Unavailable:
@@ -60,7 +63,7 @@ class Meter:
 
 
 def measure(rules: Sequence[Rule], room: int) -> Meter:
-    """The binding ones, in order. One that is too large does not shut out the smaller ones."""
+    """Fit the binding rules into the room, in order. A large one does not shut out smaller ones."""
     fitting, left_out, cost, spare = [], [], 0, room
     for rule in (rule for rule in rules if rule.binding):
         size = tokens.count(line(rule))
@@ -74,7 +77,10 @@ def measure(rules: Sequence[Rule], room: int) -> Meter:
 
 
 def relevant(notes: Sequence[Rule], query: Query) -> list[Rule]:
-    """The index is by space, which a team's notes lie outside. They are few enough to read."""
+    """Pick the notes that bear on a query.
+
+    They are not indexed, since the index is by space. They are few enough to read.
+    """
     wanted = set(query.terms)
     shared = np.array([len(wanted.intersection(terms(note.content))) for note in notes])
     evidence = WORDS_WORTH * shared / max(min(len(wanted), 4), 1)

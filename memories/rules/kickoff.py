@@ -25,7 +25,7 @@ def start_project(
     kickoff: str = "",
     local_only: bool = False,
 ) -> tuple[Project, bool]:
-    """Each line of `kickoff` becomes a rule in a team's project, and a memory in one's own."""
+    """Make a project. Each line of `kickoff` becomes a team's rule, or in one's own a memory."""
     project, is_new = projects.create_project(actor, name, team_id)
     if local_only:
         project = projects.set_local_only(actor, project.pk, True)

@@ -17,7 +17,7 @@ from memories.rules.models import Offer, Rule
 
 
 def _visible(actor: Actor) -> QuerySet[Offer]:
-    """An offer is seen by whoever made it, and by the admins."""
+    """Return the offers that the actor made, and those to the teams that they administer."""
     led = Team.objects.filter(memberships__user=actor.user, memberships__role=Membership.Role.ADMIN)
     offers = Offer.objects.filter(project__in=visible_projects(actor))
     led = led.none() if actor.project_limit else led
@@ -53,7 +53,7 @@ def _decide(actor: Actor, offer_id: UUID, state: Offer.State) -> Offer:
 def approve(
     actor: Actor, offer_id: UUID, content: str | None = None, *, binding: bool = False
 ) -> Rule:
-    """As it was offered, or in the admin's own `content`."""
+    """Turn an offer into a rule or note, as it was offered or in the admin's own `content`."""
     found = _decide(actor, offer_id, Offer.State.APPROVED)
     book, reason = Book(found.project.team, found.project), f"Offered by {found.offered_by.email}."
     content = found.content if content is None else content

@@ -15,7 +15,7 @@ _BRACES = re.compile(r"\{([^{}]*)\}")
 
 
 def split(line: str) -> list[str]:
-    """At commas and line ends, but not within "*.{ts,tsx}"."""
+    """Split a list of globs at commas and line ends, but not within "*.{ts,tsx}"."""
     return [glob.strip() for glob in re.findall(r"(?:\{[^{}]*\}|[^,\n])+", line) if glob.strip()]
 
 

@@ -60,7 +60,7 @@ _CHINESE_UNIT = r"个?(?P<unit>天|周|星期|礼拜|月|年)"
 
 
 def find_period(query: str, now: datetime, latest: datetime | None = None) -> Period | None:
-    """The first period named, in the zone of `now`.
+    """Return the first period named, in the zone of `now`.
 
     A date without a year means the last such date up to `latest`, when the history ends.
     """
@@ -69,7 +69,7 @@ def find_period(query: str, now: datetime, latest: datetime | None = None) -> Pe
 
 
 def find_upcoming(statement: str, now: datetime) -> Period | None:
-    """As `find_period`, but "on Friday" and "3 March" mean the next such day."""
+    """Find a period as `find_period` does, but take "on Friday" to mean the next such day."""
     period = _find(_AHEAD + _PATTERNS, statement, now, now.date())
     if period and period.end <= now:
         return _find(_AHEAD + _PATTERNS, statement, now, now.date() + timedelta(365))
@@ -112,7 +112,7 @@ def _days(first: date, count: int = 1) -> Days:
 
 
 def _containing(unit: str, today: date, offset: int) -> Days:
-    """The day, week, month or year that lies `offset` of them from today's."""
+    """Return the day, week, month or year that lies `offset` of them from today's."""
     if unit == "day":
         return _days(today + timedelta(offset))
     if unit == "week":

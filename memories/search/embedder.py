@@ -29,7 +29,7 @@ class Meaning:
     spread: float
 
     def closeness(self, vectors: Vectors) -> Vectors:
-        """In deviations above unrelated text."""
+        """Measure how close the vectors are to the query, in deviations above unrelated text."""
         return np.asarray((vectors @ self.vector - self.baseline) / self.spread)
 
 
@@ -39,12 +39,12 @@ class Embedder:
 
     @cached_property
     def key(self) -> int:
-        """Marks the entries that it has seen."""
+        """Return the number that marks the entries that this embedder has seen."""
         identity = repr((self.endpoint.base_url, self.endpoint.model, SENTENCES))
         return int.from_bytes(hashlib.sha256(identity.encode()).digest()[:7]) + 1
 
     def vector_key(self, vector: Vectors) -> int:
-        """Marks its vectors, so that they never meet another model's, or another width."""
+        """Return the number that keeps its vectors apart from another model's or width's."""
         return self.key + len(vector)
 
     def embed(self, texts: Sequence[str], timeout: float = 120) -> Vectors:
@@ -52,7 +52,7 @@ class Embedder:
         return np.concatenate([embed(self.endpoint, texts[n : n + BATCH], timeout) for n in starts])
 
     def direction(self, vector: Vectors) -> Vectors:
-        """The vector less what all texts share, so that each of its signs tells something."""
+        """Subtract what all texts share from a vector, so that each sign tells something."""
         return np.asarray(vector - _background(self, len(vector)).mean(axis=0))
 
     def meaning(self, query: str) -> Meaning:
@@ -68,7 +68,7 @@ class Embedder:
         return Meaning(key, literal, vector, direction, baseline, spread)
 
     def directions(self, vectors: Vectors, *, of_fragments: bool = False) -> Vectors:
-        """Rows of unit length, between which unrelated texts have a product near zero."""
+        """Centre and normalise vectors, so that unrelated texts have a product near zero."""
         centred = vectors - _background(self, vectors.shape[1]).mean(axis=0)
         if of_fragments:  # which are all alike in being no sentence
             brevity = _brevity(self, vectors.shape[1])
@@ -91,7 +91,7 @@ def site_embedder() -> Embedder:
 
 
 def meaning_of(query: str) -> Meaning | None:
-    """None while the embedder is away: words cover the gap."""
+    """Embed a query, or return None while the embedder is away. Words then cover the gap."""
     try:
         return site_embedder().meaning(query) if query.strip() else None
     except ModelError:
@@ -100,7 +100,7 @@ def meaning_of(query: str) -> Meaning | None:
 
 @lru_cache(maxsize=4)
 def _background(embedder: Embedder, width: int) -> Vectors:
-    """By width too: a server may swap its model and keep the name."""
+    """Embed the baseline sentences, once for each width: a server may swap its model."""
     return embedder.embed(SENTENCES, timeout=30)
 
 

@@ -48,7 +48,7 @@ class Search:
         only_related: bool = True,
         weights: ranking.Weights | None = None,
     ) -> list[Hit]:
-        """The best entries in the scope, best first."""
+        """Return the best entries in the scope, best first."""
         query, threaded = self.query, scope.source == Source.MESSAGE
         entries = sum(
             shelf.entries

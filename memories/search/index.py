@@ -82,7 +82,7 @@ def remove(refs: Collection[UUID]) -> None:
 
 
 def _count_in(space_id: int, source: Source, documents: Sequence[Document]) -> Statistics:
-    """Also takes the row's lock, under which ids are handed out."""
+    """Add the documents to the statistics, whose row is the lock under which ids are handed out."""
     rows = Statistics.objects.select_for_update()
     statistics, _ = rows.get_or_create(space_id=space_id, source=source)
     statistics.entries += len(documents)

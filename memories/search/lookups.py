@@ -52,7 +52,7 @@ class Postings:
 
 @dataclass(frozen=True)
 class Candidates:
-    """Columns, in the order of `ids`, which ascend."""
+    """The entries that a search will rank, as columns in the ascending order of `ids`."""
 
     ids: Ids
     refs: NDArray[np.void]  # the bytes of UUIDs
@@ -69,7 +69,7 @@ def _fetch(statement: str, scope: Scope, **values: Any) -> list[tuple[Any, ...]]
 
 
 def _in_scope(scope: Scope) -> str:
-    """Conditions on an entry `e`."""
+    """Return the scope as an SQL condition on an entry `e`."""
     conditions = ["e.space_id = ANY(%(spaces)s::bigint[])", "e.source = %(source)s"]
     if scope.after:
         conditions.append("e.said_at >= %(after)s")
@@ -100,7 +100,7 @@ def excluded_ids(scope: Scope) -> range:
 
 
 def postings(scope: Scope, terms: Sequence[str], besides: range) -> list[Postings]:
-    """For each term that occurs at all, where and how often."""
+    """Fetch where and how often each term occurs, for those that occur at all."""
     in_dates = f"AND entry_id IN (SELECT id FROM memories_entry e WHERE {_in_scope(scope)})"
     statement = f"""
         SELECT string_agg(int8send(entry_id) || float8send(frequency), '')
@@ -120,7 +120,7 @@ def postings(scope: Scope, terms: Sequence[str], besides: range) -> list[Posting
 
 
 def completion(scope: Scope, prefix: str) -> list[str]:
-    """The first term that begins so, which is the prefix itself where that is a term."""
+    """Find the first term that starts with `prefix`, which may be the prefix itself."""
     statement = """
         SELECT (
             SELECT term FROM memories_posting WHERE space_id = spaces.id AND source = %(source)s
@@ -132,7 +132,7 @@ def completion(scope: Scope, prefix: str) -> list[str]:
 
 
 def sketch_blocks(scope: Scope) -> list[tuple[int, bytes]]:
-    """Each with its embedder: while that is being changed, there are two."""
+    """Fetch the scope's sketch blocks, each with its embedder. During a change there are two."""
     statement = """
         SELECT embedder, packed FROM memories_sketchblock
         WHERE space_id = ANY(%(spaces)s::bigint[]) AND source = %(source)s
@@ -151,7 +151,7 @@ def newest(scope: Scope, limit: int) -> list[int]:
 def candidates(
     scope: Scope, ids: Ids, speakers: Sequence[str], meaning: Meaning | None
 ) -> Candidates | None:
-    """What ranking needs of those entries that exist, and lie in the scope."""
+    """Fetch what ranking needs of those entries that exist and lie in the scope."""
     best_chunk = """(
         SELECT -min(value <#> (SELECT %(vector)s::text::halfvec)) FROM memories_vector
         WHERE entry_id = e.id AND embedder = %(embedder)s

@@ -13,7 +13,7 @@ class Source(models.IntegerChoices):
 
 
 def _space_key() -> "models.ForeignKey[Any, Any]":
-    """For rows that are deleted with their entry, and are too many to check one by one."""
+    """Make an unchecked key to a space, for the many rows that are deleted with their entry."""
     return models.ForeignKey(
         "memories.Space", models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
     )
@@ -87,7 +87,7 @@ class Vector(models.Model):
 
 
 class Statistics(models.Model):
-    """Also the index lock: whoever writes to a source in a space holds this row."""
+    """The size of one source in one space. Whoever writes to that part of the index locks it."""
 
     pk = models.CompositePrimaryKey("space", "source")
     space = models.ForeignKey("memories.Space", models.CASCADE, db_index=False, related_name="+")

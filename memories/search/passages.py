@@ -31,7 +31,7 @@ def is_question(sentence: str) -> bool:
 
 
 def chunks(text: str, size: int = CHUNK_TOKENS) -> list[str]:
-    """Runs of whole sentences, each of about `size` tokens at most. Code keeps its layout."""
+    """Split a text into runs of whole sentences of about `size` tokens. Code keeps its layout."""
     starts, room = [], 0
     for start, end in _spans(text):
         cost = tokens.count(text[start:end])
@@ -43,7 +43,7 @@ def chunks(text: str, size: int = CHUNK_TOKENS) -> list[str]:
 
 
 def excerpt(text: str, query: str, size: int) -> str:
-    """The text if it fits in `size` tokens; else the part that shares most with the query."""
+    """Return the text if it fits in `size` tokens, or else the part that best matches the query."""
     if tokens.count(text) <= size:
         return text
     wanted = set(terms(query))

@@ -49,7 +49,7 @@ class Query:
     _meaning: Future[Meaning | None] | None = None
 
     def start_embedding(self) -> Future[Meaning | None]:
-        """In a thread, so that the index is read while the embedder works."""
+        """Embed the query in a thread, so that the index is read while the embedder works."""
         if self._meaning is None:
             thread = ThreadPoolExecutor(1)
             self._meaning = thread.submit(meaning_of, self.text if self._may_embed else "")

@@ -32,7 +32,10 @@ def _bits(direction: Vectors) -> NDArray[np.uint64]:
 
 
 def store(vectors: Sequence[Vector], space_id: int, source: int, embedder: int) -> None:
-    """Save the vectors, filling the space's last block first. The caller holds the index lock."""
+    """Save the vectors, filling the space's last block first.
+
+    The caller has locked `Statistics`.
+    """
     blocks = SketchBlock.objects.filter(space=space_id, source=source, embedder=embedder)
     last = blocks.annotate(size=Length("packed")).values_list("pk", "size").order_by("pk").last()
     block, size = last or (0, BLOCK_BYTES)
@@ -47,7 +50,7 @@ def store(vectors: Sequence[Vector], space_id: int, source: int, embedder: int) 
 
 
 def discard(entry_ids: Collection[int]) -> None:
-    """Delete the entries' vectors and sketches. The caller holds the index lock."""
+    """Delete the entries' vectors and sketches. The caller has locked `Statistics`."""
     vectors = Vector.objects.filter(entry__in=entry_ids)
     if blocks := set(vectors.values_list("block", flat=True)):
         vectors.delete()

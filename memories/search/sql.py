@@ -11,7 +11,7 @@ Row = TypeVar("Row", bound=Model)
 
 
 def fetch(statement: str, values: Mapping[str, Any]) -> list[tuple[Any, ...]]:
-    """On Django's connection, but in binary, and prepared where the connection allows it.
+    """Run a statement in binary, and prepared where the connection allows it. Return its rows.
 
     Building, planning and parsing these as ORM queries took longer than running them.
     """
@@ -21,7 +21,7 @@ def fetch(statement: str, values: Mapping[str, Any]) -> list[tuple[Any, ...]]:
 
 
 def rows(model: type[Row], condition: str, **values: Any) -> list[Row]:
-    """The model's rows that meet an SQL condition."""
+    """Return the model's rows that meet an SQL condition."""
     fields = model._meta.concrete_fields
     columns = ", ".join(f'"{field.column}"' for field in fields)
     found = fetch(f"SELECT {columns} FROM {model._meta.db_table} WHERE {condition}", values)

@@ -61,7 +61,7 @@ _stemmer_lock = threading.Lock()
 
 
 def terms(text: str) -> list[str]:
-    """The text's terms, in order and with repeats, without stop words."""
+    """Return the text's terms, in order and with repeats, without stop words."""
     found: list[str] = []
     for match in _TOKEN.finditer(unicodedata.normalize("NFKC", text).replace("’", "'")):
         found += _run_terms(match["run"]) if match["run"] else _word_terms(match["word"])
@@ -69,7 +69,7 @@ def terms(text: str) -> list[str]:
 
 
 def _run_terms(run: str) -> list[str]:
-    """Single characters and pairs: most Chinese words are one or the other."""
+    """Split unspaced text into characters and pairs. Most Chinese words are one or the other."""
     pairs = [run[n : n + 2] for n in range(len(run) - 1)]
     return [term for term in (*run, *pairs) if not _STOP_CHARACTERS.issuperset(term)]
 

@@ -33,7 +33,7 @@ def request_embedding() -> None:
 
 
 def embed_pending(seconds: float = float("inf")) -> bool:
-    """Work for about that long, newest entries first. True if nothing is left."""
+    """Embed the newest entries for up to about `seconds`. Return True if nothing is left."""
     cache.delete(QUEUED)
     embedder = site_embedder()
     deadline = time.monotonic() + seconds
@@ -99,7 +99,7 @@ def to_vector(embedder: Embedder, entry: Entry, chunk: int, value: Vectors) -> V
 
 
 def _unchanged(entries: Sequence[Entry], before: dict[int, str]) -> set[int]:
-    """While the model ran, an entry may have been removed, or the question before it."""
+    """Return the ids of the entries that are still there, with the same question before them."""
     refs = dict(Entry.objects.filter(id__in=[e.id for e in entries]).values_list("id", "ref"))
     now = _turns_before(entries)
     return {e.id for e in entries if refs.get(e.id) == e.ref and now.get(e.id) == before.get(e.id)}

@@ -14,7 +14,7 @@ REACH = {offset: (0.85**offset if offset > 0 else 0.7**-offset) for offset in ra
 
 @dataclass(frozen=True)
 class WordScores:
-    """As shares of the whole query's weight: the best of some poor matches is still poor."""
+    """Scores as shares of the whole query's weight, so the best of poor matches is still poor."""
 
     ids: Ids  # ascending; some are the ids of neighbours that do not exist
     own: Scores  # BM25
@@ -71,6 +71,6 @@ def _rarity(frequency: int, entries: int) -> float:
 
 
 def _distinct(ids: Ids) -> Ids:
-    """As `np.unique`, which hashes and is several times slower on ids that are nearly in order."""
+    """Sort the ids and drop repeats. `np.unique` is several times slower on nearly sorted ids."""
     ordered = np.sort(ids, axis=None)
     return np.compress(np.concatenate([[True], ordered[1:] != ordered[:-1]]), ordered)

@@ -131,7 +131,7 @@ class Attribute:
 
 @lru_cache(maxsize=4096)
 def attribute_of(claim: Claim) -> Attribute | None:
-    """Only of a statement that says nothing else: "I live in Nice in summer" has none."""
+    """Read the attribute of a statement that says no more, unlike "I live in Nice in summer"."""
     for topic, way in _PATTERNS:
         if match := way.fullmatch(claim.bare):
             who, value = match["who"], match["value"]
@@ -148,7 +148,7 @@ def attribute_of(claim: Claim) -> Attribute | None:
 
 
 def compare(old: Attribute, new: Attribute, *, is_news: bool) -> Relation:
-    """`is_news` says that the newer statement announces a change."""
+    """Compare two attributes. `is_news` says that the newer statement announces a change."""
     a, b = keys(old.value), keys(new.value)
     if (old.topic, old.holder) != (new.topic, new.holder) or a <= b or b <= a:
         return Relation.COEXISTS
@@ -165,7 +165,7 @@ def compare(old: Attribute, new: Attribute, *, is_news: bool) -> Relation:
 
 
 def _may_describe_the_same(old: Attribute, new: Attribute) -> bool:
-    """A Toyota may be a Prius, and a designer a freelancer."""
+    """Tell whether two values may describe one thing, as a Toyota may be a Prius."""
     if old.topic == "home":
         return places.may_overlap(old.value, new.value)
     if old.topic == "employer":

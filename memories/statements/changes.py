@@ -138,7 +138,7 @@ _HAS_NO_SUBJECT = pattern(r"(?:\w+ed|gave|quit|left|sold|no longer|now)\b|[ä¸æ”
 
 @lru_cache(maxsize=4096)
 def clauses(claim: Claim) -> list[Claim]:
-    """A clause with no subject of its own is given the first one's."""
+    """Split a statement into clauses. One with no subject of its own is given the first one's."""
     couple = _COUPLE.findall(claim.text)[0]  # whose "and" joins no clauses
     first, *rest = (part.strip() for part in _CLAUSE.split(claim.text.removeprefix(couple)))
     first = couple + first
@@ -149,7 +149,7 @@ def clauses(claim: Claim) -> list[Claim]:
 
 @lru_cache(maxsize=4096)
 def endings(clause: Claim) -> list[Ending]:
-    """Every way in which it can be read as one."""
+    """List every way in which a clause can be read as saying that something has ended."""
     found = (match.groupdict("") for way in _ENDINGS if (match := way.fullmatch(clause.bare)))
     return [
         Ending(f"{parts['subject']} {parts.get('thing', '')}", parts["what"], "dislike" in parts)

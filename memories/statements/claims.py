@@ -91,7 +91,7 @@ _SYNONYMS = {"own": "have", "begin": "start", "repli": "answer", "respons": "ans
 
 
 class Relation(IntEnum):
-    """Of a newer statement to an older one."""
+    """How a newer statement bears on an older one."""
 
     COEXISTS = 0
     UNSURE = 1
@@ -100,7 +100,7 @@ class Relation(IntEnum):
 
 
 class Sort(StrEnum):
-    """Of a value. Only one of the same sort can take its place."""
+    """The sort of a value. Only one of the same sort can take its place."""
 
     NUMBER = "number"
     DAY = "day"
@@ -118,7 +118,7 @@ _DAY = pattern(
 
 
 def tokens(text: str) -> list[str]:
-    """Words and numbers. A Chinese character stands alone."""
+    """Split a text into words and numbers. A Chinese character stands alone."""
     return _TOKEN.findall(re.sub(r"'s?\b", "", text))
 
 
@@ -132,7 +132,7 @@ def stem(word: str) -> str:
 
 
 def keys(text: str) -> frozenset[str]:
-    """The words that carry its meaning."""
+    """Return the stems of the words that carry a text's meaning."""
     words = tokens(_WHEN.sub(" ", text))
     return frozenset(stem(word) for word in words if word.casefold() not in _FUNCTION_WORDS)
 
@@ -157,7 +157,7 @@ def sort_of(value: str) -> Sort:
 
 
 def people(text: str) -> frozenset[str]:
-    """Those other than the speaker whom it mentions by their relation."""
+    """Return the people whom a text mentions by their relation to the speaker."""
     return frozenset(stem(word) if word.isascii() else word for word in cues.RELATIVE.findall(text))
 
 
@@ -167,7 +167,7 @@ class Claim:
 
     @cached_property
     def bare(self) -> str:
-        """Without the words that only say when."""
+        """Return the text without the words that only say when."""
         return spelt(_WHEN.sub(" ", self.text).split()).replace(" ,", ",").strip(" ,")
 
     @cached_property
@@ -192,7 +192,7 @@ class Claim:
 
     @cached_property
     def gist(self) -> tuple[str, ...]:
-        """Equal for two wordings of one thing. Order and small words count: "A owes B"."""
+        """Return words that are equal for two wordings of one thing. Order counts: "A owes B"."""
         filler = {"a", "an", "the", "do", "does", "的", "了", "呀", "啊", "哦", "一", "名"}
         text = re.sub(r"\bno longer\b", "not", self.text)
         text = _STILL.sub("", text)

@@ -48,7 +48,10 @@ def could_end(old: Claim, new: Claim) -> bool:
 
 
 def compare(old: Claim, ending: changes.Ending) -> Relation:
-    """All that has ended must be in the old statement: "coffee at night" leaves "coffee" be."""
+    """Judge whether an ending ends the old statement.
+
+    All that has ended must be in the old statement: "coffee at night" leaves "coffee" be.
+    """
     what, subject = keys(ending.what) - INCIDENTAL, keys(ending.subject) - INCIDENTAL
     verb = next(filter(None, map(keys, tokens(ending.what))), frozenset()) & LIGHT
     if not what - LIGHT or not (what - verb) | subject <= old.keys:
@@ -73,7 +76,7 @@ def compare(old: Claim, ending: changes.Ending) -> Relation:
 
 
 def _only_describes(old: Claim, named: frozenset[str]) -> bool:
-    """As "coffee" does in "I own a coffee grinder", which outlasts giving up coffee."""
+    """Tell whether the words only describe another thing, as in "I own a coffee grinder"."""
     last = max((n for n, word in enumerate(old.words) if keys(word) & named), default=0)
     if last < 2 or not old.text.isascii():  # the subject or the verb
         return False

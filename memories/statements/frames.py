@@ -106,14 +106,14 @@ class Frame:
 
     @cached_property
     def sort(self) -> Sort | None:
-        """That of both values, if they agree."""
+        """Return the sort of both values, if they agree."""
         lead = self.before[-1] if self.before.endswith(("周", "期")) else ""
         sorts = {sort_of(spelt([lead, *value])) for value in (self.old, self.new)}
         return sorts.pop() if len(sorts) == 1 else None
 
     @cached_property
     def subject(self) -> str:
-        """Of an "X is …"."""
+        """Return the X of a statement of the form "X is …"."""
         stated = _IS.fullmatch(self.before)
         return stated["subject"] if stated else ""
 
@@ -157,7 +157,7 @@ def compare(frame: Frame, new: Claim) -> Relation:
 
 
 def is_equation(claim: Claim) -> bool:
-    """As in "The default branch is main", and not "The branch is old"."""
+    """Tell whether it equates, as "The default branch is main" does and "It is old" does not."""
     stated = _IS.fullmatch(claim.bare)
     return bool(stated and (_SINGLE.search(stated["subject"]) or not claim.text.isascii()))
 
@@ -167,7 +167,7 @@ def _sure_if(condition: object) -> Relation:
 
 
 def _of_one_setting(frame: Frame) -> Relation:
-    """A second value, and not a remark on the first: "My email is down"."""
+    """Tell whether the new value is a second one, and not a remark like "My email is down"."""
     values = [spelt(frame.old), spelt(frame.new)]
     if any(_A_REMARK.search(value) for value in values):
         return Relation.COEXISTS
@@ -188,7 +188,7 @@ def _holders(frame: Frame) -> Relation:
 
 
 def _identities(frame: Frame, is_news: bool, *, one_is_known: bool) -> Relation:
-    """The values say what or who the subject is, or what it rests on."""
+    """Tell whether the values say what or who the subject is, or what it rests on."""
     rests, subject = _RESTS_ON.search(frame.before), frame.subject
     if cues.RELATIVE.search(subject) and not ONE_HOLDER.search(subject):
         # One may have two sisters, and each is many things.
@@ -248,7 +248,7 @@ def _amounts(frame: Frame) -> Relation:
 
 
 def _is_one_amount(value: list[str]) -> bool:
-    """Not "2 cats" against "3 dogs", nor "7 on Mondays" against "10 on Sundays"."""
+    """Tell whether both values measure one thing, unlike "2 cats" and "3 dogs"."""
     return all(is_number(w) or _UNIT.fullmatch(w) or sort_of(w) == Sort.DAY for w in value)
 
 

@@ -74,7 +74,7 @@ def compare(old: Claim, change: changes.NewValue) -> Relation:
 
 
 def _has_a_value(old: Claim, subject: frozenset[str], sort: Sort) -> bool | None:
-    """Of that sort. None for a sort that cannot be recognised."""
+    """Tell whether a statement has a value of this sort, or return None for an unknown sort."""
     rest = [word for word in old.words[1:] if not keys(word) <= subject]
     return {
         Sort.DAY: sort_of(old.text) == Sort.DAY,
@@ -84,7 +84,7 @@ def _has_a_value(old: Claim, subject: frozenset[str], sort: Sort) -> bool | None
 
 
 def by_substitution(old: Claim, new: Claim) -> Relation:
-    """The old statement with one part changed, and that part named: "… instead of Marco"."""
+    """Judge a statement that repeats the old one and names the part changed: "instead of Marco"."""
     swap = _INSTEAD.fullmatch(new.bare)
     frame = swap and frames.Frame.of(old, Claim(swap["now"]))
     if swap and frame and keys(swap["was"]) & keys(" ".join(frame.old)) and len(frame.new) <= 3:

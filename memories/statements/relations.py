@@ -53,7 +53,7 @@ def relate(older: str, newer: str) -> Relation:
 
 
 def says_one_thing(claim: Claim) -> bool:
-    """A reason goes with what it is a reason for."""
+    """Tell whether a statement has one clause. A reason does not count as another."""
     return len(changes.clauses(Claim(re.split(r",? because |,?因为", claim.text)[0]))) == 1
 
 

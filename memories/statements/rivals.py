@@ -79,7 +79,7 @@ _NO_TOPIC = frozenset(
 
 @lru_cache(maxsize=4096)
 def named_in(text: str) -> dict[str, frozenset[str]]:
-    """The things named, by category."""
+    """Return the known things that a text names, by category."""
     found: dict[str, frozenset[str]] = {}
     for match in _NAMES.finditer(text):
         name = match[0].lower().replace(" ", "-")

@@ -57,7 +57,10 @@ class Timing:
 
 
 def timing_of(statement: str, said_at: datetime, *, is_task: bool = False) -> Timing:
-    """`said_at` is in the speaker's zone. An end date is set only where one is plain."""
+    """Read when a statement holds. An end date is set only where one is plain.
+
+    `said_at` is in the speaker's zone.
+    """
     undated = Timing(expires_at=said_at + TASK_LIFE if is_task else None)
     if len(statement) > LONGEST or _RECURRING.search(statement):
         return Timing()

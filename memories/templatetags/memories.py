@@ -17,7 +17,7 @@ _COMMON_OPENING = re.compile(
 
 @register.filter
 def sentence(text: str) -> str:
-    """Memories are kept word for word, and "remember that my…" leaves no capital."""
+    """Give a memory a capital for display. It is kept word for word, and may have none."""
     return text[0].upper() + text[1:] if _COMMON_OPENING.match(text) else text
 
 

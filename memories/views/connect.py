@@ -13,7 +13,7 @@ from memories.forms import SpaceForm
 
 @require_http_methods(["GET", "POST"])
 def show(request: Request) -> HttpResponse:
-    """POST makes a key, and fills it in."""
+    """Show the Connect page. A POST makes a key, and fills it in."""
     actor, secret = actor_of(request), ""
     if request.method == "POST":
         _, secret = keys.create_key(actor, request.POST.get("name", ""))

@@ -72,7 +72,7 @@ def delete(request: Request, rule_id: UUID) -> HttpResponse:
 
 @require_POST
 def load(request: Request, **place: UUID) -> HttpResponse:
-    """Shows what would change; and, once that is confirmed, imports."""
+    """Show what importing rule files would change, and import them once that is confirmed."""
     actor, preview = actor_of(request), "confirmed" not in request.POST
     book, uploads = get_book(actor, **place), request.FILES.getlist("files")
     outcomes = files.load(actor, book, [read_upload(file) for file in uploads], preview=preview)

@@ -119,7 +119,7 @@ class ProjectResource(Resource):
 
 
 def listing(results: Any, status: int = 200) -> Response:
-    """A list that is always short, in the shape of a paged one."""
+    """Answer with a list that is always short, in the shape of a paged one."""
     return Response({"results": results, "next": None}, status)
 
 

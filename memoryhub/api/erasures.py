@@ -33,7 +33,7 @@ class ErasureInput(Input):
     keep_chats = serializers.BooleanField(required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        """Nothing is erased on a guess at what was meant."""
+        """Refuse a request that leaves room for doubt about what is to be erased."""
         needed, *optional = _FIELDS[attrs["kind"]]
         errors = {name: ["It does not go with this kind."] for name in attrs}
         errors = {k: v for k, v in errors.items() if k not in {"kind", needed, *optional}}

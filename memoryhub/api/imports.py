@@ -40,7 +40,7 @@ class ImportShape(Shape):
     created_at = serializers.DateTimeField()
 
     def get_fields(self) -> dict[str, Any]:
-        """These names are taken on DRF's serializers."""
+        """Add the fields whose names DRF's serializers use for attributes of their own."""
         errors = serializers.ListField(child=serializers.CharField())
         return super().get_fields() | {"errors": errors, "source": serializers.CharField()}
 

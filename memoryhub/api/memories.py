@@ -74,7 +74,7 @@ class MemoryShape(Shape):
 
 
 def with_sources(rows: QuerySet[Any], *fields: str) -> QuerySet[Any]:
-    """Of memories; or of rows that hold memories in those fields."""
+    """Prefetch the sources of memories, or of the memories that rows hold in `fields`."""
     prefixes = [f"{field}__" for field in fields] or [""]
     paths = ("citations__message", "original__citations__message")
     return rows.prefetch_related(*(prefix + path for prefix in prefixes for path in paths))

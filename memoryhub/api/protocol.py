@@ -32,7 +32,7 @@ class KeyAuthentication(BaseAuthentication):
 
 
 class CleanJSONParser(JSONParser):
-    """JSON can spell NUL and lone surrogates, which can be neither stored nor sent back."""
+    """A parser that drops NUL and lone surrogates, which can be neither stored nor sent back."""
 
     def parse(
         self,

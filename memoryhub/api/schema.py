@@ -49,7 +49,7 @@ def route(
     file: str = "",
     more: dict[Any, Any] | None = None,
 ) -> Callable[[Method], Method]:
-    """Describes a method. It answers with one `answer`, a `page` of them, a `file`, or nothing."""
+    """Describe a method. It answers with one `answer`, a `page` of them, a `file`, or nothing."""
     responses: dict[Any, Any] = {n: OpenApiResponse(ErrorShape, why) for n, why in ERRORS.items()}
     if file:
         responses[200, file] = OpenApiTypes.BINARY

@@ -37,7 +37,7 @@ class ContextInput(Input):
 
 
 class ItemShape(Shape):
-    """As `describe` writes it. Which fields there are depends on the type."""
+    """A memory, message, summary or rule. Which fields there are depends on its type."""
 
     type = serializers.ChoiceField(["memory", "message", "summary", "rule", "removed"])
     id = serializers.UUIDField(required=False)

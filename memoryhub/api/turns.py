@@ -65,7 +65,7 @@ class NoticeShape(Shape):
 
 
 class ReplyShape(MessageShape):
-    """As `_described` writes it."""
+    """A reply, with what it was given and what it did to memory."""
 
     model = serializers.CharField()
     notices = NoticeShape(many=True)

@@ -93,7 +93,10 @@ class _Exchange:
         self.relay, self.body, self.answer = relay, body, upstream.Answer()
 
     async def relayed(self, response: httpx2.Response) -> AsyncIterator[str]:
-        """Recorded before the end is sent, so that the client's next request finds it."""
+        """Pass the model's events on to the client.
+
+        The reply is recorded before the end is sent, so that the client's next request finds it.
+        """
         connection, state, failure = self.relay.connection, State.STOPPED, None
         try:
             with upstream.failures_named(connection):
@@ -159,7 +162,7 @@ def _models(headers: Mapping[str, str], name: str = "") -> dict[str, Any]:
 
 
 def _models_named(name: str) -> list[str]:
-    """All of them, for no name."""
+    """List the model of this name, or all of them for no name."""
     names = [selection.DEFAULT, *(connection.label for connection in selection.offered())]
     if name and name not in names:
         reason = f"There is no such model. Use one of: {', '.join(names)}."

@@ -38,7 +38,10 @@ def text_of(content: Any) -> str:
 
 
 def history(messages: list[Message]) -> list[Said]:
-    """The client's system prompt is its own business, and is not part of the chat."""
+    """Read a client's messages as a chat.
+
+    Its system prompt is its own business, and is left out.
+    """
     said, tools = [], {}
     for message in messages:
         calls = message.get("tool_calls")
@@ -52,7 +55,10 @@ def history(messages: list[Message]) -> list[Said]:
 
 
 def with_memory(messages: list[Message], relay: Relay) -> list[Message]:
-    """What was found for this turn goes with it, so the start of the prompt can stay cached."""
+    """Add the context to a client's messages.
+
+    What was found for this turn goes with it, so the start of the prompt can stay cached.
+    """
     messages, given = list(messages), relay.given
     asked = [n for n, message in enumerate(messages) if message["role"] == Role.USER]
     if asked:

@@ -69,7 +69,7 @@ class Upstream:
             await client.aclose()
 
     async def send(self, connection: Connection, body: dict[str, Any]) -> httpx2.Response:
-        """The caller closes the response."""
+        """Send a request to the model's server. The caller closes the response."""
         with failures_named(connection):
             endpoint, client = connection.endpoint.located(), self._clients[connection.is_builtin]
             address = endpoint.base_url.rstrip("/")
@@ -124,7 +124,7 @@ def failures_named(connection: Connection) -> Iterator[None]:
 
 
 async def events(response: httpx2.Response, patience: float) -> AsyncIterator[str]:
-    """Each event's data. Comments are no sign of life: a stuck server may go on sending them."""
+    """Yield each event's data. Comments are no sign of life, as a stuck server may send them."""
     lines, unread = response.aiter_text(), ""
     deadline = asyncio.get_running_loop().time() + patience
     while True:

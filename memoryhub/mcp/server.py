@@ -67,7 +67,7 @@ class Application:
 
 
 def _for_the_caller(tool: Callable[..., Any], failure: type[Exception]) -> Callable[..., Any]:
-    """The tool as the SDK wants it: async, and with the request in place of the actor."""
+    """Wrap a tool as the SDK wants it: async, and with the request in place of the actor."""
 
     async def call(context: Context[Any, Any], **arguments: Any) -> Any:
         actor = context.request_context.request.scope["actor"]  # type: ignore[union-attr]

@@ -34,7 +34,7 @@ _quoted = connection.ops.quote_name
 
 
 def write(path: Path, secret_key: str | None) -> None:
-    """Safe while serving. The file appears once it is whole, for its owner alone to read."""
+    """Write a backup, also while serving. It appears once whole, and only its owner can read it."""
     try:
         with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.") as draft:
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -89,7 +89,7 @@ def _target(table: str, columns: list[str]) -> str:
 
 
 def restore(path: Path) -> str:
-    """Into an empty database, all or nothing. Returns what the operator still has to do, if any."""
+    """Restore into an empty database, all or nothing. Return what the operator still has to do."""
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = _manifest(archive)
@@ -133,7 +133,7 @@ def _shape(manifest: dict[str, Any]) -> None:
 
 
 def _make_room(loader: MigrationLoader) -> None:
-    """Drops the tables of a site that was started and never used, and never anyone else's."""
+    """Drop the tables of a site that was started and never used, and never anyone else's."""
     ours = {*connection.introspection.django_table_names(), *LEFT_OUT}
     in_the_way = ours.intersection(connection.introspection.table_names())
     apps = {app for app, _ in loader.applied_migrations}

@@ -49,7 +49,7 @@ class _Handler(BaseHTTPRequestHandler):
         return None
 
     def log_message(self, format: str, *args: Any) -> None:
-        """A line for every search would drown the terminal."""
+        """Log nothing, since a line for every search would drown the terminal."""
 
 
 @contextmanager

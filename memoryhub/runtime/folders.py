@@ -24,7 +24,7 @@ def cache_dir() -> Path:
 
 
 def run_dir() -> Path:
-    """Locks, and the addresses and keys of the running model servers."""
+    """Return the folder of locks, and of the running model servers' addresses and keys."""
     path = data_dir() / "run"
     path.mkdir(mode=0o700, exist_ok=True)
     return path

@@ -44,7 +44,10 @@ def convert(source: Path, target: Path, report: Callable[[float], None]) -> None
 
 
 def _interleave_for_rope(weights: Tensor, heads: int) -> Tensor:
-    """Hugging Face rotates the two halves of a head; llama.cpp rotates adjacent pairs."""
+    """Reorder a projection's rows for llama.cpp.
+
+    Hugging Face rotates the two halves of a head; llama.cpp rotates adjacent pairs.
+    """
     halves = weights.reshape(heads, 2, -1, weights.shape[1])
     return halves.swapaxes(1, 2).reshape(weights.shape)
 

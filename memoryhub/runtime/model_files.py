@@ -27,7 +27,7 @@ NAME_FORMS = "a .gguf file's path, OWNER/REPO, OWNER/REPO:QUANT or OWNER/REPO/FI
 
 
 def obtain(name: str, cache_dir: Path, progress: Progress) -> Path:
-    """The file for a built-in model, a path, or a name on the Hugging Face hub."""
+    """Return the file for a built-in model, a path, or a name on the Hugging Face hub."""
     if (path := Path(name).expanduser()).is_file():
         return path
     stem = re.sub(r"[^\w.-]", "--", f"{name}-{REVISIONS.get(name, 'hub')[:8]}")

@@ -17,7 +17,7 @@ PACKAGES = [f"postgresql {MAJOR_VERSION}.*", "pgvector >=0.8"]
 
 
 def programs(cache_dir: Path) -> Path:
-    """The folder of PostgreSQL's programs, installing them first if need be."""
+    """Return the folder of PostgreSQL's programs, installing them first if need be."""
     prefix = cache_dir / f"postgresql-{MAJOR_VERSION}"
     # The programs hold their own path, so they cannot be built elsewhere and renamed into place.
     complete = prefix / ".complete"

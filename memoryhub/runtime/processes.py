@@ -70,7 +70,10 @@ ROLES: dict[str, Callable[..., None]] = {
 
 
 def _leave_with_the_supervisor() -> None:
-    """Its end of our standard input closes however it dies, so nothing is left orphaned."""
+    """End this process and its children when the supervisor does.
+
+    Its end of our standard input closes however it dies, so nothing is left orphaned.
+    """
     os.read(sys.stdin.fileno(), 1)
     os.killpg(os.getpid(), signal.SIGKILL)
 

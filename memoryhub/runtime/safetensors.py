@@ -11,7 +11,7 @@ Tensor = NDArray[np.float32]
 
 
 def read_tensors(path: Path, report: Callable[[float], None]) -> Iterator[tuple[str, Tensor]]:
-    """The floating-point tensors, one at a time, reporting the share that is done."""
+    """Yield the floating-point tensors one at a time, reporting the share that is done."""
     with path.open("rb") as file:
         header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
         origin = file.tell()

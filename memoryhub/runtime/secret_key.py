@@ -8,7 +8,7 @@ from memoryhub.runtime.errors import StartupError
 
 
 def stored_secret_key(data_dir: Path) -> str:
-    """The site's secret key, generated on first use."""
+    """Return the site's secret key, generated on first use."""
     path = data_dir / "secret_key"
     if not path.exists():
         with tempfile.NamedTemporaryFile("w", dir=data_dir) as draft:

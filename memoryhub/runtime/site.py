@@ -27,7 +27,10 @@ LINGER_SECONDS = 1.5  # for which the children of a killed `serve` may still hol
 
 
 def serve(host: str, port: int, only: str | None = None) -> None:
-    """`only` is "web" or "worker", for a site that is spread over several machines."""
+    """Run the site until it is interrupted.
+
+    `only` is "web" or "worker", for a site that is spread over several machines.
+    """
     # A shell starts background jobs with SIGINT ignored, and a closed terminal sends SIGHUP.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # unless under nohup
@@ -85,7 +88,7 @@ def is_serving() -> bool:
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Bound here, so that a busy port is found first, and a restarted web process keeps it."""
+    """Bind the port here, so that a busy one is found first and a new web process keeps it."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     deadline = time.monotonic() + LINGER_SECONDS
     while True:

@@ -24,7 +24,7 @@ class Account:
 
     @classmethod
     def for_folder(cls, folder: Path) -> "Account":
-        """Ourselves; or, for root, the folder's owner or a system account."""
+        """Return our own account, or for root the folder's owner or a system one."""
         if not is_root():
             return cls(os.geteuid(), os.getegid())
         if folder.exists() and (status := folder.stat()).st_uid != 0:

@@ -17,7 +17,10 @@ _turnstile = Turnstile(at_once=1, longest=0.25)
 
 
 def hand_back() -> None:
-    """Whoever waits at the turnstile must hold no connection, or those inside would find none."""
+    """Return this thread's connection to the pool.
+
+    Whoever waits at the turnstile must hold no connection, or those inside would find none.
+    """
     if not connection.in_atomic_block:
         connection.close()
 
@@ -38,13 +41,13 @@ async def at_once(
 async def in_a_thread(
     work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
-    """Outside Django's handler, where a request has no thread of its own."""
+    """Run database work in any thread, for code that runs beside Django's handler."""
     run = sync_to_async(_handing_back, thread_sensitive=False)
     return await run(partial(work, *args, **kwargs))
 
 
 def _handing_back(work: Callable[[], Result]) -> Result:
-    """Streams far outnumber the pool's connections."""
+    """Run the work and then release its connection, since streams far outnumber the pool's."""
     try:
         return work()
     finally:

@@ -12,7 +12,7 @@ _pages: set[object] = set()
 
 @contextmanager
 def right_of_way() -> Iterator[None]:
-    """For a page. Work that has had to queue waits a moment longer while one is being made."""
+    """Mark a page as being made. Work that has had to queue waits a moment longer meanwhile."""
     _pages.add(page := object())
     try:
         yield
@@ -22,13 +22,13 @@ def right_of_way() -> Iterator[None]:
 
 class Turnstile:
     def __init__(self, at_once: int, longest: float) -> None:
-        """Work that takes over `longest` seconds is waiting, and gives up its place."""
+        """Admit `at_once` at a time. Work that takes over `longest` seconds gives up its place."""
         self._at_once, self._longest = at_once, longest
         self._by_loop: WeakKeyDictionary[object, asyncio.Semaphore] = WeakKeyDictionary()
 
     @asynccontextmanager
     async def enter(self) -> AsyncIterator[Callable[[], None]]:
-        """Yields a way to give up the place early."""
+        """Wait for a place, and yield a function that gives it up early."""
         loop = asyncio.get_running_loop()
         places = self._by_loop.setdefault(loop, asyncio.Semaphore(self._at_once))
         has_queued = places.locked()

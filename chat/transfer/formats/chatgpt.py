@@ -1,3 +1,5 @@
+"""Reads ChatGPT's export."""
+
 import re
 from collections.abc import Iterator
 

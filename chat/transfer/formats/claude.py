@@ -1,3 +1,5 @@
+"""Reads Claude's export."""
+
 from collections.abc import Iterator
 from uuid import UUID
 

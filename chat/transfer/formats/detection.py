@@ -33,7 +33,10 @@ _MANIFEST = (
 
 
 class Reader:
-    """Iterating raises `Unreadable` for a wrong file, and yields a `Failure` for a bad part."""
+    """The records of an upload, in whichever format it is.
+
+    Iterating raises `Unreadable` for a wrong file, and yields a `Failure` for a bad part.
+    """
 
     def __init__(self, file: IO[bytes], *, pasted: bool = False, user: str = "") -> None:
         self._file, self._pasted, self._user = file, pasted, user

@@ -1,4 +1,7 @@
-"""Takeout lists prompts, newest first, and not chats. They are sorted on disk, then grouped."""
+"""Reads Gemini's history from Google Takeout.
+
+Takeout lists prompts, newest first, and not chats. They are sorted on disk, then grouped.
+"""
 
 import json
 import re

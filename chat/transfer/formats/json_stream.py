@@ -22,7 +22,10 @@ _DECODER = json.JSONDecoder(strict=False)
 
 
 class Items:
-    """Of an array, of an object that wraps one, or of a run of objects. A bad one is an error."""
+    """The items of a JSON array, of an object that wraps one, or of a run of objects.
+
+    An item that cannot be read is yielded as an error.
+    """
 
     def __init__(self, file: IO[str]) -> None:
         self._file, self._text, self._at = file, "", 0
@@ -65,7 +68,7 @@ class Items:
         return bool(news)
 
     def _next(self) -> str:
-        """The next character that matters, or "" at the end."""
+        """Return the next character that matters, or "" at the end."""
         while True:
             self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
             if self._at < len(self._text) or not self._more():

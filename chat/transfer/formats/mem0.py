@@ -1,3 +1,5 @@
+"""Reads a list of memories from mem0."""
+
 from collections.abc import Iterable, Iterator
 
 from accounts.text import storable
@@ -13,7 +15,7 @@ def recognises(item: Item) -> bool:
 
 
 def read_all(rows: Iterable[Item], user: str) -> Iterator[Record]:
-    """With several users in the file, `user` says whose memories to take."""
+    """Read the memories of a mem0 file. If it has several users, `user` says whose to take."""
     found = [
         (
             storable(str(row.get("user_id") or "")),

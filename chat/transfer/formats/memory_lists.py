@@ -32,7 +32,7 @@ _NOT_PROSE = re.compile(
 
 
 def quoted_json(text: str) -> str:
-    """An export inside a fence or a remark, whose lines would otherwise be taken for memories."""
+    """Find an export inside a fence or a remark, whose lines would otherwise pass for memories."""
     if not (opening := _JSON.search(text)):
         return ""
     start, end = opening.start(), max(text.rfind("]"), text.rfind("}")) + 1
@@ -42,7 +42,7 @@ def quoted_json(text: str) -> str:
 
 
 def looks_like_one(text: str) -> bool:
-    """Any text can be split into lines, so a table or a program would pass for a list."""
+    """Tell whether a text is a list of memories, and not a table or a program."""
     lines = [line for line in _body(text).splitlines() if line.strip() and not _is_heading(line)]
     if _marked(lines):
         return True
@@ -63,7 +63,10 @@ def read(text: str, *, by_sentence: bool = False) -> Iterator[Note]:
 
 
 def _body(text: str) -> str:
-    """What lies outside a fence is the assistant's remark, unless the list is out there."""
+    """Return the part of a text that holds the list.
+
+    What lies outside a fence is the assistant's remark, unless the list is out there.
+    """
     text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
     text = _FRONT_MATTER.sub("", text)
     inside, outside = "\n".join(match[2] for match in _FENCE.finditer(text)), _FENCE.sub("", text)
@@ -112,7 +115,7 @@ def _depth(line: str) -> int:
 
 
 def _is_a_label(text: str, following: str, depth: int) -> bool:
-    """“Allergies”, above an indented “sesame” that would say nothing without it."""
+    """Tell whether a line labels the next, as “Allergies” does above an indented “sesame”."""
     has_children = bool(_parts(following)["mark"]) and _depth(following) > depth
     return has_children and (bool(_HEADING.fullmatch(text.strip())) or len(text.split()) <= 2)
 
@@ -126,7 +129,7 @@ def _continues(so_far: str, line: str) -> bool:
 
 
 def _is_a_remark(line: str) -> bool:
-    """Beside a list: a bare heading, or the assistant's own words about the list."""
+    """Tell whether a line is a bare heading, or the assistant's own words about the list."""
     about = re.search(
         r"\b(?:memor(?:y|ies)|list|complete set|let me know|stored)\b|记忆|以上", line, re.I
     )

@@ -1,3 +1,5 @@
+"""Reads Open WebUI's export."""
+
 import re
 from collections.abc import Iterator
 

@@ -27,7 +27,7 @@ Count = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class Unreadable(Exception):
-    """Of a file, or of one thing in it. The message says why, and is fit to show."""
+    """A file, or one thing in it, cannot be read. The message says why, and is fit to show."""
 
 
 class File(BaseModel):

@@ -64,7 +64,7 @@ def is_json(head: bytes) -> bool:
 
 
 def objection(head: bytes) -> str:
-    """Why a file that begins so cannot be imported, or ""."""
+    """Say why a file that begins with these bytes cannot be imported, or return ""."""
     if not head.strip():
         return f"The file is empty. {BRING}"
     if kind := next((kind for start, kind in _SIGNATURES.items() if head.startswith(start)), ""):
@@ -90,7 +90,7 @@ class Upload:
 
     @property
     def progress(self) -> float:
-        """From 0 to 1."""
+        """Return the share of the upload that has been read, from 0 to 1."""
         read = 0 if self._open.closed else self._open.tell()
         return min((self._done + read) / max(self._whole, 1), 1)
 
@@ -131,7 +131,10 @@ class Upload:
                 self._done += member.file_size if depth == 1 else 0
 
     def _wanted(self, archive: zipfile.ZipFile) -> Iterator[tuple[zipfile.ZipInfo, bytes | None]]:
-        """Sizes are checked before anything is unpacked. `zipfile` never reads past them."""
+        """Choose the members of a zip to read.
+
+        Sizes are checked before anything is unpacked. `zipfile` never reads past them.
+        """
         self._members += len(archive.infolist())
         if self._members > MOST_MEMBERS:
             raise Unreadable(f"A zip can hold at most {MOST_MEMBERS:,} files.")
@@ -179,7 +182,7 @@ class Upload:
 
 class _Text(io.TextIOWrapper):
     def close(self) -> None:
-        """Whoever opened the file closes it."""
+        """Do nothing, since whoever opened the file closes it."""
 
 
 def _as_text(file: IO[bytes], head: bytes) -> IO[str]:

@@ -18,7 +18,7 @@ _TAKE_NO_TURN = {"system", "developer", "tool", "function"}
 
 
 def identity(*parts: object) -> UUID:
-    """The same for the same thing in a later export."""
+    """Derive an id that is the same for the same thing in a later export."""
     return uuid5(NAMESPACE_URL, storable(":".join(map(str, parts))))
 
 
@@ -39,13 +39,13 @@ def speaker(sender: Any) -> Role | None:
 
 
 def strangers(senders: Iterable[Any]) -> Iterator[Caution]:
-    """A message that is left out for an unknown sender must not go unnoticed."""
+    """Report the messages that are left out because their sender is unknown."""
     if any(not speaker(s) and text(s).strip().lower() not in _TAKE_NO_TURN for s in senders):
         yield Caution("Some messages were left out, because the file does not say who wrote them.")
 
 
 def moment(value: Any) -> datetime | None:
-    """From seconds, milliseconds or ISO 8601. With no zone, it is UTC."""
+    """Read a time from seconds, milliseconds or ISO 8601. With no zone, it is UTC."""
     found = None
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(value, str) and not value.replace(".", "", 1).isdecimal():
@@ -59,7 +59,7 @@ def moment(value: Any) -> datetime | None:
 
 
 def branch(parents: Mapping[str, Any], times: Mapping[str, datetime | None], end: Any) -> list[str]:
-    """The ids from the root to `end`; or, where that is no node, to the newest leaf."""
+    """List the ids from the root to `end`, or to the newest leaf if `end` is no node."""
     if not (isinstance(end, str) and end in parents):
         forks = {parent for parent in parents.values() if isinstance(parent, str)}
         leaves = [node for node in parents if node not in forks] or list(parents)

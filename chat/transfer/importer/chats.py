@@ -1,4 +1,4 @@
-"""Imports a chat, or what is new in one that is here already. The caller holds the lock."""
+"""Imports a chat, or what is new in one that is here already."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -37,7 +37,7 @@ LONGEST = 5 * MESSAGE_LIMIT  # a reply can be longer than what a user may send
 
 
 def store(actor: Actor, job: Import, chat: Chat) -> bool:
-    """False if it held nothing new."""
+    """Import a chat, and return whether it held anything new."""
     conversation = own_conversations(actor).filter(known_as(chat.id)).first()
     was_deleted = not conversation and tombstones.has_id(actor.user.pk, chat.id)
     is_our_own = "record" in chat.model_fields_set  # which comes back as it was, even if empty
@@ -85,7 +85,10 @@ def _begin(actor: Actor, job: Import, chat: Chat) -> Conversation:
 
 
 def _messages(job: Import, chat: Chat) -> Iterator[tuple[Message, Line | None]]:
-    """A very long message becomes several, of which the first carries its files."""
+    """Yield a chat's unsaved messages.
+
+    A very long one becomes several, the first with its files.
+    """
     now = timezone.now()
     times = (line.created_at for line in chat.messages if line.created_at)
     time: datetime = chat.created_at or next(times, now)

@@ -54,7 +54,7 @@ def receive(
     preview: bool = False,
     **options: Any,
 ) -> Import:
-    """With `preview`, it is only read until `confirm` is called."""
+    """Store an upload and queue its import. With `preview`, it is only read until `confirm`."""
     if file.size > uploads.LARGEST_UPLOAD:
         raise ValidationError(f"A file can be at most {uploads.LARGEST_UPLOAD // 10**9} GB.")
     status = Status.READING if preview else Status.RUNNING
@@ -95,7 +95,7 @@ def confirm(
 
 @transaction.atomic
 def undo(actor: Actor, import_id: UUID) -> Import:
-    """Stop it if it is under way, and take back all that it brought."""
+    """Stop an import if it is under way, and take back all that it brought."""
     lock_writes(actor)
     job = get_import(actor, import_id)
     if job.status != Status.UNDONE:
@@ -107,7 +107,10 @@ def undo(actor: Actor, import_id: UUID) -> Import:
 
 
 def delete_unneeded_files() -> None:
-    """Also those whose import went with its space or account. A row is made before its file."""
+    """Delete the uploads that no import needs, also those of a deleted space or account.
+
+    A row is made before its file, so a file with no row is never one that is arriving.
+    """
     stale = Import.objects.filter(created_at__lt=timezone.now() - KEPT_UNCONFIRMED)
     stale.filter(status=Status.READY).update(status=Status.UNDONE, preview={})
     stale.filter(status__in=Import.NEEDS_ITS_FILE, stored=False).update(

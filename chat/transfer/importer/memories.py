@@ -1,4 +1,4 @@
-"""Imports memories. The caller holds the lock."""
+"""Imports memories."""
 
 from uuid import UUID
 
@@ -32,7 +32,7 @@ from memories.switches import switches_for
 
 
 def store_note(actor: Actor, job: Import, note: Note) -> bool:
-    """False if it is known, in any space or version, or was forgotten."""
+    """Import a plain memory. Return False if it is known in any space or version, or forgotten."""
     content = mask(text.checked(note.content, "A memory", CONTENT_LIMIT))
     space, mark = space_for(actor, job, note.project), saving.fingerprint(content)
     said_at = min(note.said_at or timezone.now(), timezone.now())
@@ -63,7 +63,7 @@ def store_note(actor: Actor, job: Import, note: Note) -> bool:
 
 
 def store_chain(actor: Actor, job: Import, chain: Chain) -> bool:
-    """A memory of MemoryHub's own export, with its versions and sources as they were."""
+    """Import a memory of MemoryHub's own export, with its versions and sources as they were."""
     versions = {version.id: version for version in chain.versions}
     _check(versions)
     rows = Memory.objects.filter(in_reach(actor)).filter(known_as(*versions))
@@ -105,7 +105,10 @@ def _check(versions: dict[UUID, Version]) -> None:
 
 
 def _is_buried(actor: Actor, versions: list[Version]) -> bool:
-    """What the user had only turned down as a suggestion, they may still bring as their own."""
+    """Tell whether tombstones bar these versions.
+
+    What the user had only turned down as a suggestion, they may still bring as their own.
+    """
     texts = [version.content for version in versions]
     confirmed = any(version.confirmed for version in versions)
     return bool(tombstones.among(actor.user.pk, texts, only_forgotten=confirmed))

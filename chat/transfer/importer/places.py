@@ -28,7 +28,10 @@ def space_for(actor: Actor, job: Import, project: UUID | None) -> Space:
 
 
 def _goes_to_the_chosen(job: Import, local_only: bool) -> bool:
-    """A project that the user chose for the import takes all that it is fit to hold."""
+    """Tell whether a record goes to the project that the user chose for the import.
+
+    That project takes all that it is fit to hold.
+    """
     return bool(job.space.project_id) and (job.space.local_only or not local_only)
 
 
@@ -81,7 +84,7 @@ def _digest(value: object) -> str:
 
 
 def store_settings(actor: Actor, job: Import, choices: Choices) -> None:
-    """Only where the user has made no choice of their own."""
+    """Import the settings for which the user has made no choice of their own."""
     for name, value in choices.model_dump(mode="json", exclude={"record"}).items():
         if value == _default(name) or name in job.settings_filled:
             continue

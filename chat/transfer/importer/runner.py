@@ -36,7 +36,10 @@ class _Stop(Exception):
 
 
 def work(seconds: float = float("inf")) -> bool:
-    """For about that long. True if nothing is left. With no limit, it waits for other workers."""
+    """Import records for up to about `seconds`. Return True if nothing is left.
+
+    With no limit, it waits for other workers.
+    """
     deadline = time.monotonic() + seconds
     waiting = Import.objects.filter(status__in=Import.BUSY).exclude(
         stored=False, status__in=Import.NEEDS_ITS_FILE
@@ -89,7 +92,7 @@ def _undo(job: Import, deadline: float) -> None:
 
 
 def read_here(job: Import, file: IO[bytes], show_progress: Callable[[], object]) -> None:
-    """To the end, in this process, from a file that was never uploaded."""
+    """Import a file that was never uploaded, to its end and in this process."""
     try:
         _read(job, file, lambda: show_progress() or True)
     except _Stop:
@@ -100,7 +103,7 @@ def read_here(job: Import, file: IO[bytes], show_progress: Callable[[], object])
 
 
 def _read(job: Import, file: IO[bytes], go_on: Callable[[], object]) -> None:
-    """`go_on` is asked after each record."""
+    """Import records from the saved position, for as long as `go_on` returns true after each."""
     reader = Reader(file, pasted=job.pasted, user=job.user_id)
     try:
         if job.status == Status.READING:

@@ -1,4 +1,4 @@
-"""Takes back what an import brought, a little at a time. The caller holds the lock."""
+"""Takes back what an import brought, a little at a time."""
 
 from accounts.access import Actor, ids_of
 from accounts.models import Project
@@ -14,7 +14,10 @@ KEPT = "Chats that have gone on since were kept."
 
 
 def step(actor: Actor, job: Import) -> bool:
-    """True once nothing is left. What the user has since built on is kept."""
+    """Take back a few of an import's rows, and return True once nothing is left.
+
+    What the user has since built on is kept.
+    """
     if memories := list(Memory.objects.filter(import_id=job.pk).order_by("-said_at")[:AT_ONCE]):
         for memory in memories:
             _take_back_memory(job, memory)
@@ -44,7 +47,7 @@ def _take_back_memory(job: Import, memory: Memory) -> None:
 
 
 def _is_the_users_now(job: Import, memory: Memory) -> bool:
-    """They have said it again, reworded it, or pinned or kept it."""
+    """Tell whether the user has since said, reworded, pinned or kept an imported memory."""
     said_again = memory.affirmed_at > max(memory.created_at, job.created_at)
     chosen = memory.pinned or memory.changes.filter(event=Event.KEPT).exists()
     edits = Memory.objects.filter(original=memory, import_id=None)
