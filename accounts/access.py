@@ -28,7 +28,9 @@ class Actor:
 
     @property
     def project_limit(self) -> UUID | None:
-        return self.key.project_id if self.key else None
+        if not self.key:
+            return None
+        return self.key.project_id
 
     @property
     def reaches_personal_space(self) -> bool:
@@ -48,7 +50,9 @@ class Actor:
 
     @property
     def key_name(self) -> str:
-        return self.key.name if self.key else ""
+        if not self.key:
+            return ""
+        return self.key.name
 
 
 class NotFound(ObjectDoesNotExist):

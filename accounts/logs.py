@@ -16,7 +16,8 @@ class Discreet(logging.Formatter):
 
     def formatException(self, exc_info: Any) -> str:
         lines: list[str] = []
-        error, seen = exc_info[1], set()
+        error = exc_info[1]
+        seen = set()
         while error and id(error) not in seen:
             seen.add(id(error))
             lines += [
@@ -31,12 +32,11 @@ class Discreet(logging.Formatter):
         if request := getattr(record, "request", None):  # a path can hold a token
             route = getattr(getattr(request, "resolver_match", None), "route", "")
             status = getattr(record, "status_code", "")
-            record.msg, record.args = f"{record.name}: {status} at /{route}", ()
+            record.msg = f"{record.name}: {status} at /{route}"
+            record.args = ()
         elif not record.name.startswith(OURS):  # there is no knowing what a library fills in
-            record.msg, record.args = (
-                f"{record.name}: {str(record.msg).partition(chr(10))[0][:120]}",
-                (),
-            )
+            record.msg = f"{record.name}: {str(record.msg).partition(chr(10))[0][:120]}"
+            record.args = ()
         return super().format(record)
 
 

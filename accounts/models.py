@@ -77,7 +77,9 @@ class User(Record, AbstractBaseUser):
     def standing(self) -> Standing:
         if not self.is_active:
             return Standing.SUSPENDED
-        return Standing.ADMIN if self.is_site_admin else Standing.USER
+        if self.is_site_admin:
+            return Standing.ADMIN
+        return Standing.USER
 
 
 class Team(Record):
@@ -121,7 +123,9 @@ class Project(Portable):
 
     @property
     def label(self) -> str:
-        return f"{self.name} · {self.team.name}" if self.is_shared else self.name
+        if self.is_shared:
+            return f"{self.name} · {self.team.name}"
+        return self.name
 
 
 class ApiKey(Record):

@@ -30,7 +30,10 @@ class OidcAdapter(DefaultSocialAccountAdapter):
 
     def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:
         invitation = held_invitation(request)
-        theirs = invitation if invitation and invitation.email == sociallogin.user.email else None
+        if invitation and invitation.email == sociallogin.user.email:
+            theirs = invitation
+        else:
+            theirs = None
         return settings.OIDC_SIGNUP or signup.may_sign_up(theirs)
 
     def is_auto_signup_allowed(self, request: HttpRequest, sociallogin: Any) -> bool:

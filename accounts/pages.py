@@ -35,7 +35,9 @@ def cleaned(form: forms.Form) -> dict[str, Any]:
 
 
 def go_to(request: Request, url: str) -> HttpResponse:
-    return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
+    if request.htmx:
+        return HttpResponseClientRedirect(url)
+    return redirect(url)
 
 
 def announce(request: Request, news: str, otherwise: str) -> HttpResponse:

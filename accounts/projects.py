@@ -40,7 +40,9 @@ def named(actor: Actor, name: str | None) -> UUID | None:
     if len(found) > 1:
         raise ValidationError("Several projects have that name. Give the id.")
     if found or name.casefold() == "personal":
-        return found[0].pk if found else None
+        if not found:
+            return None
+        return found[0].pk
     known = ", ".join(project.name for project in projects[:30]) or "none"
     raise NotFound(f"There is no such project. Known: {known}.")
 

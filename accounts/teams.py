@@ -118,7 +118,12 @@ def remove_member(actor: Actor, team_id: UUID, user_id: UUID) -> None:
     for key in membership.user.api_keys.filter(project__team=team_id):
         keys.revoke(actor, key)
     membership.delete()
-    action, subject = (Action.LEFT, "") if leaving else (Action.REMOVED, membership.user.email)
+    if leaving:
+        action = Action.LEFT
+        subject = ""
+    else:
+        action = Action.REMOVED
+        subject = membership.user.email
     audit.record(actor, team_id, action, subject)
 
 
@@ -148,7 +153,9 @@ def invite(
 
     An earlier invitation to the same address lapses.
     """
-    team, email, token = _locked(actor, team_id), email.lower(), tokens.new_token()
+    team = _locked(actor, team_id)
+    email = email.lower()
+    token = tokens.new_token()
     if team.memberships.filter(user__email__iexact=email).exists():
         raise ValidationError(f"{email} is in this team already.")
     team.invitations.filter(email=email).delete()

@@ -50,4 +50,6 @@ def _decode(data: bytes) -> str | None:
     with suppress(UnicodeDecodeError):
         return data.decode("utf-8-sig")
     guess = charset_normalizer.from_bytes(data, cp_isolation=_LEGACY_ENCODINGS).best()
-    return str(guess) if guess else None
+    if not guess:
+        return None
+    return str(guess)

@@ -57,7 +57,8 @@ def of_site(actor: Actor, days: int = DAYS) -> list[Total]:
 
 
 def _totals(rows: QuerySet[TokenUse], days: int, *by: str) -> list[Total]:
-    chat, fields = Q(purpose=Purpose.CHAT), ["user__email", *by]
+    chat = Q(purpose=Purpose.CHAT)
+    fields = ["user__email", *by]
     recent = rows.filter(day__gt=timezone.now().date() - timedelta(days=days))
     groups = recent.values(*fields).annotate(
         read=Sum("input_tokens", filter=chat, default=0),

@@ -51,7 +51,8 @@ def set_standing(actor: Actor, user_id: UUID, standing: str) -> User:
     user = one(User.objects.all(), user_id)
     if user == actor.user and standing != Standing.ADMIN:
         raise ValidationError("Ask another admin to change your own account.")
-    user.is_site_admin, user.is_active = standing == Standing.ADMIN, standing != Standing.SUSPENDED
+    user.is_site_admin = standing == Standing.ADMIN
+    user.is_active = standing != Standing.SUSPENDED
     user.save(update_fields=["is_site_admin", "is_active"])
     if not user.is_site_admin:
         Invitation.objects.filter(invited_by=user).delete()

@@ -26,7 +26,8 @@ _numbers = count()
 
 class Trial:
     def __init__(self, site: served.Site, model: served.StandIn) -> None:
-        self.site, self.model = site, model
+        self.site = site
+        self.model = model
         self.api = site.client(served.new_key(f"user{next(_numbers)}"))
         self.acknowledged: list[str] = []
 
@@ -60,7 +61,8 @@ class Trial:
     def during_a_reply(self, fault: Callable[[], object]) -> str:
         self.model.behave(words=60, pause=0.1)
         chat = self.call("POST", "conversations/")["id"]
-        path, body = f"/api/v1/conversations/{chat}/turns/", {"content": "Hello", "stream": True}
+        path = f"/api/v1/conversations/{chat}/turns/"
+        body = {"content": "Hello", "stream": True}
         with suppress(httpx2.HTTPError), self.api.stream("POST", path, json=body) as response:
             lines = response.iter_lines()
             next(line for line in lines if "word15" in line)
@@ -95,10 +97,8 @@ class Trial:
 
     def imported_once(self, path: str) -> str:
         eventually(lambda: self.api.get(f"/api/v1/{path}").json().get("status") == "done")
-        report, chats = (
-            self.call("GET", path),
-            self.call("GET", "conversations/?limit=500")["results"],
-        )
+        report = self.call("GET", path)
+        chats = self.call("GET", "conversations/?limit=500")["results"]
         imported = [chat for chat in chats if chat["title"] != "Hello"]
         assert (report["imported"], report["skipped"], len(imported)) == (
             IMPORTED_CHATS,
@@ -147,7 +147,8 @@ def search_model(trial: Trial) -> str:
 
 def postgresql(trial: Trial) -> str:
     pid_file = settings.EMBEDDED_POSTGRES.cluster / "postmaster.pid"  # type: ignore[union-attr]
-    postmaster, chats = psutil.Process(int(pid_file.read_text().split()[0])), []
+    postmaster = psutil.Process(int(pid_file.read_text().split()[0]))
+    chats = []
 
     def kill() -> None:
         for process in postmaster, *postmaster.children():
@@ -192,7 +193,8 @@ def main() -> None:
     with served.served(CHAT_TIMEOUT="5") as (site, model):
         time.sleep(10)  # until the workers are idle
         for name, fault in FAULTS.items():
-            trial, start = Trial(site, model), time.monotonic()
+            trial = Trial(site, model)
+            start = time.monotonic()
             with trial.writing() if fault is not idle_workers else nullcontext():
                 outcome = fault(trial)
             seconds = time.monotonic() - start

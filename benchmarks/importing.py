@@ -52,9 +52,13 @@ class Generator:
             str(uuid.UUID(bytes=self._random.bytes(16)))
             for _ in range(turns or 2 * self._random.integers(1, 20))
         ]
-        began, mapping = 1.68e9 + 9000 * number, {}
+        began = 1.68e9 + 9000 * number
+        mapping = {}
         for n, key in enumerate(ids):
-            words = self._random.integers(80, 400) if n % 2 else self._random.integers(8, 60)
+            if n % 2:
+                words = self._random.integers(80, 400)
+            else:
+                words = self._random.integers(8, 60)
             message = {
                 "id": key,
                 "author": {"role": "assistant" if n % 2 else "user", "name": None, "metadata": {}},
@@ -98,7 +102,8 @@ class Generator:
 
 def run(path: Path, name: str) -> tuple[int, float, float]:
     """Import a file. Return the messages, the seconds taken, and the peak memory in MB."""
-    user, start = harness.new_user(name).user, time.perf_counter()
+    user = harness.new_user(name).user
+    start = time.perf_counter()
     command = subprocess.Popen([sys.executable, "-m", "memoryhub", "import", user.email, path])
     _, status, usage = os.wait4(command.pid, 0)
     assert status == 0
@@ -109,7 +114,9 @@ def run(path: Path, name: str) -> tuple[int, float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=250)
-    largest, rows, times = parser.parse_args().megabytes, [], []
+    largest = parser.parse_args().megabytes
+    rows = []
+    times = []
     with database.migrated(), tempfile.TemporaryDirectory() as folder:
         for size in largest / 10, largest:
             Generator().write(path := Path(folder, "conversations.json"), size * 1e6)

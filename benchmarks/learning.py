@@ -61,7 +61,8 @@ def extract(actor: Actor, cases: Sequence[Case], report: Callable[..., None]) ->
         found = recall.browse(actor, project_id=space, status=Status.PROPOSED)
         texts = [memory.content for memory in found]
         hit = case["keep"] and any(case["contains"].lower() in text.lower() for text in texts)
-        kept, hits = kept + bool(texts), hits + hit
+        kept = kept + bool(texts)
+        hits = hits + hit
         if hit != case["keep"] or (texts and not hit):
             report(case["keep"], case["say"], texts)
     return [_share(hits, kept), _share(hits, sum(case["keep"] for case in cases))]

@@ -23,7 +23,8 @@ from chat.models import Job, Message, State
 from memories.models import Entry
 from memoryhub import demo
 
-USERS, STREAMS_EACH = 50, 4
+USERS = 50
+STREAMS_EACH = 4
 IDLE_ROUNDS = 30
 TOKEN = "t" * 32  # for CSRF, any will do if the cookie agrees
 
@@ -54,13 +55,13 @@ async def stream(client: httpx2.AsyncClient, chat: str, in_a_browser: bool) -> t
     """Ask for a reply. Return when its first words came, and when it ended."""
     if in_a_browser:
         page = await client.post(f"/chats/{chat}/send/", data={"content": "What should I cook?"})
-        path, body = page.raise_for_status().text.split('data-stream="')[1].partition('"')[0], None
+        path = page.raise_for_status().text.split('data-stream="')[1].partition('"')[0]
+        body = None
     else:
-        path, body = (
-            f"/api/v1/conversations/{chat}/turns/",
-            {"content": "What should I cook?", "stream": True},
-        )
-    first, last = 0.0, b""
+        path = f"/api/v1/conversations/{chat}/turns/"
+        body = {"content": "What should I cook?", "stream": True}
+    first = 0.0
+    last = b""
     async with client.stream("POST", path, json=body) as response:
         async for piece in response.raise_for_status().aiter_raw():
             first = first or (time.perf_counter() if b"word0" in piece else 0)
@@ -128,7 +129,8 @@ def main() -> None:
         model.behave(words=int(options.rate * options.seconds), pause=1 / options.rate)
         results: list[tuple[float, float] | BaseException] = []
         runner = Thread(target=lambda: results.extend(asyncio.run(crowd(site.url, users))))
-        began, samples = time.perf_counter(), []
+        began = time.perf_counter()
+        samples = []
         runner.start()
         while runner.is_alive():
             times: dict[str, list[float]] = defaultdict(list)
@@ -152,7 +154,8 @@ def main() -> None:
             f"{statistics.median(end - first for first, end in spans):.0f} s."
         )
         # Work left over from the set-up can slow the first, which would flatter the ratios.
-        after, rows = at_rest(browser, pages), []
+        after = at_rest(browser, pages)
+        rows = []
         for name in pages:
             rest = min(before[name], after[name])
             phases = (

@@ -83,7 +83,8 @@ def measure_locomo(path: Path, mem0: rival.Mem0 | None) -> None:
 
 
 def measure_prefeval(path: Path, mem0: rival.Mem0 | None) -> None:
-    cases, actor = json.loads(path.read_bytes()), harness.new_user("prefeval")
+    cases = json.loads(path.read_bytes())
+    actor = harness.new_user("prefeval")
     keys = {saving.save(actor, case["preference"])[0].pk: case["preference"] for case in cases}
     if mem0:
         for preference in keys.values():
@@ -103,7 +104,8 @@ def measure_everyday() -> None:
     cases = _everyday()
     related = [case for case in cases if case["statement"]]
     unrelated = [case for case in cases if not case["statement"]]
-    languages, rows = {"English": "", "Chinese": "_zh"}, []
+    languages = {"English": "", "Chinese": "_zh"}
+    rows = []
     for said_in, said in languages.items():
         actor = harness.new_user(said_in)
         for case in related:

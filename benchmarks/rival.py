@@ -26,7 +26,8 @@ class Mem0:
         home = settings.DATA_DIR / "mem0"
         os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(home))
         logging.getLogger("mem0").setLevel(logging.ERROR)
-        embedder, database = site_embedder(), connection.settings_dict
+        embedder = site_embedder()
+        database = connection.settings_dict
         endpoint = embedder.endpoint.located()
         server = {"api_key": endpoint.api_key or "none", "openai_base_url": endpoint.base_url}
         address = f"postgresql://{database['USER']}@/{database['NAME']}?host={database['HOST']}"

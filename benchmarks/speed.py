@@ -82,7 +82,8 @@ def crowded_against_alone(
 
     A copy of the database is kept from before, so that the two can be timed in turns.
     """
-    crowded, name = connections["default"], connection.settings_dict["NAME"]
+    crowded = connections["default"]
+    name = connection.settings_dict["NAME"]
     with crowded.cursor() as cursor:
         cursor.execute(f"CREATE DATABASE alone TEMPLATE {name}")
     alone = crowded.copy()
@@ -107,7 +108,8 @@ def main() -> None:
     parser.add_argument("--prefeval", type=Path, required=True, help="the sample of memories")
     parser.add_argument("--messages", type=int, default=10_000, help="in the ordinary space")
     options = parser.parse_args()
-    histories, size = locomo.read(options.locomo), options.messages
+    histories = locomo.read(options.locomo)
+    size = options.messages
     sample = [said for one in histories for chat in one.chats for said in chat]
     questions = [question.text for one in histories for question in one.questions]
     queries = questions[:: len(questions) // QUERIES][:QUERIES]
@@ -118,7 +120,9 @@ def main() -> None:
         print(
             f"The embedder did {len(sample) / (time.perf_counter() - start):.0f} messages a second."
         )
-        ordinary, large, rows = harness.new_user("ordinary"), harness.new_user("large"), []
+        ordinary = harness.new_user("ordinary")
+        large = harness.new_user("large")
+        rows = []
         texts, values = generator.fill(ordinary, size)
         settle()
 

@@ -29,7 +29,8 @@ SPAN = timedelta(days=4 * 365)
 
 class Generator:
     def __init__(self, sample: Sequence[Said], vectors: Vectors) -> None:
-        self._sample, self._vectors = sample, vectors
+        self._sample = sample
+        self._vectors = vectors
         self._random = np.random.default_rng(0)
 
     def fill(self, actor: Actor, count: int) -> tuple[list[str], Vectors]:

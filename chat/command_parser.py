@@ -109,7 +109,9 @@ def _is_polite(cue: re.Match[str]) -> bool:
 
 def _remember(rest: str, cue: re.Match[str]) -> Remember | None:
     if _BARE.fullmatch(rest.strip()):
-        return None if _A_QUESTION.search(rest) and not _is_polite(cue) else Remember("")
+        if _A_QUESTION.search(rest) and not _is_polite(cue):
+            return None
+        return Remember("")
     if _REMINISCING.match(rest):
         return None
     is_a_clause = bool(_A_CLAUSE.match(rest) or cue["polite_zh"])
@@ -135,7 +137,9 @@ def _before_a_question(sentence: str) -> Remember | None:
     """Pick out what is stated before a question, as in "I am vegan, so what can I cook?"."""
     clauses = re.split(r"(, (?=(?:so |and )?(?:what|how|which|can|could)\b)|，)", sentence)
     statement = "".join(clauses[:-2])
-    return Remember(statement) if _FIRST_PERSON.search(statement) else None
+    if _FIRST_PERSON.search(statement):
+        return Remember(statement)
+    return None
 
 
 def _without_requests(content: str) -> str:

@@ -81,7 +81,8 @@ def start(
 @transaction.atomic
 def rename(actor: Actor, conversation_id: UUID, title: str) -> Conversation:
     conversation = locked_conversation(actor, conversation_id)
-    conversation.title, conversation.title_chosen = _checked_title(title), True
+    conversation.title = _checked_title(title)
+    conversation.title_chosen = True
     conversation.save(update_fields=["title", "title_chosen"])
     return conversation
 
@@ -162,8 +163,10 @@ def append(
     last = conversation.messages.aggregate(position=Max("position"))["position"] or 0
     learns = not imported and switches_for(conversation.space).learns
     for position, message in enumerate(messages, start=last + 1):
-        message.conversation, message.space_id = conversation, conversation.space_id
-        message.position, message.learnable = position, learns
+        message.conversation = conversation
+        message.space_id = conversation.space_id
+        message.position = position
+        message.learnable = learns
     Message.objects.bulk_create(messages, batch_size=500)
     times = [message.created_at for message in messages]
     conversation.created_at = min(conversation.created_at, *times)

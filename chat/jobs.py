@@ -60,7 +60,9 @@ def note_activity(space_id: int) -> None:
         defaults={"due_at": timezone.now() + FIRST_INSIGHTS},
     )
     if not is_new and job.finished_at and job.state == Job.State.DONE:
-        job.state, job.due_at, job.found = Job.State.WAITING, job.finished_at + INSIGHTS_EVERY, 0
+        job.state = Job.State.WAITING
+        job.due_at = job.finished_at + INSIGHTS_EVERY
+        job.found = 0
         job.save(update_fields=["state", "due_at", "found"])
 
 
@@ -82,7 +84,10 @@ def learn_now(actor: Actor, conversation_id: UUID) -> Job:
     if conversation.temporary:
         raise Conflict("Nothing is learned from a temporary chat.")
     if not switches.learns:
-        off = "Learning" if switches.use_saved_memories else "“Reference saved memories”"
+        if switches.use_saved_memories:
+            off = "Learning"
+        else:
+            off = "“Reference saved memories”"
         raise Conflict(f"{off} is off. Switch it on in Settings first.")
     note_messages(conversation, [])
     conversation.messages.filter(learnable=False).update(learnable=True)

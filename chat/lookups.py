@@ -37,9 +37,9 @@ def recallable(ids: Sequence[UUID]) -> dict[UUID, Message]:
             {_SAVED}
         WHERE {_MAY_BE_RECALLED}
     """
-    return (
-        {row[0]: _message(row) for row in sql.fetch(statement, {"ids": list(ids)})} if ids else {}
-    )
+    if not ids:
+        return {}
+    return {row[0]: _message(row) for row in sql.fetch(statement, {"ids": list(ids)})}
 
 
 def summaries(ids: Sequence[UUID]) -> dict[UUID, Summary]:
@@ -102,9 +102,7 @@ def _message(row: tuple[Any, ...]) -> Message:
     message = Message.from_db("default", _FIELDS, values)
     message.content = mask(message.content)
     chat = Conversation.from_db("default", ["id", "title"], [message.conversation_id, mask(title)])
-    message.conversation, message.saved_as, message.corrected = (
-        chat,
-        saved_as or (),
-        bool(corrected),
-    )
+    message.conversation = chat
+    message.saved_as = saved_as or ()
+    message.corrected = bool(corrected)
     return message

@@ -31,10 +31,8 @@ from memories.search import index
 def move(actor: Actor, conversation_ids: Collection[UUID], project_id: UUID | None) -> int:
     """Move all the chats or none, and return how many memories went along."""
     lock_writes(actor)
-    space, found = (
-        get_space(actor, project_id),
-        own_conversations(actor).filter(pk__in=conversation_ids),
-    )
+    space = get_space(actor, project_id)
+    found = own_conversations(actor).filter(pk__in=conversation_ids)
     if found.count() != len(set(conversation_ids)):
         raise NotFound("There is no such conversation.")
     chats = list(found.exclude(space=space))

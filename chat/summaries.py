@@ -55,7 +55,8 @@ def reset(actor: Actor, conversation_id: UUID) -> None:
 
 def withdraw(summaries: Collection[Summary]) -> None:
     """Delete summaries with their titles, and have them written afresh."""
-    ids, chats = [one.pk for one in summaries], [one.conversation_id for one in summaries]
+    ids = [one.pk for one in summaries]
+    chats = [one.conversation_id for one in summaries]
     if not ids:
         return
     index.remove(ids)

@@ -28,8 +28,12 @@ def get_space(actor: Actor, project_id: UUID | None) -> Space:
     project = get_project(actor, project_id) if project_id else None
     mine = "owner_id = %(owner)s AND project_id IS NOT DISTINCT FROM %(project)s::uuid"
     known = sql.rows(Space, mine, owner=actor.user.pk, project=project_id)
-    space = known[0] if known else Space.objects.get_or_create(owner=actor.user, project=project)[0]
-    space.owner, space.project = actor.user, project
+    if known:
+        space = known[0]
+    else:
+        space = Space.objects.get_or_create(owner=actor.user, project=project)[0]
+    space.owner = actor.user
+    space.project = project
     return space
 
 

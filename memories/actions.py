@@ -30,7 +30,9 @@ def restore(actor: Actor, memory_id: UUID, *, alongside: bool = False) -> Memory
                 lifecycle.replace(latest, by=memory)
     if twin := lifecycle.twin_of(memory, memory.space_id):
         lifecycle.replace(twin, by=memory)
-    memory.successor, memory.confirmed, memory.affirmed_at = None, True, timezone.now()
+    memory.successor = None
+    memory.confirmed = True
+    memory.affirmed_at = timezone.now()
     if memory.expires_at and memory.expires_at <= memory.affirmed_at:
         memory.expires_at = None
     memory.save(update_fields=["successor", "confirmed", "affirmed_at", "expires_at"])
@@ -65,7 +67,8 @@ def move(
                 memory.pinned |= twin.pinned
                 lifecycle.replace(twin, by=memory)
         memory.local_only |= memory.space.local_only and not space.local_only
-        memory.space, memory.scope = space, ""
+        memory.space = space
+        memory.scope = ""
         memory.confirmed |= confirms and memory.status == Status.ACTIVE
         memory.save(update_fields=["space", "scope", "pinned", "confirmed", "local_only"])
         lifecycle.reindex(memory)

@@ -36,7 +36,8 @@ _NEIGHBOURS = f"""id IN (
 
 def neighbours(memory: Memory) -> list[Memory]:
     """Find a bounded number of live memories that a statement could repeat or replace."""
-    space_id, content = memory.space_id, memory.content
+    space_id = memory.space_id
+    content = memory.content
     if len(content) > LONGEST or memory.is_insight:
         return []
     topic = topic_of(content) or memory.topic
@@ -66,7 +67,9 @@ def reconcile(memory: Memory, among: list[Memory] | None = None) -> None:
 
 def in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
     """Order two memories by when they were last said, which need not be when they arrived."""
-    return (known, new) if known.affirmed_at <= new.affirmed_at else (new, known)
+    if known.affirmed_at <= new.affirmed_at:
+        return (known, new)
+    return (new, known)
 
 
 def resolve(older: Memory, newer: Memory, relation: Relation) -> None:
@@ -116,7 +119,8 @@ def settle(actor: Actor, clash_id: UUID, keep: str) -> None:
     if keep == "both":
         coexist(clash.older, clash.newer)
         return
-    (winner,), loser = kept[keep], clash.newer if keep == "older" else clash.older
+    (winner,) = kept[keep]
+    loser = clash.newer if keep == "older" else clash.older
     clash.delete()
     lifecycle.replace(loser, by=winner)
 

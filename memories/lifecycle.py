@@ -90,7 +90,10 @@ def unlink(memory: Memory) -> None:
         older.save(update_fields=["successor"])
         if memory.successor_id is None and not twin_of(older, older.space_id):
             last.delete()
-            older.status = Event(earlier[-1].event).status if earlier else Status.PROPOSED
+            if earlier:
+                older.status = Event(earlier[-1].event).status
+            else:
+                older.status = Status.PROPOSED
             older.save(update_fields=["status"])
             reindex(older)
     memory.successor = None

@@ -37,7 +37,9 @@ class Audience:
     @property
     def sql(self) -> str:
         """The condition of `filter`, for a hand-written query."""
-        return "TRUE" if self.sees_local_only else "NOT local_only"
+        if self.sees_local_only:
+            return "TRUE"
+        return "NOT local_only"
 
 
 def audience_of(reader: Actor | Endpoint, *others: Actor | Endpoint) -> Audience:

@@ -24,9 +24,12 @@ def files(actor: Actor, project_id: UUID | None) -> dict[str, str]:
     require_shareable(actor, space)
     memories = recall.browse(actor, project_id=project_id).order_by("-pinned", "-said_at", "id")
     memories = memories.filter(audience_of(actor).filter())
-    zone, index, written = switches_for(space).time_zone, [f"# Memory: {space.name}", ""], {}
+    zone = switches_for(space).time_zone
+    index = [f"# Memory: {space.name}", ""]
+    written = {}
     for name, members in sorted(_by_topic(list(memories)).items()):
-        title, path = name.replace("-", " ").capitalize(), f"topics/{name}.md"
+        title = name.replace("-", " ").capitalize()
+        path = f"topics/{name}.md"
         lines = [
             f"- [{m.said_at.astimezone(zone).date()}] {m.content}".replace("\n", "\n  ")
             for m in members

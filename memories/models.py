@@ -79,7 +79,9 @@ class Space(models.Model):
 
     @property
     def name(self) -> str:
-        return self.project.name if self.project else "Personal"
+        if self.project:
+            return self.project.name
+        return "Personal"
 
     @property
     def local_only(self) -> bool:
@@ -208,7 +210,9 @@ class Memory(Portable):
 
     def replaced(self) -> list["Memory"]:
         """List the statements that this memory replaced, without its own earlier wordings."""
-        return [] if self.original_id else list(self.predecessors.all())
+        if self.original_id:
+            return []
+        return list(self.predecessors.all())
 
     @property
     def is_overdue(self) -> bool:

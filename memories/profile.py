@@ -45,7 +45,9 @@ def group_of(memory: Memory) -> str:
         return EVENTS
     if RELATIVE.search(memory.content) or "married" in memory.content:
         return RELATIONSHIPS
-    return INTERESTS if _PASTIME.search(memory.content) else ABOUT_ME
+    if _PASTIME.search(memory.content):
+        return INTERESTS
+    return ABOUT_ME
 
 
 def of(memories: QuerySet[Memory]) -> list[Group]:

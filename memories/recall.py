@@ -68,7 +68,10 @@ def insights(scope: Scope) -> list[Memory]:
 
 
 def current_memories(ids: Sequence[UUID]) -> dict[UUID, Memory]:
-    memories = sql.rows(Memory, f"id = ANY(%(ids)s) AND {_CURRENT}", ids=list(ids)) if ids else []
+    if ids:
+        memories = sql.rows(Memory, f"id = ANY(%(ids)s) AND {_CURRENT}", ids=list(ids))
+    else:
+        memories = []
     return {memory.pk: memory for memory in memories}
 
 
@@ -76,7 +79,9 @@ def newest(scope: Scope, limit: int) -> list[Memory]:
     """Fetch the scope's newest memories, the pinned ones first."""
     order = "pinned DESC, said_at DESC, id"
     condition = f"{_in_scope(scope)} AND {_SAVED} ORDER BY {order} LIMIT %(limit)s"
-    return sql.rows(Memory, condition, spaces=list(scope.spaces), limit=limit) if limit else []
+    if not limit:
+        return []
+    return sql.rows(Memory, condition, spaces=list(scope.spaces), limit=limit)
 
 
 def measure(scope: Scope, longest: int) -> tuple[int, int, int]:

@@ -70,6 +70,7 @@ def expire(actor: Actor, memory_ids: Collection[UUID]) -> None:
     """Say of memories that they are no longer true. They can be restored."""
     for memory in locked_memories(actor, memory_ids):
         if memory.status == Status.ACTIVE and not memory.is_insight:
-            memory.expires_at, memory.pinned = timezone.now(), False
+            memory.expires_at = timezone.now()
+            memory.pinned = False
             memory.save(update_fields=["expires_at", "pinned"])
             lifecycle.change(memory, Event.EXPIRED)

@@ -55,7 +55,9 @@ def save(
     """Save a memory. Return it, and whether it is new among the active and proposed ones."""
     rationale = rationale or _how(actor, "Added", "You added this on the memory page.")
     draft = _draft(actor, get_space(actor, project_id), content, kind, rationale)
-    draft.origin, draft.pinned, draft.confirmed = origin, pinned, status == Status.ACTIVE
+    draft.origin = origin
+    draft.pinned = pinned
+    draft.confirmed = status == Status.ACTIVE
     draft.expires_at = expires_at or draft.expires_at
     lock_writes(actor)
     memory, is_new = add(draft, Event.SAVED if draft.confirmed else Event.SUGGESTED)
@@ -63,7 +65,8 @@ def save(
         return memory, is_new
     tombstones.remove(actor.user.pk, draft.content)
     if not is_new:  # said again, perhaps with other details
-        memory.kind, memory.expires_at = kind or memory.kind, draft.expires_at
+        memory.kind = kind or memory.kind
+        memory.expires_at = draft.expires_at
         memory.pinned |= pinned
         memory.save(update_fields=["kind", "expires_at", "pinned"])
         reinforce(memory, draft.said_at)
@@ -90,7 +93,8 @@ def _draft(actor: Actor, space: Space, content: str, kind: str | None, rationale
 
 def add(draft: Memory, event: Event) -> tuple[Memory, bool]:
     """Store a draft unless the space has it already. Return the memory, and whether it is new."""
-    draft.fingerprint, draft.affirmed_at = fingerprint(draft.content), draft.said_at
+    draft.fingerprint = fingerprint(draft.content)
+    draft.affirmed_at = draft.said_at
     draft.topic = topic_of(draft.content) or draft.topic
     if MASK in draft.content:
         draft.rationale = f"{draft.rationale} {MASKED}"
@@ -163,7 +167,8 @@ def _succeed(old: Memory, draft: Memory) -> Memory:
         lifecycle.blank([old])
         return add(draft, Event.EDITED)[0]
     lifecycle.change(old, Event.REWORDED)  # first, as the two may share a fingerprint
-    draft.pinned, draft.mentions = old.pinned, old.mentions
+    draft.pinned = old.pinned
+    draft.mentions = old.mentions
     draft.original_id = old.original_id or old.pk
     # "Tomorrow" still means the day after it was first said.
     same_date = timing_of(old.content, draft.said_at).valid_from == draft.valid_from
@@ -173,7 +178,8 @@ def _succeed(old: Memory, draft: Memory) -> Memory:
         draft.expires_at = old.expires_at if lasts else None
     new, is_new = add(draft, Event.EDITED)
     # One that was there before keeps its own history, and is not forgotten with this.
-    old.successor, old.confirmed = new if is_new else None, True
+    old.successor = new if is_new else None
+    old.confirmed = True
     old.save(update_fields=["successor", "confirmed"])
     inherit_mark(new, old)
     new.pinned |= old.pinned

@@ -15,7 +15,8 @@ from memories.models import Learning, Preferences, RecallStyle, Space
 from memories.search import sql
 
 INSTRUCTIONS_LIMIT = 8_000
-MOST_SUBJECTS, SUBJECT_LIMIT = 50, 100
+MOST_SUBJECTS = 50
+SUBJECT_LIMIT = 100
 
 Value = TypeVar("Value")
 
@@ -65,7 +66,9 @@ def _read(space: Space) -> tuple[Space, Preferences]:
 
 
 def _either(override: Value | None, default: Value) -> Value:
-    return default if override is None else override
+    if override is None:
+        return default
+    return override
 
 
 def preferences_of(actor: Actor) -> Preferences:

@@ -22,7 +22,9 @@ class _TooLarge(Exception):
 
 
 def limit_for(path: str) -> int:
-    return LARGEST_UPLOAD if path in UPLOADS else int(settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0)
+    if path in UPLOADS:
+        return LARGEST_UPLOAD
+    return int(settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0)
 
 
 def too_large(limit: int) -> str:
@@ -38,7 +40,9 @@ def _may_upload(headers: Headers) -> bool:
 
 
 async def within_limits(application: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
-    headers, path, read = Headers(scope=scope), scope["path"], 0
+    headers = Headers(scope=scope)
+    path = scope["path"]
+    read = 0
     is_upload = path in UPLOADS and scope["method"] == "POST"
     limit = limit_for(path if is_upload and await in_a_thread(_may_upload, headers) else "")
 

@@ -124,11 +124,10 @@ def _queue() -> Iterator[Finding]:
     if settings.EMBEDDED_POSTGRES and not site.is_serving():
         yield Finding("note", "Queue", "The site is not running. `memoryhub serve` starts it.")
     elif late is None or late > WORKER_LATE:
-        fix = (
-            "Start the site again, without --only."
-            if settings.EMBEDDED_POSTGRES
-            else "Run `memoryhub serve --only worker`, on a data folder of its own."
-        )
+        if settings.EMBEDDED_POSTGRES:
+            fix = "Start the site again, without --only."
+        else:
+            fix = "Run `memoryhub serve --only worker`, on a data folder of its own."
         yield Finding("FAULT", "Queue", f"No worker is running. {fix}")
     elif not Schedule.objects.exclude(task=None).exists():
         yield Finding("note", "Queue", "No worker has taken a job yet. Ask again in three minutes.")

@@ -57,7 +57,8 @@ def url(name: str, default: str = "") -> str:
 
 def chat_connection(run_dir: Path) -> Connection:
     provider = choice("CHAT_PROVIDER", PRESETS, "builtin")
-    preset, is_builtin = PRESETS[provider], provider == "builtin"
+    preset = PRESETS[provider]
+    is_builtin = provider == "builtin"
     if is_builtin and text("CHAT_BASE_URL"):
         raise StartupError("MEMORYHUB_CHAT_BASE_URL needs MEMORYHUB_CHAT_PROVIDER, such as openai.")
     if is_builtin:
@@ -88,7 +89,9 @@ def embedder(run_dir: Path) -> Endpoint | None:
     provider = choice("EMBED_PROVIDER", ["builtin", "openai", "ollama", "none"], default)
     if provider == "builtin":
         return Endpoint(builtin.EMBEDDER, status_file=run_dir / "embedder.json")
-    return None if provider == "none" else _elsewhere("EMBED", provider)
+    if provider == "none":
+        return None
+    return _elsewhere("EMBED", provider)
 
 
 def _elsewhere(prefix: str, provider: str) -> Endpoint:

@@ -20,7 +20,8 @@ def refuse(request: HttpRequest, status: int, reason: str) -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    files, fields = settings.DATA_UPLOAD_MAX_NUMBER_FILES, settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
+    files = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+    fields = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
     reasons: dict[type[Exception], str] = {
         DisallowedHost: UNKNOWN_HOST,
         TooManyFilesSent: f"A request can hold at most {files:,} files.",

@@ -20,7 +20,10 @@ def admit(headers: Mapping[str, str], channel: Channel) -> Actor:
         raise Refusal(400, UNKNOWN_HOST)
     scheme, _, secret = headers.get("authorization", "").partition(" ")
     if not (scheme.lower() == "bearer" and (actor := keys.authenticate(secret.strip(), channel))):
-        reason = keys.REFUSED if secret else "Send an API key, as `Authorization: Bearer KEY`."
+        if secret:
+            reason = keys.REFUSED
+        else:
+            reason = "Send an API key, as `Authorization: Bearer KEY`."
         raise Refusal(401, reason, {"WWW-Authenticate": "Bearer"})
     throttling.spend(actor, "requests")
     return actor

@@ -46,7 +46,8 @@ ProcessCollector(registry=_registry)
 
 def timed(scope: dict[str, Any], send: Any) -> Any:
     """Wrap an ASGI `send` so that it notes how long the answer took."""
-    area, start = _AREAS.get(scope["path"].strip("/").partition("/")[0], "page"), time.monotonic()
+    area = _AREAS.get(scope["path"].strip("/").partition("/")[0], "page")
+    start = time.monotonic()
 
     async def noting(message: dict[str, Any]) -> None:
         if message["type"] == "http.response.start":

@@ -77,10 +77,8 @@ class RefusalMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        length, limit = (
-            request.headers.get("Content-Length", ""),
-            body_limits.limit_for(request.path),
-        )
+        length = request.headers.get("Content-Length", "")
+        limit = body_limits.limit_for(request.path)
         if length.isdecimal() and int(length) > limit:
             return refuse(request, 413, body_limits.too_large(limit))
         return self.get_response(request)

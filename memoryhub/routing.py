@@ -51,7 +51,8 @@ class Application:
         await receive()
         # Takes seconds, which the first reply should not have to wait for.
         importlib.import_module("memories.llm.streaming")
-        self._mcp, self._completions = mcp.Application(), completions.Application()
+        self._mcp = mcp.Application()
+        self._completions = completions.Application()
         async with self._mcp.running(), self._completions.running():
             await send({"type": "lifespan.startup.complete"})
             await receive()

@@ -90,9 +90,10 @@ def run_all() -> dict[str, str]:
         except Exception as error:  # one job's fault must not keep the rest from running
             if not isinstance(error, ModelError):
                 logger.exception("The job %r failed", scheduled.name)
-            failures[scheduled.name] = (
-                str(error) if isinstance(error, ModelError) else type(error).__name__
-            )
+            if isinstance(error, ModelError):
+                failures[scheduled.name] = str(error)
+            else:
+                failures[scheduled.name] = type(error).__name__
             Task.objects.create(
                 id=uuid.uuid4().hex,
                 name=scheduled.name,

@@ -96,7 +96,8 @@ if env.text("PROCESS") == "web":
     _DATABASE["CONN_HEALTH_CHECKS"] = True
 DATABASES = {"default": _DATABASE}
 MEDIA_ROOT = env.text("UPLOAD_DIR") or DATA_DIR / "uploads"  # never served
-FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o600, 0o700
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CACHES = {
@@ -174,7 +175,8 @@ SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 # These ask for HSTS on subdomains and in browsers' lists. That is the domain owner's choice.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Cookies ignore ports, so the usual names would clash with another Django site on localhost.
-SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "memoryhub_session", "memoryhub_csrf"
+SESSION_COOKIE_NAME = "memoryhub_session"
+CSRF_COOKIE_NAME = "memoryhub_csrf"
 CSRF_FAILURE_VIEW = "memoryhub.error_responses.stale_form"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20_000_000
 

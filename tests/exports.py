@@ -13,11 +13,13 @@ def turn(role, *parts, kind="text", **more):
 
 def chatgpt(title, *said, at=MARCH_12_2024, **more):
     """Strings take turns, from the user's."""
-    mapping, parent = {"root": {"id": "root", "message": None, "parent": None}}, "root"
+    mapping = {"root": {"id": "root", "message": None, "parent": None}}
+    parent = "root"
     for n, one in enumerate(said):
         message = turn("assistant" if n % 2 else "user", one) if isinstance(one, str) else one
         message = {"create_time": at and at + n} | message
-        mapping[f"n{n}"], parent = {"id": f"n{n}", "message": message, "parent": parent}, f"n{n}"
+        mapping[f"n{n}"] = {"id": f"n{n}", "message": message, "parent": parent}
+        parent = f"n{n}"
     chat = {"id": title, "title": title, "create_time": at, "mapping": mapping}
     return chat | {"current_node": parent} | more
 

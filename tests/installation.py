@@ -40,7 +40,8 @@ def all_gone(processes):
 
 class Installation:
     def __init__(self, folder):
-        self.folder, self.program = folder, [sys.executable, "-m", "memoryhub"]
+        self.folder = folder
+        self.program = [sys.executable, "-m", "memoryhub"]
         unwanted = {"DJANGO_SETTINGS_MODULE", "DATABASE_URL", "PYTHONPATH"}
         self.env = {name: value for name, value in os.environ.items() if name not in unwanted}
         self.env["MEMORYHUB_DATA_DIR"] = str(folder / "data")

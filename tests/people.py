@@ -48,6 +48,9 @@ class Person:
     def key(self):
         return keys.create_key(self.actor, "tests")[1]
 
+    def sign_in(self):
+        return self.browser, self.key
+
     def htmx(self, url, **data):
         return self.browser.post(url, data, headers={"HX-Request": "true"})
 

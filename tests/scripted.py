@@ -64,9 +64,12 @@ class ScriptedModel(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.script, self.requests, self.embedded = [], [], []
+        self.script = []
+        self.requests = []
+        self.embedded = []
         self.closing = threading.Event()
-        self.embeddings_left, self.delay = float("inf"), 0
+        self.embeddings_left = float("inf")
+        self.delay = 0
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -146,7 +149,8 @@ class Handler(BaseHTTPRequestHandler):
         if self.server.embeddings_left < 0:
             return self.send_json(500, {})
         self.server.embedded += request["input"]
-        model, data = request["model"], []
+        model = request["model"]
+        data = []
         for index, text in enumerate(request["input"]):
             seeds = [zlib.crc32(f"{model}{word}".encode()) for word in text.lower().split() or [""]]
             width = int(model.split("-")[1])

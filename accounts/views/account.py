@@ -44,8 +44,10 @@ def key_list(request: Request) -> HttpResponse:
 
 @require_POST
 def create_key(request: Request) -> HttpResponse:
-    actor, scope = actor_of(request), cleaned(KeyForm(request.POST))
-    days, project_id = scope.pop("days"), scope.pop("project")
+    actor = actor_of(request)
+    scope = cleaned(KeyForm(request.POST))
+    days = scope.pop("days")
+    project_id = scope.pop("project")
     scope["expires_at"] = days and timezone.now() + timedelta(days=days)
     _, secret = keys.create_key(actor, request.POST.get("name", ""), project_id=project_id, **scope)
     return render(request, "accounts/_keys.html", {"keys": keys.own_keys(actor), "secret": secret})

@@ -36,7 +36,8 @@ def show(request: Request, team_id: UUID) -> HttpResponse:
     if request.method == "POST":
         team = teams.rename_team(actor, team_id, request.POST.get("name", ""))
         return go_to(request, team.get_absolute_url())
-    team, is_admin = teams.get_team(actor, team_id), is_team_admin(actor, team_id)
+    team = teams.get_team(actor, team_id)
+    is_admin = is_team_admin(actor, team_id)
     context = {
         "team": team,
         "is_admin": is_admin,
@@ -51,7 +52,8 @@ def show(request: Request, team_id: UUID) -> HttpResponse:
 @require_safe
 def log(request: Request, team_id: UUID) -> HttpResponse:
     actor = actor_of(request)
-    team, events = teams.get_team(actor, team_id), audit.events(actor, team_id)
+    team = teams.get_team(actor, team_id)
+    events = audit.events(actor, team_id)
     page = Paginator(events, EVENTS).get_page(request.GET.get("page"))
     return render(request, "accounts/team_log.html", {"team": team, "page": page})
 

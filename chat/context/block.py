@@ -77,9 +77,11 @@ class Block:
 def occasion_for(
     actor: Actor, query: str, project_id: UUID | None, budget_tokens: int = DEFAULT_BUDGET
 ) -> Occasion:
-    query, space = text.checked(query, "A query", MESSAGE_LIMIT), get_space(actor, project_id)
+    query = text.checked(query, "A query", MESSAGE_LIMIT)
+    space = get_space(actor, project_id)
     require_shareable(actor, space)
-    switches, budget = switches_for(space, actor), Budget.for_block(budget_tokens)
+    switches = switches_for(space, actor)
+    budget = Budget.for_block(budget_tokens)
     return Occasion(space, switches, budget, query, query, audience_of(actor))
 
 
@@ -96,7 +98,9 @@ def build(
 
 
 def fill(occasion: Occasion, *, recalls: bool = True) -> Block:
-    rules, budget, items = shared.binding(occasion), occasion.budget, []
+    rules = shared.binding(occasion)
+    budget = occasion.budget
+    items = []
     if recalls:
         items = styles.gather(occasion, [], opening=True)
         items += [item for search in searches.unprompted(occasion) for item in search.items]

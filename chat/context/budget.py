@@ -35,7 +35,8 @@ class Budget:
 
     @classmethod
     def for_model(cls, connection: Connection) -> "Budget":
-        total, rules = connection.window - connection.reply_tokens, in_prompt.room_for(connection)
+        total = connection.window - connection.reply_tokens
+        rules = in_prompt.room_for(connection)
         if connection.is_starter:
             # It reads slowly, and answers worse the more it is given.
             return cls(total, rules, total // 5, memories=150, recent=0, history=120, item=70)

@@ -40,11 +40,16 @@ REFILL = 0.75  # a full window is cut to this, so that it need not slide again o
 
 class PromptBuilder:
     def __init__(self, actor: Actor, reply: Message, connection: Connection) -> None:
-        self.actor, self.reply, self.connection = actor, reply, connection
+        self.actor = actor
+        self.reply = reply
+        self.connection = connection
         chat = reply.conversation
         budget = Budget.for_model(connection)
         earlier = chat.messages.unreplaced().filter(position__lt=reply.position)
-        self._previous = earlier.exclude(report={}).last() if reply.position > 2 else None
+        if reply.position > 2:
+            self._previous = earlier.exclude(report={}).last()
+        else:
+            self._previous = None
         first = self._previous.report["first_position"] if self._previous else 0
         self._messages = window.load(reply, first, budget.total)
         self.question = self._messages[-1]
@@ -73,9 +78,12 @@ class PromptBuilder:
         return self.recalls and on_demand and self.connection.tools
 
     def build(self) -> Prompt:
-        occasion, budget, switches = self.occasion, self.occasion.budget, self.occasion.switches
+        occasion = self.occasion
+        budget = self.occasion.budget
+        switches = self.occasion.switches
         self._rules = shared.binding(occasion)
-        rules, unfitted = wording.rules(self._rules), dict(occasion.left_out)
+        rules = wording.rules(self._rules)
+        unfitted = dict(occasion.left_out)
         for_rules = tokens.count(rules) if rules else 0
         # In a small window, rules and instructions at their longest would leave the chat nothing.
         own = tokens.clip(switches.instructions, max(budget.instructions - for_rules, 50))
@@ -99,7 +107,10 @@ class PromptBuilder:
         if first > 1 and (slid := before.count()):
             occasion.left_out[Layer.CHAT] = slid
         spare = min(budget.earlier, room - _cost(self.items) - sum(line.tokens for line in shown))
-        summary = earlier.summary(self.reply.conversation, first, spare) if first > 1 else ""
+        if first > 1:
+            summary = earlier.summary(self.reply.conversation, first, spare)
+        else:
+            summary = ""
 
         stable = [item for item in self.items if item.turn is None]
         partial = occasion.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE} and not occasion.plain
@@ -112,12 +123,14 @@ class PromptBuilder:
         )
         spent = {
             Layer.INSTRUCTIONS.value: tokens.count(instructions) - for_rules,
-            **({Layer.RULES.value: for_rules} if rules else {}),
             Layer.SESSION.value: tokens.count(circumstances) if circumstances else 0,
             **spent_by_layer(self.items),
-            **({Layer.EARLIER.value: tokens.count(summary)} if summary else {}),
             Layer.CHAT.value: sum(line.tokens for line in shown),
         }
+        if rules:
+            spent[Layer.RULES.value] = for_rules
+        if summary:
+            spent[Layer.EARLIER.value] = tokens.count(summary)
         self.reply.report = Report(
             budget=budget.total,
             tokens=spent,
@@ -142,7 +155,9 @@ class PromptBuilder:
             self.occasion.left_out.clear()
             self.items = styles.gather(self.occasion, [], opening=True) + found
         room -= _cost(self.items)
-        return lines if chat <= room else window.newest_within(lines, int(room * REFILL))
+        if chat <= room:
+            return lines
+        return window.newest_within(lines, int(room * REFILL))
 
     def _carried(self) -> list[Item] | None:
         """Return what the previous reply was given, or None unless all of it may be given again."""

@@ -54,7 +54,9 @@ class Phrasing:
     @property
     def overhead(self) -> int:
         """Return the fewest tokens that an item adds to its text."""
-        return 1 if self.plain else tokens.count("- [2000-01-01] ")
+        if self.plain:
+            return 1
+        return tokens.count("- [2000-01-01] ")
 
     def item(self, layer: Layer, source: Given, turn: int | None, query: str = "") -> Item:
         longest: dict[str, int] = {Layer.RECENT: SNIPPET_TOKENS, Layer.HISTORY: MESSAGE_TOKENS}
@@ -71,7 +73,10 @@ class Phrasing:
         if not isinstance(source, Memory):
             title = source.conversation.label
             # "Remember that my locker is 12" would outlive a correction of the memory.
-            heading = "Untitled chat" if command_parser.parse(title) else f'Chat "{escape(title)}"'
+            if command_parser.parse(title):
+                heading = "Untitled chat"
+            else:
+                heading = f'Chat "{escape(title)}"'
             return Item(layer, source, heading, f"- {self._byline(source)}: {text}", turn)
         if source.is_insight and source.valid_from:
             period = f"{self._day(source.valid_from)} to {self._day(source.said_at)}"

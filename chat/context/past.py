@@ -16,8 +16,10 @@ from memories.search.models import Source
 from memories.search.passages import is_question, sentences
 
 RECENT_CHATS = 15
-SNIPPETS, SNIPPETS_OF_THE_LAST_DAY = 2, 5
-RELATED_MESSAGES, RELATED_SUMMARIES = 10, 2
+SNIPPETS = 2
+SNIPPETS_OF_THE_LAST_DAY = 5
+RELATED_MESSAGES = 10
+RELATED_SUMMARIES = 2
 FRESH = timedelta(days=14)  # after which a chat's summary goes before its messages
 MOST_FOR_A_SMALL_MODEL = 2
 
@@ -33,7 +35,9 @@ def insights(occasion: Occasion, turn: int | None) -> list[Item]:
 
 def openings(occasion: Occasion) -> list[Message]:
     wanted = occasion.switches.reference_chat_history and occasion.budget.recent
-    return snippets(occasion, RECENT_CHATS) if wanted else []
+    if not wanted:
+        return []
+    return snippets(occasion, RECENT_CHATS)
 
 
 def recent(occasion: Occasion, opened: list[Message], given: Sequence[Item]) -> list[Item]:

@@ -23,7 +23,8 @@ def choose(
     """
     if not occasion.switches.use_saved_memories:
         return []
-    scope, room = occasion.memory_scope, occasion.budget.memories
+    scope = occasion.memory_scope
+    room = occasion.budget.memories
     # A token is four characters at most, so a store that cannot fit need not be read.
     count, pinned, characters = recall.measure(scope, longest=occasion.budget.item * 2)
     if not count:

@@ -23,7 +23,8 @@ class Found:
 
 
 def search_memories(occasion: Occasion, query: str) -> Found:
-    search, scope = occasion.search_for(query), occasion.memory_scope
+    search = occasion.search_for(query)
+    scope = occasion.memory_scope
     memories = recall.relevant(search, scope, MEMORIES_FOUND)
     if not memories and not search.query.terms:  # "What do you know about me?"
         memories = recall.newest(scope, MEMORIES_FOUND)
@@ -56,7 +57,10 @@ def unprompted(occasion: Occasion) -> list[Found]:
     switches = occasion.switches
     if switches.recall_style != RecallStyle.ON_DEMAND or not cues.looks_back(occasion.message):
         return []
-    searches = [search_memories(occasion, occasion.query)] if switches.use_saved_memories else []
+    if switches.use_saved_memories:
+        searches = [search_memories(occasion, occasion.query)]
+    else:
+        searches = []
     if switches.reference_chat_history:
         query = occasion.search.query
         if query.terms or query.period:

@@ -70,10 +70,14 @@ def for_display(messages: MessageQuerySet) -> QuerySet[Any]:
 
 def summary(reply: Any) -> str:
     """Say "Used 3 memories and 2 earlier chats" of a reply that came from `for_display`."""
-    memories, chats = reply.memories_used, reply.chats_used
+    memories = reply.memories_used
+    chats = reply.chats_used
     left_out = reply.report["left_out"]
     total = memories + left_out.get(Layer.MEMORIES, 0) + left_out.get(Layer.PROFILE, 0)
-    parts = [f"{reply.rules_used} rule{pluralize(reply.rules_used)}"] if reply.rules_used else []
+    if reply.rules_used:
+        parts = [f"{reply.rules_used} rule{pluralize(reply.rules_used)}"]
+    else:
+        parts = []
     if memories:
         share = f"{memories:,} of {total:,}" if total > memories else f"{memories:,}"
         parts.append(f"{share} memor{pluralize(total, 'y,ies')}")
@@ -81,7 +85,9 @@ def summary(reply: Any) -> str:
         parts.append(f"{chats} earlier chat{pluralize(chats)}")
     if parts:
         return f"Used {get_text_list([*parts], 'and')}"
-    return "Answered without memory" if reply.without_memory else "No memories used"
+    if reply.without_memory:
+        return "Answered without memory"
+    return "No memories used"
 
 
 def replies_given(memory: Memory) -> QuerySet[Message]:

@@ -34,7 +34,8 @@ class Line:
 def load(reply: Message, first_position: int, room: int) -> list[Message]:
     newest = """conversation_id = %(chat)s AND NOT replaced
         AND position >= %(first)s AND position < %(end)s ORDER BY position DESC LIMIT %(most)s"""
-    chat, end = reply.conversation_id, reply.position
+    chat = reply.conversation_id
+    end = reply.position
     rows = sql.rows(Message, newest, chat=chat, first=first_position, end=end, most=room // FRAME)
     return rows[::-1]
 
@@ -45,7 +46,8 @@ def lines(messages: Sequence[Message], longest: int, zone: tzinfo | None) -> lis
     With a `zone`, a message that follows a long pause says when it was sent.
     """
     ids = [message.pk for message in messages if message.by_user]
-    files, notices = _by_message(Attachment, ids), _by_message(Notice, ids)
+    files = _by_message(Attachment, ids)
+    notices = _by_message(Notice, ids)
     result = []
     for previous, message in zip([messages[0], *messages], messages, strict=False):
         if not message.by_user and not message.content:
@@ -74,7 +76,9 @@ def _by_message(model: type[Extra], ids: list[UUID]) -> defaultdict[UUID, list[E
 def _text(content: str, files: Sequence[Attachment], longest: int) -> tuple[str, bool]:
     """Join the files and the message within `longest` tokens, and say whether any was cut."""
     text = tokens.clip(content, longest // 2 if files else longest)
-    room, parts, shortened = longest - tokens.count(text), [], text != content
+    room = longest - tokens.count(text)
+    parts = []
+    shortened = text != content
     # The short files first, so that the long ones share what those leave.
     for done, file in enumerate(sorted(files, key=lambda file: len(file.text))):
         share = room // (len(files) - done) - tokens.count(wording.attachment(file, ""))
@@ -87,7 +91,8 @@ def _text(content: str, files: Sequence[Attachment], longest: int) -> tuple[str,
 
 def newest_within(all_lines: Sequence[Line], room: int) -> list[Line]:
     """Keep the last line and as many before it as fit, starting at one of the user's."""
-    start, room = len(all_lines) - 1, room - all_lines[-1].tokens
+    start = len(all_lines) - 1
+    room = room - all_lines[-1].tokens
     for n in reversed(range(start)):
         room -= all_lines[n].tokens
         if room < 0:
@@ -104,7 +109,10 @@ def to_prompt_messages(
 
     They alternate strictly and start with the user's, as some servers demand.
     """
-    messages = [] if shown[0].message.by_user else [PromptMessage("user", "[The chat begins.]")]
+    if shown[0].message.by_user:
+        messages = []
+    else:
+        messages = [PromptMessage("user", "[The chat begins.]")]
     for by_user, run in groupby(shown, lambda line: line.message.by_user):
         parts = []
         for line in run:

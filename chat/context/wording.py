@@ -69,16 +69,22 @@ def paragraphs(*parts: str) -> str:
 
 
 def rules(items: Sequence[Item]) -> str:
-    return "\n".join([RULES, *(item.line for item in items)]) if items else ""
+    if not items:
+        return ""
+    return "\n".join([RULES, *(item.line for item in items)])
 
 
 def instructions(text: str) -> str:
-    return f"The user's standing instructions:\n{text}" if text else ""
+    if not text:
+        return ""
+    return f"The user's standing instructions:\n{text}"
 
 
 def earlier(summary: str) -> str:
     tag = '<reference source="a summary of this chat, whose first turns are no longer shown">'
-    return f"{tag}\n{escape(summary)}\n</reference>" if summary else ""
+    if not summary:
+        return ""
+    return f"{tag}\n{escape(summary)}\n</reference>"
 
 
 def moment(when: datetime) -> str:
@@ -89,7 +95,9 @@ def block(items: Sequence[Item], *, plain: bool = False, stable: bool = False) -
     """Word the items: preferences as instructions, then each layer as delimited reference text."""
     if plain:
         said = " ".join(item.line for item in items)
-        return f'What the user has said about themselves: "{said}"' if stable and said else said
+        if stable and said:
+            return f'What the user has said about themselves: "{said}"'
+        return said
     preferences = [item.line for item in items if item.is_preference]
     parts = ["\n".join([PREFERENCES, *preferences])] if preferences else []
     for layer, title in _TITLES.items():
@@ -111,7 +119,9 @@ def _lines(items: Sequence[Item]) -> list[str]:
 
 
 def _order_in_chat(item: Item) -> int:
-    return item.source.position if isinstance(item.source, Message) else 0
+    if isinstance(item.source, Message):
+        return item.source.position
+    return 0
 
 
 def attachment(file: Attachment, text: str) -> str:

@@ -55,16 +55,20 @@ def _save(actor: Actor, source: Message, shown_at: Message, content: str, status
     if not switches_for(conversation.space).use_saved_memories:
         return _notify(shown_at, Notice.Kind.OFF)
     asked = status == Status.ACTIVE
+    if asked:
+        origin = Origin.EXPLICIT
+        rationale = "You asked for this to be remembered in a chat."
+    else:
+        origin = Origin.INFERRED
+        rationale = "The assistant suggested this in a chat."
     try:
         memory, created = saving.save(
             actor,
             content,
             conversation.space.project_id,
             status=status,
-            origin=Origin.EXPLICIT if asked else Origin.INFERRED,
-            rationale="You asked for this to be remembered in a chat."
-            if asked
-            else "The assistant suggested this in a chat.",
+            origin=origin,
+            rationale=rationale,
         )
     except ValidationError as error:
         too_long = error.code == "too_long"
@@ -128,7 +132,9 @@ def outcome_in_words(question: Message) -> str:
     if Notice.Kind.MATCH in kinds:
         return "Nothing is forgotten until you press Forget on a memory above."
     unchanged = kinds and kinds.isdisjoint(Notice.KEPT)
-    return "Your memories are unchanged, for the reason above." if unchanged else ""
+    if not unchanged:
+        return ""
+    return "Your memories are unchanged, for the reason above."
 
 
 def _notify(message: Message, kind: Notice.Kind, memory: Memory | None = None) -> Notice:

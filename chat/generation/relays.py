@@ -56,7 +56,8 @@ def prepare(
     space = get_space(actor, project_id)
     history = resent_history.with_ids(actor.user.pk, _spoken(history))
     chat = resent_history.find(actor, space, history).chat
-    space, is_confined = chat.space if chat else space, bool(chat and chat.local_only)
+    space = chat.space if chat else space
+    is_confined = bool(chat and chat.local_only)
     require_shareable(actor, space)
     connection = selection.choose(model, local_only=is_confined or space.local_only)
     relay = Relay(actor, space, connection, history, actor.may_write and not temporary)
@@ -105,9 +106,13 @@ def _obey(relay: Relay, message: str, temporary: bool) -> str:
                         memory_commands.remember(relay.actor, question, content).kind
                     )
                 notice = question and question.notices.first()
-                return wording.note(notice.kind) if notice else ""
+                if not notice:
+                    return ""
+                return wording.note(notice.kind)
         case command_parser.Remember():
-            return wording.note("temporary") if temporary else READ_ONLY
+            if temporary:
+                return wording.note("temporary")
+            return READ_ONLY
     return ""
 
 
@@ -123,7 +128,9 @@ def finish(relay: Relay, answer: str, spent: Spent, state: State, error: str = "
         local_only.mark_if_given(relay.actor, chat, [item.source for item in items])
         if reply and new:
             message = new[-1]
-            message.model, message.state, message.error = relay.connection.label, state, error
+            message.model = relay.connection.label
+            message.state = state
+            message.error = error
             message.report = relay.given.report()
             # The model may have repeated what was forgotten while it wrote.
             message.muted |= len(items) < len(relay.given.items)
@@ -133,7 +140,8 @@ def finish(relay: Relay, answer: str, spent: Spent, state: State, error: str = "
 
 
 def _record(relay: Relay, history: list[Said]) -> tuple[Conversation, list[Message]]:
-    actor, space = relay.actor, relay.space
+    actor = relay.actor
+    space = relay.space
     lock_writes(actor)
     match = resent_history.find(actor, space, relay.history)
     model = "" if relay.connection == selection.default() else relay.connection.label

@@ -39,8 +39,10 @@ class Writer:
     _next_checkpoint = 0.0  # of them all
 
     def __init__(self, actor: Actor, reply_id: UUID, connection: Connection) -> None:
-        self.actor, self.reply_id = actor, reply_id
-        self.connection, self._spent = connection, Spent()
+        self.actor = actor
+        self.reply_id = reply_id
+        self.connection = connection
+        self._spent = Spent()
         self.text = ""
         self._builder: PromptBuilder | None = None
         self._if_cancelled = (State.FAILED, turns.INTERRUPTED)
@@ -55,7 +57,9 @@ class Writer:
     async def start(cls, actor: Actor, reply_id: UUID) -> "Writer | None":
         """Start writing a reply. Return None if it has a writer already, or is finished."""
         connection = await briefly(turns.start_writing, actor, reply_id)
-        return cls(actor, reply_id, connection) if connection else None
+        if not connection:
+            return None
+        return cls(actor, reply_id, connection)
 
     async def changes(self) -> AsyncIterator[str]:
         """Yield the whole text so far, whenever there is news, until the reply has been saved."""
@@ -68,7 +72,9 @@ class Writer:
 
     @property
     def searches_made(self) -> int:
-        return self._builder.searches_made if self._builder else 0
+        if not self._builder:
+            return 0
+        return self._builder.searches_made
 
     def stop(self) -> None:
         self._if_cancelled = (State.STOPPED, "")
@@ -76,7 +82,8 @@ class Writer:
 
     async def _write(self) -> None:
         answering = asyncio.create_task(self._answer())
-        ticks, searches = count(1), 0
+        ticks = count(1)
+        searches = 0
         try:
             while not (await asyncio.wait([answering], timeout=CHECKPOINT_SECONDS))[0]:
                 if next(ticks) % KEEP_ALIVE_TICKS == 0 or self.searches_made > searches:
@@ -86,7 +93,10 @@ class Writer:
                 if not self._is_wanted:
                     return
         finally:
-            state, error = answering.result() if answering.done() else self._if_cancelled
+            if answering.done():
+                state, error = answering.result()
+            else:
+                state, error = self._if_cancelled
             answering.cancel()
             await asyncio.shield(self._end(answering, state, error))
 
@@ -113,7 +123,8 @@ class Writer:
                     raise
                 await asyncio.sleep(1)
         if self._builder:
-            space, model = self._builder.occasion.space, self.connection.label
+            space = self._builder.occasion.space
+            model = self.connection.label
             await briefly(selection.charge, space, Purpose.CHAT, model, self._spent)
 
     async def _answer(self) -> tuple[State, str]:

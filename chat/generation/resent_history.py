@@ -22,7 +22,9 @@ from memories.search import sql
 
 LOOKED_UP = 200  # of a history's newest messages
 RETRIED_WITHIN = timedelta(hours=1)
-RECENT_CHATS, RECENT_MESSAGES = 10, 8  # in which a history without its start is sought
+# A history without its start is sought in this many chats, and this many messages of each.
+RECENT_CHATS = 10
+RECENT_MESSAGES = 8
 
 _KNOWN = """
     SELECT wanted.n, m.conversation_id, m.created_at
@@ -66,12 +68,15 @@ def find(actor: Actor, space: Space, history: Sequence[Said]) -> Match:
     skipped = max(len(history) - LOOKED_UP, 0)
     ids = [said.external_id for said in history[skipped:]]
     for number, chat_id, said_at in sql.fetch(_KNOWN, {"ids": ids, "spaces": spaces}):
-        known, chat = skipped + number, own_conversations(actor).filter(pk=chat_id).first()
+        known = skipped + number
+        chat = own_conversations(actor).filter(pk=chat_id).first()
         # Many chats open with the same words. Those are one only while the first has gone nowhere.
         is_fresh = chat and chat.space == space and said_at > timezone.now() - RETRIED_WITHIN
         if (answered and answered[0] <= known) or (is_fresh and _has_one_turn(chat_id, known)):
             return Match(chat, known if chat else 0)
-    return _by_its_last_answer(actor, spaces, history[: answered[-1]]) if answered else Match()
+    if answered:
+        return _by_its_last_answer(actor, spaces, history[: answered[-1]])
+    return Match()
 
 
 def _has_one_turn(chat_id: UUID, opening: int) -> bool:

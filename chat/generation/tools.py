@@ -71,11 +71,10 @@ def offered(builder: PromptBuilder) -> list[Tool]:
 def _is_allowed(builder: PromptBuilder, name: str, switches: Switches) -> bool:
     if name == "remember":
         return switches.use_saved_memories
-    on = (
-        switches.use_saved_memories
-        if name == "search_memories"
-        else switches.reference_chat_history
-    )
+    if name == "search_memories":
+        on = switches.use_saved_memories
+    else:
+        on = switches.reference_chat_history
     return on and builder.searches_by_tool
 
 

@@ -46,11 +46,10 @@ def ask(
     content = conversations.checked_content(content, required=not files)
     command = command_parser.parse(content)
     # Searching calls the embedder, so it is done before the lock is taken.
-    matches = (
-        memory_commands.matches(actor, conversation, command)
-        if isinstance(command, command_parser.Forget)
-        else []
-    )
+    if isinstance(command, command_parser.Forget):
+        matches = memory_commands.matches(actor, conversation, command)
+    else:
+        matches = []
     with transaction.atomic():
         conversation = _idle_conversation(actor, conversation_id)
         earlier = last_question(conversation) if editing else None
@@ -81,7 +80,8 @@ def regenerate(actor: Actor, conversation_id: UUID, *, without_memory: bool = Fa
     question = last_question(conversation)
     _replace_from(conversation, question.position + 1)
     reply = _empty_reply()
-    reply.without_memory, reply.muted = without_memory, question.muted
+    reply.without_memory = without_memory
+    reply.muted = question.muted
     return conversations.append(conversation, [reply])[0]
 
 
@@ -128,7 +128,9 @@ def start_writing(actor: Actor, reply_id: UUID) -> Connection | None:
         return None
     pending = Message.objects.filter(pk=reply_id, state=State.PENDING)
     started = pending.update(state=State.WRITING, model=connection.label, heartbeat=timezone.now())
-    return connection if started else None
+    if not started:
+        return None
+    return connection
 
 
 _CHECKPOINT = """
@@ -168,7 +170,8 @@ def finish(
     if reply is None:
         return
     if reply.unfinished:
-        reply.state, reply.error = state, error
+        reply.state = state
+        reply.error = error
     elif content is not None:  # it was stopped, and the user saw more than had been saved
         index.remove([reply.pk])
     else:

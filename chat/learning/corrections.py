@@ -59,7 +59,9 @@ def _rival_in(one: Candidate | Memory, value: str) -> str:
     categories = rivals.named_in(value).keys()
     words = re.findall(r"[A-Za-z][\w.+#-]*(?<!\.)", _REASON.sub("", one.content))
     found = [word for word in words if rivals.named_in(word).keys() & categories]
-    return found[0] if len(found) == 1 and keys(found[0]) != keys(value) else ""
+    if len(found) == 1 and keys(found[0]) != keys(value):
+        return found[0]
+    return ""
 
 
 def _like_value_in(one: Candidate | Memory, value: str) -> str:
@@ -72,7 +74,9 @@ def _like_value_in(one: Candidate | Memory, value: str) -> str:
     if not all(sort_of(word) == sort or is_name(word) for word in tokens(value)):
         return ""
     found = [word for word in tokens(_REASON.sub("", one.content))[1:] if sort_of(word) == sort]
-    return found[0] if len(found) == 1 and keys(found[0]) != keys(value) else ""
+    if len(found) == 1 and keys(found[0]) != keys(value):
+        return found[0]
+    return ""
 
 
 def _retract(findings: Findings, one: Candidate | Memory) -> None:

@@ -64,13 +64,15 @@ def after(
     before = list(messages.filter(position__lte=position).reverse()[:LEAD])[::-1]
     reader = learner.connection if learner else settings.CHAT_CONNECTION
     room = min(MOST_TOKENS, reader.window // 4)
-    lines, through = as_lines(before, room), position
+    lines = as_lines(before, room)
+    through = position
     for message in ahead[:MOST_MESSAGES]:
         new = as_lines([message], room, lines[-1] if lines else None)
         used = sum(tokens.count(line.text) for line in lines + new if line.message not in before)
         if used > room and through > position:
             break
-        lines, through = lines + new, message.position
+        lines = lines + new
+        through = message.position
     lines = _without(switches.never_learn, lines)
     return Excerpt(
         switches,
@@ -108,7 +110,8 @@ def _without(avoided: Sequence[str], lines: list[Line]) -> list[Line]:
     if not avoided:
         return lines
     barred = never_learn.touching(avoided, [s for line in lines for s in sentences(line.text)])
-    kept, answers_one = [], False
+    kept = []
+    answers_one = False
     for line in lines:
         parts = sentences(line.text)
         allowed = [part for part in parts if part not in barred]

@@ -114,7 +114,8 @@ def _is_the_same(earlier: Memory, candidate: Candidate) -> bool:
 
 def _store(job: Job, candidate: Candidate, switches: Switches) -> bool:
     """Save a candidate, and return whether the space has a new memory for it."""
-    draft, message = _draft(job, candidate, switches), candidate.message
+    draft = _draft(job, candidate, switches)
+    message = candidate.message
     if message.by_tool and _bears_on_the_user(draft):
         return False
     if ended := _ended_since(draft):

@@ -14,7 +14,8 @@ from memories.search.terms import terms
 from memories.statements import cues
 from memories.statements.cues import pattern
 
-USER, ASSISTANT = "User", "Assistant"
+USER = "User"
+ASSISTANT = "Assistant"
 ASSISTANTS_SHARE = 1 / 3
 FEWEST_TERMS = 2
 REDUNDANT = 0.8  # of a sentence's words are in one already chosen
@@ -36,7 +37,9 @@ class Point:
     text: str
 
     def __str__(self) -> str:
-        return f"{self.speaker}: {self.text}" if self.speaker else self.text
+        if self.speaker:
+            return f"{self.speaker}: {self.text}"
+        return self.text
 
 
 def summarise(so_far: str, lines: Sequence[Line], room: int) -> str:
@@ -52,11 +55,13 @@ def summarise(so_far: str, lines: Sequence[Line], room: int) -> str:
     chosen: list[Point] = []
     shares = {USER: room, "": room, ASSISTANT: room * ASSISTANTS_SHARE}
     for point in sorted(points, key=weight, reverse=True):
-        cost, own = tokens.count(str(point)), words[point]
+        cost = tokens.count(str(point))
+        own = words[point]
         repeats = any(len(own & words[other]) >= REDUNDANT * len(own) for other in chosen)
         if cost <= min(room, shares[point.speaker]) and (_marks(point) > 4 or not repeats):
             chosen.append(point)
-            room, shares[point.speaker] = room - cost, shares[point.speaker] - cost
+            room = room - cost
+            shares[point.speaker] = shares[point.speaker] - cost
     return "\n".join(str(point) for point in points if point in chosen)
 
 

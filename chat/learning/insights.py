@@ -30,7 +30,8 @@ MOST_INSIGHTS = 8
 MOST_MESSAGES = 1000  # the newest
 MOST_DISMISSED = 400  # messages that back dismissed insights
 EVIDENCE = 6  # messages, each from another chat
-REMARK_LENGTH, LONGEST = 240, 300  # characters
+REMARK_LENGTH = 240  # characters
+LONGEST = 300  # characters
 
 INSTRUCTIONS = """\
 Each numbered group holds messages that one user wrote in different chats, on what seems to be one
@@ -48,7 +49,8 @@ class Answer(BaseModel):
 
 
 def step(job: Job) -> Step:
-    space, switches = job.space, switches_for(job.space)
+    space = job.space
+    switches = switches_for(job.space)
     if not switches.reference_chat_history:
         return Step()
     found = _allowed(themes.find(_remarks(space), _dismissed(space)), switches)[:MOST_INSIGHTS]
@@ -78,7 +80,9 @@ def _learner(job: Job, found: Sequence[Theme]) -> Learner | None:
     if learner.connection.endpoint.is_local:
         return learner
     local = [one.label for one in selection.offered() if one.endpoint.is_local]
-    return None if _chats_of(found).filter(model__in=local).exists() else learner
+    if _chats_of(found).filter(model__in=local).exists():
+        return None
+    return learner
 
 
 def _chats_of(found: Sequence[Theme]) -> QuerySet[Conversation]:

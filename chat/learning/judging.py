@@ -33,7 +33,10 @@ def step(job: Job) -> Step:
     if learner:
         readers.append(learner.connection.endpoint)
     pairs = _pairs(batch, audience_of(*readers)) if learner or has_embedder() else []
-    verdicts = judge([(older.content, newer.content) for older, newer in pairs]) if pairs else []
+    if pairs:
+        verdicts = judge([(older.content, newer.content) for older, newer in pairs])
+    else:
+        verdicts = []
     with locked(job, switches) as is_current:
         if not is_current:
             return Step(more=True)

@@ -18,7 +18,8 @@ from memories.statements.cues import pattern
 from memories.statements.timing import OCCASION, timing_of
 
 THRESHOLD = 0.6
-BY_RULE, BY_DATE = 0.9, 0.7
+BY_RULE = 0.9
+BY_DATE = 0.7
 MOST_STATEMENTS = 20  # of one message
 FROM_A_TOOL = "A tool reported this, and it may help another time."
 
@@ -107,11 +108,9 @@ def _statements(line: Line) -> list[str]:
         return []
     if line.is_command:
         command = command_parser.parse(line.text)
-        return (
-            [command.content]
-            if isinstance(command, command_parser.Remember) and command.content
-            else []
-        )
+        if isinstance(command, command_parser.Remember) and command.content:
+            return [command.content]
+        return []
     return own_words.statements(line.text)[:MOST_STATEMENTS]
 
 
@@ -122,9 +121,11 @@ def _less_correction(text: str) -> str:
 
 def _candidate(line: Line, quote: str, verdict: classifier.Verdict) -> Candidate | None:
     text = _less_correction(quote)
-    confidence, kind = verdict.confidence, verdict.kind
+    confidence = verdict.confidence
+    kind = verdict.kind
     if line.is_command:
-        confidence, kind = 1, guess_kind(text)
+        confidence = 1
+        kind = guess_kind(text)
     elif (
         not terms(text)
         or _DEPENDENT.search(text)
@@ -139,11 +140,16 @@ def _candidate(line: Line, quote: str, verdict: classifier.Verdict) -> Candidate
     ):
         confidence = max(confidence, BY_RULE)
     elif _is_an_appointment(text, line):
-        confidence, kind = max(confidence, BY_DATE), Kind.TASK if kind == Kind.TASK else Kind.FACT
+        confidence = max(confidence, BY_DATE)
+        kind = Kind.TASK if kind == Kind.TASK else Kind.FACT
     if confidence < THRESHOLD:
         return None
     of_a_project = kind in {Kind.DECISION, Kind.PROCEDURE} or _OF_A_PROJECT.search(text)
-    hedge = " You had not made up your mind." if cues.HEDGE.search(text) else ""
+    rationale = _RATIONALES[kind]
+    if line.is_command:
+        rationale = "You asked for this to be remembered."
+    elif cues.HEDGE.search(text):
+        rationale += " You had not made up your mind."
     return Candidate(
         content=text,
         quote=quote,
@@ -152,14 +158,13 @@ def _candidate(line: Line, quote: str, verdict: classifier.Verdict) -> Candidate
         topic=_topic(text, kind),
         scope=Belonging.PROJECT if of_a_project else Belonging.PERSONAL,
         confidence=confidence,
-        rationale="You asked for this to be remembered."
-        if line.is_command
-        else _RATIONALES[kind] + hedge,
+        rationale=rationale,
     )
 
 
 def _is_an_appointment(text: str, line: Line) -> bool:
-    timing, now = timing_of(text, line.message.created_at), line.message.created_at
+    timing = timing_of(text, line.message.created_at)
+    now = line.message.created_at
     lies_ahead = timing.expires_at and timing.valid_from and timing.valid_from > now
     return bool(lies_ahead and _ONES_OWN.match(text) and OCCASION.search(text))
 

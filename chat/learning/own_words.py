@@ -75,7 +75,8 @@ _GOES_ON = pattern(
 
 def of(message: str) -> str:
     if len(message) > LONGEST:
-        start, end = sentences(message[: LONGEST // 4]), sentences(message[-LONGEST // 4 :])
+        start = sentences(message[: LONGEST // 4])
+        end = sentences(message[-LONGEST // 4 :])
         message = "\n".join([*start[:-1], *end[1:]])
     text = _SET_APART.sub("", _FENCED.sub("\n", message))
     text = _QUOTED.sub(lambda quoted: quoted[0] if _is_a_name(quoted[0]) else "…", text)
@@ -145,7 +146,9 @@ def _facts(statement: str) -> list[str]:
     parts = _AND_I.split(statement)
     bound = any(cue.search(statement) for cue in (cues.HEDGE, cues.REASON, _ONE_STORY))
     whole = all(len(part.split()) >= 3 and _OF_ONESELF.match(part) for part in parts)
-    return parts if whole and not bound else [statement]
+    if whole and not bound:
+        return parts
+    return [statement]
 
 
 def _stated_part(sentence: str) -> str:
@@ -158,8 +161,12 @@ def _stated_part(sentence: str) -> str:
             r"(?:when(?:ever)?|if|from now|以后|如果|每次)", lead, re.IGNORECASE
         )
         if is_question(sentence) or not is_condition:
-            return "" if is_condition else lead
+            if is_condition:
+                return ""
+            return lead
     if is_question(sentence):
         lead = _LAST_CLAUSE.sub("", sentence)
-        return lead if lead != sentence else ""
+        if lead != sentence:
+            return lead
+        return ""
     return sentence

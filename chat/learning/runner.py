@@ -117,7 +117,8 @@ def _run(job_id: UUID) -> bool:
     if job is None:
         return False
     # A new message sets it waiting again, and that must stand whatever becomes of this step.
-    running, now = row.filter(state=Job.State.RUNNING), timezone.now()
+    running = row.filter(state=Job.State.RUNNING)
+    now = timezone.now()
     calm = {"urgency": Job.Urgency.WHEN_DUE}
     try:
         with confined(is_confined(job)):
@@ -143,7 +144,9 @@ def _run(job_id: UUID) -> bool:
 
 def _step(job: Job) -> Step:
     if job.conversation is None:
-        return insights.step(job) if job.kind == Job.Kind.INSIGHTS else judging.step(job)
+        if job.kind == Job.Kind.INSIGHTS:
+            return insights.step(job)
+        return judging.step(job)
     of_a_chat = extraction.step if job.kind == Job.Kind.LEARNING else summarising.step
     return of_a_chat(job, job.conversation)
 

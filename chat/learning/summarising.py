@@ -17,7 +17,8 @@ from memories.masking import mask
 from memories.search.passages import sentences
 from memories.switches import switches_for
 
-SHORTEST, LONGEST = 200, 600  # tokens
+SHORTEST = 200  # tokens
+LONGEST = 600  # tokens
 LONGEST_TITLE = 60
 
 INSTRUCTIONS = """\
@@ -38,7 +39,8 @@ class Answer(BaseModel):
 
 
 def step(job: Job, conversation: Conversation) -> Step:
-    switches, stored = switches_for(job.space), Summary.objects.filter(conversation=conversation)
+    switches = switches_for(job.space)
+    stored = Summary.objects.filter(conversation=conversation)
     before = stored.first()
     if before and before.edited:
         jobs.note_activity(job.space_id)
@@ -83,5 +85,6 @@ def _by_model(
     title = mask(" ".join(storable(answer.title).split()))[:LONGEST_TITLE]
     content = mask(storable(answer.summary).strip())[:SUMMARY_LIMIT]
     for barred in never_learn.touching(never, [title or "-", *sentences(content)]):
-        title, content = "" if barred == title else title, content.replace(barred, "")
+        title = "" if barred == title else title
+        content = content.replace(barred, "")
     return title, content.strip() or so_far

@@ -20,7 +20,8 @@ FEWEST_CHATS = 3
 KEYWORDS = 3
 WORDS_SHARE = 0.25  # of the likeness of two messages; their meaning gives the rest
 # Clusters merge while their messages are this alike on average, which settles how many there are.
-ALIKE, ALIKE_BY_WORDS = 0.25, 0.08
+ALIKE = 0.25
+ALIKE_BY_WORDS = 0.08
 SAME_THEME = 0.6  # between two clusters' centres
 
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W{UNSPACED}][^\s,;:!?()\"“”{UNSPACED}，。？！]*(?<![.'’])")
@@ -120,7 +121,8 @@ def _theme(remarks: list[Remark], vectors: Vectors) -> Theme | None:
     if _chats(remarks) < FEWEST_CHATS or not shared:  # likeness that no word bears out is chance
         return None
     spellings = (Counter(r.words[t] for r in remarks if t in r.words) for t in shared[:KEYWORDS])
-    centre, count = _centre(vectors), len(remarks)
+    centre = _centre(vectors)
+    count = len(remarks)
     cohesion = (float(np.linalg.norm(vectors.sum(axis=0))) ** 2 - count) / (count * (count - 1))
     typical = [remarks[n] for n in np.argsort(-(vectors @ centre), kind="stable")]
     return Theme(

@@ -85,7 +85,8 @@ def delete_conversation(
     with transaction.atomic():
         conversation = locked_conversation(actor, conversation_id)
         reach = _reach(actor, memories, paraphrased)
-        tally, own = _tally_of_chat(conversation, reach), _message_ids(conversation)
+        tally = _tally_of_chat(conversation, reach)
+        own = _message_ids(conversation)
         forgetting.carry_out(actor, reach)
         if not conversation.temporary:
             tombstones.bury_id(actor.user.pk, conversation.lasting_id)
@@ -115,7 +116,9 @@ def _cut_citations(condition: Q) -> None:
 
 
 def _spaces(actor: Actor, project_id: UUID | None, everything: bool) -> list[Space]:
-    return list(actor.user.spaces.all()) if everything else [get_space(actor, project_id)]
+    if everything:
+        return list(actor.user.spaces.all())
+    return [get_space(actor, project_id)]
 
 
 def preview_clearing(
@@ -137,7 +140,8 @@ def _tally_of_spaces(
     actor: Actor, spaces: Sequence[Space], reach: forgetting.Reach, keep_chats: bool
 ) -> Tally:
     memories = Memory.objects.filter(space__in=spaces).unforgotten()
-    insights, earlier = memories.filter(IS_INSIGHT), memories.filter(status=Status.SUPERSEDED)
+    insights = memories.filter(IS_INSIGHT)
+    earlier = memories.filter(status=Status.SUPERSEDED)
     tally = replace(
         reach.tally,
         memories=memories.count() - insights.count() - earlier.count(),

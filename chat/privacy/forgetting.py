@@ -92,7 +92,8 @@ def reworded(actor: Actor, memory_ids: Collection[UUID]) -> set[UUID]:
     This calls the embedder, so call it before taking the lock.
     """
     versions = lifecycle.versions(get_memories(actor, memory_ids))
-    told, found = [memory for memory in versions if not memory.is_insight], set[UUID]()
+    told = [memory for memory in versions if not memory.is_insight]
+    found = set[UUID]()
     for local_only in (False, True):
         texts = {m.content for m in told if (m.local_only or m.space.local_only) == local_only}
         with confined(local_only):
@@ -132,7 +133,8 @@ def reach_of(
     told = [memory for memory in versions if not memory.is_insight]  # nobody ever said an insight
     statements = [Statement.of(text) for text in {memory.content for memory in told}]
     given = Message.objects.filter(context_items__memory__in=told)
-    given_to, spaces = set(given.values_list("pk", flat=True)), _spaces(actor)
+    given_to = set(given.values_list("pk", flat=True))
+    spaces = _spaces(actor)
     stating = {pk for one in statements for pk in restatements.of(one, spaces, given_to)}
     unindexed = Message.objects.filter(space__in=spaces, replaced=True, muted=False)
     stating.update(message.pk for message in _saying(statements, unindexed, "content"))
@@ -213,7 +215,10 @@ def _telling(reach: Reach) -> list[str]:
     texts = [memory.content for memory in reach.versions] + [chat.title for chat in reach.titles]
     texts += [memory.quote for memory in reach.versions if _stands_alone(memory.quote)]
     for text, turn_before in said:
-        whole = mask(text) if _stands_alone(text) else conversations.in_context(turn_before, text)
+        if _stands_alone(text):
+            whole = mask(text)
+        else:
+            whole = conversations.in_context(turn_before, text)
         texts.append(whole)
     return texts
 

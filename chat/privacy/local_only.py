@@ -102,7 +102,8 @@ def _release(actor: Actor, chats: set[UUID]) -> None:
     While any such memory is left, only `chats` are considered: there is no telling which one
     another chat repeats.
     """
-    owner, withheld = Actor(actor.user), own_conversations(actor).filter(local_only=True)
+    owner = Actor(actor.user)
+    withheld = own_conversations(actor).filter(local_only=True)
     if roots(actor.user.pk).exists():
         left = list(
             own_memories(owner).filter(pk__in=roots(actor.user.pk)).values_list("pk", flat=True)

@@ -19,10 +19,13 @@ from memories.search.vectors import embeddable
 from memories.statements.claims import people, read
 from memories.statements.frames import Frame
 
-MESSAGES, SENTENCES = 30, 60  # read for one memory
+# At most this many are read for one memory.
+MESSAGES = 30
+SENTENCES = 60
 LONGEST = 300
 # Cosines. A translation scores lower than a rewording does.
-SAME, SAME_IN_TRANSLATION = 0.62, 0.55
+SAME = 0.62
+SAME_IN_TRANSLATION = 0.55
 
 
 def of(contents: Collection[str], spaces: Sequence[int]) -> set[UUID]:
@@ -66,7 +69,8 @@ def _could_say(content: str, clause: str) -> bool:
     """
     if is_question(clause) or not PERSONAL.search(clause):
         return False
-    memory, other = Statement.of(content), Statement.of(clause)
+    memory = Statement.of(content)
+    other = Statement.of(clause)
     if memory.codes:
         return not memory.codes.isdisjoint(terms(clause))
     if not _is_same_script(content, clause):

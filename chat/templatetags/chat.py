@@ -31,7 +31,9 @@ register.filter("sources_summary", sources.summary)
 @register.inclusion_tag("chat/_sidebar.html", takes_context=True)
 def sidebar(context: template.Context) -> dict[str, Any]:
     request = context["request"]
-    actor, space, chat = actor_of(request), context.get("space"), context.get("conversation")
+    actor = actor_of(request)
+    space = context.get("space")
+    chat = context.get("conversation")
     project = space.project if space else None
     return {
         "request": request,
@@ -53,7 +55,10 @@ def limits() -> dict[str, int]:
 @register.simple_tag(takes_context=True)
 def chat_model(context: template.Context, space: Space, chat: Conversation | str) -> dict[str, Any]:
     """Describe a chat's model and the choices. A new chat gets the last one picked, if usable."""
-    local_only = chat.is_confined if isinstance(chat, Conversation) else space.local_only
+    if isinstance(chat, Conversation):
+        local_only = chat.is_confined
+    else:
+        local_only = space.local_only
     choices = [one for one in selection.offered() if one.endpoint.is_local or not local_only]
     last = context["request"].session.get(LAST_MODEL)
     usable = last if last in {one.label for one in choices} else ""

@@ -28,7 +28,8 @@ def write(actor: Actor, file: IO[bytes]) -> None:
     """Write the actor's export, one record to a line, all as of one moment."""
     require_whole_account(actor)
     spaces = [get_space(actor, project.pk) for project in visible_projects(actor)]
-    own, is_outermost = preferences_of(actor), not connection.in_atomic_block
+    own = preferences_of(actor)
+    is_outermost = not connection.in_atomic_block
     heading = {
         "format": records.FORMAT,
         "version": records.VERSION,
@@ -66,7 +67,9 @@ def _copied(shape: type[Shape], row: object, **own: Any) -> Shape:
 
 
 def _project_of(space: Space) -> UUID | None:
-    return space.project.lasting_id if space.project else None
+    if not space.project:
+        return None
+    return space.project.lasting_id
 
 
 def _place(space: Space) -> records.Place:
@@ -118,7 +121,8 @@ def _chains(actor: Actor) -> Iterator[records.Chain]:
     memories = {memory.pk: memory for memory in rows.order_by("said_at", "created_at")}
     chains = defaultdict(list)
     for memory in memories.values():
-        latest, seen = memory, set()
+        latest = memory
+        seen = set()
         while latest.successor_id in memories and latest.pk not in seen:
             seen.add(latest.pk)
             latest = memories[latest.successor_id]
@@ -129,7 +133,9 @@ def _chains(actor: Actor) -> Iterator[records.Chain]:
 
 def _version(memory: Memory, memories: dict[UUID, Memory]) -> records.Version:
     def lasting(pk: UUID | None) -> UUID | None:
-        return memories[pk].lasting_id if pk in memories else None
+        if pk in memories:
+            return memories[pk].lasting_id
+        return None
 
     return _copied(
         records.Version,
@@ -157,7 +163,8 @@ def _context(chat: Conversation) -> records.Context:
 
 
 def as_markdown(actor: Actor, conversation_id: UUID) -> str:
-    chat, zone = get_conversation(actor, conversation_id), zone_of(preferences_of(actor))
+    chat = get_conversation(actor, conversation_id)
+    zone = zone_of(preferences_of(actor))
     parts = [f"# {_plain(chat.label)}"]
     for message in chat.messages.unreplaced().prefetch_related("attachments"):
         speaker = _plain(message.name) or ("You" if message.by_user else message.role.title())

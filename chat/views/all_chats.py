@@ -20,7 +20,8 @@ def arrange(request: Request) -> HttpResponse:
     actor = actor_of(request)
     if request.method == "POST":
         options = cleaned(ChatMoveForm(request.POST))
-        chats, along = len(options["ids"]), moves.move(actor, options["ids"], options["to"])
+        chats = len(options["ids"])
+        along = moves.move(actor, options["ids"], options["to"])
         news = f"Moved {chats} chat{pluralize(chats)} and {along} memor{pluralize(along, 'y,ies')}."
         return announce(request, news, otherwise="chats-arrange")
     filters = cleaned(ChatFilterForm(request.GET))

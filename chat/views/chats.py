@@ -29,7 +29,8 @@ PAGE = 100  # messages
 
 @require_safe
 def home(request: Request) -> HttpResponse:
-    actor, options = actor_of(request), cleaned(NewChatForm(request.GET))
+    actor = actor_of(request)
+    options = cleaned(NewChatForm(request.GET))
     space = get_space(actor, options["project"])
     if options["model"] and request.htmx:
         request.session[LAST_MODEL] = options["model"]
@@ -44,7 +45,8 @@ def home(request: Request) -> HttpResponse:
 
 @require_POST
 def start(request: Request) -> HttpResponse:
-    actor, options = actor_of(request), cleaned(NewChatForm(request.POST))
+    actor = actor_of(request)
+    options = cleaned(NewChatForm(request.POST))
     files = attachments.read_uploads(request.FILES.getlist("files"))
     content = conversations.checked_content(_content(request), required=not files)
     language = re.match(r"[a-zA-Z]{2,3}(-\w{2,8})?", request.headers.get("Accept-Language", ""))
@@ -68,7 +70,9 @@ def start(request: Request) -> HttpResponse:
 def _device(user_agent: str) -> str:
     if "iPad" in user_agent or ("Android" in user_agent and "Mobi" not in user_agent):
         return "tablet"
-    return "phone" if "Mobi" in user_agent else "computer"
+    if "Mobi" in user_agent:
+        return "phone"
+    return "computer"
 
 
 def _content(request: Request) -> str:

@@ -48,7 +48,8 @@ def show(request: Request, import_id: UUID) -> HttpResponse:
 
 @require_POST
 def confirm(request: Request, import_id: UUID) -> HttpResponse:
-    user_id, deleted = request.POST.get("user_id", ""), "include_deleted" in request.POST
+    user_id = request.POST.get("user_id", "")
+    deleted = "include_deleted" in request.POST
     job = imports.confirm(
         actor_of(request), import_id, user_id=storable(user_id), include_deleted=deleted
     )

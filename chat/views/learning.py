@@ -37,7 +37,9 @@ def learn(request: Request, chat_id: UUID) -> HttpResponse:
     notices = notices.exclude(memory__status=Status.FORGOTTEN).select_related("memory")
     context = {"chat": conversation, "job": job, "notices": notices.reverse()[:SHOWN]}
     response = render(request, "chat/_learning.html", context)
-    return trigger_client_event(response, "changed") if job and not job.is_pending else response
+    if job and not job.is_pending:
+        return trigger_client_event(response, "changed")
+    return response
 
 
 @require_http_methods(["GET", "POST"])
@@ -59,8 +61,10 @@ def summary(request: Request, chat_id: UUID) -> HttpResponse:
 
 @require_safe
 def overview(request: Request) -> HttpResponse:
-    actor, project_id = actor_of(request), cleaned(SpaceForm(request.GET))["space"]
-    space, memories = get_space(actor, project_id), recall.browse(actor, project_id=project_id)
+    actor = actor_of(request)
+    project_id = cleaned(SpaceForm(request.GET))["space"]
+    space = get_space(actor, project_id)
+    memories = recall.browse(actor, project_id=project_id)
     changes = Paginator(timeline.changes(actor, project_id), CHANGES)
     context = {
         "space": space,
@@ -84,7 +88,8 @@ def find_insights(request: Request) -> HttpResponse:
 def activity(request: Request) -> HttpResponse:
     actor = actor_of(request)
     own = jobs.own_jobs(actor)
-    failed, pending = Q(state=Job.State.FAILED), Q(state__in=Job.PENDING)
+    failed = Q(state=Job.State.FAILED)
+    pending = Q(state__in=Job.PENDING)
     learned = own_memories(actor).filter(origin__in=[Origin.EXTRACTED, Origin.INFERRED])
     context = {
         "counts": own.aggregate(failed=Count("id", failed), pending=Count("id", pending)),

@@ -26,7 +26,8 @@ CONFIRMATION = "erase"
 @require_POST
 def forget(request: Request) -> HttpResponse:
     """Show what forgetting would erase, and forget it once that is confirmed."""
-    actor, ids = actor_of(request), cleaned(SelectionForm(request.POST))["ids"]
+    actor = actor_of(request)
+    ids = cleaned(SelectionForm(request.POST))["ids"]
     if "confirmed" not in request.POST:
         reach = forgetting.preview(actor, ids)
         muted = Message.objects.filter(pk__in=reach.messages).order_by("created_at", "position")
@@ -70,7 +71,8 @@ def delete_chat(request: Request, chat_id: UUID) -> HttpResponse:
             actor, chat_id, forget_memories="forget" in request.POST
         )
         return go_to(request, done.get_absolute_url())
-    conversation, forgets = get_conversation(actor, chat_id), "forget" in request.GET
+    conversation = get_conversation(actor, chat_id)
+    forgets = "forget" in request.GET
     context = {
         "chat": conversation,
         "memories": deletion.memories_from(conversation).current(),

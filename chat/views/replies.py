@@ -56,7 +56,8 @@ async def _frames(actor: Actor, reply: Message) -> AsyncIterator[str]:
 
 
 async def _written(writer: Writer) -> AsyncIterator[str]:
-    shown, searches = None, 0
+    shown = None
+    searches = 0
     async for text in writer.changes():
         if writer.searches_made > searches:
             searches = writer.searches_made
@@ -130,7 +131,8 @@ def keep(request: Request, notice_id: UUID) -> HttpResponse:
 def forget(request: Request, notice_id: UUID) -> HttpResponse:
     actor = actor_of(request)
     notice = get_notice(actor, notice_id)
-    memory, receipt = notice.memory, None
+    memory = notice.memory
+    receipt = None
     if memory and memory.status != Status.FORGOTTEN:
         if notice.kind == Notice.Kind.MATCH:
             receipt = forgetting.forget(actor, [memory.pk])

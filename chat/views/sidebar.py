@@ -24,7 +24,8 @@ SNIPPET_TOKENS = 25
 
 @require_safe
 def show(request: Request) -> HttpResponse:
-    actor, options = actor_of(request), cleaned(ChatListForm(request.GET))
+    actor = actor_of(request)
+    options = cleaned(ChatListForm(request.GET))
     if options["q"]:
         return render(request, "chat/_found.html", _found(actor, options["project"], options["q"]))
     context = listing(actor, options["project"], options["current"], options["page"] or 1)
@@ -46,7 +47,8 @@ def listing(
 
 
 def _when(chat: Conversation) -> str:
-    day, today = timezone.localdate(chat.active_at), timezone.localdate()
+    day = timezone.localdate(chat.active_at)
+    today = timezone.localdate()
     for days, label in (0, "Today"), (1, "Yesterday"), (7, "Last 7 days"), (30, "Last 30 days"):
         if (today - day).days <= days:
             return label

@@ -12,7 +12,9 @@ def _cipher() -> Fernet:
 
 
 def encrypt(secret: str) -> str:
-    return _cipher().encrypt(secret.encode()).decode() if secret else ""
+    if not secret:
+        return ""
+    return _cipher().encrypt(secret.encode()).decode()
 
 
 def decrypt(encrypted: str) -> str:
@@ -21,6 +23,8 @@ def decrypt(encrypted: str) -> str:
     The provider's refusal then names the fix.
     """
     try:
-        return _cipher().decrypt(encrypted).decode() if encrypted else ""
+        if not encrypted:
+            return ""
+        return _cipher().decrypt(encrypted).decode()
     except InvalidToken:
         return ""

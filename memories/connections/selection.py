@@ -77,8 +77,13 @@ class Learner:
             connection = choose(name, local_only=local_only)
         except Unavailable:
             return None
-        capable = settings.EXTRACTOR != "local" if connection.name else settings.CAPABLE_MODEL
-        return cls(connection, space) if capable else None
+        if connection.name:
+            capable = settings.EXTRACTOR != "local"
+        else:
+            capable = settings.CAPABLE_MODEL
+        if not capable:
+            return None
+        return cls(connection, space)
 
     def ask(self, instructions: str, material: str, shape: type[Answer]) -> Answer:
         from memories.llm import structured  # takes seconds, which short commands should not pay

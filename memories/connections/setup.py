@@ -71,7 +71,9 @@ def try_out(actor: Actor, connection_id: UUID | None) -> "list[Finding]":
     """Test a connection. With no id, it is the one that the environment names."""
     from memories.llm import probe  # takes seconds, which short commands should not pay
 
-    rows, connection, spent = added(actor), settings.CHAT_CONNECTION, Spent()
+    rows = added(actor)
+    connection = settings.CHAT_CONNECTION
+    spent = Spent()
     if connection_id:
         connection = selection.as_connection(one(rows, connection_id))
     findings = probe.run(connection, spent)

@@ -60,7 +60,9 @@ def _features(pairs: Sequence[Pair], old: Vectors, new: Vectors) -> Vectors:
 
 
 def _cues(old: Claim, new: Claim) -> list[float]:
-    parts, frame, shared = changes.clauses(new), frames.Frame.of(old, new), old.keys & new.keys
+    parts = changes.clauses(new)
+    frame = frames.Frame.of(old, new)
+    shared = old.keys & new.keys
     return [
         *(old.is_negative, new.is_negative, old.is_negative != new.is_negative),
         *(old.is_history, new.is_history, new.is_hedged, new.text.endswith("了")),
@@ -78,7 +80,8 @@ def _cues(old: Claim, new: Claim) -> list[float]:
 
 def _fit(embedder: Embedder) -> SVC:
     rows = [line.split("\t") for line in EXAMPLES.read_text("utf-8").splitlines()]
-    pairs, labels = [(a, b) for _, a, b in rows], [label != "coexists" for label, _, _ in rows]
+    pairs = [(a, b) for _, a, b in rows]
+    labels = [label != "coexists" for label, _, _ in rows]
     old, new = _embedded(embedder, pairs)
     # Most neighbours in a real space are merely alike. Mismatched examples stand for those.
     strangers = np.argsort(-(new @ old.T), axis=1)[:, STRANGER].tolist()
@@ -86,5 +89,6 @@ def _fit(embedder: Embedder) -> SVC:
         (o, n) for n, o in enumerate(strangers) if not relations.relate(pairs[o][0], pairs[n][1])
     ]
     pairs += [(pairs[o][0], pairs[n][1]) for o, n in mixed]
-    old, new = np.r_[old, old[[o for o, _ in mixed]]], np.r_[new, new[[n for _, n in mixed]]]
+    old = np.r_[old, old[[o for o, _ in mixed]]]
+    new = np.r_[new, new[[n for _, n in mixed]]]
     return SVC(C=3, gamma=0.15).fit(_features(pairs, old, new), labels + [False] * len(mixed))

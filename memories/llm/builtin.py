@@ -31,7 +31,9 @@ class Status:
         return self.state == "ready"
 
     def __str__(self) -> str:
-        return self.detail if self.percent is None else f"{self.detail}: {self.percent}%"
+        if self.percent is None:
+            return self.detail
+        return f"{self.detail}: {self.percent}%"
 
 
 STOPPED = Status("stopped", "The built-in model is not running. `memoryhub serve` starts it.")

@@ -32,23 +32,28 @@ class _Paced(httpx2.AsyncByteStream):
     open_streams = 0
 
     def __init__(self, stream: httpx2.AsyncByteStream) -> None:
-        self._stream, self._is_open = stream, True
+        self._stream = stream
+        self._is_open = True
         # OpenAI's SDK iterates a second time, to drain the body. This reads ahead of the SDK, and
         # httpcore spins for ever if it is asked again for a body that has ended.
         self._pieces = aiter(stream)
         _Paced.open_streams += 1
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        held, due = b"", 0.0
+        held = b""
+        due = 0.0
         try:
             async for piece in self._pieces:
                 held += piece
                 if _Paced.open_streams <= FEW:
-                    piece, held = held, b""
+                    piece = held
+                    held = b""
                     yield piece
                 elif time.monotonic() >= due:
                     pause = min(_Paced.open_streams / PIECES_A_SECOND, LONGEST_PAUSE)
-                    piece, held, due = held, b"", time.monotonic() + pause
+                    piece = held
+                    held = b""
+                    due = time.monotonic() + pause
                     yield joined(piece)
                     await asyncio.sleep(pause * 0.9)  # the socket holds what comes meanwhile
         except httpx2.TransportError:

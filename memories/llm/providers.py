@@ -74,7 +74,10 @@ def _openai(connection: Connection, endpoint: Endpoint, http: httpx2.AsyncClient
         case "openrouter":
             return OpenRouterModel(name, provider=OpenRouterProvider(openai_client=client))
     # llama.cpp would go on until its window is full.
-    settings = ModelSettings(max_tokens=connection.reply_tokens) if connection.is_builtin else None
+    if connection.is_builtin:
+        settings = ModelSettings(max_tokens=connection.reply_tokens)
+    else:
+        settings = None
     provider = OpenAICompatibleProvider(connection.provider, openai_client=client)
     return OpenAIChatModel(name, provider=provider, settings=settings)
 

@@ -90,7 +90,10 @@ def _text_of(part: object) -> str:
 async def _run_tool(tools: Sequence[Tool], call: ai.ToolCallPart) -> ai.ToolReturnPart:
     tool = next((tool for tool in tools if tool.name == call.tool_name), None)
     try:
-        arguments = json.loads(call.args or "{}") if isinstance(call.args, str) else call.args or {}
+        if isinstance(call.args, str):
+            arguments = json.loads(call.args or "{}")
+        else:
+            arguments = call.args or {}
     except ValueError:
         arguments = None
     if tool is None:

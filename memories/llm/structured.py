@@ -59,7 +59,8 @@ def parse(answer: str, shape: type[Answer]) -> Answer:
 
 
 def _objects(text: str) -> Iterator[Any]:
-    decoder, start = json.JSONDecoder(strict=False), text.find("{")
+    decoder = json.JSONDecoder(strict=False)
+    start = text.find("{")
     while start >= 0:
         try:
             value, end = decoder.raw_decode(text, start)

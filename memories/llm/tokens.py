@@ -13,7 +13,8 @@ def count(text: str) -> int:
 
 def clip(text: str, limit: int, gap: str = " […] ") -> str:
     """Shorten a text to `limit` tokens by leaving out its middle."""
-    clipped, kept = text, len(text)
+    clipped = text
+    kept = len(text)
     while kept and (size := count(clipped)) > limit:
         kept = max(0, min(kept - 1, kept * limit // size))
         tail = kept // 3

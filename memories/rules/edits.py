@@ -64,7 +64,9 @@ def edit(actor: Actor, rule_id: UUID, **changes: Any) -> Rule:
     if changes:
         for name, value in changes.items():
             setattr(rule, name, value)
-        rule.author, rule.version, rule.updated_at = actor.user, rule.version + 1, timezone.now()
+        rule.author = actor.user
+        rule.version = rule.version + 1
+        rule.updated_at = timezone.now()
         rule.save()
         _record(actor, rule, Action.RULE_CHANGED)
     return rule
@@ -103,10 +105,9 @@ def _diff(old: str, new: str) -> list[tuple[str, str]]:
     a, b = (re.findall(r"[!-~]+|.", content, re.DOTALL) for content in (old, new))
     runs = []
     for change, a1, a2, b1, b2 in difflib.SequenceMatcher(None, a, b).get_opcodes():
-        kinds = (
-            [("same", a[a1:a2])]
-            if change == "equal"
-            else [("removed", a[a1:a2]), ("added", b[b1:b2])]
-        )
+        if change == "equal":
+            kinds = [("same", a[a1:a2])]
+        else:
+            kinds = [("removed", a[a1:a2]), ("added", b[b1:b2])]
         runs += [(kind, "".join(words)) for kind, words in kinds if words]
     return runs

@@ -53,7 +53,9 @@ def _source(name: str) -> str:
     `web/AGENTS.md` is another file than `AGENTS.md`. Cursor's all lie in one folder.
     """
     path = PurePosixPath(name)
-    return path.name if path.suffix.lower() == ".mdc" else str(path)
+    if path.suffix.lower() == ".mdc":
+        return path.name
+    return str(path)
 
 
 def _remove_the_gone(actor: Actor, book: Book, name: str, parts: list[Part]) -> list[Outcome]:
@@ -86,7 +88,8 @@ def export(book: Book, name: str) -> tuple[bytes, str]:
     rules = list(book.in_force)
     if name.endswith(".md"):
         return formats.as_markdown([_part(rule) for rule in rules]).encode(), "text/markdown"
-    buffer, taken = io.BytesIO(), set[str]()
+    buffer = io.BytesIO()
+    taken = set[str]()
     with zipfile.ZipFile(buffer, "w") as archive:
         for rule in rules:
             file = rule.source_file

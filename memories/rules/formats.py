@@ -39,7 +39,10 @@ def parse(name: str, text: str) -> list[Part]:
     )
     if not parts:
         included = _INCLUDE.findall(text)
-        advice = f" It points to {included[0][1:]}: import that file." if included else ""
+        if included:
+            advice = f" It points to {included[0][1:]}: import that file."
+        else:
+            advice = ""
         raise ValidationError(f"{name} holds no rules.{advice}")
     return parts
 
@@ -73,11 +76,13 @@ def _cursor_rule(name: str, text: str) -> Iterator[Part]:
 
 def _sections(name: str, text: str) -> Iterator[Part]:
     fields, body = _front_matter(text)
-    globs, seen = _globs(fields.get("paths", "")), Counter[str]()
+    globs = _globs(fields.get("paths", ""))
+    seen = Counter[str]()
     for headings, lines in _outline(body):
         place = " > ".join(heading.strip("# ") for heading in headings)
         if (ours := _EXPORTED.fullmatch(place)) and (items := _list_items(lines)):
-            binding, named = ours[1] == "Rules", re.findall(r"`([^`]+)`", place)
+            binding = ours[1] == "Rules"
+            named = re.findall(r"`([^`]+)`", place)
             parts = [Part(item[:200], item, binding, named) for item in items]
         else:
             whole = "\n\n".join(headings) + "\n" + "\n".join(lines)
@@ -122,7 +127,8 @@ def _block_starts(text: str) -> set[int]:
 
 def _within_the_limit(name: str, text: str) -> Iterator[str]:
     """Split a text that is too long for one rule between blocks, so that a fence stays whole."""
-    lines, piece = text.split("\n"), ""
+    lines = text.split("\n")
+    piece = ""
     for start, end in pairwise([*sorted({0, *_block_starts(text)}), len(lines)]):
         block = "\n".join(lines[start:end]) + "\n"
         if len(block.strip()) > CONTENT_LIMIT:

@@ -64,7 +64,10 @@ class Meter:
 
 def measure(rules: Sequence[Rule], room: int) -> Meter:
     """Fit the binding rules into the room, in order. A large one does not shut out smaller ones."""
-    fitting, left_out, cost, spare = [], [], 0, room
+    fitting = []
+    left_out = []
+    cost = 0
+    spare = room
     for rule in (rule for rule in rules if rule.binding):
         size = tokens.count(line(rule))
         cost += size

@@ -30,7 +30,8 @@ def listed(actor: Actor, project_id: UUID) -> QuerySet[Offer]:
 
 
 def offer(actor: Actor, project_id: UUID, memory_id: UUID) -> tuple[Offer, bool]:
-    project, memory = get_project(actor, project_id), get_memory(actor, memory_id)
+    project = get_project(actor, project_id)
+    memory = get_memory(actor, memory_id)
     if role_in(actor, project.team_id) == Membership.Role.VIEWER:
         raise PermissionDenied("A viewer cannot offer memories. Ask an admin to make you a member.")
     if (memory.local_only or memory.space.local_only) and not project.local_only:
@@ -55,7 +56,8 @@ def approve(
 ) -> Rule:
     """Turn an offer into a rule or note, as it was offered or in the admin's own `content`."""
     found = _decide(actor, offer_id, Offer.State.APPROVED)
-    book, reason = Book(found.project.team, found.project), f"Offered by {found.offered_by.email}."
+    book = Book(found.project.team, found.project)
+    reason = f"Offered by {found.offered_by.email}."
     content = found.content if content is None else content
     return edits.add(actor, book, content, binding=binding, reason=reason)[0]
 

@@ -8,8 +8,11 @@ from pathspec import GitIgnoreSpec
 
 from accounts import text
 
-MOST_GLOBS, GLOB_LIMIT = 30, 200
-MOST_BRACES, MOST_STARS = 2, 6  # each multiplies the work of a match
+MOST_GLOBS = 30
+GLOB_LIMIT = 200
+# Each of these multiplies the work of a match.
+MOST_BRACES = 2
+MOST_STARS = 6
 
 _BRACES = re.compile(r"\{([^{}]*)\}")
 

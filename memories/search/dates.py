@@ -103,7 +103,8 @@ def _unit(match: re.Match[str]) -> str:
 
 
 def _months(year: int, month: int, count: int = 1) -> Days:
-    first, last = divmod(year * 12 + month - 1, 12), divmod(year * 12 + month - 1 + count, 12)
+    first = divmod(year * 12 + month - 1, 12)
+    last = divmod(year * 12 + month - 1 + count, 12)
     return date(first[0], first[1] + 1, 1), date(last[0], last[1] + 1, 1)
 
 
@@ -124,7 +125,8 @@ def _containing(unit: str, today: date, offset: int) -> Days:
 
 def _calendar_date(match: re.Match[str], today: date) -> Days:
     parts = match.groupdict()
-    month, day = _number(parts["month"]), int(parts.get("day") or 0)
+    month = _number(parts["month"])
+    day = int(parts.get("day") or 0)
     if not 1 <= month <= 12:
         raise ValueError("no such month")
     year = today.year - ((month, day) > (today.month, today.day))

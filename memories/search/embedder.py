@@ -64,7 +64,8 @@ class Embedder:
         spread = max(float(unrelated.std()), 1e-3)
         literal = str(vector.astype(float).round(5).tolist())
         key = self.vector_key(vector)
-        direction, baseline = self.direction(vector), float(unrelated.mean())
+        direction = self.direction(vector)
+        baseline = float(unrelated.mean())
         return Meaning(key, literal, vector, direction, baseline, spread)
 
     def directions(self, vectors: Vectors, *, of_fragments: bool = False) -> Vectors:
@@ -81,7 +82,9 @@ def has_embedder() -> bool:
 
 
 def embedder_audience() -> Audience:
-    return audience_of(settings.EMBEDDER) if settings.EMBEDDER else OWNER
+    if settings.EMBEDDER:
+        return audience_of(settings.EMBEDDER)
+    return OWNER
 
 
 def site_embedder() -> Embedder:
@@ -93,7 +96,9 @@ def site_embedder() -> Embedder:
 def meaning_of(query: str) -> Meaning | None:
     """Embed a query, or return None while the embedder is away. Words then cover the gap."""
     try:
-        return site_embedder().meaning(query) if query.strip() else None
+        if query.strip():
+            return site_embedder().meaning(query)
+        return None
     except ModelError:
         return None
 

@@ -49,7 +49,8 @@ class Search:
         weights: ranking.Weights | None = None,
     ) -> list[Hit]:
         """Return the best entries in the scope, best first."""
-        query, threaded = self.query, scope.source == Source.MESSAGE
+        query = self.query
+        threaded = scope.source == Source.MESSAGE
         entries = sum(
             shelf.entries
             for shelf in self._shelves
@@ -87,10 +88,12 @@ def _gather(query: Query, scope: Scope, words: WordScores, count: int, besides: 
     if scan:
         ids += scan.nearest(count, scope.after, scope.before, besides)
     if query.period:
-        start, end = query.period.start, query.period.end
+        start = query.period.start
+        end = query.period.end
         if query.terms:
             end += TOLD_WITHIN
-        start, end = max(start, scope.after or start), min(end, scope.before or end)
+        start = max(start, scope.after or start)
+        end = min(end, scope.before or end)
         if scan and query.terms:
             ids += scan.nearest(count, start, end, besides)
         else:

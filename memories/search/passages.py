@@ -32,7 +32,8 @@ def is_question(sentence: str) -> bool:
 
 def chunks(text: str, size: int = CHUNK_TOKENS) -> list[str]:
     """Split a text into runs of whole sentences of about `size` tokens. Code keeps its layout."""
-    starts, room = [], 0
+    starts = []
+    room = 0
     for start, end in _spans(text):
         cost = tokens.count(text[start:end])
         if cost > room:
@@ -49,5 +50,6 @@ def excerpt(text: str, query: str, size: int) -> str:
     wanted = set(terms(query))
     parts = chunks(text, size)
     best = max(range(len(parts)), key=lambda n: len(wanted.intersection(terms(parts[n]))))
-    before, after = "… " if best else "", " …" if best < len(parts) - 1 else ""
+    before = "… " if best else ""
+    after = " …" if best < len(parts) - 1 else ""
     return before + tokens.clip(parts[best], size) + after

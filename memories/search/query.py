@@ -80,10 +80,8 @@ def parse(
     found = terms(text)
     subject = [term for term in found if term not in _FRAMING]
     if not subject and not period:  # then those words are all that there is to look for
-        subject, text = (
-            terms(whole) or terms(whole.title() if len(whole.split()) == 1 else ""),
-            whole,
-        )
+        subject = terms(whole) or terms(whole.title() if len(whole.split()) == 1 else "")
+        text = whole
     unique = list(dict.fromkeys(subject))
     if len(unique) > MOST_TERMS:
         unique = unique[: MOST_TERMS // 2] + unique[-MOST_TERMS // 2 :]
@@ -98,4 +96,6 @@ def _mention(name: str) -> re.Pattern[str]:
 def _whose_turns(text: str) -> bool | None:
     if _ABOUT_THE_ASSISTANT.search(text):
         return False
-    return True if _ABOUT_THE_USER.search(text) else None
+    if _ABOUT_THE_USER.search(text):
+        return True
+    return None

@@ -18,7 +18,9 @@ DAY = 86_400
 NEIGHBOURS = np.arange(-2, 3)
 
 # Evidence is counted in deviations above unrelated text. These add to an entry's meaning.
-WORDS_WORTH, PERIOD_WORTH, SPEAKER_WORTH = 4.0, 1.5, 1.0
+WORDS_WORTH = 4.0
+PERIOD_WORTH = 1.5
+SPEAKER_WORTH = 1.0
 PLAIN_MATCH = 0.6  # a share of the query's words that needs no other evidence
 
 

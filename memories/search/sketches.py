@@ -91,7 +91,8 @@ class Scan:
     def nearest(
         self, limit: int, after: datetime | None, before: datetime | None, besides: range
     ) -> list[int]:
-        ids, seconds = self.table[:, 0].view("<i8"), self.table[:, 1].view("<i8")
+        ids = self.table[:, 0].view("<i8")
+        seconds = self.table[:, 1].view("<i8")
         allowed = (ids < besides.start) | (ids >= besides.stop)
         if after:
             allowed &= seconds >= int(after.timestamp())

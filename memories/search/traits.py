@@ -42,4 +42,6 @@ def traits_of(text: str, speakers: Collection[str]) -> Trait:
 def traits_sought(query: str) -> Trait:
     if _ASKS_WHEN.search(query):
         return Trait.TELLS_A_TIME
-    return Trait.NAMES_SOMETHING if _ASKS_FOR_A_NAME.search(query) else Trait(0)
+    if _ASKS_FOR_A_NAME.search(query):
+        return Trait.NAMES_SOMETHING
+    return Trait(0)

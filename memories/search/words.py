@@ -47,12 +47,14 @@ def score_words(found: list[Postings], terms: int, entries: int, threaded: bool)
     if not found:
         return WordScores(np.zeros(0, np.int64), np.zeros(0), np.zeros(0), np.zeros(0))
     reach = REACH if threaded else {0: 1.0}
-    offsets, fading = np.array(list(reach)), np.array(list(reach.values()))
+    offsets = np.array(list(reach))
+    fading = np.array(list(reach.values()))
     ids = _distinct(_distinct(np.concatenate([p.ids for p in found]))[:, None] + offsets)
     own, nearby, held = np.zeros((3, len(ids)))
     weights = [_rarity(len(postings.ids), entries) for postings in found]
     for postings, weight in zip(found, weights, strict=True):
-        places, frequency = np.searchsorted(ids, postings.ids), postings.frequencies
+        places = np.searchsorted(ids, postings.ids)
+        frequency = postings.frequencies
         own[places] += weight * frequency * (SATURATION + 1) / (frequency + SATURATION)
         held[places] += weight
         closest = np.zeros(len(ids))

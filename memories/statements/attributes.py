@@ -134,7 +134,8 @@ def attribute_of(claim: Claim) -> Attribute | None:
     """Read the attribute of a statement that says no more, unlike "I live in Nice in summer"."""
     for topic, way in _PATTERNS:
         if match := way.fullmatch(claim.bare):
-            who, value = match["who"], match["value"]
+            who = match["who"]
+            value = match["value"]
             if who.isascii() or cues.RELATIVE.search(who) or len(who) < 2 or who[-1] in "们家的":
                 if (
                     topic == "home"
@@ -149,7 +150,8 @@ def attribute_of(claim: Claim) -> Attribute | None:
 
 def compare(old: Attribute, new: Attribute, *, is_news: bool) -> Relation:
     """Compare two attributes. `is_news` says that the newer statement announces a change."""
-    a, b = keys(old.value), keys(new.value)
+    a = keys(old.value)
+    b = keys(new.value)
     if (old.topic, old.holder) != (new.topic, new.holder) or a <= b or b <= a:
         return Relation.COEXISTS
     if new.topic == "manager" and frames.DESCRIBES.fullmatch(new.value):
@@ -158,10 +160,14 @@ def compare(old: Attribute, new: Attribute, *, is_news: bool) -> Relation:
         return Relation.COEXISTS  # "We moved to Postgres"
     if {old.value.lower(), new.value.lower()} & _ONCE_MARRIED and new.value.lower() != "married":
         was_married = old.value.lower() in {"married", "separated", "结婚"}
-        return Relation.REPLACES if was_married else Relation.COEXISTS
+        if was_married:
+            return Relation.REPLACES
+        return Relation.COEXISTS
     is_unclear = not is_news and _may_describe_the_same(old, new)
     doubtful = is_unclear or not new.holder.isdisjoint(_ONE_OF_SEVERAL)
-    return Relation.UNSURE if doubtful else Relation.REPLACES
+    if doubtful:
+        return Relation.UNSURE
+    return Relation.REPLACES
 
 
 def _may_describe_the_same(old: Attribute, new: Attribute) -> bool:

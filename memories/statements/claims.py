@@ -153,7 +153,9 @@ def sort_of(value: str) -> Sort:
         return Sort.DAY
     if words and is_number(words[0]):
         return Sort.NUMBER
-    return Sort.NAME if any(map(is_name, words)) else Sort.OTHER
+    if any(map(is_name, words)):
+        return Sort.NAME
+    return Sort.OTHER
 
 
 def people(text: str) -> frozenset[str]:

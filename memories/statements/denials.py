@@ -39,7 +39,9 @@ def compare(old: Claim, new: Claim) -> Relation:
     denied, affirmed = (a, b) if old.is_negative else (b, a)
     if denied - LIGHT and denied <= affirmed:
         is_over = not old.is_negative and NOWADAYS.search(new.text)
-        return endings.compare(old, changes.Ending("", new.text)) if is_over else Relation.UNSURE
+        if is_over:
+            return endings.compare(old, changes.Ending("", new.text))
+        return Relation.UNSURE
     return Relation.COEXISTS
 
 

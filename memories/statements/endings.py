@@ -52,7 +52,8 @@ def compare(old: Claim, ending: changes.Ending) -> Relation:
 
     All that has ended must be in the old statement: "coffee at night" leaves "coffee" be.
     """
-    what, subject = keys(ending.what) - INCIDENTAL, keys(ending.subject) - INCIDENTAL
+    what = keys(ending.what) - INCIDENTAL
+    subject = keys(ending.subject) - INCIDENTAL
     verb = next(filter(None, map(keys, tokens(ending.what))), frozenset()) & LIGHT
     if not what - LIGHT or not (what - verb) | subject <= old.keys:
         return Relation.COEXISTS
@@ -72,7 +73,9 @@ def compare(old: Claim, ending: changes.Ending) -> Relation:
     )
     if _only_describes(old, what - LIGHT):
         return Relation.COEXISTS
-    return Relation.UNSURE if doubtful else Relation.REPLACES
+    if doubtful:
+        return Relation.UNSURE
+    return Relation.REPLACES
 
 
 def _only_describes(old: Claim, named: frozenset[str]) -> bool:

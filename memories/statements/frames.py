@@ -96,7 +96,8 @@ class Frame:
 
     @classmethod
     def of(cls, old: Claim, new: Claim) -> "Frame | None":
-        a, b = _without_article(old.words), _without_article(new.words)
+        a = _without_article(old.words)
+        b = _without_article(new.words)
         start = _shared(a, b)
         end = _shared(a[start:][::-1], b[start:][::-1])
         values = a[start : len(a) - end], b[start : len(b) - end]
@@ -109,13 +110,17 @@ class Frame:
         """Return the sort of both values, if they agree."""
         lead = self.before[-1] if self.before.endswith(("周", "期")) else ""
         sorts = {sort_of(spelt([lead, *value])) for value in (self.old, self.new)}
-        return sorts.pop() if len(sorts) == 1 else None
+        if len(sorts) == 1:
+            return sorts.pop()
+        return None
 
     @cached_property
     def subject(self) -> str:
         """Return the X of a statement of the form "X is …"."""
         stated = _IS.fullmatch(self.before)
-        return stated["subject"] if stated else ""
+        if not stated:
+            return ""
+        return stated["subject"]
 
     @property
     def equates(self) -> bool:
@@ -124,12 +129,16 @@ class Frame:
 
 
 def _without_article(words: list[str]) -> list[str]:
-    return words[1:] if words and words[0].casefold() in {"the", "our"} else words
+    if words and words[0].casefold() in {"the", "our"}:
+        return words[1:]
+    return words
 
 
 def _shared(a: list[str], b: list[str]) -> int:
     same = [x.casefold() == y.casefold() for x, y in zip(a, b, strict=False)]
-    return same.index(False) if False in same else len(same)
+    if False in same:
+        return same.index(False)
+    return len(same)
 
 
 def compare(frame: Frame, new: Claim) -> Relation:
@@ -152,7 +161,9 @@ def compare(frame: Frame, new: Claim) -> Relation:
     if frame.equates and ONE_HOLDER.search(frame.subject) and frame.after in _TITLES_ZH:
         return Relation.REPLACES
     if not (frame.equates or _RESTS_ON.search(frame.before)) or frame.after not in {"", "的", "办"}:
-        return Relation.UNSURE if is_news and frame.sort == Sort.NAME else Relation.COEXISTS
+        if is_news and frame.sort == Sort.NAME:
+            return Relation.UNSURE
+        return Relation.COEXISTS
     return _identities(frame, is_news, one_is_known=bool(old_kinds or new_kinds))
 
 
@@ -163,7 +174,9 @@ def is_equation(claim: Claim) -> bool:
 
 
 def _sure_if(condition: object) -> Relation:
-    return Relation.REPLACES if condition else Relation.UNSURE
+    if condition:
+        return Relation.REPLACES
+    return Relation.UNSURE
 
 
 def _of_one_setting(frame: Frame) -> Relation:
@@ -184,15 +197,20 @@ def _holders(frame: Frame) -> Relation:
     if holds["leads"] or ONE_HOLDER.search(role):
         return _sure_if(role.isascii() or "的" in frame.after)
     several = _ONE_OF_MANY.search(role) or cues.RELATIVE.search(role) or not role.isascii()
-    return Relation.COEXISTS if several else Relation.UNSURE
+    if several:
+        return Relation.COEXISTS
+    return Relation.UNSURE
 
 
 def _identities(frame: Frame, is_news: bool, *, one_is_known: bool) -> Relation:
     """Tell whether the values say what or who the subject is, or what it rests on."""
-    rests, subject = _RESTS_ON.search(frame.before), frame.subject
+    rests = _RESTS_ON.search(frame.before)
+    subject = frame.subject
     if cues.RELATIVE.search(subject) and not ONE_HOLDER.search(subject):
         # One may have two sisters, and each is many things.
-        return Relation.UNSURE if frame.sort == Sort.NAME else Relation.COEXISTS
+        if frame.sort == Sort.NAME:
+            return Relation.UNSURE
+        return Relation.COEXISTS
     if not frame.before.isascii():
         # With no capitals to mark a name, only a short value is taken for one.
         brief = (
@@ -205,7 +223,9 @@ def _identities(frame: Frame, is_news: bool, *, one_is_known: bool) -> Relation:
         return _sure_if(rests or holds or (moves and not subject.startswith("我")))
     values = (frame.old, frame.new)
     if not all(is_name(word) or is_number(word) for value in values for word in value):
-        return Relation.UNSURE if is_news else Relation.COEXISTS
+        if is_news:
+            return Relation.UNSURE
+        return Relation.COEXISTS
     if rests and _HAS_ONE.search(frame.before):  # "I have a brother called"
         return Relation.COEXISTS
     if rests:  # a site may be built with Astro, and with Tailwind
@@ -220,7 +240,8 @@ def _identities(frame: Frame, is_news: bool, *, one_is_known: bool) -> Relation:
 
 
 def _amounts(frame: Frame) -> Relation:
-    whole, last = f"{frame.before} {frame.after}", tokens(frame.before)[-1]
+    whole = f"{frame.before} {frame.after}"
+    last = tokens(frame.before)[-1]
     rests = _RESTS_ON.search(frame.before)
     if _ONE_OF_MANY.search(frame.subject) and not frame.subject.endswith(("goal", "目标")):
         return Relation.COEXISTS
@@ -229,7 +250,9 @@ def _amounts(frame: Frame) -> Relation:
     if rests or (is_name(last) and last != frame.before):  # "uses Go 1.22"
         lead = frame.before.removesuffix(last).strip()
         is_used = rests or frame.subject or _USES.search(lead) or _RESTS_ON.search(lead)
-        return Relation.REPLACES if is_used else Relation.COEXISTS
+        if is_used:
+            return Relation.REPLACES
+        return Relation.COEXISTS
     if not frame.before.isascii() and not _MEASURE_ZH.match(frame.after) and frame.sort != Sort.DAY:
         return Relation.COEXISTS  # "工单 12 是…"
     if frame.sort == Sort.DAY and _SEVERAL_DAYS.search(f"{whole} {spelt(frame.new)}"):

@@ -38,14 +38,16 @@ _BY_SOMEONE = pattern(r"\bby\b|由")
 
 
 def compare(old: Claim, change: changes.NewValue) -> Relation:
-    value, what = keys(change.value), keys(change.what) - _ASPECTS
+    value = keys(change.value)
+    what = keys(change.what) - _ASPECTS
     if not value or value <= old.keys or not what | (keys(change.subject) - INCIDENTAL) <= old.keys:
         return Relation.COEXISTS
     if people(old.text) != people(f"{change.subject} {change.what}"):
         return Relation.COEXISTS
     if OUTLASTS.search(old.text) or (LIKES.search(old.text) and not LIKES.search(change.what)):
         return Relation.COEXISTS
-    old_kinds, new_kinds = rivals.named_in(old.text), rivals.named_in(change.value)
+    old_kinds = rivals.named_in(old.text)
+    new_kinds = rivals.named_in(change.value)
     shared = old_kinds.keys() & new_kinds.keys()
     rivalling = {kind for kind in shared if old_kinds[kind] != new_kinds[kind]}
     if rivalling and not (A_LIST.search(old.text) or _OFFERS.search(old.text)):
@@ -53,12 +55,16 @@ def compare(old: Claim, change: changes.NewValue) -> Relation:
         if not what and " for " in change.value:  # for one purpose, which may be another
             return Relation.UNSURE
         sure = what or plain or (rivalling & rivals.EXCLUSIVE and SPEAKER.match(old.text))
-        return Relation.REPLACES if sure else Relation.UNSURE
+        if sure:
+            return Relation.REPLACES
+        return Relation.UNSURE
     has_one = _has_a_value(old, what, sort_of(change.value))
     if not what and has_one and sort_of(change.value) == Sort.NUMBER:  # "I am down to 78 kilos"
         unit = frozenset(key for key in value if not is_number(key))
         same = unit and unit <= old.keys and SPEAKER.match(old.text) and len(old.keys - unit) <= 2
-        return Relation.REPLACES if same else Relation.COEXISTS
+        if same:
+            return Relation.REPLACES
+        return Relation.COEXISTS
     if not what or has_one is False:
         return Relation.COEXISTS
     doubtful = (
@@ -70,7 +76,9 @@ def compare(old: Claim, change: changes.NewValue) -> Relation:
         or not _STATES_A_CHOICE.search(old.text)
         or not (has_one or frames.is_equation(old))
     )
-    return Relation.UNSURE if doubtful else Relation.REPLACES
+    if doubtful:
+        return Relation.UNSURE
+    return Relation.REPLACES
 
 
 def _has_a_value(old: Claim, subject: frozenset[str], sort: Sort) -> bool | None:
@@ -89,5 +97,7 @@ def by_substitution(old: Claim, new: Claim) -> Relation:
     frame = swap and frames.Frame.of(old, Claim(swap["now"]))
     if swap and frame and keys(swap["was"]) & keys(" ".join(frame.old)) and len(frame.new) <= 3:
         qualified = not {"at", "on", "for", "when"}.isdisjoint(frame.new[1:])
-        return Relation.UNSURE if qualified else Relation.REPLACES
+        if qualified:
+            return Relation.UNSURE
+        return Relation.REPLACES
     return Relation.COEXISTS

@@ -34,7 +34,10 @@ def _known(*, metropolises: bool) -> frozenset[str]:
         for name in zoneinfo.available_timezones()
         if "/" in name
     )
-    names = _METROPOLISES if metropolises else ",".join([_METROPOLISES, _CITIES, *zones])
+    if metropolises:
+        names = _METROPOLISES
+    else:
+        names = ",".join([_METROPOLISES, _CITIES, *zones])
     return frozenset(" ".join(name.casefold().split()) for name in names.split(","))
 
 

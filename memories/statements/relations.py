@@ -36,7 +36,8 @@ _PASSING = pattern(
 def relate(older: str, newer: str) -> Relation:
     if max(len(older), len(newer)) > LONGEST:
         return Relation.COEXISTS
-    old, new = read(older), read(newer)
+    old = read(older)
+    new = read(newer)
     if _repeats(old, new):
         return Relation.REPEATS
     is_an_exception = _PASSING.search(new.text) and not _PASSING.search(old.text)
@@ -49,7 +50,9 @@ def relate(older: str, newer: str) -> Relation:
     # The rest of it may still be true, and would be lost with it.
     pairs = ((a, b) for a in changes.clauses(old) for b in parts if a.words)
     touched = whole or any(any(_bearings(a, b)) for a, b in pairs)
-    return Relation.UNSURE if touched else Relation.COEXISTS
+    if touched:
+        return Relation.UNSURE
+    return Relation.COEXISTS
 
 
 def says_one_thing(claim: Claim) -> bool:
@@ -91,7 +94,8 @@ def _bearings(old: Claim, new: Claim) -> Iterator[Relation]:
 
 
 def _by_attribute(old: Claim, new: Claim) -> Relation:
-    a, b = attributes.attribute_of(old), attributes.attribute_of(new)
+    a = attributes.attribute_of(old)
+    b = attributes.attribute_of(new)
     if a and b:
         return attributes.compare(a, b, is_news=changes.announces_a_change(new) or "搬" in new.text)
     return Relation.COEXISTS

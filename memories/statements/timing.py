@@ -87,10 +87,13 @@ def timing_of(statement: str, said_at: datetime, *, is_task: bool = False) -> Ti
 def _in_words(period: Period) -> str:
     if not _RELATIVE.search(period.phrase):
         return ""
-    first, last = period.start.date(), period.end.date() - timedelta(days=1)
+    first = period.start.date()
+    last = period.end.date() - timedelta(days=1)
     days = (last - first).days
     if days in range(27, 31) and first.day == 1:
         return f"{first:%Y-%m}"
     if days >= 364:
         return f"{first:%Y}"
-    return f"{first} – {last}" if days else f"{first}"
+    if days:
+        return f"{first} – {last}"
+    return f"{first}"

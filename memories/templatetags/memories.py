@@ -18,7 +18,9 @@ _COMMON_OPENING = re.compile(
 @register.filter
 def sentence(text: str) -> str:
     """Give a memory a capital for display. It is kept word for word, and may have none."""
-    return text[0].upper() + text[1:] if _COMMON_OPENING.match(text) else text
+    if _COMMON_OPENING.match(text):
+        return text[0].upper() + text[1:]
+    return text
 
 
 @register.filter
@@ -29,7 +31,11 @@ def day(moment: date) -> str:
 
 @register.filter
 def certainty(confidence: float) -> str:
-    return "Sure" if confidence >= 0.85 else "Fairly sure" if confidence >= 0.6 else "Tentative"
+    if confidence >= 0.85:
+        return "Sure"
+    if confidence >= 0.6:
+        return "Fairly sure"
+    return "Tentative"
 
 
 @register.simple_tag(takes_context=True)

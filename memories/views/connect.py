@@ -14,7 +14,8 @@ from memories.forms import SpaceForm
 @require_http_methods(["GET", "POST"])
 def show(request: Request) -> HttpResponse:
     """Show the Connect page. A POST makes a key, and fills it in."""
-    actor, secret = actor_of(request), ""
+    actor = actor_of(request)
+    secret = ""
     if request.method == "POST":
         _, secret = keys.create_key(actor, request.POST.get("name", ""))
     context = {

@@ -16,8 +16,12 @@ from memories.forms import PROVIDERS, ConnectionForm
 
 @require_safe
 def index(request: Request) -> HttpResponse:
-    actor, embedder = actor_of(request), settings.EMBEDDER
-    ids = dict(setup.added(actor).values_list("name", "pk")) if actor.user.is_site_admin else {}
+    actor = actor_of(request)
+    embedder = settings.EMBEDDER
+    if actor.user.is_site_admin:
+        ids = dict(setup.added(actor).values_list("name", "pk"))
+    else:
+        ids = {}
     context = {
         "connections": [(one, ids.get(one.name)) for one in selection.offered()],
         "embedder": embedder,

@@ -39,7 +39,8 @@ def _choices(actor: Actor) -> dict[str, Any]:
 @require_safe
 @vary_on_headers("HX-Target")
 def index(request: Request) -> HttpResponse:
-    actor, filters = actor_of(request), cleaned(FilterForm(request.GET))
+    actor = actor_of(request)
+    filters = cleaned(FilterForm(request.GET))
     memories = recall.browse(
         actor,
         project_id=filters["space"],
@@ -72,7 +73,8 @@ def _changed(request: Request, news: str) -> HttpResponse:
 
 @require_POST
 def add(request: Request) -> HttpResponse:
-    options, content = cleaned(MemoryForm(request.POST)), request.POST.get("content", "")
+    options = cleaned(MemoryForm(request.POST))
+    content = request.POST.get("content", "")
     memory, created = saving.save(
         actor_of(request), content, options["space"], kind=options["kind"]
     )
@@ -97,10 +99,12 @@ def edit(request: Request, memory_id: UUID) -> HttpResponse:
     if request.method == "GET":
         context = {"memory": get_memory(actor, memory_id), **_choices(actor)}
         return render(request, "memories/_edit.html", context)
-    options, before = cleaned(MemoryForm(request.POST)), get_memory(actor, memory_id)
+    options = cleaned(MemoryForm(request.POST))
+    before = get_memory(actor, memory_id)
     details = {"kind": options["kind"]} if options["kind"] else {}
     if "until" in request.POST and options["until"] != before.last_day:
-        day, zone = options["until"], timezone.get_current_timezone()
+        day = options["until"]
+        zone = timezone.get_current_timezone()
         details["expires_at"] = day and datetime.combine(day + timedelta(days=1), time(), zone)
     with transaction.atomic():
         memory = saving.edit(actor, memory_id, request.POST.get("content", ""), **details)
@@ -119,14 +123,16 @@ def restore(request: Request, memory_id: UUID) -> HttpResponse:
 
 @require_POST
 def pin(request: Request) -> HttpResponse:
-    ids, pinned = cleaned(SelectionForm(request.POST))["ids"], "unpin" not in request.POST
+    ids = cleaned(SelectionForm(request.POST))["ids"]
+    pinned = "unpin" not in request.POST
     actions.pin(actor_of(request), ids, pinned)
     return _changed(request, f"{'Pinned' if pinned else 'Unpinned'} {counted(ids)}.")
 
 
 @require_POST
 def move(request: Request) -> HttpResponse:
-    actor, options = actor_of(request), cleaned(MoveForm(request.POST))
+    actor = actor_of(request)
+    options = cleaned(MoveForm(request.POST))
     actions.move(actor, options["ids"], options["to"])
     space = get_space(actor, options["to"])
     return _changed(request, f"Moved {counted(options['ids'])} to {space.name}.")

@@ -63,5 +63,8 @@ def expire(request: Request) -> HttpResponse:
 def settle(request: Request, clash_id: UUID) -> HttpResponse:
     keep = cleaned(VerdictForm(request.POST))["keep"]
     conflicts.settle(actor_of(request), clash_id, keep)
-    news = "Kept both." if keep == "both" else "Settled. Look under Replaced to restore the other."
+    if keep == "both":
+        news = "Kept both."
+    else:
+        news = "Settled. Look under Replaced to restore the other."
     return announce(request, news, otherwise="review")

@@ -35,7 +35,8 @@ def index(request: Request, **place: UUID) -> HttpResponse:
     if request.method == "POST":
         _, is_new = edits.add(actor, book, **_values(request))
         return announce(request, "Added." if is_new else "That is there already.", _url(book))
-    rules, project = list(book.in_force), book.project
+    rules = list(book.in_force)
+    project = book.project
     context = {
         "book": book,
         "space": project and get_space(actor, project.pk),
@@ -73,8 +74,10 @@ def delete(request: Request, rule_id: UUID) -> HttpResponse:
 @require_POST
 def load(request: Request, **place: UUID) -> HttpResponse:
     """Show what importing rule files would change, and import them once that is confirmed."""
-    actor, preview = actor_of(request), "confirmed" not in request.POST
-    book, uploads = get_book(actor, **place), request.FILES.getlist("files")
+    actor = actor_of(request)
+    preview = "confirmed" not in request.POST
+    book = get_book(actor, **place)
+    uploads = request.FILES.getlist("files")
     outcomes = files.load(actor, book, [read_upload(file) for file in uploads], preview=preview)
     if preview:
         return render(request, "memories/_import.html", {"outcomes": outcomes, "url": request.path})
@@ -109,6 +112,7 @@ def decide(request: Request, offer_id: UUID) -> HttpResponse:
     if "decline" in request.POST:
         offers.decline(actor_of(request), offer_id)
         return announce(request, "Declined.", otherwise="teams")
-    content, binding = request.POST.get("content"), "binding" in request.POST
+    content = request.POST.get("content")
+    binding = "binding" in request.POST
     offers.approve(actor_of(request), offer_id, content, binding=binding)
     return announce(request, "Approved.", otherwise="teams")

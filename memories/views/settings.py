@@ -35,7 +35,8 @@ def new_project(request: Request) -> HttpResponse:
     if request.method == "GET":
         led = teams.own_teams(actor).filter(role=Membership.Role.ADMIN)  # type: ignore[misc]
         return render(request, "memories/_new_project.html", {"teams": led})
-    options, name = cleaned(NewProjectForm(request.POST)), request.POST.get("name", "")
+    options = cleaned(NewProjectForm(request.POST))
+    name = request.POST.get("name", "")
     project, _ = kickoff.start_project(actor, name, options["team"], options["kickoff"])
     return go_to(request, reverse("home", query={"project": str(project.pk)}))
 

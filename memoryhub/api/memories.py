@@ -70,7 +70,9 @@ class MemoryShape(Shape):
         return CitationShape(sources.citations_of(memory), many=True).data
 
     def get_status(self, memory: Memory) -> str:
-        return Status.EXPIRED if memory.is_overdue else memory.status
+        if memory.is_overdue:
+            return Status.EXPIRED
+        return memory.status
 
 
 def with_sources(rows: QuerySet[Any], *fields: str) -> QuerySet[Any]:
@@ -127,10 +129,8 @@ class UseShape(Shape):
 class Memories(ProjectResource):
     @route("List memories", page=MemoryShape, query=MemoryFilters)
     def get(self, request: Request) -> Response:
-        filters, fields = (
-            self.filters(MemoryFilters),
-            {"origin", "pinned", "said_at__gte", "said_at__lt"},
-        )
+        filters = self.filters(MemoryFilters)
+        fields = {"origin", "pinned", "said_at__gte", "said_at__lt"}
         exact = {name: filters.pop(name) for name in fields & filters.keys()}
         memories = recall.browse(self.actor, **filters).filter(**exact)
         return self.page(with_sources(memories), MemoryShape, "-created_at", "id")

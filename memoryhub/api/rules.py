@@ -98,7 +98,8 @@ class RuleMeter(ProjectResource):
 class RuleImport(Resource):
     @route("Import rule files", page=OutcomeShape, body=RuleFiles)
     def post(self, request: Request, **place: UUID) -> Response:
-        book, values = get_book(self.actor, **place), self.read(RuleFiles)
+        book = get_book(self.actor, **place)
+        values = self.read(RuleFiles)
         read = [text_files.read(file["name"], file["text"].encode()) for file in values["files"]]
         outcomes = files.load(self.actor, book, read, preview=values["preview"])
         return listing(OutcomeShape(outcomes, many=True).data)

@@ -86,7 +86,9 @@ class Schema(AutoSchema):
     def _map_basic_serializer(self, serializer: Any, direction: Any) -> Any:
         schema = super()._map_basic_serializer(serializer, direction)
         schema.pop("description", None)
-        return schema | {"additionalProperties": False} if direction == "request" else schema
+        if direction == "request":
+            return schema | {"additionalProperties": False}
+        return schema
 
 
 class BearerKey(OpenApiAuthenticationExtension):

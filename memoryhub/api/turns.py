@@ -150,7 +150,9 @@ class Stop(ProjectResource):
 
 def _failure_status(reply: dict[str, Any]) -> int:
     own = settings.CHAT_CONNECTION  # the only one that can be starting
-    return 503 if reply["model"] == own.label and not own.endpoint.status().ready else 502
+    if reply["model"] == own.label and not own.endpoint.status().ready:
+        return 503
+    return 502
 
 
 async def _events(actor: Actor, reply_id: UUID) -> AsyncIterator[str]:
@@ -159,7 +161,8 @@ async def _events(actor: Actor, reply_id: UUID) -> AsyncIterator[str]:
             yield events.event("start", id=reply_id)
             sent = 0
             async for text in writer.changes():
-                news, sent = text[sent:], len(text)
+                news = text[sent:]
+                sent = len(text)
                 yield events.event("delta", content=storable(news)) if news else events.KEEP_ALIVE
         finally:
             writer.stop()  # a program that hangs up wants no more

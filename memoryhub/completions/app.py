@@ -31,7 +31,8 @@ from memoryhub.errors import Refusal, refusal_for
 
 logger = logging.getLogger(__name__)
 
-PROJECT, TEMPORARY = "X-MemoryHub-Project", "X-MemoryHub-Temporary"
+PROJECT = "X-MemoryHub-Project"
+TEMPORARY = "X-MemoryHub-Temporary"
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
@@ -90,14 +91,18 @@ class Application:
 
 class _Exchange:
     def __init__(self, relay: relays.Relay, body: dict[str, Any]) -> None:
-        self.relay, self.body, self.answer = relay, body, upstream.Answer()
+        self.relay = relay
+        self.body = body
+        self.answer = upstream.Answer()
 
     async def relayed(self, response: httpx2.Response) -> AsyncIterator[str]:
         """Pass the model's events on to the client.
 
         The reply is recorded before the end is sent, so that the client's next request finds it.
         """
-        connection, state, failure = self.relay.connection, State.STOPPED, None
+        connection = self.relay.connection
+        state = State.STOPPED
+        failure = None
         try:
             with upstream.failures_named(connection):
                 async for data in upstream.events(response, connection.timeout):
@@ -109,14 +114,14 @@ class _Exchange:
             if not self.answer.is_whole:
                 raise Refusal(502, upstream.UNREADABLE)
         except Refusal as no:
-            state, failure = State.FAILED, no
+            state = State.FAILED
+            failure = no
         finally:
             with anyio.CancelScope(shield=True):  # the client may have hung up
                 await response.aclose()
-                is_whole = self.answer.is_whole and not failure
-                await self.finish(
-                    State.COMPLETE if is_whole else state, failure.reason if failure else ""
-                )
+                if self.answer.is_whole and not failure:
+                    state = State.COMPLETE
+                await self.finish(state, failure.reason if failure else "")
         yield f"data: {json.dumps(_error(failure)) if failure else '[DONE]'}\n\n"
 
     async def finish(self, state: State, error: str = "") -> None:
@@ -129,7 +134,8 @@ class _Exchange:
 
 
 async def _read(request: Request) -> bytes:
-    content, limit = bytearray(), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    content = bytearray()
+    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     async for piece in request.stream():
         content += piece
         if len(content) > limit:
@@ -138,11 +144,13 @@ async def _read(request: Request) -> bytes:
 
 
 def _prepare(headers: Mapping[str, str], content: bytes) -> tuple[relays.Relay, dict[str, Any]]:
-    actor, body = key_auth.admit(headers, Channel.API), parse_json(content)
+    actor = key_auth.admit(headers, Channel.API)
+    body = parse_json(content)
     sent = messages.checked(body)
     if (temporary := BOOLEANS.get(headers.get(TEMPORARY, "false").strip().lower())) is None:
         raise Refusal(400, f"{TEMPORARY} must be true or false.")
-    project_id, model = projects.named(actor, unquote(headers.get(PROJECT, ""))), body.get("model")
+    project_id = projects.named(actor, unquote(headers.get(PROJECT, "")))
+    model = body.get("model")
     try:
         history = messages.history(sent)
         relay = relays.prepare(actor, project_id, model or "", history, temporary=temporary)
@@ -158,7 +166,9 @@ def _models(headers: Mapping[str, str], name: str = "") -> dict[str, Any]:
         {"id": n, "object": "model", "created": 0, "owned_by": "memoryhub"}
         for n in _models_named(name)
     ]
-    return models[0] if name else {"object": "list", "data": models}
+    if name:
+        return models[0]
+    return {"object": "list", "data": models}
 
 
 def _models_named(name: str) -> list[str]:
@@ -167,4 +177,6 @@ def _models_named(name: str) -> list[str]:
     if name and name not in names:
         reason = f"There is no such model. Use one of: {', '.join(names)}."
         raise Refusal(404, reason, code="model_not_found")
-    return [name] if name else names
+    if name:
+        return [name]
+    return names

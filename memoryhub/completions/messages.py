@@ -32,7 +32,9 @@ def checked(body: Any) -> list[Message]:
 
 def text_of(content: Any) -> str:
     if not isinstance(content, list):
-        return content if isinstance(content, str) else ""
+        if isinstance(content, str):
+            return content
+        return ""
     texts = (part.get("text") for part in content if isinstance(part, dict))
     return "\n".join(text for text in texts if isinstance(text, str))
 
@@ -42,7 +44,8 @@ def history(messages: list[Message]) -> list[Said]:
 
     Its system prompt is its own business, and is left out.
     """
-    said, tools = [], {}
+    said = []
+    tools = {}
     for message in messages:
         calls = message.get("tool_calls")
         for call in calls if isinstance(calls, list) else []:
@@ -59,18 +62,20 @@ def with_memory(messages: list[Message], relay: Relay) -> list[Message]:
 
     What was found for this turn goes with it, so the start of the prompt can stay cached.
     """
-    messages, given = list(messages), relay.given
+    messages = list(messages)
+    given = relay.given
     asked = [n for n, message in enumerate(messages) if message["role"] == Role.USER]
     if asked:
         note = relay.note and f"[{relay.note}]"
         messages[asked[-1]] = _between(given.for_the_turn, messages[asked[-1]], note)
-    has_references = given.recalled and not given.occasion.plain
-    stable = wording.paragraphs(
-        wording.REFERENCES if has_references else "", given.stable if asked else given.text
-    )
+    stable = given.stable if asked else given.text
+    if given.recalled and not given.occasion.plain:
+        stable = wording.paragraphs(wording.REFERENCES, stable)
     if messages[0]["role"] in _INSTRUCTING:
         return [_between("", messages[0], stable), *messages[1:]]
-    return [{"role": "system", "content": stable}, *messages] if stable else messages
+    if stable:
+        return [{"role": "system", "content": stable}, *messages]
+    return messages
 
 
 def _between(before: str, message: Message, after: str) -> Message:

@@ -71,7 +71,8 @@ class Upstream:
     async def send(self, connection: Connection, body: dict[str, Any]) -> httpx2.Response:
         """Send a request to the model's server. The caller closes the response."""
         with failures_named(connection):
-            endpoint, client = connection.endpoint.located(), self._clients[connection.is_builtin]
+            endpoint = connection.endpoint.located()
+            client = self._clients[connection.is_builtin]
             address = endpoint.base_url.rstrip("/")
             if connection.provider == "anthropic":  # which speaks this protocol too
                 address = f"{address.removesuffix('/v1')}/v1"
@@ -125,7 +126,8 @@ def failures_named(connection: Connection) -> Iterator[None]:
 
 async def events(response: httpx2.Response, patience: float) -> AsyncIterator[str]:
     """Yield each event's data. Comments are no sign of life, as a stuck server may send them."""
-    lines, unread = response.aiter_text(), ""
+    lines = response.aiter_text()
+    unread = ""
     deadline = asyncio.get_running_loop().time() + patience
     while True:
         async with asyncio.timeout_at(deadline):

@@ -84,5 +84,6 @@ def _for_the_caller(tool: Callable[..., Any], failure: type[Exception]) -> Calla
     call.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     call.__annotations__ = {p.name: p.annotation for p in parameters}
     call.__annotations__["return"] = signature.return_annotation
-    call.__name__, call.__doc__ = tool.__name__, " ".join((tool.__doc__ or "").split())
+    call.__name__ = tool.__name__
+    call.__doc__ = " ".join((tool.__doc__ or "").split())
     return call

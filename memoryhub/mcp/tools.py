@@ -106,8 +106,9 @@ def list_memories(
     memories = recall.browse(actor, project_id=occasion.space.project_id).exclude(IS_INSIGHT)
     memories = memories.filter(occasion.audience.filter())
     pages = Paginator(memories.order_by("-said_at", "id"), PAGE)
+    shown = pages.page(page) if page <= pages.num_pages else []
     return {
-        "results": [_memory(m) for m in (pages.page(page) if page <= pages.num_pages else [])],
+        "results": [_memory(memory) for memory in shown],
         "total": pages.count,
         "next_page": page + 1 if page < pages.num_pages else None,
     }
@@ -161,7 +162,9 @@ def recent_chats(
         if moment is None:
             return None
         check_day(moment)
-        return moment if timezone.is_aware(moment) else moment.replace(tzinfo=occasion.now.tzinfo)
+        if timezone.is_aware(moment):
+            return moment
+        return moment.replace(tzinfo=occasion.now.tzinfo)
 
     return _results(searches.recent_chats(occasion, n, sort_order, placed(before), placed(after)))
 

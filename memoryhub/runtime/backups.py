@@ -26,7 +26,8 @@ from memoryhub import environment
 from memoryhub.runtime import database
 from memoryhub.runtime.errors import StartupError, first_line
 
-FORMAT, VERSION = "memoryhub-backup", 1
+FORMAT = "memoryhub-backup"
+VERSION = 1
 MANIFEST = "manifest.json"
 LEFT_OUT = {"cache", "accounts_allowance", "django_q_ormq", "django_migrations"}
 

@@ -11,7 +11,9 @@ from memoryhub.runtime.encoder_conversion import TOKENIZER
 
 LONGEST = 256  # tokens
 BATCH = 8
-START, END, UNKNOWN = 0, 2, 3
+START = 0
+END = 2
+UNKNOWN = 3
 
 
 class Encoder:

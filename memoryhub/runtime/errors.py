@@ -5,4 +5,6 @@ class StartupError(Exception):
 def first_line(error: BaseException) -> str:
     """Return the gist of another library's error, short enough to quote."""
     lines = str(error).strip().splitlines()
-    return lines[0][:200].rstrip(".") if lines else type(error).__name__
+    if lines:
+        return lines[0][:200].rstrip(".")
+    return type(error).__name__

@@ -14,12 +14,18 @@ def is_root() -> bool:
 
 def data_dir() -> Path:
     # Root's home is closed to the unprivileged account that PostgreSQL has to run under.
-    default = "/var/lib/memoryhub" if is_root() else platformdirs.user_data_dir("memoryhub")
+    if is_root():
+        default = "/var/lib/memoryhub"
+    else:
+        default = platformdirs.user_data_dir("memoryhub")
     return _prepare("MEMORYHUB_DATA_DIR", default, mode=0o711 if is_root() else 0o700)
 
 
 def cache_dir() -> Path:
-    default = "/var/cache/memoryhub" if is_root() else platformdirs.user_cache_dir("memoryhub")
+    if is_root():
+        default = "/var/cache/memoryhub"
+    else:
+        default = platformdirs.user_cache_dir("memoryhub")
     return _prepare("MEMORYHUB_CACHE_DIR", default, mode=0o755)
 
 

@@ -66,7 +66,8 @@ def _describe_model(writer: gguf.GGUFWriter, config: Json) -> None:
 
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, config: Json, tokenizer: Json) -> None:
-    vocabulary, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
+    vocabulary = tokenizer["model"]["vocab"]
+    merges = tokenizer["model"]["merges"]
     types = [gguf.TokenType.NORMAL] * len(vocabulary)
     for token in tokenizer["added_tokens"]:
         types[token["id"]] = gguf.TokenType.CONTROL

@@ -42,7 +42,8 @@ def run_embedder() -> NoReturn:
 
 class _Reporter:
     def __init__(self, label: str, endpoint: Endpoint) -> None:
-        self.label, self.endpoint = label, endpoint
+        self.label = label
+        self.endpoint = endpoint
         self._last: Status | None = None
         self._logged: set[tuple[str, int]] = set()
 

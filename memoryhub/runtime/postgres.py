@@ -168,7 +168,9 @@ class EmbeddedPostgres:
             process = psutil.Process(int((self.cluster / "postmaster.pid").read_text().split()[0]))
         except (OSError, ValueError, IndexError, psutil.Error):
             return None
-        return process if self._is_ours(process) else None
+        if self._is_ours(process):
+            return process
+        return None
 
     def _is_ours(self, process: psutil.Process) -> bool:
         try:

@@ -46,7 +46,10 @@ def serve(host: str, port: int, only: str | None = None) -> None:
         children = _children(listener, has_workers=only != "web")
         with supervised(children), suppress(KeyboardInterrupt):
             address = f"[{host}]" if ":" in host else host
-            where = f"at http://{address}:{listener.getsockname()[1]}" if listener else "at work"
+            if listener:
+                where = f"at http://{address}:{listener.getsockname()[1]}"
+            else:
+                where = "at work"
             logger.info("MemoryHub is %s (data in %s). Ctrl-C stops it.", where, settings.DATA_DIR)
             while True:
                 time.sleep(WATCH_SECONDS)

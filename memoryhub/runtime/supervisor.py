@@ -85,4 +85,6 @@ def supervised(children: Sequence[Child]) -> Iterator[None]:
 def _why(status: int) -> str:
     if status == -signal.SIGKILL:
         return "killed, perhaps for lack of memory"
-    return signal.Signals(-status).name if status < 0 else f"status {status}"
+    if status < 0:
+        return signal.Signals(-status).name
+    return f"status {status}"

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from memoryhub.runtime import locks
 from memoryhub.runtime.errors import StartupError
@@ -33,12 +34,12 @@ class Account:
         return cls(entry.pw_uid, entry.pw_gid)
 
     def run(self, *command: str | Path) -> subprocess.CompletedProcess[str]:
-        switch = self.uid != os.geteuid()
+        identity: dict[str, Any] = {}
+        if self.uid != os.geteuid():
+            identity = {"user": self.uid, "group": self.gid, "extra_groups": []}
         return subprocess.run(
             command,
-            user=self.uid if switch else None,
-            group=self.gid if switch else None,
-            extra_groups=[] if switch else None,
+            **identity,
             # API keys and PG* variables are none of its business.
             env={"PATH": os.defpath, "LC_ALL": "C"},
             cwd="/",

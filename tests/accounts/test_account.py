@@ -50,7 +50,8 @@ def test_the_only_admin_must_hand_over_before_leaving(admin, owner):
 
 
 def test_a_project_name_is_used_once(owner):
-    heron, otter = owner.project("Heron"), owner.project("Otter")
+    heron = owner.project("Heron")
+    otter = owner.project("Otter")
     again = owner.request("POST", "projects/", name=" heron ")
     assert (again.status_code, again.json()["id"]) == (200, heron)
     assert owner.request("PATCH", f"projects/{otter}/", name="HERON").status_code == 400
@@ -58,7 +59,8 @@ def test_a_project_name_is_used_once(owner):
 
 def test_a_suspended_account_is_shut_out_until_it_is_reinstated(admin, owner):
     owner.save("I keep bees")
-    path, form = f"/settings/site/admins/{owner.user.pk}/", {"login": owner.user.email}
+    path = f"/settings/site/admins/{owner.user.pk}/"
+    form = {"login": owner.user.email}
     admin.htmx(path, standing="suspended")
     assert (owner.request("GET", "me/").status_code, owner.browser.get("/").status_code) == (
         401,

@@ -49,7 +49,8 @@ def test_a_project_key_reaches_the_personal_space_only_if_granted(owner, model, 
 
 def test_removal_ends_project_keys_for_good_and_the_log_shows_keys(owner):
     team = owner.team("Lab")
-    heron, teammate = owner.project("Heron", team=team), owner.recruit(team, "teammate")
+    heron = owner.project("Heron", team=team)
+    teammate = owner.recruit(team, "teammate")
     program = teammate.with_key(project=heron, read_only=True)
     teammate.with_key(project=teammate.project("Diary"))
     owner.api("DELETE", f"teams/{team}/members/{teammate.user.pk}/")
@@ -70,7 +71,9 @@ def test_the_page_makes_a_limited_key(owner):
 
 
 def test_a_project_keys_forgetting_neither_touches_nor_probes_the_personal_space(owner):
-    fact, heron = "I am allergic to penicillin", owner.project("Heron")
-    chat, program = owner.chat(fact, "Noted", title=fact), owner.with_key(project=heron)
+    fact = "I am allergic to penicillin"
+    heron = owner.project("Heron")
+    chat = owner.chat(fact, "Noted", title=fact)
+    program = owner.with_key(project=heron)
     program.api("DELETE", f"memories/{program.save(fact, project=heron, local_only=True)}/")
     assert (fact in owner.search("penicillin"), owner.chats()) == (True, {fact: chat})

@@ -28,10 +28,12 @@ def sign_in(admin, settings, monkeypatch):
         monkeypatch.setenv("MEMORYHUB_OIDC_URL", server.url)
         monkeypatch.setenv("MEMORYHUB_OIDC_CLIENT_ID", "memoryhub")
         settings.SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": environment.oidc()}}
-        settings.OIDC_NAME, settings.OIDC_URL = "Acme", server.url
+        settings.OIDC_NAME = "Acme"
+        settings.OIDC_URL = server.url
 
         def through(email, browser=None, query=""):
-            server.person, browser = {"sub": email, "email": email}, browser or Client()
+            server.person = {"sub": email, "email": email}
+            browser = browser or Client()
             away = browser.post(f"/accounts/oidc/sso/login/{query}").url
             state = parse_qs(urlsplit(away).query)["state"][0]
             back = {"code": "1", "state": state}
@@ -59,7 +61,8 @@ def test_an_existing_account_is_linked_only_from_inside(sign_in, admin):
 
 @pytest.mark.parametrize("trusted", [False, True])
 def test_closed_sign_up_holds_unless_the_provider_is_trusted(sign_in, settings, trusted):
-    settings.SIGNUP, settings.OIDC_SIGNUP = "closed", trusted
+    settings.SIGNUP = "closed"
+    settings.OIDC_SIGNUP = trusted
     sign_in("new@example.com")
     assert User.objects.filter(email="new@example.com").exists() == trusted
 

@@ -39,7 +39,8 @@ def test_an_invitation_can_lapse(owner, outsider, team, why):
 
 
 def test_the_last_admin_cannot_leave_step_down_or_vanish(owner, team):
-    member, own = owner.recruit(team, "member"), f"teams/{team}/members/{owner.user.pk}/"
+    member = owner.recruit(team, "member")
+    own = f"teams/{team}/members/{owner.user.pk}/"
     attempts = [
         owner.request("DELETE", own),
         owner.request("PATCH", own, role="member"),
@@ -62,7 +63,8 @@ def test_a_team_with_nobody_else_goes_with_its_admins_account(owner, team):
 
 
 def test_an_account_does_not_take_former_members_chats_with_it(owner, team):
-    project, member = owner.project("Heron", team=team), owner.recruit(team, "member")
+    project = owner.project("Heron", team=team)
+    member = owner.recruit(team, "member")
     member.chat("I keep bees", project=project)
     member.api("DELETE", f"teams/{team}/members/{member.user.pk}/")
     assert owner.request("DELETE", "me/", password=PASSWORD).status_code == 409
@@ -71,11 +73,10 @@ def test_an_account_does_not_take_former_members_chats_with_it(owner, team):
 
 
 def test_removal_closes_the_projects_at_once_and_loses_nothing(owner, team):
-    project, member = owner.project("Heron", team=team), owner.recruit(team, "member")
-    chat, memory = (
-        member.chat("Hello", project=project),
-        member.save("I keep bees", project=project),
-    )
+    project = owner.project("Heron", team=team)
+    member = owner.recruit(team, "member")
+    chat = member.chat("Hello", project=project)
+    memory = member.save("I keep bees", project=project)
     owner.api("DELETE", f"teams/{team}/members/{member.user.pk}/")
     paths = [f"conversations/{chat}/", f"memories/{memory}/", f"projects/{project}/rules/"]
     assert [member.request("GET", path).status_code for path in paths] == [404] * 3
@@ -87,7 +88,8 @@ def test_removal_closes_the_projects_at_once_and_loses_nothing(owner, team):
 
 
 def test_forgetting_and_erasing_reach_a_closed_space(owner, team):
-    project, member = owner.project("Heron", team=team), owner.recruit(team, "member")
+    project = owner.project("Heron", team=team)
+    member = owner.recruit(team, "member")
     member.chat("My locker is K417Q", "I live in Zanzibar", title="Locker K417Q", project=project)
     member.save("I play the oboe", project=project)
     owner.api("DELETE", f"teams/{team}/members/{member.user.pk}/")

@@ -32,7 +32,8 @@ def test_f7_twelve_hundred_memories_are_paged_and_the_prompt_stays_in_budget(own
     owner.save("I am left-handed", pinned=True)
     save_lockers(owner, 1199)
 
-    seen, url = set(), "memories/"
+    seen = set()
+    url = "memories/"
     while url:
         page = owner.api("GET", url)
         seen |= {memory["id"] for memory in page["results"]}
@@ -68,7 +69,8 @@ def test_f5_each_request_extends_the_one_before(owner, model, lockers):
 
 @pytest.mark.parametrize("change", ["forget", "edit", "move", "switch", "expire"])
 def test_a_change_to_a_memory_overrides_the_cache(owner, model, change):
-    memory, chat = owner.save("My locker is K417Q"), owner.chat()
+    memory = owner.save("My locker is K417Q")
+    chat = owner.chat()
     owner.say("Hello", chat)
     assert "K417Q" in model.prompt
     path = f"memories/{memory}/"
@@ -85,7 +87,8 @@ def test_a_change_to_a_memory_overrides_the_cache(owner, model, change):
 
 @pytest.mark.parametrize("change", ["delete", "mute", "switch"])
 def test_a_change_to_history_overrides_the_cache(owner, model, change):
-    old, chat = owner.chat("My locker is K417Q"), owner.chat()
+    old = owner.chat("My locker is K417Q")
+    chat = owner.chat()
     owner.say("Which locker?", chat)
     assert "K417Q" in model.prompt
     {
@@ -140,7 +143,8 @@ def test_personal_memories_flow_into_a_project_and_never_back(owner, model):
 
 
 def test_b2_every_entry_point_keeps_projects_apart(owner, model):
-    heron, otter = owner.project("Heron"), owner.project("Otter")
+    heron = owner.project("Heron")
+    otter = owner.project("Otter")
     for project, database in ((heron, "MySQL"), (otter, "Postgres")):
         owner.save(f"Our database is {database}", project=project)
         owner.chat(f"The database runs {database} 9", project=project)

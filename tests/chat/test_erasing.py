@@ -42,7 +42,8 @@ def test_a_suggestion_that_was_also_said_elsewhere_outlives_one_chat(owner):
 @pytest.fixture
 def filled(owner, outsider, model):
     project = owner.project("Heron")
-    outsider.save("I keep wasps"), outsider.chat("I live in Oslo.")
+    outsider.save("I keep wasps")
+    outsider.chat("I live in Oslo.")
     owner.say("Remember that my locker is K417Q")
     owner.chat("I live in Zanzibar.")
     model.will("It is K417Q.")

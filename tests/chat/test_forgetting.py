@@ -7,7 +7,9 @@ from memories.search import vectors
 from tests.people import run_jobs, tables_holding
 from tests.scripted import Call
 
-DOG, PIN, VEGAN = "my dog is called Biscuit", "my bank card PIN is 4172", "I am vegan"
+DOG = "my dog is called Biscuit"
+PIN = "my bank card PIN is 4172"
+VEGAN = "I am vegan"
 
 
 @pytest.mark.parametrize(
@@ -37,7 +39,8 @@ def remember(owner, fact, chat=None):
 
 
 def test_a_forgotten_fact_is_left_only_in_transcripts(owner, model):
-    project, first = owner.project("Gym"), owner.chat("Hello", "Hi", title="Locker K417Q")
+    project = owner.project("Gym")
+    first = owner.chat("Hello", "Hi", title="Locker K417Q")
     memory = remember(owner, "my gym locker code at Riverside is K417Q", first)
     model.will("That would be K417Q, as far as I know, and good luck today.")
     owner.say("How do I get at my towel?")
@@ -94,7 +97,8 @@ def test_c4_c5_a_forgotten_fact_leaves_all_that_was_derived_and_never_returns(
     ):
         owner.chat(text)
     model.will(Call("conversation_search", {"query": "locker K417Q"}), "I cannot tell.")
-    owner.settings(recall_style="on_demand"), owner.say("Where is my towel?")
+    owner.settings(recall_style="on_demand")
+    owner.say("Where is my towel?")
     owner.settings(recall_style="automatic")
     run_jobs()
     derived = {"chat_summary", "chat_conversation", "chat_toolcall", "memories_memory"}
@@ -142,10 +146,8 @@ def test_a_paraphrase_or_translation_is_muted_and_a_like_fact_is_not(owner, real
 
 def test_a_confirmed_memory_that_says_the_same_is_offered_and_not_taken(owner):
     project = owner.project("Gym")
-    twin, memory = (
-        owner.save("My locker is K417Q", project=project),
-        owner.save("My locker is K417Q"),
-    )
+    twin = owner.save("My locker is K417Q", project=project)
+    memory = owner.save("My locker is K417Q")
     assert f'value="{twin}"' in owner.htmx("/memories/forget/", ids=memory).text
     owner.api("DELETE", f"memories/{memory}/")
     assert owner.memories(f"project={project}") == ["My locker is K417Q"]

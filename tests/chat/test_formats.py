@@ -349,10 +349,8 @@ def test_past_a_limit_nothing_is_unpacked(monkeypatch):
     ids=range(5),
 )
 def test_one_bad_item_loses_no_other(monkeypatch, bad, reason):
-    (
-        monkeypatch.setattr(json_stream, "CHUNK", 7),
-        monkeypatch.setattr(json_stream, "LARGEST_ITEM", 6000),
-    )
+    monkeypatch.setattr(json_stream, "CHUNK", 7)
+    monkeypatch.setattr(json_stream, "LARGEST_ITEM", 6000)
     good = json.dumps(KAYAKS)
     found = read(f"[{bad}, {good}, {bad},{good}]")
     assert [type(record) for record in found] == [records.Failure, records.Chat] * 2

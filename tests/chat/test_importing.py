@@ -110,7 +110,8 @@ def test_c5_nothing_forgotten_returns(owner, chat_too):
 
 
 def test_an_import_resumes_after_a_crash(owner, monkeypatch):
-    path, store = owner.upload([chatgpt(f"Chat {n}", "Hi") for n in range(5)]), chats.store
+    path = owner.upload([chatgpt(f"Chat {n}", "Hi") for n in range(5)])
+    store = chats.store
 
     def crash_at_the_third(actor, job, chat):
         is_new = store(actor, job, chat)
@@ -118,8 +119,10 @@ def test_an_import_resumes_after_a_crash(owner, monkeypatch):
             raise SystemExit
         return is_new
 
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(chats, "store", crash_at_the_third), runner.work()
+    with monkeypatch.context() as patch:
+        patch.setattr(chats, "store", crash_at_the_third)
+        with pytest.raises(SystemExit):
+            runner.work()
     assert (counts(owner.api("GET", path)), len(owner.chats())) == (("running", 2, 0, 0), 2)
     runner.work()
     assert (counts(owner.api("GET", path)), len(owner.chats())) == (("done", 5, 0, 0), 5)
@@ -190,7 +193,8 @@ def test_a_huge_message_is_kept_whole_and_a_file_goes_with_its_message(owner):
 
 def test_moved_chats_take_along_what_they_alone_taught(owner, model):
     owner.settings(learning="automatic")
-    heron, shared = owner.project("Heron"), "I am allergic to walnuts."
+    heron = owner.project("Heron")
+    shared = "I am allergic to walnuts."
     moving = owner.chat(f"We decided to use Postgres. {shared}", "Fine.")
     owner.chat(shared)
     run_jobs()
@@ -301,23 +305,28 @@ def test_undo_spares_what_the_user_has_made_their_own(owner):
     owner.say("Remember that I keep bees")
     owner.api("POST", "memories/pin/", ids=[owner.rows(query="q=oboe")[0]["id"]])
     rule = owner.rule(owner.api("GET", "projects/")["results"][0]["id"], "Use tabs")
-    owner.api("POST", f"imports/{report['id']}/undo/"), run_jobs()
+    owner.api("POST", f"imports/{report['id']}/undo/")
+    run_jobs()
     assert sorted(owner.memories()) == ["I keep bees", "I play the oboe"]
     assert owner.api("GET", f"rules/{rule}/")["content"] == "Use tabs"
 
 
 def test_a_chat_goes_once_every_import_of_it_is_undone(owner):
     for report in [owner.bring([chatgpt("Kayaks", *"abcd"[:n])]) for n in (2, 4)]:
-        owner.api("POST", f"imports/{report['id']}/undo/"), run_jobs()
+        owner.api("POST", f"imports/{report['id']}/undo/")
+        run_jobs()
     assert owner.chats() == {}
 
 
 def test_c4_a_forgotten_text_leaves_previews_and_returns_in_no_summary(owner):
-    fact, chat = "My locker is 417", owner.chat("Hello")
+    fact = "My locker is 417"
+    chat = owner.chat("Hello")
     owner.api("PUT", f"conversations/{chat}/summary/", content=f"A greeting. {fact}")
-    memory, file = owner.save(fact), exported(owner)
+    memory = owner.save(fact)
+    file = exported(owner)
     owner.bring(f"- {fact}", preview=True)
-    owner.api("DELETE", f"memories/{memory}/"), owner.api("DELETE", f"conversations/{chat}/")
+    owner.api("DELETE", f"memories/{memory}/")
+    owner.api("DELETE", f"conversations/{chat}/")
     assert owner.bring(file, include_deleted=True)["imported"] == 1
     assert tables_holding("locker") == set()
 

@@ -99,7 +99,8 @@ def test_its_source_chat_is_released_only_with_the_memory(owner, memory):
 
 
 def test_b5_a_chat_in_progress_stops_being_given_it(owner, remote):
-    pk, chat = owner.save(FACT), owner.chat()
+    pk = owner.save(FACT)
+    chat = owner.chat()
     assert FACT in given(owner.say("Hello", chat))
     owner.api("PATCH", f"memories/{pk}/", local_only=True)
     owner.say("Hello again", chat)
@@ -163,7 +164,8 @@ def test_b5_context_and_search_withhold_it_unless_the_key_allows(owner, memory):
 
 def test_only_an_admin_sets_it_for_a_teams_project(owner):
     team = owner.team("Lab")
-    project, teammate = owner.project("Vault", team=team), owner.recruit(team, "teammate")
+    project = owner.project("Vault", team=team)
+    teammate = owner.recruit(team, "teammate")
     owner.htmx(f"/projects/{project}/", name="Vault", local_only=1)
     teammate.htmx(f"/projects/{project}/", name="Vault")
     assert teammate.request("PATCH", f"projects/{project}/", local_only=False).status_code == 403

@@ -6,7 +6,8 @@ from chat.generation.streams import turnstile
 
 
 async def order_of_two_turns_and_a_page(page_ends):
-    gate, order = turnstile.Turnstile(at_once=1, longest=60), []
+    gate = turnstile.Turnstile(at_once=1, longest=60)
+    order = []
 
     async def turn(name):
         async with gate.enter():

@@ -38,11 +38,13 @@ def faults(page):
 
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (375, "dark")])
 def test_axe_finds_nothing_serious(signed_in, owner, width, scheme):
-    page, found = signed_in, []
+    page = signed_in
+    found = []
     owner.user.is_site_admin = True
     owner.user.save()
     demo.fill(owner.actor)
-    rule, export = Rule.objects.first(), [chatgpt("Kayaks", "Which kayak?"), {}]
+    rule = Rule.objects.first()
+    export = [chatgpt("Kayaks", "Which kayak?"), {}]
     ids = {
         "chat": Conversation.objects.latest("created_at").get_absolute_url(),
         "memory": Memory.objects.get(content__contains="Porto").get_absolute_url(),
@@ -52,7 +54,8 @@ def test_axe_finds_nothing_serious(signed_in, owner, width, scheme):
         "preview": owner.bring(export, preview=True)["id"],
         "done": owner.bring(export)["id"],
     }
-    page.set_viewport_size({"width": width, "height": 800}), page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(color_scheme=scheme)
     for path in [*DIALOGS, *PAGES.split()]:
         page.goto(path.format(**ids))
         found += faults(page)
@@ -82,17 +85,24 @@ def tab_to(page, name):
 def test_a_first_fact_is_remembered_and_forgotten_by_keyboard_alone(page):
     keys = page.keyboard
     page.goto("/")
-    tab_to(page, "Email"), keys.type("new@example.com")
-    tab_to(page, "Password"), keys.type(PASSWORD)
+    tab_to(page, "Email")
+    keys.type("new@example.com")
+    tab_to(page, "Password")
+    keys.type(PASSWORD)
     with page.expect_navigation():
         keys.press("Enter")
-    tab_to(page, "Remember that…"), keys.press("Enter")
-    keys.type("I keep bees"), keys.press("Enter")
+    tab_to(page, "Remember that…")
+    keys.press("Enter")
+    keys.type("I keep bees")
+    keys.press("Enter")
     expect(page.locator(".reply:not([data-stream])")).to_contain_text("Noted.")
-    tab_to(page, "Settings"), keys.press("Shift+Tab")
+    tab_to(page, "Settings")
+    keys.press("Shift+Tab")
     with page.expect_navigation():
         keys.press("Enter")
-    tab_to(page, "Forget"), keys.press("Enter")
+    tab_to(page, "Forget")
+    keys.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("I keep bees")
-    tab_to(page, "Forget"), keys.press("Enter")
+    tab_to(page, "Forget")
+    keys.press("Enter")
     expect(page.get_by_text("Nothing is saved here yet")).to_be_attached()

@@ -29,7 +29,8 @@ def test_sign_up_to_recall(page, model):
 
 
 def test_a_reply_streams_outlives_a_reload_and_can_be_stopped(signed_in, model):
-    page, first = signed_in, Hang("Once upon", " a time.")
+    page = signed_in
+    first = Hang("Once upon", " a time.")
     model.will(first, Hang("Chapter two"))
     send(page, "Tell a story")
     expect(page.locator("[data-stream]")).to_contain_text("Once upon")
@@ -68,7 +69,8 @@ def test_retry_regenerate_edit_rename_and_delete(signed_in, model):
 
 
 def test_b6_a_reply_fetches_and_runs_nothing_and_its_code_can_be_copied(signed_in, model, site):
-    page, fetched = signed_in, []
+    page = signed_in
+    fetched = []
     page.on("request", lambda request: fetched.append(request.url))
     model.will(
         f"![x]({model.url}/leak) <img src='{model.url}/leak' onerror='document.title=1'>\n\n"
@@ -153,7 +155,8 @@ def test_the_memory_page(signed_in, owner):
 
 
 def test_new_memories_go_to_the_space_that_is_shown(signed_in, owner):
-    page, project = signed_in, owner.project("Heron")
+    page = signed_in
+    project = owner.project("Heron")
     page.goto("/memories/")
     page.get_by_label("Space", exact=True).select_option(project)
     for count, fact in enumerate(["We use MySQL", "We ship on Fridays"], start=1):

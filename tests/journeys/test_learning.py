@@ -6,7 +6,8 @@ from tests.people import run_jobs
 
 
 def test_learn_now_keep_and_forget_with_a_receipt(signed_in, owner):
-    page, dialog = signed_in, signed_in.get_by_role("dialog")
+    page = signed_in
+    dialog = signed_in.get_by_role("dialog")
     say(page, "I live in Porto. How do tides work?")
     click(page, "Learn from this chat now")
     expect(dialog).to_contain_text("Reading it")
@@ -35,7 +36,8 @@ def test_learn_now_keep_and_forget_with_a_receipt(signed_in, owner):
 
 def test_the_review_page(signed_in, owner):
     page = signed_in
-    owner.save("I swim on Mondays"), owner.save("I swim on Fridays")
+    owner.save("I swim on Mondays")
+    owner.save("I swim on Fridays")
     owner.chat("I live in Porto. I am vegetarian. I work at Northwind. I'm allergic to peanuts.")
     run_jobs()
     page.goto("/memories/review/")
@@ -56,8 +58,10 @@ def test_the_review_page(signed_in, owner):
 
 
 def test_clearing_a_space_previews_and_then_gives_a_receipt(signed_in, owner):
-    page, dialog = signed_in, signed_in.get_by_role("dialog")
-    owner.save("I keep bees"), owner.chat("Hello")
+    page = signed_in
+    dialog = signed_in.get_by_role("dialog")
+    owner.save("I keep bees")
+    owner.chat("Hello")
     page.goto("/settings/")
     click(page, "Clear")
     expect(dialog.get_by_role("listitem")).to_have_text(["1 memory", "1 chat", "1 message"])

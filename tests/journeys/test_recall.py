@@ -20,7 +20,8 @@ def choose_style(page, label):
 
 
 def test_automatic_and_the_sources_panel(page_with_a_past, model, owner):
-    page, panel = page_with_a_past, page_with_a_past.get_by_role("dialog")
+    page = page_with_a_past
+    panel = page_with_a_past.get_by_role("dialog")
     say(page, "Which kayak for my sister?")
     click(page, "Used 1 memory and 1 earlier chat")
     expect(panel.get_by_role("link", name="Boats")).to_be_visible()
@@ -47,7 +48,8 @@ def test_automatic_and_the_sources_panel(page_with_a_past, model, owner):
 
 
 def test_on_demand_shows_its_search_as_it_happens(page_with_a_past, model):
-    page, answer = page_with_a_past, Hang(rest="The Dart.")
+    page = page_with_a_past
+    answer = Hang(rest="The Dart.")
     choose_style(page, "On demand")
     model.will(Call("conversation_search", {"query": "kayak"}), answer)
     send(page, "Which boat was it?")

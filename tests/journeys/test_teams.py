@@ -5,7 +5,8 @@ from tests.people import PASSWORD
 
 
 def test_an_invited_members_next_chat_is_given_the_rules(signed_in, model):
-    page, dialog = signed_in, signed_in.get_by_role("dialog")
+    page = signed_in
+    dialog = signed_in.get_by_role("dialog")
     page.goto("/teams/")
     page.get_by_label("Team name").fill("Lab")
     click(page, "Create team")

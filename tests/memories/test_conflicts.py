@@ -9,7 +9,8 @@ from chat.models import Notice
 from memories.models import Change, Memory
 from tests.people import given, run_jobs
 
-LISBON, BERLIN = "I live in Lisbon", "I live in Berlin"
+LISBON = "I live in Lisbon"
+BERLIN = "I live in Berlin"
 
 
 def age(memory_id, days):
@@ -25,7 +26,8 @@ def clashes(owner):
 
 @pytest.mark.parametrize("path", ["api", "page", "chat", "edit", "move"])
 def test_a_newer_statement_replaces_the_older_on_every_path(owner, path):
-    old, project = owner.save(LISBON), owner.project("Heron")
+    old = owner.save(LISBON)
+    project = owner.project("Heron")
     if path == "api":
         owner.save(BERLIN)
     elif path == "page":
@@ -57,7 +59,8 @@ def test_a_repeat_in_other_words_reinforces(owner):
 
 
 def test_c3_facts_that_can_both_be_true_both_stay(owner, real_embedder):
-    owner.save("Petra is treasurer"), owner.save("Petra also runs the newsletter")
+    owner.save("Petra is treasurer")
+    owner.save("Petra also runs the newsletter")
     run_jobs()
     assert (len(owner.memories()), clashes(owner)) == (2, [])
 
@@ -71,7 +74,8 @@ def test_undoing_a_save_brings_back_what_it_replaced(owner):
 
 
 def test_a_wrongly_replaced_memory_can_stand_beside_the_new_one(owner):
-    old, new = owner.save(LISBON), owner.save(BERLIN)
+    old = owner.save(LISBON)
+    new = owner.save(BERLIN)
     owner.htmx(f"/memories/{old}/restore/", alongside=1)
     run_jobs()
     assert owner.memories() == [BERLIN, LISBON]
@@ -83,7 +87,8 @@ def test_a_wrongly_replaced_memory_can_stand_beside_the_new_one(owner):
     ("keep", "left"), [("older", ["Mon"]), ("newer", ["Fri"]), ("both", ["Fri", "Mon"])]
 )
 def test_an_unsure_pair_stays_in_use_until_the_user_settles_it(owner, keep, left):
-    owner.save("I swim on Mondays"), owner.save("I swim on Fridays")
+    owner.save("I swim on Mondays")
+    owner.save("I swim on Fridays")
     (clash,) = clashes(owner)
     assert (clash["older"]["status"], clash["newer"]["content"]) == ("active", "I swim on Fridays")
     assert "Which is true?" in owner.page("/memories/review/")
@@ -135,8 +140,10 @@ def test_the_page_sets_and_clears_a_last_day(owner):
 
 
 def test_age_lowers_rank_and_repetition_raises_it(owner):
-    bees, goats = "On the farm I keep bees", "On the farm I keep goats"
-    owner.save(bees), age(owner.save(goats), 400)
+    bees = "On the farm I keep bees"
+    goats = "On the farm I keep goats"
+    owner.save(bees)
+    age(owner.save(goats), 400)
     assert owner.search("farm") == [bees, goats]
     owner.save(goats)
     assert owner.search("farm") == [goats, bees]

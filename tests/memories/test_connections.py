@@ -25,7 +25,8 @@ def test_a_key_is_stored_encrypted_never_shown_and_sent_to_its_provider(admin, o
 
 def test_a_stored_key_is_kept_but_never_sent_to_a_new_address(admin, owner, model, second):
     row = admin.add_model("Sage", second, api_key="sk-1")
-    url, form = f"/settings/model/{row.pk}/", {"provider": "openai", "model": "m", "is_default": 1}
+    url = f"/settings/model/{row.pk}/"
+    form = {"provider": "openai", "model": "m", "is_default": 1}
     assert "enter the key again" in admin.htmx(url, base_url=model.url, **form).text
     admin.htmx(url, base_url=second.url, **form)
     assert owner.say("Hello")["model"] == "Sage"
@@ -68,7 +69,8 @@ def test_each_chat_has_its_own_model_which_also_learns_from_it(admin, owner, mod
 
 
 def test_a_chat_whose_model_is_gone_never_falls_to_another_unasked(admin, owner, model, second):
-    row, chat = admin.add_model("Sage", second), owner.chat(model="Sage")
+    row = admin.add_model("Sage", second)
+    chat = owner.chat(model="Sage")
     admin.htmx(f"/settings/model/{row.pk}/delete/")
     response = owner.request("POST", f"conversations/{chat}/turns/", content="Hello")
     assert (response.status_code, model.requests, owner.transcript(chat)) == (409, [], [])
@@ -92,7 +94,8 @@ def test_the_test_tells_what_a_model_can_do(admin, second, monkeypatch, able):
 
 def test_token_use_is_counted_by_member_and_project_with_background_work(owner, admin, capable):
     team = owner.team("Lab")
-    heron, teammate = owner.project("Heron", team=team), owner.recruit(team, "teammate")
+    heron = owner.project("Heron", team=team)
+    teammate = owner.recruit(team, "teammate")
     counted = json.loads(chunk()[6:]) | {
         "choices": [],
         "usage": {"prompt_tokens": 700, "completion_tokens": 30, "total_tokens": 730},

@@ -34,7 +34,8 @@ def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
 
         def __init__(self):
             super().__init__()
-            self.savepoint, self.forgotten = transaction.savepoint(), set()
+            self.savepoint = transaction.savepoint()
+            self.forgotten = set()
 
         def teardown(self):
             transaction.savepoint_rollback(self.savepoint)

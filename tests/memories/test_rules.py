@@ -88,7 +88,8 @@ def test_a_note_is_given_when_it_is_relevant(request, owner, model, project, has
 
 
 def test_a_changed_or_deleted_rule_acts_on_the_next_turn(owner, model, project):
-    rule, chat = owner.rule(project, TABS, reason="Habit"), owner.chat(project=project)
+    rule = owner.rule(project, TABS, reason="Habit")
+    chat = owner.chat(project=project)
     owner.say("Hello", chat)
     owner.api("PATCH", f"rules/{rule}/", content="Indent with spaces")
     owner.say("Hello", chat)
@@ -116,7 +117,8 @@ def test_rules_that_do_not_fit_are_named_and_the_prompt_keeps_its_budget(
 ):
     connect(window=4096)
     owner.settings(instructions="Be brief. " * 700)
-    long, _ = owner.rule(project, "Many words. " * 600), owner.rule(project, TABS)
+    long = owner.rule(project, "Many words. " * 600)
+    _ = owner.rule(project, TABS)
     owner.rule(project, "More words. " * 200)
     assert owner.api("GET", f"projects/{project}/rules/meter/")["left_out"] == [long]
     assert "will not fit" in owner.page(f"/projects/{project}/rules/")
@@ -127,7 +129,8 @@ def test_rules_that_do_not_fit_are_named_and_the_prompt_keeps_its_budget(
 
 def test_an_offer_carries_only_its_text_and_waits_for_an_admin(owner, member, team, project):
     reply = member.say("Remember that we deploy on Tuesdays", member.chat(project=project))
-    memory, path = reply["notices"][0]["memory"]["id"], f"projects/{project}/offers/"
+    memory = reply["notices"][0]["memory"]["id"]
+    path = f"projects/{project}/offers/"
     offer = member.api("POST", path, memory=memory)
     run_jobs()
     assert rules(member, project) == []
@@ -144,7 +147,8 @@ def test_an_offer_carries_only_its_text_and_waits_for_an_admin(owner, member, te
 
 
 def test_forgetting_withdraws_a_waiting_offer_and_a_viewer_makes_none(owner, member, team, project):
-    path, viewer = f"projects/{project}/offers/", owner.recruit(team, "viewer", "viewer")
+    path = f"projects/{project}/offers/"
+    viewer = owner.recruit(team, "viewer", "viewer")
     assert viewer.request("POST", path, memory=viewer.save(TABS)).status_code == 403
     memory = member.save(TABS)
     member.api("POST", path, memory=memory)
@@ -177,7 +181,8 @@ def test_importing_again_updates_in_place(owner, project):
 
 
 def test_a_section_that_moves_between_files_is_not_lost(owner, project):
-    git, style = "# Git\nNever force push.\n", "# Style\n`token: AuthToken` is a type.\n"
+    git = "# Git\nNever force push.\n"
+    style = "# Style\n`token: AuthToken` is a type.\n"
     load(owner, project, AGENTS_md=style, CLAUDE_md=f"{git}# Other\nText")
     load(owner, project, AGENTS_md=style + git, CLAUDE_md="# Other\nText")
     load(owner, project, **{"web/AGENTS_md": "Use Vue"})

@@ -159,7 +159,8 @@ def test_f3_the_embedder_can_change(owner, model, settings, second):
     assert 0 < vectors.pending(site_embedder()).count() < 102
     assert owner.search("hens") == ["I keep hens"]
 
-    model.embeddings_left, model.embedded = float("inf"), []
+    model.embeddings_left = float("inf")
+    model.embedded = []
     vectors.embed_pending()
     assert 0 < len(model.embedded) < 102
     assert (Vector.objects.count(), Vector.objects.filter(embedder=first_key).count()) == (102, 0)

@@ -18,7 +18,8 @@ def test_a_batch_is_saved_whole_or_not_at_all(owner):
 
 
 def test_memories_are_pinned_moved_and_filtered(owner):
-    heron, bees = owner.project("Heron"), owner.save("I keep bees")
+    heron = owner.project("Heron")
+    bees = owner.save("I keep bees")
     owner.save("I play the oboe")
     owner.api("POST", "memories/pin/", ids=[bees])
     owner.api("POST", "memories/move/", ids=[bees], project=heron)
@@ -28,7 +29,8 @@ def test_memories_are_pinned_moved_and_filtered(owner):
 
 
 def test_chats_are_filtered_and_a_batch_of_messages_is_recorded_once(owner):
-    old, new = owner.chat("Kayaks", days_ago=400), owner.chat("Canoes")
+    old = owner.chat("Kayaks", days_ago=400)
+    new = owner.chat("Canoes")
     since = (Conversation.objects.get(pk=new).active_at - timedelta(days=1)).date()
     for query, chat in ("q=kayak", old), (f"after={since}", new), (f"before={since}", old):
         assert [c["id"] for c in owner.api("GET", f"conversations/?{query}")["results"]] == [chat]

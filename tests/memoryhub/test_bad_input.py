@@ -16,7 +16,7 @@ OPTIONAL = ["instructions", "time_zone", "title", "reason"]
 def test_f10_no_field_of_any_route_fails_on_unstorable_text(world, owner, text):  # noqa: F811
     owner.user.is_site_admin = True
     owner.user.save()
-    owner.browser, owner.key  # noqa: B018 (made before the rollbacks)
+    owner.sign_in()  # A rollback would take the session and the key back.
     for route, fields in ROUTES:
         is_json = route.split()[1][0].isupper() and not route.startswith("GET")
         if "\ud800" in text and (not is_json or "file" in fields):

@@ -95,8 +95,10 @@ def test_the_clients_tools_and_parameters_pass_through(sdk, owner, model):
 
 
 def test_b2_the_key_or_a_header_picks_the_project(sdk, owner, model):
-    heron, otter = owner.project("Heron", kickoff="We use MySQL"), owner.project("Otter")
-    owner.save("We use Postgres", project=otter), owner.save("I keep bees")
+    heron = owner.project("Heron", kickoff="We use MySQL")
+    otter = owner.project("Otter")
+    owner.save("We use Postgres", project=otter)
+    owner.save("I keep bees")
     limited = owner.with_key(project=otter)
     for client, personal in (sdk(Project="Otter"), True), (sdk(limited), False):
         ask(client, user("Which database?"))
@@ -108,7 +110,8 @@ def test_b2_the_key_or_a_header_picks_the_project(sdk, owner, model):
 
 def test_b4_a_temporary_request_gets_rules_alone_and_leaves_nothing(sdk, owner, model):
     heron = owner.project("Heron")
-    owner.rule(heron, "Indent with tabs"), owner.save("I keep bees")
+    owner.rule(heron, "Indent with tabs")
+    owner.save("I keep bees")
     ask(sdk(Project=heron, Temporary="true"), user("Remember that I own a zeppelin"))
     assert ("tabs" in model.prompt, "bees" in model.prompt) == (True, False)
     ask(sdk(owner.with_key(read_only=True)), user("Remember that I own a zeppelin"))
@@ -146,7 +149,8 @@ def test_f8_a_models_failure_has_openais_shape_and_the_message_is_kept(sdk, mode
 
 @pytest.mark.parametrize("step", [Drop("Half"), Hang("Half")], ids=["drop", "hang"])
 def test_f8_a_stream_that_breaks_says_so_and_keeps_its_start(sdk, model, connect, step):
-    connect(timeout=0.5), model.will(step)
+    connect(timeout=0.5)
+    model.will(step)
     with pytest.raises(openai.APIError, match=r"lost|timed out"):
         ask(sdk(), user("Hello"), stream=True)
     assert recorded() == [["Hello", "Half"]]
@@ -176,7 +180,8 @@ def test_models_and_refusals(sdk, site, owner, outsider):
 
 
 def test_b5_a_withheld_chat_goes_on_with_local_models_alone(sdk, admin, owner, model):
-    admin.add_model("Home", model, local=1), owner.save("My salary is 91500", local_only=True)
+    admin.add_model("Home", model, local=1)
+    owner.save("My salary is 91500", local_only=True)
     client = sdk(owner.with_key(local_only_content=True))
     history = [user("My salary?"), assistant(ask(client, user("My salary?"), model="Home"))]
     ask(client, *history, user("And monthly?"))
@@ -189,7 +194,8 @@ def test_b5_a_withheld_chat_goes_on_with_local_models_alone(sdk, admin, owner, m
 def test_any_window_gives_one_chat_without_reasoning_even_once_it_is_moved(
     sdk, owner, model, window
 ):
-    history, heron = [], owner.project("Heron")
+    history = []
+    heron = owner.project("Heron")
     for n in range(4):
         model.will(f"<think>Hm</think>a{n}")
         ask(sdk(), *[*history, user(f"u{n}")][-window:])

@@ -132,7 +132,8 @@ def test_a_dead_servers_address_is_not_used(tmp_path):
 
 
 def test_a_failed_job_is_recorded_and_the_rest_still_run(owner, model, settings):
-    settings.EMBEDDER, model.embeddings_left = Endpoint("a-8", model.url), 0
+    settings.EMBEDDER = Endpoint("a-8", model.url)
+    model.embeddings_left = 0
     owner.save("I keep bees")
     assert schedules.run_all() == {"vectors": "The embedder answered with status 500."}
     assert Task.objects.get(success=False).name == "vectors"

@@ -159,7 +159,8 @@ OWNED = {
     "POST Context": {"query": "salary", "project": "{project_id}"},
 }
 # Routes on what a team shares. To anyone outside it, those too do not exist.
-RULE, FILES = {"content": "Use tabs"}, {"files": [{"name": "AGENTS.md", "text": "Use tabs"}]}
+RULE = {"content": "Use tabs"}
+FILES = {"files": [{"name": "AGENTS.md", "text": "Use tabs"}]}
 FOR_THE_TEAM = {
     "GET team": {},
     "GET rule": {},
@@ -319,7 +320,8 @@ class World:
         return fields, ids | chosen | {"file_name": "AGENTS.md"}
 
     def call(self, person, route, fields, ids=None):
-        (method, name), (fields, ids) = route.split(), self.filled(fields, ids)
+        (method, name) = route.split()
+        (fields, ids) = self.filled(fields, ids)
         path = re.sub(r"<\w+:(\w+)>", lambda match: str(ids[match[1]]), PATHS[name])
         if fields.get("files") == "upload":
             fields["files"] = SimpleUploadedFile("AGENTS.md", b"Use tabs")
@@ -348,7 +350,8 @@ def world(admin, owner, model):
     files = [{"name": SECRET, "text": SECRET}]
     reply = owner.say(f"Remember that my salary is {SECRET}", chat, attachments=files)
     owner.api("PUT", f"conversations/{chat}/summary/", content=f"Salary: {SECRET}")
-    owner.save(f"I tune my {SECRET} on Mondays"), owner.save(f"I tune my {SECRET} on Fridays")
+    owner.save(f"I tune my {SECRET} on Mondays")
+    owner.save(f"I tune my {SECRET} on Fridays")
     suggestion, _ = saving.save(owner.actor, f"I play the {SECRET}", status="proposed")
     receipt = forgetting.forget(owner.actor, [owner.save("I keep bees")])
     invitation = owner.api("POST", f"teams/{team}/invitations/", email="guest@example.com")
@@ -419,8 +422,10 @@ def ex_member(world, owner):
 @pytest.mark.parametrize("who", ["outsider", "admin", "ex_member"])
 def test_b1_the_owners_objects_do_not_exist_for_anyone_else(world, request, who):
     person = request.getfixturevalue(who)
-    person.page("/"), person.api("GET", "me/")
-    before, absent = everything(), {name: uuid4() for name in world.ids}
+    person.page("/")
+    person.api("GET", "me/")
+    before = everything()
+    absent = {name: uuid4() for name in world.ids}
     for route, fields in OWNED.items():
         theirs, nobodys = (world.call(person, route, fields, ids) for ids in (world.ids, absent))
         assert (theirs.status_code, theirs.text) == (404, nobodys.text), route
@@ -429,7 +434,7 @@ def test_b1_the_owners_objects_do_not_exist_for_anyone_else(world, request, who)
 
 def tried(world, person, route, fields):
     """The answer, with whatever the request did taken back."""
-    person.browser, person.key  # noqa: B018 (made before the rollback)
+    person.sign_in()  # The rollback would take the session and the key back.
     with transaction.atomic():
         response = world.call(person, route, fields)
         transaction.set_rollback(True)
@@ -523,7 +528,8 @@ API = {route: fields for route, fields in (OWN | OWNED).items() if route.split()
 def test_a_read_only_key_reads_everything_and_changes_nothing(world, owner):
     program = owner.with_key(read_only=True)
     program.api("GET", "me/")
-    before, by_post = everything(), {"POST Search", "POST Context", "POST ErasurePreview"}
+    before = everything()
+    by_post = {"POST Search", "POST Context", "POST ErasurePreview"}
     for route, fields in API.items():
         expected = 200 if route.startswith("GET") or route in by_post else 403
         assert world.call(program, route, fields).status_code == expected, route

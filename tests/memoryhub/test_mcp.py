@@ -68,7 +68,8 @@ def test_chats_and_pages_of_memories(owner, call):
 
 
 def test_b2_a_project_is_named_or_the_keys_own_and_an_unknown_one_is_an_error(owner, call, session):
-    heron, otter = owner.project("Heron"), owner.project("Otter")
+    heron = owner.project("Heron")
+    otter = owner.project("Otter")
     owner.rule(otter, "Indent with tabs")
     call(owner, "remember", content="The database is MySQL", project="heron")
     call(owner.with_key(project=otter), "remember", content="The database is Postgres")
@@ -115,7 +116,8 @@ def leaking(results):
 
 
 def test_b1_no_tool_gives_anyone_else_the_owners_data(site, world, owner, admin, outsider, session):  # noqa: F811
-    team, project = world.ids["team_id"], world.ids["project_id"]
+    team = world.ids["team_id"]
+    project = world.ids["project_id"]
     cast = [owner.recruit(team, f"team-{role}", role) for role in ("admin", "member", "viewer")]
     former = owner.recruit(team, "former")
     owner.api("DELETE", f"teams/{team}/members/{former.user.pk}/")
@@ -132,8 +134,10 @@ def test_b1_no_tool_gives_anyone_else_the_owners_data(site, world, owner, admin,
 
 def test_every_tool_keeps_to_its_keys_scope(site, world, owner, session):  # noqa: F811
     owner.settings(instructions="")
-    reader, other = owner.with_key(read_only=True), owner.with_key(project=owner.project("Otter"))
-    reader.api("GET", "me/"), other.api("GET", "me/")
+    reader = owner.with_key(read_only=True)
+    other = owner.with_key(project=owner.project("Otter"))
+    reader.api("GET", "me/")
+    other.api("GET", "me/")
     before = everything()
     results = each_tool(session, reader, world.ids)
     assert {name for name, result in results.items() if result.is_error} == WRITING

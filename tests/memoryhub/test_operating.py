@@ -23,7 +23,8 @@ def test_a_backup_made_while_serving_restores_the_whole_site(installation, remot
     installation.start()
     locker = installation.api("POST", "memories/", content="My locker is 417")["id"]
     installation.api("POST", "erasures/", kind="memories", ids=[locker])
-    before, file = installation.api("GET", "export/")["records"], installation.folder / "site.zip"
+    before = installation.api("GET", "export/")["records"]
+    file = installation.folder / "site.zip"
     installation.run("backup", file)
     assert file.stat().st_mode & 0o077 == 0
     assert "FAULT" not in installation.run("doctor").stdout
@@ -32,10 +33,8 @@ def test_a_backup_made_while_serving_restores_the_whole_site(installation, remot
     assert (unwell.returncode, "Check MEMORYHUB_CHAT_API_KEY" in unwell.stdout) == (1, True)
     installation.stop()
     with installed() as copy:
-        copy.env, copy.key = (
-            installation.env | {"MEMORYHUB_DATA_DIR": str(copy.folder / "data")},
-            installation.key,
-        )
+        copy.env = installation.env | {"MEMORYHUB_DATA_DIR": str(copy.folder / "data")}
+        copy.key = installation.key
         (damaged := copy.folder / "damaged.zip").write_bytes(
             file.read_bytes().replace(b"chat_message.tsv", b"chat_massage.tsv")
         )
@@ -75,7 +74,8 @@ def test_a_backup_of_an_earlier_schema_is_migrated_as_it_is_restored(installatio
 
 
 def test_two_web_and_two_worker_machines_share_the_work_and_do_none_twice(installation, remote):
-    server, chats = EmbeddedPostgres(installation.folder), 16
+    server = EmbeddedPostgres(installation.folder)
+    chats = 16
     shared = installation.env | {
         "DATABASE_URL": f"postgresql://memoryhub@/memoryhub?host={server.socket_dir}",
         "MEMORYHUB_SECRET_KEY": "shared by all",
@@ -93,7 +93,8 @@ def test_two_web_and_two_worker_machines_share_the_work_and_do_none_twice(instal
             machine.start(0, "--only", "web" if n < 2 else "worker")
         first, second = machines[:2]
         first.account()
-        second.key, remote.delay = first.key, 0.3
+        second.key = first.key
+        remote.delay = 0.3
         remote.will(*['{"memories": [], "summary": "A chat.", "insights": {}}'] * 100)
         export = json.dumps([chatgpt(f"Chat {n}", f"Tell me of topic{n}x") for n in range(chats)])
         headers = {"Authorization": f"Bearer {first.key}"}

@@ -7,13 +7,15 @@ from tests.memoryhub.test_isolation import OWN, OWNED, SITE_ADMINS, world  # noq
 
 
 def add_a_row_to_every_list(n, ids, owner, admin, model):
-    team, project = ids["team_id"], ids["project_id"]
+    team = ids["team_id"]
+    project = ids["project_id"]
     member = owner.recruit(team, f"member{n}")
     owner.api("POST", f"teams/{team}/invitations/", email=f"guest{n}@example.com")
     admin.htmx("/settings/site/invitations/", email=f"friend{n}@example.com")
     admin.add_model(f"model{n}", model)
     offers.offer(member.actor, project, member.save(f"We use tool{n}x"))
-    owner.team(f"Team {n}"), owner.with_key(project=owner.project(f"Project {n}", team=team))
+    owner.team(f"Team {n}")
+    owner.with_key(project=owner.project(f"Project {n}", team=team))
     owner.rule(project, f"Rule {n}")
     owner.api("PATCH", f"rules/{ids['rule_id']}/", content=f"Wording {n}")
     owner.say(f"Remember that my salary note{n}x is filed", ids["chat_id"])
@@ -24,7 +26,8 @@ def add_a_row_to_every_list(n, ids, owner, admin, model):
             f"memories/{said['notices'][0]['memory']['id']}/",
             content=f"My salary slip{n}x is here",
         )
-    owner.save(f"I tune my harp{n}x on Mondays"), owner.save(f"I tune my harp{n}x on Fridays")
+    owner.save(f"I tune my harp{n}x on Mondays")
+    owner.save(f"I tune my harp{n}x on Fridays")
     saving.save(owner.actor, f"I play the lute{n}x", status="proposed")
     owner.api("DELETE", f"memories/{owner.save(f'I keep hive{n}x')}/")
     owner.bring(f"- I own boat{n}x")

@@ -66,7 +66,8 @@ def test_every_operation_succeeds_in_the_shape_that_it_declares(operations, worl
         }
         given = {"query": fields} if method == "GET" else {"body": fields} if operation.body else {}
         if "file" in fields:
-            fields["file"], given["media_type"] = b"- I sail", "multipart/form-data"
+            fields["file"] = b"- I sail"
+            given["media_type"] = "multipart/form-data"
         case = operation.Case(path_parameters=named, **given)
         assert check(case, owner).status_code < 300, operation.label
 

@@ -74,7 +74,8 @@ def test_guessing_a_password_and_signing_up_in_bulk_are_slowed(admin):
 
 def test_a_large_body_is_refused_unread_unless_it_is_a_known_users_import(site, owner, settings):
     settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 1_000_000
-    key, large = {"Authorization": f"Bearer {owner.key}"}, b"[" + b" " * 1_100_000
+    key = {"Authorization": f"Bearer {owner.key}"}
+    large = b"[" + b" " * 1_100_000
     endless = httpx2.post(f"{site}/api/v1/memories/", content=iter([large]), headers=key)
     assert endless.json() == {"code": "too_large", "detail": "A request can be at most 1 MB."}
     uploads = [
@@ -84,7 +85,8 @@ def test_a_large_body_is_refused_unread_unless_it_is_a_known_users_import(site, 
 
 
 def test_markup_in_any_field_stays_text_on_every_page(world, owner):  # noqa: F811
-    markup, ids = '"><img src=x onerror=alert(1)>', world.ids
+    markup = '"><img src=x onerror=alert(1)>'
+    ids = world.ids
     for path, field in [
         ("projects/{project_id}/", "name"),
         ("teams/{team_id}/", "name"),
@@ -93,7 +95,8 @@ def test_markup_in_any_field_stays_text_on_every_page(world, owner):  # noqa: F8
         ("settings/", "instructions"),
     ]:
         owner.api("PATCH", path.format(**ids), **{field: markup})
-    owner.api("POST", "keys/", name=markup), owner.say(f"Remember that {markup}", ids["chat_id"])
+    owner.api("POST", "keys/", name=markup)
+    owner.say(f"Remember that {markup}", ids["chat_id"])
     ids["import_id"] = owner.bring([{"title": markup, "mapping": None}])["id"]
     seen = 0
     for route, fields in [*OWN.items(), *OWNED.items()]:

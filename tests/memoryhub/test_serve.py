@@ -70,10 +70,8 @@ def test_it_comes_back_after_kill_9_with_nothing_lost(installation, remote):
 
     remote.will(Hang("Half a reply"))
     chat = installation.api("POST", "conversations/")["id"]
-    url, body = (
-        f"{installation.url}/api/v1/conversations/{chat}/turns/",
-        {"content": "Hi", "stream": True},
-    )
+    url = f"{installation.url}/api/v1/conversations/{chat}/turns/"
+    body = {"content": "Hi", "stream": True}
     with httpx2.stream(
         "POST", url, json=body, headers={"Authorization": f"Bearer {installation.key}"}
     ) as stream:

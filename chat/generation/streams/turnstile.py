@@ -23,7 +23,8 @@ def right_of_way() -> Iterator[None]:
 class Turnstile:
     def __init__(self, at_once: int, longest: float) -> None:
         """Admit `at_once` at a time. Work that takes over `longest` seconds gives up its place."""
-        self._at_once, self._longest = at_once, longest
+        self._at_once = at_once
+        self._longest = longest
         self._by_loop: WeakKeyDictionary[object, asyncio.Semaphore] = WeakKeyDictionary()
 
     @asynccontextmanager

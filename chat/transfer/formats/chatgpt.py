@@ -47,7 +47,8 @@ def read(item: Item) -> Iterator[Record]:
         next((_words(messages[key]) for key in path if _whose_turn(messages[key])), ""),
     )
     chat_id = identity(NAME, item.get("conversation_id") or item.get("id") or unnamed)
-    project, gizmo = None, text(item.get("gizmo_id"))
+    project = None
+    gizmo = text(item.get("gizmo_id"))
     if gizmo.startswith("g-p-"):
         project = identity(NAME, gizmo)
         # The file has no name for it.
@@ -77,7 +78,8 @@ def read(item: Item) -> Iterator[Record]:
     for key in [] if unwanted else path:
         for record in _asides(messages[key]):
             if isinstance(record, Note):
-                record.said_at, record.project = record.said_at or times[key] or began, project
+                record.said_at = record.said_at or times[key] or began
+                record.project = project
             yield record
 
 
@@ -91,7 +93,9 @@ def _whose_turn(message: Item) -> Role | None:
         and message.get("recipient") in ("all", None)
         and not mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
     )
-    return speaker(_sender(message)) if is_shown else None
+    if not is_shown:
+        return None
+    return speaker(_sender(message))
 
 
 def _words(message: Item) -> str:

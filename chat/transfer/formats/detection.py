@@ -39,7 +39,9 @@ class Reader:
     """
 
     def __init__(self, file: IO[bytes], *, pasted: bool = False, user: str = "") -> None:
-        self._file, self._pasted, self._user = file, pasted, user
+        self._file = file
+        self._pasted = pasted
+        self._user = user
         self.upload = uploads.Upload(file)
         self.source = ""  # the product that wrote it, once that is known
 
@@ -62,7 +64,10 @@ class Reader:
             else:
                 yield from self._document(*document)
         if not self.source:
-            found = "zip holds no export" if uploads.is_zip(head) else "JSON is no export"
+            if uploads.is_zip(head):
+                found = "zip holds no export"
+            else:
+                found = "JSON is no export"
             raise Unreadable(
                 self.upload.hint or failure or f"This {found} that MemoryHub knows. {uploads.BRING}"
             )
@@ -83,7 +88,8 @@ class Reader:
         yield from memory_lists.read(content)
 
     def _document(self, name: str, file: IO[str]) -> Iterator[Record]:
-        items, faults = json_stream.Items(file), list[str]()
+        items = json_stream.Items(file)
+        faults = list[str]()
         found = _until_a_fault(items, faults)
         first: list[Any] = []
         for item in islice(found, SAMPLED):
@@ -154,4 +160,6 @@ def _objects(items: Iterator[Any], failures: list[Failure]) -> Iterator[Item]:
 
 def _label(number: int, item: Any) -> str:
     title = text(mapping(item).get("title")) or text(mapping(item).get("name"))
-    return f"Item {number} (“{title[:60]}”)" if title else f"Item {number}"
+    if title:
+        return f"Item {number} (“{title[:60]}”)"
+    return f"Item {number}"

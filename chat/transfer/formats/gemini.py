@@ -35,13 +35,12 @@ def recognises(item: Item) -> bool:
 def read_all(entries: Iterable[Item]) -> Iterator[Record]:
     with closing(sqlite3.connect("")) as spool:  # a nameless database is a temporary file
         spool.execute("CREATE TABLE turn (chat, time, title, answer)")
-        shared, answered = None, 0
+        shared = None
+        answered = 0
         for entry in entries:
-            title, time, answer = (
-                storable(text(entry.get("title"))),
-                moment(entry.get("time")),
-                _answer(entry),
-            )
+            title = storable(text(entry.get("title")))
+            time = moment(entry.get("time"))
+            answer = _answer(entry)
             if not (answer or _PREFIX.match(title)):
                 continue  # feedback, or a setting that was changed
             if time is None:
@@ -57,22 +56,25 @@ def read_all(entries: Iterable[Item]) -> Iterator[Record]:
                 [url[1] if url else "", time.isoformat(), title, answer],
             )
         # In a language that is not known here, the prefix is what all the prompts begin with.
-        words = (
-            re.match(r".{0,40}[\s:：]", shared or "") if answered >= FEWEST_FOR_A_PREFIX else None
-        )
+        if answered >= FEWEST_FOR_A_PREFIX:
+            words = re.match(r".{0,40}[\s:：]", shared or "")
+        else:
+            words = None
         rows = spool.execute("SELECT * FROM turn ORDER BY chat, time, rowid DESC")
         for url_id, turns in groupby(rows, lambda row: row[0]):
             yield from _chats(url_id, turns, words[0] if words else "")
 
 
 def _chats(url_id: str, turns: Iterable[tuple[str, str, str, str]], prefix: str) -> Iterator[Chat]:
-    chat, last = None, None
+    chat = None
+    last = None
     for _, stamp, title, answer in turns:
         time = datetime.fromisoformat(stamp)
         if chat and last and not url_id and time - last > GAP:
             yield chat
             chat = None
-        chat, last = chat or Chat(id=identity(NAME, url_id or stamp), messages=[]), time
+        chat = chat or Chat(id=identity(NAME, url_id or stamp), messages=[])
+        last = time
         known = _PREFIX.match(title)
         prompt = title[known.end() :] if known else title.removeprefix(prefix)
         chat.messages += [

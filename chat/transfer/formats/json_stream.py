@@ -16,7 +16,8 @@ CHUNK = 1 << 20
 LISTS = {"conversations", "results", "memories", "chats", "records"}  # that an object may wrap
 
 _SPACE = re.compile(r"[\s,\ufeff]*")
-_OUTSIDE_TEXT, _IN_TEXT = re.compile(r'[\[\]{}",]'), re.compile(r'["\\]')
+_OUTSIDE_TEXT = re.compile(r'[\[\]{}",]')
+_IN_TEXT = re.compile(r'["\\]')
 _CUT_SHORT = "The file ends in the middle. It may not have been downloaded whole."
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -28,7 +29,9 @@ class Items:
     """
 
     def __init__(self, file: IO[str]) -> None:
-        self._file, self._text, self._at = file, "", 0
+        self._file = file
+        self._text = ""
+        self._at = 0
         self.heading: dict[str, Any] = {}  # the wrapping object's other members, so far
 
     def __iter__(self) -> Iterator[Any | Unreadable]:
@@ -45,7 +48,8 @@ class Items:
 
     def _object(self) -> Iterator[Any]:
         self._at += 1
-        self.heading, wraps = {}, False
+        self.heading = {}
+        wraps = False
         while self._required() != "}":
             name = self._value()
             if not isinstance(name, str) or self._required() != ":" or len(self.heading) > 1000:
@@ -64,7 +68,8 @@ class Items:
 
     def _more(self, size: int = 0) -> bool:
         news = self._file.read(size or CHUNK)
-        self._text, self._at = self._text[self._at :] + news, 0
+        self._text = self._text[self._at :] + news
+        self._at = 0
         return bool(news)
 
     def _next(self) -> str:
@@ -103,7 +108,8 @@ class Items:
 
     def _skip(self, reason: str) -> Unreadable:
         """Pass over a value by its brackets, keeping none of it."""
-        depth, in_text = 0, False
+        depth = 0
+        in_text = False
         if self._required() in "]}":
             raise Unreadable("The file is not valid JSON.")
         while True:

@@ -35,10 +35,13 @@ def quoted_json(text: str) -> str:
     """Find an export inside a fence or a remark, whose lines would otherwise pass for memories."""
     if not (opening := _JSON.search(text)):
         return ""
-    start, end = opening.start(), max(text.rfind("]"), text.rfind("}")) + 1
+    start = opening.start()
+    end = max(text.rfind("]"), text.rfind("}")) + 1
     around = f"{text[:start]}\n{text[end:]}"
     is_aside = _marked(around.splitlines()) or len(around) > end - start
-    return "" if is_aside else text[start:end]
+    if is_aside:
+        return ""
+    return text[start:end]
 
 
 def looks_like_one(text: str) -> bool:
@@ -52,9 +55,10 @@ def looks_like_one(text: str) -> bool:
 
 def read(text: str, *, by_sentence: bool = False) -> Iterator[Note]:
     for date, content in _entries(_body(text).splitlines()):
-        said_at = (
-            moment("{}-{:0>2}-{:0>2}T12:00".format(*re.split("[-/.]", date), 1)) if date else None
-        )
+        if date:
+            said_at = moment("{}-{:0>2}-{:0>2}T12:00".format(*re.split("[-/.]", date), 1))
+        else:
+            said_at = None
         content = " ".join(_BOLD.sub(r"\1", content).split())
         is_prose = by_sentence or (len(content) > LONG_PARAGRAPH and not date)
         for part in _statements(content) if is_prose else [content]:
@@ -69,7 +73,8 @@ def _body(text: str) -> str:
     """
     text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
     text = _FRONT_MATTER.sub("", text)
-    inside, outside = "\n".join(match[2] for match in _FENCE.finditer(text)), _FENCE.sub("", text)
+    inside = "\n".join(match[2] for match in _FENCE.finditer(text))
+    outside = _FENCE.sub("", text)
     ours, theirs = (
         [line for line in part.splitlines() if line.strip()] for part in (inside, outside)
     )
@@ -93,15 +98,21 @@ def _is_heading(line: str) -> bool:
 
 def _entries(lines: list[str]) -> list[tuple[str, str]]:
     entries: list[tuple[str, str]] = []
-    has_marks, is_open, label, label_depth = _marked(lines) > 0, False, "", 0
+    has_marks = _marked(lines) > 0
+    is_open = False
+    label = ""
+    label_depth = 0
     for line, following in pairwise([*lines, ""]):
-        parts, depth = _parts(line), _depth(line)
+        parts = _parts(line)
+        depth = _depth(line)
         label = label if depth > label_depth or not line.strip() else ""
         leads_code = not _parts(following)["mark"] and _depth(following) > depth and not has_marks
         if not line.strip() or (_is_heading(line) and not leads_code):
             is_open = False
         elif parts["mark"] and _is_a_label(parts["text"], following, depth):
-            label, label_depth, is_open = f"{parts['text'].strip('*:： ')}: ", depth, False
+            label = f"{parts['text'].strip('*:： ')}: "
+            label_depth = depth
+            is_open = False
         elif is_open and not parts["mark"] and _continues(entries[-1][1], line):
             entries[-1] = (entries[-1][0], f"{entries[-1][1]} {parts['text']}")
         elif parts["mark"] or not has_marks or not _is_a_remark(line):
@@ -111,7 +122,9 @@ def _entries(lines: list[str]) -> list[tuple[str, str]]:
 
 
 def _depth(line: str) -> int:
-    return len(line) - len(line.lstrip()) if line.strip() else 0
+    if line.strip():
+        return len(line) - len(line.lstrip())
+    return 0
 
 
 def _is_a_label(text: str, following: str, depth: int) -> bool:

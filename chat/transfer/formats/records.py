@@ -12,7 +12,8 @@ from chat.models import Layer, Role, State
 from memories.models import Event, Kind, Learning, Origin, RecallStyle
 from memories.timeline import YEARS
 
-FORMAT, VERSION = "memoryhub-export", 1
+FORMAT = "memoryhub-export"
+VERSION = 1
 
 
 def _in_range(moment: datetime) -> datetime:

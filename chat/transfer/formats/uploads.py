@@ -47,7 +47,9 @@ def encoding_of(head: bytes) -> str:
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     if head[:2].count(0) == 1 and head[2:4].count(0) == 1:  # UTF-16 without its mark
-        return "utf-16-le" if head[0] else "utf-16-be"
+        if head[0]:
+            return "utf-16-le"
+        return "utf-16-be"
     return "utf-8-sig"
 
 
@@ -81,12 +83,15 @@ def objection(head: bytes) -> str:
 
 class Upload:
     def __init__(self, file: IO[bytes]) -> None:
-        self._file, self._size = file, file.seek(0, io.SEEK_END)
+        self._file = file
+        self._size = file.seek(0, io.SEEK_END)
         self._json = self._zips = self._members = 0
         self.hint = ""  # what was seen in place of an export
         file.seek(0)
         self.head = file.read(HEAD)
-        self._done, self._whole, self._open = 0, self._size, file
+        self._done = 0
+        self._whole = self._size
+        self._open = file
 
     @property
     def progress(self) -> float:
@@ -176,7 +181,10 @@ class Upload:
                 shutil.copyfileobj(content, copy)
                 yield from self._unzip(copy, depth)
             except (Unreadable, *DAMAGED) as error:
-                reason = str(error) if isinstance(error, Unreadable) else "It is damaged."
+                if isinstance(error, Unreadable):
+                    reason = str(error)
+                else:
+                    reason = "It is damaged."
                 yield Failure(member.filename, reason)
 
 

@@ -23,15 +23,21 @@ def identity(*parts: object) -> UUID:
 
 
 def text(value: Any) -> str:
-    return value if isinstance(value, str) else ""
+    if isinstance(value, str):
+        return value
+    return ""
 
 
 def mapping(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+    if isinstance(value, dict):
+        return value
+    return {}
 
 
 def items(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
+    if isinstance(value, list):
+        return value
+    return []
 
 
 def speaker(sender: Any) -> Role | None:
@@ -55,7 +61,9 @@ def moment(value: Any) -> datetime | None:
             found = datetime.fromtimestamp(
                 seconds / (1000 if seconds > MILLISECONDS_FROM else 1), UTC
             )
-    return found if found and 1970 < found.year <= YEARS[-1] else None
+    if found and 1970 < found.year <= YEARS[-1]:
+        return found
+    return None
 
 
 def branch(parents: Mapping[str, Any], times: Mapping[str, datetime | None], end: Any) -> list[str]:

@@ -119,7 +119,10 @@ def _unknown(
     fresh = []
     for message, line in pairs:
         if message.origin_id not in seen:
-            message.external_id = "" if message.external_id in seen else message.external_id
+            if message.external_id in seen:
+                message.external_id = ""
+            else:
+                message.external_id = message.external_id
             seen.update([message.origin_id, message.external_id])
             fresh.append((message, line))
     return fresh
@@ -132,7 +135,8 @@ def _says_the_forgotten(actor: Actor, gist: Gist) -> bool:
 
 def _summarise(conversation: Conversation, gist: Gist, messages: list[Message]) -> None:
     through = next((m.position for m in messages if m.origin_id == gist.through), len(messages))
-    title, content = mask(gist.title)[:TITLE_LIMIT], mask(gist.content)[:SUMMARY_LIMIT]
+    title = mask(gist.title)[:TITLE_LIMIT]
+    content = mask(gist.content)[:SUMMARY_LIMIT]
     summaries.store(conversation, title=title, content=content, through=through, edited=gist.edited)
 
 

@@ -60,7 +60,8 @@ def receive(
     status = Status.READING if preview else Status.RUNNING
     job = create(actor, file.name or "", project_id, status=status, **options)
     if reason := uploads.objection(file.read(uploads.HEAD)):
-        job.status, job.errors = Status.FAILED, [reason]
+        job.status = Status.FAILED
+        job.errors = [reason]
     else:
         default_storage.save(job.file_name, file)
         job.stored = True
@@ -83,11 +84,11 @@ def confirm(
         raise Conflict("This import is not waiting to be confirmed.")
     if (users := job.preview.get("users")) and user_id not in users:
         raise ValidationError("Choose whose memories to import.")
-    job.user_id, job.include_deleted = (
-        user_id or job.user_id,
-        include_deleted or job.include_deleted,
-    )
-    job.status, job.percent, job.preview = Status.RUNNING, 0, {}
+    job.user_id = user_id or job.user_id
+    job.include_deleted = include_deleted or job.include_deleted
+    job.status = Status.RUNNING
+    job.percent = 0
+    job.preview = {}
     job.save()
     transaction.on_commit(wake)
     return job
@@ -100,7 +101,10 @@ def undo(actor: Actor, import_id: UUID) -> Import:
     job = get_import(actor, import_id)
     if job.status != Status.UNDONE:
         job.status = Status.UNDOING if job.position else Status.UNDONE
-        job.preview, job.errors, job.warnings, job.attempts = {}, [], [], 0
+        job.preview = {}
+        job.errors = []
+        job.warnings = []
+        job.attempts = 0
         job.save()
         transaction.on_commit(wake)
     return job
@@ -116,7 +120,10 @@ def delete_unneeded_files() -> None:
     stale.filter(status__in=Import.NEEDS_ITS_FILE, stored=False).update(
         status=Status.FAILED, errors=[INTERRUPTED]
     )
-    names = default_storage.listdir("imports")[1] if default_storage.exists("imports") else []
+    if default_storage.exists("imports"):
+        names = default_storage.listdir("imports")[1]
+    else:
+        names = []
     needed = Import.objects.filter(status__in=Import.NEEDS_ITS_FILE).values_list("pk", flat=True)
     for name in set(names) - {str(pk) for pk in needed}:
         default_storage.delete(f"imports/{name}")

@@ -34,7 +34,8 @@ from memories.switches import switches_for
 def store_note(actor: Actor, job: Import, note: Note) -> bool:
     """Import a plain memory. Return False if it is known in any space or version, or forgotten."""
     content = mask(text.checked(note.content, "A memory", CONTENT_LIMIT))
-    space, mark = space_for(actor, job, note.project), saving.fingerprint(content)
+    space = space_for(actor, job, note.project)
+    mark = saving.fingerprint(content)
     said_at = min(note.said_at or timezone.now(), timezone.now())
     same = Memory.objects.filter(
         in_reach(actor), Q(space=space) | Q(origin=Origin.IMPORTED), fingerprint=mark
@@ -44,7 +45,8 @@ def store_note(actor: Actor, job: Import, note: Note) -> bool:
         same = same.filter(affirmed_at__gte=said_at)
     if same.exists() or tombstones.among(actor.user.pk, [content]):
         return False
-    kind, local_time = guess_kind(content), said_at.astimezone(switches_for(space).time_zone)
+    kind = guess_kind(content)
+    local_time = said_at.astimezone(switches_for(space).time_zone)
     # With no date of its own, there is no telling which day "tomorrow" was.
     timing = timing_of(content if note.said_at else "", local_time, is_task=kind == Kind.TASK)
     draft = Memory(
@@ -72,7 +74,10 @@ def store_chain(actor: Actor, job: Import, chain: Chain) -> bool:
     was_forgotten = any(not memory.content for memory in here.values())
     if not new or was_forgotten or _is_buried(actor, new):
         return False
-    space = next(iter(here.values())).space if here else space_for(actor, job, chain.project)
+    if here:
+        space = next(iter(here.values())).space
+    else:
+        space = space_for(actor, job, chain.project)
     made = {version.id: _as_memory(job, space, version) for version in new}
     twins = (
         lifecycle.twin_of(memory, space.pk) for memory in made.values() if memory.status in LIVE
@@ -96,7 +101,8 @@ def store_chain(actor: Actor, job: Import, chain: Chain) -> bool:
 
 def _check(versions: dict[UUID, Version]) -> None:
     for start in versions:
-        seen, step = set[UUID](), versions[start]
+        seen = set[UUID]()
+        step = versions[start]
         while step.successor in versions and step.id not in seen:
             seen.add(step.id)
             step = versions[step.successor]

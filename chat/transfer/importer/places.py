@@ -72,11 +72,15 @@ def store_project(actor: Actor, job: Import, place: Place) -> None:
 
 def _chosen(actor: Actor, name: str) -> object:
     own = switches.preferences_of(actor)
-    return getattr(own, name) if name != "time_zone" or own.time_zone_chosen else ""
+    if name != "time_zone" or own.time_zone_chosen:
+        return getattr(own, name)
+    return ""
 
 
 def _default(name: str) -> object:
-    return "" if name == "time_zone" else getattr(Preferences(), name)
+    if name == "time_zone":
+        return ""
+    return getattr(Preferences(), name)
 
 
 def _digest(value: object) -> str:

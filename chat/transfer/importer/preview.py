@@ -15,7 +15,8 @@ REPORTED_EVERY = 200  # records
 def of(reader: Reader, report_progress: Callable[[], object]) -> dict[str, Any]:
     counts: Counter[str] = Counter()
     found: dict[str, list[str]] = {"samples": [], "users": [], "warnings": [], "errors": []}
-    years, projects = set(), set()
+    years = set()
+    projects = set()
     for number, record in enumerate(reader, start=1):
         match record:
             case records.Chat(messages=[first, *_]):

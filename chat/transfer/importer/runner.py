@@ -115,7 +115,8 @@ def _read(job: Import, file: IO[bytes], go_on: Callable[[], object]) -> None:
                     f"This holds the memories of: {names}. Say whose to import, with user_id."
                 )
             with _saving(job) as actor:
-                job.source, job.percent = reader.source, int(100 * reader.upload.progress)
+                job.source = reader.source
+                job.percent = int(100 * reader.upload.progress)
                 _take(actor, job, record)
                 job.position += 1
             if not go_on():
@@ -128,7 +129,8 @@ def _read(job: Import, file: IO[bytes], go_on: Callable[[], object]) -> None:
 
 def _end(job: Import, reason: str) -> None:
     with _saving(job):
-        job.status, job.percent = Status.FAILED if reason else Status.DONE, 100
+        job.status = Status.FAILED if reason else Status.DONE
+        job.percent = 100
         if reason and not any(reason in error for error in job.errors):
             job.errors.append(reason)
 
@@ -157,14 +159,15 @@ def _store(actor: Actor, job: Import, record: Record) -> None:
     match record:
         case records.Chat():
             is_new = chats.store(actor, job, record)
-            job.chats, job.skipped = job.chats + is_new, job.skipped + (not is_new)
+            job.chats = job.chats + is_new
+            job.skipped = job.skipped + (not is_new)
         case records.Chain() | records.Note():
-            is_new = (
-                memories.store_note(actor, job, record)
-                if isinstance(record, records.Note)
-                else memories.store_chain(actor, job, record)
-            )
-            job.memories, job.skipped = job.memories + is_new, job.skipped + (not is_new)
+            if isinstance(record, records.Note):
+                is_new = memories.store_note(actor, job, record)
+            else:
+                is_new = memories.store_chain(actor, job, record)
+            job.memories = job.memories + is_new
+            job.skipped = job.skipped + (not is_new)
         case records.Place():
             places.store_project(actor, job, record)
         case records.Choices():
@@ -192,4 +195,6 @@ def _preview(job: Import, reader: Reader) -> None:
         lambda: Import.objects.filter(pk=job.pk).update(percent=int(100 * reader.upload.progress)),
     )
     with _saving(job):
-        job.status, job.source, job.preview = Status.READY, reader.source, found
+        job.status = Status.READY
+        job.source = reader.source
+        job.preview = found

@@ -127,13 +127,15 @@ def test_f1_a_failure_is_visible_and_can_be_retried(owner, capable, script, reas
 def test_b3_what_changes_while_the_model_reads_stops_the_write(
     owner, capable, monkeypatch, meanwhile
 ):
-    memory, chat = owner.save("My locker is 417"), owner.chat("My locker is 417. I keep bees")
+    memory = owner.save("My locker is 417")
+    chat = owner.chat("My locker is 417. I keep bees")
     acts = {
         "switch": lambda: switches.update_preferences(owner.actor, use_saved_memories=False),
         "forget": lambda: forgetting.forget(owner.actor, [memory]),
         "delete": lambda: owner.api("DELETE", f"conversations/{chat}/"),
     }
-    extract, pending = by_model.extract, [acts[meanwhile]]
+    extract = by_model.extract
+    pending = [acts[meanwhile]]
 
     def slowly(*arguments):
         findings = extract(*arguments)
@@ -150,7 +152,8 @@ def test_b3_what_changes_while_the_model_reads_stops_the_write(
 
 def test_a_model_titles_and_summarises_a_chat_unless_the_user_named_it(owner, capable):
     owner.settings(learning="off")
-    plain, named = owner.chat("Which queue?"), owner.chat("Which queue?", title="Mine")
+    plain = owner.chat("Which queue?")
+    named = owner.chat("Which queue?", title="Mine")
     capable.will(SUMMARY, SUMMARY)
     run_jobs()
     chats = [owner.api("GET", f"conversations/{chat}/") for chat in (plain, named)]
@@ -162,7 +165,8 @@ def test_a_model_titles_and_summarises_a_chat_unless_the_user_named_it(owner, ca
     ("verdict", "active", "asked"), [("replaces", 1, 0), ("unsure", 2, 1), ("what?", 2, 0)]
 )
 def test_a_model_judges_a_pair_that_words_cannot(owner, capable, verdict, active, asked):
-    owner.save("My wife is pregnant"), owner.save("My wife gave birth")
+    owner.save("My wife is pregnant")
+    owner.save("My wife gave birth")
     capable.will(json.dumps({"verdicts": {"1": verdict}}))
     run_jobs()
     assert len(owner.memories()) == active
