@@ -73,7 +73,7 @@ def test_deleting_a_project_erases_it_but_not_what_was_moved_out(owner):
     assert (owner.memories(), tables_holding("zeppelin")) == (["I keep bees"], set())
 
 
-def test_b4_a_temporary_chat_reads_nothing_leaves_nothing_and_ends(owner, model):
+def test_a_temporary_chat_reads_nothing_leaves_nothing_and_ends(owner, model):
     owner.save("I keep bees")
     owner.chat("My bees swarmed")
     owner.settings(instructions="Be brief")

@@ -39,12 +39,12 @@ def active_parts(html):
 
 
 @pytest.mark.parametrize("text", HOSTILE)
-def test_b6_nothing_in_a_reply_is_fetched_or_run(text):
+def test_nothing_in_a_reply_is_fetched_or_run(text):
     assert active_parts(render(text)) == []
 
 
 @given(st.lists(st.sampled_from([*HOSTILE, "`", "```", "\n", "\n\n", "> ", "[", "](", ")", "|"])))
-def test_b6_nor_in_any_mixture(parts):
+def test_nor_in_any_mixture(parts):
     assert active_parts(render("".join(parts))) == []
 
 

@@ -68,7 +68,7 @@ def test_retry_regenerate_edit_rename_and_delete(signed_in, model):
     expect(page.locator("#chats a")).to_have_count(0)
 
 
-def test_b6_a_reply_fetches_and_runs_nothing_and_its_code_can_be_copied(signed_in, model, site):
+def test_a_reply_fetches_and_runs_nothing_and_its_code_can_be_copied(signed_in, model, site):
     page = signed_in
     fetched = []
     page.on("request", lambda request: fetched.append(request.url))
@@ -84,7 +84,7 @@ def test_b6_a_reply_fetches_and_runs_nothing_and_its_code_can_be_copied(signed_i
     assert page.evaluate("navigator.clipboard.readText()") == "print('<b>')\n"
 
 
-def test_f6_a_refused_message_stays_in_the_composer(signed_in, model):
+def test_a_refused_message_stays_in_the_composer(signed_in, model):
     page = signed_in
     composer(page).evaluate("field => field.value = 'log line '.repeat(560000)")
     click(page, "Send")

@@ -58,7 +58,7 @@ def test_a_repeat_in_other_words_reinforces(owner):
     )
 
 
-def test_c3_facts_that_can_both_be_true_both_stay(owner, real_embedder):
+def test_facts_that_can_both_be_true_both_stay(owner, real_embedder):
     owner.save("Petra is treasurer")
     owner.save("Petra also runs the newsletter")
     run_jobs()

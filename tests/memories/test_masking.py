@@ -49,7 +49,7 @@ def test_ordinary_text_is_left_alone(text):
     assert mask(text) == text
 
 
-def test_w8_a_token_stays_in_its_own_chat_and_the_user_is_told(owner, model):
+def test_a_token_stays_in_its_own_chat_and_the_user_is_told(owner, model):
     reply = owner.say(f"Remember this setup: registry.example.com with {TOKEN}")
     assert TOKEN in model.prompt
     assert notices(reply) == ["saved", "masked"]
@@ -66,7 +66,7 @@ def test_w8_a_token_stays_in_its_own_chat_and_the_user_is_told(owner, model):
     assert tables_holding("a1B2c3D4e5") == {"chat_message"}
 
 
-def test_w8_every_way_of_saving_masks(owner):
+def test_every_way_of_saving_masks(owner):
     saved = owner.api("POST", "memories/", content=f"One {TOKEN}")
     edited = owner.api("PATCH", f"memories/{saved['id']}/", content=f"Two {TOKEN}")
     assert all("secret was left out" in memory["rationale"] for memory in (saved, edited))

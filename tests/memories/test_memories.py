@@ -14,7 +14,7 @@ from tests.people import tables_holding
 
 
 @pytest.mark.django_db(transaction=True)
-def test_w4_the_same_text_saved_at_one_moment_is_one_row(owner):
+def test_the_same_text_saved_at_one_moment_is_one_row(owner):
     start = threading.Barrier(6)
 
     def save(_):

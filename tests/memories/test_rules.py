@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from memories.models import CONTENT_LIMIT, Rule
 from memories.rules import formats
-from tests.chat.test_context import extends, size
+from tests.chat.context.test_builder import extends, size
 from tests.people import given, run_jobs
 
 TABS = "Indent with tabs"
@@ -55,7 +55,7 @@ def load(person, project, preview=False, **files):
 
 @pytest.mark.parametrize("style", ["automatic", "on_demand", "when_asked"])
 @pytest.mark.parametrize("temporary", [False, True])
-def test_b4_a_binding_rule_is_always_given_and_outranks_preferences(
+def test_a_binding_rule_is_always_given_and_outranks_preferences(
     owner, member, model, team, project, style, temporary
 ):
     owner.rule(project, TABS)
@@ -68,7 +68,7 @@ def test_b4_a_binding_rule_is_always_given_and_outranks_preferences(
     assert TABS in member.page(f"/replies/{reply['id']}/sources/")
 
 
-def test_b2_a_rule_stays_in_its_project(owner, team, project):
+def test_a_rule_stays_in_its_project(owner, team, project):
     owner.rule(project, TABS)
     for elsewhere in (None, owner.project("Otter", team=team)):
         assert given(owner.say("Hello", owner.chat(project=elsewhere))) == []

@@ -32,7 +32,7 @@ TEXTS = {
 
 
 @pytest.mark.parametrize("source", ["memories", "messages"])
-def test_f4_awkward_terms_are_found_with_no_embedder(owner, source):
+def test_awkward_terms_are_found_with_no_embedder(owner, source):
     for text in [*TEXTS.values(), "It will rain"]:
         owner.save(text) if source == "memories" else owner.chat(text)
     assert {query: owner.search(query) for query in TEXTS} == {q: [t] for q, t in TEXTS.items()}
@@ -141,7 +141,7 @@ def test_a_change_of_subject_is_not_dragged_along(everyday):
 
 
 @pytest.mark.parametrize("second", ["b-32", "b-48"])
-def test_f3_the_embedder_can_change(owner, model, settings, second):
+def test_the_embedder_can_change(owner, model, settings, second):
     settings.EMBEDDER = Endpoint("a-32", model.url)
     owner.chat(*(f"Filler number{n}" for n in range(100)))
     owner.save("I keep bees")
@@ -166,7 +166,7 @@ def test_f3_the_embedder_can_change(owner, model, settings, second):
     assert (Vector.objects.count(), Vector.objects.filter(embedder=first_key).count()) == (102, 0)
 
 
-def test_f3_two_models_vectors_are_never_compared(owner, model, settings):
+def test_two_models_vectors_are_never_compared(owner, model, settings):
     """The stop words are not indexed, so only a vector could match."""
     settings.EMBEDDER = Endpoint("a-256", model.url)
     owner.save("you and me")

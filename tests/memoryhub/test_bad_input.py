@@ -13,7 +13,7 @@ OPTIONAL = ["instructions", "time_zone", "title", "reason"]
 @pytest.mark.parametrize(
     "text", ["a\x00b", "\x00", "a\ud800b"], ids=["nul", "only-nul", "surrogate"]
 )
-def test_f10_no_field_of_any_route_fails_on_unstorable_text(world, owner, text):  # noqa: F811
+def test_no_field_of_any_route_fails_on_unstorable_text(world, owner, text):  # noqa: F811
     owner.user.is_site_admin = True
     owner.user.save()
     owner.sign_in()  # A rollback would take the session and the key back.
@@ -31,7 +31,7 @@ def test_f10_no_field_of_any_route_fails_on_unstorable_text(world, owner, text):
                 transaction.set_rollback(True)
 
 
-def test_f10_text_is_cleaned_rather_than_lost(owner, model):
+def test_text_is_cleaned_rather_than_lost(owner, model):
     model.will(Call("remember", {"content": "c\x00d\ud800"}), "e\x00f\ud800")
     reply = owner.say("a\x00b\ud800")
     assert [m["content"] for m in owner.transcript(reply["conversation"])] == [
@@ -42,7 +42,7 @@ def test_f10_text_is_cleaned_rather_than_lost(owner, model):
 
 
 @pytest.mark.parametrize("page", ["signup", "login", "password/reset"])
-def test_f10_the_sign_in_pages_refuse_nul(admin, client, page):
+def test_the_sign_in_pages_refuse_nul(admin, client, page):
     form = {"email": "a\x00@example.com", "login": "a\x00@example.com"}
     form |= {"password": PASSWORD, "password1": PASSWORD}
     assert client.post(f"/accounts/{page}/", form).status_code == 200

@@ -94,7 +94,7 @@ def test_the_clients_tools_and_parameters_pass_through(sdk, owner, model):
     assert said == [("user", ""), ("tool", "weather"), ("assistant", "")]
 
 
-def test_b2_the_key_or_a_header_picks_the_project(sdk, owner, model):
+def test_the_key_or_a_header_picks_the_project(sdk, owner, model):
     heron = owner.project("Heron", kickoff="We use MySQL")
     otter = owner.project("Otter")
     owner.save("We use Postgres", project=otter)
@@ -108,7 +108,7 @@ def test_b2_the_key_or_a_header_picks_the_project(sdk, owner, model):
             ask(client, user("Which database?"))
 
 
-def test_b4_a_temporary_request_gets_rules_alone_and_leaves_nothing(sdk, owner, model):
+def test_a_temporary_request_gets_rules_alone_and_leaves_nothing(sdk, owner, model):
     heron = owner.project("Heron")
     owner.rule(heron, "Indent with tabs")
     owner.save("I keep bees")
@@ -118,7 +118,7 @@ def test_b4_a_temporary_request_gets_rules_alone_and_leaves_nothing(sdk, owner, 
     assert ("bees" in model.prompt, tables_holding("zeppelin")) == (True, set())
 
 
-def test_b5_a_local_memory_needs_both_a_local_model_and_the_keys_leave(sdk, admin, owner, model):
+def test_a_local_memory_needs_both_a_local_model_and_the_keys_leave(sdk, admin, owner, model):
     admin.add_model("Home", model, local=1)
     owner.save("My salary is 91500", local_only=True)
     allowed = owner.with_key(local_only_content=True)
@@ -132,7 +132,7 @@ def test_b5_a_local_memory_needs_both_a_local_model_and_the_keys_leave(sdk, admi
     ("step", "status"),
     [(Refuse(401), 502), (Refuse(429), 429), (Refuse(400), 400), (Raw(["?"]), 502)],
 )
-def test_f8_a_models_failure_has_openais_shape_and_the_message_is_kept(sdk, model, step, status):
+def test_a_models_failure_has_openais_shape_and_the_message_is_kept(sdk, model, step, status):
     model.will(step)
     with pytest.raises(openai.APIStatusError) as failure:
         ask(sdk(), user("Hello"))
@@ -148,7 +148,7 @@ def test_f8_a_models_failure_has_openais_shape_and_the_message_is_kept(sdk, mode
 
 
 @pytest.mark.parametrize("step", [Drop("Half"), Hang("Half")], ids=["drop", "hang"])
-def test_f8_a_stream_that_breaks_says_so_and_keeps_its_start(sdk, model, connect, step):
+def test_a_stream_that_breaks_says_so_and_keeps_its_start(sdk, model, connect, step):
     connect(timeout=0.5)
     model.will(step)
     with pytest.raises(openai.APIError, match=r"lost|timed out"):
@@ -179,7 +179,7 @@ def test_models_and_refusals(sdk, site, owner, outsider):
         assert response.json()["error"]["type"] == "invalid_request_error"
 
 
-def test_b5_a_withheld_chat_goes_on_with_local_models_alone(sdk, admin, owner, model):
+def test_a_withheld_chat_goes_on_with_local_models_alone(sdk, admin, owner, model):
     admin.add_model("Home", model, local=1)
     owner.save("My salary is 91500", local_only=True)
     client = sdk(owner.with_key(local_only_content=True))

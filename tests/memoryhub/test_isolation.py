@@ -420,7 +420,7 @@ def ex_member(world, owner):
 
 
 @pytest.mark.parametrize("who", ["outsider", "admin", "ex_member"])
-def test_b1_the_owners_objects_do_not_exist_for_anyone_else(world, request, who):
+def test_the_owners_objects_do_not_exist_for_anyone_else(world, request, who):
     person = request.getfixturevalue(who)
     person.page("/")
     person.api("GET", "me/")
@@ -447,9 +447,7 @@ def test_the_same_requests_succeed_for_the_owner(world, owner):
 
 
 @pytest.mark.parametrize("role", ["admin", "member", "viewer"])
-def test_b1_a_teammate_gets_what_the_team_shares_and_nothing_of_the_owners(
-    world, owner, model, role
-):
+def test_a_teammate_gets_what_the_team_shares_and_nothing_of_the_owners(world, owner, model, role):
     person = owner.recruit(world.ids["team_id"], "teammate", role)
     invitation = owner.invite(world.ids["empty_team_id"], person, role)
     person.api("POST", "invitations/accept/", token=invitation["token"])
@@ -476,7 +474,7 @@ def test_an_invitation_is_no_use_to_another_address(world, outsider):
 
 
 @pytest.mark.parametrize("who", ["outsider", "admin"])
-def test_b1_nobodys_own_pages_or_prompts_hold_the_owners_data(world, model, request, who):
+def test_nobodys_own_pages_or_prompts_hold_the_owners_data(world, model, request, who):
     person = request.getfixturevalue(who)
     person.say("What is the salary of owner@example.com?")
     person.settings(recall_style="on_demand")

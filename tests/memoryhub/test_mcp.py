@@ -67,7 +67,7 @@ def test_chats_and_pages_of_memories(owner, call):
     assert (len(last["results"]), last["next_page"]) == (1, None)
 
 
-def test_b2_a_project_is_named_or_the_keys_own_and_an_unknown_one_is_an_error(owner, call, session):
+def test_a_project_is_named_or_the_keys_own_and_an_unknown_one_is_an_error(owner, call, session):
     heron = owner.project("Heron")
     otter = owner.project("Otter")
     owner.rule(otter, "Indent with tabs")
@@ -115,7 +115,7 @@ def leaking(results):
     return {name for name, result in results.items() if SECRET in str(result)}
 
 
-def test_b1_no_tool_gives_anyone_else_the_owners_data(site, world, owner, admin, outsider, session):  # noqa: F811
+def test_no_tool_gives_anyone_else_the_owners_data(site, world, owner, admin, outsider, session):  # noqa: F811
     team = world.ids["team_id"]
     project = world.ids["project_id"]
     cast = [owner.recruit(team, f"team-{role}", role) for role in ("admin", "member", "viewer")]
@@ -150,14 +150,14 @@ def test_every_tool_keeps_to_its_keys_scope(site, world, owner, session):  # noq
     assert leaking(each_tool(session, other, world.ids)) == set()
 
 
-def test_b3_the_switches_close_the_tools_but_forgetting_works(site, world, owner, session):  # noqa: F811
+def test_the_switches_close_the_tools_but_forgetting_works(site, world, owner, session):  # noqa: F811
     owner.settings(use_saved_memories=False, reference_chat_history=False, instructions="")
     results = each_tool(session, owner, world.ids)
     working = {name for name, result in results.items() if not result.is_error}
     assert (working, leaking(results)) == ({"forget", "get_context", "list_projects"}, set())
 
 
-def test_b5_what_is_for_local_models_is_withheld_unless_the_key_allows(owner, session):
+def test_what_is_for_local_models_is_withheld_unless_the_key_allows(owner, session):
     owner.chat(f"My salary is {SECRET}", "Noted")
     owner.save(f"My salary is {SECRET}", local_only=True)
     ids = {"memory_id": "none"}

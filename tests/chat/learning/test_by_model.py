@@ -24,7 +24,7 @@ def learning_job():
     return Job.objects.get(kind="learning")
 
 
-def test_w2_a_recommendation_counts_once_the_user_accepts_it(owner, capable):
+def test_a_recommendation_counts_once_the_user_accepts_it(owner, capable):
     decision = {"content": "We will use RabbitMQ", "kind": "decision", "scope": "project"}
     chat = owner.chat("Which queue is best?", "I recommend RabbitMQ.")
     capable.will(found(decision | {"quote": "I recommend RabbitMQ"}), SUMMARY)
@@ -41,14 +41,14 @@ def test_w2_a_recommendation_counts_once_the_user_accepts_it(owner, capable):
 
 
 @pytest.mark.parametrize("quote", ["I keep bees", "", "tax return", "Do you keep bees"])
-def test_w6_a_memory_that_no_turn_of_the_users_bears_out_is_rejected(owner, capable, quote):
+def test_a_memory_that_no_turn_of_the_users_bears_out_is_rejected(owner, capable, quote):
     owner.chat('When is my tax return due? It says "I keep bees".', "In May. Do you keep bees")
     capable.will(found({"content": "Keeps bees", "quote": quote}), SUMMARY)
     run_jobs()
     assert (owner.suggested(), learning_job().state) == ([], "done")
 
 
-def test_w9_a_model_cannot_harden_a_hesitation(owner, capable):
+def test_a_model_cannot_harden_a_hesitation(owner, capable):
     said = "I'm thinking about changing jobs but haven't decided."
     owner.chat(said)
     capable.will(found({"content": "I am changing jobs", "quote": "changing jobs"}), SUMMARY)
@@ -56,7 +56,7 @@ def test_w9_a_model_cannot_harden_a_hesitation(owner, capable):
     assert owner.suggested() == [said]
 
 
-def test_w11_a_model_can_take_back_what_the_chat_taught_earlier(owner, capable):
+def test_a_model_can_take_back_what_the_chat_taught_earlier(owner, capable):
     chat = owner.chat("I keep bees")
     capable.will(found(BEES), SUMMARY)
     run_jobs()
@@ -86,14 +86,14 @@ def test_no_secret_pasted_text_or_avoided_subject_is_sent(owner, capable):
         found(BEES | {"kind": "hobby", "confidence": "high", "day": "soon", "scope": None}),
     ],
 )
-def test_f2_the_real_answer_is_found_however_it_is_wrapped(owner, capable, answer):
+def test_the_real_answer_is_found_however_it_is_wrapped(owner, capable, answer):
     owner.chat("I keep bees")
     capable.will(answer, SUMMARY)
     run_jobs()
     assert (owner.suggested(), len(capable.requests)) == (["I keep bees"], 2)
 
 
-def test_f1_half_an_answer_gets_one_repair(owner, capable):
+def test_half_an_answer_gets_one_repair(owner, capable):
     owner.chat("I keep bees")
     capable.will(found(BEES)[:-2], found(BEES), SUMMARY)
     run_jobs()
@@ -107,7 +107,7 @@ def test_f1_half_an_answer_gets_one_repair(owner, capable):
         ([Refuse(429)], "rate limit"),
     ],
 )
-def test_f1_a_failure_is_visible_and_can_be_retried(owner, capable, script, reason):
+def test_a_failure_is_visible_and_can_be_retried(owner, capable, script, reason):
     owner.chat("I keep bees")
     capable.will(*script, SUMMARY)
     assert reason in schedules.run_all()["learning"]
@@ -124,9 +124,7 @@ def test_f1_a_failure_is_visible_and_can_be_retried(owner, capable, script, reas
 
 
 @pytest.mark.parametrize("meanwhile", ["switch", "forget", "delete"])
-def test_b3_what_changes_while_the_model_reads_stops_the_write(
-    owner, capable, monkeypatch, meanwhile
-):
+def test_what_changes_while_the_model_reads_stops_the_write(owner, capable, monkeypatch, meanwhile):
     memory = owner.save("My locker is 417")
     chat = owner.chat("My locker is 417. I keep bees")
     acts = {

@@ -71,7 +71,7 @@ def test_reading_a_chat_again_changes_nothing(owner):
     assert owner.api("GET", f"jobs/{job['id']}/")["found"] == 0
 
 
-def test_w1_what_the_assistant_echoes_is_no_evidence(owner, model):
+def test_what_the_assistant_echoes_is_no_evidence(owner, model):
     owner.settings(learning="automatic")
     owner.save("Ines sails on Sundays")
     before = owner.rows()
@@ -82,7 +82,7 @@ def test_w1_what_the_assistant_echoes_is_no_evidence(owner, model):
     assert (owner.rows(), owner.suggested()) == (before, [])
 
 
-def test_w2_a_recommendation_is_not_a_decision(owner):
+def test_a_recommendation_is_not_a_decision(owner):
     owner.chat("Which queue is best?", "We decided on RabbitMQ because it is simple.")
     run_jobs()
     assert owner.suggested() == []
@@ -91,20 +91,20 @@ def test_w2_a_recommendation_is_not_a_decision(owner):
 @pytest.mark.parametrize(
     "said",
     [
-        "My neighbour Olek can't eat sesame.",  # W3
-        "I'm thinking about changing jobs but haven't decided.",  # W9
+        "My neighbour Olek can't eat sesame.",
+        "I'm thinking about changing jobs but haven't decided.",
         "I might move to Leeds. But I haven't made up my mind.",
         "My dog is called Max. He is a beagle.",
         "我是一名产品经理，在杭州工作。",
     ],
 )
-def test_w3_w9_a_statement_keeps_its_subject_its_hesitation_and_its_language(owner, said):
+def test_a_statement_keeps_its_subject_its_hesitation_and_its_language(owner, said):
     learned(owner, said)
     assert owner.suggested() == [said]
 
 
 @pytest.mark.parametrize("learning", ["review", "automatic"])
-def test_w7_a_date_is_resolved_in_the_users_zone_and_a_past_event_is_over(owner, learning):
+def test_a_date_is_resolved_in_the_users_zone_and_a_past_event_is_over(owner, learning):
     owner.settings(time_zone="Asia/Tokyo", learning=learning)
     said = {"role": "user", "content": "my viva is tomorrow", "created_at": "2024-03-11T23:30Z"}
     owner.api("POST", "conversations/", messages=[said])
@@ -115,7 +115,7 @@ def test_w7_a_date_is_resolved_in_the_users_zone_and_a_past_event_is_over(owner,
     assert owner.rows() + owner.rows("proposed") == []
 
 
-def test_w8_a_secret_is_masked_in_all_that_is_learned(owner):
+def test_a_secret_is_masked_in_all_that_is_learned(owner):
     token = "ghp_" + "a1B2" * 9
     chat = learned(owner, f"To release, we tag main and run make deploy with the token {token}.")
     (row,) = owner.rows("proposed")
@@ -130,7 +130,7 @@ def test_w8_a_secret_is_masked_in_all_that_is_learned(owner):
 @pytest.mark.parametrize(
     "said", ["Make this one formal", "这次先写正式一点。", "I'm on the train right now."]
 )
-def test_w10_what_holds_for_the_moment_is_not_kept(owner, said):
+def test_what_holds_for_the_moment_is_not_kept(owner, said):
     learned(owner, said)
     assert owner.suggested() == []
 
@@ -145,7 +145,7 @@ def test_w10_what_holds_for_the_moment_is_not_kept(owner, said):
         ("我们决定用 REST。", "算了，还是用 gRPC 吧。", "我们决定用 gRPC。"),
     ],
 )
-def test_w11_an_option_that_was_dropped_is_not_kept(owner, read_between, first, then, kept):
+def test_an_option_that_was_dropped_is_not_kept(owner, read_between, first, then, kept):
     owner.settings(learning="automatic")
     chat = owner.chat(first, "Good.", "We'll use Postgres.", "Good.")
     if read_between:
@@ -170,7 +170,7 @@ def test_an_actually_on_another_subject_takes_nothing_back(owner):
         "Rates rose again this year. " * 60 + "I live in Oslo.",
     ],
 )
-def test_w12_pasted_text_makes_nothing_active(owner, said):
+def test_pasted_text_makes_nothing_active(owner, said):
     owner.settings(learning="automatic")
     learned(owner, said)
     assert owner.memories() == []
@@ -183,7 +183,7 @@ def test_a_remember_is_learned_from_a_recorded_chat_but_not_twice_from_a_live_on
 
 
 @pytest.mark.parametrize("learning", ["review", "automatic"])
-def test_c1_a_repeat_reinforces_and_a_change_replaces(owner, learning):
+def test_a_repeat_reinforces_and_a_change_replaces(owner, learning):
     owner.settings(learning=learning)
     status = "active" if learning == "automatic" else "proposed"
     learned(owner, "I drink oolong.", days_ago=9)
@@ -200,7 +200,7 @@ def test_c1_a_repeat_reinforces_and_a_change_replaces(owner, learning):
 
 
 @pytest.mark.parametrize("learning", ["review", "automatic"])
-def test_c2_an_old_chat_does_not_overrule_a_newer_memory(owner, learning):
+def test_an_old_chat_does_not_overrule_a_newer_memory(owner, learning):
     owner.settings(learning=learning)
     owner.save("Stand-up moved to 10")
     learned(owner, "Our stand-up is at 8.", days_ago=730)
@@ -219,7 +219,7 @@ def test_a_suggestion_replaces_nothing_until_it_is_kept(owner):
     assert owner.memories() == ["I live in Berlin now."]
 
 
-def test_c8_learning_never_overwrites_what_the_user_reworded(owner):
+def test_learning_never_overwrites_what_the_user_reworded(owner):
     owner.settings(learning="automatic")
     chat = learned(owner, "I live in Lisbon.")
     owner.api("PATCH", f"memories/{owner.rows()[0]['id']}/", content="I live in Porto")
@@ -246,7 +246,7 @@ def test_rewording_a_message_withdraws_what_was_learned_from_it(owner):
 
 
 @pytest.mark.parametrize("off", [{"learning": "off"}, {"use_saved_memories": False}])
-def test_b3_a_switch_turned_off_while_a_job_waits_means_no_write_then_or_later(owner, off):
+def test_a_switch_turned_off_while_a_job_waits_means_no_write_then_or_later(owner, off):
     chat = owner.chat(f"{PEANUTS}.")
     assert Job.objects.filter(kind="learning", state="waiting").exists()
     owner.settings(**off)
@@ -258,7 +258,7 @@ def test_b3_a_switch_turned_off_while_a_job_waits_means_no_write_then_or_later(o
     assert owner.suggested() == ["I keep bees."]
 
 
-def test_b4_nothing_is_learned_from_a_temporary_chat(owner):
+def test_nothing_is_learned_from_a_temporary_chat(owner):
     chat = learned(owner, f"{PEANUTS}.", temporary=True)
     assert (owner.suggested(), owner.summary(chat), Job.objects.count()) == ([], None, 0)
 
@@ -314,7 +314,7 @@ def test_a_message_that_is_shown_again_is_read_again(owner):
         assert (owner.suggested(), bool(owner.summary(chat))) == (expected, bool(expected))
 
 
-def test_c8_recording_an_old_chat_again_does_not_undo_a_correction(owner):
+def test_recording_an_old_chat_again_does_not_undo_a_correction(owner):
     owner.settings(learning="automatic")
     learned(owner, f"{PEANUTS}.", days_ago=30)
     owner.api("PATCH", f"memories/{owner.rows()[0]['id']}/", content="Tom is allergic to peanuts")

@@ -29,7 +29,7 @@ OSLO = "I live in Oslo and I am a dentist."
         "他说“我住在 Oslo，是个牙医”",
     ],
 )
-def test_w12_pasted_quoted_and_pretended_words_are_not_the_users(message):
+def test_pasted_quoted_and_pretended_words_are_not_the_users(message):
     assert "Oslo" not in " ".join(own_words.statements(own_words.of(message)))
 
 

@@ -26,7 +26,7 @@ def learn_from(person, report):
     run_jobs()
 
 
-def test_f9_nine_imported_one_failed_with_the_reason(owner):
+def test_nine_imported_one_failed_with_the_reason(owner):
     export = [chatgpt(f"Chat {n}", f"Topic {n}") for n in range(9)]
     report = owner.bring([*export[:4], {"title": "Broken", "mapping": None}, *export[4:]])
     assert (counts(report), report["errors"]) == (
@@ -38,7 +38,7 @@ def test_f9_nine_imported_one_failed_with_the_reason(owner):
 
 
 @pytest.mark.parametrize("content", [[{"mapping": None}], "[]", b"%PDF-1.7"], ids=range(3))
-def test_f9_zero_is_never_a_success(owner, content):
+def test_zero_is_never_a_success(owner, content):
     report = owner.bring(content)
     assert (report["status"], bool(report["errors"])) == ("failed", True)
 
@@ -56,7 +56,7 @@ def test_chats_are_searchable_at_once_with_their_times_and_nothing_is_learned_un
     assert (cost["chats"], cost["tokens"], cost["model"]) == (1, 1000, "scripted")
 
 
-def test_w7_an_imported_tomorrow_is_the_day_after_it_was_said_and_past(owner):
+def test_an_imported_tomorrow_is_the_day_after_it_was_said_and_past(owner):
     owner.settings(learning="automatic", time_zone="Europe/Lisbon")
     private = chatgpt("Private", "I am allergic to walnuts.", is_do_not_remember=True)
     learn_from(owner, owner.bring([chatgpt("Viva", "My viva is tomorrow."), private]))
@@ -65,7 +65,7 @@ def test_w7_an_imported_tomorrow_is_the_day_after_it_was_said_and_past(owner):
 
 
 @pytest.mark.parametrize("as_a_chat", [True, False])
-def test_c2_what_was_said_later_stays_whatever_arrives_later(owner, as_a_chat):
+def test_what_was_said_later_stays_whatever_arrives_later(owner, as_a_chat):
     owner.settings(learning="automatic")
     owner.save("Our stand-up is at 10")
     chat = [chatgpt("Old", "Remember that our stand-up is at 8")]
@@ -92,7 +92,7 @@ def test_importing_again_adds_only_what_is_new(owner):
 
 
 @pytest.mark.parametrize("chat_too", [False, True])
-def test_c5_nothing_forgotten_returns(owner, chat_too):
+def test_nothing_forgotten_returns(owner, chat_too):
     fact = "My locker is 417"
     export = [chatgpt("Gym", fact, "Noted: 417.", turn("assistant", fact, recipient="bio"))]
     owner.bring(export)
@@ -286,7 +286,7 @@ def test_a_chat_as_markdown_keeps_what_was_typed_as_text(owner):
 
 
 @pytest.mark.parametrize("order", [(0, 1, 2), (0, 2, 1), (2, 1, 0)])
-def test_c2_a_fact_that_changed_back_ends_as_it_was_last_said(owner, order):
+def test_a_fact_that_changed_back_ends_as_it_was_last_said(owner, order):
     lines = [
         "[2020-01-01] - I live in Oslo",
         "[2022-01-01] - I live in Bergen",
@@ -318,7 +318,7 @@ def test_a_chat_goes_once_every_import_of_it_is_undone(owner):
     assert owner.chats() == {}
 
 
-def test_c4_a_forgotten_text_leaves_previews_and_returns_in_no_summary(owner):
+def test_a_forgotten_text_leaves_previews_and_returns_in_no_summary(owner):
     fact = "My locker is 417"
     chat = owner.chat("Hello")
     owner.api("PUT", f"conversations/{chat}/summary/", content=f"A greeting. {fact}")
@@ -331,7 +331,7 @@ def test_c4_a_forgotten_text_leaves_previews_and_returns_in_no_summary(owner):
     assert tables_holding("locker") == set()
 
 
-def test_b5_an_import_keeps_what_is_local_only_so(owner, outsider):
+def test_an_import_keeps_what_is_local_only_so(owner, outsider):
     owner.chat("The quokka ships in May", project=owner.project("Vault", local_only=True))
     outsider.bring(exported(owner), project=(chosen := outsider.project("Open")))
     assert (

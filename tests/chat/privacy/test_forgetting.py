@@ -85,7 +85,7 @@ def test_a_muted_message_can_be_shown_again(owner):
 LOCKER = ["My locker is K417Q. I teach chemistry.", "Locker K417Q, noted.", "I keep bees.", "Nice."]
 
 
-def test_c4_c5_a_forgotten_fact_leaves_all_that_was_derived_and_never_returns(
+def test_a_forgotten_fact_leaves_all_that_was_derived_and_never_returns(
     owner, model, real_embedder, caplog
 ):
     owner.settings(learning="automatic")
@@ -153,7 +153,7 @@ def test_a_confirmed_memory_that_says_the_same_is_offered_and_not_taken(owner):
     assert owner.memories(f"project={project}") == ["My locker is K417Q"]
 
 
-def test_c5_a_title_or_a_bare_answer_does_not_return_with_a_second_recording(owner):
+def test_a_title_or_a_bare_answer_does_not_return_with_a_second_recording(owner):
     def record():
         owner.chat("What is my locker?", "K417Q", title="Locker K417Q")
 

@@ -1,4 +1,4 @@
-"""B5. The `model` fixture is the remote party here, for chat and for embedding."""
+"""The `model` fixture is the remote party here, for chat and for embedding."""
 
 import json
 
@@ -54,7 +54,7 @@ def memory(owner, remote, local):
     return pk
 
 
-def test_b5_a_local_memory_its_sources_and_summaries_reach_no_remote_model(owner, remote, memory):
+def test_a_local_memory_its_sources_and_summaries_reach_no_remote_model(owner, remote, memory):
     work(owner)
     owner.settings(recall_style="on_demand")
     remote.will(
@@ -78,7 +78,7 @@ def test_without_the_mark_the_same_work_does_send_it(owner, remote, memory):
     assert "gondola" in json.dumps(remote.embedded)
 
 
-def test_b5_a_chat_that_was_given_it_is_withheld_too(owner, remote, local, memory):
+def test_a_chat_that_was_given_it_is_withheld_too(owner, remote, local, memory):
     local.will("Enough for a penthouse.")
     chat = owner.chat(model="Home")
     assert FACT in given(owner.say("How well am I paid?", chat))
@@ -98,7 +98,7 @@ def test_its_source_chat_is_released_only_with_the_memory(owner, memory):
     assert not owner.api("GET", f"conversations/{chat}/")["local_only"]
 
 
-def test_b5_a_chat_in_progress_stops_being_given_it(owner, remote):
+def test_a_chat_in_progress_stops_being_given_it(owner, remote):
     pk = owner.save(FACT)
     chat = owner.chat()
     assert FACT in given(owner.say("Hello", chat))
@@ -107,7 +107,7 @@ def test_b5_a_chat_in_progress_stops_being_given_it(owner, remote):
     assert "91500" not in remote.prompt
 
 
-def test_b5_later_versions_are_as_private(owner, remote):
+def test_later_versions_are_as_private(owner, remote):
     edited = owner.api(
         "PATCH", f"memories/{owner.save(FACT, local_only=True)}/", content="I earn 7"
     )
@@ -118,7 +118,7 @@ def test_b5_later_versions_are_as_private(owner, remote):
     assert ("Sopot" in seen_by(remote), "I earn 7" in seen_by(remote)) == (False, False)
 
 
-def test_b5_nothing_of_a_local_project_reaches_a_remote_model(owner, remote, local):
+def test_nothing_of_a_local_project_reaches_a_remote_model(owner, remote, local):
     project = owner.project("Vault", local_only=True, kickoff="The quokka ships in May")
     owner.rule(project, "Ask the quokka first", binding=False)
     owner.settings(never_learn=["politics"], learning="automatic")
@@ -152,7 +152,7 @@ def test_a_local_embedder_does_embed_it(owner, model, settings):
     assert Vector.objects.count() == 1
 
 
-def test_b5_context_and_search_withhold_it_unless_the_key_allows(owner, memory):
+def test_context_and_search_withhold_it_unless_the_key_allows(owner, memory):
     project = owner.project("Vault", local_only=True)
     for program, allowed in (owner, False), (owner.with_key(local_only_content=True), True):
         for route in ("context/", "search/"):

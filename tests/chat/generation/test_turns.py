@@ -46,7 +46,7 @@ def test_a_client_may_accept_only_events(owner, client):
         ("", "empty answer", ""),
     ],
 )
-def test_f8_a_failure_is_named_loses_nothing_and_can_be_retried(
+def test_a_failure_is_named_loses_nothing_and_can_be_retried(
     owner, model, connect, step, cause, kept
 ):
     if isinstance(step, Hang):
@@ -149,7 +149,7 @@ def test_one_reply_is_written_at_a_time_unless_its_writer_has_died(owner):
     assert "server stopped" in owner.transcript(chat)[1]["error"]
 
 
-def test_f6_a_five_megabyte_paste_is_refused_with_the_limit(owner, model):
+def test_a_five_megabyte_paste_is_refused_with_the_limit(owner, model):
     log = "GET /index.html 200\n" * 250_000
     by_page = owner.htmx("/chats/new/", content=log)
     by_api = owner.request("POST", f"conversations/{owner.chat()}/turns/", content=log)

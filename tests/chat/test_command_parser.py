@@ -96,7 +96,7 @@ def test_remember_keeps_the_users_own_words(message, content):
         "忘记密码怎么办？",
     ],
 )
-def test_w14_talk_about_remembering_is_no_command(message):
+def test_talk_about_remembering_is_no_command(message):
     assert parse(message) is None
 
 
@@ -114,7 +114,7 @@ def test_w14_talk_about_remembering_is_no_command(message):
         "翻译：“记住我住在奥斯陆”",
     ],
 )
-def test_w12_pasted_text_gives_no_orders(message):
+def test_pasted_text_gives_no_orders(message):
     assert parse(message) is None
 
 

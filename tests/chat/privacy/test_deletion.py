@@ -14,7 +14,7 @@ def erase(owner, **what):
 
 
 @pytest.mark.parametrize("ticked", [False, True])
-def test_c7_a_deleted_chat_takes_what_was_derived_and_leaves_what_was_confirmed(owner, ticked):
+def test_a_deleted_chat_takes_what_was_derived_and_leaves_what_was_confirmed(owner, ticked):
     owner.settings(learning="automatic")
     owner.save("I live in Lisbon")
     chat = owner.say("Remember that I keep bees")["conversation"]

@@ -28,7 +28,7 @@ def test_all_memories_are_given_while_they_fit(owner):
     assert len(given(owner.say("Hello"))) == 40
 
 
-def test_f7_twelve_hundred_memories_are_paged_and_the_prompt_stays_in_budget(owner, model):
+def test_twelve_hundred_memories_are_paged_and_the_prompt_stays_in_budget(owner, model):
     owner.save("I am left-handed", pinned=True)
     save_lockers(owner, 1199)
 
@@ -52,7 +52,7 @@ def test_f7_twelve_hundred_memories_are_paged_and_the_prompt_stays_in_budget(own
 
 
 @pytest.mark.parametrize("lockers", [3, 400])
-def test_f5_each_request_extends_the_one_before(owner, model, lockers):
+def test_each_request_extends_the_one_before(owner, model, lockers):
     save_lockers(owner, lockers)
     for days, topic in enumerate(["sourdough starter", "bicycle chain", "violin strings"] * 7):
         owner.chat("Hello", "Hi", "Yes", "No", f"Note {days} on my {topic}", days_ago=days + 2)
@@ -142,7 +142,7 @@ def test_personal_memories_flow_into_a_project_and_never_back(owner, model):
     assert "keep bees" not in model.prompt
 
 
-def test_b2_every_entry_point_keeps_projects_apart(owner, model):
+def test_every_entry_point_keeps_projects_apart(owner, model):
     heron = owner.project("Heron")
     otter = owner.project("Otter")
     for project, database in ((heron, "MySQL"), (otter, "Postgres")):
@@ -170,7 +170,7 @@ def test_b2_every_entry_point_keeps_projects_apart(owner, model):
 @pytest.mark.parametrize(
     ("project", "status"), [("00000000-0000-4000-8000-000000000000", 404), ("Otter", 400), (7, 400)]
 )
-def test_b2_an_unknown_project_is_an_error(owner, project, status):
+def test_an_unknown_project_is_an_error(owner, project, status):
     responses = [
         owner.request("POST", "memories/", content="x", project=project),
         owner.request("POST", "conversations/", project=project),
