@@ -9,14 +9,11 @@ from uuid import UUID
 from django.utils.crypto import salted_hmac
 
 from memories.models import Tombstone
-from memories.statements.claims import read
-
-LONGEST_READ = 1000  # characters; a longer text is recognised only word for word
+from memories.tombstone_text import normalise
 
 
 def _digest(owner_id: UUID, text: str) -> str:
-    words = read(text).gist if len(text) <= LONGEST_READ else ()
-    return _keyed(owner_id, " ".join(words or text.casefold().split()))
+    return _keyed(owner_id, normalise(text))
 
 
 def _keyed(owner_id: UUID, value: str) -> str:

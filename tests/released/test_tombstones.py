@@ -1,0 +1,20 @@
+"""What users forgot under a release stays forgotten. Never change `tombstones.json`."""
+
+import json
+from pathlib import Path
+from uuid import UUID
+
+from accounts.models import User
+from memories import tombstones
+from memories.models import Tombstone
+
+# Release 22783bd made these, for the owner and the secret key below.
+DIGESTS = json.loads(Path(__file__).with_name("tombstones.json").read_bytes())
+
+
+def test_the_tombstones_of_a_release_still_match(db, settings):
+    settings.SECRET_KEY = "pinned"
+    owner = User.objects.create(pk=UUID(int=1), email="owner@example.com")
+    for digest in DIGESTS.values():
+        Tombstone.objects.create(owner=owner, digest=digest, forgotten=True)
+    assert tombstones.among(owner.pk, [*DIGESTS, "I have a bicycle"]) == set(DIGESTS)
