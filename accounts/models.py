@@ -16,8 +16,16 @@ class Record(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
 
+    # This is set on a row whose text was masked or changed after it was read.
+    for_display_only = False
+
     class Meta:
         abstract = True
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        if self.for_display_only:
+            raise TypeError(f"This {self._meta.verbose_name} is for display, and cannot be saved.")
+        super().save(**options)
 
 
 class Portable(Record):

@@ -1,17 +1,19 @@
 """The reads of other chats that every search and turn makes, in SQL for speed.
 
-Their text is masked, so these messages are for reading, never for saving.
+Their text is masked, so these rows refuse to be saved.
 """
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 from chat.models import Conversation, Message, Summary
 from memories.masking import mask
 from memories.search import sql
 from memories.search.lookups import Scope
+
+Row = TypeVar("Row", Conversation, Message, Summary)
 
 # In the order of the model's fields, as `from_db` expects. The others load when first used.
 _FIELDS = "id created_at conversation_id position role content name external_id".split()  # noqa: SIM905
@@ -50,12 +52,11 @@ def summaries(ids: Sequence[UUID]) -> dict[UUID, Summary]:
     """
     found = {}
     for pk, chat, content, title, when in sql.fetch(statement, {"ids": list(ids)}) if ids else []:
-        found[pk] = Summary.from_db(
-            "default", ["id", "conversation_id", "content"], [pk, chat, content]
+        summary = _for_display(Summary, id=pk, conversation_id=chat, content=content)
+        summary.conversation = _for_display(
+            Conversation, id=chat, title=mask(title), active_at=when
         )
-        found[pk].conversation = Conversation.from_db(
-            "default", ["id", "title", "active_at"], [chat, mask(title), when]
-        )
+        found[pk] = summary
     return found
 
 
@@ -99,10 +100,16 @@ def chats_begun(space_id: int, since: datetime, until: datetime) -> int:
 
 def _message(row: tuple[Any, ...]) -> Message:
     *values, title, saved_as, corrected = row
-    message = Message.from_db("default", _FIELDS, values)
+    message = _for_display(Message, **dict(zip(_FIELDS, values, strict=True)))
     message.content = mask(message.content)
-    chat = Conversation.from_db("default", ["id", "title"], [message.conversation_id, mask(title)])
-    message.conversation = chat
+    message.conversation = _for_display(Conversation, id=message.conversation_id, title=mask(title))
     message.saved_as = saved_as or ()
     message.corrected = bool(corrected)
     return message
+
+
+def _for_display(model: type[Row], **values: Any) -> Row:
+    """Make a row that cannot be saved from some of its fields, given in the model's order."""
+    row = model.from_db("default", list(values), list(values.values()))
+    row.for_display_only = True
+    return row

@@ -29,7 +29,8 @@ def items_of(reply: Message) -> list[ContextItem]:
     changed = [row.rule for row in rows if row.rule and row.rule.updated_at > reply.created_at]
     versions = RuleVersion.objects.filter(rule__in=changed, created_at__lte=reply.created_at)
     then = dict(versions.order_by("version").values_list("rule", "content"))
-    for rule in changed:  # shown as it was given, and never saved
+    for rule in changed:  # It is shown as it was given.
+        rule.for_display_only = True
         rule.content = then.get(rule.pk, rule.content)
     return list({row.source_id or row.pk: row for row in rows}.values())
 

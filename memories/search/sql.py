@@ -16,8 +16,16 @@ def fetch(statement: str, values: Mapping[str, Any]) -> list[tuple[Any, ...]]:
     Building, planning and parsing these as ORM queries took longer than running them.
     """
     connection.ensure_connection()
-    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
-        return cursor.execute(statement.encode(), values, binary=True).fetchall()
+    # Django's own cursors bind on the client, which rules out both. Its wrapper takes any cursor,
+    # and is what query counts, the debug log and execute wrappers see.
+    with connection.wrap_database_errors:
+        binary = psycopg.Cursor(connection.connection)
+    binary.format = psycopg.pq.Format.BINARY
+    wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
+    with wrap(binary) as cursor:
+        cursor.execute(statement, values)
+        found: list[tuple[Any, ...]] = cursor.fetchall()
+    return found
 
 
 def rows(model: type[Row], condition: str, **values: Any) -> list[Row]:
