@@ -17,7 +17,7 @@ from chat import jobs
 from chat.access import locked_conversation, own_conversations
 from chat.models import TITLE_LIMIT, Conversation, Message, Role, Summary
 from memories import tombstones
-from memories.access import get_space
+from memories.access import get_space, requires_lock
 from memories.connections import selection
 from memories.masking import mask
 from memories.search import index, passages
@@ -154,6 +154,7 @@ def checked_content(content: str, *, required: bool = True) -> str:
     return text.storable(content)  # untrimmed: the first line of pasted code keeps its indent
 
 
+@requires_lock
 def append(
     conversation: Conversation, messages: list[Message], *, imported: bool = False
 ) -> list[Message]:

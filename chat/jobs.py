@@ -13,7 +13,7 @@ from django_q.tasks import async_task
 from accounts.access import Actor, Conflict, one
 from chat.access import locked_conversation
 from chat.models import Conversation, Job, Message
-from memories.access import get_space, in_reach, lock_writes
+from memories.access import get_space, in_reach, lock_writes, requires_lock
 from memories.models import Memory
 from memories.switches import switches_for
 
@@ -27,6 +27,7 @@ def idle_time() -> timedelta:
     return timedelta(seconds=settings.LEARN_AFTER_SECONDS)
 
 
+@requires_lock
 def note_messages(conversation: Conversation, messages: Sequence[Message]) -> None:
     """Restart the idle time after which the chat is learned from and summarised."""
     if conversation.temporary:
@@ -46,6 +47,7 @@ def note_messages(conversation: Conversation, messages: Sequence[Message]) -> No
         conversation.jobs.filter(urgency=Job.Urgency.WHEN_DUE).update(urgency=Job.Urgency.SOON)
 
 
+@requires_lock
 def rewind(conversation: Conversation, position: int) -> None:
     """Have the chat learned from again, from the message at `position` on."""
     conversation.jobs.filter(through__gte=position).update(through=position - 1)

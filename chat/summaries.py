@@ -10,6 +10,7 @@ from accounts.access import Actor, Conflict
 from chat import conversations, jobs
 from chat.access import get_conversation, locked_conversation
 from chat.models import SUMMARY_LIMIT, Conversation, Job, Summary
+from memories.access import requires_lock
 from memories.masking import mask
 from memories.search import index
 from memories.search.models import Source
@@ -19,6 +20,7 @@ def summary_of(actor: Actor, conversation_id: UUID) -> Summary | None:
     return Summary.objects.filter(conversation=get_conversation(actor, conversation_id)).first()
 
 
+@requires_lock
 def store(conversation: Conversation, **values: object) -> Summary:
     """Save and index a chat's summary, and name the chat after it."""
     summary, _ = Summary.objects.update_or_create(
@@ -53,6 +55,7 @@ def reset(actor: Actor, conversation_id: UUID) -> None:
     jobs.hasten(conversation.jobs.filter(kind=Job.Kind.SUMMARY), Job.Urgency.ASKED_FOR)
 
 
+@requires_lock
 def withdraw(summaries: Collection[Summary]) -> None:
     """Delete summaries with their titles, and have them written afresh."""
     ids = [one.pk for one in summaries]

@@ -1,8 +1,11 @@
 """The access checks for spaces and memories. Every lookup by id passes through here."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import wraps
+from typing import ParamSpec, TypeVar
 from uuid import UUID
 
+from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.db import connection
 from django.db.models import Q, QuerySet
@@ -11,6 +14,9 @@ from django.db.models.expressions import RawSQL
 from accounts.access import Actor, NotFound, get_project, one, require_write
 from memories.models import Memory, MemoryQuerySet, Space
 from memories.search import sql
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 # In SQL, because every turn passes through it.
 _OPEN_SPACES = """
@@ -89,3 +95,18 @@ def lock_writes(actor: Actor) -> None:
     require_write(actor)
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [actor.user.pk.hex])
+
+
+def requires_lock(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Mark a function whose caller must have called `lock_writes` in the same transaction.
+
+    The tests set `LOCK_CHECK`, and fail wherever the lock is not held.
+    """
+
+    @wraps(function)
+    def checked(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if settings.LOCK_CHECK:
+            settings.LOCK_CHECK(function)
+        return function(*args, **kwargs)
+
+    return checked

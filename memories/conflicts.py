@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from accounts.access import Actor, one
 from memories import lifecycle
-from memories.access import in_reach, lock_writes
+from memories.access import in_reach, lock_writes, requires_lock
 from memories.local_only import inherit_mark
 from memories.models import LIVE, Clash, Memory, Status
 from memories.search import sql
@@ -51,6 +51,7 @@ def repeat_of(content: str, among: Iterable[Memory]) -> Memory | None:
     return next((m for m in among if relate(m.content, content) == Relation.REPEATS), None)
 
 
+@requires_lock
 def reconcile(memory: Memory, among: list[Memory] | None = None) -> None:
     """Compare a memory that has just become live with the others, and replace or ask."""
     if memory.is_insight:
@@ -72,6 +73,7 @@ def in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
     return (new, known)
 
 
+@requires_lock
 def resolve(older: Memory, newer: Memory, relation: Relation) -> None:
     if relation == Relation.COEXISTS:
         return

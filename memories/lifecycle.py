@@ -8,7 +8,7 @@ from django.db.models import Max, Q
 from django.utils import timezone
 
 from accounts.access import Actor
-from memories.access import lock_writes
+from memories.access import lock_writes, requires_lock
 from memories.local_only import inherit_mark
 from memories.models import LIVE, Clash, Event, Memory, Status
 from memories.search import index
@@ -17,6 +17,7 @@ from memories.search.models import Source
 EXPIRED_AT_ONCE = 2000
 
 
+@requires_lock
 def begin(memory: Memory, event: Event) -> None:
     """Store a new memory."""
     memory.status = event.status
@@ -25,6 +26,7 @@ def begin(memory: Memory, event: Event) -> None:
     _index(memory)
 
 
+@requires_lock
 def change(memory: Memory, event: Event, at: datetime | None = None) -> None:
     """Change a memory's status. This is the only way, so that the index and the timeline follow."""
     memory.status = event.status
@@ -64,6 +66,7 @@ def versions(memories: Collection[Memory]) -> list[Memory]:
     return sorted(found.values(), key=lambda m: (m.said_at, m.created_at), reverse=True)
 
 
+@requires_lock
 def replace(old: Memory, by: Memory, at: datetime | None = None) -> None:
     inherit_mark(by, old)
     old.successor = by
@@ -76,6 +79,7 @@ def twin_of(memory: Memory, space_id: int) -> Memory | None:
     return live.exclude(pk=memory.pk).first()
 
 
+@requires_lock
 def unlink(memory: Memory) -> None:
     """Take a memory out of its chain, as if it had never been said.
 
@@ -100,6 +104,7 @@ def unlink(memory: Memory) -> None:
     memory.save(update_fields=["successor"])
 
 
+@requires_lock
 def withdraw(memories: Collection[Memory]) -> None:
     """Remove memories that the user never confirmed, and leave no trace of them."""
     for memory in memories:
@@ -108,6 +113,7 @@ def withdraw(memories: Collection[Memory]) -> None:
         memory.delete()
 
 
+@requires_lock
 def blank(memories: Collection[Memory]) -> None:
     """Erase the memories' text for good. `chat.privacy.forgetting` deals with their messages."""
     ids = [memory.pk for memory in memories]

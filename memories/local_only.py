@@ -15,6 +15,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Q
 
 from accounts.access import Actor, ids_of
+from memories.access import requires_lock
 from memories.llm.connection import Endpoint
 from memories.models import IS_INSIGHT, Entry, Memory, Space
 
@@ -85,6 +86,7 @@ def may_embed_with(embedder: Endpoint) -> bool:
     return embedder.is_local or not _confined.get()
 
 
+@requires_lock
 def mark_memories(memories: Collection[Memory], local_only: bool) -> None:
     """Set or lift the mark on memories. Setting it marks the chats that they came from too."""
     ids = [memory.pk for memory in memories]
@@ -97,6 +99,7 @@ def mark_memories(memories: Collection[Memory], local_only: bool) -> None:
         mark_chats(list(told.values_list("citations__message__conversation", flat=True)))
 
 
+@requires_lock
 def mark_chats(chat_ids: Collection[UUID], local_only: bool = True) -> None:
     """Set or lift the mark on chats, their index entries and the insights that cite them.
 

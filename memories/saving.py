@@ -12,7 +12,7 @@ from django.utils import timezone
 from accounts import text
 from accounts.access import Actor, Channel, Conflict
 from memories import conflicts, lifecycle, tombstones
-from memories.access import get_space, lock_writes, locked_memory
+from memories.access import get_space, lock_writes, locked_memory, requires_lock
 from memories.kinds import guess_kind
 from memories.local_only import inherit_mark
 from memories.masking import MASK, MASKED, mask
@@ -91,6 +91,7 @@ def _draft(actor: Actor, space: Space, content: str, kind: str | None, rationale
     )
 
 
+@requires_lock
 def add(draft: Memory, event: Event) -> tuple[Memory, bool]:
     """Store a draft unless the space has it already. Return the memory, and whether it is new."""
     draft.fingerprint = fingerprint(draft.content)
@@ -115,6 +116,7 @@ def add(draft: Memory, event: Event) -> tuple[Memory, bool]:
     return draft, True
 
 
+@requires_lock
 def reinforce(memory: Memory, said_at: datetime) -> None:
     """Note that the user has said a memory again."""
     memory.mentions += 1
@@ -123,6 +125,7 @@ def reinforce(memory: Memory, said_at: datetime) -> None:
     memory.save(update_fields=["mentions", "confidence", "affirmed_at"])
 
 
+@requires_lock
 def confirm(memory: Memory) -> None:
     """Note that the user stands by a memory.
 

@@ -98,6 +98,7 @@ DATABASES = {"default": _DATABASE}
 MEDIA_ROOT = env.text("UPLOAD_DIR") or DATA_DIR / "uploads"  # never served
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+LOCK_CHECK: Any = None  # See `memories.access.requires_lock`.
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CACHES = {

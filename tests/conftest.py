@@ -13,6 +13,7 @@ from django.db import connection
 from memories.llm import builtin
 from memories.llm.connection import Connection, Endpoint
 from memoryhub.runtime import encoder_server, folders, model_files
+from tests import locks
 from tests.people import Person
 from tests.scripted import ScriptedModel
 
@@ -28,6 +29,20 @@ def django_db_modify_db_settings():
     with embedded.running() if embedded else nullcontext():
         yield
         connection.close()
+
+
+@pytest.fixture(autouse=True)
+def unlocked_writes(settings):
+    with pytest.MonkeyPatch.context() as patch:
+        offenders = locks.watch(patch, settings)
+        yield offenders
+    assert offenders == [], "These ran without the user's write lock."
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "site" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture

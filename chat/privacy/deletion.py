@@ -14,7 +14,7 @@ from chat.models import Citation, Conversation, Import, Job, Message, Receipt, S
 from chat.privacy import derived_data, forgetting, muting, receipts
 from chat.privacy.receipts import Tally
 from memories import lifecycle, tombstones
-from memories.access import get_space, lock_writes, own_memories
+from memories.access import get_space, lock_writes, own_memories, requires_lock
 from memories.models import (
     IS_INSIGHT,
     Entry,
@@ -94,6 +94,7 @@ def delete_conversation(
         return receipts.issue(actor, Receipt.Kind.CHAT, tally, reach.messages.difference(own))
 
 
+@requires_lock
 def remove_chat(conversation: Conversation) -> None:
     """Delete a chat with its messages, its summary and what was derived from them."""
     remove_messages(_message_ids(conversation))
@@ -101,6 +102,7 @@ def remove_chat(conversation: Conversation) -> None:
     conversation.delete()
 
 
+@requires_lock
 def remove_messages(message_ids: list[UUID]) -> None:
     derived_data.withdraw(derived_data.built_on(message_ids))
     _cut_citations(Q(message__in=message_ids))

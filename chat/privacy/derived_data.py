@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef
 from chat import jobs, summaries
 from chat.models import Citation, Job, Message, Summary
 from memories import lifecycle
+from memories.access import requires_lock
 from memories.models import IS_INSIGHT, Memory, Status
 
 
@@ -42,6 +43,7 @@ def built_on(message_ids: Collection[UUID]) -> Derived:
     )
 
 
+@requires_lock
 def withdraw(derived: Derived) -> None:
     """Remove what was derived, and have summaries and insights rebuilt from what is left."""
     spaces = {memory.space_id for memory in derived.memories if memory.is_insight}

@@ -25,7 +25,14 @@ from chat.models import (
 from chat.privacy import derived_data, muting, paraphrases, receipts, restatements
 from chat.privacy.restatements import Statement
 from memories import lifecycle, tombstones
-from memories.access import get_memories, lock_writes, locked_memory, open_spaces, own_memories
+from memories.access import (
+    get_memories,
+    lock_writes,
+    locked_memory,
+    open_spaces,
+    own_memories,
+    requires_lock,
+)
 from memories.local_only import confined
 from memories.masking import mask
 from memories.models import Memory, Offer
@@ -186,6 +193,7 @@ def _titles(actor: Actor, statements: list[Statement], stating: set[UUID]) -> li
     ]
 
 
+@requires_lock
 def carry_out(actor: Actor, reach: Reach, *, for_good: bool = True) -> None:
     """Erase and mute all that `reach` holds. With `for_good`, an import cannot bring it back."""
     if for_good:

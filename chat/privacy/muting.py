@@ -11,7 +11,7 @@ from chat import conversations, jobs, summaries
 from chat.access import get_message
 from chat.models import Conversation, Message, Role, ToolCall
 from chat.privacy import derived_data
-from memories.access import lock_writes
+from memories.access import lock_writes, requires_lock
 from memories.search import index
 
 
@@ -53,6 +53,7 @@ def with_replies(message_ids: Collection[UUID]) -> set[UUID]:
     }
 
 
+@requires_lock
 def mute_all(message_ids: Collection[UUID]) -> None:
     """Mute the messages, and remove what was derived from them. The caller has authorised this."""
     Message.objects.filter(pk__in=message_ids).update(muted=True)

@@ -28,7 +28,7 @@ from chat.transfer.formats.records import Chat, Context, Gist, Line
 from chat.transfer.formats.values import identity
 from chat.transfer.importer.places import space_for
 from memories import tombstones
-from memories.access import in_reach, own_memories
+from memories.access import in_reach, own_memories, requires_lock
 from memories.local_only import mark_chats
 from memories.masking import mask
 from memories.search.passages import sentences
@@ -36,6 +36,7 @@ from memories.search.passages import sentences
 LONGEST = 5 * MESSAGE_LIMIT  # a reply can be longer than what a user may send
 
 
+@requires_lock
 def store(actor: Actor, job: Import, chat: Chat) -> bool:
     """Import a chat, and return whether it held anything new."""
     conversation = own_conversations(actor).filter(known_as(chat.id)).first()
@@ -140,6 +141,7 @@ def _summarise(conversation: Conversation, gist: Gist, messages: list[Message]) 
     summaries.store(conversation, title=title, content=content, through=through, edited=gist.edited)
 
 
+@requires_lock
 def store_context(actor: Actor, job: Import, context: Context) -> None:
     wanted = known_as(*{use.id for answer in context.replies for use in answer.given})
     messages = Message.objects.filter(in_reach(actor)).only("origin_id", "space", "report")

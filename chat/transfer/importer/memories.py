@@ -13,7 +13,7 @@ from chat.privacy import local_only
 from chat.transfer.formats.records import Chain, Note, Unreadable, Version
 from chat.transfer.importer.places import space_for
 from memories import conflicts, lifecycle, saving, tombstones
-from memories.access import in_reach
+from memories.access import in_reach, requires_lock
 from memories.kinds import guess_kind
 from memories.masking import mask
 from memories.models import (
@@ -31,6 +31,7 @@ from memories.statements.timing import timing_of
 from memories.switches import switches_for
 
 
+@requires_lock
 def store_note(actor: Actor, job: Import, note: Note) -> bool:
     """Import a plain memory. Return False if it is known in any space or version, or forgotten."""
     content = mask(text.checked(note.content, "A memory", CONTENT_LIMIT))
@@ -64,6 +65,7 @@ def store_note(actor: Actor, job: Import, note: Note) -> bool:
     return saving.add(draft, Event.SUGGESTED if note.for_review else Event.SAVED)[1]
 
 
+@requires_lock
 def store_chain(actor: Actor, job: Import, chain: Chain) -> bool:
     """Import a memory of MemoryHub's own export, with its versions and sources as they were."""
     versions = {version.id: version for version in chain.versions}

@@ -7,12 +7,14 @@ from chat.models import Conversation, Import, Message
 from chat.privacy import deletion
 from chat.transfer.importer import places
 from memories import lifecycle
+from memories.access import requires_lock
 from memories.models import Event, Memory
 
 AT_ONCE = 20
 KEPT = "Chats that have gone on since were kept."
 
 
+@requires_lock
 def step(actor: Actor, job: Import) -> bool:
     """Take back a few of an import's rows, and return True once nothing is left.
 
