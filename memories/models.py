@@ -204,6 +204,19 @@ class Memory(Portable):
         return (self.kind, self.origin) == (Kind.INSIGHT, Origin.INFERRED)
 
     @property
+    def is_in_use(self) -> bool:
+        return self.status == Status.ACTIVE and not self.is_overdue
+
+    @property
+    def status_label(self) -> str:
+        labels: dict[str, str] = {
+            Status.PROPOSED: "Suggested",
+            Status.SUPERSEDED: "Replaced",
+            Status.EXPIRED: "Expired",
+        }
+        return labels.get(self.status, "In use")
+
+    @property
     def last_day(self) -> date | None:
         """Return the last day on which the memory holds, in the current time zone."""
         return self.expires_at and timezone.localdate(self.expires_at - timedelta(seconds=1))

@@ -12,6 +12,13 @@ from django.utils.text import get_text_list
 from chat.models import Citation, ContextItem, Layer, Message, MessageQuerySet, Notice
 from memories.models import Memory, RuleVersion
 
+_NOUNS = {
+    Layer.MEMORIES: "memory,memories",
+    Layer.PROFILE: "memory,memories",
+    Layer.RULES: "rule,rules",
+    Layer.NOTES: "note,notes",
+    Layer.INSIGHTS: "insight,insights",
+}
 _CHAT_OF_AN_ITEM = ("context_items__message__conversation", "context_items__summary__conversation")
 
 
@@ -21,6 +28,13 @@ class LayerAccount:
     tokens: int
     left_out: int
     items: list[ContextItem]
+
+    @property
+    def left_out_in_words(self) -> str:
+        if not self.left_out:
+            return "–"
+        noun = pluralize(self.left_out, _NOUNS.get(self.layer, "message,messages"))
+        return f"{self.left_out:,} {noun}"
 
 
 def items_of(reply: Message) -> list[ContextItem]:

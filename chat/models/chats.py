@@ -159,6 +159,11 @@ class Message(InSpace, Portable):
     def unfinished(self) -> bool:
         return self.state in UNFINISHED
 
+    @property
+    def can_be_written_again(self) -> bool:
+        """Tell whether this site wrote the reply, or tried to. One that was recorded stays."""
+        return bool(self.model) or not self.content
+
 
 class Attachment(InSpace):
     message = models.ForeignKey(Message, models.CASCADE, related_name="attachments")

@@ -19,6 +19,14 @@ class ToolCall(InSpace):
     class Meta:
         ordering = ["created_at"]
 
+    @property
+    def label(self) -> str:
+        labels = {
+            "recent_chats": "Looked at your recent chats",
+            "search_memories": "Searched your memories",
+        }
+        return labels.get(self.name, "Searched your chats")
+
 
 class Layer(models.TextChoices):
     INSTRUCTIONS = "instructions", "Instructions"

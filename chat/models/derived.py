@@ -6,7 +6,7 @@ from django.urls import reverse
 from accounts.models import Record, User
 from chat.models.chats import TITLE_LIMIT, Conversation, InSpace, Message
 from memories.masking import MASKED
-from memories.models import CONTENT_LIMIT, Memory
+from memories.models import CONTENT_LIMIT, Memory, Status
 
 SUMMARY_LIMIT = 8_000
 
@@ -60,6 +60,19 @@ class Notice(InSpace):
 
     class Meta:
         ordering = ["created_at"]
+
+    @property
+    def awaits_an_answer(self) -> bool:
+        """Tell whether it still asks the user to keep or to forget its memory."""
+        if self.memory is None:
+            return False
+        if self.kind == self.Kind.MATCH and self.memory.content:
+            return True
+        return self.memory.status == Status.PROPOSED
+
+    @property
+    def was_a_suggestion(self) -> bool:
+        return self.kind in {self.Kind.LEARNED, self.Kind.PROPOSED}
 
     @property
     def text(self) -> str:

@@ -110,5 +110,11 @@ class Import(InSpace):
         return self.status in self.BUSY
 
     @property
+    def can_be_undone(self) -> bool:
+        if self.status in {self.Status.UNDOING, self.Status.UNDONE}:
+            return False
+        return self.status == self.Status.RUNNING or self.imported > 0
+
+    @property
     def file_name(self) -> str:
         return f"imports/{self.pk}"

@@ -3,6 +3,7 @@ from datetime import date, datetime
 
 from django import template
 from django.utils import dateformat, timezone
+from django.utils.html import format_html
 
 from accounts.pages import actor_of
 from memories import review
@@ -36,6 +37,15 @@ def certainty(confidence: float) -> str:
     if confidence >= 0.6:
         return "Fairly sure"
     return "Tentative"
+
+
+@register.filter
+def marked_as(words: str, change: str) -> str:
+    """Mark a run of words in a comparison as "added" or "removed"."""
+    tag = {"added": "ins", "removed": "del"}.get(change)
+    if not tag:
+        return words
+    return format_html("<{0}>{1}</{0}>", tag, words)
 
 
 @register.simple_tag(takes_context=True)
