@@ -6,14 +6,12 @@ from contextlib import nullcontext
 from typing import Any
 
 from chat.generation import replies
-from chat.generation.streams.turnstile import Turnstile, right_of_way
+from chat.generation.streams.turnstile import right_of_way
 from memoryhub import body_limits, metrics
 from memoryhub.completions import app as completions
 from memoryhub.mcp import server as mcp
 
-_TURN = re.compile(r"/(?:turns|send|regenerate|stream|chats/new)/$")
 _NOT_A_PAGE = re.compile(r"^/api/|/export/")
-_turnstile = Turnstile(at_once=1, longest=0.15)
 
 
 class Application:
@@ -31,21 +29,9 @@ class Application:
             return await self._mcp(scope, receive, send)
         if scope["path"].startswith("/v1/"):
             return await self._completions(scope, receive, send)
-        is_a_turn = scope["method"] == "POST" and _TURN.search(scope["path"])
         is_a_page = scope["method"] == "GET" and not _NOT_A_PAGE.search(scope["path"])
         with right_of_way() if is_a_page else nullcontext():
-            return await body_limits.within_limits(
-                self._in_turn if is_a_turn else self._django, scope, receive, send
-            )
-
-    async def _in_turn(self, scope: Any, receive: Any, send: Any) -> None:
-        async with _turnstile.enter() as leave:
-
-            async def answering(message: Any) -> None:
-                leave()
-                await send(message)
-
-            await self._django(scope, receive, answering)
+            return await body_limits.within_limits(self._django, scope, receive, send)
 
     async def _live(self, receive: Any, send: Any) -> None:
         await receive()

@@ -13,6 +13,8 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
+# While 200 replies start, this keeps pages at about twice their idle time. A turnstile around
+# whole requests left them at three to four times, and both together were no better than this.
 _turnstile = Turnstile(at_once=1, longest=0.25)
 
 

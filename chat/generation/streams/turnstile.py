@@ -1,7 +1,7 @@
 """Lets a burst of work through a little at a time, so that a page need not queue behind it all."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from weakref import WeakKeyDictionary
 
@@ -28,8 +28,8 @@ class Turnstile:
         self._by_loop: WeakKeyDictionary[object, asyncio.Semaphore] = WeakKeyDictionary()
 
     @asynccontextmanager
-    async def enter(self) -> AsyncIterator[Callable[[], None]]:
-        """Wait for a place, and yield a function that gives it up early."""
+    async def enter(self) -> AsyncIterator[None]:
+        """Wait for a place, and hold it for the block."""
         loop = asyncio.get_running_loop()
         places = self._by_loop.setdefault(loop, asyncio.Semaphore(self._at_once))
         has_queued = places.locked()
@@ -45,7 +45,7 @@ class Turnstile:
             patience = loop.time() + GIVING_WAY
             while has_queued and _pages and loop.time() < patience:
                 await asyncio.sleep(GIVING_WAY / 10)
-            yield leave
+            yield
         finally:
             timer.cancel()
             leave()
