@@ -22,7 +22,9 @@ SUGGESTIONS_COMPARED = 100
 VERDICTS = ("older", "newer", "both")
 MOST_QUESTIONS = 2  # about one new memory
 
-_NEIGHBOURS = f"""id IN (
+# The ids are gathered into an array, which is done once. With `IN`, a planner that last saw the
+# table empty gathers them again for every memory.
+_NEIGHBOURS = f"""id = ANY(ARRAY(
     (SELECT (SELECT ref FROM memories_entry WHERE id = entry_id) FROM memories_posting
         WHERE space_id = %(space)s AND source = {Source.MEMORY:d} AND term = ANY(%(terms)s::text[])
         GROUP BY entry_id ORDER BY count(*) DESC, entry_id DESC LIMIT {NEIGHBOURS})
@@ -31,7 +33,7 @@ _NEIGHBOURS = f"""id IN (
             AND topic <> '' ORDER BY said_at DESC LIMIT {NEIGHBOURS})
     UNION ALL (SELECT id FROM memories_memory WHERE space_id = %(space)s AND status = 'proposed'
         ORDER BY said_at DESC LIMIT {SUGGESTIONS_COMPARED})
-) ORDER BY said_at DESC, created_at DESC"""
+)) ORDER BY said_at DESC, created_at DESC"""
 
 
 def neighbours(memory: Memory) -> list[Memory]:

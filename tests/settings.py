@@ -12,7 +12,12 @@ for name in list(os.environ):
 os.environ["MEMORYHUB_DATA_DIR"] = tempfile.mkdtemp(prefix="memoryhub-tests-", dir="/tmp")
 atexit.register(shutil.rmtree, os.environ["MEMORYHUB_DATA_DIR"], ignore_errors=True)
 
+from memoryhub.runtime import postgres  # noqa: E402
 from memoryhub.settings import *  # noqa: E402, F403
+
+# A test's rows are never committed, so autovacuum would find every table empty, at some moment of
+# its own choosing, and the planner would then scan them all. Nothing here has to outlast a crash.
+postgres.OPTIONS |= {"autovacuum": "off", "fsync": "off"}
 
 EMBEDDER = None
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
