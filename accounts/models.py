@@ -22,7 +22,7 @@ class Record(models.Model):
     class Meta:
         abstract = True
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if self.for_display_only:
             raise TypeError(f"This {self._meta.verbose_name} is for display, and cannot be saved.")
         super().save(**options)

@@ -57,7 +57,7 @@ def apply(
 
 def _rival_in(one: Candidate | Memory, value: str) -> str:
     categories = rivals.named_in(value).keys()
-    words = re.findall(r"[A-Za-z][\w.+#-]*(?<!\.)", _REASON.sub("", one.content))
+    words: list[str] = re.findall(r"[A-Za-z][\w.+#-]*(?<!\.)", _REASON.sub("", one.content))
     found = [word for word in words if rivals.named_in(word).keys() & categories]
     if len(found) == 1 and keys(found[0]) != keys(value):
         return found[0]

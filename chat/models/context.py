@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.db import models
+from django.utils.text import Truncator
 
 from chat.models.chats import InSpace, Message
 from chat.models.derived import Summary
@@ -26,6 +27,12 @@ class ToolCall(InSpace):
             "search_memories": "Searched your memories",
         }
         return labels.get(self.name, "Searched your chats")
+
+    @property
+    def heading(self) -> str:
+        if not self.query:
+            return self.label
+        return f"{self.label} for “{Truncator(self.query).chars(60)}”"
 
 
 class Layer(models.TextChoices):

@@ -106,6 +106,12 @@ class Import(InSpace):
         return self.chats + self.memories
 
     @property
+    def outcome(self) -> str:
+        problems = {"skipped": self.skipped, "failed": self.failed}
+        counts = [f"{count:,} {name}" for name, count in problems.items() if count]
+        return ", ".join([f"{self.imported:,} imported", *counts])
+
+    @property
     def is_busy(self) -> bool:
         return self.status in self.BUSY
 

@@ -22,7 +22,7 @@ def fetch(statement: str, values: Mapping[str, Any]) -> list[tuple[Any, ...]]:
         binary = psycopg.Cursor(connection.connection)
     binary.format = psycopg.pq.Format.BINARY
     wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
-    with wrap(binary) as cursor:
+    with wrap(binary) as cursor:  # type: ignore[arg-type]
         cursor.execute(statement, values)
         found: list[tuple[Any, ...]] = cursor.fetchall()
     return found
