@@ -8,23 +8,59 @@ from typing import Literal
 
 import psutil
 
+SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
+GRANITE = "ibm-granite/granite-3.3-2b-instruct"
 STARTER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 TINY_STARTER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+DEFAULT = SMOLLM3
 EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
 REVISIONS = {
+    SMOLLM3: "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+    GRANITE: "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
     STARTER: "31b70e2e869a7173562077fd711b654946d38674",
     TINY_STARTER: "12fd25f77366fa6b3b4b768ec3050bf629380bac",
     EMBEDDER: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
 }
+STARTERS = (STARTER, TINY_STARTER)
+
+
+@dataclass(frozen=True)
+class ChatModel:
+    """A built-in model that an admin can pick."""
+
+    name: str
+    window: int
+    description: str
+
+    @property
+    def label(self) -> str:
+        return label_of(self.name)
+
+
+CHAT_MODELS = {
+    model.name: model
+    for model in [
+        ChatModel(SMOLLM3, 8192, "English and Chinese; needs about 3 GB of memory"),
+        ChatModel(GRANITE, 8192, "English and Chinese"),
+        ChatModel(STARTER, 4096, "English only and often wrong, but quicker on a small machine"),
+    ]
+}
+
+
+def label_of(name: str) -> str:
+    return name.rsplit("/", 1)[-1].removesuffix(".gguf")
 
 
 @dataclass(frozen=True)
 class Status:
-    state: Literal["stopped", "starting", "ready", "failed"]
+    state: Literal["stopped", "asleep", "starting", "ready", "failed"]
     detail: str = ""
     percent: int | None = None
     url: str = ""
     key: str = field(default="", repr=False)
+    # A chat model's server says which it has, since an old one stands in while a new one arrives.
+    model: str = ""
+    window: int = 0
 
     @property
     def ready(self) -> bool:
@@ -54,6 +90,18 @@ def read_status(path: Path) -> Status:
     except (OSError, ValueError, psutil.Error):
         pass
     return STOPPED
+
+
+def ask_for(status_file: Path) -> None:
+    """Tell a server that its model is in use, so that it loads it, or keeps it loaded."""
+    status_file.with_suffix(".asked").touch()
+
+
+def last_asked_for(status_file: Path) -> float:
+    try:
+        return status_file.with_suffix(".asked").stat().st_mtime
+    except FileNotFoundError:
+        return 0
 
 
 def _identity(pid: int) -> list[object]:

@@ -8,11 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
+import httpx2
 import psutil
 
-from memories.llm.builtin import Status
+from memories.llm.builtin import Status, label_of
 from memoryhub.runtime.errors import StartupError, first_line
 
+TEMPLATES = Path(__file__).with_name("chat_templates")
+ALL_THAT_FIT = -1  # of a model's layers, on whatever GPUs the library was built for
 OTHER_WAY = "or connect a model with MEMORYHUB_CHAT_PROVIDER"
 
 
@@ -34,20 +37,27 @@ def load_library() -> ModuleType:
 
 
 @contextmanager
-def serving(model: Path, window: int, temperature: float | None = None) -> Iterator[Status]:
+def serving(
+    model: Path, window: int, temperature: float | None = None, name: str = ""
+) -> Iterator[Status]:
     library = load_library()
     params = library.CommonParams()
     params.model.path = str(model)
     params.n_ctx = window
     if temperature is not None:
         params.sampling.temp = temperature
+    template = TEMPLATES / f"{label_of(name)}.jinja"
+    if template.exists():
+        params.chat_template = template.read_text("utf-8")
     params.cache_ram_mib = 512
-    # Writing a token waits for every thread, so one busy core slows them all: leave one free.
-    params.cpuparams.n_threads = max(1, _cores() - 1)
+    # The weights are repacked as they load, so mapping the file would keep them in memory twice.
+    params.load_mode = library.llama_load_mode.LLAMA_LOAD_MODE_NONE
+    params.n_gpu_layers = ALL_THAT_FIT
+    params.cpuparams.n_threads = _cores()
     params.cpuparams_batch.n_threads = _cores()
     params.hostnames = ["127.0.0.1"]
     params.api_keys = [key := secrets.token_urlsafe(32)]
-    params.ui = params.endpoint_slots = False
+    params.ui = False
     params.verbosity = 0
     try:
         server = library.Server(params)
@@ -57,6 +67,19 @@ def serving(model: Path, window: int, temperature: float | None = None) -> Itera
             f"and fits in memory, {OTHER_WAY}."
         ) from error
     yield Status("ready", "Ready", url=f"{server.listening_address}/v1", key=key)
+
+
+def is_busy(server: Status) -> bool:
+    """Tell whether a server that `serving` started is writing an answer."""
+    try:
+        slots = httpx2.get(
+            f"{server.url.removesuffix('/v1')}/slots",
+            headers={"Authorization": f"Bearer {server.key}"},
+            trust_env=False,
+        )
+    except httpx2.TimeoutException:  # It answers only between two batches of a long prompt.
+        return True
+    return any(slot["is_processing"] for slot in slots.json())
 
 
 def _cores() -> int:

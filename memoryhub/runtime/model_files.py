@@ -5,16 +5,19 @@ import io
 import re
 import shutil
 from collections.abc import Callable
+from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
 import httpx2
 import huggingface_hub
 from huggingface_hub.errors import EntryNotFoundError, HFValidationError, RepositoryNotFoundError
+from huggingface_hub.utils import build_hf_headers, http_stream_backoff  # type: ignore[attr-defined]
 from huggingface_hub.utils.tqdm import tqdm
 
-from memories.llm.builtin import EMBEDDER, REVISIONS
-from memoryhub.runtime import encoder_conversion, gguf_conversion, locks
+from memories.llm.builtin import EMBEDDER, REVISIONS, STARTERS
+from memoryhub.runtime import encoder_conversion, gguf_conversion, locks, safetensors
 from memoryhub.runtime.errors import StartupError, first_line
 
 Progress = Callable[[str, float], None]
@@ -30,8 +33,7 @@ def obtain(name: str, cache_dir: Path, progress: Progress) -> Path:
     """Return the file for a built-in model, a path, or a name on the Hugging Face hub."""
     if (path := Path(name).expanduser()).is_file():
         return path
-    stem = re.sub(r"[^\w.-]", "--", f"{name}-{REVISIONS.get(name, 'hub')[:8]}")
-    target = cache_dir / "models" / (stem + (".ct2" if name == EMBEDDER else ".gguf"))
+    target = cached_path(name, cache_dir)
     target.parent.mkdir(exist_ok=True)
     with locks.exclusive(target.with_suffix(".lock")):
         if not target.exists():
@@ -39,16 +41,19 @@ def obtain(name: str, cache_dir: Path, progress: Progress) -> Path:
     return target
 
 
+def cached_path(name: str, cache_dir: Path) -> Path:
+    """Return where a model is kept once it has been fetched."""
+    stem = re.sub(r"[^\w.-]", "--", f"{name}-{REVISIONS.get(name, 'hub')[:8]}")
+    return cache_dir / "models" / (stem + (".ct2" if name == EMBEDDER else ".gguf"))
+
+
 def _fetch(name: str, target: Path, progress: Progress) -> None:
     downloads = target.with_suffix(".download")
     try:
-        if name in REVISIONS:
-            conversion = encoder_conversion if name == EMBEDDER else gguf_conversion
-            for file in conversion.SOURCE_FILES:
-                _download(name, file, downloads, progress)
-            draft = downloads / "converted"
-            conversion.convert(downloads, draft, lambda done: progress("Preparing", done))
-            draft.rename(target)
+        if name == EMBEDDER:
+            _fetch_embedder(downloads, progress).rename(target)
+        elif name in REVISIONS:
+            _fetch_chat_model(name, downloads, progress).rename(target)
         else:
             repo, file = _locate(name)
             _download(repo, file, downloads, progress).rename(target)
@@ -66,13 +71,51 @@ def _fetch(name: str, target: Path, progress: Progress) -> None:
     shutil.rmtree(downloads)
 
 
+def _fetch_embedder(downloads: Path, progress: Progress) -> Path:
+    for file in encoder_conversion.SOURCE_FILES:
+        _download(EMBEDDER, file, downloads, progress)
+    draft = downloads / "converted"
+    encoder_conversion.convert(downloads, draft, partial(progress, "Preparing"))
+    return draft
+
+
+def _fetch_chat_model(name: str, downloads: Path, progress: Progress) -> Path:
+    for file in gguf_conversion.SOURCE_FILES:
+        _download(name, file, downloads, progress)
+    tensors = []
+    for shard in sorted(_files_of(name)):
+        if shard.endswith(".safetensors"):
+            tensors += safetensors.list_tensors(partial(_read_range, name, shard))
+    bits = 8 if name in STARTERS else 4
+    draft = downloads / "converted"
+    gguf_conversion.convert(downloads, tensors, bits, draft, partial(progress, "Downloading"))
+    return draft
+
+
+def _read_range(repo: str, file: str, offset: int, length: int) -> bytes:
+    url = huggingface_hub.hf_hub_url(repo, file, revision=REVISIONS[repo])
+    headers = build_hf_headers() | {"Range": f"bytes={offset}-{offset + length - 1}"}
+    with http_stream_backoff("GET", url, headers=headers, timeout=60) as response:
+        response.raise_for_status()
+        if response.status_code != HTTPStatus.PARTIAL_CONTENT:
+            raise OSError("the server does not send parts of a file")
+        data = response.read()
+    if len(data) != length:
+        raise OSError("a part of it came incomplete")
+    return data
+
+
+def _files_of(repo: str) -> list[str]:
+    listing = huggingface_hub.model_info(repo, revision=REVISIONS.get(repo)).siblings or []
+    return [file.rfilename for file in listing]
+
+
 def _locate(name: str) -> tuple[str, str]:
     if not (match := HUB_NAME.fullmatch(name)):
         raise StartupError(f"There is no model {name}. Set MEMORYHUB_CHAT_MODEL to {NAME_FORMS}.")
     if match["file"]:
         return match["repo"], match["file"]
-    listing = huggingface_hub.model_info(match["repo"]).siblings or []
-    return match["repo"], choose_file(name, [file.rfilename for file in listing], match["quant"])
+    return match["repo"], choose_file(name, _files_of(match["repo"]), match["quant"])
 
 
 def choose_file(name: str, files: list[str], quantisation: str | None) -> str:
@@ -80,9 +123,11 @@ def choose_file(name: str, files: list[str], quantisation: str | None) -> str:
     models = sorted(f for f in files if f.endswith(".gguf") and not re.search(r"mmproj|-of-\d", f))
     if len(models) == 1 and not quantisation:
         return models[0]
-    ending = f"{quantisation or DEFAULT_QUANTISATION}.gguf".lower()
+    # It has to be the whole of the name's last part: F16 is not BF16, nor Q4_K_M IQ4_K_M.
+    wanted = re.escape(quantisation or DEFAULT_QUANTISATION)
+    ending = re.compile(rf"(?<![a-z\d]){wanted}\.gguf$", re.IGNORECASE)
     for file in models:
-        if file.lower().endswith(ending):
+        if ending.search(file):
             return file
     raise StartupError(
         f"{name} has no such GGUF file (it has: {', '.join(models) or 'none'}). "

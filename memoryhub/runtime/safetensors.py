@@ -1,27 +1,60 @@
 """Reads model weights. The safetensors package cannot read bfloat16 without torch."""
 
 import json
+import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 Tensor = NDArray[np.float32]
+ReadBytes = Callable[[int, int], bytes]  # It takes an offset and a length.
+
+_BYTES_EACH = {"BF16": 2, "F32": 4}
+
+
+@dataclass(frozen=True)
+class StoredTensor:
+    """A tensor in a file, which may be on another machine."""
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: str
+    offset: int
+    read_bytes: ReadBytes
+
+    def read(self, rows: range) -> Tensor:
+        row_bytes = math.prod(self.shape[1:]) * _BYTES_EACH[self.dtype]
+        data = self.read_bytes(self.offset + rows.start * row_bytes, len(rows) * row_bytes)
+        return _to_float32(data, self.dtype).reshape(len(rows), *self.shape[1:])
+
+
+def list_tensors(read_bytes: ReadBytes) -> list[StoredTensor]:
+    """List a file's floating-point tensors, reading only its header."""
+    length = int.from_bytes(read_bytes(0, 8), "little")
+    tensors = []
+    for name, entry in json.loads(read_bytes(8, length)).items():
+        if entry.get("dtype") in _BYTES_EACH:
+            offset = 8 + length + entry["data_offsets"][0]
+            shape = tuple(entry["shape"])
+            tensors.append(StoredTensor(name, shape, entry["dtype"], offset, read_bytes))
+    return tensors
 
 
 def read_tensors(path: Path, report: Callable[[float], None]) -> Iterator[tuple[str, Tensor]]:
-    """Yield the floating-point tensors one at a time, reporting the share that is done."""
+    """Yield a local file's tensors one at a time, reporting the share that is done."""
     with path.open("rb") as file:
-        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-        origin = file.tell()
-        names = [name for name, entry in header.items() if entry.get("dtype") in {"BF16", "F32"}]
-        for count, name in enumerate(names, start=1):
-            start, end = header[name]["data_offsets"]
-            file.seek(origin + start)
-            tensor = _to_float32(file.read(end - start), header[name]["dtype"])
-            yield name, tensor.reshape(header[name]["shape"])
-            report(count / len(names))
+
+        def read_bytes(offset: int, length: int) -> bytes:
+            file.seek(offset)
+            return file.read(length)
+
+        tensors = list_tensors(read_bytes)
+        for count, tensor in enumerate(tensors, start=1):
+            yield tensor.name, tensor.read(range(tensor.shape[0]))
+            report(count / len(tensors))
 
 
 def _to_float32(data: bytes, dtype: str) -> Tensor:

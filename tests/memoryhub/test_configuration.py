@@ -69,7 +69,7 @@ def test_a_gguf_is_fetched_once_by_its_hub_name(monkeypatch, tmp_path, name, fil
     listing = model_files.huggingface_hub.ModelInfo(
         id="o/r", siblings=[{"rfilename": f} for f in FILES]
     )
-    monkeypatch.setattr(model_files.huggingface_hub, "model_info", lambda _: listing)
+    monkeypatch.setattr(model_files.huggingface_hub, "model_info", lambda _, revision: listing)
     monkeypatch.setattr(model_files.huggingface_hub, "hf_hub_download", download)
     path = model_files.obtain(name, tmp_path, print)
     assert path.read_text() == f"o/r {file}"
@@ -77,6 +77,12 @@ def test_a_gguf_is_fetched_once_by_its_hub_name(monkeypatch, tmp_path, name, fil
     assert model_files.obtain(name, tmp_path, print) == model_files.obtain(
         str(path), tmp_path, print
     )
+
+
+def test_a_quantisation_is_not_taken_for_one_whose_name_ends_alike():
+    assert model_files.choose_file("o/r", ["m-BF16.gguf", "m-F16.gguf"], "F16") == "m-F16.gguf"
+    with pytest.raises(StartupError, match=r"it has: m-BF16\.gguf"):
+        model_files.choose_file("o/r", ["m-BF16.gguf"], "F16")
 
 
 @pytest.mark.parametrize("name", ["/nowhere/model.gguf", "models/typo.gguf", "nonsense"])
