@@ -93,6 +93,7 @@ RENAMED = {
     },
     "memories.job_locks": {"Claims": "memories.job_locks:JobLocks"},
     "memories.lifecycle": {"set_local_only": "memories.local_only:mark_memories"},
+    "memories.llm.connection": {"is_address": "memories.llm.addresses:is_address"},
     "memories.llm.prompt": {"Turn": "memories.llm.prompt:PromptMessage"},
     "memories.recall": {"standing": "memories.recall:score_bonus"},
     "memoryhub.schedules": {

@@ -11,17 +11,29 @@ import environ
 import psutil
 
 from memories.llm import builtin
+from memories.llm.addresses import completed, is_address
 from memories.llm.connection import (
+    DEFAULT_TIMEOUT,
     PRESETS,
+    SMALLEST_PROMPT,
     SMALLEST_WINDOW,
     Connection,
     Endpoint,
-    is_address,
     looks_local,
 )
 from memoryhub.runtime.errors import StartupError
 
 LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
+EMBED_PROVIDERS = [
+    "builtin",
+    "openai",
+    "gemini",
+    "azure",
+    "dashscope",
+    "ollama",
+    "lmstudio",
+    "none",
+]
 BOOLEANS = dict.fromkeys(["true", "1", "yes", "on"], True) | dict.fromkeys(
     ["false", "0", "no", "off"], False
 )
@@ -57,22 +69,35 @@ def url(name: str, default: str = "") -> str:
 
 def chat_connection(run_dir: Path) -> Connection:
     provider = choice("CHAT_PROVIDER", PRESETS, "builtin")
-    preset = PRESETS[provider]
     is_builtin = provider == "builtin"
     if is_builtin and text("CHAT_BASE_URL"):
         raise StartupError("MEMORYHUB_CHAT_BASE_URL needs MEMORYHUB_CHAT_PROVIDER, such as openai.")
     if is_builtin:
-        endpoint = Endpoint(text("CHAT_MODEL", builtin.STARTER), status_file=run_dir / "chat.json")
+        endpoint = Endpoint(text("CHAT_MODEL", builtin.DEFAULT), status_file=run_dir / "chat.json")
+        window = builtin_window(endpoint.model)
     else:
         endpoint = _elsewhere("CHAT", provider)
+        window = number("CHAT_WINDOW", PRESETS[provider].window, SMALLEST_WINDOW)
+    reply_limit = number("CHAT_REPLY_LIMIT", 0, 0)
+    if reply_limit > window - SMALLEST_PROMPT:
+        raise StartupError(
+            f"MEMORYHUB_CHAT_REPLY_LIMIT must be {SMALLEST_PROMPT:,} tokens under the window of "
+            f"{window:,}. Lower it, or raise MEMORYHUB_CHAT_WINDOW."
+        )
     return Connection(
         provider,
         endpoint,
-        window=number("CHAT_WINDOW", preset.window, SMALLEST_WINDOW),
+        window,
         tools=flag("CHAT_TOOLS", not is_builtin),
         # A model on this machine's processor may take minutes to read a long prompt.
-        timeout=number("CHAT_TIMEOUT", 600 if is_builtin else 120, 1),
+        timeout=number("CHAT_TIMEOUT", 600 if is_builtin else DEFAULT_TIMEOUT, 1),
+        reply_limit=reply_limit or None,
     )
+
+
+def builtin_window(model: str) -> int:
+    usual = builtin.CHAT_MODELS.get(model, PRESETS["builtin"]).window
+    return number("CHAT_WINDOW", usual, SMALLEST_WINDOW)
 
 
 def extractor() -> str:
@@ -86,7 +111,7 @@ def capable_model(connection: Connection) -> bool:
 
 def embedder(run_dir: Path) -> Endpoint | None:
     default = "openai" if text("EMBED_BASE_URL") else "builtin"
-    provider = choice("EMBED_PROVIDER", ["builtin", "openai", "ollama", "none"], default)
+    provider = choice("EMBED_PROVIDER", EMBED_PROVIDERS, default)
     if provider == "builtin":
         return Endpoint(builtin.EMBEDDER, status_file=run_dir / "embedder.json")
     if provider == "none":
@@ -101,6 +126,11 @@ def _elsewhere(prefix: str, provider: str) -> Endpoint:
     if not (key.isascii() and key.isprintable()):
         raise StartupError(f"MEMORYHUB_{prefix}_API_KEY holds a stray character. Copy it again.")
     address = url(f"{prefix}_BASE_URL", PRESETS[provider].base_url)
+    if not address:
+        raise StartupError(
+            f"Set MEMORYHUB_{prefix}_BASE_URL to your {PRESETS[provider].label} address."
+        )
+    address = completed(provider, address)
     local = flag(f"{prefix}_LOCAL", looks_local(provider, address, model))
     return Endpoint(model, address, key, local=local)
 

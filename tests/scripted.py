@@ -18,6 +18,7 @@ class Call:
 @dataclass
 class Refuse:
     status: int
+    body: object = field(default_factory=lambda: {"error": {"message": "no"}})
 
 
 @dataclass
@@ -70,6 +71,8 @@ class ScriptedModel(ThreadingHTTPServer):
         self.closing = threading.Event()
         self.embeddings_left = float("inf")
         self.delay = 0
+        self.largest_batch = float("inf")
+        self.pages = {}  # By path, the JSON that any other request gets.
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -100,15 +103,22 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def do_GET(self):
+        self.server.requests.append({"path": self.path, "headers": dict(self.headers)})
+        page = self.server.pages.get(self.path)
+        self.send_json(200 if page else 404, page)
+
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path in self.server.pages:
+            return self.do_GET()
         if self.path.endswith("/embeddings"):
             return self.embed(request)
         self.server.requests.append(request | {"headers": dict(self.headers)})
         self.server.closing.wait(self.server.delay)
         step = self.server.script.pop(0) if self.server.script else "Noted."
         if isinstance(step, Refuse):
-            return self.send_json(step.status, {"error": {"message": "no"}})
+            return self.send_json(step.status, step.body)
         if not request.get("stream") and isinstance(step, str | Call):
             return self.send_json(200, whole(step))
         self.send_response(200)
@@ -148,6 +158,8 @@ class Handler(BaseHTTPRequestHandler):
         self.server.embeddings_left -= 1
         if self.server.embeddings_left < 0:
             return self.send_json(500, {})
+        if len(request["input"]) > self.server.largest_batch:
+            return self.send_json(400, {"error": {"message": "batch size is invalid"}})
         self.server.embedded += request["input"]
         model = request["model"]
         data = []

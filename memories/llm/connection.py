@@ -1,14 +1,26 @@
 """Where a chat model is, and what it can do."""
 
+import asyncio
+import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from memories.llm import builtin
+from memories.llm import addresses, builtin
 
 
 class ModelError(Exception):
     """A model could not answer. The message names the cause, and is fit to show the user."""
+
+    def __init__(self, message: str, reason: str = "") -> None:
+        super().__init__(message)
+        # These are the server's own words. They may describe the site's account or quote a prompt.
+        self.reason = reason
+
+    @property
+    def for_an_admin(self) -> str:
+        if not self.reason:
+            return str(self)
+        return f"{self} The server said: “{self.reason}”"
 
 
 class ModelNotReady(ModelError):
@@ -17,32 +29,30 @@ class ModelNotReady(ModelError):
 
 @dataclass(frozen=True)
 class Preset:
-    base_url: str
+    label: str
+    base_url: str  # It is empty where every customer has their own.
     window: int
 
 
 PRESETS = {
-    "builtin": Preset("", 4096),
-    "openai": Preset("https://api.openai.com/v1", 32_768),
-    "anthropic": Preset("https://api.anthropic.com", 200_000),
-    "deepseek": Preset("https://api.deepseek.com", 65_536),
-    "openrouter": Preset("https://openrouter.ai/api/v1", 32_768),
+    "builtin": Preset("Built in", "", 4096),
+    "openai": Preset("OpenAI, or any server like it", "https://api.openai.com/v1", 32_768),
+    "anthropic": Preset("Anthropic", "https://api.anthropic.com", 200_000),
+    "gemini": Preset("Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", 131_072),
+    "azure": Preset("Azure OpenAI", "", 32_768),
+    "deepseek": Preset("DeepSeek", "https://api.deepseek.com", 65_536),
+    "dashscope": Preset(
+        "DashScope (Qwen)", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", 32_768
+    ),
+    "openrouter": Preset("OpenRouter", "https://openrouter.ai/api/v1", 32_768),
     # Past its window, Ollama drops the start of a prompt without a word.
-    "ollama": Preset("http://localhost:11434/v1", 4096),
-    "lmstudio": Preset("http://localhost:1234/v1", 4096),
+    "ollama": Preset("Ollama", "http://localhost:11434/v1", 4096),
+    "lmstudio": Preset("LM Studio", "http://localhost:1234/v1", 4096),
 }
-
-
 SMALLEST_WINDOW = 2048
-
-
-def is_address(text: str) -> bool:
-    try:
-        parts = urlsplit(text)
-        is_http = parts.scheme in {"http", "https"} and text.isprintable() and " " not in text
-        return is_http and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
+SMALLEST_PROMPT = 1024  # A limit on replies must leave this many tokens of the window.
+DEFAULT_TIMEOUT = 120
+WAKING_SECONDS = 60
 
 
 def looks_local(provider: str, base_url: str, model: str) -> bool:
@@ -50,8 +60,11 @@ def looks_local(provider: str, base_url: str, model: str) -> bool:
 
     Loopback alone proves nothing: a gateway listens there too, and Ollama can relay.
     """
-    here = urlsplit(base_url).hostname in {"localhost", "127.0.0.1", "::1"}
-    return here and provider in {"ollama", "lmstudio"} and not model.endswith("cloud")
+    return (
+        addresses.is_loopback(base_url)
+        and provider in {"ollama", "lmstudio"}
+        and not model.endswith("cloud")
+    )
 
 
 @dataclass(frozen=True)
@@ -66,6 +79,11 @@ class Endpoint:
     @property
     def is_local(self) -> bool:
         return self.local or self.status_file is not None
+
+    @property
+    def goes_direct(self) -> bool:
+        """Tell whether to ignore any proxy, which would see what is meant to stay local."""
+        return self.is_local or addresses.is_loopback(self.base_url)
 
     def status(self) -> builtin.Status:
         if self.status_file:
@@ -85,22 +103,54 @@ class Connection:
     endpoint: Endpoint
     window: int
     tools: bool
-    timeout: float = 120  # seconds of silence
+    timeout: float = DEFAULT_TIMEOUT  # seconds of silence
     name: str = ""  # of one that was added on the Models page
+    reply_limit: int | None = None  # tokens, with the thinking, where the admin has set it
 
     @property
     def is_builtin(self) -> bool:
         return self.provider == "builtin"
 
     @property
-    def is_starter(self) -> bool:
+    def is_small(self) -> bool:
+        """Tell whether it is one of the site's own models, which are slow readers."""
         return self.is_builtin and self.endpoint.model in builtin.REVISIONS
 
     @property
+    def is_starter(self) -> bool:
+        return self.is_builtin and self.endpoint.model in builtin.STARTERS
+
+    @property
     def label(self) -> str:
-        return self.name or self.endpoint.model.rsplit("/", 1)[-1].removesuffix(".gguf")
+        return self.name or builtin.label_of(self.endpoint.model)
 
     @property
     def reply_tokens(self) -> int:
         """Return the part of the window that is kept free for the answer."""
-        return min(self.window // 4, 8192)
+        return self.reply_limit or min(self.window // 4, 8192)
+
+    def answers_to(self, name: str) -> bool:
+        """Tell whether a chat or a program that names a model means this one.
+
+        Any built-in model's name means the one that runs now, so that an upgrade strands nobody.
+        """
+        is_ours = self.is_builtin and self.endpoint.model in builtin.CHAT_MODELS
+        labels = [model.label for model in builtin.CHAT_MODELS.values()]
+        return name == self.label or (is_ours and name in labels)
+
+    def wake(self) -> builtin.Status:
+        """Have a built-in model loaded, or kept so, and return how it is now."""
+        if self.endpoint.status_file:
+            builtin.ask_for(self.endpoint.status_file)
+        return self.endpoint.status()
+
+    async def until_awake(self) -> None:
+        """Wait while a built-in model that was asleep is loaded. A download is not waited for."""
+        if self.wake().state != "asleep":
+            return
+        deadline = time.monotonic() + WAKING_SECONDS
+        while time.monotonic() < deadline:
+            status = self.endpoint.status()
+            if status.state not in {"asleep", "starting"} or status.percent is not None:
+                return
+            await asyncio.sleep(0.1)

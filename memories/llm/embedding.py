@@ -1,35 +1,67 @@
 """Turns texts into vectors, through any server that speaks OpenAI's protocol."""
 
 import base64
-import os
 from collections.abc import Sequence
-from functools import cache
 
 import httpx2
 import numpy as np
 from numpy.typing import NDArray
 
+from memories.llm import addresses, http
 from memories.llm.connection import Endpoint, ModelError
+from memories.llm.server_errors import reason_in
 
 Vectors = NDArray[np.float32]
 
+BATCH = 32  # texts in one request
+
+_batch_sizes: dict[Endpoint, int] = {}  # This holds the servers that have taken only fewer.
+
+
+class _Rejected(ModelError):
+    """The server refused what it was sent, perhaps for being too much."""
+
 
 def embed(endpoint: Endpoint, texts: Sequence[str], timeout: float = 120) -> Vectors:
-    """Embed the texts, and return one row of unit length for each."""
+    """Embed the texts, and return one row of unit length for each.
+
+    Servers differ in how many texts they take at once, so a refused batch is halved.
+    """
+    size = min(len(texts), _batch_sizes.get(endpoint, BATCH))
+    while True:
+        try:
+            batches = [texts[start : start + size] for start in range(0, len(texts), size)]
+            vectors = np.concatenate([_request(endpoint, batch, timeout) for batch in batches])
+        except _Rejected:
+            if size == 1:
+                raise
+            size //= 2
+        else:
+            if size < min(len(texts), BATCH):
+                _batch_sizes[endpoint] = size
+            return vectors
+
+
+def _request(endpoint: Endpoint, texts: Sequence[str], timeout: float) -> Vectors:
     endpoint = endpoint.located()
+    # Base64 is quicker to read, but DashScope and others take only plain numbers.
+    encoding = "base64" if endpoint.status_file else "float"
     try:
-        response = _client(os.getpid(), builtin=endpoint.status_file is not None).post(
-            f"{endpoint.base_url.rstrip('/')}/embeddings",
-            json={"model": endpoint.model, "input": list(texts), "encoding_format": "base64"},
-            headers={"Authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {},
+        response = http.shared_client(direct=endpoint.goes_direct).post(
+            f"{addresses.base(endpoint.base_url)}/embeddings",
+            params=addresses.query(endpoint.base_url),
+            json={"model": endpoint.model, "input": list(texts), "encoding_format": encoding},
+            headers=addresses.key_headers(endpoint.base_url, endpoint.api_key),
             timeout=timeout,
         )
     except httpx2.HTTPError as error:
         raise ModelError(f"The embedder did not answer ({type(error).__name__}).") from error
     if response.is_error:
-        raise ModelError(f"The embedder answered with status {response.status_code}.")
+        kind = _Rejected if response.status_code in {400, 413, 422} else ModelError
+        reason = reason_in(response.content, endpoint.api_key)
+        raise kind(f"The embedder answered with status {response.status_code}.", reason)
     try:
-        rows = sorted(response.json()["data"], key=lambda row: row.get("index", 0))
+        rows = sorted(response.json()["data"], key=lambda row: row.get("index") or 0)
         vectors = np.stack([_decode(row["embedding"]) for row in rows])
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -40,13 +72,6 @@ def embed(endpoint: Endpoint, texts: Sequence[str], timeout: float = 120) -> Vec
 
 
 def _decode(embedding: str | list[float]) -> Vectors:
-    # Some servers send plain numbers whatever was asked for.
     if isinstance(embedding, str):
         return np.frombuffer(base64.b64decode(embedding), "<f4")
     return np.array(embedding, np.float32)
-
-
-@cache
-def _client(pid: int, builtin: bool) -> httpx2.Client:
-    """Return this process's client. A forked worker must not share its parent's sockets."""
-    return httpx2.Client(trust_env=not builtin)  # loopback never goes through a proxy

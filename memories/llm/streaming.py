@@ -2,21 +2,27 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
-import httpx2
 from pydantic_ai import exceptions
 from pydantic_ai import messages as ai
 from pydantic_ai.direct import model_request_stream
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
 
-from memories.llm import providers, tokens
+from memories.llm import failures, providers, tokens
 from memories.llm.connection import Connection, ModelError
 from memories.llm.prompt import Prompt, Spent, Tool
 
 MOST_TOOL_ROUNDS = 5
+RETRY_PAUSES = (0.5, 2.0)  # seconds, unless a busy server names its own
+LONGEST_PAUSE = 20
+THINKING_PATIENCE = 5  # times the timeout, since some models think in silence
+
+_BUSY = (exceptions.ModelRateLimitError, exceptions.ModelOverloadedError)
+# Any other word for how an answer ended is taken for a natural end: servers have many.
+_INTERRUPTED = {"insufficient_system_resource", "error", "abort", "aborted", "cancelled", "failed"}
 
 
 async def answer(
@@ -25,53 +31,141 @@ async def answer(
     write: Callable[[str], None],
     tools: Sequence[Tool] = (),
     spent: Spent | None = None,
+    think: Callable[[str], None] = lambda piece: None,
 ) -> bool:
-    """Pass the answer to `write` piece by piece. Return False if it ran into the length limit."""
-    history = _to_messages(prompt)
+    """Pass the answer to `write` piece by piece. Return False if it ran into the length limit.
+
+    Reasoning goes to `think`, which gets an empty piece from a model that keeps it to itself.
+    """
     definitions = [
         ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.parameters)
         for t in tools
     ]
     parameters = ModelRequestParameters(function_tools=definitions)
-    async with providers.opened(connection) as model:
-        for _ in range(MOST_TOOL_ROUNDS + 1):
-            async with named_failures(connection):
-                response = await _stream_once(
-                    model, history, parameters, write, connection.timeout, spent or Spent()
-                )
-            if not response.tool_calls:
-                return response.finish_reason != "length"
-            if response.text:
-                write("\n\n")
-            results = [await _run_tool(tools, call) for call in response.tool_calls]
-            history += [response, ai.ModelRequest(results)]
+    exchange = _Exchange(connection, parameters, write, think, spent or Spent())
+    history = _to_messages(prompt)
+    await connection.until_awake()
+    for _ in range(MOST_TOOL_ROUNDS + 1):
+        response = await exchange.ask(history)
+        _check_ending(connection, response)
+        if response.finish_reason == "length":
+            return False
+        if not response.tool_calls:
+            return True
+        if response.text:
+            write("\n\n")
+        results = [await _run_tool(tools, call) for call in response.tool_calls]
+        history += [response, ai.ModelRequest(results)]
     raise ModelError("The model kept calling tools and never answered.")
 
 
-async def _stream_once(
-    model: Model,
-    history: list[ai.ModelMessage],
-    parameters: ModelRequestParameters,
-    write: Callable[[str], None],
-    patience: float,
-    spent: Spent,
-) -> ai.ModelResponse:
-    # A socket's timeout is not enough: a stuck server may go on sending keep-alive comments.
-    async with (
-        asyncio.timeout(patience) as deadline,
-        model_request_stream(model, history, model_request_parameters=parameters) as stream,
-    ):
-        try:
-            async for event in stream:
-                deadline.reschedule(asyncio.get_running_loop().time() + patience)
-                match event:  # reasoning arrives as other kinds of part, and is dropped
-                    case ai.PartStartEvent(part=ai.TextPart(content=text)):
-                        write(text)
-                    case ai.PartDeltaEvent(delta=ai.TextPartDelta(content_delta=text)):
-                        write(text)
-            return stream.get()
-        finally:  # an answer that was stopped has been paid for too
-            count(history, stream.get(), spent)
+@dataclass
+class _Exchange:
+    """The requests that one answer takes."""
+
+    connection: Connection
+    parameters: ModelRequestParameters
+    write: Callable[[str], None]
+    think: Callable[[str], None]
+    spent: Spent
+    _dialect: providers.Dialect = field(default_factory=providers.Dialect)
+    _has_begun: bool = False
+    _is_thinking: bool = False
+
+    async def ask(self, history: list[ai.ModelMessage]) -> ai.ModelResponse:
+        """Make one request. Until something has come, a refusal may lead to another try."""
+        pauses = list(RETRY_PAUSES)
+        self._has_begun = False
+        self._is_thinking = False
+        while True:
+            try:
+                return await self._stream(history)
+            except Exception as error:
+                if not self._has_begun and (self._adapt(error) or await _pause(error, pauses)):
+                    continue
+                if isinstance(error, TimeoutError) and self._is_thinking:
+                    cause = failures.STILL_THINKING
+                    raise failures.failure(self.connection, cause, waited=self._patience) from error
+                if named := failures.translate(self.connection, error):
+                    raise named from error
+                raise
+
+    def _adapt(self, error: Exception) -> bool:
+        """Change how the server is asked if its refusal says how. Return whether it did."""
+        reason = failures.reason_of(self.connection, error).lower()
+        before = self._dialect
+        if "/responses" in reason:
+            self._dialect = replace(before, needs_responses=True)
+        elif "summar" in reason:
+            self._dialect = replace(before, shares_thinking=False)
+        return self._dialect != before
+
+    @property
+    def _patience(self) -> float:
+        if self._is_thinking:
+            return self.connection.timeout * THINKING_PATIENCE
+        return self.connection.timeout
+
+    async def _stream(self, history: list[ai.ModelMessage]) -> ai.ModelResponse:
+        # A socket's timeout is not enough: a stuck server may go on sending keep-alive comments.
+        async with (
+            providers.opened(self.connection, self._dialect) as model,
+            asyncio.timeout(self._patience) as deadline,
+            model_request_stream(
+                model, history, model_request_parameters=self.parameters
+            ) as stream,
+        ):
+            try:
+                async for event in stream:
+                    self._pass_on(event)
+                    deadline.reschedule(asyncio.get_running_loop().time() + self._patience)
+                return stream.get()
+            finally:  # An answer that was stopped has been paid for too.
+                count(history, stream.get(), self.spent)
+
+    def _pass_on(self, event: ai.ModelResponseStreamEvent) -> None:
+        self._has_begun = True
+        match event:
+            case (
+                ai.PartStartEvent(part=ai.TextPart(content=text))
+                | ai.PartDeltaEvent(delta=ai.TextPartDelta(content_delta=text))
+            ):
+                self._is_thinking = False
+                self.write(text)
+            case (
+                ai.PartStartEvent(part=ai.ThinkingPart(content=thought))
+                | ai.PartDeltaEvent(delta=ai.ThinkingPartDelta(content_delta=thought))
+            ):
+                self._is_thinking = True
+                self.think(thought or "")
+
+
+async def _pause(error: Exception, pauses: list[float]) -> bool:
+    """Wait for a busy server if that is worth it, using up one of `pauses`. Return whether so."""
+    is_busy = isinstance(error, _BUSY) or getattr(error, "status_code", None) == 529
+    if not (is_busy and pauses):
+        return False
+    seconds = max(pauses.pop(0), getattr(error, "retry_after", None) or 0)
+    if seconds > LONGEST_PAUSE:
+        return False
+    await asyncio.sleep(seconds)
+    return True
+
+
+def _check_ending(connection: Connection, response: ai.ModelResponse) -> None:
+    """Raise unless the answer came to its own end, or had begun when it reached its limit."""
+    details = response.provider_details or {}
+    word = str(details.get("finish_reason", "")).lower()
+    if response.finish_reason == "content_filter" or word.startswith(("refusal", "content_filter")):
+        raise failures.failure(connection, failures.REFUSED)
+    if response.finish_reason == "error" or word in _INTERRUPTED:
+        raise failures.failure(connection, failures.BROKE_OFF, word)
+    if response.finish_reason is None and not word:
+        raise failures.failure(connection, failures.BROKE_OFF)
+    has_thought = any(isinstance(part, ai.ThinkingPart) for part in response.parts)
+    said_nothing = not (response.text or "").strip()
+    if response.finish_reason == "length" and said_nothing and (has_thought or not response.parts):
+        raise failures.failure(connection, failures.THOUGHT_TOO_LONG)
 
 
 def count(history: Sequence[ai.ModelMessage], response: ai.ModelResponse, spent: Spent) -> None:
@@ -114,74 +208,3 @@ def _to_messages(prompt: Prompt) -> list[ai.ModelMessage]:
         else ai.ModelResponse([ai.TextPart(message.text)])
         for message in rest
     ]
-
-
-_CAUSES: list[tuple[type[Exception] | tuple[type[Exception], ...], str]] = [
-    (
-        (TimeoutError, exceptions.ModelTimeoutError, httpx2.TimeoutException),
-        "The model timed out: it said nothing for {timeout:g} seconds. Try again",
-    ),
-    (
-        exceptions.ModelAuthenticationError,
-        "The model's server refused the API key{status}. Check {API_KEY}",
-    ),
-    (exceptions.ModelQuotaExceededError, "The model's account is out of credit{status}"),
-    (
-        exceptions.ModelRateLimitError,
-        "The model's rate limit was reached{status}. Wait a moment and try again",
-    ),
-    (
-        exceptions.ModelContextWindowExceededError,
-        "This chat is too long for the model{status}. Start a new one, "
-        "or set {WINDOW} to the model's real window",
-    ),
-    (
-        exceptions.ModelNotFoundError,
-        "The model's server does not know {model}{status}. Check {MODEL} and {BASE_URL}",
-    ),
-    (
-        exceptions.ModelRequestRejectedError,
-        "The model's server rejected the request{status}. If the model has no tools, {NO_TOOLS}",
-    ),
-    (exceptions.ModelHTTPError, "The model's server failed{status}. Try again"),
-    (
-        (exceptions.ModelConnectionError, httpx2.TransportError),
-        "The connection to the model was lost, or could not be made. "
-        "Check that its server is running, and try again",
-    ),
-    (
-        (exceptions.AgentRunError, ValueError),
-        "The model's answer broke off or could not be read. Try again",
-    ),
-]
-
-
-_ON_THE_PAGE = {
-    "API_KEY": "its key under Settings → Models",
-    "WINDOW": "its window under Settings → Models",
-    "MODEL": "its name",
-    "BASE_URL": "address under Settings → Models",
-    "NO_TOOLS": "untick them under Settings → Models",
-}
-_VARIABLES = {name: f"MEMORYHUB_CHAT_{name}" for name in _ON_THE_PAGE} | {
-    "NO_TOOLS": "set MEMORYHUB_CHAT_TOOLS=false"
-}
-
-
-@asynccontextmanager
-async def named_failures(connection: Connection) -> AsyncIterator[None]:
-    """Turn a client's exceptions into a ModelError that names the cause.
-
-    The server's own words are left out: they may quote the key or the prompt.
-    """
-    try:
-        yield
-    except Exception as error:
-        cause = next((cause for kind, cause in _CAUSES if isinstance(error, kind)), None)
-        if cause is None:
-            raise
-        code = getattr(error, "status_code", None)
-        status = f" (error {code})" if code else ""
-        facts = {"timeout": connection.timeout, "status": status, "model": connection.label}
-        message = cause.format(**facts, **(_ON_THE_PAGE if connection.name else _VARIABLES))
-        raise ModelError(f"{message}.") from error

@@ -2,14 +2,13 @@
 
 import asyncio
 import json
-import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import pydantic
 from asgiref.sync import async_to_sync
 
-from memories.llm import streaming
+from memories.llm import reasoning, streaming
 from memories.llm.connection import Connection, ModelError
 from memories.llm.prompt import Prompt, PromptMessage, Spent
 
@@ -18,9 +17,6 @@ LONGEST_ANSWER = 60_000  # characters
 REPAIR = "That was not the JSON that was asked for: {}. Answer again, with the complete JSON alone."
 
 Answer = TypeVar("Answer", bound=pydantic.BaseModel)
-
-# Some templates open the block in the prompt, so the answer holds only its end.
-_THINKING = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*\Z", re.DOTALL)
 
 
 def ask(
@@ -36,7 +32,7 @@ def ask(
     try:
         return parse(answer, shape)
     except ValueError as error:
-        shown = _THINKING.sub("", answer).strip()[:2000] or "(nothing)"
+        shown = reasoning.split(answer)[1].strip()[:2000] or "(nothing)"
         messages += [PromptMessage("assistant", shown), PromptMessage("user", REPAIR.format(error))]
     try:
         return parse(
@@ -49,7 +45,7 @@ def ask(
 def parse(answer: str, shape: type[Answer]) -> Answer:
     """Read the last object of this shape outside any reasoning, since a model may draft first."""
     fault = "it holds no complete JSON object"
-    for value in reversed(list(_objects(_THINKING.sub("", answer)))):
+    for value in reversed(list(_objects(reasoning.split(answer)[1]))):
         try:
             return shape.model_validate(value)
         except pydantic.ValidationError as error:

@@ -14,7 +14,6 @@ from memories.local_only import OWNER, Audience, audience_of, may_embed_with
 from memories.search.baseline import FRAGMENTS, SENTENCES
 
 QUERY_SECONDS = 5  # after which a search goes ahead on words alone
-BATCH = 32
 
 
 @dataclass(frozen=True)
@@ -48,8 +47,7 @@ class Embedder:
         return self.key + len(vector)
 
     def embed(self, texts: Sequence[str], timeout: float = 120) -> Vectors:
-        starts = range(0, len(texts), BATCH)
-        return np.concatenate([embed(self.endpoint, texts[n : n + BATCH], timeout) for n in starts])
+        return embed(self.endpoint, texts, timeout)
 
     def direction(self, vector: Vectors) -> Vectors:
         """Subtract what all texts share from a vector, so that each sign tells something."""

@@ -173,8 +173,9 @@ def _models(headers: Mapping[str, str], name: str = "") -> dict[str, Any]:
 
 def _models_named(name: str) -> list[str]:
     """List the model of this name, or all of them for no name."""
-    names = [selection.DEFAULT, *(connection.label for connection in selection.offered())]
-    if name and name not in names:
+    offered = selection.offered()
+    names = [selection.DEFAULT, *(connection.label for connection in offered)]
+    if name and name not in names and not any(one.answers_to(name) for one in offered):
         reason = f"There is no such model. Use one of: {', '.join(names)}."
         raise Refusal(404, reason, code="model_not_found")
     if name:

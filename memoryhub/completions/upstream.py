@@ -3,16 +3,18 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
 
 from accounts.text import storable
-from memories.llm import tokens
-from memories.llm.connection import Connection, ModelNotReady
+from memories.llm import addresses, tokens
+from memories.llm.connection import Connection, ModelError, ModelNotReady
+from memories.llm.http import new_client
 from memories.llm.prompt import Spent
+from memories.llm.server_errors import reason_in
 from memoryhub.completions.messages import text_of
 from memoryhub.errors import Refusal
 
@@ -58,11 +60,14 @@ class Answer:
 
 class Upstream:
     def __init__(self) -> None:
-        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
-        # By whether the model is built in: loopback never goes through a proxy.
-        self._clients = {
-            own: httpx2.AsyncClient(trust_env=not own, limits=limits) for own in (True, False)
-        }
+        self._clients: dict[bool, httpx2.AsyncClient] = {}
+
+    def _client(self, *, direct: bool) -> httpx2.AsyncClient:
+        """Make a client on first use, so that a wrong proxy fails a request and not the site."""
+        if direct not in self._clients:
+            limits = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
+            self._clients[direct] = new_client(httpx2.AsyncClient, direct=direct, limits=limits)
+        return self._clients[direct]
 
     async def close(self) -> None:
         for client in self._clients.values():
@@ -71,9 +76,10 @@ class Upstream:
     async def send(self, connection: Connection, body: dict[str, Any]) -> httpx2.Response:
         """Send a request to the model's server. The caller closes the response."""
         with failures_named(connection):
+            await connection.until_awake()
             endpoint = connection.endpoint.located()
-            client = self._clients[connection.is_builtin]
-            address = endpoint.base_url.rstrip("/")
+            client = self._client(direct=endpoint.goes_direct)
+            address = addresses.base(endpoint.base_url)
             if connection.provider == "anthropic":  # which speaks this protocol too
                 address = f"{address.removesuffix('/v1')}/v1"
             if connection.is_builtin and not body.get("max_completion_tokens"):
@@ -82,7 +88,8 @@ class Upstream:
                 "POST",
                 f"{address}/chat/completions",
                 json=body | {"model": endpoint.model},
-                headers={"Authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {},
+                params=addresses.query(endpoint.base_url),
+                headers=addresses.key_headers(endpoint.base_url, endpoint.api_key),
                 # A plain answer is silent until it is whole.
                 timeout=httpx2.Timeout(
                     connection.timeout * (1 if body.get("stream") else 5), connect=10
@@ -102,11 +109,8 @@ def _refusal(response: httpx2.Response, key: str) -> Refusal:
         headers = {"Retry-After": wait if wait.isascii() and wait.isdecimal() else "10"}
         return Refusal(429, "The model's rate limit was reached.", headers)
     if status in {400, 413, 422}:  # the client's own parameters, which it can mend
-        reason = "no reason given"
-        with suppress(ValueError, KeyError, TypeError):
-            reason = storable(str(response.json()["error"]["message"]))
-        reason = reason.replace(key, "…") if key else reason
-        return Refusal(400, f"The model's server rejected the request: {reason[:1000]}")
+        reason = reason_in(response.content, key) or "no reason given"
+        return Refusal(400, f"The model's server rejected the request: {reason}")
     # Passed on, a 401 would tell the client that its own key is wrong.
     what = "refused this site's key" if status in {401, 403} else "failed"
     return Refusal(502, f"The model's server {what} (error {status}).")
@@ -118,6 +122,8 @@ def failures_named(connection: Connection) -> Iterator[None]:
         yield
     except ModelNotReady as error:
         raise Refusal(503, str(error), {"Retry-After": "10"}) from None
+    except ModelError as error:
+        raise Refusal(502, str(error)) from None
     except (TimeoutError, httpx2.TimeoutException):
         raise Refusal(504, f"{connection.label} timed out.") from None
     except httpx2.HTTPError:

@@ -47,8 +47,8 @@ def test_a_reply_streams_outlives_a_reload_and_can_be_stopped(signed_in, model):
 
 def test_retry_regenerate_edit_rename_and_delete(signed_in, model):
     page = signed_in
-    model.will(Refuse(429), "First", "Second", "Third")
-    expect(say(page, "Helo")).to_contain_text("rate limit")
+    model.will(Refuse(500), "First", "Second", "Third")
+    expect(say(page, "Helo")).to_contain_text("server failed")
     click(page, "Try again")
     expect(page.locator(".reply .prose")).to_have_text("First")
     click(page, "Regenerate")

@@ -36,7 +36,7 @@ def test_a_client_may_accept_only_events(owner, client):
     ("step", "cause", "kept"),
     [
         (Refuse(401), "refused the API key (error 401)", ""),
-        (Refuse(429), "rate limit was reached (error 429)", ""),
+        (Refuse(404), "does not know scripted (error 404)", ""),
         (Refuse(500), "server failed (error 500)", ""),
         (Hang("So far"), "timed out", "So far"),
         (Drop("So far"), "connection to the model was lost", "So far"),
@@ -62,13 +62,13 @@ def test_a_failure_is_named_loses_nothing_and_can_be_retried(
     assert said(owner, chat) == ["Hello", "Second time lucky."]
 
 
-def test_a_stream_may_hold_comments_empty_choices_and_reasoning_and_no_finish_reason(owner, model):
+def test_a_stream_may_hold_comments_empty_choices_and_reasoning(owner, model):
     empty = "data: " + json.dumps(json.loads(chunk()[6:]) | {"choices": []})
     lines = [
         ": hello",
         empty,
         chunk(reasoning_content="hmm"),
-        chunk(content="Yes."),
+        chunk("stop", content="Yes."),
         "data: [DONE]",
     ]
     model.will(Raw(lines))
@@ -76,7 +76,15 @@ def test_a_stream_may_hold_comments_empty_choices_and_reasoning_and_no_finish_re
 
 
 def test_think_tags_are_not_part_of_the_answer(owner, model):
-    model.will(Raw([chunk(content=part) for part in ("<thi", "nk>hmm</think>", "\nYes.")]))
+    model.will(
+        Raw(
+            [
+                chunk(content="<thi"),
+                chunk(content="nk>hmm</think>"),
+                chunk("stop", content="\nYes."),
+            ]
+        )
+    )
     assert owner.say("Well?")["content"] == "Yes."
 
 

@@ -104,7 +104,7 @@ def test_half_an_answer_gets_one_repair(owner, capable):
     ("script", "reason"),
     [
         ([found(BEES)[:-2], f"<think>{found(BEES)}"], "could not be read"),
-        ([Refuse(429)], "rate limit"),
+        ([Refuse(429)] * 3, "rate limit"),
     ],
 )
 def test_a_failure_is_visible_and_can_be_retried(owner, capable, script, reason):

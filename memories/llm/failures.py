@@ -1,0 +1,101 @@
+"""Says why a model did not answer, and what to do about it."""
+
+import re
+
+import httpx2
+from pydantic_ai import exceptions
+
+from memories.llm.connection import Connection, ModelError
+from memories.llm.server_errors import reason_in
+
+SILENT = "The model timed out: it said nothing for {timeout:g} seconds. Try again"
+STILL_THINKING = (
+    "The model was still thinking after {waited:g} seconds. Try again, or raise {TIMEOUT}"
+)
+THOUGHT_TOO_LONG = (
+    "The model spent all its tokens on thinking, and never answered. "
+    "Try again, or raise {REPLY_LIMIT}"
+)
+REFUSED = "The model declined to answer, or its provider's content filter stopped it{status}"
+BROKE_OFF = "The model's answer broke off or could not be read. Try again"
+
+_BAD_KEY = "The model's server refused the API key{status}. Check {API_KEY}"
+_TOO_LONG = (
+    "This chat is too long for the model{status}. Start a new one, "
+    "or set {WINDOW} to the model's real window"
+)
+_BY_TYPE: list[tuple[type[Exception] | tuple[type[Exception], ...], str]] = [
+    ((TimeoutError, exceptions.ModelTimeoutError, httpx2.TimeoutException), SILENT),
+    (exceptions.ContentFilterError, REFUSED),
+    (exceptions.ModelAuthenticationError, _BAD_KEY),
+    (exceptions.ModelQuotaExceededError, "The model's account is out of credit{status}"),
+    (
+        exceptions.ModelRateLimitError,
+        "The model's rate limit was reached{status}. Wait a moment and try again",
+    ),
+    (
+        exceptions.ModelOverloadedError,
+        "The model's server is overloaded{status}. Wait a moment and try again",
+    ),
+    (exceptions.ModelContextWindowExceededError, _TOO_LONG),
+    (
+        exceptions.ModelNotFoundError,
+        "The model's server does not know {model}{status}. Check {MODEL} and {BASE_URL}",
+    ),
+    (exceptions.ModelRequestRejectedError, "The model's server rejected the request{status}"),
+    (exceptions.ModelHTTPError, "The model's server failed{status}. Try again"),
+    (
+        (exceptions.ModelConnectionError, httpx2.TransportError),
+        "The connection to the model was lost, or could not be made. "
+        "Check that its server is running, and try again",
+    ),
+    ((exceptions.AgentRunError, ValueError), BROKE_OFF),
+]
+# Several servers answer 400 to everything, so only their words tell these apart.
+_BY_REASON = {
+    r"api[ _-]?key": _BAD_KEY,
+    r"content[ _](?:filter|management|policy)|inappropriate content|content exists risk": REFUSED,
+    r"context[ _](?:length|window|size|overflow)|too long|input length|input token": _TOO_LONG,
+    r"\btools?\b|tool[_ ]choice|function[ _]call": (
+        "The model's server rejected the request{status}. If the model has no tools, {NO_TOOLS}"
+    ),
+}
+_ON_THE_PAGE = {
+    "API_KEY": "its key under Settings → Models",
+    "WINDOW": "its window under Settings → Models",
+    "TIMEOUT": "its timeout under Settings → Models",
+    "REPLY_LIMIT": "its reply limit under Settings → Models",
+    "MODEL": "its name",
+    "BASE_URL": "address under Settings → Models",
+    "NO_TOOLS": "untick them under Settings → Models",
+}
+_VARIABLES = {name: f"MEMORYHUB_CHAT_{name}" for name in _ON_THE_PAGE} | {
+    "NO_TOOLS": "set MEMORYHUB_CHAT_TOOLS=false"
+}
+
+
+def failure(connection: Connection, cause: str, reason: str = "", **facts: object) -> ModelError:
+    """Word one of this module's causes, naming the setting where this connection has it."""
+    settings = _ON_THE_PAGE if connection.name else _VARIABLES
+    known = {"timeout": connection.timeout, "status": "", "model": connection.label}
+    return ModelError(cause.format_map(known | settings | facts) + ".", reason)
+
+
+def translate(connection: Connection, error: Exception) -> ModelError | None:
+    """Name the cause of a client's exception, or return None for a fault of ours."""
+    cause = next((cause for kind, cause in _BY_TYPE if isinstance(error, kind)), None)
+    if cause is None:
+        return None
+    reason = reason_of(connection, error)
+    code = getattr(error, "status_code", None)
+    is_vague = code in {400, 422, 500} or getattr(error, "in_stream", False)
+    if is_vague:
+        matches = (text for words, text in _BY_REASON.items() if re.search(words, reason.lower()))
+        cause = next(matches, cause)
+    if "finish_reason" in str(error) and not reason:
+        cause = BROKE_OFF
+    return failure(connection, cause, reason, status=f" (error {code})" if code else "")
+
+
+def reason_of(connection: Connection, error: Exception) -> str:
+    return reason_in(getattr(error, "body", None), connection.endpoint.api_key)
