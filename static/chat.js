@@ -123,7 +123,20 @@ function apply(reply, name, data) {
   reply.querySelector("[data-waiting]").textContent = name === "waiting" ? data.text : "";
   if (name === "text") reply.querySelector("[data-text]").innerHTML = data.html;
   if (name === "searches") reply.querySelector("[data-searches]").innerHTML = data.html;
-  if (name === "done") htmx.swap(reply, data.html, { swapStyle: "outerHTML" });
+  if (name === "thinking") showThinking(reply.querySelector("[data-reasoning]"), data.text);
+  if (name === "done") finish(reply, data.html);
+}
+
+function showThinking(block, text) {
+  block.hidden = false;
+  block.querySelector("p").textContent = text || "This model does not show its reasoning.";
+}
+
+/** The server keeps no reasoning, so the page carries it over to the finished reply. */
+function finish(reply, html) {
+  const block = reply.querySelector("[data-reasoning]");
+  htmx.swap(reply, html, { swapStyle: "outerHTML" });
+  if (!block.hidden) document.getElementById(reply.id)?.prepend(block);
 }
 
 async function follow(reply) {

@@ -1,6 +1,5 @@
 """A turn of a client that keeps its own history: what it is given, and how it is recorded."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
@@ -20,6 +19,7 @@ from chat.models import Conversation, Message, Role, State
 from chat.privacy import local_only
 from memories.access import get_space, lock_writes
 from memories.connections import selection
+from memories.llm import reasoning
 from memories.llm.connection import Connection
 from memories.llm.prompt import Spent
 from memories.local_only import audience_of, require_shareable
@@ -29,8 +29,6 @@ from memories.switches import switches_for
 
 NO_FORGETTING = "Nothing was forgotten. Tell the user to do that on MemoryHub's Memory page."
 READ_ONLY = "The app did not save this, because this program may only read. Tell the user so."
-
-_REASONING = re.compile(r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>\s*|\Z)", re.DOTALL)
 
 
 @dataclass
@@ -74,6 +72,7 @@ def prepare(
         chat_id=chat.pk if chat else relay.chat_id,
         is_confined=is_confined,
         plain=connection.is_starter,
+        reads_slowly=connection.is_small,
         audience=audience_of(actor, connection.endpoint),
     )
     relay.given = block.fill(occasion, recalls=not temporary)
@@ -86,7 +85,7 @@ def _spoken(history: Sequence[Said]) -> list[Said]:
     Reasoning is never memory, and some clients strip it before they resend a reply.
     """
     texts = (
-        _REASONING.sub("", said.content) if said.role == Role.ASSISTANT else said.content
+        reasoning.split(said.content)[1] if said.role == Role.ASSISTANT else said.content
         for said in history
     )
     pairs = zip(history, texts, strict=True)

@@ -19,6 +19,7 @@ from chat.generation import memory_commands, tools, turns
 from chat.generation.streams.database import at_once, briefly
 from chat.models import State
 from memories.connections import selection
+from memories.llm import reasoning
 from memories.llm.connection import Connection, ModelError
 from memories.llm.prompt import Prompt, Spent, Tool
 
@@ -43,7 +44,9 @@ class Writer:
         self.reply_id = reply_id
         self.connection = connection
         self._spent = Spent()
-        self.text = ""
+        self._written = ""
+        self._thought = ""
+        self.has_thought = False
         self._builder: PromptBuilder | None = None
         self._if_cancelled = (State.FAILED, turns.INTERRUPTED)
         self._changed = asyncio.Event()
@@ -69,6 +72,15 @@ class Writer:
             self._changed.clear()
             finished = self._task.done()
             yield self.text
+
+    @property
+    def text(self) -> str:
+        return reasoning.split(self._written)[1]
+
+    @property
+    def thinking(self) -> str:
+        """Return the model's reasoning. It is shown while it streams, and is never stored."""
+        return (self._thought + reasoning.split(self._written)[0]).strip()
 
     @property
     def searches_made(self) -> int:
@@ -133,15 +145,17 @@ class Writer:
         try:
             builder = self._builder = await briefly(self._begin)
             # So small a model would say that it had remembered or forgotten all the same.
-            if self.connection.is_starter:
-                self.text = await briefly(memory_commands.outcome_in_words, builder.question)
-                if self.text:
+            if self.connection.is_small:
+                self._written = await briefly(memory_commands.outcome_in_words, builder.question)
+                if self._written:
                     return State.COMPLETE, ""
             prompt, offered = await briefly(_prepare, builder)
             whole = await streaming.answer(
-                self.connection, prompt, self._append, offered, self._spent
+                self.connection, prompt, self._append, offered, self._spent, self._think
             )
         except ModelError as error:
+            if self.actor.user.is_site_admin:
+                return State.FAILED, error.for_an_admin
             return State.FAILED, str(error)
         except Exception:
             logger.exception("Reply %s failed", self.reply_id)
@@ -156,9 +170,16 @@ class Writer:
         return PromptBuilder(self.actor, get_reply(self.actor, self.reply_id), self.connection)
 
     def _append(self, piece: str) -> None:
-        if len(self.text) > REPLY_LIMIT:
+        if len(self._written) > REPLY_LIMIT:
             raise ModelError(f"The reply was cut off at {REPLY_LIMIT:,} characters.")
-        self.text += piece
+        self._written += piece
+        self._changed.set()
+
+    def _think(self, piece: str) -> None:
+        if len(self._thought) > REPLY_LIMIT:
+            raise ModelError(f"The model was stopped after {REPLY_LIMIT:,} characters of thinking.")
+        self.has_thought = True
+        self._thought += piece
         self._changed.set()
 
 

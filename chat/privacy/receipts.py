@@ -69,7 +69,7 @@ def delete_messages(actor: Actor, receipt_id: UUID) -> Receipt:
     receipt = get_receipt(actor, receipt_id)
     ids = ids_of(still_readable(receipt))
     Attachment.objects.filter(message__in=ids).delete()
-    Message.objects.filter(pk__in=ids).update(content="", erased=True)
+    Message.objects.filter(pk__in=ids).update(content="", error="", erased=True)
     receipt.muted.clear()
     receipt.counts |= {"muted": 0, "messages": receipt.counts["messages"] + len(ids)}
     receipt.save(update_fields=["counts"])

@@ -14,6 +14,7 @@ from django_htmx.http import trigger_client_event
 
 from accounts.access import Actor, NotFound
 from accounts.pages import Request, actor_of
+from accounts.text import storable
 from chat import markdown
 from chat.access import get_notice, get_reply
 from chat.context import sources
@@ -57,15 +58,20 @@ async def _frames(actor: Actor, reply: Message) -> AsyncIterator[str]:
 
 async def _written(writer: Writer) -> AsyncIterator[str]:
     shown = None
+    thought = None
     searches = 0
     async for text in writer.changes():
         if writer.searches_made > searches:
             searches = writer.searches_made
             yield events.event("searches", html=await briefly(_rendered_searches, writer.reply_id))
+        thinking = storable(writer.thinking)
+        if thinking != thought and (thinking or writer.has_thought):
+            thought = thinking
+            yield events.event("thinking", text=thinking)
         yield events.KEEP_ALIVE if text == shown else await _text_frame(text)
         shown = text
         # Every frame renders the whole text, so a long one is rendered less often.
-        await asyncio.sleep(FRAME_SECONDS + len(text) / 50_000)
+        await asyncio.sleep(FRAME_SECONDS + len(text + thinking) / 50_000)
 
 
 async def _text_frame(text: str) -> str:
@@ -82,7 +88,10 @@ def _current(actor: Actor, reply_id: UUID) -> Message:
 
 def _starting(reply: Message) -> builtin.Status | None:
     with suppress(Unavailable):  # the writer reports it
-        if (status := reply.conversation.connection().endpoint.status()).state == "starting":
+        status = reply.conversation.connection().wake()
+        if status.state == "asleep":
+            return builtin.Status("starting", "Starting the chat model")
+        if status.state == "starting":
             return status
     return None
 

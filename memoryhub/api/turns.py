@@ -3,7 +3,6 @@ from typing import Any
 from uuid import UUID
 
 from asgiref.sync import async_to_sync
-from django.conf import settings
 from django.db.models import Q
 from django.http import HttpResponseBase
 from rest_framework import serializers
@@ -21,6 +20,7 @@ from chat.generation.streams import events
 from chat.generation.streams.database import briefly, hand_back
 from chat.models import ContextItem, Message, Notice, State
 from memories.access import open_spaces
+from memories.connections import selection
 from memoryhub.api import errors
 from memoryhub.api.base import Input, ProjectResource, Shape, created
 from memoryhub.api.conversations import AttachmentShape, MessageShape
@@ -149,8 +149,8 @@ class Stop(ProjectResource):
 
 
 def _failure_status(reply: dict[str, Any]) -> int:
-    own = settings.CHAT_CONNECTION  # the only one that can be starting
-    if reply["model"] == own.label and not own.endpoint.status().ready:
+    own = selection.own_connection()  # the only one that can be starting
+    if own.answers_to(reply["model"]) and not own.endpoint.status().ready:
         return 503
     return 502
 
@@ -159,10 +159,11 @@ async def _events(actor: Actor, reply_id: UUID) -> AsyncIterator[str]:
     if writer := await replies.Writer.start(actor, reply_id):
         try:
             yield events.event("start", id=reply_id)
-            sent = 0
+            sent = ""
             async for text in writer.changes():
-                news = text[sent:]
-                sent = len(text)
+                # The text starts afresh if what came so far turns out to have been reasoning.
+                news = text.removeprefix(sent)
+                sent = text
                 yield events.event("delta", content=storable(news)) if news else events.KEEP_ALIVE
         finally:
             writer.stop()  # a program that hangs up wants no more
