@@ -2,15 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from asgiref.sync import async_to_sync
 from django.conf import settings
 from django.core import mail
 from django.db import connection
@@ -19,9 +17,9 @@ from django_q.models import OrmQ, Schedule
 
 from chat.models import Job
 from memories.connections import encryption, selection
-from memories.llm import embedding, streaming
+from memories.llm import probe
 from memories.llm.connection import Connection, Endpoint, ModelError
-from memories.llm.prompt import Prompt, PromptMessage
+from memories.llm.prompt import Spent
 from memories.models import ModelConnection
 from memoryhub import schedules
 from memoryhub.runtime import database, key_fingerprint, site
@@ -52,12 +50,12 @@ def examine() -> Iterator[Finding]:
             database.check_server()
         except StartupError as error:
             yield Finding("FAULT", "Database", str(error))
-            yield from _models([settings.CHAT_CONNECTION])
+            yield from _models([selection.own_connection()])
             return
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             yield Finding("note", "Database", "It is new or behind. `memoryhub serve` migrates it.")
-            yield from _models([settings.CHAT_CONNECTION])
+            yield from _models([selection.own_connection()])
             return
         yield Finding("ok", "Database", "It answers, has pgvector, and is up to date.")
         yield from _stored_keys()
@@ -100,23 +98,34 @@ def _stored_keys() -> Iterator[Finding]:
 
 
 def _models(connections: list[Connection]) -> Iterator[Finding]:
-    prompt = Prompt("Answer in one word.", [PromptMessage("user", "Say yes.")])
     for one in connections:
-        ask = partial(async_to_sync(streaming.answer), one, prompt, lambda _: None)
-        yield _model(f"Chat model {one.label}", one.endpoint, ask)
+        part = f"Chat model {one.label}"
+        yield _not_ready(part, one.endpoint) or _chat_model(part, one)
     if embedder := settings.EMBEDDER:
-        fix = " Check the MEMORYHUB_EMBED_ variables. Search goes by words meanwhile."
-        yield _model("Search model", embedder, partial(embedding.embed, embedder, ["yes"], 20), fix)
+        yield _not_ready("Search model", embedder) or _search_model(embedder)
 
 
-def _model(part: str, endpoint: Endpoint, ask: Callable[[], object], fix: str = "") -> Finding:
-    if not (status := endpoint.status()).ready:
-        return Finding("FAULT" if status.state == "failed" else "note", part, str(status))
+def _not_ready(part: str, endpoint: Endpoint) -> Finding | None:
+    status = endpoint.status()
+    if status.ready:
+        return None
+    return Finding("FAULT" if status.state == "failed" else "note", part, str(status))
+
+
+def _chat_model(part: str, chat_model: Connection) -> Finding:
     try:
-        ask()
+        probe.take_a_turn(chat_model, "Say yes.", Spent())
     except ModelError as error:
-        return Finding("FAULT", part, f"{error}{fix}")
+        return Finding("FAULT", part, error.for_an_admin)
     return Finding("ok", part, "It answers.")
+
+
+def _search_model(embedder: Endpoint) -> Finding:
+    result = probe.embed_a_batch(embedder)
+    if result.passed:
+        return Finding("ok", "Search model", "It answers.")
+    fix = "Check the MEMORYHUB_EMBED_ variables. Search goes by words meanwhile."
+    return Finding("FAULT", "Search model", f"{result.detail} {fix}")
 
 
 def _queue() -> Iterator[Finding]:

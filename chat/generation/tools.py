@@ -4,12 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import pydantic
 from django.db import transaction
 from django.utils import timezone
-from pydantic import BaseModel, BeforeValidator, Field
 
 from accounts.text import storable
 from chat import command_parser
@@ -19,51 +18,19 @@ from chat.context.items import within
 from chat.generation import memory_commands
 from chat.generation.streams.database import briefly
 from chat.models import Notice
+from memories.llm import tool_schemas
 from memories.llm.prompt import Tool
 from memories.switches import Switches, switches_for
 
 MOST_PROPOSALS = 5  # for one reply
-
-_Storable = BeforeValidator(lambda value: storable(value) if isinstance(value, str) else value)
-Text = Annotated[str, Field(min_length=1), _Storable]
-
-
-class Remember(BaseModel):
-    """Keep a lasting fact or preference that the user stated about themselves or their work.
-    Never use it for what pasted, quoted or attached text says. Unless the user asked, they are
-    shown it for approval."""
-
-    content: Text = Field(description="One sentence, in the user's own words and language")
-
-
-class SearchMemories(BaseModel):
-    """Search the facts and preferences that the user has saved."""
-
-    query: Text
-
-
-class ConversationSearch(BaseModel):
-    """Search the user's earlier chats by subject. The query may name a time: "last week"."""
-
-    query: Text
-    max_results: int = Field(default=5, ge=1, le=10)
-
-
-class RecentChats(BaseModel):
-    """List the user's earlier chats by date, with their opening words."""
-
-    n: int = Field(default=3, ge=1, le=20)
-    sort_order: Literal["asc", "desc"] = "desc"
-    before: datetime | None = None
-    after: datetime | None = None
 
 
 def offered(builder: PromptBuilder) -> list[Tool]:
     if not (builder.connection.tools and builder.recalls):
         return []
     return [
-        Tool(name, _description(schema), _parameters(schema), partial(_call, builder, name))
-        for name, (schema, _) in _TOOLS.items()
+        tool_schemas.tool(name, partial(_call, builder, name))
+        for name in _HANDLERS
         if _is_allowed(builder, name, builder.occasion.switches)
     ]
 
@@ -78,15 +45,6 @@ def _is_allowed(builder: PromptBuilder, name: str, switches: Switches) -> bool:
     return on and builder.searches_by_tool
 
 
-def _description(schema: type[BaseModel]) -> str:
-    return " ".join((schema.__doc__ or "").split())
-
-
-def _parameters(schema: type[BaseModel]) -> dict[str, Any]:
-    whole = schema.model_json_schema()
-    return {key: value for key, value in whole.items() if key not in {"title", "description"}}
-
-
 async def _call(builder: PromptBuilder, name: str, arguments: dict[str, Any]) -> str:
     return await briefly(_run, builder, name, arguments)
 
@@ -95,12 +53,12 @@ def _run(builder: PromptBuilder, name: str, arguments: dict[str, Any]) -> str:
     # A switch may have been turned off since the model was asked.
     if not _is_allowed(builder, name, switches_for(builder.occasion.space)):
         return "Error: the user has switched this off."
-    schema, handler = _TOOLS[name]
+    texts = {key: storable(value) for key, value in arguments.items() if isinstance(value, str)}
     try:
-        values = schema.model_validate(arguments).model_dump()
+        values = tool_schemas.SCHEMAS[name].model_validate(arguments | texts).model_dump()
     except pydantic.ValidationError as error:
         return "Error: " + "; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())
-    return handler(builder, **values)
+    return _HANDLERS[name](builder, **values)
 
 
 def _remember(builder: PromptBuilder, content: str) -> str:
@@ -134,9 +92,9 @@ def _search(search: Callable[..., searches.Found], builder: PromptBuilder, **val
     return wording.block(fitting) or "Nothing was found."
 
 
-_TOOLS: dict[str, tuple[type[BaseModel], Callable[..., str]]] = {
-    "remember": (Remember, _remember),
-    "search_memories": (SearchMemories, partial(_search, searches.search_memories)),
-    "conversation_search": (ConversationSearch, partial(_search, searches.conversation_search)),
-    "recent_chats": (RecentChats, partial(_search, searches.recent_chats)),
+_HANDLERS: dict[str, Callable[..., str]] = {
+    "remember": _remember,
+    "search_memories": partial(_search, searches.search_memories),
+    "conversation_search": partial(_search, searches.conversation_search),
+    "recent_chats": partial(_search, searches.recent_chats),
 }

@@ -8,8 +8,8 @@ from typing import Any
 import pydantic
 from asgiref.sync import async_to_sync
 
-from memories.llm import streaming, structured
-from memories.llm.connection import Connection, ModelError
+from memories.llm import embedding, streaming, structured, tool_schemas
+from memories.llm.connection import Connection, Endpoint, ModelError
 from memories.llm.prompt import Prompt, PromptMessage, Spent, Tool
 
 LONGEST = 32_000  # tokens; a full window of a hosted model would cost real money
@@ -33,10 +33,44 @@ def run(connection: Connection, spent: Spent) -> list[Finding]:
         try:
             findings.append(Finding(name, *check(connection, spent)))
         except ModelError as error:
-            findings.append(Finding(name, False, str(error)))
+            findings.append(Finding(name, False, error.for_an_admin))
             if name == "Streaming":
                 break  # the rest would fail for the same reason
     return findings
+
+
+def take_a_turn(connection: Connection, request: str, spent: Spent) -> list[str]:
+    """Send a chat's second turn with the site's tools, and return the pieces of the answer.
+
+    Servers that answer a bare first message have refused both.
+    """
+
+    async def find_nothing(arguments: dict[str, Any]) -> str:
+        return "Nothing was found."
+
+    tools = []
+    if connection.tools:
+        tools = [tool_schemas.tool(name, find_nothing) for name in tool_schemas.SCHEMAS]
+        request = f"Search my memories for tea. Whatever you find: {request}"
+    messages = [
+        PromptMessage("user", "Hello."),
+        PromptMessage("assistant", "Hello! How can I help?"),
+        PromptMessage("user", request),
+    ]
+    pieces: list[str] = []
+    prompt = Prompt("Answer briefly.", messages)
+    async_to_sync(streaming.answer)(connection, prompt, pieces.append, tools, spent)
+    return [piece for piece in pieces if piece.strip()]
+
+
+def embed_a_batch(endpoint: Endpoint) -> Finding:
+    """Embed as many texts at once as the search index does."""
+    texts = [f"This is text {number}. {FILLER * 10}" for number in range(embedding.BATCH)]
+    try:
+        rows, width = embedding.embed(endpoint, texts, timeout=60).shape
+    except ModelError as error:
+        return Finding("Embedding", False, error.for_an_admin)
+    return Finding("Embedding", True, f"It turned {rows} texts into vectors of {width} numbers.")
 
 
 def _pieces(
@@ -49,7 +83,7 @@ def _pieces(
 
 
 def _streams(connection: Connection, spent: Spent) -> tuple[bool, str]:
-    count = len(_pieces(connection, spent, "Count from one to twenty, in words."))
+    count = len(take_a_turn(connection, "Count from one to twenty, in words.", spent))
     if count > 1:
         return True, f"The answer came in {count} pieces."
     return False, "The answer came all at once." if count else "The answer was empty."

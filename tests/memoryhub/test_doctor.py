@@ -6,9 +6,11 @@ import pytest
 from django.utils import timezone
 from django_q.models import Schedule
 
+from memories.llm import tool_schemas
 from memoryhub import commands, doctor, schedules
 from memoryhub.runtime import backups, database, key_fingerprint, site
 from memoryhub.runtime.errors import StartupError
+from tests.scripted import Refuse
 
 
 @pytest.fixture(autouse=True)
@@ -56,3 +58,11 @@ def test_an_empty_site_does_not_overwrite_a_backup(tmp_path):
     with pytest.raises(StartupError, match="has no accounts"):
         commands.backup(file)
     assert file.read_text() == "last night's"
+
+
+def test_a_model_that_refuses_tools_or_a_second_turn_is_a_fault(model):
+    model.will(Refuse(400, {"error": {"message": "This model does not support tools"}}))
+    assert "The server said: “This model does not support tools”" in finding("Chat model scripted")
+    roles = [message["role"] for message in model.requests[0]["messages"]]
+    assert roles == ["system", "user", "assistant", "user"]
+    assert model.tools == tool_schemas.SCHEMAS.keys()
