@@ -4,19 +4,12 @@ from uuid import UUID
 from django import forms
 
 from memories import conflicts, timeline
-from memories.llm.connection import SMALLEST_WINDOW
+from memories.llm.connection import PRESETS, SMALLEST_WINDOW
 from memories.models import Kind, Learning, RecallStyle, Status
 from memories.rules import paths
 
 PERSONAL = "personal"
-PROVIDERS = {
-    "openai": "OpenAI, or any server like it",
-    "anthropic": "Anthropic",
-    "ollama": "Ollama",
-    "lmstudio": "LM Studio",
-    "deepseek": "DeepSeek",
-    "openrouter": "OpenRouter",
-}
+PROVIDERS = {name: preset.label for name, preset in PRESETS.items() if name != "builtin"}
 
 
 class SpaceField(forms.UUIDField):
@@ -111,13 +104,24 @@ class OverridesForm(forms.Form):
     instructions = forms.CharField(required=False, empty_value=None)
 
 
-class ConnectionForm(forms.Form):
-    name = forms.CharField(required=False, max_length=100)
+class ServerForm(forms.Form):
     provider = forms.ChoiceField(choices=PROVIDERS)
-    model = forms.CharField(max_length=200)
     base_url = forms.CharField(label="Address", required=False, max_length=500)
     api_key = forms.CharField(label="Key", required=False, max_length=2000)
+    model = forms.CharField(required=False, max_length=200)
+
+
+class ConnectionForm(ServerForm):
+    name = forms.CharField(required=False, max_length=100)
+    model = forms.CharField(max_length=200)
+    reply_limit = forms.IntegerField(required=False, min_value=16, max_value=10_000_000)
+    timeout = forms.IntegerField(required=False, min_value=1, max_value=3600)
     window = forms.IntegerField(required=False, min_value=SMALLEST_WINDOW, max_value=10_000_000)
     tools = forms.BooleanField(required=False)
     local = forms.BooleanField(required=False)
     is_default = forms.BooleanField(required=False)
+
+
+class ModelChoicesForm(forms.Form):
+    builtin_model = forms.CharField(required=False, max_length=200)
+    background_model = forms.CharField(required=False, max_length=200)

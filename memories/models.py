@@ -7,13 +7,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import NAME_LIMIT, Portable, Project, Record, User, portable_indexes
-from memories.connections.models import ModelConnection
+from memories.connections.models import ModelChoices, ModelConnection
 from memories.rules.models import Offer, Rule, RuleVersion
 from memories.search.models import Entry, Posting, SketchBlock, Statistics, Vector
 
 __all__ = [
     "Entry",
     "Memory",
+    "ModelChoices",
     "ModelConnection",
     "Offer",
     "Posting",

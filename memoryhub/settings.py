@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from memories.llm.connection import PRESETS
 from memoryhub import environment as env
 from memoryhub.runtime import folders
 from memoryhub.runtime.postgres import EmbeddedPostgres
@@ -18,6 +19,10 @@ SECRET_KEY = env.text("SECRET_KEY") or stored_secret_key(DATA_DIR)
 DEBUG = env.flag("DEBUG", False)
 
 CHAT_CONNECTION = env.chat_connection(folders.run_dir())
+# Unless the environment names a built-in model, an admin picks one on the Models page.
+PICKS_BUILTIN_MODEL = CHAT_CONNECTION.is_builtin and not env.text("CHAT_MODEL")
+# Set-up looks here for a server that is running already.
+LOCAL_SERVERS = {name: PRESETS[name].base_url for name in ("ollama", "lmstudio")}
 CAPABLE_MODEL = env.capable_model(CHAT_CONNECTION)
 EXTRACTOR = env.extractor()
 LEARN_AFTER_SECONDS = env.number("LEARN_AFTER", 600, 1)

@@ -49,6 +49,7 @@ def pytest_collection_modifyitems(items):
 def model(settings):
     with ScriptedModel() as server:
         endpoint = Endpoint("scripted", server.url)
+        settings.PICKS_BUILTIN_MODEL = False
         settings.CHAT_CONNECTION = Connection("openai", endpoint, window=32_768, tools=True)
         yield server
 

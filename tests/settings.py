@@ -20,5 +20,6 @@ from memoryhub.settings import *  # noqa: E402, F403
 postgres.OPTIONS |= {"autovacuum": "off", "fsync": "off"}
 
 EMBEDDER = None
+LOCAL_SERVERS = {}  # A developer's own Ollama is not to be asked.
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # or every test client would list all the static files

@@ -21,7 +21,7 @@ from chat.models import Conversation, Message, Role
 from chat.views.model_choice import LAST_MODEL
 from memories import recall
 from memories.access import get_space
-from memories.connections import selection
+from memories.connections import selection, setup
 from memories.switches import switches_for
 
 PAGE = 100  # messages
@@ -38,6 +38,7 @@ def home(request: Request) -> HttpResponse:
         "space": space,
         "temporary": options["temporary"],
         "switches": switches_for(space),
+        "offers_set_up": setup.awaits_a_choice(actor),
         "has_memories": recall.browse(actor, everywhere=True).exists(),
     }
     return render(request, "chat/new.html", context)

@@ -3,6 +3,7 @@ from django.db.models import Q
 from django.db.models.functions import Lower
 
 from accounts.models import NAME_LIMIT, Record
+from memories.llm.connection import DEFAULT_TIMEOUT
 
 
 class ModelConnection(Record):
@@ -15,6 +16,8 @@ class ModelConnection(Record):
     model = models.TextField()
     sealed_key = models.TextField(blank=True)  # see `encryption`
     window = models.IntegerField()
+    reply_limit = models.IntegerField(null=True)
+    timeout = models.IntegerField(default=DEFAULT_TIMEOUT)
     tools = models.BooleanField(default=True)
     local = models.BooleanField(default=False)
     is_default = models.BooleanField(default=False)
@@ -28,3 +31,18 @@ class ModelConnection(Record):
                 fields=["is_default"], condition=Q(is_default=True), name="one_default_model"
             ),
         ]
+
+
+class ModelChoices(models.Model):
+    """What the site's admin has chosen about its models. There is one row, or none yet."""
+
+    builtin_model = models.TextField(blank=True)  # It is empty for the default.
+    background_model = models.TextField(blank=True)  # It is empty for each chat's own.
+    is_set_up = models.BooleanField(default=False)  # The offer on first use has been answered.
+
+    class Meta:
+        verbose_name_plural = "model choices"
+
+    @classmethod
+    def load(cls) -> "ModelChoices":
+        return cls.objects.first() or cls(pk=1)

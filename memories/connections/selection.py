@@ -1,6 +1,7 @@
 """Finds the connection for a chat, or for background work."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import pydantic
@@ -9,7 +10,7 @@ from django.conf import settings
 from accounts import usage
 from accounts.access import Conflict
 from memories.connections import encryption
-from memories.connections.models import ModelConnection
+from memories.connections.models import ModelChoices, ModelConnection
 from memories.llm.connection import Connection, Endpoint
 from memories.llm.prompt import Spent
 from memories.models import Space
@@ -27,14 +28,26 @@ def as_connection(row: ModelConnection) -> Connection:
     endpoint = Endpoint(
         row.model, row.base_url, encryption.decrypt(row.sealed_key), local=row.local
     )
-    return Connection(row.provider, endpoint, row.window, row.tools, name=row.name)
+    return Connection(
+        row.provider, endpoint, row.window, row.tools, row.timeout, row.name, row.reply_limit
+    )
+
+
+def own_connection() -> Connection:
+    """Return the model that the environment names, or the built-in one that is being served."""
+    connection: Connection = settings.CHAT_CONNECTION
+    status = connection.endpoint.status()
+    if not status.model:
+        return connection
+    endpoint = replace(connection.endpoint, model=status.model)
+    return replace(connection, endpoint=endpoint, window=status.window)
 
 
 def offered() -> list[Connection]:
     """List the site's chat models, the default first."""
     rows = list(ModelConnection.objects.all())
     first = [as_connection(row) for row in rows if row.is_default]
-    return [*first, settings.CHAT_CONNECTION, *(as_connection(r) for r in rows if not r.is_default)]
+    return [*first, own_connection(), *(as_connection(r) for r in rows if not r.is_default)]
 
 
 def default() -> Connection:
@@ -46,7 +59,7 @@ def choose(name: str = "", *, local_only: bool = False) -> Connection:
 
     With no name it is the default, or the first local one where the default may not be used.
     """
-    named = [one for one in offered() if name in {"", DEFAULT, one.label}]
+    named = [one for one in offered() if name in {"", DEFAULT} or one.answers_to(name)]
     if not named:
         raise Unavailable(f"This site has no model called “{name[:100]}”. Pick another.")
     if allowed := [one for one in named if one.endpoint.is_local or not local_only]:
@@ -54,6 +67,19 @@ def choose(name: str = "", *, local_only: bool = False) -> Connection:
     if any(one.endpoint.is_local for one in offered()):
         raise Unavailable(f"This is for local models only, and {name} is remote. Pick another.")
     raise Unavailable("This is for local models only, and the site's admin has connected none.")
+
+
+def for_background(name: str = "", *, local_only: bool) -> Connection:
+    """Find the model that does a chat's or a space's background work.
+
+    It is the one that the admin has named for that, or else the chat's own. What a local model
+    was trusted with is never handed to a remote one.
+    """
+    own = choose(name, local_only=local_only)
+    if background := ModelChoices.load().background_model:
+        with suppress(Unavailable):
+            return choose(background, local_only=own.endpoint.is_local)
+    return own
 
 
 def charge(space: Space, purpose: usage.Purpose, model: str, spent: Spent) -> None:
@@ -69,12 +95,9 @@ class Learner:
 
     @classmethod
     def of(cls, space: Space, name: str = "", *, local_only: bool) -> "Learner | None":
-        """Return the learner for a space or chat, or None if no capable model may read it.
-
-        A chat is read by its own model, and never by another that its user did not pick.
-        """
+        """Return the learner for a space or chat, or None if no capable model may read it."""
         try:
-            connection = choose(name, local_only=local_only)
+            connection = for_background(name, local_only=local_only)
         except Unavailable:
             return None
         if connection.name:

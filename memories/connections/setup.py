@@ -1,19 +1,23 @@
 """Adding, changing and testing connections. Only a site's admins set addresses."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
+from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts import usage
 from accounts.access import Actor, one, require_site_admin
 from memories.connections import encryption, selection
-from memories.connections.models import ModelConnection
-from memories.llm.connection import PRESETS, is_address
+from memories.connections.models import ModelChoices, ModelConnection
+from memories.llm import addresses, builtin
+from memories.llm.connection import PRESETS, SMALLEST_PROMPT
 from memories.llm.prompt import Spent
 
 if TYPE_CHECKING:
@@ -33,38 +37,112 @@ def save(actor: Actor, connection_id: UUID | None, api_key: str, **values: Any) 
     """
     rows = added(actor)
     row = one(rows, connection_id) if connection_id else ModelConnection()
-    preset = PRESETS[values["provider"]]
     values["name"] = row.name or values["name"] or values["model"][-100:]
-    values["base_url"] = values["base_url"].rstrip("/") or preset.base_url
-    values["window"] = values["window"] or preset.window
-    _check(values, api_key)
+    values["base_url"] = checked_address(values["provider"], values["base_url"])
+    values["window"] = values["window"] or PRESETS[values["provider"]].window
+    values["timeout"] = values.get("timeout") or row.timeout
+    _check(values)
+    check_key(api_key)
     if row.sealed_key and not api_key and values["base_url"] != row.base_url:
         raise ValidationError("The address has changed, so enter the key again.")
-    if values["is_default"]:
-        rows.update(is_default=False)
     for name, value in values.items():
         setattr(row, name, value)
     row.sealed_key = encryption.encrypt(api_key) or row.sealed_key
-    try:
-        row.save()
-    except IntegrityError:
-        raise ValidationError(f"There is already a model called {row.name}.") from None
+    with _chats_keeping_their_models():
+        if row.is_default:
+            rows.update(is_default=False)
+        try:
+            row.save()
+        except IntegrityError:
+            raise ValidationError(f"There is already a model called {row.name}.") from None
     return row
 
 
-def _check(values: dict[str, Any], api_key: str) -> None:
-    if values["name"].lower() in {selection.DEFAULT, settings.CHAT_CONNECTION.label.lower()}:
-        raise ValidationError(f"The name {values['name']} is taken. Choose another.")
-    if not is_address(values["base_url"]):
+def _check(values: dict[str, Any]) -> None:
+    name = values["name"]
+    own = selection.own_connection()
+    if name.lower() in {selection.DEFAULT, own.label.lower()} or own.answers_to(name):
+        raise ValidationError(f"The name {name} is taken. Choose another.")
+    if (values.get("reply_limit") or 0) > values["window"] - SMALLEST_PROMPT:
+        raise ValidationError(
+            f"The reply limit must be {SMALLEST_PROMPT:,} tokens under the window, "
+            "to leave room for the chat."
+        )
+
+
+def checked_address(provider: str, address: str) -> str:
+    """Return the whole address of a server. An empty one stands for the provider's usual one."""
+    address = address.rstrip("/") or PRESETS[provider].base_url
+    if not address:
+        raise ValidationError(f"Enter your {PRESETS[provider].label} address.")
+    if not addresses.is_address(address):
         raise ValidationError("The address must start with http:// or https://.")
-    if urlsplit(values["base_url"]).password:
+    if urlsplit(address).password:
         raise ValidationError("Put the secret in the key's field, where it is encrypted.")
+    return addresses.completed(provider, address)
+
+
+def check_key(api_key: str) -> None:
     if not (api_key.isascii() and api_key.isprintable()):
         raise ValidationError("The key holds a stray character. Copy it again.")
 
 
+@transaction.atomic
 def delete(actor: Actor, connection_id: UUID) -> None:
-    one(added(actor), connection_id).delete()
+    row = one(added(actor), connection_id)
+    with _chats_keeping_their_models():
+        row.delete()
+    ModelChoices.objects.filter(background_model=row.name).update(background_model="")
+
+
+@contextmanager
+def _chats_keeping_their_models() -> Iterator[None]:
+    """Have the chats that follow the default stay with their model, if the block changes that."""
+    before = _defaults()
+    yield
+    after = _defaults()
+    following = apps.get_model("chat", "Conversation").objects.filter(
+        model__in=["", selection.DEFAULT]
+    )
+    is_confined = Q(local_only=True) | Q(space__project__local_only=True)
+    for local_only, chats in [
+        (True, following.filter(is_confined)),
+        (False, following.exclude(is_confined)),
+    ]:
+        if local_only in before and before[local_only] != after.get(local_only):
+            chats.update(model=before[local_only])
+
+
+def _defaults() -> dict[bool, str]:
+    """Name the model that a new chat gets, by whether the chat is for local models only."""
+    names = {}
+    for local_only in (True, False):
+        with suppress(selection.Unavailable):
+            names[local_only] = selection.choose(local_only=local_only).label
+    return names
+
+
+def awaits_a_choice(actor: Actor) -> bool:
+    """Tell whether to offer this person the ways to set up a model, as on first use."""
+    if not (actor.user.is_site_admin and settings.PICKS_BUILTIN_MODEL):
+        return False
+    return not (ModelChoices.load().is_set_up or ModelConnection.objects.exists())
+
+
+def make_choices(
+    actor: Actor, builtin_model: str | None = None, background_model: str | None = None
+) -> None:
+    """Pick the built-in model, or the model for background work. This also ends first use."""
+    require_site_admin(actor)
+    changes: dict[str, Any] = {"is_set_up": True}
+    if builtin_model is not None:
+        if builtin_model not in builtin.CHAT_MODELS:
+            raise ValidationError("There is no such built-in model.")
+        changes["builtin_model"] = builtin_model
+    if background_model is not None:
+        selection.choose(background_model)  # It refuses an unknown one.
+        changes["background_model"] = background_model
+    ModelChoices.objects.update_or_create(pk=1, defaults=changes)
 
 
 def try_out(actor: Actor, connection_id: UUID | None) -> "list[Finding]":
@@ -72,7 +150,7 @@ def try_out(actor: Actor, connection_id: UUID | None) -> "list[Finding]":
     from memories.llm import probe  # takes seconds, which short commands should not pay
 
     rows = added(actor)
-    connection = settings.CHAT_CONNECTION
+    connection = selection.own_connection()
     spent = Spent()
     if connection_id:
         connection = selection.as_connection(one(rows, connection_id))
@@ -81,3 +159,12 @@ def try_out(actor: Actor, connection_id: UUID | None) -> "list[Finding]":
         actor.user.pk, None, usage.Purpose.CHAT, connection.label, spent.read, spent.written
     )
     return findings
+
+
+def try_out_search(actor: Actor) -> "list[Finding]":
+    from memories.llm import probe
+
+    require_site_admin(actor)
+    if not settings.EMBEDDER:
+        raise ValidationError("This site has no search model.")
+    return [probe.embed_a_batch(settings.EMBEDDER)]

@@ -22,6 +22,7 @@ from accounts.models import Allowance
 from chat.models import Attachment, Job, Notice
 from chat.privacy import forgetting
 from memories import saving
+from memories.llm.connection import Endpoint
 from memories.models import Clash
 from memories.rules import offers
 from tests.scripted import Call
@@ -275,8 +276,13 @@ OWN = {
 CONNECTION = {"provider": "openai", "model": "other", "base_url": "{model_url}"}
 SITE_ADMINS = {
     "POST model-delete": {},
+    "POST model-list": CONNECTION,
+    "POST model-list-own": CONNECTION,
+    "POST model-test-search": {},
     "POST model-test": {},
     "POST model-test-own": {},
+    "POST model-choices": {},
+    "POST model-nearby": {},
     "GET model-add": {},
     "POST model-add": CONNECTION,
     "GET model-edit": {},
@@ -491,7 +497,9 @@ def test_nobodys_own_pages_or_prompts_hold_the_owners_data(world, model, request
         assert (response.status_code <= 400, SECRET in readable(response)) == (True, False), route
 
 
-def test_only_site_admins_manage_the_site(world, admin, outsider):
+def test_only_site_admins_manage_the_site(world, admin, outsider, model, settings):
+    model.pages["/v1/models"] = {"data": [{"id": "other"}]}
+    settings.EMBEDDER = Endpoint("a-8", model.url)
     for route, fields in reversed(SITE_ADMINS.items()):
         assert world.call(outsider, route, fields).status_code == 403, route
         response = world.call(admin, route, fields)
