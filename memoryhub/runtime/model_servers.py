@@ -1,11 +1,9 @@
-"""Fetches a built-in model and serves it, telling the terminal and the pages how that goes."""
+"""Tells the terminal and the pages how a built-in model's server is, and runs the embedder's."""
 
 import logging
 import logging.config
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from pathlib import Path
+from dataclasses import replace
 from typing import NoReturn
 
 from django.conf import settings
@@ -18,42 +16,26 @@ from memoryhub.runtime.errors import StartupError
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 30
-STARTER_TEMPERATURE = 0.1  # at llama.cpp's default, so small a model misquotes what it is given
 
 
-def run_chat_model() -> NoReturn:
-    from memoryhub.runtime import llama
-
-    connection = settings.CHAT_CONNECTION
-    temperature = STARTER_TEMPERATURE if connection.is_starter else None
-    _run(
-        _Reporter("chat model", connection.endpoint),
-        lambda model: llama.serving(model, connection.window, temperature),
-        check=llama.load_library,
-    )
-
-
-def run_embedder() -> NoReturn:
-    from memoryhub.runtime import encoder_server
-
-    assert settings.EMBEDDER, "started only for the built-in embedder"
-    _run(_Reporter("search model", settings.EMBEDDER), encoder_server.serving)
-
-
-class _Reporter:
+class Reporter:
     def __init__(self, label: str, endpoint: Endpoint) -> None:
         self.label = label
         self.endpoint = endpoint
+        self.model = ""
+        self.window = 0
         self._last: Status | None = None
         self._logged: set[tuple[str, int]] = set()
 
     def report(self, status: Status) -> None:
         if self.endpoint.status_file:
-            publish(self.endpoint.status_file, status)
+            publish(
+                self.endpoint.status_file, replace(status, model=self.model, window=self.window)
+            )
         step = (status.detail, (status.percent or 0) // 10)
-        if step not in self._logged:  # a fault that lasts is named once
+        if step not in self._logged:  # A fault that lasts is named once.
             self._logged.add(step)
-            logger.info("%s", f"The {self.label} is ready." if status.ready else status)
+            logger.info("%s", f"The {self.label} is ready." if status.detail == "Ready" else status)
         self._last = status
 
     def progress(self, verb: str, share: float | None = None) -> None:
@@ -63,22 +45,20 @@ class _Reporter:
             self.report(status)
 
 
-def _run(
-    reporter: _Reporter,
-    serving: Callable[[Path], AbstractContextManager[Status]],
-    check: Callable[[], object] | None = None,
-) -> NoReturn:
+def run_embedder() -> NoReturn:
+    from memoryhub.runtime import encoder_server
+
+    assert settings.EMBEDDER, "started only for the built-in embedder"
     logging.config.dictConfig(settings.LOGGING)
+    reporter = Reporter("search model", settings.EMBEDDER)
     reporter.progress("Starting")
     while True:
         try:
-            if check:  # before gigabytes are downloaded for nothing
-                check()
             model = model_files.obtain(
-                reporter.endpoint.model, folders.cache_dir(), reporter.progress
+                settings.EMBEDDER.model, folders.cache_dir(), reporter.progress
             )
-            with serving(model) as ready:
-                while True:  # again and again, in case a short-lived twin wrote over it
+            with encoder_server.serving(model) as ready:
+                while True:  # It is said again and again, in case a short-lived twin wrote over it.
                     reporter.report(ready)
                     time.sleep(2)
         except StartupError as error:

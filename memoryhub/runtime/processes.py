@@ -56,9 +56,10 @@ def embedder() -> None:
 
 
 def chat_model() -> None:
-    from memoryhub.runtime import model_servers
+    django.setup()
+    from memoryhub.runtime import chat_server
 
-    model_servers.run_chat_model()
+    chat_server.run()
 
 
 ROLES: dict[str, Callable[..., None]] = {

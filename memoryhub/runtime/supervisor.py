@@ -2,10 +2,12 @@
 
 import logging
 import os
+import platform
 import signal
 import subprocess
 import sys
 import time
+import urllib.request
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -40,7 +42,7 @@ class Child:
                 # -P: a folder named "chat" in the current directory must not shadow ours.
                 [sys.executable, "-P", "-m", "memoryhub.runtime.processes", self.role]
                 + [str(descriptor) for descriptor in self.descriptors],
-                env=os.environ | {"MEMORYHUB_PROCESS": self.role, "PYTHONUNBUFFERED": "1"},
+                env=environment_for(self.role),
                 stdin=subprocess.PIPE,  # never written to: the child leaves when it closes
                 pass_fds=self.descriptors,
                 start_new_session=True,
@@ -61,6 +63,28 @@ class Child:
                 os.killpg(self._process.pid, signal.SIGKILL)
             with self._process:  # closes the pipe, and reaps it
                 self._process = None
+
+
+def environment_for(role: str) -> dict[str, str]:
+    variables = os.environ | {"MEMORYHUB_PROCESS": role, "PYTHONUNBUFFERED": "1"}
+    if role == "worker" and platform.system() == "Darwin":
+        return _safe_to_fork() | variables
+    return variables
+
+
+def _safe_to_fork() -> dict[str, str]:
+    """Return the variables that keep django-q2's forked workers out of macOS's frameworks.
+
+    Those crash in a forked child. Python enters them to look up the system's proxies, unless the
+    environment says something about proxies, and libpq to look for Kerberos tickets.
+    """
+    variables = {"OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES", "PGGSSENCMODE": "disable"}
+    if not urllib.request.getproxies_environment():
+        variables["no_proxy"] = "localhost"
+        for scheme, address in urllib.request.getproxies().items():
+            if scheme in {"http", "https"}:
+                variables[f"{scheme}_proxy"] = address
+    return variables
 
 
 @contextmanager
