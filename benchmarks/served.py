@@ -54,14 +54,16 @@ class StandIn:
 
 
 class Site:
-    def __init__(self, model: StandIn, *arguments: str, **variables: str) -> None:
+    def __init__(self, model: StandIn | None, *arguments: str, **variables: str) -> None:
         with socket.create_server(("127.0.0.1", 0)) as spare:
             port = spare.getsockname()[1]
-        chat = {
-            "CHAT_PROVIDER": "openai",
-            "CHAT_MODEL": "stand-in",
-            "CHAT_BASE_URL": f"{model.url}/v1",
-        }
+        chat = {}
+        if model:
+            chat = {
+                "CHAT_PROVIDER": "openai",
+                "CHAT_MODEL": "stand-in",
+                "CHAT_BASE_URL": f"{model.url}/v1",
+            }
         chosen = chat | {"EXTRACTOR": "local"} | variables
         self.url = f"http://127.0.0.1:{port}"
         self.process = subprocess.Popen(

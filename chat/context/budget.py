@@ -40,6 +40,11 @@ class Budget:
         if connection.is_starter:
             # It reads slowly, and answers worse the more it is given.
             return cls(total, rules, total // 5, memories=150, recent=0, history=120, item=70)
+        if connection.is_small:
+            # It reads slowly. Its server keeps what it has read of the memories, but the rest
+            # would be new in every chat.
+            memories = min(total // 4, 1200)
+            return cls(total, rules, total // 5, memories, recent=0, history=120, item=200)
         memories = min(total // 5, 4000)
         return cls(
             total,

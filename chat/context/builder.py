@@ -64,6 +64,7 @@ class PromptBuilder:
             turn=self.question.position,
             chat_id=chat.pk,
             plain=connection.is_starter,
+            reads_slowly=connection.is_small,
             audience=audience_of(connection.endpoint),
             is_confined=chat.local_only,
         )
@@ -88,7 +89,7 @@ class PromptBuilder:
         # In a small window, rules and instructions at their longest would leave the chat nothing.
         own = tokens.clip(switches.instructions, max(budget.instructions - for_rules, 50))
         instructions = wording.paragraphs(
-            wording.PLAIN_BASE if occasion.plain else wording.BASE,
+            wording.base(self.connection),
             wording.SEARCH_FIRST if self.searches_by_tool else "",
             rules,
             wording.instructions(own),

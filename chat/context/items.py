@@ -50,11 +50,12 @@ class Phrasing:
     zone: tzinfo
     longest: int
     plain: bool = False  # bare first-person sentences, for a model too small to use more
+    brief: bool = False  # A memory is dated only if it speaks of a date, which halves its tokens.
 
     @property
     def overhead(self) -> int:
         """Return the fewest tokens that an item adds to its text."""
-        if self.plain:
+        if self.plain or self.brief:
             return 1
         return tokens.count("- [2000-01-01] ")
 
@@ -84,6 +85,8 @@ class Phrasing:
                 layer, source, "", f"- [{period}, {source.confidence:.0%} sure] {text}", turn
             )
         line = f"- [{self._day(source.said_at)}] {text}"
+        if self.brief and not source.valid_from:
+            line = f"- {text}"
         if layer == Layer.PROFILE:
             line += f" (Why it is known: {escape(source.rationale)})"
             return Item(layer, source, profile.group_of(source), line, turn)

@@ -43,11 +43,12 @@ class Occasion:
     plain: bool = False
     path: str = ""  # of the file that is being worked on, where a program names one
     is_confined: bool = False  # the message itself is for them alone
+    reads_slowly: bool = False
     left_out: dict[str, int] = field(default_factory=dict)
 
     @cached_property
     def phrasing(self) -> Phrasing:
-        return Phrasing(self.switches.time_zone, self.budget.item, self.plain)
+        return Phrasing(self.switches.time_zone, self.budget.item, self.plain, self.reads_slowly)
 
     @cached_property
     def rules(self) -> list[Rule]:

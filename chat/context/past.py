@@ -72,7 +72,7 @@ def related(occasion: Occasion, given: Sequence[Item]) -> list[Item]:
         return []
     found = history.related(occasion.search, occasion.history_scope, RELATED_MESSAGES)
     messages = news_among(occasion, found, [item for item in given if not item.is_snippet])
-    if occasion.plain:
+    if occasion.reads_slowly:
         messages = [m for m in messages if _helps_a_small_model(occasion, m)]
         messages = messages[:MOST_FOR_A_SMALL_MODEL]
     summaries = [] if occasion.plain else _summaries(occasion)

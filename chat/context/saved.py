@@ -11,6 +11,7 @@ from memories.models import Memory
 
 SMALLEST_ITEM = 5  # tokens; bounds how many pins could possibly fit
 MOST_RELEVANT = 20
+MOST_FOR_A_SLOW_READER = 8
 MOST_FOR_A_SMALL_MODEL = 3
 
 
@@ -36,6 +37,8 @@ def choose(
         pins = recall.newest(scope, min(pinned, room // SMALLEST_ITEM))
         # Pins must not crowd out the memory that is asked about.
         stable = within(occasion.items(layer, pins, stable_at), room * 2 // 3)
+    if occasion.reads_slowly and not occasion.plain:
+        stable.reverse()  # A new memory then comes last, and all before it has been read already.
     relevant: list[Item] = []
     if occasion.plain:
         # A small model overlooks what is not right beside the question, so these are repeated.
@@ -54,7 +57,9 @@ def choose(
 def _closest(occasion: Occasion) -> list[Memory]:
     # A preference can bear on a request that it does not resemble, so a capable model gets the
     # closest memories however distant. A small one would be led astray by them.
-    limit = MOST_FOR_A_SMALL_MODEL if occasion.plain else MOST_RELEVANT
+    limit = MOST_RELEVANT
+    if occasion.reads_slowly:
+        limit = MOST_FOR_A_SMALL_MODEL if occasion.plain else MOST_FOR_A_SLOW_READER
     found = recall.relevant(
         occasion.search, occasion.memory_scope, limit, only_related=occasion.plain
     )

@@ -15,7 +15,7 @@ def describe(occasion: Occasion, chat: Conversation, *, personal: bool) -> str:
     if not occasion.switches.share_session:
         return ""
     began = chat.created_at.astimezone(occasion.switches.time_zone)
-    if occasion.plain:  # without the time, all of a day's chats share one cached prompt
+    if occasion.reads_slowly:  # Without the time, all of a day's chats share one cached prompt.
         return f"Today is {began:%A} {began.day} {began:%B %Y}."
     facts = [f"This chat began on {wording.moment(began)}, the user's local time."]
     if personal:

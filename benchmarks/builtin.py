@@ -1,0 +1,124 @@
+"""How well, how soon and in how much memory a built-in model answers from 50 saved memories.
+
+python -m benchmarks.builtin [--tools] [--answers] MODEL...
+"""
+
+import argparse
+import json
+import re
+import statistics
+import time
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import httpx2
+import psutil
+
+from benchmarks import harness, served
+
+# isort: split
+from memories.llm import builtin
+from memories.search import vectors
+from memories.search.embedder import site_embedder
+from memoryhub.runtime import database
+
+CASES = Path(__file__).parent / "cases" / "saved-memories.jsonl"
+ANSWER_TOKENS = 60  # An answer that has not come to the point by then counts as wrong.
+WITH_TOOLS = 4  # Only every so many questions are asked with tools.
+FOLLOWED_UP = 10
+FOLLOW_UP = "Thanks. Say that in three words."
+
+
+@dataclass(frozen=True)
+class Turn:
+    reply: dict[str, Any]
+    first_token: float  # seconds
+
+
+def _say(client: httpx2.Client, chat: str, content: str) -> Turn:
+    start = time.monotonic()
+    times = []
+    body = {"content": content, "stream": True}
+    with client.stream("POST", f"/api/v1/conversations/{chat}/turns/", json=body) as stream:
+        for line in stream.iter_lines():
+            if line.startswith("event: ") and line != "event: start":
+                times.append(time.monotonic() - start)
+            if line.startswith("data: "):
+                data = json.loads(line.removeprefix("data: "))
+    return Turn(data.get("reply", data), times[0])
+
+
+def _gigabytes(site: served.Site) -> float:
+    """Add up the site's processes. Pages that they share are counted once."""
+    serve = psutil.Process(site.process.pid)
+    total = 0
+    for process in [serve, *serve.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total / 1e9
+
+
+def measure(model: str, *, tools: bool, prints_answers: bool) -> list[str]:
+    cases = [json.loads(line) for line in CASES.read_text("utf-8").splitlines()]
+    questions = [case for case in cases if "question" in case][:: WITH_TOOLS if tools else 1]
+    variables = {"CHAT_MODEL": model, "CHAT_TOOLS": str(tools)}
+    with closing(served.Site(None, CHAT_REPLY_LIMIT=str(ANSWER_TOKENS), **variables)) as site:
+        served.eventually(site.is_up, 1800)
+        client = site.client(served.new_key(f"{builtin.label_of(model)}-{tools}"))
+        client.timeout = httpx2.Timeout(600)
+        if tools:
+            client.patch("/api/v1/settings/", json={"recall_style": "on_demand"})
+        for case in cases:
+            client.post("/api/v1/memories/", json={"content": case["memory"]}).raise_for_status()
+        served.eventually(lambda: not vectors.pending(site_embedder()).exists())
+        right = {True: 0, False: 0}  # This is by whether the question is in English.
+        first_turns, second_turns, sizes = [], [], []
+        for number, case in enumerate(questions):
+            chat = client.post("/api/v1/conversations/", json={}).json()["id"]
+            turn = _say(client, chat, case["question"])
+            first_turns.append(turn)
+            is_right = bool(re.search(case["answer"], turn.reply["content"], re.IGNORECASE))
+            right[not re.search("[一-鿿]", case["question"])] += is_right
+            if prints_answers:
+                print(
+                    is_right, f"{turn.first_token:.1f}", case["question"], [turn.reply["content"]]
+                )
+            if number % FOLLOWED_UP == 1:
+                second_turns.append(_say(client, chat, FOLLOW_UP))
+            sizes.append(_gigabytes(site))
+            client.delete(f"/api/v1/conversations/{chat}/")  # It could give the next one away.
+    searched = sum(bool(turn.reply["context"]["searches"]) for turn in first_turns)
+    return [
+        builtin.label_of(model),
+        f"{sum(right.values())} of {len(questions)}",
+        f"{right[True]}; {right[False]}",
+        str(searched),
+        f"{first_turns[0].first_token:.1f} s",
+        *(
+            f"{statistics.median(turn.first_token for turn in turns):.1f} s"
+            for turns in (first_turns, second_turns)
+        ),
+        f"{max(sizes):.1f} GB",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", default=list(builtin.CHAT_MODELS))
+    parser.add_argument("--tools", action="store_true", help="give no memories, but the tools")
+    parser.add_argument("--answers", action="store_true", help="print each one")
+    options = parser.parse_args()
+    with database.migrated():
+        rows = [
+            measure(model, tools=options.tools, prints_answers=options.answers)
+            for model in options.models
+        ]
+    heading = ["Model", "Right", "English; Chinese", "Searched"]
+    heading += ["After a start", "First turn", "Second turn", "Memory"]
+    harness.print_table(heading, rows)
+
+
+if __name__ == "__main__":
+    main()
