@@ -28,9 +28,11 @@ def test_a_write_without_the_lock_is_noticed(owner, unlocked_writes):
 
 
 def test_hand_written_sql_is_counted_like_any_query(db):
+    statement = "SELECT %(n)s::int + 1"
     with CaptureQueriesContext(connection) as queries:
-        assert sql.fetch("SELECT %(n)s::int + 1", {"n": 1}) == [(2,)]
-    assert len(queries) == 1
+        for n in range(10):  # A statement is prepared once it has been run a few times.
+            assert sql.fetch(statement, {"n": n}) == [(n + 1,)]
+    assert [query["sql"] for query in queries] == [statement] * 10
 
 
 def test_rows_with_masked_text_cannot_be_saved(owner):

@@ -25,6 +25,8 @@ def fetch(statement: str, values: Mapping[str, Any]) -> list[tuple[Any, ...]]:
     with wrap(binary) as cursor:  # type: ignore[arg-type]
         cursor.execute(statement, values)
         found: list[tuple[Any, ...]] = cursor.fetchall()
+    if connection.queries_logged:  # The cursor keeps no text of a prepared statement.
+        connection.queries_log[-1]["sql"] = statement
     return found
 
 
