@@ -66,4 +66,4 @@ def key_headers(address: str, key: str) -> dict[str, str]:
         return {}
     if is_azure(address):
         return {"api-key": key}
-    return {"Authorization": f"Bearer {key}"}
+    return {"authorization": f"Bearer {key}"}

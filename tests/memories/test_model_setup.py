@@ -86,8 +86,8 @@ def test_a_list_is_asked_for_with_the_stored_key_only_at_its_address(admin, mode
             f"/settings/model/{row.pk}/list/", provider="openai", base_url=asked.url
         )
         assert "type the model’s name" in response.text
-    assert server.requests[0]["headers"]["Authorization"] == "Bearer sk-1"
-    assert "Authorization" not in model.requests[0]["headers"]
+    assert server.requests[0]["headers"]["authorization"] == "Bearer sk-1"
+    assert "authorization" not in model.requests[0]["headers"]
 
 
 def test_a_new_model_is_not_the_default_unless_ticked(admin):
