@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Max, Q
@@ -10,7 +11,7 @@ from django.utils import timezone
 from accounts.access import Actor
 from memories.access import lock_writes, requires_lock
 from memories.local_only import inherit_mark
-from memories.models import LIVE, Clash, Event, Memory, Status
+from memories.models import LIVE, Clash, Event, Memory, ProfileLine, Status
 from memories.search import index
 from memories.search.models import Source
 
@@ -41,8 +42,14 @@ def change(memory: Memory, event: Event, at: datetime | None = None) -> None:
 
 
 def reindex(memory: Memory) -> None:
-    index.remove([memory.pk])
+    _retire([memory.pk])
     _index(memory)
+
+
+def _retire(ids: list[UUID]) -> None:
+    """Take memories out of search, and delete the lines of the profile that stand for them."""
+    index.remove(ids)
+    ProfileLine.objects.filter(memories__in=ids).delete()
 
 
 def _index(memory: Memory) -> None:
@@ -109,7 +116,7 @@ def withdraw(memories: Collection[Memory]) -> None:
     """Remove memories that the user never confirmed, and leave no trace of them."""
     for memory in memories:
         unlink(memory)
-        index.remove([memory.pk])
+        _retire([memory.pk])
         memory.delete()
 
 
@@ -119,12 +126,14 @@ def blank(memories: Collection[Memory]) -> None:
     ids = [memory.pk for memory in memories]
     Memory.objects.filter(pk__in=ids).update(
         status=Status.FORGOTTEN,
-        **dict.fromkeys(["content", "fingerprint", "topic", "quote", "rationale", "key_name"], ""),
+        **dict.fromkeys(
+            ["content", "fingerprint", "topic", "section", "quote", "rationale", "key_name"], ""
+        ),
         **dict.fromkeys(["valid_from", "expires_at"]),
         **dict.fromkeys(["pinned", "unjudged"], False),
     )
     Clash.objects.filter(Q(older__in=ids) | Q(newer__in=ids)).delete()
-    index.remove(ids)
+    _retire(ids)
 
 
 def expire_overdue() -> bool:

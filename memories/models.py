@@ -124,6 +124,24 @@ class Belonging(models.TextChoices):
     PROJECT = "project"
 
 
+class Section(models.TextChoices):
+    """Where a memory stands in its space's profile."""
+
+    ABOUT = "about", "About you"
+    PEOPLE = "people", "People and pets"
+    HEALTH = "health", "Health"
+    WORK = "work", "Work"
+    PREFERENCES = "preference", "Preferences"
+    PLANS = "plans", "Plans"
+    STACK = "stack", "Stack"
+    CONVENTIONS = "convention", "Conventions"
+    DECISIONS = "decision", "Decisions"
+    PROCEDURES = "procedure", "Procedures"
+    LESSONS = "lesson", "Lessons"
+    TASKS = "task", "Open tasks"
+    PAST = "past", "In the past"
+
+
 # An insight that the user wrote or reworded is a saved memory like any other.
 IS_INSIGHT = Q(kind=Kind.INSIGHT, origin=Origin.INFERRED)
 
@@ -146,6 +164,8 @@ class Memory(Portable):
     content = models.TextField()
     fingerprint = models.CharField(max_length=64)  # of the normalised text
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.FACT)
+    kind_is_guessed = models.BooleanField(default=False)  # Learning may still correct it.
+    section = models.CharField(max_length=10, choices=Section, blank=True)  # as a model chose
     origin = models.CharField(max_length=10, choices=Origin, default=Origin.EXPLICIT)
     status = models.CharField(max_length=10, choices=Status, default=Status.ACTIVE)
     topic = models.CharField(max_length=TOPIC_LIMIT, blank=True)
@@ -282,6 +302,14 @@ class Clash(Record):
     class Meta:
         verbose_name = "conflict"
         constraints = [models.UniqueConstraint(fields=["older", "newer"], name="asked_once")]
+
+
+class ProfileLine(Record):
+    """A sentence that a model wrote to stand for several memories. It falls with any of them."""
+
+    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
+    text = models.TextField()
+    memories = models.ManyToManyField(Memory, related_name="profile_lines")
 
 
 class Tombstone(models.Model):

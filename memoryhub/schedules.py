@@ -14,6 +14,7 @@ from django.utils import timezone
 from django_q.models import Schedule, Task
 
 from chat import tasks as chat_tasks
+from chat.learning import dropped
 from memories import lifecycle, tasks
 from memories.llm.connection import ModelError
 from memories.search import vectors
@@ -37,6 +38,7 @@ class ScheduledTask:
 
 def tidy() -> None:
     call_command("clearsessions")
+    dropped.erase_old()
     Task.objects.filter(stopped__lt=timezone.now() - FAILURES_KEPT).delete()
 
 

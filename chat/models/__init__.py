@@ -10,7 +10,7 @@ from chat.models.chats import (
     State,
 )
 from chat.models.context import ContextItem, Layer, ToolCall
-from chat.models.derived import SUMMARY_LIMIT, Citation, Notice, Receipt, Summary
+from chat.models.derived import SUMMARY_LIMIT, Citation, Dropped, Notice, Receipt, Summary
 from chat.models.work import Import, Job
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Citation",
     "ContextItem",
     "Conversation",
+    "Dropped",
     "Import",
     "Job",
     "Layer",

@@ -79,6 +79,24 @@ class Notice(InSpace):
         return self.get_kind_display()
 
 
+class Dropped(InSpace):
+    """Something that a model wanted to remember, and that did not pass the checks."""
+
+    class Reason(models.TextChoices):
+        NO_STATEMENT = "statement", "It is no lasting statement about you or your project"
+        INVENTED = "invented", "It has a name or a number that the chat does not"
+        UNFOUNDED = "unfounded", "Your own words do not bear it out"
+        PASTED = "pasted", "It comes from quoted or pasted text"
+        ECHO = "echo", "Only the assistant said it"
+
+    message = models.ForeignKey(Message, models.CASCADE, related_name="+")
+    content = models.TextField()
+    reason = models.CharField(max_length=10, choices=Reason)
+
+    class Meta:
+        verbose_name_plural = "dropped"
+
+
 class Receipt(Record):
     """What one act of erasing did. It holds numbers, and nothing of what was erased."""
 

@@ -16,6 +16,7 @@ class Job(InSpace):
         SUMMARY = "summary", "Summary"
         INSIGHTS = "insights", "Insights"
         CONFLICTS = "conflicts", "Check for conflicts"
+        PROFILE = "profile", "Profile"
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -40,6 +41,7 @@ class Job(InSpace):
     attempts = models.SmallIntegerField(default=0)
     through = models.IntegerField(default=0)  # the position of the last message learned from
     found = models.IntegerField(default=0)  # in this round
+    is_quick = models.BooleanField(default=False)  # No language model is to do this round.
     error = models.TextField(blank=True)  # holds nobody's words
     finished_at = models.DateTimeField(null=True)
 

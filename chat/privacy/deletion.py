@@ -21,6 +21,7 @@ from memories.models import (
     Memory,
     MemoryQuerySet,
     Offer,
+    ProfileLine,
     SketchBlock,
     Space,
     Statistics,
@@ -105,6 +106,7 @@ def remove_chat(conversation: Conversation) -> None:
 @requires_lock
 def remove_messages(message_ids: list[UUID]) -> None:
     derived_data.withdraw(derived_data.built_on(message_ids))
+    derived_data.erase_dropped(Message.objects.filter(pk__in=message_ids).values("space__owner"))
     _cut_citations(Q(message__in=message_ids))
     index.remove(message_ids)
     Message.objects.filter(pk__in=message_ids).delete()
@@ -202,7 +204,7 @@ def clear(
 
 def _empty(spaces: Sequence[Space]) -> None:
     _release_moved_memories(Q(space__in=spaces))
-    for model in (Memory, Conversation, Job, Import, Entry, SketchBlock, Statistics):
+    for model in (ProfileLine, Memory, Conversation, Job, Import, Entry, SketchBlock, Statistics):
         model._default_manager.filter(space__in=spaces).delete()
 
 

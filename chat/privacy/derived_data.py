@@ -1,13 +1,14 @@
 """Takes back what was derived from messages that no longer count."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef
 
 from chat import jobs, summaries
-from chat.models import Citation, Job, Message, Summary
+from chat.models import Citation, Dropped, Job, Message, Summary
 from memories import lifecycle
 from memories.access import requires_lock
 from memories.models import IS_INSIGHT, Memory, Status
@@ -51,3 +52,11 @@ def withdraw(derived: Derived) -> None:
     Memory.objects.filter(pk__in=[memory.pk for memory in derived.unquoted]).update(quote="")
     summaries.withdraw(derived.summaries)
     jobs.hasten(Job.objects.filter(space__in=spaces, kind=Job.Kind.INSIGHTS))
+
+
+def erase_dropped(owners: Iterable[Any]) -> None:
+    """Erase the record of what learning has dropped for these users.
+
+    A model may have copied anything that it was shown into any of it, so all of it goes.
+    """
+    Dropped.objects.filter(space__owner__in=owners).delete()

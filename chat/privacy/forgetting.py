@@ -204,6 +204,7 @@ def carry_out(actor: Actor, reach: Reach, *, for_good: bool = True) -> None:
             lifecycle.unlink(memory)
     lifecycle.blank(reach.versions)
     derived_data.withdraw(reach.derived)
+    derived_data.erase_dropped([actor.user.pk])
     muting.mute_all(reach.messages)
     _clear_traces(actor, reach)
     for chat in reach.titles:

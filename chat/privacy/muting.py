@@ -58,6 +58,7 @@ def mute_all(message_ids: Collection[UUID]) -> None:
     """Mute the messages, and remove what was derived from them. The caller has authorised this."""
     Message.objects.filter(pk__in=message_ids).update(muted=True)
     derived_data.withdraw(derived_data.built_on(message_ids))
+    derived_data.erase_dropped(Message.objects.filter(pk__in=message_ids).values("space__owner"))
     index.remove(message_ids)
     ToolCall.objects.filter(reply__in=message_ids).update(query="")
     for conversation in Conversation.objects.filter(messages__in=message_ids).distinct():
