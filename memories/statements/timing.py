@@ -71,7 +71,10 @@ def timing_of(statement: str, said_at: datetime, *, is_task: bool = False) -> Ti
     if period is None:
         return undated
     occasion = OCCASION.search(statement)
-    if period.end <= said_at or (looks_back and period.start <= said_at):
+    is_over = period.end <= said_at
+    if is_over and occasion and not (is_task or looks_back or _LASTING.search(statement)):
+        return Timing(period.start, period.end, _in_words(period))
+    if is_over or (looks_back and period.start <= said_at):
         return Timing(period.start, undated.expires_at, _in_words(period))
     if is_task:
         return Timing(period.start, period.end + TASK_GRACE, _in_words(period))
