@@ -1,6 +1,7 @@
 """Finds the connection for a chat, or for background work."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from accounts import usage
 from accounts.access import Conflict
 from memories.connections import encryption
 from memories.connections.models import ModelChoices, ModelConnection
+from memories.llm import constrained
 from memories.llm.connection import Connection, Endpoint
 from memories.llm.prompt import Spent
 from memories.models import Space
@@ -88,19 +90,20 @@ def charge(space: Space, purpose: usage.Purpose, model: str, spent: Spent) -> No
 
 @dataclass(frozen=True)
 class Learner:
-    """A capable model, at work in the background of one space."""
+    """A language model, at work in the background of one space."""
 
     connection: Connection
     space: Space
 
     @classmethod
     def of(cls, space: Space, name: str = "", *, local_only: bool) -> "Learner | None":
-        """Return the learner for a space or chat, or None if no capable model may read it."""
+        """Return the learner for a space or chat, or None if no language model may read it."""
         try:
             connection = for_background(name, local_only=local_only)
         except Unavailable:
             return None
-        if connection.name:
+        # A starter invents facts, and judges them no better than chance.
+        if connection.name or (connection.is_builtin and not connection.is_starter):
             capable = settings.EXTRACTOR != "local"
         else:
             capable = settings.CAPABLE_MODEL
@@ -108,11 +111,29 @@ class Learner:
             return None
         return cls(connection, space)
 
+    @property
+    def is_small(self) -> bool:
+        """Tell whether to ask it one small question at a time, with `answer` or `chance_of_yes`."""
+        return self.connection.is_builtin
+
     def ask(self, instructions: str, material: str, shape: type[Answer]) -> Answer:
         from memories.llm import structured  # takes seconds, which short commands should not pay
 
+        with self._charging() as spent:
+            return structured.ask(self.connection, instructions, material, shape, spent)
+
+    def answer(self, question: constrained.Question, material: str) -> str:
+        with self._charging() as spent:
+            return constrained.answer(self.connection, question, material, spent)
+
+    def chance_of_yes(self, question: constrained.Question, material: str) -> float:
+        with self._charging() as spent:
+            return constrained.chance_of_yes(self.connection, question, material, spent)
+
+    @contextmanager
+    def _charging(self) -> Iterator[Spent]:
         spent = Spent()
         try:
-            return structured.ask(self.connection, instructions, material, shape, spent)
+            yield spent
         finally:
             charge(self.space, usage.Purpose.LEARNING, self.connection.label, spent)

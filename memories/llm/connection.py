@@ -27,6 +27,10 @@ class ModelNotReady(ModelError):
     """A built-in model is starting, or is not running."""
 
 
+class UnreadableAnswer(ModelError):
+    """A model answered, but not in the form that was asked for."""
+
+
 @dataclass(frozen=True)
 class Preset:
     label: str

@@ -2,7 +2,7 @@
 
 import re
 
-_MARKUP = re.compile(r"<(?=\s*/?\s*(?:reference|attachment)|\|)", re.IGNORECASE)
+_MARKUP = re.compile(r"<(?=\s*/?\s*(?:reference|attachment|pasted)|\|)", re.IGNORECASE)
 
 
 def escape(text: str) -> str:

@@ -9,7 +9,7 @@ import pydantic
 from asgiref.sync import async_to_sync
 
 from memories.llm import reasoning, streaming
-from memories.llm.connection import Connection, ModelError
+from memories.llm.connection import Connection, ModelError, UnreadableAnswer
 from memories.llm.prompt import Prompt, PromptMessage, Spent
 
 PATIENCE = 300  # seconds for one whole answer
@@ -39,7 +39,9 @@ def ask(
             async_to_sync(_complete)(connection, Prompt(instructions, messages), spent), shape
         )
     except ValueError:
-        raise ModelError("The model's answer could not be read, even on a second try.") from None
+        raise UnreadableAnswer(
+            "The model's answer could not be read, even on a second try."
+        ) from None
 
 
 def parse(answer: str, shape: type[Answer]) -> Answer:

@@ -1,0 +1,91 @@
+"""Asks the built-in model small questions, in ways that only llama.cpp's server offers.
+
+A grammar leaves it no way to answer a user's request in place of ours. Every request of a kind
+starts with the same examples, which the server therefore reads only once.
+"""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import httpx2
+from asgiref.sync import async_to_sync
+
+from memories.llm import addresses, http
+from memories.llm.connection import Connection, ModelError
+from memories.llm.prompt import Spent
+
+PATIENCE = 600  # seconds
+ONE_LINE = r"root ::= [^\n]+"
+
+
+@dataclass(frozen=True)
+class Question:
+    instructions: str
+    examples: Sequence[tuple[str, str]]  # Each is some material, and the right answer to it.
+    grammar: str = ONE_LINE
+    longest: int = 1  # tokens
+
+
+def starting_with_none_of(openings: Collection[str], barred: str) -> str:
+    """Write a grammar for a text's first few characters, which rules out these openings.
+
+    None of the characters is in `barred`, which is written as inside a character class.
+    """
+    firsts = sorted({opening[0] for opening in openings})
+    choices = [f"[^{barred}{''.join(firsts)}]"]
+    for first in firsts:
+        rests = [opening[1:] for opening in openings if opening[0] == first]
+        if all(rests):
+            choices.append(f'"{first}" {starting_with_none_of(rests, barred)}')
+    return f"({' | '.join(choices)})"
+
+
+def answer(connection: Connection, question: Question, material: str, spent: Spent) -> str:
+    """Return the model's answer. A line that the limit cut short is left out."""
+    choice = _ask(connection, question, material, spent, grammar=question.grammar)
+    text: str = choice["message"]["content"] or ""
+    if choice["finish_reason"] == "length":
+        text = text.rpartition("\n")[0]
+    return text.strip()
+
+
+def chance_of_yes(connection: Connection, question: Question, material: str, spent: Spent) -> float:
+    """Return how likely the model is to answer Yes and not No."""
+    choice = _ask(connection, question, material, spent, logprobs=True, top_logprobs=10)
+    chances = {"yes": 0.0, "no": 1e-9}
+    for token in choice["logprobs"]["content"][0]["top_logprobs"]:
+        word = token["token"].strip().lower()
+        if word in chances:
+            chances[word] += math.exp(token["logprob"])
+    return chances["yes"] / sum(chances.values())
+
+
+def _ask(
+    connection: Connection, question: Question, material: str, spent: Spent, **options: object
+) -> Any:
+    messages = [{"role": "system", "content": question.instructions}]
+    for example, right in question.examples:
+        messages += [{"role": "user", "content": example}, {"role": "assistant", "content": right}]
+    messages.append({"role": "user", "content": material})
+    body = {"messages": messages, "temperature": 0, "max_tokens": question.longest, **options}
+    completion = post(connection, body)
+    spent.read += completion["usage"]["prompt_tokens"]
+    spent.written += completion["usage"]["completion_tokens"]
+    return completion["choices"][0]
+
+
+def post(connection: Connection, body: dict[str, object]) -> Any:
+    async_to_sync(connection.until_awake)()
+    endpoint = connection.endpoint.located()
+    try:
+        response = http.shared_client(direct=True).post(
+            f"{endpoint.base_url}/chat/completions",
+            json=body,
+            headers=addresses.key_headers(endpoint.base_url, endpoint.api_key),
+            timeout=PATIENCE,
+        )
+        return response.raise_for_status().json()
+    except (httpx2.HTTPError, ValueError) as error:
+        raise ModelError(f"The built-in model did not answer ({type(error).__name__}).") from error
