@@ -130,6 +130,7 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="print them, and skip the timing")
     options = parser.parse_args()
     report: Callable[..., None] = print if options.misses else lambda *_: None
+    settings.EXTRACTOR = "local"
     settings.CAPABLE_MODEL = False
     with harness.site():
         actor = harness.new_user("learner")

@@ -108,6 +108,8 @@ def _is_polite(cue: re.Match[str]) -> bool:
 
 
 def _remember(rest: str, cue: re.Match[str]) -> Remember | None:
+    if reference_in(pointed := rest.strip(" :：,，?？")):
+        return Remember(pointed)
     if _BARE.fullmatch(rest.strip()):
         if _A_QUESTION.search(rest) and not _is_polite(cue):
             return None
@@ -158,3 +160,29 @@ def _forget(rest: str, cue: re.Match[str]) -> Forget | None:
     if _GIVING_UP.match(rest.strip()) or (_A_QUESTION.search(subject) and not _is_polite(cue)):
         return None
     return Forget("" if re.fullmatch(r"(?:that|这个)?[.!?]*", subject, re.IGNORECASE) else subject)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What "remember the steps above as our release procedure" asks for."""
+
+    wants_steps: bool
+    name: str
+
+
+_STEPS = r"(?P<steps>steps|procedure|process|instructions|checklist|list|步骤|流程|清单)"
+_REFERENCE = _pattern(
+    r"(?:(?:all )?(?P<pointer>the above|these|those|this|that|your(?: last| previous)?)?",
+    r" ?(?:the )?|把?(?P<pointer_zh>上面|以上|上述|刚才|这些|这个)(?:说)?的?(?:这些|这个)?)",
+    rf"(?:{_STEPS}|answer|reply|recipe|plan|solution|fix|commands?|回答|方案|内容|做法|命令)",
+    r"(?P<above> above| you (?:just )?(?:gave|wrote|listed)(?: me)?)?",
+    r"(?:[,，]? ?(?:as |for |作为|当作|当成)(?P<name>[^\n:：]{1,80}?))?[.!。！]*",
+)
+
+
+def reference_in(content: str) -> Reference | None:
+    """Tell whether what is to be remembered only points at an earlier message."""
+    found = _REFERENCE.fullmatch(content.strip())
+    if not (found and (found["pointer"] or found["pointer_zh"] or found["above"])):
+        return None
+    return Reference(bool(found["steps"]), found["name"] or "")

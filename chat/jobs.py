@@ -20,6 +20,7 @@ from memories.switches import switches_for
 INTERVAL = 20  # messages, in a chat that does not go idle
 INSIGHTS_EVERY = timedelta(days=7)
 FIRST_INSIGHTS = timedelta(days=1)
+PROFILE_EVERY = timedelta(days=1)
 OF_A_CHAT = (Job.Kind.LEARNING, Job.Kind.SUMMARY)
 
 
@@ -39,7 +40,7 @@ def note_messages(conversation: Conversation, messages: Sequence[Message]) -> No
             for kind in OF_A_CHAT
         ],
         update_conflicts=True,
-        update_fields=["state", "due_at", "attempts", "error", "found"],
+        update_fields=["state", "due_at", "attempts", "error", "found", "is_quick"],
         unique_fields=["space", "conversation", "kind"],
     )
     # A chat that is recorded whole is not a long one in progress.
@@ -56,16 +57,31 @@ def rewind(conversation: Conversation, position: int) -> None:
 
 def note_activity(space_id: int) -> None:
     """Have the space's insights made again, a week after they last were."""
+    _repeat(space_id, Job.Kind.INSIGHTS, FIRST_INSIGHTS, INSIGHTS_EVERY)
+
+
+def note_change(space_id: int) -> None:
+    """Have the space's memories consolidated again, a day after they last were."""
+    _repeat(space_id, Job.Kind.PROFILE, idle_time(), PROFILE_EVERY)
+
+
+def _repeat(space_id: int, kind: Job.Kind, first: timedelta, every: timedelta) -> None:
     job, is_new = Job.objects.get_or_create(
-        space_id=space_id,
-        kind=Job.Kind.INSIGHTS,
-        defaults={"due_at": timezone.now() + FIRST_INSIGHTS},
+        space_id=space_id, kind=kind, defaults={"due_at": timezone.now() + first}
     )
     if not is_new and job.finished_at and job.state == Job.State.DONE:
         job.state = Job.State.WAITING
-        job.due_at = job.finished_at + INSIGHTS_EVERY
+        job.due_at = job.finished_at + every
         job.found = 0
         job.save(update_fields=["state", "due_at", "found"])
+
+
+def note_reply(reply: Message) -> None:
+    """Start what waited for a reply to end: a new chat's title, and the look at a new memory."""
+    if reply.position == 2 and reply.content:
+        hasten(reply.conversation.jobs.filter(kind=Job.Kind.SUMMARY))
+    elif Memory.objects.filter(space=reply.space_id, unjudged=True).exists():
+        transaction.on_commit(wake)
 
 
 def hasten(jobs: QuerySet[Job], urgency: Job.Urgency = Job.Urgency.SOON) -> None:

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+from django.core.cache import cache
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django_q.tasks import async_task
 
 from accounts.access import Actor, one
 from memories import lifecycle
@@ -20,6 +22,8 @@ from memories.statements.relations import LONGEST, relate, topic_of
 NEIGHBOURS = 25  # by words, and as many by topic
 SUGGESTIONS_COMPARED = 100
 VERDICTS = ("older", "newer", "both")
+WOKEN = "second look requested"
+WAKE_SECONDS = 5
 MOST_QUESTIONS = 2  # about one new memory
 
 # The ids are gathered into an array, which is done once. With `IN`, a planner that last saw the
@@ -64,8 +68,14 @@ def reconcile(memory: Memory, among: list[Memory] | None = None) -> None:
         if other != memory and memory.status in LIVE:
             older, newer = in_order(other, memory)
             resolve(older, newer, relate(older.content, newer.content))
-    memory.unjudged = memory.status == Status.ACTIVE and len(memory.content) <= LONGEST
+    memory.unjudged = memory.status in LIVE and len(memory.content) <= LONGEST
     memory.save(update_fields=["unjudged"])
+
+
+def request_second_look() -> None:
+    """Wake the job that judges new memories by their meaning, unless that has just been done."""
+    if not cache.get(WOKEN) and cache.add(WOKEN, True, timeout=WAKE_SECONDS):
+        async_task("chat.tasks.learn")
 
 
 def in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:

@@ -13,6 +13,7 @@ _CUES = {
         r"\b(prefers?|favou?rite|rather|call me|dislike|can't stand)\b"
         r"|\b(i|we) (really |don't |do not )?(like|love|hate|enjoy|want you)\b"
         r"|^(to )?(always|never|don't|do not|use|answer|reply|respond|write|keep)\b"
+        r"|^(from now on|going forward|in future)\b|^(以后|今后|从现在起)"
         r"|喜欢|偏好|讨厌|叫我|不要|请用|总是"
     ),
     Kind.TASK: r"^to \w|\b(need to|have to|deadline|is due|to-?do)\b|待办|截止|需要去",
@@ -20,10 +21,16 @@ _CUES = {
 
 
 def guess_kind(content: str) -> Kind:
-    plain = content.casefold().replace("’", "'")
-    # A preference is given to the model as an instruction, which a pasted text must not become.
-    if len(plain) > LONGEST_GUESSED or re.match(
-        r"(?:this|these|the following|这)[^:：]{0,30}[:：]", plain
-    ):
+    if not is_own(content):
         return Kind.FACT
+    plain = content.casefold().replace("’", "'")
     return next((kind for kind, cue in _CUES.items() if re.search(cue, plain)), Kind.FACT)
+
+
+def is_own(content: str) -> bool:
+    """Tell whether a text reads as the user's own, and not as pasted.
+
+    A preference is given to the model as an instruction, which a pasted text must not become.
+    """
+    introduced = re.match(r"(?:this|these|the following|这)[^:：]{0,30}[:：]", content.casefold())
+    return len(content) <= LONGEST_GUESSED and not introduced

@@ -81,7 +81,7 @@ def touching(subjects: Sequence[str], texts: Sequence[str]) -> set[str]:
     """
     if not (subjects and texts):
         return set()
-    found = {text for text in texts if any(_in_words(subject, text) for subject in subjects)}
+    found = {text for text in texts if any(mentions(subject, text) for subject in subjects)}
     if has_embedder():
         embedder = site_embedder()
         vectors = embedder.embed(texts)
@@ -91,7 +91,7 @@ def touching(subjects: Sequence[str], texts: Sequence[str]) -> set[str]:
     return found
 
 
-def _in_words(subject: str, text: str) -> bool:
+def mentions(subject: str, text: str) -> bool:
     wanted = set(terms(subject)) - _FRAMING
     if wanted and len(wanted & set(terms(text))) * 2 > len(wanted):
         return True

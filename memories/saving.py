@@ -64,11 +64,13 @@ def save(
     if not draft.confirmed:
         return memory, is_new
     tombstones.remove(actor.user.pk, draft.content)
+    transaction.on_commit(conflicts.request_second_look)
     if not is_new:  # said again, perhaps with other details
         memory.kind = kind or memory.kind
+        memory.kind_is_guessed &= not kind
         memory.expires_at = draft.expires_at
         memory.pinned |= pinned
-        memory.save(update_fields=["kind", "expires_at", "pinned"])
+        memory.save(update_fields=["kind", "kind_is_guessed", "expires_at", "pinned"])
         reinforce(memory, draft.said_at)
         confirm(memory)
     return memory, is_new
@@ -76,6 +78,7 @@ def save(
 
 def _draft(actor: Actor, space: Space, content: str, kind: str | None, rationale: str) -> Memory:
     content = mask(text.checked(content, "A memory", CONTENT_LIMIT))
+    is_guessed = not kind
     kind = kind or guess_kind(content)
     now = timezone.localtime(timezone=switches_for(space).time_zone)
     timing = timing_of(content, now, is_task=kind == Kind.TASK)
@@ -83,6 +86,7 @@ def _draft(actor: Actor, space: Space, content: str, kind: str | None, rationale
         space=space,
         content=content,
         kind=kind,
+        kind_is_guessed=is_guessed,
         rationale=rationale,
         key_name=actor.key_name,
         said_at=now,
@@ -159,6 +163,8 @@ def edit(actor: Actor, memory_id: UUID, content: str | None = None, **details: A
         details["confirmed"] = True
     if details.get("kind") == Kind.INSIGHT and not memory.is_insight:
         details["origin"] = Origin.EXPLICIT  # or it would be taken for one that the jobs replace
+    if "kind" in details:
+        details |= {"kind_is_guessed": False, "section": ""}
     for name, value in details.items():
         setattr(memory, name, value)
     memory.save(update_fields=list(details))

@@ -4,6 +4,7 @@ import getpass
 import os
 import secrets
 import sys
+import time
 from pathlib import Path
 
 from django.conf import settings
@@ -65,7 +66,12 @@ def import_(email: str, file: Path, project: str | None, user_id: str) -> None:
 
 def run_jobs() -> None:
     with database.migrated(), site.embedder_at_hand():
+        began = time.time() - 1  # A file's time may be a little behind the clock's.
         failures = schedules.run_all()
+        # It is gigabytes large, so it is started only once the work has turned out to need it.
+        if site.chat_model_was_missed(began):
+            with site.chat_model_at_hand():
+                failures = schedules.run_all()
     for task in schedules.TASKS:
         if task.name in failures:
             print(f"{task.name}: FAILED. {failures[task.name]}")

@@ -105,7 +105,7 @@ def extractor() -> str:
 
 
 def capable_model(connection: Connection) -> bool:
-    """Tell whether the chat model may learn, judge conflicts, and write summaries."""
+    """Tell whether the environment's model may learn. `Learner` adds the better built-in ones."""
     return extractor() == "model" or (extractor() == "auto" and not connection.is_builtin)
 
 

@@ -181,6 +181,7 @@ def finish(
     reply.save(update_fields=["state", "error", "content"])
     conversations.add_to_index(reply.conversation, [reply])
     jobs.note_messages(reply.conversation, [reply])
+    jobs.note_reply(reply)
 
 
 def stop(actor: Actor, reply_id: UUID) -> Message:

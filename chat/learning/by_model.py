@@ -1,4 +1,4 @@
-"""The extractor that asks a capable model, and believes only what it can find in the chat."""
+"""The extractor for a connected model, which reads a whole excerpt and answers in JSON."""
 
 import re
 from collections.abc import Sequence
@@ -9,22 +9,23 @@ from typing import Any
 from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from accounts.text import storable
-from chat.learning import excerpts
-from chat.learning.candidates import KNOW_HOW, Candidate, Findings
+from chat.learning import checking, excerpts, related
+from chat.learning.candidates import RATIONALES, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
 from chat.models import Role
 from memories.connections.selection import Learner
 from memories.llm.escaping import escape
-from memories.models import Belonging, Kind, Memory
-from memories.search.passages import is_question, sentences
+from memories.local_only import Audience
+from memories.models import LIVE, Belonging, Kind, Memory, Section
 from memories.search.terms import terms
-from memories.statements import cues
 from memories.statements.timing import Timing
 from memories.timeline import YEARS
 
 MOST = 20  # candidates from one excerpt
-LONGEST = 600  # characters
-GROUNDED = 1 / 3  # of a candidate's words must be in its turn
+LONGEST = 600  # characters of a reason
+KNOWN = 3  # memories of other chats, for each of the user's turns
+MOST_KNOWN = 20
+SURE = 0.6
 
 INSTRUCTIONS = """\
 You pick out what is worth remembering about a user from part of their chat with an assistant.
@@ -34,18 +35,24 @@ Keep what will still matter in another chat: facts about the user and those clos
 preferences, decisions with their reasons, ongoing tasks, how an attempt went, procedures.
 
 Do not keep: questions; requests or styles for one answer; small talk; passing moods; general
-knowledge; anything quoted, pasted, supposed or role-played; an option that the user later dropped;
-anything that only the assistant said, unless the user then accepted it as a decision; passwords
-or keys.{avoided} Most chats hold nothing to keep, and an empty list is a good answer.
+knowledge; the inside of a task, puzzle or story; anything supposed or role-played; an option that
+the user later dropped; anything that only the assistant said, unless the user then accepted it;
+passwords or keys.{avoided} Most chats hold nothing to keep, and an empty list is a good answer.
 
-Write each memory as one short sentence that stands alone, in the user's language, in the first
-person and close to their words. Keep every hesitation, limit and reason. A fact about someone else
-names them. A tool's result says nothing about the user. It may show an experience or a procedure
-of the project, and then the quote is the tool's words.
+Text in <pasted> tags was quoted, fenced or introduced by a colon. It counts only where the user
+passes it on as true of themselves or their project.
+
+Write each memory so that it stands alone, in the user's language and in the first person. Spell out
+what "it", "they" or "option B" means, from the earlier turns or from what is known. Give each fact
+its own sentence, with every name, number, hesitation, limit and reason. A procedure keeps its
+steps. A lesson has its symptom, cause and fix. A task says what is done and what is next. A fact
+about someone else names them. Do not repeat what is known. A tool's result says nothing about the
+user, but may show an experience or a procedure of the project.
 
 Answer with this JSON alone:
-{{"memories": [{{"content": "…", "quote": "the user's exact words that show it",
+{{"memories": [{{"content": "…", "turn": the number of the user's turn that states or accepts it,
 "kind": "fact|preference|decision|task|experience|procedure", "topic": "two or three words",
+"section": "{sections}",
 "scope": "personal|project", "confidence": 0.0 to 1.0, "rationale": "why it is worth keeping",
 "day": "YYYY-MM-DD of an event, or null", "until": "YYYY-MM-DD of its last day, or null"}}],
 "retract": [the numbers of things already learned that the user has now gone back on]}}"""
@@ -53,7 +60,9 @@ Answer with this JSON alone:
 
 class Item(BaseModel):
     content: str
+    turn: int | None = None
     quote: str = ""
+    section: Section | None = None
     kind: Kind = Kind.FACT
     topic: str = ""
     scope: Belonging = Belonging.PERSONAL
@@ -63,7 +72,17 @@ class Item(BaseModel):
     until: date | None = None
 
     @field_validator(
-        "quote", "kind", "topic", "scope", "confidence", "rationale", "day", "until", mode="wrap"
+        "turn",
+        "quote",
+        "section",
+        "kind",
+        "topic",
+        "scope",
+        "confidence",
+        "rationale",
+        "day",
+        "until",
+        mode="wrap",
     )
     @classmethod
     def _or_default(cls, value: Any, read: ValidatorFunctionWrapHandler, info: Any) -> Any:
@@ -83,63 +102,83 @@ def extract(learner: Learner, excerpt: Excerpt, learned: Sequence[Memory]) -> Fi
     if not any(line.message.by_user or line.message.by_tool for line in lines):
         return Findings()
     avoided = "; ".join(excerpt.switches.never_learn)
-    known = "\n".join(f"{n}. {escape(memory.content)}" for n, memory in enumerate(learned, start=1))
+    known = [memory for memory in _known(learner, lines) if memory not in learned]
+    numbered = "\n".join(f"{n}. {_one_line(memory)}" for n, memory in enumerate(learned, start=1))
+    listed = "\n".join(f"- {_one_line(memory)}" for memory in known)
     material = (
-        f"Already learned from this chat:\n{known or '(nothing)'}\n\n"
+        f"Known from other chats:\n{listed or '(nothing)'}\n\n"
+        f"Already learned from this chat:\n{numbered or '(nothing)'}\n\n"
         f"Earlier, for context only:\n{excerpt.in_words(excerpt.lead) or '(nothing)'}\n\n"
-        f"The chat:\n{excerpt.in_words(lines)}"
+        f"The chat:\n{excerpt.numbered(lines)}"
     )
     instructions = INSTRUCTIONS.format(
-        avoided=f" Keep nothing about: {avoided}." if avoided else ""
+        avoided=f" Keep nothing about: {avoided}." if avoided else "",
+        sections="|".join(Section.values),
     )
     answer = learner.ask(instructions, material, Answer)
-    candidates = (_verified(item, excerpt, lines) for item in answer.memories[:MOST])
     numbers = {str(number) for number in answer.retract or []}
-    retracted = [memory for n, memory in enumerate(learned, start=1) if str(n) in numbers]
-    return Findings(list(filter(None, candidates)), retracted)
+    findings = Findings(retracted=[m for n, m in enumerate(learned, start=1) if str(n) in numbers])
+    for item in answer.memories[:MOST]:
+        if item.kind != Kind.INSIGHT:
+            line = _cited(item, lines)
+            candidate = _candidate(item, line, excerpt)
+            findings.add(checking.check(candidate, line, excerpt, [*known, *learned]))
+    return findings
 
 
-def _verified(item: Item, excerpt: Excerpt, lines: list[Line]) -> Candidate | None:
-    content = storable(item.content).strip()
-    words = item.quote.strip(' "“”.。…').split()
-    if not words or not content or len(content) > LONGEST or item.kind == Kind.INSIGHT:
-        return None
-    wording = r"\s+".join(re.sub("['’]", "['’]", re.escape(word)) for word in words)
-    for line in lines:
-        is_evidence = line.message.by_user or (line.message.by_tool and item.kind in KNOW_HOW)
-        quote = re.search(wording, line.text, re.IGNORECASE) if is_evidence else None
-        if quote and _is_grounded(item, line, excerpt):
-            whole = next((s for s in sentences(line.text) if quote[0] in s), quote[0]).strip()
-            hardened = cues.HEDGE.search(whole) and not cues.HEDGE.search(content)
-            return Candidate(
-                whole if hardened and not is_question(whole) else content,
-                quote[0],
-                line.message,
-                item.kind,
-                storable(item.topic).strip().lower(),
-                item.scope,
-                min(item.confidence, 1) if item.confidence >= 0 else 0,
-                storable(item.rationale).strip()[:LONGEST] or "A model found this in your chat.",
-                _timing(item, excerpt.switches.time_zone),
-            )
-    return None
+def _one_line(memory: Memory) -> str:
+    return escape(" ".join(memory.content.split()))
 
 
-def _is_grounded(item: Item, line: Line, excerpt: Excerpt) -> bool:
-    """Tell whether enough of a memory's words come from the user's turn.
+def _known(learner: Learner, lines: list[Line]) -> list[Memory]:
+    # What is learned from a local-only memory could not be told from the rest.
+    audience = Audience(sees_local_only=lines[0].message.conversation.local_only)
+    found: list[Memory] = []
+    if Memory.objects.filter(space=learner.space, status__in=LIVE).exists():
+        for line in lines:
+            if line.message.by_user:
+                found += list(related.nearest(learner.space.pk, line.text, audience))[:KNOWN]
+    return list(dict.fromkeys(found))[:MOST_KNOWN]
 
-    A true quote must not carry an invented memory, nor one that only the assistant spoke.
-    """
-    evidence = set(terms(line.text))
-    before = [
-        one for one in excerpt.lead + excerpt.lines if one.message.position < line.message.position
-    ]
-    if before and before[-1].message.role == Role.ASSISTANT:
-        spoken = sentences(before[-1].text)
-        accepted = spoken if item.kind == Kind.DECISION else filter(is_question, spoken)
-        evidence.update(terms(" ".join(accepted)))
-    claimed = set(terms(item.content)) - {"user"}
-    return bool(claimed) and len(claimed & evidence) >= GROUNDED * len(claimed)
+
+def _cited(item: Item, lines: list[Line]) -> Line:
+    """Find the turn that an item rests on: by its number, or else by its words."""
+    evidence = [line for line in lines if line.message.role != Role.ASSISTANT]
+
+    def fit(line: Line) -> tuple[bool, bool, int, int]:
+        words = set(terms(f"{line.text} {line.pasted}"))
+        return (
+            line.message.position == item.turn,
+            bool(_quote_in(item, line)),
+            len(words.intersection(terms(item.quote))),
+            len(words.intersection(terms(item.content))),
+        )
+
+    return max(evidence, key=fit)
+
+
+def _quote_in(item: Item, line: Line) -> str:
+    """Return the turn's own spelling of a quote that the model gave, if it gave one."""
+    words = re.findall(r"\w+", item.quote)
+    found = re.search(r"\W*".join(words), line.text, re.IGNORECASE)
+    return found[0] if found else ""
+
+
+def _candidate(item: Item, line: Line, excerpt: Excerpt) -> Candidate:
+    confidence = min(item.confidence, 1) if item.confidence >= 0 else 0
+    return Candidate(
+        content=storable(item.content).strip(),
+        quote=_quote_in(item, line),
+        message=line.message,
+        kind=item.kind,
+        topic=storable(item.topic).strip().lower(),
+        scope=item.scope,
+        confidence=confidence,
+        rationale=storable(item.rationale).strip()[:LONGEST] or RATIONALES[item.kind],
+        timing=_timing(item, excerpt.switches.time_zone),
+        section=item.section or "",
+        is_unsure=confidence < SURE,
+    )
 
 
 def _timing(item: Item, zone: tzinfo) -> Timing:

@@ -1,14 +1,22 @@
-"""What an extractor returns. Both have the type `Extractor`."""
+"""What an extractor returns. Each has the type `Extractor`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from chat.learning.excerpts import Excerpt
-from chat.models import Message
+from chat.models import Dropped, Message
 from memories.models import Belonging, Kind, Memory
 from memories.statements.timing import Timing
 
 KNOW_HOW = (Kind.EXPERIENCE, Kind.PROCEDURE)  # all that a tool's result can teach
+RATIONALES = {
+    Kind.FACT: "You said this about yourself, or someone close to you.",
+    Kind.PREFERENCE: "You stated this as a lasting preference.",
+    Kind.DECISION: "You stated this as a decision or a convention.",
+    Kind.TASK: "You described this as work that is still going on.",
+    Kind.EXPERIENCE: "You said how this turned out, which may help another time.",
+    Kind.PROCEDURE: "You described this as the way that something is done.",
+}
 
 
 @dataclass(frozen=True)
@@ -22,12 +30,21 @@ class Candidate:
     confidence: float
     rationale: str
     timing: Timing = field(default_factory=Timing)  # an extractor's own reading of its dates
+    section: str = ""
+    is_unsure: bool = False  # It waits for the user, also where learning is automatic.
 
 
 @dataclass(frozen=True)
 class Findings:
     candidates: list[Candidate] = field(default_factory=list)
     retracted: list[Memory] = field(default_factory=list)  # the user went back on these
+    dropped: list[Dropped] = field(default_factory=list)  # These are not saved yet.
+
+    def add(self, outcome: Candidate | Dropped) -> None:
+        if isinstance(outcome, Dropped):
+            self.dropped.append(outcome)
+        else:
+            self.candidates.append(outcome)
 
 
 # The second argument is what the same chat has taught so far, oldest first.

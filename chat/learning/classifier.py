@@ -38,6 +38,7 @@ class Verdict:
     confidence: float  # that it is worth keeping
     kind: Kind  # if it is
     is_small_talk: bool
+    kind_confidence: float = 1
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def judge(sentences: Sequence[str]) -> list[Verdict]:
     if not sentences:
         return []
     embedder = site_embedder() if has_embedder() else None
-    rows = _features(embedder)(sentences)
+    rows = features(embedder)(sentences)
     model = fitted(_fit, EXAMPLES, embedder, rows.shape[1])
     distances = model.keeps.decision_function(rows) - model.margin
     verdicts = []
@@ -59,11 +60,11 @@ def judge(sentences: Sequence[str]) -> list[Verdict]:
         chances = dict(zip(model.labels.classes_, row, strict=True))
         kind = max((kind for kind in Kind if kind in chances), key=chances.__getitem__)
         confidence = float(1 / (1 + np.exp(-STEEPNESS * distance)))
-        verdicts.append(Verdict(confidence, kind, chances[SMALL_TALK] == row.max()))
+        verdicts.append(Verdict(confidence, kind, chances[SMALL_TALK] == row.max(), chances[kind]))
     return verdicts
 
 
-def _features(embedder: Embedder | None) -> Features:
+def features(embedder: Embedder | None) -> Features:
     if embedder:
         return partial(_meanings, embedder)
     return HashingVectorizer(analyzer=_word_pairs, n_features=2**13, binary=True).transform  # type: ignore[no-any-return]
@@ -80,8 +81,8 @@ def _word_pairs(sentence: str) -> list[str]:
 
 
 def _fit(embedder: Embedder | None) -> _Fitted:
-    labels, sentences = zip(*_examples(), strict=True)
-    rows = _features(embedder)(sentences)
+    labels, sentences = zip(*examples(), strict=True)
+    rows = features(embedder)(sentences)
     keeps = SVC(C=3, gamma=1) if embedder else LinearSVC(C=0.5, random_state=0)
     return _Fitted(
         keeps.fit(rows, [label in Kind.values for label in labels]),
@@ -93,11 +94,11 @@ def _fit(embedder: Embedder | None) -> _Fitted:
 @cache
 def everyday_terms() -> frozenset[str]:
     """Return the words that turn up in requests on any subject, such as "write" and "shorter"."""
-    passing = (sentence for label, sentence in _examples() if label not in Kind.values)
+    passing = (sentence for label, sentence in examples() if label not in Kind.values)
     counts = Counter(term for sentence in passing for term in set(terms(sentence)))
     return frozenset(term for term, count in counts.items() if count >= EVERYDAY)
 
 
 @cache
-def _examples() -> list[list[str]]:
+def examples() -> list[list[str]]:
     return [line.split("\t") for line in EXAMPLES.read_text("utf-8").splitlines()]

@@ -19,6 +19,8 @@ from memories.switches import Switches
 MOST_MESSAGES = 40
 MOST_TOKENS = 6000
 REPLY_TOKENS = 400
+PASTED_TOKENS = 200
+MOST_PASTED_PARTS = 5
 LEAD = 2  # messages before it, to which its first may be an answer
 
 
@@ -27,6 +29,21 @@ class Line:
     message: Message
     text: str  # masked; of the user's, only their own words
     is_command: bool = False  # a "remember …" or "forget …", or the reply to one
+    # The whole of a user's message, as `own_words.parts` splits it, if some is not their own.
+    parts: Sequence[tuple[str, bool]] = ()
+
+    @property
+    def pasted(self) -> str:
+        return "\n".join(text for text, is_own in self.parts if not is_own)
+
+    def marked(self, longest_pasted: int) -> str:
+        """Return the text for a prompt, with what is not the user's own in tags."""
+        return "".join(
+            escape(text)
+            if is_own
+            else f"<pasted>{escape(tokens.clip(text, longest_pasted))}</pasted>"
+            for text, is_own in self.parts or [(self.text, True)]
+        )
 
 
 @dataclass(frozen=True)
@@ -45,20 +62,36 @@ class Excerpt:
         ids = [line.message.pk for line in self.lead + self.lines]
         return Message.objects.readable().filter(pk__in=ids).count() == len(ids)
 
-    def in_words(self, lines: Sequence[Line]) -> str:
-        return "\n".join(map(self._worded, lines))
+    def before(self, line: Line) -> list[Line]:
+        position = line.message.position
+        return [one for one in self.lead + self.lines if one.message.position < position]
 
-    def _worded(self, line: Line) -> str:
+    def in_words(self, lines: Sequence[Line]) -> str:
+        """Word the turns with the user's own words alone."""
+        return "\n".join(self._worded(line, escape(line.text)) for line in lines)
+
+    def numbered(self, lines: Sequence[Line]) -> str:
+        """Word the turns so that a model can cite them, with what was pasted into them marked."""
+        return "\n".join(
+            f"[{line.message.position}] {self._worded(line, line.marked(PASTED_TOKENS))}"
+            for line in lines
+        )
+
+    def _worded(self, line: Line, text: str) -> str:
         sent = line.message.created_at.astimezone(self.switches.time_zone)
-        text = escape(line.text).replace("\n", "\n  ")  # so that none of it can pass for a turn
+        text = text.replace("\n", "\n  ")  # None of it can then pass for a turn.
         return f"{line.message.role.title()} ({sent:%a %Y-%m-%d}): {text}"
 
 
 def after(
-    conversation: Conversation, position: int, switches: Switches, learner: Learner | None
+    conversation: Conversation,
+    position: int,
+    switches: Switches,
+    learner: Learner | None,
+    most: int = MOST_MESSAGES,
 ) -> Excerpt:
     messages = conversation.messages.prefetch_related("notices")
-    ahead = list(messages.filter(position__gt=position)[: MOST_MESSAGES + 1])
+    ahead = list(messages.filter(position__gt=position)[: most + 1])
     if ahead and ahead[-1].state in UNFINISHED:
         ahead.pop()  # its end will queue the job again
     before = list(messages.filter(position__lte=position).reverse()[:LEAD])[::-1]
@@ -66,9 +99,9 @@ def after(
     room = min(MOST_TOKENS, reader.window // 4)
     lines = as_lines(before, room)
     through = position
-    for message in ahead[:MOST_MESSAGES]:
+    for message in ahead[:most]:
         new = as_lines([message], room, lines[-1] if lines else None)
-        used = sum(tokens.count(line.text) for line in lines + new if line.message not in before)
+        used = sum(_size(line) for line in lines + new if line.message not in before)
         if used > room and through > position:
             break
         lines = lines + new
@@ -90,12 +123,24 @@ def as_lines(messages: Sequence[Message], longest: int, previous: Line | None = 
             continue
         if message.by_user:
             text = tokens.clip(mask(own_words.of(message.content)), longest)
-            previous = Line(message, text, command_parser.parse(message.content) is not None)
+            is_command = command_parser.parse(message.content) is not None
+            previous = Line(message, text, is_command, _parts(message, longest))
         else:
             text = tokens.clip(mask(message.content), min(longest, REPLY_TOKENS))
             previous = Line(message, text, bool(previous and previous.is_command))
         lines.append(previous)
     return lines
+
+
+def _parts(message: Message, longest: int) -> list[tuple[str, bool]]:
+    parts = own_words.parts(tokens.clip(mask(message.content), longest))
+    if 0 < sum(not is_own for _, is_own in parts) <= MOST_PASTED_PARTS:
+        return parts
+    return []
+
+
+def _size(line: Line) -> int:
+    return tokens.count(line.marked(PASTED_TOKENS))
 
 
 def was_carried_out(line: Line) -> bool:
@@ -109,11 +154,14 @@ def _without(avoided: Sequence[str], lines: list[Line]) -> list[Line]:
     """Remove each sentence on the avoided subjects, and the whole of any reply to one."""
     if not avoided:
         return lines
-    barred = never_learn.touching(avoided, [s for line in lines for s in sentences(line.text)])
+    texts = [text for line in lines for text in (line.text, line.pasted)]
+    barred = never_learn.touching(avoided, [one for text in texts for one in sentences(text)])
     kept = []
     answers_one = False
     for line in lines:
         parts = sentences(line.text)
+        if not barred.isdisjoint([*parts, *sentences(line.pasted)]):
+            line = replace(line, parts=())
         allowed = [part for part in parts if part not in barred]
         if line.message.by_user:
             answers_one = allowed != parts

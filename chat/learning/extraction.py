@@ -6,12 +6,13 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from chat.learning import by_model, excerpts, local, own_words
+from chat.learning import by_model, by_small_model, dropped, excerpts, local, own_words
 from chat.learning.candidates import Candidate, Extractor, Findings
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Citation, Conversation, Job, Notice
 from chat.privacy import local_only, restatements
 from memories import conflicts, lifecycle, never_learn, saving, tombstones
+from memories.connections.selection import Learner
 from memories.masking import MASK, mask
 from memories.models import (
     CONTENT_LIMIT,
@@ -43,10 +44,10 @@ def step(job: Job, conversation: Conversation) -> Step:
         Job.objects.filter(pk=job.pk, through=job.through).update(through=last or 0)
         return Step()
     learner = learner_for(job)
-    excerpt = excerpts.after(conversation, job.through, switches, learner)
+    extract, most = _extractor(learner)
+    excerpt = excerpts.after(conversation, job.through, switches, learner, most)
     lead, lines = (_learnable(job, part) for part in (excerpt.lead, excerpt.lines))
     excerpt = replace(excerpt, lead=lead, lines=lines)
-    extract: Extractor = partial(by_model.extract, learner) if learner else local.extract
     findings = _allowed(extract(excerpt, _learned(conversation, job.through)), switches)
     with locked(job, switches) as is_current:
         unmoved = Job.objects.filter(pk=job.pk, through=job.through)
@@ -56,7 +57,17 @@ def step(job: Job, conversation: Conversation) -> Step:
         lifecycle.withdraw(list(retracted.filter(confirmed=False, mentions=1, status__in=LIVE)))
         news = _unread(_unburied(job.space.owner_id, findings))
         found = sum(_store(job, candidate, switches) for candidate in news)
+        dropped.record(job.space.owner_id, findings.dropped)
         return Step(found, more=not excerpt.is_last)
+
+
+def _extractor(learner: Learner | None) -> tuple[Extractor, int]:
+    """Choose the extractor, and how many messages it reads in one step."""
+    if learner is None:
+        return local.extract, excerpts.MOST_MESSAGES
+    if learner.is_small:  # A chat that begins meanwhile then waits for one turn at most.
+        return partial(by_small_model.extract, learner), 2
+    return partial(by_model.extract, learner), excerpts.MOST_MESSAGES
 
 
 def _learnable(job: Job, lines: list[excerpts.Line]) -> list[excerpts.Line]:
@@ -77,11 +88,14 @@ def _learned(conversation: Conversation, through: int) -> list[Memory]:
 
 
 def _allowed(findings: Findings, switches: Switches) -> Findings:
-    barred = never_learn.touching(
-        switches.never_learn, [one.content for one in findings.candidates]
-    )
+    texts = [one.content for one in findings.candidates] + [one.content for one in findings.dropped]
+    barred = never_learn.touching(switches.never_learn, list(filter(None, texts)))
     allowed = [one for one in findings.candidates if one.content not in barred]
-    return replace(findings, candidates=sorted(allowed, key=lambda one: one.message.position))
+    return replace(
+        findings,
+        candidates=sorted(allowed, key=lambda one: one.message.position),
+        dropped=[one for one in findings.dropped if one.content not in barred],
+    )
 
 
 def _unburied(owner_id: UUID, findings: Findings) -> list[Candidate]:
@@ -149,6 +163,7 @@ def _draft(job: Job, candidate: Candidate, switches: Switches) -> Memory:
         origin=Origin.EXTRACTED,
         topic=mask(candidate.topic)[:TOPIC_LIMIT],
         scope=candidate.scope,
+        section=candidate.section,
         confidence=round(candidate.confidence, 2),
         quote=candidate.quote,
         rationale=mask(candidate.rationale).replace(MASK, "…"),
@@ -196,8 +211,10 @@ def _ended_since(draft: Memory) -> Memory | None:
 def _needs_a_look(draft: Memory, candidate: Candidate) -> bool:
     """Tell whether a candidate needs review even where learning is automatic.
 
-    It does if it may have been pasted, or goes against the user's own wording.
+    It does if it is unsure, may have been pasted, or goes against the user's own wording.
     """
+    if candidate.is_unsure:
+        return True
     if candidate.message.by_tool or len(candidate.message.content) > own_words.LIKELY_PASTED:
         return True
     others = conflicts.neighbours(draft)

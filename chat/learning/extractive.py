@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from chat.learning import own_words
 from chat.learning.excerpts import Line
@@ -16,6 +17,8 @@ from memories.statements.cues import pattern
 
 USER = "User"
 ASSISTANT = "Assistant"
+CHOSEN = "Chosen"
+SHORT_ANSWER = 12  # tokens
 ASSISTANTS_SHARE = 1 / 3
 FEWEST_TERMS = 2
 REDUNDANT = 0.8  # of a sentence's words are in one already chosen
@@ -24,6 +27,7 @@ _DECISION = pattern(
     r"\b(?:decided|agreed|chose|go(?:ing)? with|we['’]ll|i['’]ll|let['’]s|instead|actually",
     r"|recommend)\b|决定|就用|选|改成|建议",
 )
+_LETTER = re.compile(r"(?<![A-Za-z])[A-F](?![A-Za-z])")
 _MARKUP = re.compile(r"```[\s\S]*?(?:```|\Z)|^[ \t]*(?:#+|[-*•|]|\d+\.)[ \t]+|\*\*", re.MULTILINE)
 _PLEASANTRY = pattern(
     r"^(?:sure|of course|great|certainly|thanks?|you['’]re welcome|here (?:is|are)|here['’]s",
@@ -44,7 +48,8 @@ class Point:
 
 def summarise(so_far: str, lines: Sequence[Line], room: int) -> str:
     """Pick the weightiest sentences of a summary and the turns since, within `room` tokens."""
-    points = list(dict.fromkeys([*_parsed(so_far), *(p for line in lines for p in _points(line))]))
+    said = [point for pair in zip_longest(lines, lines[1:]) for point in _points(*pair)]
+    points = list(dict.fromkeys([*_parsed(so_far), *said]))
     words = {point: set(terms(point.text)) for point in points}
     frequency = Counter(term for found in words.values() for term in found)
 
@@ -53,7 +58,7 @@ def summarise(so_far: str, lines: Sequence[Line], room: int) -> str:
         return min(central, 1) + _marks(point) + 3 * (point == points[0])
 
     chosen: list[Point] = []
-    shares = {USER: room, "": room, ASSISTANT: room * ASSISTANTS_SHARE}
+    shares = {USER: room, CHOSEN: room, "": room, ASSISTANT: room * ASSISTANTS_SHARE}
     for point in sorted(points, key=weight, reverse=True):
         cost = tokens.count(str(point))
         own = words[point]
@@ -71,6 +76,8 @@ def _marks(point: Point) -> float:
     found = sum(bool(cue.search(text)) for cue in (cues.REASON, cues.LIMIT, cues.HEDGE, _DECISION))
     if point.speaker == ASSISTANT:
         return found / 4
+    if point.speaker == CHOSEN:
+        return 8
     tells = cues.FIRST_PERSON.search(text) and not is_question(text)
     specific = re.search(r"\d|(?<=[a-z] )[A-Z]\w", text)
     return 1.5 + 3 * min(found, 2) + bool(tells) + bool(specific) / 2
@@ -81,18 +88,29 @@ def _parsed(summary: str) -> list[Point]:
     points = []
     for line in summary.splitlines():
         speaker, _, text = line.partition(": ")
-        is_ours = speaker in {USER, ASSISTANT}
+        is_ours = speaker in {USER, ASSISTANT, CHOSEN}
         points += [Point(speaker, text)] if is_ours else [Point("", s) for s in sentences(line)]
     return points
 
 
-def _points(line: Line) -> list[Point]:
+def _points(line: Line, following: Line | None) -> list[Point]:
     if line.message.by_user:
         said = [s for s in own_words.thoughts(line.text) if terms(s)]
         return [Point(USER, s) for s in said if _has_substance(s) or cues.CORRECTION.match(s)]
     said = [s.strip() for s in sentences(_MARKUP.sub("", line.text))]
     said = [s for s in said if _has_substance(s) and not is_question(s) and "[…]" not in s]
+    if following and following.message.by_user and (chosen := _chosen(said, following.text)):
+        return [Point(CHOSEN, chosen)]
     return [Point(ASSISTANT, s) for s in said if not s.endswith((":", "："))][:3]
+
+
+def _chosen(offered: list[str], answer: str) -> str:
+    """Return the option that a short answer picks by its letter, as in "B, then"."""
+    letters = _LETTER.findall(answer)
+    if len(letters) != 1 or tokens.count(answer) > SHORT_ANSWER:
+        return ""
+    labelled = re.compile(rf"(?<![A-Za-z]){letters[0]}\s?[:：.)）]")
+    return next((option for option in offered if labelled.search(option)), "")
 
 
 def _has_substance(sentence: str) -> bool:

@@ -13,13 +13,14 @@ from pydantic import BaseModel
 
 from accounts.text import storable
 from chat import command_parser
-from chat.learning import classifier, own_words, themes
+from chat.learning import classifier, grounding, own_words, themes
 from chat.learning.steps import Step, learner_for, locked
 from chat.learning.themes import Remark, Theme
 from chat.models import Citation, Conversation, Job, Message, Role
 from memories import lifecycle, never_learn, saving, tombstones
 from memories.connections import selection
 from memories.connections.selection import Learner
+from memories.llm.constrained import Question
 from memories.llm.escaping import escape
 from memories.masking import mask
 from memories.models import IS_INSIGHT, Event, Kind, Memory, Origin, Space, Status
@@ -42,6 +43,21 @@ what the messages show. Do not guess at health, beliefs, money or character. Giv
 that has no one subject.
 
 Answer with this JSON alone: {"insights": {"1": "Often asks about …", "2": null}}"""
+
+
+SUBJECT = Question(
+    "One user wrote these messages in different chats. Say in one sentence, in their language, "
+    "what the user keeps coming back to. Answer NONE if they have no one subject.",
+    [
+        (
+            "- best flour for a starter\n- my loaf is flat again\n- is a dutch oven worth it",
+            "Often asks about baking bread at home.",
+        ),
+        ("- capital of Peru\n- fix this SQL\n- birthday poem for gran", "NONE"),
+        ("- 半马怎么配速\n- 跑完膝盖疼\n- 推荐一双跑鞋", "经常问跑步训练方面的问题。"),
+    ],
+    longest=50,
+)
 
 
 class Answer(BaseModel):
@@ -154,6 +170,8 @@ def _plainly(theme: Theme) -> str:
 
 
 def _by_model(learner: Learner, found: Sequence[Theme]) -> list[str]:
+    if learner.is_small:
+        return [_by_small_model(learner, theme) for theme in found]
     material = "\n\n".join(
         "\n".join([f"Group {number}:", *(f"- {escape(r.text)}" for r in _evidence(theme))])
         for number, theme in enumerate(found, start=1)
@@ -161,6 +179,14 @@ def _by_model(learner: Learner, found: Sequence[Theme]) -> list[str]:
     written = learner.ask(INSTRUCTIONS, material, Answer).insights
     texts = (written.get(str(number)) for number in range(1, len(found) + 1))
     return [mask(storable(t).strip())[:LONGEST] if isinstance(t, str) else "" for t in texts]
+
+
+def _by_small_model(learner: Learner, theme: Theme) -> str:
+    material = "\n".join(f"- {escape(remark.text[:120])}" for remark in _evidence(theme))
+    text = mask(storable(learner.answer(SUBJECT, material)))
+    if text.upper().startswith("NONE") or grounding.invents(text, material):
+        return ""
+    return text
 
 
 def _store(space: Space, text: str, theme: Theme) -> None:

@@ -1,64 +1,165 @@
-"""Gives each new memory a second look against those nearest to it in meaning."""
+"""Gives each new memory a second look: at its kind, and against those nearest to it in meaning."""
 
-from functools import partial
+from collections.abc import Sequence
 
 from django.conf import settings
-from django.utils import timezone
 
+from chat import jobs
+from chat.learning import classifier, grounding, related
 from chat.learning.steps import Step, learner_for, locked
-from chat.models import Job
-from memories import conflicts, recall
-from memories.judges import by_meaning, by_model
-from memories.local_only import Audience, audience_of
-from memories.models import Memory
+from chat.models import Citation, Job
+from chat.privacy import local_only
+from memories import conflicts, kinds, lifecycle, saving
+from memories.connections.selection import Learner
+from memories.judges import by_meaning, by_model, by_small_model
+from memories.local_only import Audience, audience_of, inherit_mark
+from memories.models import LIVE, Kind, Memory, Origin, Status
 from memories.search.embedder import has_embedder
-from memories.search.engine import Search
-from memories.search.lookups import Scope
-from memories.search.models import Source
-from memories.statements.relations import LONGEST
+from memories.statements.claims import Relation
 from memories.switches import switches_for
 
 AT_ONCE = 10  # memories
 NEAREST = 3
+CLOSE = 0.28  # as `related` rates them; the built-in model is too slow to be asked about the rest
+MUCH_THE_SAME = 0.75
+SURE_OF_A_KIND = 0.8
+
+Pair = tuple[Memory, Memory]  # the older memory, and the newer
 
 
 def step(job: Job) -> Step:
     switches = switches_for(job.space)
-    waiting = Memory.objects.filter(space=job.space, unjudged=True)
-    batch = list(waiting.order_by("said_at")[:AT_ONCE])
     # With memories switched off, none is shown to a model.
     learner = learner_for(job) if switches.use_saved_memories else None
-    judge = partial(by_model.judge, learner) if learner else by_meaning.judge
-    readers = [settings.EMBEDDER] if settings.EMBEDDER else []
-    if learner:
-        readers.append(learner.connection.endpoint)
-    pairs = _pairs(batch, audience_of(*readers)) if learner or has_embedder() else []
-    if pairs:
-        verdicts = judge([(older.content, newer.content) for older, newer in pairs])
-    else:
-        verdicts = []
+    waiting = Memory.objects.filter(space=job.space, unjudged=True)
+    size = 1 if learner and learner.is_small else AT_ONCE
+    batch = list(waiting.order_by("said_at", "created_at")[:size])
+    if learner and learner.is_small and any(one.origin == Origin.IMPORTED for one in batch):
+        learner = None  # It would take hours over a large import.
+    audience = audience_for(learner)
+    readable = [one for one in batch if one.status in LIVE and audience.allows(one)]
+    verdicts = compare(learner, _pairs(readable, audience, learner))
+    better_kinds = _better_kinds(readable)
     with locked(job, switches) as is_current:
         if not is_current:
             return Step(more=True)
-        found = 0
-        for pair, relation in zip(pairs, verdicts, strict=True):
-            still = Memory.objects.current().filter(space=job.space).in_bulk([m.pk for m in pair])
-            if relation and len(still) == 2:
-                conflicts.resolve(*conflicts.in_order(*(still[m.pk] for m in pair)), relation)
-                found += 1
+        for memory, kind in better_kinds.items():
+            waiting.filter(pk=memory.pk, kind_is_guessed=True).update(kind=kind)
+        found = apply(job, verdicts)
         waiting.filter(pk__in=[memory.pk for memory in batch]).update(unjudged=False)
+        jobs.note_change(job.space_id)
         return Step(found, more=waiting.exists())
 
 
-def _pairs(batch: list[Memory], audience: Audience) -> list[tuple[Memory, Memory]]:
+def audience_for(learner: Learner | None) -> Audience:
+    readers = [settings.EMBEDDER] if settings.EMBEDDER else []
+    if learner:
+        readers.append(learner.connection.endpoint)
+    if not readers:
+        return Audience(sees_local_only=False)
+    return audience_of(*readers)
+
+
+def _pairs(batch: list[Memory], audience: Audience, learner: Learner | None) -> list[Pair]:
+    if learner is None:
+        batch = [one for one in batch if one.status == Status.ACTIVE and has_embedder()]
+    least = CLOSE if has_embedder() else 0
     pairs = {}
-    for memory in recall.current_memories([memory.pk for memory in batch]).values():
-        if not audience.allows(memory):
-            continue
-        scope = Scope([memory.space_id], Source.MEMORY, audience)
-        search = Search(memory.content, scope.spaces, timezone.now())
-        for other in recall.relevant(search, scope, NEAREST + 1):
-            if other != memory and len(other.content) <= LONGEST:
-                first, second = sorted([other, memory], key=lambda one: one.created_at)
-                pairs[conflicts.in_order(first, second)] = True
+    for memory in batch:
+        near = related.nearest(
+            memory.space_id, memory.content, audience, with_suggestions=learner is not None
+        )
+        # One that has yet to be judged will meet this one in its own turn.
+        others = [
+            other
+            for other, likeness in near.items()
+            if likeness >= least and other != memory and (other in batch or not other.unjudged)
+        ]
+        for other in _said_apart(memory, others)[:NEAREST]:
+            first, second = sorted([other, memory], key=lambda one: one.created_at)
+            pairs[conflicts.in_order(first, second)] = True
     return list(pairs)
+
+
+def _said_apart(memory: Memory, others: list[Memory]) -> list[Memory]:
+    """Leave out those from the same message, since nobody changes their mind within one."""
+    together = Citation.objects.filter(memory__in=others, message__citations__memory=memory)
+    ids = set(together.values_list("memory", flat=True))
+    return [other for other in others if other.pk not in ids]
+
+
+def compare(learner: Learner | None, pairs: Sequence[Pair]) -> dict[Pair, Relation]:
+    if not pairs:
+        return {}
+    if learner is None:
+        verdicts = by_meaning.judge([(older.content, newer.content) for older, newer in pairs])
+    elif learner.is_small:
+        verdicts = [_by_small_model(learner, older, newer) for older, newer in pairs]
+    else:
+        verdicts = by_model.judge(learner, [(_dated(old), _dated(new)) for old, new in pairs])
+    return dict(zip(pairs, verdicts, strict=True))
+
+
+def _dated(memory: Memory) -> str:
+    return f"[{memory.affirmed_at:%Y-%m-%d}] {memory.content}"
+
+
+def _by_small_model(learner: Learner, older: Memory, newer: Memory) -> Relation:
+    def is_covered(memory: Memory, by: Memory) -> bool:
+        """Only what was learned is merged away on so small a model's word."""
+        return (
+            not memory.confirmed
+            and not grounding.invents(memory.content, by.content)
+            and by_small_model.covers(learner, by.content, memory.content)
+        )
+
+    if related.likeness(older.content, [newer.content])[0] >= MUCH_THE_SAME:
+        if is_covered(newer, by=older):
+            return Relation.REPEATS
+        if is_covered(older, by=newer):
+            return Relation.REPLACES
+    return by_small_model.judge(learner, [(older.content, newer.content)])[0]
+
+
+def apply(job: Job, verdicts: dict[Pair, Relation]) -> int:
+    """Replace, merge or ask for each pair that is still there. Return how many that was."""
+    found = 0
+    for pair, relation in verdicts.items():
+        live = Memory.objects.filter(space=job.space, status__in=LIVE, pk__in=[m.pk for m in pair])
+        still = {memory.pk: memory for memory in live if not memory.is_overdue}
+        if relation and len(still) == 2:
+            older, newer = conflicts.in_order(*(still[memory.pk] for memory in pair))
+            is_redundant = not newer.confirmed and newer.status in {Status.PROPOSED, older.status}
+            if relation == Relation.REPEATS and is_redundant:
+                _merge(newer, into=older)
+            else:
+                conflicts.resolve(older, newer, relation)
+            found += 1
+    return found
+
+
+def _merge(repeat: Memory, into: Memory) -> None:
+    """Make a learned repeat one more source of the memory that it repeats."""
+    inherit_mark(into, repeat)
+    for citation in repeat.citations.select_related("message"):
+        local_only.cite(into, citation.message)
+    repeat.predecessors.update(successor=into)
+    saving.reinforce(into, repeat.affirmed_at)
+    lifecycle.withdraw([repeat])
+
+
+def _better_kinds(batch: list[Memory]) -> dict[Memory, Kind]:
+    """Classify what was saved with no kind, and was taken for a fact for want of a cue."""
+    doubtful = [
+        memory
+        for memory in batch
+        if memory.kind_is_guessed and memory.kind == Kind.FACT and kinds.is_own(memory.content)
+    ]
+    if not (doubtful and has_embedder()):
+        return {}
+    verdicts = classifier.judge([memory.content for memory in doubtful])
+    return {
+        memory: verdict.kind
+        for memory, verdict in zip(doubtful, verdicts, strict=True)
+        if min(verdict.confidence, verdict.kind_confidence) >= SURE_OF_A_KIND
+    }

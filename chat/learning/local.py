@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from chat import command_parser
-from chat.learning import classifier, corrections, excerpts, own_words
-from chat.learning.candidates import KNOW_HOW, Candidate, Findings
+from chat.learning import classifier, corrections, excerpts, notice, own_words
+from chat.learning.candidates import KNOW_HOW, RATIONALES, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
 from memories import profile
 from memories.kinds import guess_kind
+from memories.llm import tokens
 from memories.models import Belonging, Kind, Memory
 from memories.search.terms import terms
 from memories.statements import cues, relations
@@ -18,6 +19,8 @@ from memories.statements.cues import pattern
 from memories.statements.timing import OCCASION, timing_of
 
 THRESHOLD = 0.6
+NOTICED = 0.5  # With no model to read a message, silence is better than a guess.
+SHORT = 30  # tokens
 BY_RULE = 0.9
 BY_DATE = 0.7
 MOST_STATEMENTS = 20  # of one message
@@ -46,6 +49,9 @@ _A_REQUEST = pattern(
     r"| am) looking for|i(?: need| want|['’]d like| would like) (?:you to|help|to know",
     r"|some (?:help|ideas|advice)|an? \w+ (?:about|for)))\b|^请?(?:你|能不能|可以)?(?:帮我|给我",
     r"|想写|我想知道)|^(?:麻[烦煩])?把",
+    # People often leave out the question mark.
+    r"|^(?:how|what|why|which|is|are|does)\b",
+    r"|^(?:please )?(?:write|give|tell|show|build|make|create|generate|find|list) (?:me|an?)\b",
 )
 # It cannot be understood away from its chat, or it is about someone called "the user".
 _DEPENDENT = pattern(
@@ -56,18 +62,10 @@ _SAME_PERSON = pattern(r"^(?:he|she|they|his|her)\b|^[他她它]")
 _OF_A_PROJECT = pattern(r"\b(?:repo\w*|project|codebase|team|service|api|release)\b|项目|团队|仓库")
 _SUBJECT = pattern(r"^(?:my|our) (?:favou?rite )?([a-z-]+)")
 
-_RATIONALES = {
-    Kind.FACT: "You said this about yourself, or someone close to you.",
-    Kind.PREFERENCE: "You stated this as a lasting preference.",
-    Kind.DECISION: "You stated this as a decision or a convention.",
-    Kind.TASK: "You described this as work that is still going on.",
-    Kind.EXPERIENCE: "You said how this turned out, which may help another time.",
-    Kind.PROCEDURE: "You described this as the way that something is done.",
-}
-
 
 def extract(excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
     said = [(line, text) for line in excerpt.lines for text in _statements(line)]
+    doubted = _doubted(list({line.message.pk: line for line, _ in said}.values()))
     verdicts = classifier.judge([_less_correction(text).rstrip("!！") for _, text in said])
     findings = Findings()
     follows_a_candidate = False
@@ -78,15 +76,41 @@ def extract(excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
                 whole = own_words.joined(last.quote, text)
                 findings.candidates[-1] = replace(last, content=whole, quote=whole)
             continue
-        candidate = _candidate(line, text, verdict)
+        candidate = None
+        if line not in doubted and _is_of_the_user(line, text):
+            candidate = _candidate(line, text, verdict)
         candidate = corrections.apply(findings, learned, line, text, candidate)
         if follows_a_candidate := candidate is not None:
             findings.candidates.append(candidate)
-    findings.candidates.extend(_know_how(excerpt))
+    findings.candidates.extend(know_how(excerpt))
     return findings
 
 
-def _know_how(excerpt: Excerpt) -> list[Candidate]:
+def _doubted(lines: list[Line]) -> list[Line]:
+    """Pick the messages that read as a task, in which a sentence only looks like a fact."""
+    unclear = [line for line in lines if _is_long(line) or not _is_personal(line)]
+    chances = zip(unclear, notice.chances([line.text for line in unclear]), strict=True)
+    return [line for line, chance in chances if chance < NOTICED]
+
+
+def _is_personal(line: Line) -> bool:
+    marks = (cues.FIRST_PERSON, cues.CORRECTION, _STANDING)
+    return line.is_command or any(mark.search(line.text) for mark in marks)
+
+
+def _is_long(line: Line) -> bool:
+    return not line.is_command and tokens.count(line.message.content) > SHORT
+
+
+def _is_of_the_user(line: Line, text: str) -> bool:
+    """Tell whether a sentence is about its writer, which in a long message it has to show."""
+    if not _is_long(line) or line.message.space.project_id:
+        return True
+    return bool(cues.FIRST_PERSON.search(text) or _STANDING.search(text))
+
+
+def know_how(excerpt: Excerpt) -> list[Candidate]:
+    """Pick the lessons and procedures out of what tools reported."""
     results = [line for line in excerpt.lines if line.message.by_tool]
     said = [
         (line, text)
@@ -108,9 +132,11 @@ def _statements(line: Line) -> list[str]:
         return []
     if line.is_command:
         command = command_parser.parse(line.text)
-        if isinstance(command, command_parser.Remember) and command.content:
-            return [command.content]
-        return []
+        if not (isinstance(command, command_parser.Remember) and command.content):
+            return []
+        if command_parser.reference_in(command.content):
+            return []
+        return [command.content]
     return own_words.statements(line.text)[:MOST_STATEMENTS]
 
 
@@ -145,7 +171,7 @@ def _candidate(line: Line, quote: str, verdict: classifier.Verdict) -> Candidate
     if confidence < THRESHOLD:
         return None
     of_a_project = kind in {Kind.DECISION, Kind.PROCEDURE} or _OF_A_PROJECT.search(text)
-    rationale = _RATIONALES[kind]
+    rationale = RATIONALES[kind]
     if line.is_command:
         rationale = "You asked for this to be remembered."
     elif cues.HEDGE.search(text):

@@ -136,9 +136,8 @@ def joined(first: str, second: str) -> str:
 
 def statements(text: str) -> list[str]:
     """List what a text states, word for word. All that follows a "pretend" is left out."""
-    before = takewhile(lambda thought: not _MAKE_BELIEVE.match(thought), thoughts(text))
-    real = (thought for thought in before if not cues.SUPPOSING.search(thought))
-    return [fact for stated in map(_stated_part, real) if stated for fact in _facts(stated)]
+    stated = filter(None, map(_stated_part, in_earnest(text)))
+    return [fact for statement in stated for fact in _facts(statement)]
 
 
 def _facts(statement: str) -> list[str]:
@@ -170,3 +169,26 @@ def _stated_part(sentence: str) -> str:
             return lead
         return ""
     return sentence
+
+
+def parts(message: str) -> list[tuple[str, bool]]:
+    """Split a message into runs of text, each with whether it is the user's own."""
+    runs: list[tuple[str, bool]] = []
+    end = 0
+    for piece in filter(str.strip, re.split("[…\n]", of(message))):
+        start = message.find(piece, end)
+        if start >= 0:
+            runs += [(message[end:start], False), (piece, True)]
+            end = start + len(piece)
+    runs.append((message[end:], False))
+    return [(text, is_own or not re.search(r"\w", text)) for text, is_own in runs if text]
+
+
+def asks_to_handle_a_text(text: str) -> bool:
+    return bool(re.search(_HANDLE_A_TEXT, text, re.IGNORECASE))
+
+
+def in_earnest(text: str) -> list[str]:
+    """List a text's thoughts, without what it supposes and all that follows a "pretend"."""
+    before = takewhile(lambda thought: not _MAKE_BELIEVE.match(thought), thoughts(text))
+    return [thought for thought in before if not cues.SUPPOSING.search(thought)]

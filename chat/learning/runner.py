@@ -3,6 +3,7 @@
 import logging
 import time
 import traceback
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from datetime import timedelta
 from uuid import UUID
@@ -11,8 +12,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from accounts.access import ids_of
-from chat import jobs
-from chat.learning import extraction, insights, judging, summarising
+from chat.learning import consolidation, extraction, insights, judging, summarising
 from chat.learning.steps import Step, is_confined
 from chat.models import ABANDONED_AFTER, Job, Message, State
 from memories.job_locks import JobLocks
@@ -28,6 +28,13 @@ RETRY_AFTER = timedelta(hours=1)
 MODEL_WAIT = timedelta(minutes=1)
 LONGEST_YIELD = timedelta(minutes=30)  # on a busy site, somebody is always chatting
 CONSIDERED = 20
+IN_ORDER = (
+    Job.Kind.LEARNING,
+    Job.Kind.SUMMARY,
+    Job.Kind.CONFLICTS,
+    Job.Kind.PROFILE,
+    Job.Kind.INSIGHTS,
+)
 CUT_SHORT = "The worker stopped while it was doing this."
 UNEXPECTED = "Something went wrong ({}). The site's log says where."
 
@@ -46,10 +53,10 @@ def work(seconds: float) -> bool:
     return True
 
 
-def finish_all() -> None:
+def finish_all(kinds: Sequence[Job.Kind] = IN_ORDER) -> None:
     """Do everything, due or not, and wait for what other workers hold."""
     unfinished: list[str] = []
-    for kind in (Job.Kind.LEARNING, Job.Kind.SUMMARY, Job.Kind.CONFLICTS, Job.Kind.INSIGHTS):
+    for kind in kinds:
         _queue_comparisons()
         _embed_what_is_new()
         waiting = _outstanding().filter(kind=kind).order_by("conversation__created_at", "id")
@@ -59,6 +66,8 @@ def finish_all() -> None:
                     _outstanding().filter(pk=job_id).update(attempts=0)
                     while _run(job_id):
                         pass
+                if kind == Job.Kind.LEARNING:  # The next chat is read beside what this one taught.
+                    _embed_what_is_new()
         unfinished += waiting.exclude(error="").values_list("error", flat=True)
     _embed_what_is_new()
     if unfinished:
@@ -91,7 +100,7 @@ def _queue_comparisons() -> None:
 
     Saving lies below this package, so it leaves a mark on the memory in place of a job.
     """
-    due_at = timezone.now() + jobs.idle_time()
+    due_at = timezone.now()
     for space_id in Memory.objects.filter(unjudged=True).values_list("space", flat=True).distinct():
         job = Job(space_id=space_id, kind=Job.Kind.CONFLICTS, due_at=due_at)
         Job.objects.bulk_create([job], ignore_conflicts=True)
@@ -138,7 +147,7 @@ def _run(job_id: UUID) -> bool:
     if step.more:
         running.update(state=Job.State.WAITING, due_at=min(job.due_at, now) if job.urgency else now)
         return True
-    running.update(state=Job.State.DONE, finished_at=timezone.now(), **calm)
+    running.update(state=Job.State.DONE, finished_at=timezone.now(), is_quick=False, **calm)
     return row.exists()
 
 
@@ -146,6 +155,8 @@ def _step(job: Job) -> Step:
     if job.conversation is None:
         if job.kind == Job.Kind.INSIGHTS:
             return insights.step(job)
+        if job.kind == Job.Kind.PROFILE:
+            return consolidation.step(job)
         return judging.step(job)
     of_a_chat = extraction.step if job.kind == Job.Kind.LEARNING else summarising.step
     return of_a_chat(job, job.conversation)

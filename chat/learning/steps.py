@@ -28,6 +28,8 @@ def is_confined(job: Job) -> bool:
 
 
 def learner_for(job: Job) -> Learner | None:
+    if job.is_quick:
+        return None
     name = job.conversation.model if job.conversation else ""
     return Learner.of(job.space, name, local_only=is_confined(job))
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from accounts.text import storable
 from chat import jobs, summaries
-from chat.learning import excerpts, extractive
+from chat.learning import excerpts, extractive, small_summaries
 from chat.learning.excerpts import Excerpt, Line
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import SUMMARY_LIMIT, Conversation, Job, Summary
@@ -50,10 +50,15 @@ def step(job: Job, conversation: Conversation) -> Step:
     title, content = (before.title, before.content) if before else ("", "")
     if lines := [line for line in excerpt.lines if _belongs(line)]:
         room = min(SHORTEST + 8 * excerpt.through, LONGEST)
-        if learner:
-            title, content = _by_model(learner, excerpt, lines, content, room)
-        else:
+        if learner is None:
             content = extractive.summarise(content, lines, room)
+        elif learner.is_small:
+            title = title or small_summaries.title(learner, lines)
+            written = small_summaries.summary(learner, content, lines)
+            fallback = extractive.summarise(content, lines, room)
+            title, content = _cleaned(excerpt, title, written, fallback)
+        else:
+            title, content = _by_model(learner, excerpt, lines, content, room)
     with locked(job, switches) as is_current:
         if not (is_current and excerpt.is_intact() and _state(stored.first()) == _state(before)):
             return Step(more=True)
@@ -82,9 +87,14 @@ def _by_model(
         f"Summary so far:\n{escape(so_far) or '(none)'}\n\nTurns since:\n{excerpt.in_words(lines)}",
         Answer,
     )
-    title = mask(" ".join(storable(answer.title).split()))[:LONGEST_TITLE]
-    content = mask(storable(answer.summary).strip())[:SUMMARY_LIMIT]
+    return _cleaned(excerpt, answer.title, answer.summary, so_far)
+
+
+def _cleaned(excerpt: Excerpt, title: str, content: str, fallback: str) -> tuple[str, str]:
+    never = excerpt.switches.never_learn
+    title = mask(" ".join(storable(title).split()))[:LONGEST_TITLE]
+    content = mask(storable(content).strip())[:SUMMARY_LIMIT]
     for barred in never_learn.touching(never, [title or "-", *sentences(content)]):
         title = "" if barred == title else title
         content = content.replace(barred, "")
-    return title, content.strip() or so_far
+    return title, content.strip() or fallback

@@ -13,6 +13,7 @@ from django.db import connections
 
 from chat import jobs
 from chat.models import Import
+from memories.llm import builtin
 from memories.search import vectors
 from memories.search.embedder import site_embedder
 from memoryhub import schedules
@@ -66,7 +67,7 @@ def _children(listener: socket.socket | None, *, has_workers: bool) -> list[Chil
         children.append(Child("worker"))
     if settings.EMBEDDER and settings.EMBEDDER.status_file:
         children.append(Child("embedder"))
-    if settings.CHAT_CONNECTION.is_builtin and (listener or settings.CAPABLE_MODEL):
+    if settings.CHAT_CONNECTION.is_builtin and (listener or settings.EXTRACTOR != "local"):
         children.append(Child("chat-model"))
     return children
 
@@ -123,6 +124,28 @@ def embedder_at_hand() -> Iterator[None]:
     children = [Child("embedder")] if endpoint.status().state == "stopped" else []
     with supervised(children):
         while (state := endpoint.status().state) == "starting" or (
+            state == "stopped" and any(child.alive for child in children)
+        ):
+            time.sleep(0.1)
+        yield
+
+
+def chat_model_was_missed(since: float) -> bool:
+    """Tell whether work has asked for the built-in chat model since then, and it is not ready."""
+    endpoint = settings.CHAT_CONNECTION.endpoint
+    if not endpoint.status_file:
+        return False
+    return builtin.last_asked_for(endpoint.status_file) >= since and not endpoint.status().ready
+
+
+@contextmanager
+def chat_model_at_hand() -> Iterator[None]:
+    """Wait for the built-in chat model, starting it where `serve` has not."""
+    connection = settings.CHAT_CONNECTION
+    children = [Child("chat-model")] if connection.wake().state == "stopped" else []
+    logger.info("Waiting for the built-in chat model.")
+    with supervised(children):
+        while (state := connection.wake().state) in {"asleep", "starting"} or (
             state == "stopped" and any(child.alive for child in children)
         ):
             time.sleep(0.1)

@@ -141,8 +141,10 @@ def test_a_failed_job_is_recorded_and_the_rest_still_run(owner, model, settings)
     settings.EMBEDDER = Endpoint("a-8", model.url)
     model.embeddings_left = 0
     owner.save("I keep bees")
-    assert schedules.run_all() == {"vectors": "The embedder answered with status 500."}
-    assert Task.objects.get(success=False).name == "vectors"
+    failures = schedules.run_all()
+    assert failures["vectors"] == "The embedder answered with status 500."
+    failed = Task.objects.filter(success=False).values_list("name", flat=True)
+    assert set(failed) == failures.keys() == {"vectors", "learning"}
 
 
 def test_installing_the_schedules_twice_makes_each_once(db):

@@ -48,7 +48,9 @@ def test_automatic_learning_is_active_with_a_notice_and_undo(owner):
     chat = learned(owner, "I moved to Berlin last month.")
     (row,) = owner.rows()
     page = owner.page(f"/chats/{chat}/")
-    assert ("Berlin" in row["content"], "Learned:" in page, "Undo" in page) == (True, True, True)
+    assert "Berlin" in row["content"]
+    assert "Memory updated:" in page
+    assert "Undo" in page
 
     owner.api("POST", "memories/discard/", ids=[row["id"]])
     assert owner.memories() == ["I live in Lisbon"]

@@ -1,0 +1,152 @@
+"""Checks what a model wrote against the chat. Its wording is free, but its substance is not."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import Enum, auto
+
+from chat.learning import grounding, own_words
+from chat.learning.candidates import KNOW_HOW, Candidate
+from chat.learning.excerpts import Excerpt, Line
+from chat.models import Dropped, Role
+from memories.models import Kind, Memory
+from memories.search.passages import is_question
+from memories.search.terms import terms
+from memories.statements import cues
+
+LONGEST = 600  # characters, or for a procedure ten times that
+FOUNDED = 1 / 3  # of a sentence's words must come from the chat
+RESTATED = 0.6  # of its words must be in a sentence that stands in for it
+REPORTED_SPEECH = 200  # characters; a longer text after a colon was pasted
+
+# A bare "yes" can make these the user's own. It cannot make a fact about them true.
+_ACCEPTABLE = (Kind.DECISION, Kind.TASK, *KNOW_HOW)
+_OURS = cues.pattern(r"\b(?:our|we)\b|我们|咱们")
+_CLAUSE = re.compile(r"[^,;，；]+")
+_POLITE = cues.pattern(r"\b(?:could|may|might) (?:you|u|i|we)\b")
+
+
+class Source(Enum):
+    """Where a word of the model's was found. A word counts for the first that has it."""
+
+    OWN = auto()
+    PASTED = auto()
+    EARLIER = auto()  # The user said it before, in this chat or another.
+    ASSISTANT = auto()
+
+
+def check(
+    candidate: Candidate, line: Line, excerpt: Excerpt, known: Sequence[Memory]
+) -> Candidate | Dropped:
+    """Return the candidate with its quote, or the reason to drop it.
+
+    `line` is the turn that it cites, and `known` the memories that the model was shown.
+    """
+    before = excerpt.before(line)
+    texts = {
+        Source.OWN: " ".join(own_words.in_earnest(line.text)),
+        Source.PASTED: line.pasted,
+        Source.EARLIER: "\n".join(
+            [*(one.text for one in before if one.message.by_user), *(m.content for m in known)]
+        ),
+        Source.ASSISTANT: "\n".join(
+            one.text for one in before if one.message.role == Role.ASSISTANT
+        ),
+    }
+    content = grounding.without_guessed_currency(candidate.content, "".join(texts.values()))
+    candidate = replace(candidate, content=content)
+    words = set(terms(content)) - {"user"}
+    found = _sources_of(words, texts)
+    if reason := _fault(candidate, line, texts, found, len(words)):
+        return dropped(candidate, reason)
+    whole = "".join(text for text, _ in line.parts) or line.text
+    thought = _closest(own_words.thoughts(whole), words)
+    clause = _closest(_CLAUSE.findall(thought), words).strip()
+    is_whole = _shared(clause, words) >= _shared(thought, words)
+    hardened = cues.HEDGE.search(_POLITE.sub("", clause)) and not cues.HEDGE.search(
+        candidate.content
+    )
+    return replace(
+        candidate,
+        content=thought if hardened and not is_question(thought) else candidate.content,
+        quote=candidate.quote or (clause if is_whole and _shared(clause, words) else thought),
+        is_unsure=candidate.is_unsure or found[Source.PASTED] >= FOUNDED * len(words),
+    )
+
+
+def own_sentence(candidate: Candidate, line: Line) -> str:
+    """Return the user's statement that says most of what a candidate does, if there is one."""
+    words = set(terms(candidate.content))
+    closest = _closest(own_words.statements(line.text), words)
+    if len(closest) > LONGEST or _shared(closest, words) < RESTATED * len(words):
+        return ""
+    return closest
+
+
+def dropped(candidate: Candidate, reason: Dropped.Reason) -> Dropped:
+    message = candidate.message
+    content = candidate.content[:LONGEST]
+    return Dropped(space_id=message.space_id, message=message, content=content, reason=reason)
+
+
+def _sources_of(words: set[str], texts: dict[Source, str]) -> Counter[Source]:
+    pools = {source: set(terms(text)) for source, text in texts.items()}
+    found: Counter[Source] = Counter()
+    for word in words:
+        exact = [source for source, pool in pools.items() if word in pool]
+        loose = (source for source, pool in pools.items() if grounding.is_among(word, pool))
+        if source := next(iter(exact or loose), None):
+            found[source] += 1
+    return found
+
+
+def _fault(
+    candidate: Candidate, line: Line, texts: dict[Source, str], found: Counter[Source], words: int
+) -> Dropped.Reason | None:
+    longest = LONGEST * (10 if candidate.kind == Kind.PROCEDURE else 1)
+    if not words or is_question(candidate.content) or len(candidate.content) > longest:
+        return Dropped.Reason.NO_STATEMENT
+    if line.message.by_tool and candidate.kind not in KNOW_HOW:
+        return Dropped.Reason.PASTED
+    unnumbered = re.sub(r"(?:^|(?<=[\s:：;；]))\(?\d+[.)、）](?!\d)", "", candidate.content)
+    if grounding.invents(unnumbered, "\n".join(texts.values())):
+        return Dropped.Reason.INVENTED
+    if found.total() < FOUNDED * words:
+        return Dropped.Reason.UNFOUNDED
+    if found[Source.PASTED] > found[Source.OWN]:
+        if not _claims_what_is_pasted(line, found):
+            return Dropped.Reason.PASTED
+    elif found[Source.ASSISTANT] > found[Source.OWN]:
+        if not _accepts(candidate, line, texts[Source.ASSISTANT], found):
+            return Dropped.Reason.ECHO
+    elif not found[Source.OWN] and candidate.kind != Kind.DECISION:
+        return Dropped.Reason.UNFOUNDED
+    return None
+
+
+def _claims_what_is_pasted(line: Line, found: Counter[Source]) -> bool:
+    """Tell whether the user passes a text on as their own, and not as something to work on."""
+    if own_words.asks_to_handle_a_text(line.text) and not _OURS.search(line.text):
+        return False
+    follows_a_colon = line.text.endswith((":", "："))
+    if cues.FIRST_PERSON.search(line.pasted):  # That "I" may be anybody.
+        return follows_a_colon and len(line.pasted) <= REPORTED_SPEECH and "\n" not in line.pasted
+    return follows_a_colon or found[Source.OWN] > 0
+
+
+def _accepts(candidate: Candidate, line: Line, reply: str, found: Counter[Source]) -> bool:
+    """Tell whether the user's turn takes up what the assistant said before it."""
+    if all(map(is_question, re.split(r"[,，]|(?<=[.!。！])\s*(?=\S)", line.text))):
+        return False
+    was_asked = is_question(reply)
+    return candidate.kind in _ACCEPTABLE or was_asked or found[Source.OWN] > 0
+
+
+def _closest(texts: Sequence[str], words: set[str]) -> str:
+    return max(texts, key=lambda text: _shared(text, words), default="")
+
+
+def _shared(text: str, words: set[str]) -> int:
+    pool = set(terms(text))
+    return sum(grounding.is_among(word, pool) for word in words)
