@@ -63,4 +63,5 @@ def undo(request: Request, import_id: UUID) -> HttpResponse:
 
 @require_POST
 def learn(request: Request, import_id: UUID) -> HttpResponse:
-    return go_to(request, learning.begin(actor_of(request), import_id).get_absolute_url())
+    job = learning.begin(actor_of(request), import_id, quick="quick" in request.POST)
+    return go_to(request, job.get_absolute_url())

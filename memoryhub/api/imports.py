@@ -50,6 +50,11 @@ class EstimateShape(Shape):
     minutes = serializers.IntegerField(allow_null=True)
     tokens = serializers.IntegerField(allow_null=True)
     model = serializers.CharField()
+    quick_minutes = serializers.IntegerField()
+
+
+class LearningInput(Input):
+    quick = serializers.BooleanField(default=False, help_text="Use no language model.")
 
 
 def _accepted(job: Import) -> Response:
@@ -91,6 +96,6 @@ class ImportLearning(Resource):
     def get(self, request: Request, import_id: UUID) -> Response:
         return Response(EstimateShape(learn.estimate(self.actor, import_id)).data)
 
-    @route("Learn from an import's chats", ImportShape, 202)
+    @route("Learn from an import's chats", ImportShape, 202, body=LearningInput)
     def post(self, request: Request, import_id: UUID) -> Response:
-        return _accepted(learn.begin(self.actor, import_id))
+        return _accepted(learn.begin(self.actor, import_id, **self.read(LearningInput)))

@@ -19,15 +19,17 @@ from memories.connections.selection import Learner
 from memories.switches import switches_for
 
 SECONDS_EACH = 0.03  # for one of the user's messages with its reply, by `benchmarks.learning`
+BUILTIN_SECONDS_EACH = 15  # for the same, on two slow cores
 INSTRUCTION_TOKENS = 1200  # of an excerpt's two requests, with their answers
 
 
 @dataclass(frozen=True)
 class Estimate:
     chats: int
-    minutes: int | None  # with no capable model
-    tokens: int | None  # with one
+    minutes: int | None  # where this machine does the work
+    tokens: int | None  # where a connected model does
     model: str
+    quick_minutes: int = 0  # with no language model
 
 
 def _messages(actor: Actor, job: Import) -> QuerySet[Message]:
@@ -40,9 +42,13 @@ def estimate(actor: Actor, import_id: UUID) -> Estimate:
     messages = _messages(actor, job).order_by()
     chats = messages.values("conversation").distinct().count()
     learner = Learner.of(job.space, local_only=job.space.local_only)
+    turns = messages.filter(role=Role.USER).count()
+    quick = math.ceil(turns * SECONDS_EACH / 60)
     if learner is None:
-        seconds = messages.filter(role=Role.USER).count() * SECONDS_EACH
-        return Estimate(chats, math.ceil(seconds / 60), None, "")
+        return Estimate(chats, quick, None, "", quick)
+    if learner.is_small:
+        minutes = math.ceil(turns * BUILTIN_SECONDS_EACH / 60)
+        return Estimate(chats, minutes, None, learner.connection.label, quick)
     longest = Case(
         When(role=Role.USER, then=Value(excerpts.MOST_TOKENS)), default=Value(excerpts.REPLY_TOKENS)
     )
@@ -53,11 +59,12 @@ def estimate(actor: Actor, import_id: UUID) -> Estimate:
         chats, totals["count"] // excerpts.MOST_MESSAGES, totals["read"] // excerpts.MOST_TOKENS
     )
     tokens = round(2 * totals["read"] + parts * INSTRUCTION_TOKENS, -3)
-    return Estimate(chats, None, tokens, learner.connection.label)
+    return Estimate(chats, None, tokens, learner.connection.label, quick)
 
 
 @transaction.atomic
-def begin(actor: Actor, import_id: UUID) -> Import:
+def begin(actor: Actor, import_id: UUID, quick: bool = False) -> Import:
+    """Start learning from an import's chats. With `quick`, no language model reads them."""
     lock_writes(actor)
     job = get_import(actor, import_id)
     if job.status not in {Import.Status.DONE, Import.Status.FAILED}:
@@ -76,13 +83,14 @@ def begin(actor: Actor, import_id: UUID) -> Import:
                 kind=kind,
                 urgency=Job.Urgency.BACKLOG,
                 due_at=timezone.now(),
+                is_quick=quick,
             )
             for chat, space in chats.values_list("pk", "space")
             for kind in jobs.OF_A_CHAT
         ),
         batch_size=500,
         update_conflicts=True,
-        update_fields=["state", "due_at", "attempts", "error", "through"],
+        update_fields=["state", "due_at", "attempts", "error", "through", "is_quick"],
         unique_fields=["space", "conversation", "kind"],
     )
     messages.update(learnable=True)
