@@ -35,6 +35,7 @@ urlpatterns = [
     path("chats/<uuid:chat_id>/learn/", learning.learn, name="chat-learn"),
     path("chats/<uuid:chat_id>/summary/", learning.summary, name="chat-summary"),
     path("messages/<uuid:message_id>/", chats.message, name="message"),
+    path("messages/<uuid:message_id>/save/", learning.save_message, name="message-save"),
     path("messages/<uuid:message_id>/forget/", privacy.mute, name="message-mute"),
     path("messages/<uuid:message_id>/restore/", privacy.unmute, name="message-unmute"),
     path("attachments/<uuid:attachment_id>/", chats.attachment, name="attachment"),

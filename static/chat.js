@@ -97,6 +97,21 @@ on("click", "[data-stop]", () => {
   field.focus();
 });
 
+// Saving to memory. Pressing the button clears the selection, so it is read just before.
+
+let selected = "";
+
+on("pointerdown", "[data-saves-selection]", (button) => {
+  const selection = getSelection();
+  selected = button.closest(".message").contains(selection.anchorNode) ? selection.toString().trim() : "";
+});
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  const text = target.querySelector?.("[data-takes-selection]");
+  if (!text) return;
+  text.value = selected || text.value;
+  selected = "";
+});
+
 // Replies
 
 /** Makes a change, and stays at the bottom unless the reader has scrolled away from it. */

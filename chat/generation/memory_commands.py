@@ -1,29 +1,79 @@
 """Carries out "remember …" and "forget …", and leaves a notice of what happened."""
 
-from django.core.exceptions import ValidationError
-from django.utils import timezone
+from uuid import UUID
 
-from accounts.access import Actor
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+from django.utils.text import capfirst
+
+from accounts.access import Actor, Conflict
+from chat import command_parser, procedures
+from chat.access import get_message
 from chat.command_parser import Forget
-from chat.models import Conversation, Message, Notice
+from chat.models import Conversation, Message, Notice, Role
 from chat.privacy import local_only
 from memories import lifecycle, never_learn, recall, saving, tombstones
-from memories.access import own_memories
+from memories.access import lock_writes, own_memories
 from memories.llm.connection import ModelError
 from memories.local_only import OWNER, confined, mark_memories
 from memories.masking import MASK
-from memories.models import CONTENT_LIMIT, Event, Memory, Origin, Status
+from memories.models import CONTENT_LIMIT, Event, Kind, Memory, Origin, Status
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
 from memories.switches import switches_for
 
 MOST_MATCHES = 5
+LOOKED_BACK = 4  # messages, for what is "above"
 
 
 def remember(actor: Actor, message: Message, content: str) -> Notice:
     """Save what the user's message asked to have remembered."""
-    return _save(actor, message, message, content, Status.ACTIVE)
+    reference = command_parser.reference_in(content)
+    if reference is None:
+        return _save(actor, message, message, content, Status.ACTIVE)
+    earlier = message.conversation.messages.readable().filter(position__lt=message.position)
+    for source in earlier.exclude(role=Role.TOOL).reverse()[:LOOKED_BACK]:
+        text = procedures.listed_in(source.content) if reference.wants_steps else source.content
+        if text and not (source.by_user and command_parser.parse(source.content)):
+            if reference.name:
+                text = f"{capfirst(reference.name)}:\n{text}"
+            notice = _save(actor, source, message, text, Status.ACTIVE, _kind_of(text))
+            if notice.memory:
+                local_only.cite(notice.memory, message)
+            return notice
+    return _notify(message, Notice.Kind.UNCLEAR)
+
+
+@transaction.atomic
+def save_from(actor: Actor, message_id: UUID, content: str | None = None) -> Memory:
+    """Save a message as a memory, or the part of it that the user has picked or reworded."""
+    lock_writes(actor)
+    message = get_message(actor, message_id)
+    if message.conversation.temporary:
+        raise Conflict("Nothing is saved from a temporary chat.")
+    if message.muted or message.unfinished:
+        raise Conflict("This message is hidden, or is still being written.")
+    if content is None:
+        content = message.content
+    memory, is_new = saving.save(
+        actor,
+        content,
+        message.space.project_id,
+        kind=None if message.by_user else _kind_of(content),
+        rationale="You saved this from a chat.",
+    )
+    if is_new and message.conversation.local_only:
+        mark_memories([memory], True)
+    local_only.cite(memory, message)
+    _notify(message, Notice.Kind.SAVED if is_new else Notice.Kind.KNOWN, memory)
+    return memory
+
+
+def _kind_of(answer: str) -> Kind:
+    """Sort a saved answer. It is never a preference, since a model would then obey it."""
+    return Kind.PROCEDURE if procedures.listed_in(answer) else Kind.FACT
 
 
 def remember_for_model(
@@ -48,7 +98,14 @@ def may_propose(actor: Actor, conversation: Conversation, content: str) -> bool:
         return False
 
 
-def _save(actor: Actor, source: Message, shown_at: Message, content: str, status: Status) -> Notice:
+def _save(
+    actor: Actor,
+    source: Message,
+    shown_at: Message,
+    content: str,
+    status: Status,
+    kind: Kind | None = None,
+) -> Notice:
     conversation = source.conversation
     if conversation.temporary:
         return _notify(shown_at, Notice.Kind.TEMPORARY)
@@ -66,6 +123,7 @@ def _save(actor: Actor, source: Message, shown_at: Message, content: str, status
             actor,
             content,
             conversation.space.project_id,
+            kind=kind,
             status=status,
             origin=origin,
             rationale=rationale,

@@ -12,13 +12,16 @@ from django_htmx.http import trigger_client_event
 from accounts.access import visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned
 from chat import jobs, summaries
-from chat.access import get_conversation
+from chat.access import get_conversation, get_message
+from chat.generation import memory_commands
+from chat.learning import dropped
 from chat.models import Job, Notice
 from chat.privacy import receipts
-from memories import profile, recall, timeline
+from memories import recall, timeline
 from memories.access import get_space, own_memories
 from memories.forms import SpaceForm
 from memories.models import IS_INSIGHT, Origin, Status
+from memories.overview import profile_of
 from memories.switches import switches_for
 
 SHOWN = 20
@@ -59,6 +62,16 @@ def summary(request: Request, chat_id: UUID) -> HttpResponse:
     return render(request, "chat/_summary.html", context)
 
 
+@require_http_methods(["GET", "POST"])
+def save_message(request: Request, message_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    message = get_message(actor, message_id)
+    if request.method == "GET":
+        return render(request, "chat/_save.html", {"message": message})
+    memory_commands.save_from(actor, message_id, request.POST.get("content"))
+    return announce(request, "Saved to memory.", otherwise=message.get_absolute_url())
+
+
 @require_safe
 def overview(request: Request) -> HttpResponse:
     actor = actor_of(request)
@@ -70,7 +83,7 @@ def overview(request: Request) -> HttpResponse:
         "space": space,
         "projects": list(visible_projects(actor)),
         "switches": switches_for(space),
-        "groups": profile.of(memories),
+        "parts": profile_of(memories, space),
         "insights": memories.filter(IS_INSIGHT).order_by("-confidence", "id"),
         "job": jobs.own_jobs(actor).filter(space=space, kind=Job.Kind.INSIGHTS).first(),
         "page": changes.get_page(request.GET.get("page")),
@@ -99,6 +112,7 @@ def activity(request: Request) -> HttpResponse:
             "-finished_at"
         )[:SHOWN],
         "learned": learned.exclude(IS_INSIGHT).order_by("-created_at")[:SHOWN],
+        "dropped": dropped.own(actor)[:SHOWN],
         "receipts": receipts.own_receipts(actor)[:SHOWN],
     }
     return render(request, "memories/activity.html", context)

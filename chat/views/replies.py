@@ -102,7 +102,8 @@ def _displayed(message_id: UUID) -> dict[str, Any]:
 
 def _rendered(reply: Message) -> str:
     last = reply.conversation.messages.values_list("position", flat=True).last()
-    return render_to_string("chat/_reply.html", _displayed(reply.pk) | {"last": last})
+    context = {"last": last, "temporary": reply.conversation.temporary}
+    return render_to_string("chat/_reply.html", _displayed(reply.pk) | context)
 
 
 def _rendered_searches(reply_id: UUID) -> str:

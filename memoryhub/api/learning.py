@@ -8,10 +8,22 @@ from rest_framework.response import Response
 
 from accounts.access import NotFound
 from chat import jobs, summaries
+from chat.generation import memory_commands
+from chat.learning import dropped
 from chat.models import Job
-from memories import profile, recall, timeline
+from memories import overview, profile, recall, timeline
+from memories.access import get_space
 from memories.models import IS_INSIGHT
-from memoryhub.api.base import Input, InSpace, Paging, ProjectResource, Shape, done, listing
+from memoryhub.api.base import (
+    Input,
+    InSpace,
+    Paging,
+    ProjectResource,
+    Shape,
+    created,
+    done,
+    listing,
+)
 from memoryhub.api.memories import MemoryShape, with_sources
 from memoryhub.api.schema import route
 
@@ -49,6 +61,29 @@ class GroupShape(Shape):
     name = serializers.CharField()
     count = serializers.IntegerField()
     memories = MemoryShape(source="newest", many=True)
+
+
+class LineShape(Shape):
+    text = serializers.CharField()
+    memories = serializers.ListField(source="ids", child=serializers.UUIDField())
+
+
+class PartShape(Shape):
+    section = serializers.CharField()
+    name = serializers.CharField()
+    count = serializers.IntegerField()
+    lines = LineShape(many=True)
+
+
+class DroppedShape(Shape):
+    content = serializers.CharField()
+    reason = serializers.CharField(source="get_reason_display")
+    message = serializers.UUIDField(source="message_id")
+    created_at = serializers.DateTimeField()
+
+
+class SelectionInput(Input):
+    content = serializers.CharField(required=False, help_text="The whole message by default.")
 
 
 class SpaceFilters(Paging, InSpace):
@@ -100,6 +135,28 @@ class Profile(ProjectResource):
     def get(self, request: Request) -> Response:
         memories = recall.browse(self.actor, **self.read(InSpace, request.query_params.dict()))
         return listing(GroupShape(profile.of(with_sources(memories)), many=True).data)
+
+
+class Overview(ProjectResource):
+    @route("A space's profile, in sections and lines", page=PartShape, query=InSpace)
+    def get(self, request: Request) -> Response:
+        project_id = self.read(InSpace, request.query_params.dict()).get("project_id")
+        memories = recall.browse(self.actor, project_id=project_id)
+        parts = overview.profile_of(memories, get_space(self.actor, project_id))
+        return listing(PartShape(parts, many=True).data)
+
+
+class DroppedList(ProjectResource):
+    @route("What learning dropped, and why", page=DroppedShape, query=Paging)
+    def get(self, request: Request) -> Response:
+        return self.page(dropped.own(self.actor), DroppedShape, "-created_at", "id")
+
+
+class SavedMessage(ProjectResource):
+    @route("Save a message, or part of it, as a memory", MemoryShape, 201, body=SelectionInput)
+    def post(self, request: Request, message_id: UUID) -> Response:
+        memory = memory_commands.save_from(self.actor, message_id, **self.read(SelectionInput))
+        return created(MemoryShape(memory).data)
 
 
 class Timeline(ProjectResource):
