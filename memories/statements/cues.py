@@ -7,6 +7,7 @@ def pattern(*parts: str) -> re.Pattern[str]:
     return re.compile("".join(parts), re.IGNORECASE)
 
 
+CHINESE = pattern("[一-鿿]")
 FIRST_PERSON = pattern(
     r"\b(?:i|im|ive|my|mine|me|we|our|us|ich|mein\w*|wir|unser\w*|je|mon|ma|mes|nous|notre|yo|mi",
     r"|mis|nuestr\w+|eu|meu|minha|io|mio|mia|ik|mijn|я|мо[йяиё]|мы|наш\w*|меня)\b|\bj['’]",
