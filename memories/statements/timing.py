@@ -24,6 +24,8 @@ _PAST = pattern(
     r"|broke|saw|found|made|lost|sold|quit|flew|came)\b",
     r"|(?<!\bis )(?<!are )(?<!\bbe )\b\w{2,}[^e\W]ed\b|昨|去年|上个?[周月]|前天|[了过](?=\w)",
 )
+# The verb is in the past, and the date that it set is not.
+_ARRANGED = pattern(r"\b(?:booked|reserved|scheduled|planned|arranged|set|signed up)\b.*\bfor\b")
 _LASTING = pattern(
     r"\b(?:from|as of|mov(?:e|es|ed|ing)|switch\w*|chang\w+|turn(?:s|ing)?|retir\w+|decided|now",
     r"|start\w*|join\w*|marr\w+|graduat\w+|allerg\w+)\b|从|开始|起[，,]|以后|搬|改|入职|决定|结婚",
@@ -64,7 +66,7 @@ def timing_of(statement: str, said_at: datetime, *, is_task: bool = False) -> Ti
     undated = Timing(expires_at=said_at + TASK_LIFE if is_task else None)
     if len(statement) > LONGEST or _RECURRING.search(statement):
         return Timing()
-    looks_back = _PAST.search(statement)
+    looks_back = _PAST.search(statement) and not _ARRANGED.search(statement)
     period = find_upcoming(statement, said_at)
     if period and looks_back and not _ONE_TIME.search(period.phrase):
         period = find_period(statement, said_at)
