@@ -1,23 +1,26 @@
-"""Finds the subjects that a user comes back to, by clustering their messages."""
+"""Finds the subjects that a user comes back to, by clustering their messages or by area."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from uuid import UUID
 
 import numpy as np
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from chat.learning import classifier
-from chat.models import Message
+from chat.learning import areas, classifier
+from chat.models import Citation, Message, Summary
 from memories.llm.embedding import Vectors
+from memories.models import LIVE, Origin
 from memories.search.embedder import has_embedder, site_embedder
 from memories.search.terms import UNSPACED, terms
 
 FEWEST_CHATS = 3
 KEYWORDS = 3
+OPENING = 3  # messages, which show what a chat is about
 WORDS_SHARE = 0.25  # of the likeness of two messages; their meaning gives the rest
 # Clusters merge while their messages are this alike on average, which settles how many there are.
 ALIKE = 0.25
@@ -78,7 +81,11 @@ def find(remarks: Sequence[Remark], unwanted: Sequence[Sequence[Remark]] = ()) -
     )
     labels = clustering.fit_predict((1 - own @ own.T).clip(min=0))
     clusters = (np.flatnonzero(labels == label) for label in np.unique(labels))
-    found = filter(None, (_theme([remarks[n] for n in rows], own[rows]) for rows in clusters))
+    found = [theme for rows in clusters if (theme := _theme([remarks[n] for n in rows], own[rows]))]
+    if has_embedder():
+        for area, rows in _by_area(remarks, found, groups).items():
+            if theme := _theme([remarks[n] for n in rows], own[rows], area):
+                found.append(theme)
     themes: list[Theme] = []
     taken = [_centre(group) for group in others]
     for theme in sorted(found, key=lambda theme: (-theme.confidence, theme.keywords)):
@@ -87,6 +94,41 @@ def find(remarks: Sequence[Remark], unwanted: Sequence[Sequence[Remark]] = ()) -
             themes.append(theme)
             taken.append(theme.centre)
     return themes
+
+
+def _by_area(
+    remarks: Sequence[Remark], themes: list[Theme], unwanted: list[list[Remark]]
+) -> dict[str, list[int]]:
+    """Sort the chats that are in no theme into areas. Return the indices of each area's remarks."""
+    chats = defaultdict(list)
+    for index, remark in enumerate(remarks):
+        chats[remark.message.conversation_id].append(index)
+    hints = _hints(list(chats))
+    texts = [
+        " ".join([*hints[chat], *(remarks[index].text for index in rows[-OPENING:])])
+        for chat, rows in chats.items()
+    ]
+    area_of = dict(zip(chats, areas.of(texts), strict=True))
+    dismissed = {area_of.get(one.message.conversation_id) for group in unwanted for one in group}
+    taken = {remark.message.conversation_id for theme in themes for remark in theme.remarks}
+    found = defaultdict(list)
+    for chat, area in area_of.items():
+        if area and area not in dismissed and chat not in taken:
+            found[area] += chats[chat]
+    return found
+
+
+def _hints(chats: list[UUID]) -> dict[UUID, list[str]]:
+    """Return each chat's title and what was learned from it, which say more than a terse remark."""
+    titles = Summary.objects.filter(conversation__in=chats).values_list("conversation", "title")
+    citations = Citation.objects.filter(
+        message__conversation__in=chats, memory__origin=Origin.EXTRACTED, memory__status__in=LIVE
+    )
+    learned = citations.exclude(memory__local_only=True).order_by("id")
+    hints = defaultdict(list)
+    for chat, text in [*titles, *learned.values_list("message__conversation", "memory__content")]:
+        hints[chat].append(text)
+    return hints
 
 
 def _vectors(remarks: Sequence[Remark]) -> Vectors:
@@ -110,7 +152,7 @@ def _chats(remarks: Sequence[Remark]) -> int:
     return len({remark.message.conversation_id for remark in remarks})
 
 
-def _theme(remarks: list[Remark], vectors: Vectors) -> Theme | None:
+def _theme(remarks: list[Remark], vectors: Vectors, area: str = "") -> Theme | None:
     chats_with = defaultdict(set)
     for remark in remarks:
         for term in remark.words:
@@ -118,16 +160,16 @@ def _theme(remarks: list[Remark], vectors: Vectors) -> Theme | None:
     shared = sorted(
         (t for t in chats_with if len(chats_with[t]) > 1), key=lambda t: -len(chats_with[t])
     )
-    if _chats(remarks) < FEWEST_CHATS or not shared:  # likeness that no word bears out is chance
+    # Likeness that neither a word nor an area bears out is chance.
+    if _chats(remarks) < FEWEST_CHATS or not (shared or area):
         return None
     spellings = (Counter(r.words[t] for r in remarks if t in r.words) for t in shared[:KEYWORDS])
     centre = _centre(vectors)
     count = len(remarks)
     cohesion = (float(np.linalg.norm(vectors.sum(axis=0))) ** 2 - count) / (count * (count - 1))
     typical = [remarks[n] for n in np.argsort(-(vectors @ centre), kind="stable")]
-    return Theme(
-        typical, _joined([one.most_common(1)[0][0] for one in spellings]), cohesion, centre
-    )
+    keywords = [area] if area else _joined([one.most_common(1)[0][0] for one in spellings])
+    return Theme(typical, keywords, cohesion, centre)
 
 
 def _joined(words: list[str]) -> list[str]:
