@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from memories.connections.selection import Learner
 from memories.llm.constrained import Question
 from memories.llm.escaping import escape
-from memories.statements import relations
+from memories.statements import changes, relations
 from memories.statements.claims import Claim, Relation, is_number, read
 
 # The model leans to Yes for any two things on one subject, so the bars are high.
 ASKS = 0.95
 SURE = 0.98
 SURE_TOGETHER = 700  # the odds from two differently worded questions, multiplied
+SURE_IF_ANNOUNCED = 400  # where the newer statement itself says that something has changed
 COVERED = 0.9
 
 
@@ -79,7 +80,8 @@ def _verdict(learner: Learner, older: str, newer: str) -> Relation:
     if _differ_only_in_a_number(old, new):
         return Relation.REPLACES
     second_opinion = learner.chance_of_yes(NO_LONGER_TRUE, _pair(older, newer))
-    if _odds(chance) * _odds(second_opinion) >= SURE_TOGETHER:
+    needed = SURE_IF_ANNOUNCED if changes.announces_a_change(new) else SURE_TOGETHER
+    if _odds(chance) * _odds(second_opinion) >= needed:
         return Relation.REPLACES
     return Relation.UNSURE
 

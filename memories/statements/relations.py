@@ -56,8 +56,9 @@ def relate(older: str, newer: str) -> Relation:
 
 
 def says_one_thing(claim: Claim) -> bool:
-    """Tell whether a statement has one clause. A reason does not count as another."""
-    return len(changes.clauses(Claim(re.split(r",? because |,?因为", claim.text)[0]))) == 1
+    """Tell whether a statement has one clause. A reason or a start date is not another."""
+    main = re.split(r",? (?:because|since) |,?因为", claim.text)[0]
+    return len(changes.clauses(Claim(main))) == 1
 
 
 def topic_of(statement: str) -> str:
