@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from accounts.text import storable
 from chat import procedures
-from chat.learning import checking, classifier, excerpts, local, notice, related
+from chat.learning import checking, classifier, excerpts, local, notice, own_words, related
 from chat.learning.candidates import RATIONALES, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
 from chat.models import Dropped, Role
@@ -24,16 +24,18 @@ from memories.statements import cues
 WORTH_READING = 0.25
 WORTH_READING_IN_A_PROJECT = 0.1
 TELLING_ASIDE = 0.45
-LEAST_CONFIDENCE = 0.45
+LEAST_CONFIDENCE = 0.47
+LEAST_CONFIDENCE_IN_A_PROJECT = 0.4
 SURE = 0.6
 SURE_OF_A_KIND = 0.85
 MESSAGE_TOKENS = 170
 PASTED_TOKENS = 50
 LEANS_ON_CONTEXT = 28  # tokens; a message this short is shown with what came before it
+SHORT = 50  # tokens; a message this short can be a memory as it is
 FEW_WORDS = 14  # tokens
 REPLY_TOKENS = 90
 KNOWN = 2
-CLOSE = 0.2  # as `related` rates a memory
+CLOSE = 0.3  # as `related` rates a memory
 
 _KINDS = {
     Section.ABOUT: Kind.FACT,
@@ -49,10 +51,14 @@ _KINDS = {
     Section.LESSONS: Kind.EXPERIENCE,
     Section.TASKS: Kind.TASK,
 }
-_MISUSED = (Section.PROCEDURES, Section.PREFERENCES)  # The classifier knows these better.
+# The classifier knows these better.
+_MISUSED = (Section.PROCEDURES, Section.PREFERENCES)
+_MISUSED_OUTSIDE_PROJECTS = (Section.CONVENTIONS, Section.DECISIONS)
 _OF_A_PROJECT = (Section.STACK, Section.CONVENTIONS, Section.PROCEDURES)
-# A note that opens so speaks to the user, or cannot be understood away from its chat.
-_UNCLEAR_SUBJECTS = ("You", "She ", "He ", "They ", "It ", "The user", "你", "您", "他", "她")
+# A note that opens so speaks to the user, or about them.
+_WRONG_VIEWPOINTS = ("You", "The user", "你", "您")
+_SAME_SUBJECT = cues.pattern(r"(?:he|she|they|it|his|her|their)\b|[他她它]")
+_OPTION = re.compile(r"^[^\w\n]*(?:\w+ ?)?([A-D1-4一二三四]) ?[.):：、）].*", re.MULTILINE)
 _NOTE = re.compile(r"^- (.+) \[(\w+)\]$", re.MULTILINE)
 
 NOTES = Question(
@@ -74,7 +80,7 @@ NOTES = Question(
             "NONE",
         ),
         (
-            "Message: 不对，我们的接口都返回 snake_case。另外以后回答别用表情",
+            "消息: 不对，我们的接口都返回 snake_case。另外以后回答别用表情",
             "- 我们的接口都返回 snake_case [convention]\n- 以后回答别用表情 [preference]",
         ),
         (
@@ -90,7 +96,7 @@ NOTES = Question(
             "- I see a physio for my shoulder once a week [health]",
         ),
         (
-            "Assistant: 任务队列可以用：一、Celery；二、RQ，更简单。\nMessage: 好，就第二个",
+            "Assistant: 任务队列可以用：一、Celery；二、RQ，更简单。\n消息: 好，就第二个",
             "- 我们的任务队列决定用 RQ，因为更简单 [decision]",
         ),
         (
@@ -109,7 +115,7 @@ NOTES = Question(
         [
             'root ::= "NONE" | note ("\\n" note){0,3}',
             r'note ::= "- " opening [^\n\[<]* " [" label "]"',
-            "opening ::= " + starting_with_none_of(_UNCLEAR_SUBJECTS, r"\n\[<"),
+            "opening ::= " + starting_with_none_of(_WRONG_VIEWPOINTS, r"\n\[<"),
             "label ::= " + " | ".join(f'"{section}"' for section in _KINDS),
         ]
     ),
@@ -129,6 +135,8 @@ def extract(learner: Learner, excerpt: Excerpt, learned: Sequence[Memory]) -> Fi
         aside_chance, aside = notice.aside(line.text)
         if line.is_command or _may_choose(line, excerpt):
             chance = max(chance, SURE)
+        elif own_words.only_asks(line.text):
+            continue
         if chance < least and aside_chance < TELLING_ASIDE:
             continue
         if procedure := _procedure(line, chance):
@@ -138,14 +146,23 @@ def extract(learner: Learner, excerpt: Excerpt, learned: Sequence[Memory]) -> Fi
         notes = _read(learner, line, chance, _material(line, aside, excerpt, known))
         if known and _only_repeats(notes, known):
             notes = _read(learner, line, chance, _material(line, aside, excerpt, []))
-        for note in notes:
-            findings.add(_checked(note, line, excerpt, known))
+        outcomes = [_checked(note, line, excerpt, known) for note in notes]
+        if notes and _is_better_whole(line, outcomes):
+            whole = _candidate(line.text, None, line, chance)
+            outcomes = [_checked(replace(whole, is_unsure=True), line, excerpt, known)]
+        for outcome in outcomes:
+            findings.add(outcome)
     return findings
 
 
 def _read(learner: Learner, line: Line, chance: float, material: str) -> list[Candidate]:
-    notes = _NOTE.findall(storable(learner.answer(NOTES, material)))
-    return [_candidate(text.strip(), Section(label), line, chance) for text, label in notes]
+    notes: list[tuple[str, str]] = []
+    for text, label in _NOTE.findall(storable(learner.answer(NOTES, material))):
+        if notes and _SAME_SUBJECT.match(text):  # It could not be understood by itself.
+            before, label = notes.pop()
+            text = f"{before}{'，' if cues.CHINESE.match(text) else '. '}{text}"
+        notes.append((text.strip(), label))
+    return [_candidate(text, Section(label), line, chance) for text, label in notes]
 
 
 def _only_repeats(notes: Sequence[Candidate], known: Sequence[Memory]) -> bool:
@@ -153,10 +170,22 @@ def _only_repeats(notes: Sequence[Candidate], known: Sequence[Memory]) -> bool:
     return bool(notes) and {note.content for note in notes} <= {one.content for one in known}
 
 
+def _is_better_whole(line: Line, outcomes: Sequence[Candidate | Dropped]) -> bool:
+    """Tell whether the model has spoilt a short message, by translating it or by chopping it up."""
+    if tokens.count(line.text) > SHORT or own_words.statements(line.text) != [line.text]:
+        return False
+    kept = [one for one in outcomes if isinstance(one, Candidate)]
+    if not kept:
+        return bool(line.message.space.project_id)
+    is_chinese = cues.CHINESE.search(line.text)
+    return bool(is_chinese) and not any(cues.CHINESE.search(one.content) for one in kept)
+
+
 def _checked(
     candidate: Candidate, line: Line, excerpt: Excerpt, known: Sequence[Memory]
 ) -> Candidate | Dropped:
-    if candidate.confidence < LEAST_CONFIDENCE:  # It also notes a task's instructions.
+    least = LEAST_CONFIDENCE_IN_A_PROJECT if line.message.space.project_id else LEAST_CONFIDENCE
+    if candidate.confidence < least:  # The model also notes a task's instructions.
         return checking.dropped(candidate, Dropped.Reason.NO_STATEMENT)
     outcome = checking.check(candidate, line, excerpt, known)
     # Where it saw something and miswrote it, the user's own sentence can still be offered.
@@ -172,7 +201,17 @@ def _may_choose(line: Line, excerpt: Excerpt) -> bool:
     if tokens.count(line.text) > FEW_WORDS or passages.is_question(line.text):
         return False
     before = excerpt.before(line)
-    return bool(before and procedures.listed_in(before[-1].text))
+    reply = before[-1].text if before else ""
+    return bool(procedures.listed_in(reply)) or len(_OPTION.findall(reply)) > 1
+
+
+def _meant(reply: str, line: Line) -> str:
+    """Return the option that the user names by its letter or number, or else the whole reply."""
+    named = set(re.findall(r"[A-Za-z]+|\d+|[一二三四]", line.text))
+    options = [option[0] for option in _OPTION.finditer(reply) if option[1] in named]
+    if len(options) == 1 and tokens.count(line.text) <= FEW_WORDS:
+        return options[0].replace("**", "")
+    return reply
 
 
 def _procedure(line: Line, chance: float) -> Candidate | None:
@@ -181,7 +220,7 @@ def _procedure(line: Line, chance: float) -> Candidate | None:
     lead = line.text.partition(steps)[0].strip() if steps else ""
     if not (cues.FIRST_PERSON.search(lead) and tokens.count(lead) <= LEANS_ON_CONTEXT):
         return None
-    if classifier.judge([lead])[0].kind != Kind.PROCEDURE:
+    if not procedures.is_announced_in(lead) and classifier.judge([lead])[0].kind != Kind.PROCEDURE:
         return None
     text = f"{lead}\n{steps}"
     candidate = _candidate(text, Section.PROCEDURES, line, chance)
@@ -213,20 +252,19 @@ def _material(line: Line, aside: str, excerpt: Excerpt, known: Sequence[Memory])
     if _leans_on_context(line):
         for earlier in excerpt.before(line)[-2:]:
             if earlier.message.role == Role.ASSISTANT:
-                text = passages.excerpt(earlier.text, line.text, REPLY_TOKENS)
+                text = passages.excerpt(_meant(earlier.text, line), line.text, REPLY_TOKENS)
                 parts.append(("Assistant", escape(text)))
             elif earlier.message.by_user:
                 parts.append(("Earlier", escape(tokens.clip(earlier.text, LEANS_ON_CONTEXT))))
     message = line.marked(PASTED_TOKENS) if _gist(line) == line.text else escape(_gist(line))
-    parts.append(("Message", passages.excerpt(message, aside, MESSAGE_TOKENS)))
+    # Under an English heading, the model tends to write its notes in English.
+    heading = "消息" if cues.CHINESE.search(line.text) else "Message"
+    parts.append((heading, passages.excerpt(message, aside, MESSAGE_TOKENS)))
     return "\n".join(f"{name}: {' '.join(text.split())}" for name, text in parts)
 
 
-def _candidate(content: str, section: Section, line: Line, chance: float) -> Candidate:
-    kind = _KINDS[section]
-    verdict = classifier.judge([content])[0]
-    if section in _MISUSED or verdict.kind_confidence >= SURE_OF_A_KIND:
-        kind = verdict.kind
+def _candidate(content: str, section: Section | None, line: Line, chance: float) -> Candidate:
+    kind = _kind(content, section, line)
     confidence = (chance + 2 * notice.as_statements([content])[0]) / 3
     if line.is_command:
         confidence = 1
@@ -239,13 +277,28 @@ def _candidate(content: str, section: Section, line: Line, chance: float) -> Can
         scope=Belonging.PROJECT if section in _OF_A_PROJECT else Belonging.PERSONAL,
         confidence=confidence,
         rationale=RATIONALES[kind],
-        section=section if kind == _KINDS[section] and _fits(section, content) else "",
-        is_unsure=confidence < SURE,
+        section=section if section and _fits(section, kind, content, line) else "",
+        is_unsure=confidence < SURE or bool(_SAME_SUBJECT.match(content)),
     )
 
 
-def _fits(section: Section, content: str) -> bool:
-    """Check the two labels that the model hands out too freely."""
+def _kind(content: str, section: Section | None, line: Line) -> Kind:
+    """Go by the model's label, except where the classifier knows better."""
+    verdict = classifier.judge([content])[0]
+    if section is None or section in _MISUSED:
+        return verdict.kind
+    if section in _MISUSED_OUTSIDE_PROJECTS and not line.message.space.project_id:
+        return verdict.kind
+    if section != Section.HEALTH and verdict.kind_confidence >= SURE_OF_A_KIND:
+        return verdict.kind
+    return _KINDS[section]
+
+
+def _fits(section: Section, kind: Kind, content: str, line: Line) -> bool:
+    """Check a label, since the model hands some out freely. Without one, the profile guesses."""
+    if section == Section.ABOUT or kind != _KINDS[section]:
+        return False
     if section == Section.PEOPLE:
-        return bool(cues.RELATIVE.search(content) or not cues.FIRST_PERSON.search(content))
+        is_of_another = not (cues.FIRST_PERSON.search(content) or line.message.space.project_id)
+        return bool(cues.RELATIVE.search(content)) or is_of_another
     return section != Section.WORK or never_learn.mentions("work", content)

@@ -63,6 +63,9 @@ def check(
     whole = "".join(text for text, _ in line.parts) or line.text
     thought = _closest(own_words.thoughts(whole), words)
     clause = _closest(_CLAUSE.findall(thought), words).strip()
+    # A small model answers the question, and offers that as a note.
+    if _shared(clause, words) and own_words.only_asks(clause) and not _is_personal(content):
+        return dropped(candidate, Dropped.Reason.NO_STATEMENT)
     is_whole = _shared(clause, words) >= _shared(thought, words)
     hardened = cues.HEDGE.search(_POLITE.sub("", clause)) and not cues.HEDGE.search(
         candidate.content
@@ -73,6 +76,10 @@ def check(
         quote=candidate.quote or (clause if is_whole and _shared(clause, words) else thought),
         is_unsure=candidate.is_unsure or found[Source.PASTED] >= FOUNDED * len(words),
     )
+
+
+def _is_personal(text: str) -> bool:
+    return bool(cues.FIRST_PERSON.search(text) or cues.RELATIVE.search(text))
 
 
 def own_sentence(candidate: Candidate, line: Line) -> str:

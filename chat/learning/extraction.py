@@ -28,7 +28,7 @@ from memories.models import (
 from memories.statements.claims import Relation
 from memories.statements.cues import pattern
 from memories.statements.relations import relate
-from memories.statements.timing import timing_of
+from memories.statements.timing import Timing, timing_of
 from memories.switches import Switches, switches_for
 
 RECALLED = 15  # things that the chat has taught, which a later turn may take back
@@ -154,6 +154,8 @@ def _draft(job: Job, candidate: Candidate, switches: Switches) -> Memory:
         timing = replace(
             candidate.timing, expires_at=candidate.timing.expires_at or timing.expires_at
         )
+    if candidate.kind == Kind.PROCEDURE:  # A day in one of its steps is not its end.
+        timing = Timing()
     if timing.resolved and timing.resolved not in content:
         content = f"{content.rstrip('.。!！')} ({timing.resolved})"
     return Memory(

@@ -61,6 +61,12 @@ _OPENER = pattern(
     r"|thanks|for context|for the record|just so you know|since(?= (?:i|we|my|our)\b.*,)",
     r"|as(?= (?:i|we)['’ ].*,)|because)[ ,:!]+|(?:对了|另外|顺便说一下|你好|因为)[，,：]?)+",
 )
+# People often leave out the question mark.
+_ASKING = pattern(
+    r"^\W*(?:what|whats|which|how|why|who|is|are|does)\b|[?？]\s*$",
+    r"|什么|怎么|哪[个里些种]|多少|是不是|能不能|[吗呢]\W*$",
+)
+_PAUSE = re.compile(r"(?<=[?？])|[,;!，；。！\n]|\. ")
 _LAST_CLAUSE = pattern(r"，[^，]*$|, (?:is|are|does|do|can|will|would|should|am) .*")
 _ASIDE = pattern(r",? (?:by the way|btw|fyi)[.!]*$")
 _OF_ONESELF = pattern(r"(?:i|we)\b|(?:my|our) \w+(?: \w+)? (?:is|are|has|\w+s) ")
@@ -192,3 +198,10 @@ def in_earnest(text: str) -> list[str]:
     """List a text's thoughts, without what it supposes and all that follows a "pretend"."""
     before = takewhile(lambda thought: not _MAKE_BELIEVE.match(thought), thoughts(text))
     return [thought for thought in before if not cues.SUPPOSING.search(thought)]
+
+
+def only_asks(text: str) -> bool:
+    """Tell whether every clause of a text is a question that says nothing of its writer."""
+    clauses = filter(str.strip, _PAUSE.split(text))
+    is_personal = cues.FIRST_PERSON.search(text) or cues.RELATIVE.search(text)
+    return not is_personal and all(map(_ASKING.search, clauses))
