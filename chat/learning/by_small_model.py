@@ -6,7 +6,16 @@ from dataclasses import replace
 
 from accounts.text import storable
 from chat import procedures
-from chat.learning import checking, classifier, excerpts, local, notice, own_words, related
+from chat.learning import (
+    checking,
+    classifier,
+    excerpts,
+    local,
+    note_rating,
+    notice,
+    own_words,
+    related,
+)
 from chat.learning.candidates import RATIONALES, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
 from chat.models import Dropped, Role
@@ -27,6 +36,7 @@ TELLING_ASIDE = 0.45
 LEAST_CONFIDENCE = 0.47
 LEAST_CONFIDENCE_IN_A_PROJECT = 0.4
 SURE = 0.6
+WORTH_OFFERING = 0.7  # in the user's own words, where the model made no note of them
 SURE_OF_A_KIND = 0.85
 MESSAGE_TOKENS = 170
 PASTED_TOKENS = 50
@@ -150,14 +160,32 @@ def extract(learner: Learner, excerpt: Excerpt, learned: Sequence[Memory]) -> Fi
         if notes and _is_better_whole(line, outcomes):
             whole = _candidate(line.text, None, line, chance)
             outcomes = [_checked(replace(whole, is_unsure=True), line, excerpt, known)]
-        for outcome in outcomes:
+        for outcome in [*outcomes, *_overlooked(line, chance, outcomes)]:
             findings.add(outcome)
     return findings
+
+
+def _overlooked(
+    line: Line, chance: float, outcomes: Sequence[Candidate | Dropped]
+) -> list[Candidate]:
+    """Offer the best of the user's sentences that the model passed over. It often stops early."""
+    if line.is_command:
+        return []
+    kept = [one for one in outcomes if isinstance(one, Candidate)]
+    candidates = [
+        replace(_candidate(sentence, None, line, chance), quote=sentence, is_unsure=True)
+        for sentence in checking.left_out(line, kept)[: notice.MOST_SENTENCES]
+        if tokens.count(sentence) <= SHORT and not cues.HEDGE.search(sentence)
+    ]
+    telling = [one for one in candidates if one.confidence >= WORTH_OFFERING]
+    return sorted(telling, key=lambda one: one.confidence)[-1:]
 
 
 def _read(learner: Learner, line: Line, chance: float, material: str) -> list[Candidate]:
     notes: list[tuple[str, str]] = []
     for text, label in _NOTE.findall(storable(learner.answer(NOTES, material))):
+        if text.startswith("NONE"):
+            continue
         if notes and _SAME_SUBJECT.match(text):  # It could not be understood by itself.
             before, label = notes.pop()
             text = f"{before}{'，' if cues.CHINESE.match(text) else '. '}{text}"
@@ -188,6 +216,9 @@ def _checked(
     if candidate.confidence < least:  # The model also notes a task's instructions.
         return checking.dropped(candidate, Dropped.Reason.NO_STATEMENT)
     outcome = checking.check(candidate, line, excerpt, known)
+    # It answers a question with "I cannot tell", or turns the user's words into their opposite.
+    if cues.DENIAL.search(candidate.content) and not cues.DENIAL.search(line.message.content):
+        outcome = checking.dropped(candidate, Dropped.Reason.INVENTED)
     # Where it saw something and miswrote it, the user's own sentence can still be offered.
     is_miswritten = isinstance(outcome, Dropped) and outcome.reason == Dropped.Reason.INVENTED
     own = checking.own_sentence(candidate, line)
@@ -265,9 +296,7 @@ def _material(line: Line, aside: str, excerpt: Excerpt, known: Sequence[Memory])
 
 def _candidate(content: str, section: Section | None, line: Line, chance: float) -> Candidate:
     kind = _kind(content, section, line)
-    confidence = (chance + 2 * notice.as_statements([content])[0]) / 3
-    if line.is_command:
-        confidence = 1
+    confidence = note_rating.confidence(content, line, chance)
     return Candidate(
         content=content,
         quote="",
@@ -278,7 +307,8 @@ def _candidate(content: str, section: Section | None, line: Line, chance: float)
         confidence=confidence,
         rationale=RATIONALES[kind],
         section=section if section and _fits(section, kind, content, line) else "",
-        is_unsure=confidence < SURE or bool(_SAME_SUBJECT.match(content)),
+        is_unsure=confidence < SURE
+        or bool(_SAME_SUBJECT.match(content) or cues.HEDGE.search(content)),
     )
 
 

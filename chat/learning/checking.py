@@ -64,7 +64,7 @@ def check(
     thought = _closest(own_words.thoughts(whole), words)
     clause = _closest(_CLAUSE.findall(thought), words).strip()
     # A small model answers the question, and offers that as a note.
-    if _shared(clause, words) and own_words.only_asks(clause) and not _is_personal(content):
+    if _shared(clause, words) and own_words.only_asks(clause) and not cues.is_personal(content):
         return dropped(candidate, Dropped.Reason.NO_STATEMENT)
     is_whole = _shared(clause, words) >= _shared(thought, words)
     hardened = cues.HEDGE.search(_POLITE.sub("", clause)) and not cues.HEDGE.search(
@@ -78,10 +78,6 @@ def check(
     )
 
 
-def _is_personal(text: str) -> bool:
-    return bool(cues.FIRST_PERSON.search(text) or cues.RELATIVE.search(text))
-
-
 def own_sentence(candidate: Candidate, line: Line) -> str:
     """Return the user's statement that says most of what a candidate does, if there is one."""
     words = set(terms(candidate.content))
@@ -89,6 +85,18 @@ def own_sentence(candidate: Candidate, line: Line) -> str:
     if len(closest) > LONGEST or _shared(closest, words) < RESTATED * len(words):
         return ""
     return closest
+
+
+def left_out(line: Line, candidates: Sequence[Candidate]) -> list[str]:
+    """List the user's statements about themselves with a name or number that no candidate has."""
+    said = own_words.statements(line.text)
+    noted = "\n".join(candidate.content for candidate in candidates)
+    used = {_closest(said, set(terms(candidate.content))) for candidate in candidates}
+    return [
+        one
+        for one in said
+        if one not in used and cues.FIRST_PERSON.match(one) and grounding.invents(one, noted)
+    ]
 
 
 def dropped(candidate: Candidate, reason: Dropped.Reason) -> Dropped:

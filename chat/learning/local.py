@@ -26,10 +26,6 @@ BY_DATE = 0.7
 MOST_STATEMENTS = 20  # of one message
 FROM_A_TOOL = "A tool reported this, and it may help another time."
 
-_STANDING = pattern(
-    r"\b(?:from now on|going forward|in (?:the )?future|ever again|every time|whenever)\b",
-    r"|^(?:please )?(?:always|never)\b(?! mind)|^以后|^今后|从现在起",
-)
 _HABITUAL = pattern(r"\b(?:always|never|when|whenever|stop|call me|by default)\b|以后|每次|都|一律")
 _TELLING = pattern(
     r"^i (?:drink|eat|play|speak|collect|teach|study) (?!it\b|th)\w+(?: \w+)?[.!]?$|",
@@ -94,7 +90,7 @@ def _doubted(lines: list[Line]) -> list[Line]:
 
 
 def _is_personal(line: Line) -> bool:
-    marks = (cues.FIRST_PERSON, cues.CORRECTION, _STANDING)
+    marks = (cues.FIRST_PERSON, cues.CORRECTION, cues.STANDING)
     return line.is_command or any(mark.search(line.text) for mark in marks)
 
 
@@ -106,7 +102,7 @@ def _is_of_the_user(line: Line, text: str) -> bool:
     """Tell whether a sentence is about its writer, which in a long message it has to show."""
     if not _is_long(line) or line.message.space.project_id:
         return True
-    return bool(cues.FIRST_PERSON.search(text) or _STANDING.search(text))
+    return bool(cues.FIRST_PERSON.search(text) or cues.STANDING.search(text))
 
 
 def know_how(excerpt: Excerpt) -> list[Candidate]:
@@ -156,11 +152,11 @@ def _candidate(line: Line, quote: str, verdict: classifier.Verdict) -> Candidate
         not terms(text)
         or _DEPENDENT.search(text)
         or _FOR_THE_MOMENT.search(text)
-        or (_A_REQUEST.match(text) and not (_HABITUAL.search(text) or _STANDING.search(text)))
+        or (_A_REQUEST.match(text) and not (_HABITUAL.search(text) or cues.STANDING.search(text)))
     ):
         return None
     elif (
-        (_STANDING.search(text) and confidence >= THRESHOLD / 3)
+        (cues.STANDING.search(text) and confidence >= THRESHOLD / 3)
         or _TELLING.search(text)
         or attribute_of(read(text))
     ):

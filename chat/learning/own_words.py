@@ -203,5 +203,4 @@ def in_earnest(text: str) -> list[str]:
 def only_asks(text: str) -> bool:
     """Tell whether every clause of a text is a question that says nothing of its writer."""
     clauses = filter(str.strip, _PAUSE.split(text))
-    is_personal = cues.FIRST_PERSON.search(text) or cues.RELATIVE.search(text)
-    return not is_personal and all(map(_ASKING.search, clauses))
+    return not cues.is_personal(text) and all(map(_ASKING.search, clauses))

@@ -50,3 +50,13 @@ RELATIVE = pattern(
     r"|kittens?)\b|妻子|丈夫|老婆|老公|[男女]?朋友|儿子|女儿|孩子|妈|爸|父|母亲|姐|妹|哥|弟",
     r"|外[婆公]|奶奶|爷爷|同事|室友|邻居|狗|猫",
 )
+STANDING = pattern(
+    r"\b(?:from now on|going forward|in (?:the )?future|ever again|every time|whenever)\b",
+    r"|^(?:please )?(?:always|never)\b(?! mind)|^以后|^今后|从现在起",
+)
+DENIAL = pattern(r"\b(?:no|not|never|cannot|without|(?:do|does|did|ca|wo|is)nt)\b|n['’]t\b")
+
+
+def is_personal(text: str) -> bool:
+    """Tell whether a text speaks of its writer, or of someone close to them."""
+    return bool(FIRST_PERSON.search(text) or RELATIVE.search(text))
