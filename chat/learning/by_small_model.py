@@ -45,7 +45,9 @@ SHORT = 50  # tokens; a message this short can be a memory as it is
 FEW_WORDS = 14  # tokens
 REPLY_TOKENS = 90
 KNOWN = 2
-CLOSE = 0.3  # as `related` rates a memory
+# These are as `related` rates a memory.
+CLOSE = 0.3
+SAME_SUBJECT = 0.4
 
 _KINDS = {
     Section.ABOUT: Kind.FACT,
@@ -67,7 +69,7 @@ _MISUSED_OUTSIDE_PROJECTS = (Section.CONVENTIONS, Section.DECISIONS)
 _OF_A_PROJECT = (Section.STACK, Section.CONVENTIONS, Section.PROCEDURES)
 # A note that opens so speaks to the user, or about them.
 _WRONG_VIEWPOINTS = ("You", "The user", "你", "您")
-_SAME_SUBJECT = cues.pattern(r"(?:he|she|they|it|his|her|their)\b|[他她它]")
+_PRONOUN = cues.pattern(r"(?:he|she|they|it|his|her|their)\b|[他她它]")
 _OPTION = re.compile(r"^[^\w\n]*(?:\w+ ?)?([A-D1-4一二三四]) ?[.):：、）].*", re.MULTILINE)
 _NOTE = re.compile(r"^- (.+) \[(\w+)\]$", re.MULTILINE)
 
@@ -186,7 +188,7 @@ def _read(learner: Learner, line: Line, chance: float, material: str) -> list[Ca
     for text, label in _NOTE.findall(storable(learner.answer(NOTES, material))):
         if text.startswith("NONE"):
             continue
-        if notes and _SAME_SUBJECT.match(text):  # It could not be understood by itself.
+        if notes and _PRONOUN.match(text):  # It could not be understood by itself.
             before, label = notes.pop()
             text = f"{before}{'，' if cues.CHINESE.match(text) else '. '}{text}"
         notes.append((text.strip(), label))
@@ -213,7 +215,7 @@ def _checked(
     candidate: Candidate, line: Line, excerpt: Excerpt, known: Sequence[Memory]
 ) -> Candidate | Dropped:
     least = LEAST_CONFIDENCE_IN_A_PROJECT if line.message.space.project_id else LEAST_CONFIDENCE
-    if candidate.confidence < least:  # The model also notes a task's instructions.
+    if candidate.confidence < least and not _may_update(candidate, line):
         return checking.dropped(candidate, Dropped.Reason.NO_STATEMENT)
     outcome = checking.check(candidate, line, excerpt, known)
     # It answers a question with "I cannot tell", or turns the user's words into their opposite.
@@ -272,10 +274,21 @@ def _leans_on_context(line: Line) -> bool:
 def _known(line: Line) -> list[Memory]:
     if not _leans_on_context(line):
         return []
+    return _memories_near(line.text, line, CLOSE)[:KNOWN]
+
+
+def _may_update(candidate: Candidate, line: Line) -> bool:
+    """Tell whether a dull note is on the subject of a memory, which it may bring up to date."""
+    if not (candidate.confidence and cues.is_personal(candidate.content)):
+        return False
+    return bool(_memories_near(candidate.content, line, SAME_SUBJECT))
+
+
+def _memories_near(text: str, line: Line, least: float) -> list[Memory]:
     # What is learned from a local-only memory could not be told from the rest.
     audience = Audience(sees_local_only=line.message.conversation.local_only)
-    found = related.nearest(line.message.space_id, line.text, audience)
-    return [memory for memory, likeness in found.items() if likeness >= CLOSE][:KNOWN]
+    found = related.nearest(line.message.space_id, text, audience)
+    return [memory for memory, likeness in found.items() if likeness >= least]
 
 
 def _material(line: Line, aside: str, excerpt: Excerpt, known: Sequence[Memory]) -> str:
@@ -307,8 +320,7 @@ def _candidate(content: str, section: Section | None, line: Line, chance: float)
         confidence=confidence,
         rationale=RATIONALES[kind],
         section=section if section and _fits(section, kind, content, line) else "",
-        is_unsure=confidence < SURE
-        or bool(_SAME_SUBJECT.match(content) or cues.HEDGE.search(content)),
+        is_unsure=confidence < SURE or bool(_PRONOUN.match(content) or cues.HEDGE.search(content)),
     )
 
 

@@ -9,7 +9,7 @@ from memories.statements import changes, relations
 from memories.statements.claims import Claim, Relation, is_number, read
 
 # The model leans to Yes for any two things on one subject, so the bars are high.
-ASKS = 0.95
+ASKS = 0.9
 SURE = 0.98
 SURE_TOGETHER = 700  # the odds from two differently worded questions, multiplied
 SURE_IF_ANNOUNCED = 400  # where the newer statement itself says that something has changed
