@@ -23,6 +23,7 @@ REPORTED_SPEECH = 200  # characters; a longer text after a colon was pasted
 # A bare "yes" can make these the user's own. It cannot make a fact about them true.
 _ACCEPTABLE = (Kind.DECISION, Kind.TASK, *KNOW_HOW)
 _OURS = cues.pattern(r"\b(?:our|we)\b|我们|咱们")
+_QUOTATION_MARK = re.compile('["“「]')
 _CLAUSE = re.compile(r"[^,;，；]+")
 _POLITE = cues.pattern(r"\b(?:could|may|might) (?:you|u|i|we)\b")
 
@@ -130,7 +131,7 @@ def _fault(
     if found.total() < FOUNDED * words:
         return Dropped.Reason.UNFOUNDED
     if found[Source.PASTED] > found[Source.OWN]:
-        if not _claims_what_is_pasted(line, found):
+        if not _claims_what_is_pasted(candidate, line, found):
             return Dropped.Reason.PASTED
     elif found[Source.ASSISTANT] > found[Source.OWN]:
         if not _accepts(candidate, line, texts[Source.ASSISTANT], found):
@@ -140,13 +141,15 @@ def _fault(
     return None
 
 
-def _claims_what_is_pasted(line: Line, found: Counter[Source]) -> bool:
+def _claims_what_is_pasted(candidate: Candidate, line: Line, found: Counter[Source]) -> bool:
     """Tell whether the user passes a text on as their own, and not as something to work on."""
     if own_words.asks_to_handle_a_text(line.text) and not _OURS.search(line.text):
         return False
     follows_a_colon = line.text.endswith((":", "："))
     if cues.FIRST_PERSON.search(line.pasted):  # That "I" may be anybody.
-        return follows_a_colon and len(line.pasted) <= REPORTED_SPEECH and "\n" not in line.pasted
+        is_still_quoted = found[Source.OWN] > 0 and bool(_QUOTATION_MARK.search(candidate.content))
+        is_short = len(line.pasted) <= REPORTED_SPEECH and "\n" not in line.pasted
+        return is_short and (follows_a_colon or is_still_quoted)
     return follows_a_colon or found[Source.OWN] > 0
 
 
