@@ -9,7 +9,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, 
 
 from accounts.text import storable
 from chat.models import Layer, Role, State
-from memories.models import Event, Kind, Learning, Origin, RecallStyle
+from memories.models import Event, Kind, Learning, Origin, RecallStyle, Section
 from memories.timeline import YEARS
 
 FORMAT = "memoryhub-export"
@@ -85,6 +85,7 @@ class Version(BaseModel):
     status: Literal["proposed", "active", "superseded", "expired"]
     topic: Text = ""
     scope: Literal["", "personal", "project"] = ""
+    section: Section | Literal[""] = ""
     confidence: float = Field(default=1, ge=0, le=1)
     quote: Text = ""
     rationale: Text = ""
