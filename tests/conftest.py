@@ -10,12 +10,13 @@ import uvicorn
 from django.conf import settings as django_settings
 from django.db import connection
 
-from memories.llm import builtin
+from memories.llm import builtin, constrained
 from memories.llm.connection import Connection, Endpoint
 from memoryhub.runtime import encoder_server, folders, model_files
 from tests import locks
 from tests.people import Person
 from tests.scripted import ScriptedModel
+from tests.small_model import SmallModel
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
@@ -41,7 +42,7 @@ def unlocked_writes(settings):
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "site" in item.fixturenames:
+        if {"site", "real_embedder"}.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 
@@ -81,6 +82,17 @@ def capable(settings, model):
     """The scripted model, trusted to extract, judge and summarise."""
     settings.CAPABLE_MODEL = True
     return model
+
+
+@pytest.fixture
+def small_model(settings, model, real_embedder, monkeypatch):
+    """The default site: the built-in model learns, and the built-in embedder searches."""
+    settings.CHAT_CONNECTION = Connection(
+        "builtin", Endpoint(builtin.DEFAULT, model.url), 8192, False
+    )
+    stand_in = SmallModel()
+    monkeypatch.setattr(constrained, "post", stand_in.post)
+    return stand_in
 
 
 @pytest.fixture

@@ -122,3 +122,11 @@ def test_a_dead_mail_server_does_not_tell_who_has_an_account(admin, client, monk
 def test_a_password_has_a_stated_limit(client):
     page = client.post("/accounts/signup/", {"email": "a@example.com", "password1": "xy" * 501})
     assert "at most 1,000 characters" in page.text
+
+
+def test_signing_up_asks_how_to_learn_and_other_accounts_still_review(admin, client):
+    assert re.search(r'value="automatic"[^>]*checked', client.get("/accounts/signup/").text)
+    form = {"email": "new@example.com", "password1": PASSWORD, "learning": "automatic"}
+    client.post("/accounts/signup/", form)
+    assert re.search(r'value="automatic"[^>]*checked', client.get("/settings/").text)
+    assert admin.api("GET", "settings/")["learning"] == "review"

@@ -118,3 +118,29 @@ def test_a_capable_model_words_them_and_may_decline_one(regular, model, settings
     run_jobs()
     assert [row["content"] for row in insights(regular).values()] == ["Often asks about baking."]
     assert "Often asks about baking." in regular.page("/memories/overview/")
+
+
+JOB_HUNT = [
+    "got laid off on monday, can you redo my linkedin headline",
+    "how long should a CV be",
+    "interview next tues with the vp, what should i prep",
+    "write a cover letter for a marketing role",
+    "the recruiter has gone quiet",
+    "they offered 78k, should i negotiate my salary",
+    "who do i ask for references",
+]
+
+
+def test_chats_on_one_matter_give_an_insight_though_they_share_no_keyword(owner, real_embedder):
+    owner.settings(learning="off")
+    for text in [*JOB_HUNT, *OUTLIERS]:
+        owner.chat(text)
+    run_jobs()
+    (row,) = insights(owner).values()
+    assert row["topic"] == "job search"
+    assert len(row["sources"]) >= 4
+
+    owner.htmx("/memories/discard/", ids=row["id"])
+    owner.api("POST", "insights/")
+    run_jobs()
+    assert insights(owner) == {}

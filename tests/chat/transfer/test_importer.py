@@ -56,6 +56,15 @@ def test_chats_are_searchable_at_once_with_their_times_and_nothing_is_learned_un
     assert (cost["chats"], cost["tokens"], cost["model"]) == (1, 1000, "scripted")
 
 
+def test_the_quick_way_learns_from_an_import_without_the_model(owner, capable):
+    report = owner.bring([chatgpt("Nuts", "I am allergic to walnuts.", "Noted.")])
+    assert owner.api("GET", f"imports/{report['id']}/learn/")["quick_minutes"] == 1
+    owner.api("POST", f"imports/{report['id']}/learn/", quick=True)
+    run_jobs()
+    assert owner.memories("status=proposed") == ["I am allergic to walnuts."]
+    assert capable.requests == []
+
+
 def test_an_imported_tomorrow_is_the_day_after_it_was_said_and_past(owner):
     owner.settings(learning="automatic", time_zone="Europe/Lisbon")
     private = chatgpt("Private", "I am allergic to walnuts.", is_do_not_remember=True)

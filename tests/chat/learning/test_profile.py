@@ -1,0 +1,80 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from chat.learning.consolidation import JOINED
+from tests.people import run_jobs, tables_holding
+
+DOG = ["My dog is called Rex", "My dog Rex is a collie"]
+LINE = "My dog is a collie called Rex"
+
+
+def sections(owner, query=""):
+    parts = owner.api("GET", f"overview/?{query}")["results"]
+    return {part["name"]: sorted(line["text"] for line in part["lines"]) for part in parts}
+
+
+def test_memories_are_grouped_for_a_person_and_for_a_project(owner):
+    for content in ["My sister lives in Oslo", "I have asthma", "I prefer short answers"]:
+        owner.save(content)
+    project = owner.project("Shop")
+    owner.save("The backend is Go", project=project)
+    owner.save("We chose gRPC for speed", project=project, kind="decision")
+    assert sections(owner) == {
+        "People and pets": ["My sister lives in Oslo"],
+        "Health": ["I have asthma"],
+        "Preferences": ["I prefer short answers"],
+    }
+    assert sections(owner, f"project={project}") == {
+        "Stack": ["The backend is Go"],
+        "Decisions": ["We chose gRPC for speed"],
+    }
+
+
+def test_a_booking_is_a_plan_though_it_was_made_in_the_past(owner):
+    day = timezone.now() + timedelta(days=60)
+    booking = f"I booked the cottage trip for {day.day} {day:%B}"
+    owner.save(booking)
+    assert sections(owner) == {"Plans": [booking]}
+
+
+def test_an_event_that_is_saved_a_day_late_is_past(owner):
+    day = timezone.now() - timedelta(days=2)
+    owner.save(f"My concert is on {day.day} {day:%B %Y}")
+    run_jobs()
+    assert len(owner.rows("expired")) == 1
+
+
+@pytest.fixture
+def ids(owner, small_model):
+    return [owner.save(content) for content in [*DOG, "My sister teaches chemistry"]]
+
+
+def test_a_written_line_leads_to_its_memories_and_falls_with_them(owner, small_model, ids):
+    small_model.will(JOINED, LINE)
+    run_jobs()
+    assert sections(owner)["People and pets"] == [LINE, "My sister teaches chemistry"]
+    page = owner.page("/memories/overview/")
+    assert LINE in page
+    assert all(pk in page for pk in ids)
+
+    owner.api("PATCH", f"memories/{ids[1]}/", content="My dog Rex is a poodle")
+    assert tables_holding(LINE) == set()
+    assert DOG[0] in sections(owner)["People and pets"]
+
+
+@pytest.mark.parametrize("line", ["My dog Rex, 7, is a collie", "My dog is called Rex"])
+def test_a_line_that_adds_or_loses_a_fact_is_not_used(owner, small_model, ids, line):
+    small_model.will(JOINED, line)
+    run_jobs()
+    assert small_model.material_for(JOINED)
+    assert len(sections(owner)["People and pets"]) == 3
+
+
+@pytest.mark.parametrize(
+    "content", ["My sister teaches maths", "My sister runs a stall called April"]
+)
+def test_a_word_that_only_ends_like_an_ailment_or_a_drug_is_not_health(owner, content):
+    owner.save(content)
+    assert sections(owner) == {"People and pets": [content]}
