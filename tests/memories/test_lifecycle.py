@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import timedelta
 
+import pytest
 from django.db import transaction
 from django.utils import timezone
 from hypothesis import Phase, settings
@@ -24,6 +25,7 @@ HOMES = ["I live in Lisbon", "i live in Lisbon.", "I live in Berlin", "I moved t
 STATEMENTS = [*HOMES, "I swim on Mondays", "I swim on Fridays"]
 
 
+@pytest.mark.slow
 def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
     actor = owner.actor
     texts = st.sampled_from(STATEMENTS)

@@ -13,6 +13,7 @@ OPTIONAL = ["instructions", "time_zone", "title", "reason"]
 @pytest.mark.parametrize(
     "text", ["a\x00b", "\x00", "a\ud800b"], ids=["nul", "only-nul", "surrogate"]
 )
+@pytest.mark.slow
 def test_no_field_of_any_route_fails_on_unstorable_text(world, owner, text):  # noqa: F811
     owner.user.is_site_admin = True
     owner.user.save()

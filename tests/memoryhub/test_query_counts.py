@@ -1,3 +1,4 @@
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -33,6 +34,7 @@ def add_a_row_to_every_list(n, ids, owner, admin, model):
     owner.bring(f"- I own boat{n}x")
 
 
+@pytest.mark.slow
 def test_no_list_makes_more_queries_for_ten_times_the_rows(world, owner, admin, model):  # noqa: F811
     # These work through a whole chat or account, in place of listing a page of it.
     whole = {"GET export", "GET Export", "GET memory-clear", "GET chat-delete"}

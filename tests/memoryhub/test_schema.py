@@ -73,6 +73,7 @@ def test_every_operation_succeeds_in_the_shape_that_it_declares(operations, worl
 
 
 @pytest.mark.parametrize("share", range(SHARES))
+@pytest.mark.slow
 def test_schemathesis_finds_no_500_and_no_mismatch(operations, world, owner, share):  # noqa: F811
     owner.key  # noqa: B018 (made before the rollbacks)
     for operation in operations[share::SHARES]:

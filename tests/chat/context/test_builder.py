@@ -28,6 +28,7 @@ def test_all_memories_are_given_while_they_fit(owner):
     assert len(given(owner.say("Hello"))) == 40
 
 
+@pytest.mark.slow
 def test_twelve_hundred_memories_are_paged_and_the_prompt_stays_in_budget(owner, model):
     owner.save("I am left-handed", pinned=True)
     save_lockers(owner, 1199)
