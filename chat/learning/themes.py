@@ -111,7 +111,7 @@ def _by_area(
     area_of = dict(zip(chats, areas.of(texts), strict=True))
     dismissed = {area_of.get(one.message.conversation_id) for group in unwanted for one in group}
     taken = {remark.message.conversation_id for theme in themes for remark in theme.remarks}
-    found = defaultdict(list)
+    found: dict[str, list[int]] = defaultdict(list)
     for chat, area in area_of.items():
         if area and area not in dismissed and chat not in taken:
             found[area] += chats[chat]
