@@ -14,6 +14,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from chat.learning import areas, classifier
 from chat.models import Citation, Message, Summary
 from memories.llm.embedding import Vectors
+from memories.local_only import Audience
 from memories.models import LIVE, Origin
 from memories.search.embedder import has_embedder, site_embedder
 from memories.search.terms import UNSPACED, terms
@@ -124,7 +125,7 @@ def _hints(chats: list[UUID]) -> dict[UUID, list[str]]:
     citations = Citation.objects.filter(
         message__conversation__in=chats, memory__origin=Origin.EXTRACTED, memory__status__in=LIVE
     )
-    learned = citations.exclude(memory__local_only=True).order_by("id")
+    learned = citations.filter(Audience(sees_local_only=False).filter("memory__")).order_by("id")
     hints = defaultdict(list)
     for chat, text in [*titles, *learned.values_list("message__conversation", "memory__content")]:
         hints[chat].append(text)
