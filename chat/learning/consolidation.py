@@ -140,7 +140,11 @@ def _is_faithful(text: str, group: Group) -> bool:
     pool = set(terms(text))
     for memory in group:
         words = set(terms(memory.content))
-        kept = sum(grounding.is_among(word, pool) for word in words)
-        if kept < KEPT_WORDS * len(words) or grounding.invents(memory.content, text):
+        kept = {word for word in words if grounding.is_among(word, pool)}
+        if len(kept) < KEPT_WORDS * len(words) or grounding.invents(memory.content, text):
+            return False
+        # The words that the memories share would hide the loss of all that this one adds.
+        added = words.difference(*(terms(one.content) for one in group if one != memory))
+        if added and added.isdisjoint(kept):
             return False
     return True
