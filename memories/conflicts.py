@@ -22,7 +22,7 @@ from memories.statements.relations import LONGEST, relate, topic_of
 NEIGHBOURS = 25  # by words, and as many by topic
 SUGGESTIONS_COMPARED = 100
 VERDICTS = ("older", "newer", "both")
-WOKEN = "second look requested"
+WOKEN = "second-look-requested"
 WAKE_SECONDS = 5
 MOST_QUESTIONS = 2  # about one new memory
 
