@@ -52,7 +52,7 @@ class Installation:
         result = subprocess.run(
             command, env=self.env, cwd=self.folder, capture_output=True, text=True
         )
-        assert not (check and result.returncode), result.stderr
+        assert not (check and result.returncode), result.stdout + result.stderr
         return result
 
     def account(self):

@@ -18,6 +18,8 @@ pytestmark = pytest.mark.slow
 
 def test_a_backup_made_while_serving_restores_the_whole_site(installation, remote):
     installation.env["MEMORYHUB_EMBED_PROVIDER"] = "none"
+    # The script is for the doctor, so no job in the background may ask the model.
+    installation.env["MEMORYHUB_EXTRACTOR"] = "local"
     installation.account()
     assert "Filled sam@example.com" in installation.run("demo", "sam@example.com").stdout
     installation.start()
