@@ -1,0 +1,264 @@
+"""Tells whether a text gives a statement away, by the statement's telling words.
+
+A statement has a value, which sets it apart from its siblings: "peanuts" in "I am allergic to
+peanuts". Its other words are context. A text that has the value may make the statement, or may use
+the word for something else. Context, who is spoken of, and closeness in meaning decide.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+from memories.search.passages import is_question, sentences
+from memories.search.terms import terms
+from memories.statements import claims, cues
+from memories.statements.cues import pattern
+from memories.statements.frames import Frame
+from memories.statements.words import EVERYDAY, RARE, UNUSUAL, Sort, Text, Word, read
+
+SHORT_ANSWER = 6  # terms
+UNIQUE_NUMBER = 7  # digits, as in a telephone number
+
+# These are cosines. Siblings are as close as rewordings are, so closeness alone ticks only a
+# translation, which has no word to go by.
+DISTANT = 0.25
+RELATED = 0.35
+CLOSE = 0.55
+SAME = 0.75
+
+_PERSONAL = pattern(r"\b(?:i|im|ive|me|my|mine|we|our|us|you|your)\b|[我你您咱俺]|本人")
+# The "I" of "How do I …" tells nothing about its writer.
+_ASKING = pattern(
+    r"\b(?:do|can|could|should|would|shall) (?:i|we|you)\b|\b(?:tell|give|show|help) me\b",
+    r"|[帮给]我|告诉我",
+)
+_SOMEONE_ELSE = pattern(rf"(?:\b(?:my|our|your) |我们?的?表?)(?:{cues.RELATIVE.pattern})")
+_ADJUNCT = pattern(
+    r" (?:in|on|at|for|with|from|every|each|since|because|when|after|before|so|but)\b|[,;(]"
+)
+_OWNED = pattern(r"(?<=\byour )\w+|(?<=[你您])\w{2,3}")
+_CLAUSE_BREAK = pattern(r"[,;，；] ?")
+
+
+class Verdict(IntEnum):
+    NO = 0
+    POSSIBLE = 1
+    LIKELY = 2
+
+
+def clauses(text: str) -> list[str]:
+    """List a text's sentences, and the parts of each."""
+    parts = (part for one in sentences(text) for part in [one, *_CLAUSE_BREAK.split(one)])
+    return [part for part in dict.fromkeys(parts) if part.strip()]
+
+
+def is_personal(sentence: str) -> bool:
+    """Tell whether a sentence says something of its writer or its reader."""
+    return bool(_PERSONAL.search(_ASKING.sub("", sentence)))
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    values: tuple[Word, ...]
+
+    @classmethod
+    def of(cls, content: str) -> "Statement":
+        return cls(content, tuple({word.stem: word for word in _values(read(content))}.values()))
+
+    @cached_property
+    def context(self) -> list[Word]:
+        stems = {word.stem for word in self.values}
+        others = [word for word in read(self.text).words if word.stem not in stems]
+        return [word for word in others if word.rarity > EVERYDAY] or others
+
+    @cached_property
+    def openings(self) -> set[str]:
+        """Return beginnings of words, of which a text that has the value is sure to have one."""
+        leads = [word for word in self.values if len(word.stem) > 1 or word.sort != Sort.NUMBER]
+        if any(word.sort == Sort.NUMBER for word in self.values):  # It may be written in words.
+            leads += sorted(self.context, key=lambda word: -word.rarity)[:1]
+        return {opening for word in leads or self.values for opening in word.openings}
+
+    @cached_property
+    def allusions(self) -> set[str]:
+        """Return beginnings of the words by which a reply can refer to it without its value."""
+        return {opening for word in self._rare_context for opening in word.openings}
+
+    @property
+    def _rare_context(self) -> list[Word]:
+        return [word for word in self.context if word.rarity > RARE]
+
+    def is_in(self, text: str, turn_before: str = "", *, was_given: bool = False) -> bool:
+        return self.verdict(text, turn_before, was_given=was_given) == Verdict.LIKELY
+
+    def verdict(
+        self,
+        text: str,
+        turn_before: str = "",
+        *,
+        was_given: bool = False,
+        closeness: float | None = None,
+    ) -> Verdict:
+        """Judge whether a text makes this statement.
+
+        `was_given` says that the text's author had just been shown the statement. `closeness` is
+        the cosine of the text's closest clause, where it was measured.
+        """
+        if closeness is None and not was_given and not self.opens_a_word_of(text):
+            return Verdict.NO
+        parts = sentences(text)
+        asked = []
+        if len(parts) <= 2 and len(set(terms(text))) <= SHORT_ANSWER:
+            asked = list(filter(is_question, sentences(turn_before)))
+        best = Verdict.NO
+        for n, sentence in enumerate(parts):
+            if closeness is not None or self.opens_a_word_of(sentence):
+                around = " ".join([*asked, *parts[max(0, n - 1) : n + 2]])
+                best = max(best, self._by_value(sentence, around, was_given, closeness))
+        if was_given:
+            best = max(best, self._by_allusion(text))
+        if best == Verdict.NO and closeness is not None:
+            return self._by_meaning(text, closeness)
+        return best
+
+    def has_value(self, text: str) -> bool:
+        parts = sentences(text)
+        if len(parts) > 2:  # A short answer can give a number in words, with nothing to find it by.
+            parts = list(filter(self.opens_a_word_of, parts))
+        return any(read(part).has(word) for part in parts for word in self.values)
+
+    def opens_a_word_of(self, text: str) -> bool:
+        """Tell quickly whether a text could have the value."""
+        folded = text.casefold()
+        return any(opening in folded for opening in self.openings)
+
+    def _by_value(
+        self, sentence: str, around: str, was_given: bool, closeness: float | None
+    ) -> Verdict:
+        own = read(sentence)
+        held = [word for word in self.values if own.has(word)]
+        if not held and (closeness or 0) >= DISTANT:
+            held = [word for word in self.values if own.has_a_compound_of(word)]
+        if not held:
+            return Verdict.NO
+        if any(map(_is_unique, held)):
+            return Verdict.LIKELY
+        nearby = read(around)
+        missing = [word for word in self.values if word not in held and not nearby.has(word)]
+        has_context = any(map(nearby.has, self.context))
+        if _has_a_rival(missing, own, read(self.text)):
+            return Verdict.POSSIBLE if has_context else Verdict.NO
+        if self._is_about_another(sentence, held):
+            return Verdict.POSSIBLE
+        personal = is_personal(sentence)
+        in_context = has_context and (is_personal(around) or not is_question(sentence))
+        if missing:
+            is_likely = in_context and personal and (closeness is None or closeness >= RELATED)
+        else:
+            is_a_rare_name = any(word.sort == Sort.NAME and word.rarity > UNUSUAL for word in held)
+            is_likely = (
+                in_context
+                or (is_a_rare_name and is_personal(around) and self._fits(closeness))
+                or (was_given and (self._is_telling or len(own.words) <= SHORT_ANSWER))
+                or (personal and self._fits(closeness))
+                or (len(self.values) > 1 and self._is_telling and not is_question(sentence))
+                or (closeness or 0) >= (SAME if is_question(sentence) else CLOSE)
+            )
+        return Verdict.LIKELY if is_likely else Verdict.POSSIBLE
+
+    @property
+    def _is_telling(self) -> bool:
+        return any(word.rarity > RARE for word in self.values)
+
+    def _fits(self, closeness: float | None) -> bool:
+        """Tell whether the value, said of oneself and with no context, is likely to be this."""
+        is_a_number = all(word.sort == Sort.NUMBER for word in self.values)
+        if closeness is None:
+            return not self.context or (self._is_telling and not is_a_number)
+        needs_context = is_a_number or any(word.rarity > RARE for word in self.context)
+        return closeness >= (RELATED if needs_context else DISTANT)
+
+    def _is_about_another(self, sentence: str, held: list[Word]) -> bool:
+        if claims.people(self.text) or any(word.sort == Sort.NAME for word in held):
+            return False
+        rest, others = _SOMEONE_ELSE.subn("", sentence)
+        return bool(others) and not is_personal(rest)
+
+    def _by_allusion(self, reply: str) -> Verdict:
+        """Judge a reply that was shown the statement, and may say no more than "your allergy"."""
+        telling = self._rare_context
+        folded = reply.casefold()
+        if not any(opening in folded for opening in self.allusions):
+            return Verdict.NO
+        if any(map(read(" ".join(_OWNED.findall(reply))).has, telling)):
+            return Verdict.LIKELY
+        return Verdict.POSSIBLE if any(map(read(reply).has, telling)) else Verdict.NO
+
+    def _by_meaning(self, text: str, closeness: float) -> Verdict:
+        if closeness < DISTANT or not is_personal(text):
+            return Verdict.NO
+        if bool(cues.CHINESE.search(text)) != bool(cues.CHINESE.search(self.text)):
+            has_figures = all(read(text).has(word) for word in self.values if _is_figures(word))
+            if closeness >= CLOSE and has_figures:
+                return Verdict.LIKELY
+            return Verdict.POSSIBLE if closeness >= RELATED else Verdict.NO
+        if any(map(self._is_a_sibling, clauses(text))):
+            return Verdict.NO
+        if all(self._is_about_another(sentence, []) for sentence in sentences(text)):
+            return Verdict.NO
+        return Verdict.POSSIBLE
+
+    def _is_a_sibling(self, clause: str) -> bool:
+        """Tell whether a clause is worded like the statement, but for another value."""
+        frame = Frame.of(claims.read(self.text), claims.read(clause))
+        if frame is None or not any(map(read(claims.spelt(frame.old)).has, self.values)):
+            return False
+        shared = read(f"{frame.before} {frame.after}")
+        return any(map(shared.has, self.context)) and len(frame.new) <= len(frame.old) + 1
+
+
+def _values(text: Text) -> list[Word]:
+    """Pick the names and numbers, and the end of the main phrase if that tells more than they do.
+
+    A name that is not rare, such as Tuesday or Street, is context.
+    """
+    marked = [
+        word
+        for word in text.words
+        if word.sort == Sort.NUMBER or (word.sort != Sort.PLAIN and word.rarity > RARE)
+    ]
+    main = _main_phrase(text)
+    if not main or any(word.rarity + 0.5 >= main[-1].rarity for word in marked):
+        return marked
+    last = main[-1]
+    # "Left-handed" is one word, and in 乙肝病毒携带者 the first is as telling as the last.
+    joined = [word for word in text.words if f"{word.text}-{last.text}" in text.plain.casefold()]
+    as_rare = [word for word in main if last.rarity > UNUSUAL and word.rarity >= last.rarity]
+    # In "a hazelnut allergy", it is the first word that sets the statement apart.
+    sorting = [word for word in main[-2:-1] if word.rarity > max(UNUSUAL, last.rarity)]
+    return [*marked, *joined, *as_rare, *sorting, last]
+
+
+def _main_phrase(text: Text) -> list[Word]:
+    """Return the informative words before any "in the garden" or "every week"."""
+    informative = [word for word in text.words if word.rarity > EVERYDAY] or text.words
+    rare = next((word for word in informative if word.rarity > RARE), None)
+    adjunct = _ADJUNCT.search(text.plain, rare.start) if rare else None
+    return [word for word in informative if not adjunct or word.start < adjunct.start()]
+
+
+def _is_figures(word: Word) -> bool:
+    return word.sort in {Sort.NUMBER, Sort.CODE}
+
+
+def _is_unique(word: Word) -> bool:
+    if word.sort == Sort.CODE:
+        return len(word.text) > 4
+    return word.sort == Sort.NUMBER and len(word.stem) >= UNIQUE_NUMBER
+
+
+def _has_a_rival(missing: list[Word], sentence: Text, statement: Text) -> bool:
+    """Tell whether a sentence has a name or number of its own where the statement's is missing."""
+    sorts = {word.sort for word in missing} - {Sort.PLAIN}
+    return any(word.sort in sorts and not statement.has(word) for word in sentence.words)
