@@ -55,12 +55,12 @@ def keep(actor: Actor, memory_ids: Collection[UUID]) -> None:
 
 @transaction.atomic
 def discard(actor: Actor, memory_ids: Collection[UUID]) -> None:
-    """Erase what was learned, and never learn it again. Its messages are left as they are."""
+    """Erase what was learned, and never learn it again in its space. Its messages stay."""
     memories = locked_memories(actor, memory_ids)
     if any(memory.confirmed for memory in memories):
         raise Conflict("You saved or kept this memory. Forget it instead.")
     for memory in memories:
-        tombstones.add(actor.user.pk, [memory.content, memory.quote], forgotten=False)
+        tombstones.discard(memory.space, memory.content, memory.quote)
         lifecycle.unlink(memory)
         lifecycle.blank([memory])
 

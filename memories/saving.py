@@ -63,7 +63,7 @@ def save(
     memory, is_new = add(draft, Event.SAVED if draft.confirmed else Event.SUGGESTED)
     if not draft.confirmed:
         return memory, is_new
-    tombstones.remove(actor.user.pk, draft.content)
+    tombstones.lift(draft.space, draft.content)
     transaction.on_commit(conflicts.request_second_look)
     if not is_new:  # said again, perhaps with other details
         memory.kind = kind or memory.kind

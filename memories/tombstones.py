@@ -8,12 +8,18 @@ from uuid import UUID
 
 from django.utils.crypto import salted_hmac
 
-from memories.models import Tombstone
+from memories import signatures
+from memories.models import Space, Tombstone
 from memories.tombstone_text import normalise
 
 
 def _digest(owner_id: UUID, text: str) -> str:
     return _keyed(owner_id, normalise(text))
+
+
+def _digest_in(space: Space, text: str) -> str:
+    # The normaliser leaves no line break in a text, so this can match no hash of the other kind.
+    return _keyed(space.owner_id, f"{space.pk}\n{normalise(text)}")
 
 
 def _keyed(owner_id: UUID, value: str) -> str:
@@ -35,8 +41,29 @@ def add(owner_id: UUID, texts: Iterable[str], *, forgotten: bool) -> None:
     )
 
 
-def remove(owner_id: UUID, text: str) -> None:
-    Tombstone.objects.filter(owner=owner_id, digest=_digest(owner_id, text)).delete()
+def discard(space: Space, content: str, quote: str = "") -> None:
+    """Keep a statement from being learned again in one space, in these words or nearly."""
+    digests = {_digest_in(space, text) for text in (content, quote) if text}
+    rows = [Tombstone(owner_id=space.owner_id, digest=one, forgotten=False) for one in digests]
+    Tombstone.objects.bulk_create(rows, ignore_conflicts=True)
+    signatures.add(space.owner_id, space.pk, [content])
+
+
+def barred(space: Space, texts: Collection[str]) -> set[str]:
+    """Return the statements that were forgotten anywhere, or were discarded in this space."""
+    digests = {text: _digest_in(space, text) for text in texts}
+    rows = Tombstone.objects.filter(owner=space.owner_id, digest__in=set(digests.values()))
+    found = set(rows.values_list("digest", flat=True))
+    discarded = {text for text, digest in digests.items() if digest in found}
+    reworded = signatures.repeating(space.owner_id, space.pk, texts)
+    return discarded | reworded | among(space.owner_id, texts)
+
+
+def lift(space: Space, text: str) -> None:
+    """Let a statement be learned again, since its owner has saved it."""
+    digests = [_digest(space.owner_id, text), _digest_in(space, text)]
+    Tombstone.objects.filter(owner=space.owner_id, digest__in=digests).delete()
+    signatures.remove(space.owner_id, space.pk, text)
 
 
 def any_forgotten(owner_id: UUID) -> bool:

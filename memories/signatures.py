@@ -1,0 +1,96 @@
+"""Recognises a discarded or forgotten statement when it is reworded, without keeping it.
+
+A signature is a set of tombstones: a keyed hash of each of the statement's values, paired with each
+of its words. Word order is not kept.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from uuid import UUID
+
+from django.utils.crypto import salted_hmac
+
+from memories.models import Tombstone
+from memories.statements import claims
+from memories.statements.telling import Statement, is_personal
+from memories.statements.words import RARE, Sort, Word, read
+
+EVERYWHERE = 0  # This stands in place of a space's id.
+LONGEST = 300  # characters; a longer text is recognised only word for word
+
+
+def _digest(owner_id: UUID, scope: int, text: str, value: Word, word: Word) -> str:
+    sign = "-" if claims.read(text).is_negative else "+"
+    pair = f"{scope} {sign} {value.stem} {word.stem}"
+    return salted_hmac(f"signature {owner_id}", pair, algorithm="sha256").hexdigest()[:32]
+
+
+def digests_of(owner_id: UUID, scope: int, text: str) -> set[str]:
+    if len(text) > LONGEST:
+        return set()
+    values = Statement.of(text).values
+    words = read(text).words
+    return {_digest(owner_id, scope, text, value, word) for value in values for word in words}
+
+
+def add(owner_id: UUID, scope: int, texts: Iterable[str]) -> None:
+    digests = {digest for text in texts for digest in digests_of(owner_id, scope, text)}
+    rows = [Tombstone(owner_id=owner_id, digest=digest, forgotten=False) for digest in digests]
+    Tombstone.objects.bulk_create(rows, ignore_conflicts=True, batch_size=5000)
+
+
+def remove(owner_id: UUID, space_id: int, text: str) -> None:
+    rows = Tombstone.objects.filter(owner=owner_id)
+    if rows.exists():  # Most users have none, and need not wait for the word lists to load.
+        digests = digests_of(owner_id, space_id, text) | digests_of(owner_id, EVERYWHERE, text)
+        rows.filter(digest__in=digests).delete()
+
+
+def repeating(owner_id: UUID, space_id: int, texts: Collection[str]) -> set[str]:
+    """Return the statements that say what a signature's statement said, and nothing more."""
+    return {
+        text
+        for text, _, known in _matches(owner_id, [space_id, EVERYWHERE], texts)
+        if _says_no_more(text, known)
+    }
+
+
+def mentioning(owner_id: UUID, texts: Collection[str]) -> set[str]:
+    """Return the sentences that could give a forgotten statement away, whatever else they say."""
+    return {
+        text
+        for text, value, known in _matches(owner_id, [EVERYWHERE], texts)
+        if len(known) > 1 or (value.sort != Sort.NUMBER and is_personal(text))
+    }
+
+
+def _matches(
+    owner_id: UUID, scopes: Sequence[int], texts: Collection[str]
+) -> list[tuple[str, Word, set[str]]]:
+    """List each signed value that a text has, with the stems that were signed together with it."""
+    rows = Tombstone.objects.filter(owner=owner_id)
+    if not (texts and rows.exists()):
+        return []
+    leads = [
+        (_digest(owner_id, scope, text, word, word), scope, text, word)
+        for text in texts
+        if len(text) <= LONGEST
+        for word in read(text).words
+        for scope in scopes
+    ]
+    signed = set(rows.filter(digest__in={lead[0] for lead in leads}).values_list("digest"))
+    found = []
+    for digest, scope, text, value in leads:
+        if (digest,) in signed:
+            stems = {_digest(owner_id, scope, text, value, w): w.stem for w in read(text).words}
+            stored = rows.filter(digest__in=stems).values_list("digest", flat=True)
+            found.append((text, value, {stems[one] for one in stored}))
+    return found
+
+
+def _says_no_more(text: str, known: set[str]) -> bool:
+    """Tell whether the words that a signature lacks are few, and too common to be news."""
+    words = read(text).words
+    new = [word for word in words if word.stem not in known]
+    if any(word.sort != Sort.PLAIN or word.rarity > RARE for word in new):
+        return False
+    return len(new) <= (len(words) - 1) / 2
