@@ -12,12 +12,12 @@ from uuid import UUID
 
 from django.apps import apps
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from accounts.access import Actor, ids_of
 from memories.access import requires_lock
 from memories.llm.connection import Endpoint
-from memories.models import IS_INSIGHT, Entry, Memory, Space
+from memories.models import IS_INSIGHT, Entry, Memory, Offer, Space
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,18 @@ def mark_memories(memories: Collection[Memory], local_only: bool) -> None:
     for memory in memories:
         memory.local_only = local_only
     if local_only:
+        _withdraw_offers(ids)
         told = Memory.objects.filter(pk__in=ids).exclude(IS_INSIGHT)
         mark_chats(list(told.values_list("citations__message__conversation", flat=True)))
+
+
+def _withdraw_offers(memory_ids: Collection[UUID]) -> None:
+    """Withdraw the memories' waiting offers to projects whose rules may reach any model."""
+    same = Memory.objects.filter(
+        pk__in=memory_ids, space__owner=OuterRef("offered_by"), content=OuterRef("content")
+    )
+    waiting = Offer.objects.filter(state=Offer.State.WAITING, project__local_only=False)
+    waiting.filter(Exists(same)).delete()
 
 
 @requires_lock

@@ -10,7 +10,8 @@ from accounts import audit
 from accounts.access import Actor, Conflict, get_project, one, role_in, visible_projects
 from accounts.audit import Action
 from accounts.models import Membership, Team
-from memories.access import get_memory
+from memories.access import locked_memory
+from memories.models import Memory
 from memories.rules import edits
 from memories.rules.access import Book
 from memories.rules.models import Offer, Rule
@@ -29,9 +30,10 @@ def listed(actor: Actor, project_id: UUID) -> QuerySet[Offer]:
     return _visible(actor).filter(project=get_project(actor, project_id)).order_by("created_at")
 
 
+@transaction.atomic
 def offer(actor: Actor, project_id: UUID, memory_id: UUID) -> tuple[Offer, bool]:
     project = get_project(actor, project_id)
-    memory = get_memory(actor, memory_id)
+    memory = locked_memory(actor, memory_id)
     if role_in(actor, project.team_id) == Membership.Role.VIEWER:
         raise PermissionDenied("A viewer cannot offer memories. Ask an admin to make you a member.")
     if (memory.local_only or memory.space.local_only) and not project.local_only:
@@ -56,6 +58,12 @@ def approve(
 ) -> Rule:
     """Turn an offer into a rule or note, as it was offered or in the admin's own `content`."""
     found = _decide(actor, offer_id, Offer.State.APPROVED)
+    # The project that the memory lies in may have been marked since it was offered.
+    confined = Memory.objects.filter(
+        space__owner=found.offered_by, space__project__local_only=True, content=found.content
+    )
+    if not found.project.local_only and confined.exists():
+        raise Conflict("This memory is now for local models only, and this project is not.")
     book = Book(found.project.team, found.project)
     reason = f"Offered by {found.offered_by.email}."
     content = found.content if content is None else content

@@ -156,6 +156,23 @@ def test_forgetting_withdraws_a_waiting_offer_and_a_viewer_makes_none(owner, mem
     assert owner.api("GET", path)["results"] == []
 
 
+def test_marking_a_memory_local_only_withdraws_its_offer(owner, member, project):
+    path = f"projects/{project}/offers/"
+    memory = member.save(TABS)
+    offer = member.api("POST", path, memory=memory)
+    member.api("PATCH", f"memories/{memory}/", local_only=True)
+    assert owner.api("GET", path)["results"] == []
+    assert owner.request("POST", f"offers/{offer['id']}/approve/").status_code == 404
+
+
+def test_an_offer_from_a_project_that_is_now_local_only_is_not_approved(owner, member, project):
+    own = member.project("Diary")
+    memory = member.save(TABS, project=own)
+    offer = member.api("POST", f"projects/{project}/offers/", memory=memory)
+    member.api("PATCH", f"projects/{own}/", local_only=True)
+    assert owner.request("POST", f"offers/{offer['id']}/approve/").status_code == 409
+
+
 def test_a_kickoff_becomes_rules_in_a_team_and_memories_alone(owner, team):
     kickoff = f"- We use Django\n\n2. {TABS}"
     shared, own = (owner.project("Otter", kickoff=kickoff, team=where) for where in (team, None))
