@@ -26,6 +26,7 @@ urlpatterns = [
     path("memories/<uuid:memory_id>/", memories.show, name="memory"),
     path("memories/<uuid:memory_id>/edit/", memories.edit, name="memory-edit"),
     path("memories/<uuid:memory_id>/restore/", memories.restore, name="memory-restore"),
+    path("memories/<uuid:memory_id>/move-back/", memories.undo_move, name="memory-unmove"),
     path("projects/new/", settings.new_project, name="project-new"),
     path("projects/<uuid:project_id>/", settings.project, name="project"),
     *_rule_routes("project"),

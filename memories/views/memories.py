@@ -12,6 +12,7 @@ from django.template.defaultfilters import pluralize, truncatechars
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django.views.decorators.vary import vary_on_headers
+from django_htmx.http import reswap, retarget, trigger_client_event
 
 from accounts import teams
 from accounts.access import Actor, visible_projects
@@ -133,9 +134,20 @@ def pin(request: Request) -> HttpResponse:
 def move(request: Request) -> HttpResponse:
     actor = actor_of(request)
     options = cleaned(MoveForm(request.POST))
-    actions.move(actor, options["ids"], options["to"])
+    replacements = actions.move(actor, options["ids"], options["to"])
     space = get_space(actor, options["to"])
-    return _changed(request, f"Moved {counted(options['ids'])} to {space.name}.")
+    news = f"Moved {counted(options['ids'])} to {space.name}."
+    if not replacements:
+        return _changed(request, news)
+    response = render(request, "memories/_moved.html", {"news": news, "replacements": replacements})
+    return trigger_client_event(reswap(retarget(response, "#dialog"), "innerHTML"), "changed")
+
+
+@require_POST
+def undo_move(request: Request, memory_id: UUID) -> HttpResponse:
+    options = cleaned(MoveForm(request.POST))
+    actions.undo_move(actor_of(request), memory_id, options["ids"], options["to"])
+    return trigger_client_event(render(request, "memories/_moved_back.html"), "changed")
 
 
 def _saved(memory: Memory) -> str:

@@ -4,6 +4,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponse
+from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -33,6 +34,8 @@ from memoryhub.api.base import (
 from memoryhub.api.schema import route
 
 MOST_AT_ONCE = 500
+
+MOST_LINKS = 40  # Proxies refuse long headers.
 
 
 class CitationShape(Shape):
@@ -141,6 +144,12 @@ class Memories(ProjectResource):
         return created(MemoryShape(memory).data, is_new)
 
 
+def _links_to(replacements: list[actions.Replacement]) -> dict[str, str]:
+    """Name the replaced memories in a header, since a move's answer has no place for them."""
+    paths = [reverse("api:OneMemory", args=[one.old.pk]) for one in replacements[:MOST_LINKS]]
+    return {"Link": ", ".join(f'<{path}>; rel="replaced"' for path in paths)} if paths else {}
+
+
 class OneMemory(ProjectResource):
     @route("Read a memory", MemoryShape)
     def get(self, request: Request, memory_id: UUID) -> Response:
@@ -149,12 +158,14 @@ class OneMemory(ProjectResource):
     @route("Change a memory; new text gets a new id", MemoryShape, body=MemoryInput)
     def patch(self, request: Request, memory_id: UUID) -> Response:
         changes: dict[str, Any] = self.read(MemoryInput, partial=True)
+        replacements = []
         with transaction.atomic():
             if "local_only" in changes:
                 local_only.set_local_only(self.actor, memory_id, changes.pop("local_only"))
             if "project_id" in changes:
-                actions.move(self.actor, [memory_id], changes.pop("project_id"))
-            return Response(MemoryShape(saving.edit(self.actor, memory_id, **changes)).data)
+                replacements = actions.move(self.actor, [memory_id], changes.pop("project_id"))
+            memory = saving.edit(self.actor, memory_id, **changes)
+        return Response(MemoryShape(memory).data, headers=_links_to(replacements))
 
     @route("Forget a memory, with all its versions")
     def delete(self, request: Request, memory_id: UUID) -> Response:
@@ -204,8 +215,8 @@ class Moving(ProjectResource):
     @route("Move memories to another space", body=MoveInput)
     def post(self, request: Request) -> Response:
         values = self.read(MoveInput)
-        actions.move(self.actor, values["ids"], values["project_id"])
-        return done()
+        replacements = actions.move(self.actor, values["ids"], values["project_id"])
+        return Response(status=204, headers=_links_to(replacements))
 
 
 class Undoing(ProjectResource):
