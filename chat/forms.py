@@ -1,5 +1,8 @@
+from typing import Any
+
 from django import forms
 
+from chat.privacy import findings
 from memories.forms import IdsField, SpaceField, SpaceForm
 
 
@@ -36,3 +39,25 @@ class ChatFilterForm(SpaceForm):
 class ChatMoveForm(forms.Form):
     ids = IdsField(label="Chats")
     to = SpaceField(label="Move to")
+
+
+class FindingsField(forms.Field):
+    """Ids of findings. One value may hold many, since a form can have only 1,000 fields."""
+
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[str]:
+        one_id = forms.RegexField(findings.ID_PATTERN)
+        return [one_id.clean(one) for several in value or [] for one in several.split()]
+
+
+class ForgettingForm(forms.Form):
+    ids = IdsField(label="Memories", required=False)
+    said = forms.CharField(required=False)
+    space = SpaceField(required=False)
+    shown = FindingsField(required=False)
+    ticked = FindingsField(required=False)
+
+    def clean(self) -> None:
+        if not (self.errors or self.cleaned_data["ids"] or self.cleaned_data["said"]):
+            self.add_error("ids", "tick at least one first.")

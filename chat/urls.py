@@ -53,5 +53,6 @@ urlpatterns = [
     path("jobs/<uuid:job_id>/retry/", learning.retry, name="job-retry"),
     path("receipts/<uuid:receipt_id>/", privacy.receipt, name="receipt"),
     path("receipts/<uuid:receipt_id>/messages/", privacy.delete_messages, name="receipt-delete"),
+    path("receipts/<uuid:receipt_id>/left/", privacy.forget_leftover, name="receipt-forget"),
     path("projects/<uuid:project_id>/delete/", privacy.delete_project, name="project-delete"),
 ]

@@ -1,9 +1,11 @@
 """A user, with both ways into the product."""
 
 import json
+from collections import defaultdict
 from copy import copy
 from datetime import timedelta
 from functools import cached_property
+from html.parser import HTMLParser
 
 from asgiref.sync import async_to_sync
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -53,6 +55,16 @@ class Person:
 
     def htmx(self, url, **data):
         return self.browser.post(url, data, headers={"HX-Request": "true"})
+
+    def confirm_forgetting(self, preview, flip=()):
+        """Send a preview's form as a browser would, after flipping the ticks with these ids."""
+        form = defaultdict(list)
+        for field in inputs(preview.text):
+            if field["type"] != "checkbox" or ("checked" in field) != (field["value"] in flip):
+                form[field["name"]].append(field["value"])
+        response = self.htmx("/memories/forget/", **form)
+        assert response.status_code == 200, response.text
+        return response
 
     def page(self, url, **query):
         response = self.browser.get(url, query, follow=True)
@@ -143,6 +155,14 @@ class Person:
     def search(self, query, **more):
         results = self.api("POST", "search/", query=query, **more)["results"]
         return [result["content"] for result in results]
+
+
+def inputs(html):
+    found = []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attrs: tag == "input" and found.append(dict(attrs))
+    parser.feed(html)
+    return found
 
 
 def run_jobs():

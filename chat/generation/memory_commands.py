@@ -12,7 +12,7 @@ from chat import command_parser, procedures
 from chat.access import get_message
 from chat.command_parser import Forget
 from chat.models import Conversation, Message, Notice, Role
-from chat.privacy import local_only
+from chat.privacy import forgetting, local_only
 from memories import lifecycle, never_learn, recall, saving, tombstones
 from memories.access import lock_writes, own_memories
 from memories.llm.connection import ModelError
@@ -89,7 +89,7 @@ def may_propose(actor: Actor, conversation: Conversation, content: str) -> bool:
     A model's own idea is learning, and keeps to the same limits.
     """
     switches = switches_for(conversation.space)
-    if not switches.learns or tombstones.among(actor.user.pk, [content]):
+    if not switches.learns or tombstones.barred(conversation.space, [content]):
         return False
     try:
         with confined(conversation.is_confined):
@@ -176,10 +176,33 @@ def matches(actor: Actor, conversation: Conversation, command: Forget) -> list[M
     return recall.relevant(search, scope, MOST_MATCHES)
 
 
-def offer_to_forget(message: Message, memories: list[Memory]) -> None:
+def was_only_said(
+    actor: Actor, conversation: Conversation, command: Forget, memories: list[Memory]
+) -> bool:
+    """Tell whether the chats state what "forget …" names, while none of the `memories` does."""
+    if conversation.temporary:
+        return False
+    try:
+        said = forgetting.statement(actor, command.subject, conversation.space.project_id)
+    except ValidationError:
+        return False
+    if any(said.statement.is_in(memory.content) for memory in memories):
+        return False
+    reach = forgetting.preview(actor, [], said=said)
+    return bool(reach.ticked or (reach.possible and not memories))
+
+
+def subject_of(message: Message) -> str:
+    command = command_parser.parse(message.content)
+    return command.subject if isinstance(command, Forget) else ""
+
+
+def offer_to_forget(message: Message, memories: list[Memory], *, was_said: bool = False) -> None:
+    if was_said:
+        _notify(message, Notice.Kind.SAID)
     for memory in memories:
         _notify(message, Notice.Kind.MATCH, memory)
-    if not memories:
+    if not (memories or was_said):
         temporary = message.conversation.temporary
         _notify(message, Notice.Kind.TEMPORARY if temporary else Notice.Kind.NO_MATCH)
 
@@ -187,8 +210,8 @@ def offer_to_forget(message: Message, memories: list[Memory]) -> None:
 def outcome_in_words(question: Message) -> str:
     """Return the app's own answer to a command that changed nothing, or else ""."""
     kinds = set(question.notices.values_list("kind", flat=True)) - {Notice.Kind.LEARNED}
-    if Notice.Kind.MATCH in kinds:
-        return "Nothing is forgotten until you press Forget on a memory above."
+    if not kinds.isdisjoint(Notice.OFFERS_TO_FORGET):
+        return "Nothing is forgotten until you press Forget above, and confirm."
     unchanged = kinds and kinds.isdisjoint(Notice.KEPT)
     if not unchanged:
         return ""

@@ -18,6 +18,8 @@ from chat.context.items import within
 from chat.generation import memory_commands
 from chat.generation.streams.database import briefly
 from chat.models import Notice
+from chat.privacy import muting
+from memories.access import lock_writes
 from memories.llm import tool_schemas
 from memories.llm.prompt import Tool
 from memories.switches import Switches, switches_for
@@ -71,7 +73,11 @@ def _remember(builder: PromptBuilder, content: str) -> str:
     if not (asked or memory_commands.may_propose(builder.actor, question.conversation, content)):
         return "The user does not want this suggested. Do not mention it."
     with transaction.atomic():
+        lock_writes(builder.actor)
         reply = builder.reply
+        reply.refresh_from_db(fields=["muted"])
+        if reply.muted or muting.was_given_the_forgotten(reply):
+            return "Error: the user has just had something forgotten, so nothing was saved."
         notice = memory_commands.remember_for_model(
             builder.actor, question, reply, content, asked=asked
         )

@@ -19,7 +19,7 @@ from chat import command_parser, conversations, jobs
 from chat.access import get_conversation, get_reply, locked_conversation
 from chat.generation import memory_commands
 from chat.models import ABANDONED_AFTER, UNFINISHED, Conversation, Message, Role, State
-from chat.privacy import derived_data
+from chat.privacy import derived_data, muting
 from memories.access import lock_writes
 from memories.connections.selection import Unavailable
 from memories.llm.connection import Connection
@@ -40,19 +40,20 @@ def ask(
     conversation = get_conversation(actor, conversation_id)
     throttling.spend(actor, "turns")
     conversation.connection()  # a refusal now leaves the message in the user's hands
-    if editing and not files:
-        kept = last_question(conversation).attachments.all()
-        files = [TextFile(file.name, file.text) for file in kept]
-    content = conversations.checked_content(content, required=not files)
+    keeps_files = editing and not files and last_question(conversation).attachments.exists()
+    content = conversations.checked_content(content, required=not (files or keeps_files))
     command = command_parser.parse(content)
     # Searching calls the embedder, so it is done before the lock is taken.
+    matches = []
+    was_said = False
     if isinstance(command, command_parser.Forget):
         matches = memory_commands.matches(actor, conversation, command)
-    else:
-        matches = []
+        was_said = memory_commands.was_only_said(actor, conversation, command, matches)
     with transaction.atomic():
         conversation = _idle_conversation(actor, conversation_id)
         earlier = last_question(conversation) if editing else None
+        if earlier and keeps_files:  # They are read under the lock, since forgetting cuts them.
+            files = [TextFile(file.name, file.text) for file in earlier.attachments.all()]
         if earlier:
             _replace_from(conversation, earlier.position)
         question, reply = conversations.append(
@@ -64,7 +65,7 @@ def ask(
             case command_parser.Remember(fact):
                 memory_commands.remember(actor, question, fact)
             case command_parser.Forget():
-                memory_commands.offer_to_forget(question, matches)
+                memory_commands.offer_to_forget(question, matches, was_said=was_said)
         if earlier:
             memory_commands.withdraw_saves(earlier, question)
             conversations.retitle(conversation)
@@ -178,7 +179,10 @@ def finish(
         return
     if content is not None:
         reply.content = storable(content).strip()
-    reply.save(update_fields=["state", "error", "content"])
+    reply.muted = reply.muted or muting.was_given_the_forgotten(reply)
+    reply.save(update_fields=["state", "error", "content", "muted"])
+    if reply.muted:
+        reply.tool_calls.update(query="")
     conversations.add_to_index(reply.conversation, [reply])
     jobs.note_messages(reply.conversation, [reply])
     jobs.note_reply(reply)

@@ -1,7 +1,6 @@
 """The list of what a model wanted to remember and the checks refused, for its owner to see."""
 
 from datetime import timedelta
-from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -11,13 +10,14 @@ from chat.models import Dropped
 from memories import tombstones
 from memories.access import in_reach, requires_lock
 from memories.masking import mask
+from memories.models import Space
 
 KEPT_FOR = timedelta(days=30)
 
 
 @requires_lock
-def record(owner_id: UUID, dropped: list[Dropped]) -> None:
-    buried = tombstones.among(owner_id, [one.content for one in dropped])
+def record(space: Space, dropped: list[Dropped]) -> None:
+    buried = tombstones.barred(space, [one.content for one in dropped])
     for one in dropped:
         if one.content and one.content not in buried:
             Dropped.objects.get_or_create(

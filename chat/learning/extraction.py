@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from uuid import UUID
 
 from django.utils import timezone
 
@@ -23,6 +22,7 @@ from memories.models import (
     Learning,
     Memory,
     Origin,
+    Space,
     Status,
 )
 from memories.statements.claims import Relation
@@ -55,9 +55,9 @@ def step(job: Job, conversation: Conversation) -> Step:
             return Step(more=True)
         retracted = Memory.objects.filter(pk__in=[memory.pk for memory in findings.retracted])
         lifecycle.withdraw(list(retracted.filter(confirmed=False, mentions=1, status__in=LIVE)))
-        news = _unread(_unburied(job.space.owner_id, findings))
+        news = _unread(_unburied(job.space, findings))
         found = sum(_store(job, candidate, switches) for candidate in news)
-        dropped.record(job.space.owner_id, findings.dropped)
+        dropped.record(job.space, findings.dropped)
         return Step(found, more=not excerpt.is_last)
 
 
@@ -98,9 +98,9 @@ def _allowed(findings: Findings, switches: Switches) -> Findings:
     )
 
 
-def _unburied(owner_id: UUID, findings: Findings) -> list[Candidate]:
+def _unburied(space: Space, findings: Findings) -> list[Candidate]:
     texts = [text for one in findings.candidates for text in (one.content, one.quote)]
-    buried = tombstones.among(owner_id, texts)
+    buried = tombstones.barred(space, texts)
     return [one for one in findings.candidates if buried.isdisjoint({one.content, one.quote})]
 
 

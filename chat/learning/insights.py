@@ -77,7 +77,7 @@ def step(job: Job) -> Step:
         read = {remark.message.pk for theme in found for remark in theme.remarks}
         if not is_current or Message.objects.readable().filter(pk__in=read).count() != len(read):
             return Step(more=True)
-        barred |= tombstones.among(space.owner_id, texts)
+        barred |= tombstones.barred(space, texts)
         wanted = {t: theme for t, theme in zip(texts, found, strict=True) if t and t not in barred}
         old = Memory.objects.filter(IS_INSIGHT, space=space, status=Status.ACTIVE)
         lifecycle.withdraw(list(old.exclude(content__in=wanted)))

@@ -45,6 +45,7 @@ class Layer(models.TextChoices):
     INSIGHTS = "insights", "Insights"
     RECENT = "recent_chats", "Recent chats"
     HISTORY = "related_history", "Related history"
+    CORRECTIONS = "corrections", "Corrections, beside outdated text"
     EARLIER = "earlier_in_chat", "Summary of this chat"
     CHAT = "this_chat", "This chat"
 

@@ -50,9 +50,11 @@ class Notice(InSpace):
         TOO_LONG = "too_long", f"Not saved: a memory can be at most {CONTENT_LIMIT:,} characters."
         UNCLEAR = "unclear", "Nothing saved yet. Write “Remember that …” and what to keep."
         MATCH = "match", "Forget this?"
+        SAID = "said", "This is no saved memory, but your chats mention it."
         NO_MATCH = "no_match", "No saved memory matches, so nothing was forgotten."
 
     KEPT = (Kind.SAVED, Kind.KNOWN)
+    OFFERS_TO_FORGET = (Kind.MATCH, Kind.SAID)
 
     message = models.ForeignKey(Message, models.CASCADE, related_name="notices")
     kind = models.CharField(max_length=10, choices=Kind)
@@ -64,11 +66,17 @@ class Notice(InSpace):
     @property
     def awaits_an_answer(self) -> bool:
         """Tell whether it still asks the user to keep or to forget its memory."""
+        if self.kind == self.Kind.SAID:
+            return not self.message.muted
         if self.memory is None:
             return False
         if self.kind == self.Kind.MATCH and self.memory.content:
             return True
         return self.memory.status == Status.PROPOSED
+
+    @property
+    def offers_to_forget(self) -> bool:
+        return self.kind in self.OFFERS_TO_FORGET
 
     @property
     def was_a_suggestion(self) -> bool:
@@ -98,18 +106,27 @@ class Dropped(InSpace):
 
 
 class Receipt(Record):
-    """What one act of erasing did. It holds numbers, and nothing of what was erased."""
+    """What one act of erasing did. It holds numbers and ids, and nothing of what was erased."""
 
     class Kind(models.TextChoices):
         MEMORIES = "memories", "Memories forgotten"
+        STATEMENT = "statement", "Forgotten from your chats"
         CHAT = "conversation", "Chat deleted"
         SPACE = "space", "Space cleared"
         EVERYTHING = "everything", "Everything erased"
+
+    class Check(models.TextChoices):
+        """How the site searched for what had just been forgotten."""
+
+        WORDS = "words"
+        MEANING = "meaning"  # and by words
 
     owner = models.ForeignKey(User, models.CASCADE, related_name="receipts")
     kind = models.CharField(max_length=12, choices=Kind)
     counts = models.JSONField()  # see `receipts.Tally`
     muted = models.ManyToManyField(Message, related_name="+")
+    checked = models.CharField(max_length=10, choices=Check, blank=True)
+    left = models.JSONField(default=list)  # the ids of what that search found; see `findings`
 
     def get_absolute_url(self) -> str:
         return reverse("receipt", args=[self.pk])

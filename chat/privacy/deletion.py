@@ -12,7 +12,9 @@ from accounts.access import Actor, get_project, ids_of, require_team_admin
 from chat.access import TEMPORARY_LIFE, get_conversation, locked_conversation
 from chat.models import Citation, Conversation, Import, Job, Message, Receipt, Summary
 from chat.privacy import derived_data, forgetting, muting, receipts
+from chat.privacy.reach import Reach, reach_of
 from chat.privacy.receipts import Tally
+from chat.privacy.restatements import Closeness
 from memories import lifecycle, tombstones
 from memories.access import get_space, lock_writes, own_memories, requires_lock
 from memories.models import (
@@ -49,24 +51,24 @@ def preview_conversation(
 ) -> Tally:
     conversation = get_conversation(actor, conversation_id)
     memories = memories_from(conversation) if forget_memories else Memory.objects.none()
-    paraphrased = forgetting.reworded(actor, ids_of(_latest(memories)))
-    return _tally_of_chat(conversation, _reach(actor, memories, paraphrased))
+    closeness = forgetting.closeness_to(actor, ids_of(_latest(memories)))
+    return _tally_of_chat(conversation, _reach(actor, memories, closeness))
 
 
 def _latest(memories: MemoryQuerySet) -> MemoryQuerySet:
     return memories.filter(successor=None)
 
 
-def _reach(actor: Actor, memories: MemoryQuerySet, paraphrased: set[UUID]) -> forgetting.Reach:
+def _reach(actor: Actor, memories: MemoryQuerySet, closeness: Closeness) -> Reach:
     """Work out what forgetting a chat's memories touches.
 
     What another chat has since put in a memory's place is not this chat's to take.
     """
     outdated = list(memories.exclude(successor=None))
-    return forgetting.reach_of(actor, ids_of(_latest(memories)), paraphrased, outdated=outdated)
+    return reach_of(actor, ids_of(_latest(memories)), outdated=outdated, closeness=closeness)
 
 
-def _tally_of_chat(conversation: Conversation, reach: forgetting.Reach) -> Tally:
+def _tally_of_chat(conversation: Conversation, reach: Reach) -> Tally:
     own = _message_ids(conversation)
     derived = derived_data.built_on(own)
     summaries = {*reach.derived.summaries, *Summary.objects.filter(conversation=conversation)}
@@ -82,17 +84,19 @@ def delete_conversation(
     """Delete a chat with all that was derived from it. Confirmed memories stay unless asked."""
     conversation = get_conversation(actor, conversation_id)
     memories = memories_from(conversation) if forget_memories else Memory.objects.none()
-    paraphrased = forgetting.reworded(actor, ids_of(_latest(memories)))
+    closeness = forgetting.closeness_to(actor, ids_of(_latest(memories)))
     with transaction.atomic():
         conversation = locked_conversation(actor, conversation_id)
-        reach = _reach(actor, memories, paraphrased)
+        reach = _reach(actor, memories, closeness)
         tally = _tally_of_chat(conversation, reach)
         own = _message_ids(conversation)
         forgetting.carry_out(actor, reach)
         if not conversation.temporary:
             tombstones.bury_id(actor.user.pk, conversation.lasting_id)
         remove_chat(conversation)
-        return receipts.issue(actor, Receipt.Kind.CHAT, tally, reach.messages.difference(own))
+        receipt = receipts.issue(actor, Receipt.Kind.CHAT, tally, reach.messages.difference(own))
+    forgetting.search_again(receipt, reach)
+    return receipt
 
 
 @requires_lock
@@ -136,12 +140,12 @@ def preview_clearing(
     ids = ids_of(own_memories(actor).filter(space__in=spaces))
     if keep_chats:
         return _tally_of_spaces(actor, spaces, forgetting.preview(actor, ids), keep_chats)
-    reach = forgetting.reach_of(actor, [] if everything else ids, narrow=True)
+    reach = reach_of(actor, [] if everything else ids, narrow=True)
     return _tally_of_spaces(actor, spaces, reach, keep_chats)
 
 
 def _tally_of_spaces(
-    actor: Actor, spaces: Sequence[Space], reach: forgetting.Reach, keep_chats: bool
+    actor: Actor, spaces: Sequence[Space], reach: Reach, keep_chats: bool
 ) -> Tally:
     memories = Memory.objects.filter(space__in=spaces).unforgotten()
     insights = memories.filter(IS_INSIGHT)
@@ -178,11 +182,11 @@ def clear(
     """
     spaces = _spaces(actor, project_id, everything)
     memories = own_memories(actor).filter(space__in=spaces)
-    paraphrased = forgetting.reworded(actor, ids_of(memories)) if keep_chats else set()
+    closeness = forgetting.closeness_to(actor, ids_of(memories) if keep_chats else [])
     with transaction.atomic():
         lock_writes(actor)
         ids = [] if everything and not keep_chats else ids_of(memories)
-        reach = forgetting.reach_of(actor, ids, paraphrased, narrow=not keep_chats)
+        reach = reach_of(actor, ids, narrow=not keep_chats, closeness=closeness)
         tally = _tally_of_spaces(actor, spaces, reach, keep_chats)
         forgetting.carry_out(actor, reach, for_good=keep_chats)
         if keep_chats:  # what is left lies in a team that the user is no longer in

@@ -1,87 +1,107 @@
-"""Forgetting a memory, with everything that would bring it back."""
+"""Forgetting a memory, or something that was only said, with all that would bring it back."""
 
-import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Collection
+from dataclasses import asdict
 from uuid import UUID
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, Subquery
 
-from accounts.access import Actor, ids_of
+from accounts import text
+from accounts.access import Actor, NotFound, require_write
 from chat import conversations
-from chat.models import (
-    UNFINISHED,
-    Citation,
-    Conversation,
-    Import,
-    Message,
-    Notice,
-    Receipt,
-    Summary,
-    ToolCall,
+from chat.models import Message, Receipt
+from chat.privacy import (
+    derived_data,
+    file_passages,
+    findings,
+    muting,
+    paraphrases,
+    receipts,
+    sightings,
+    traces,
 )
-from chat.privacy import derived_data, muting, paraphrases, receipts, restatements
-from chat.privacy.restatements import Statement
-from memories import lifecycle, tombstones
-from memories.access import (
-    get_memories,
-    lock_writes,
-    locked_memory,
-    open_spaces,
-    own_memories,
-    requires_lock,
-)
-from memories.local_only import confined
+from chat.privacy.reach import AS_TICKED, Choice, Reach, facts_of, reach_of
+from chat.privacy.restatements import Closeness, Fact, Finder
+from chat.privacy.sightings import MOST_POSSIBLE
+from memories import lifecycle, signatures, tombstones
+from memories.access import get_memories, get_space, lock_writes, locked_memory, requires_lock
 from memories.masking import mask
-from memories.models import Memory, Offer
 from memories.search.terms import terms
-
-Row = TypeVar("Row", Memory, Message, Summary, ToolCall)
 
 FEWEST_TERMS = 2  # "OK, that one" says nothing without its chat
 
 
-@dataclass(frozen=True)
-class Reach:
-    """What forgetting some memories touches."""
-
-    memories: list[Memory]
-    versions: list[Memory]
-    statements: list[Statement]
-    stating: set[UUID]  # the messages that say it
-    messages: set[UUID]  # those, and the replies to them
-    titles: list[Conversation]
-    derived: derived_data.Derived
-    lookalikes: list[Memory]  # confirmed memories that say it too, and are the user's to forget
-
-    @property
-    def tally(self) -> receipts.Tally:
-        insights = sum(memory.is_insight for memory in self.derived.memories)
-        return receipts.Tally(
-            memories=len(self.memories),
-            versions=len(self.versions) - len(self.memories),
-            unconfirmed=len(self.derived.memories) - insights,
-            insights=insights,
-            summaries=len(self.derived.summaries),
-            titles=len(self.titles),
-            muted=len(self.messages),
-        )
+def statement(actor: Actor, content: str, project_id: UUID | None = None) -> Fact:
+    """Read something that the user says they said, for `preview` and `forget` to take."""
+    content = text.checked(content, "What to forget", paraphrases.LONGEST)
+    fact = Fact.said(content, get_space(actor, project_id))
+    if not fact.statement.values:
+        raise ValidationError("Say what to forget, such as “I have diabetes”.")
+    return fact
 
 
-def preview(actor: Actor, memory_ids: Collection[UUID]) -> Reach:
-    return reach_of(actor, memory_ids, reworded(actor, memory_ids))
+def preview(
+    actor: Actor,
+    memory_ids: Collection[UUID],
+    *,
+    said: Fact | None = None,
+    choice: Choice = AS_TICKED,
+) -> Reach:
+    closeness = closeness_to(actor, memory_ids, said)
+    return reach_of(actor, memory_ids, said=said, closeness=closeness, choice=choice)
 
 
-def forget(actor: Actor, memory_ids: Collection[UUID]) -> Receipt:
+def forget(
+    actor: Actor,
+    memory_ids: Collection[UUID],
+    *,
+    said: Fact | None = None,
+    choice: Choice = AS_TICKED,
+) -> Receipt:
     """Erase memories with all their versions, and mute the messages that would bring them back."""
-    paraphrased = reworded(actor, memory_ids)
+    require_write(actor)
+    closeness = closeness_to(actor, memory_ids, said)
+    kind = Receipt.Kind.STATEMENT if said else Receipt.Kind.MEMORIES
     with transaction.atomic():
         lock_writes(actor)
-        reach = reach_of(actor, memory_ids, paraphrased)
+        reach = reach_of(actor, memory_ids, said=said, closeness=closeness, choice=choice)
         carry_out(actor, reach)
-        return receipts.issue(actor, Receipt.Kind.MEMORIES, reach.tally, reach.messages)
+        receipt = receipts.issue(actor, kind, reach.tally, reach.messages)
+    search_again(receipt, reach)
+    return receipt
+
+
+def search_again(receipt: Receipt, reach: Reach) -> None:
+    """Search for what has just been forgotten, and note on its receipt what can still be found."""
+    facts = reach.finder.facts
+    spaces = reach.finder.spaces
+    if not facts:
+        return
+    closeness = paraphrases.measure(facts, spaces, known=reach.finder.closeness)
+    finder = Finder(facts, spaces, closeness)
+    found = sightings.search(finder, [], reach.messages).ids(finder)
+    # What the user chose to keep is listed too, even if only its record links it to the fact.
+    receipt.left = list(dict.fromkeys([*sorted(reach.choice.keep), *found]))[:MOST_POSSIBLE]
+    receipt.checked = Receipt.Check.MEANING if closeness.is_whole else Receipt.Check.WORDS
+    Receipt.objects.filter(pk=receipt.pk).update(left=receipt.left, checked=receipt.checked)
+
+
+@transaction.atomic
+def forget_leftover(actor: Actor, receipt_id: UUID, finding_id: str) -> Receipt:
+    """Forget one of the things that a receipt could still find, and count it there."""
+    lock_writes(actor)
+    receipt = receipts.get_receipt(actor, receipt_id)
+    if finding_id not in receipt.left:
+        raise NotFound("The receipt lists no such thing.")
+    reach = reach_of(actor, [], choice=Choice(also=frozenset({finding_id})))
+    carry_out(actor, reach)
+    counts = asdict(reach.tally)
+    receipt.counts = {name: count + receipt.counts.get(name, 0) for name, count in counts.items()}
+    receipt.save(update_fields=["counts"])
+    receipt.muted.add(*Message.objects.filter(pk__in=reach.messages))
+    return receipt
 
 
 @transaction.atomic
@@ -89,108 +109,20 @@ def undo(actor: Actor, memory_id: UUID) -> None:
     """Take back a save. What it replaced returns, and what was said apart from it is spared."""
     lifecycle.unlink(locked_memory(actor, memory_id))
     reach = reach_of(actor, [memory_id], narrow=True)
-    tombstones.add(actor.user.pk, [memory.content for memory in reach.versions], forgotten=False)
+    for memory in reach.versions:
+        tombstones.discard(memory.space, memory.content)
     carry_out(actor, reach, for_good=False)
 
 
 def reworded(actor: Actor, memory_ids: Collection[UUID]) -> set[UUID]:
-    """Find the messages that state the memories in other words.
-
-    This calls the embedder, so call it before taking the lock.
-    """
-    versions = lifecycle.versions(get_memories(actor, memory_ids))
-    told = [memory for memory in versions if not memory.is_insight]
-    found = set[UUID]()
-    for local_only in (False, True):
-        texts = {m.content for m in told if (m.local_only or m.space.local_only) == local_only}
-        with confined(local_only):
-            found |= paraphrases.of(texts, _spaces(actor))
-    return found
+    """Find the messages that state the memories, in any words. This calls the embedder."""
+    return preview(actor, memory_ids).stating
 
 
-def _all_memories(actor: Actor) -> QuerySet[Memory]:
-    memories = Memory.objects.filter(space__in=_spaces(actor)).unforgotten()
-    return memories.select_related("space__project")
-
-
-def _spaces(actor: Actor) -> list[int]:
-    """List the spaces that forgetting reaches, also those of a team that the user has left.
-
-    A project's key keeps to its own.
-    """
-    spaces = open_spaces(actor) if actor.project_limit else actor.user.spaces.all()
-    return list(spaces.values_list("pk", flat=True))
-
-
-def reach_of(
-    actor: Actor,
-    memory_ids: Collection[UUID],
-    paraphrased: Collection[UUID] = (),
-    *,
-    narrow: bool = False,
-    outdated: Collection[Memory] = (),
-) -> Reach:
-    """Work out what forgetting these memories would touch, and change nothing.
-
-    `narrow` keeps to a memory's own sources, and the replies that repeated it when given it. The
-    `outdated` versions go too, but not the memories that replaced them.
-    """
-    memories = get_memories(actor, memory_ids)
-    versions = list(dict.fromkeys([*lifecycle.versions(memories), *outdated]))
-    told = [memory for memory in versions if not memory.is_insight]  # nobody ever said an insight
-    statements = [Statement.of(text) for text in {memory.content for memory in told}]
-    given = Message.objects.filter(context_items__memory__in=told)
-    given_to = set(given.values_list("pk", flat=True))
-    spaces = _spaces(actor)
-    stating = {pk for one in statements for pk in restatements.of(one, spaces, given_to)}
-    unindexed = Message.objects.filter(space__in=spaces, replaced=True, muted=False)
-    stating.update(message.pk for message in _saying(statements, unindexed, "content"))
-    stating = stating & given_to if narrow else stating.union(paraphrased)
-    for rows in (
-        Citation.objects.filter(memory__in=told),
-        Notice.objects.filter(memory__in=told, kind=Notice.Kind.MATCH),  # "Forget that I …"
-    ):
-        stating.update(rows.values_list("message", flat=True))
-    # There is no telling what a reply will go on to say.
-    messages = muting.with_replies({*stating, *ids_of(given.filter(state__in=UNFINISHED))})
-    derived = derived_data.built_on(messages)
-    everywhere = [] if narrow else statements
-    others = _saying(everywhere, _all_memories(actor).exclude(pk__in=_pks(versions)), "content")
-    summaries = Summary.objects.filter(space__in=spaces)
-    return Reach(
-        memories,
-        versions,
-        statements,
-        stating,
-        messages,
-        _titles(actor, everywhere, stating),
-        derived_data.Derived(
-            [m for m in {*derived.memories, *others} - {*versions} if not m.confirmed],
-            list({*derived.summaries, *_saying(everywhere, summaries, "content")}),
-            derived.unquoted,
-        ),
-        list(own_memories(actor).filter(pk__in=_pks(others), confirmed=True)),
-    )
-
-
-def _pks(memories: Sequence[Memory]) -> list[UUID]:
-    return [memory.pk for memory in memories]
-
-
-def _saying(statements: Sequence[Statement], rows: QuerySet[Row], field: str) -> list[Row]:
-    if not statements:
-        return []
-    return [row for row in rows if restatements.any_in(statements, getattr(row, field))]
-
-
-def _titles(actor: Actor, statements: list[Statement], stating: set[UUID]) -> list[Conversation]:
-    named = Conversation.objects.filter(space__in=_spaces(actor), title_chosen=True)
-    concerned = set(named.filter(messages__in=stating).values_list("pk", flat=True))
-    return [
-        chat
-        for chat in (named if statements else [])
-        if any(one.is_in(chat.title, was_given=chat.pk in concerned) for one in statements)
-    ]
+def closeness_to(actor: Actor, memory_ids: Collection[UUID], said: Fact | None = None) -> Closeness:
+    """Measure what `reach_of` needs the embedder for. Call it before taking the lock."""
+    facts = facts_of(lifecycle.versions(get_memories(actor, memory_ids)))
+    return paraphrases.measure(facts + ([said] if said else []), findings.spaces_of(actor))
 
 
 @requires_lock
@@ -198,15 +130,16 @@ def carry_out(actor: Actor, reach: Reach, *, for_good: bool = True) -> None:
     """Erase and mute all that `reach` holds. With `for_good`, an import cannot bring it back."""
     if for_good:
         tombstones.add(actor.user.pk, _telling(reach), forgotten=True)
-    going = set(_pks(reach.versions))
+        signatures.add(actor.user.pk, signatures.EVERYWHERE, [one.text for one in reach.statements])
+    going = {memory.pk for memory in reach.versions}
     for memory in reach.versions:
         if memory.successor_id and memory.successor_id not in going:
             lifecycle.unlink(memory)
     lifecycle.blank(reach.versions)
-    derived_data.withdraw(reach.derived)
+    muting.mute_all(reach.messages, reach.derived)
     derived_data.erase_dropped([actor.user.pk])
-    muting.mute_all(reach.messages)
-    _clear_traces(actor, reach)
+    file_passages.cut(reach.passages)
+    traces.clear(actor, reach)
     for chat in reach.titles:
         chat.title_chosen = False
         chat.save(update_fields=["title_chosen"])
@@ -222,48 +155,16 @@ def _telling(reach: Reach) -> list[str]:
         "content", Subquery(before.values("content"))
     )
     texts = [memory.content for memory in reach.versions] + [chat.title for chat in reach.titles]
+    texts += [statement.text for statement in reach.statements]
+    texts += [passage.text for passage in reach.passages]
     texts += [memory.quote for memory in reach.versions if _stands_alone(memory.quote)]
-    for text, turn_before in said:
-        if _stands_alone(text):
-            whole = mask(text)
+    for content, turn_before in said:
+        if _stands_alone(content):
+            texts.append(mask(content))
         else:
-            whole = conversations.in_context(turn_before, text)
-        texts.append(whole)
+            texts.append(conversations.in_context(turn_before, content))
     return texts
 
 
-def _stands_alone(text: str) -> bool:
-    return len(set(terms(text))) >= FEWEST_TERMS
-
-
-def _clear_traces(actor: Actor, reach: Reach) -> None:
-    """Clear the fact from other memories' quotes, and from offers, imports and searches."""
-    learned = _all_memories(actor).exclude(quote="")
-    cited = Citation.objects.filter(message__in=reach.messages).values("memory")
-    quoting = _pks(_saying(reach.statements, learned, "quote"))
-    learned.filter(Q(pk__in=cited) | Q(pk__in=quoting)).update(
-        quote="", topic="", rationale="Learned from a chat."
-    )
-    texts = [memory.content for memory in reach.versions]
-    Offer.objects.filter(offered_by=actor.user, content__in=texts).delete()
-    _clear_imports(actor, reach.statements)
-    searches = ToolCall.objects.filter(space__in=_spaces(actor)).exclude(query="")
-    searches.filter(pk__in=[s.pk for s in _saying(reach.statements, searches, "query")]).update(
-        query=""
-    )
-
-
-def _clear_imports(actor: Actor, statements: list[Statement]) -> None:
-    """Clear the fact from imports, whose previews and errors quote titles and memories."""
-
-    def cleared(lines: list[str], pattern: str) -> list[str]:
-        return [
-            re.sub(pattern, "…", line) if restatements.any_in(statements, line) else line
-            for line in lines
-        ]
-
-    for job in Import.objects.filter(space__in=_spaces(actor)).exclude(errors=[], preview={}):
-        job.errors = cleared(job.errors, "(?s)“.*”")
-        for name in job.preview.keys() & {"samples", "errors"}:
-            job.preview[name] = cleared(job.preview[name], "(?s).+")
-        job.save(update_fields=["errors", "preview"])
+def _stands_alone(content: str) -> bool:
+    return len(set(terms(content))) >= FEWEST_TERMS

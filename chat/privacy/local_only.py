@@ -13,11 +13,12 @@ from accounts.access import Actor, Conflict, ids_of
 from chat.access import locked_conversation, own_conversations
 from chat.models import Citation, Conversation, Message, Summary
 from chat.privacy import forgetting
-from chat.privacy.restatements import Statement
+from chat.privacy.reach import Reach, reach_of
 from memories import saving
 from memories.access import get_memory, lock_writes, own_memories
 from memories.local_only import confined, mark_chats, mark_memories
 from memories.models import IS_INSIGHT, Memory, MemoryQuerySet
+from memories.statements.telling import Statement
 
 
 def roots(owner_id: UUID) -> MemoryQuerySet:
@@ -75,10 +76,10 @@ def save(actor: Actor, *, local_only: bool = False, **values: Any) -> tuple[Memo
 
 def set_local_only(actor: Actor, memory_id: UUID, local_only: bool) -> Memory:
     with confined(True):
-        paraphrased = forgetting.reworded(actor, [memory_id])
+        closeness = forgetting.closeness_to(actor, [memory_id])
     with transaction.atomic():
         lock_writes(actor)
-        reach = forgetting.reach_of(actor, [memory_id], paraphrased)
+        reach = reach_of(actor, [memory_id], closeness=closeness)
         alike = [*reach.derived.memories, *reach.lookalikes]
         mark_memories([*reach.versions, *(alike if local_only else [])], local_only)
         if local_only:
@@ -88,11 +89,12 @@ def set_local_only(actor: Actor, memory_id: UUID, local_only: bool) -> Memory:
     return get_memory(actor, memory_id)
 
 
-def _chats_of(reach: forgetting.Reach) -> set[UUID]:
+def _chats_of(reach: Reach) -> set[UUID]:
     return {
         *Message.objects.filter(pk__in=reach.stating).values_list("conversation", flat=True),
         *(summary.conversation_id for summary in reach.derived.summaries),
         *(chat.pk for chat in reach.titles),
+        *(passage.file.message.conversation_id for passage in reach.passages),
     }
 
 
@@ -108,5 +110,5 @@ def _release(actor: Actor, chats: set[UUID]) -> None:
         left = list(
             own_memories(owner).filter(pk__in=roots(actor.user.pk)).values_list("pk", flat=True)
         )
-        withheld = withheld.filter(pk__in=chats - _chats_of(forgetting.reach_of(owner, left)))
+        withheld = withheld.filter(pk__in=chats - _chats_of(reach_of(owner, left)))
     mark_chats(ids_of(withheld), False)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Q, Subquery
 
 from accounts.access import Actor
 from chat import conversations, jobs, summaries
@@ -12,6 +12,7 @@ from chat.access import get_message
 from chat.models import Conversation, Message, Role, ToolCall
 from chat.privacy import derived_data
 from memories.access import lock_writes, requires_lock
+from memories.models import Status
 from memories.search import index
 
 
@@ -53,11 +54,24 @@ def with_replies(message_ids: Collection[UUID]) -> set[UUID]:
     }
 
 
+def was_given_the_forgotten(reply: Message) -> bool:
+    """Tell whether something that a reply was given has been forgotten since.
+
+    Forgetting mutes the replies that it knows of. This catches one that had read its prompt, and
+    had yet to record it.
+    """
+    gone = Q(memory__status=Status.FORGOTTEN) | Q(message__muted=True)
+    return reply.context_items.filter(gone).exists()
+
+
 @requires_lock
-def mute_all(message_ids: Collection[UUID]) -> None:
-    """Mute the messages, and remove what was derived from them. The caller has authorised this."""
+def mute_all(message_ids: Collection[UUID], derived: derived_data.Derived | None = None) -> None:
+    """Mute the messages, and remove what was `derived` from them, which is all of it by default.
+
+    The caller has authorised this.
+    """
     Message.objects.filter(pk__in=message_ids).update(muted=True)
-    derived_data.withdraw(derived_data.built_on(message_ids))
+    derived_data.withdraw(derived or derived_data.built_on(message_ids))
     derived_data.erase_dropped(Message.objects.filter(pk__in=message_ids).values("space__owner"))
     index.remove(message_ids)
     ToolCall.objects.filter(reply__in=message_ids).update(query="")

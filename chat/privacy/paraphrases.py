@@ -1,86 +1,86 @@
-"""Finds the messages that say what a memory says, in other words or another language."""
+"""Measures how close in meaning a user's texts are to a fact, to find it in other words.
 
-import re
-from collections.abc import Collection, Sequence
+This calls the embedder, so it is done before the user's write lock is taken.
+"""
+
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.utils import timezone
 
-from chat.privacy.restatements import PERSONAL, Statement
+from chat.privacy import restatements
+from chat.privacy.restatements import Closeness, Fact
 from memories.llm.connection import ModelError
-from memories.local_only import OWNER
+from memories.local_only import OWNER, confined
 from memories.search.embedder import site_embedder
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
-from memories.search.passages import is_question, sentences
-from memories.search.terms import UNSPACED, terms
 from memories.search.vectors import embeddable
-from memories.statements.claims import people, read
-from memories.statements.frames import Frame
+from memories.statements.telling import Statement, clauses, is_personal
 
-# At most this many are read for one memory.
-MESSAGES = 30
-SENTENCES = 60
-LONGEST = 300
-# Cosines. A translation scores lower than a rewording does.
-SAME = 0.62
-SAME_IN_TRANSLATION = 0.55
+# These bound the work for one fact. Texts beyond them are judged by their words alone.
+FOUND_BY_SEARCH = {Source.MESSAGE: 30, Source.MEMORY: 5, Source.SUMMARY: 5}
+FOUND_BY_WORDS = 30
+CLAUSES_OF_A_TEXT = 8
+MOST_CLAUSES = 240
+LONGEST = 300  # characters; a longer memory is a document, and no one clause restates it
+PATIENCE = 10  # seconds
 
 
-def of(contents: Collection[str], spaces: Sequence[int]) -> set[UUID]:
-    """Find the messages that paraphrase any of `contents`.
+def measure(
+    facts: Sequence[Fact], spaces: Sequence[int], known: Closeness | None = None
+) -> Closeness:
+    """Measure the texts that are closest to the facts, except those that are `known`.
 
-    It finds none while the embedder is away, because forgetting never waits for it.
+    It goes without while the embedder is away, because forgetting never waits for it.
     """
-    try:
-        return {ref for text in contents if len(text) <= LONGEST for ref in _saying(text, spaces)}
-    except ModelError:
-        return set()
+    closeness = Closeness()
+    for fact in facts:
+        cosines = dict(known.to(fact)) if known else {}
+        try:
+            with confined(fact.is_confined):
+                cosines |= _cosines(fact.statement, spaces, set(cosines))
+        except ModelError:
+            closeness.is_whole = False
+        closeness.cosines[fact.statement] = cosines
+    return closeness
 
 
-def _saying(content: str, spaces: Sequence[int]) -> set[UUID]:
+def _cosines(statement: Statement, spaces: Sequence[int], known: set[UUID]) -> dict[UUID, float]:
     embedder = site_embedder()
-    hits = Search(content, spaces, timezone.now()).run(
-        Scope(spaces, Source.MESSAGE, OWNER), MESSAGES
-    )
-    texts = dict(embeddable().filter(ref__in=[hit.ref for hit in hits]).values_list("ref", "text"))
-    said = [
-        (hit.ref, clause)
-        for hit in hits
-        for sentence in sentences(texts.get(hit.ref, ""))
-        for clause in dict.fromkeys([sentence, *re.split(r"[,;，；] ?", sentence)])
-        if _could_say(content, clause)
-    ][:SENTENCES]
-    if not said:
-        return set()
-    vectors = embedder.directions(embedder.embed([content, *(clause for _, clause in said)], 10))
-    return {
-        ref
-        for (ref, clause), cosine in zip(said, vectors[1:] @ vectors[0], strict=True)
-        if cosine >= (SAME if _is_same_script(content, clause) else SAME_IN_TRANSLATION)
-    }
+    if len(statement.text) > LONGEST:
+        return {}
+    refs = [ref for ref in _candidates(statement, spaces) if ref not in known]
+    texts = dict(embeddable().filter(ref__in=refs).values_list("ref", "text"))
+    parts: list[tuple[UUID, str]] = []
+    for ref in refs:
+        if ref in texts and len(parts) < MOST_CLAUSES:
+            parts += [(ref, clause) for clause in _telling_clauses(statement, texts[ref])]
+    batch = [statement.text, *(clause for _, clause in parts)]
+    vectors = embedder.directions(embedder.embed(batch, PATIENCE))
+    cosines: dict[UUID, float] = {}
+    for (ref, _), cosine in zip(parts, vectors[1:] @ vectors[0], strict=True):
+        cosines[ref] = max(float(cosine), cosines.get(ref, -1))
+    return cosines
 
 
-def _could_say(content: str, clause: str) -> bool:
-    """Tell by its words whether a clause could state the memory.
-
-    One allergy is as close in meaning to another as any rewording is, so words decide.
-    """
-    if is_question(clause) or not PERSONAL.search(clause):
-        return False
-    memory = Statement.of(content)
-    other = Statement.of(clause)
-    if memory.codes:
-        return not memory.codes.isdisjoint(terms(clause))
-    if not _is_same_script(content, clause):
-        return True
-    if memory.is_distinctive and other.is_distinctive and memory.values.isdisjoint(other.terms):
-        return False
-    frame = Frame.of(read(content), read(clause))
-    is_a_sibling = frame and max(len(frame.old), len(frame.new)) <= 2 and len(frame.before) > 1
-    return not is_a_sibling and (not people(content) or people(content) == people(clause))
+def _candidates(statement: Statement, spaces: Sequence[int]) -> list[UUID]:
+    """List the texts to measure, the most promising first."""
+    search = Search(statement.text, spaces, timezone.now())
+    hits = [
+        hit
+        for source, limit in FOUND_BY_SEARCH.items()
+        for hit in search.run(Scope(spaces, source, OWNER), limit, only_related=False)
+    ]
+    hits.sort(key=lambda hit: hit.source == Source.MESSAGE)
+    by_words = restatements.with_openings(statement.openings, spaces).order_by("-said_at", "id")
+    refs = [hit.ref for hit in hits] + [*by_words.values_list("ref", flat=True)[:FOUND_BY_WORDS]]
+    return list(dict.fromkeys(refs))
 
 
-def _is_same_script(first: str, second: str) -> bool:
-    return len({bool(re.search(f"[{UNSPACED}]", text)) for text in (first, second)}) == 1
+def _telling_clauses(statement: Statement, text: str) -> list[str]:
+    def promise(clause: str) -> tuple[bool, bool]:
+        return statement.opens_a_word_of(clause), is_personal(clause)
+
+    return sorted(clauses(text), key=promise, reverse=True)[:CLAUSES_OF_A_TEXT]

@@ -20,6 +20,7 @@ _NOUNS = {
     "insights": ("insight", "insights"),
     "summaries": ("chat summary", "chat summaries"),
     "titles": ("chat title", "chat titles"),
+    "passages": ("passage of a file", "passages of files"),
 }
 
 
@@ -36,6 +37,7 @@ class Tally:
     summaries: int = 0
     titles: int = 0
     muted: int = 0
+    passages: int = 0
 
     def in_words(self) -> list[str]:
         counts = {name: getattr(self, name) for name in _NOUNS}

@@ -1,85 +1,131 @@
-"""Finds the messages that say what a memory says, by their words."""
+"""Finds the texts that state a fact, or may."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from uuid import UUID
 
+from django.db.models import Q, QuerySet
+
+from memories.models import Memory, Space
 from memories.search.models import Entry, Posting, Source
-from memories.search.passages import is_question, sentences
-from memories.search.terms import terms
+from memories.statements.telling import Statement, Verdict
 
-MOST = 2 / 3  # "Your dog's name is Biscuit", for "My dog is called Biscuit"
-SHORT_ANSWER = 6  # terms
-
-_CODE = re.compile(r"[A-Za-z_.@-]*\d[\dA-Za-z_.@-]{2,}|[A-Za-z_.@-]{2,}\d[\dA-Za-z_.@-]*")
-_NAME = re.compile(r"(?<=[^.!?\s] )[\"“]?[A-Z]\w+")
-PERSONAL = re.compile(r"\b(?:i|me|my|we|our|you|your)\b|[我你您]", re.IGNORECASE)
+_THE_USER = re.compile(r"\bthe user(?:'s)?\b|^user\b|用户", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Statement:
-    terms: frozenset[str]
-    codes: frozenset[str]  # numbers and the like, which give the fact away by themselves
-    values: frozenset[str]  # what it says of its subject: codes, names, or else its last word
-    is_distinctive: bool
+class Fact:
+    """A statement, and the space that it is true of."""
+
+    statement: Statement
+    space_id: int
+    is_confined: bool  # It may not be sent to a remote embedder.
 
     @classmethod
-    def of(cls, content: str) -> "Statement":
-        found = terms(content)
-        codes, names = (frozenset(terms(" ".join(p.findall(content)))) for p in (_CODE, _NAME))
-        values = codes or names or frozenset(found[-1:])
-        return cls(frozenset(found), codes, values, bool(codes or names))
+    def of(cls, memory: Memory) -> "Fact":
+        is_confined = memory.local_only or memory.space.local_only
+        return cls(Statement.of(memory.content), memory.space_id, is_confined)
 
-    def is_in(self, text: str, turn_before: str = "", *, was_given: bool = False) -> bool:
-        """Tell whether a text makes this statement.
+    @classmethod
+    def said(cls, text: str, space: Space) -> "Fact":
+        # No mark says how private it is, so it is treated as private.
+        return cls(Statement.of(text), space.pk, is_confined=True)
 
-        `was_given` says that the text's author had just been shown the memory.
-        """
-        own = set(terms(text))
-        if self.values.isdisjoint(own):
-            return False
-        if was_given and (self.is_distinctive or len(own) <= SHORT_ANSWER):
-            return True
-        asked = set(terms(" ".join(filter(is_question, sentences(turn_before)))))
-        if self.codes:
-            return len(self.terms & (own | asked)) >= min(2, len(self.terms))
-        if len(own) <= SHORT_ANSWER and self.values.isdisjoint(asked) and asked & self.terms:
-            return self._is_mostly_in(own | asked)
-        return any(map(self._is_said_by, sentences(text)))
 
-    def _is_said_by(self, sentence: str) -> bool:
-        if len(self.terms) > 2:
-            return self._is_mostly_in(set(terms(sentence)))
-        # One or two words occur anywhere. They count in a clause about someone, and little else.
+@dataclass
+class Closeness:
+    """How close in meaning some texts are to some statements. `paraphrases` fills it."""
+
+    cosines: dict[Statement, dict[UUID, float]] = field(default_factory=dict)
+    is_whole: bool = True  # It is false if the embedder was away for any statement.
+
+    def to(self, fact: Fact) -> Mapping[UUID, float]:
+        return self.cosines.get(fact.statement, {})
+
+
+@dataclass(frozen=True)
+class Finder:
+    facts: Sequence[Fact]
+    spaces: Sequence[int]
+    closeness: Closeness = field(default_factory=Closeness)
+
+    def verdict(
+        self, text: str, space_id: int, ref: UUID | None = None, *, was_given: bool = False
+    ) -> Verdict:
+        """Judge whether a text states any of the facts. `ref` is its id in the index."""
+        verdicts = (self._verdict(one, text, space_id, ref, "", was_given) for one in self.facts)
+        return max(verdicts, default=Verdict.NO)
+
+    def is_in(self, text: str) -> bool:
+        return any_in([fact.statement for fact in self.facts], text)
+
+    def has_value(self, text: str) -> bool:
         return any(
-            self.terms <= (found := set(terms(clause)))
-            and len(found) <= 2 * len(self.terms) + 1
-            and PERSONAL.search(clause)
-            and not is_question(clause)
-            for clause in re.split(r"[,;，；]| (?:and|but|so) ", sentence)
+            fact.statement.opens_a_word_of(text) and fact.statement.has_value(text)
+            for fact in self.facts
         )
 
-    def _is_mostly_in(self, found: set[str]) -> bool:
-        return bool(self.values & found) and len(self.terms & found) >= MOST * len(self.terms)
+    def nearness(self, ref: UUID) -> float:
+        return max((self.closeness.to(fact).get(ref, 0) for fact in self.facts), default=0)
+
+    def messages(self) -> dict[UUID, Verdict]:
+        """Judge the indexed messages that have a fact's value, or are close to it in meaning."""
+        found: dict[UUID, Verdict] = {}
+        for fact in self.facts:
+            by_words = with_openings(fact.statement.openings, self.spaces)
+            by_meaning = _messages(self.spaces).filter(ref__in=self.closeness.to(fact).keys())
+            self._judge(fact, {*by_words, *by_meaning}, found, was_given=False)
+        return found
+
+    def replies(self, given: Collection[UUID]) -> dict[UUID, Verdict]:
+        """Judge replies whose author had been shown a fact, and so needs fewer words to say it."""
+        found: dict[UUID, Verdict] = {}
+        for fact in self.facts if given else []:
+            openings = fact.statement.openings | fact.statement.allusions
+            entries = with_openings(openings, self.spaces).filter(ref__in=given)
+            self._judge(fact, list(entries), found, was_given=True)
+        return found
+
+    def _judge(
+        self, fact: Fact, entries: Collection[Entry], found: dict[UUID, Verdict], *, was_given: bool
+    ) -> None:
+        earlier = Entry.objects.filter(id__in=[entry.id - 1 for entry in entries])
+        texts = dict(earlier.values_list("id", "text"))
+        for entry in entries:
+            before = texts.get(entry.id - 1, "")
+            verdict = self._verdict(fact, entry.text, entry.space_id, entry.ref, before, was_given)
+            if verdict > found.get(entry.ref, Verdict.NO):
+                found[entry.ref] = verdict
+
+    def _verdict(
+        self, fact: Fact, text: str, space_id: int, ref: UUID | None, before: str, was_given: bool
+    ) -> Verdict:
+        closeness = self.closeness.to(fact).get(ref) if ref else None
+        verdict = fact.statement.verdict(text, before, was_given=was_given, closeness=closeness)
+        if verdict < Verdict.LIKELY or space_id == fact.space_id or was_given:
+            return verdict
+        # Another project has its own conventions, which are worded just like this one's.
+        return verdict if fact.statement.has_value(text) else Verdict.POSSIBLE
 
 
 def any_in(statements: Sequence[Statement], text: str) -> bool:
-    own = set(terms(text))
-    return any(not own.isdisjoint(one.values) and one.is_in(text) for one in statements)
+    return any(statement.is_in(text) for statement in statements)
 
 
-def of(statement: Statement, spaces: Sequence[int], given_to: Collection[UUID]) -> list[UUID]:
-    postings = Posting.objects.filter(
-        space__in=spaces, source=Source.MESSAGE, term__in=statement.values
-    )
-    entries = list(Entry.objects.filter(id__in=postings.values("entry")))
-    earlier = Entry.objects.filter(id__in=[entry.id - 1 for entry in entries])
-    before = dict(earlier.values_list("id", "text"))
-    return [
-        entry.ref
-        for entry in entries
-        if statement.is_in(
-            entry.text, before.get(entry.id - 1, ""), was_given=entry.ref in given_to
-        )
-    ]
+def in_first_person(summary: str) -> str:
+    """Reword a summary's "the user", so that it is judged as the user's own words would be."""
+    return _THE_USER.sub("I", summary)
+
+
+def with_openings(openings: Iterable[str], spaces: Sequence[int]) -> QuerySet[Entry]:
+    """Return the messages' entries that have a word that begins in one of these ways."""
+    begins = Q(term__in=[])
+    for opening in openings:
+        begins |= Q(term__startswith=opening)
+    postings = Posting.objects.filter(begins, space__in=spaces, source=Source.MESSAGE)
+    return Entry.objects.filter(id__in=postings.values("entry"))
+
+
+def _messages(spaces: Sequence[int]) -> QuerySet[Entry]:
+    return Entry.objects.filter(space__in=spaces, source=Source.MESSAGE)

@@ -17,7 +17,7 @@ from chat.access import get_attachment, get_conversation, get_message
 from chat.context import sources
 from chat.forms import NewChatForm, TranscriptForm
 from chat.generation import attachments, turns
-from chat.models import Conversation, Message, Role
+from chat.models import Conversation, Message, Notice, Role, State
 from chat.views.model_choice import LAST_MODEL
 from memories import recall
 from memories.access import get_space
@@ -101,7 +101,17 @@ def _transcript(conversation: Conversation, until: int | None = None) -> dict[st
         "later": end + PAGE if end < last else None,
         "last_question": positions.filter(role=Role.USER, replaced=False).first(),
         "last": last,
+        "opens_at_once": _just_offered(conversation, last),
     }
+
+
+def _just_offered(conversation: Conversation, last: int) -> Notice | None:
+    """Return the offer of a "Forget …" that has just been sent, if it can mean only one thing."""
+    if not conversation.messages.filter(position=last, state=State.PENDING).exists():
+        return None
+    question = conversation.messages.filter(position=last - 1)
+    offers = Notice.objects.filter(message__in=question, kind__in=Notice.OFFERS_TO_FORGET)
+    return offers.get() if offers.count() == 1 else None
 
 
 def _updated(request: Request, reply: Message) -> HttpResponse:

@@ -13,54 +13,92 @@ from django_htmx.http import reswap, retarget, trigger_client_event
 from accounts.access import get_project
 from accounts.pages import Request, actor_of, cleaned, go_to
 from chat.access import get_conversation
-from chat.forms import ClearingForm
-from chat.models import Message, Receipt
-from chat.privacy import deletion, forgetting, muting, receipts
+from chat.forms import ClearingForm, ForgettingForm
+from chat.models import Receipt
+from chat.privacy import deletion, findings, forgetting, muting, receipts
+from chat.privacy.reach import Choice
+from chat.privacy.restatements import Fact
+from chat.privacy.sightings import MOST_POSSIBLE
 from memories.access import get_space
-from memories.forms import SelectionForm
 
 MESSAGES_SHOWN = 20
+TICKS_SHOWN = 500
 CONFIRMATION = "erase"
 
 
 @require_POST
 def forget(request: Request) -> HttpResponse:
-    """Show what forgetting would erase, and forget it once that is confirmed."""
+    """Show what forgetting would erase, and forget what is ticked once that is confirmed."""
     actor = actor_of(request)
-    ids = cleaned(SelectionForm(request.POST))["ids"]
+    options = cleaned(ForgettingForm(request.POST))
+    ids = options["ids"]
+    said = None
+    if options["said"]:
+        said = forgetting.statement(actor, options["said"], options["space"])
     if "confirmed" not in request.POST:
-        reach = forgetting.preview(actor, ids)
-        muted = Message.objects.filter(pk__in=reach.messages).order_by("created_at", "position")
-        context = {"reach": reach, "muted": muted.select_related("conversation")[:MESSAGES_SHOWN]}
-        return render(request, "chat/_forget.html", context)
-    receipt = forgetting.forget(actor, ids)
+        return preview(request, ids, said, options["space"])
+    ticked = frozenset(options["ticked"])
+    choice = Choice(keep=frozenset(options["shown"]) - ticked, also=ticked)
+    receipt = forgetting.forget(actor, ids, said=said, choice=choice)
     if not request.htmx or any(str(pk) in (request.htmx.current_url or "") for pk in ids):
         return go_to(request, receipt.get_absolute_url())
     return _in_dialog(request, receipt)
 
 
-def _receipt_context(receipt: Receipt) -> dict[str, object]:
+def preview(
+    request: Request, ids: list[UUID], said: Fact | None = None, project_id: UUID | None = None
+) -> HttpResponse:
+    actor = actor_of(request)
+    reach = forgetting.preview(actor, ids, said=said)
+    context = {
+        "reach": reach,
+        "said": said.statement.text if said else "",
+        "project_id": project_id,
+        "ticked": findings.listed(actor, reach.ticked[:TICKS_SHOWN], reach.subject),
+        "unlisted": len(reach.ticked[TICKS_SHOWN:]),
+        "possible": findings.listed(actor, reach.possible, reach.subject),
+    }
+    return render(request, "chat/_forget.html", context)
+
+
+def _receipt_context(request: Request, receipt: Receipt) -> dict[str, object]:
     muted = receipts.still_readable(receipt)
-    return {"receipt": receipt, "muted": muted[:MESSAGES_SHOWN], "readable": muted.count()}
+    return {
+        "receipt": receipt,
+        "muted": muted[:MESSAGES_SHOWN],
+        "readable": muted.count(),
+        "left": findings.listed(actor_of(request), receipt.left),
+        "is_cut_short": len(receipt.left) == MOST_POSSIBLE,
+    }
 
 
 def _in_dialog(request: Request, receipt: Receipt) -> HttpResponse:
-    response = render(request, "chat/_receipt_dialog.html", _receipt_context(receipt))
+    response = render(request, "chat/_receipt_dialog.html", _receipt_context(request, receipt))
     return trigger_client_event(reswap(retarget(response, "#dialog"), "innerHTML"), "changed")
 
 
 @require_safe
 def receipt(request: Request, receipt_id: UUID) -> HttpResponse:
     found = receipts.get_receipt(actor_of(request), receipt_id)
-    return render(request, "chat/receipt.html", _receipt_context(found))
+    return render(request, "chat/receipt.html", _receipt_context(request, found))
 
 
 @require_POST
 def delete_messages(request: Request, receipt_id: UUID) -> HttpResponse:
-    found = receipts.delete_messages(actor_of(request), receipt_id)
+    return _updated(request, receipts.delete_messages(actor_of(request), receipt_id))
+
+
+@require_POST
+def forget_leftover(request: Request, receipt_id: UUID) -> HttpResponse:
+    finding_id = request.POST.get("id", "")
+    return _updated(request, forgetting.forget_leftover(actor_of(request), receipt_id, finding_id))
+
+
+def _updated(request: Request, receipt: Receipt) -> HttpResponse:
     if not request.htmx:
-        return go_to(request, found.get_absolute_url())
-    return render(request, "chat/_receipt.html", _receipt_context(found))
+        return go_to(request, receipt.get_absolute_url())
+    response = render(request, "chat/_receipt.html", _receipt_context(request, receipt))
+    return trigger_client_event(response, "changed")
 
 
 @require_http_methods(["GET", "POST"])

@@ -10,7 +10,7 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_POST, require_safe
-from django_htmx.http import trigger_client_event
+from django_htmx.http import reswap, retarget, trigger_client_event
 
 from accounts.access import Actor, NotFound
 from accounts.pages import Request, actor_of
@@ -18,12 +18,13 @@ from accounts.text import storable
 from chat import markdown
 from chat.access import get_notice, get_reply
 from chat.context import sources
-from chat.generation import turns
+from chat.generation import memory_commands, turns
 from chat.generation.replies import CHECKPOINT_SECONDS, Writer
 from chat.generation.streams import events
 from chat.generation.streams.database import briefly
-from chat.models import Message, Notice, Receipt, State
+from chat.models import Message, Notice, State
 from chat.privacy import forgetting
+from chat.views import privacy
 from memories import review
 from memories.connections.selection import Unavailable
 from memories.llm import builtin
@@ -142,17 +143,29 @@ def forget(request: Request, notice_id: UUID) -> HttpResponse:
     actor = actor_of(request)
     notice = get_notice(actor, notice_id)
     memory = notice.memory
-    receipt = None
+    if notice.offers_to_forget:
+        return _preview(request, notice)
     if memory and memory.status != Status.FORGOTTEN:
-        if notice.kind == Notice.Kind.MATCH:
-            receipt = forgetting.forget(actor, [memory.pk])
-        elif memory.confirmed and notice.kind != Notice.Kind.LEARNED:
+        if memory.confirmed and notice.kind != Notice.Kind.LEARNED:
             forgetting.undo(actor, memory.pk)
         else:
             review.discard(actor, [memory.pk])
-    return _notice(request, notice, receipt)
+    return _notice(request, notice)
 
 
-def _notice(request: Request, notice: Notice, receipt: Receipt | None = None) -> HttpResponse:
-    context = {"notice": Notice.objects.get(pk=notice.pk), "receipt": receipt}
+def _preview(request: Request, notice: Notice) -> HttpResponse:
+    if not notice.awaits_an_answer:
+        return _notice(request, notice)
+    if notice.memory_id:
+        response = privacy.preview(request, [notice.memory_id])
+    else:
+        project_id = notice.space.project_id
+        subject = memory_commands.subject_of(notice.message)
+        said = forgetting.statement(actor_of(request), subject, project_id)
+        response = privacy.preview(request, [], said, project_id)
+    return reswap(retarget(response, "#dialog"), "innerHTML")
+
+
+def _notice(request: Request, notice: Notice) -> HttpResponse:
+    context = {"notice": Notice.objects.get(pk=notice.pk)}
     return trigger_client_event(render(request, "chat/_notice.html", context), "changed")

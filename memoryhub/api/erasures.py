@@ -8,25 +8,36 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.access import Actor
 from chat.models import Receipt
-from chat.privacy import deletion, forgetting, receipts
-from memoryhub.api.base import IdField, Input, Paging, Resource, Shape, created, ids_field
+from chat.privacy import deletion, findings, forgetting, receipts
+from chat.privacy.reach import AS_TICKED, Choice
+from memoryhub.api.base import IdField, Input, Paging, Resource, Shape, created, ids_field, listing
 from memoryhub.api.schema import route
 
 Kind = Receipt.Kind
 
 # For each kind, the field that it needs, and then any that it may have.
 _FIELDS = {
-    Kind.MEMORIES: ["ids"],
+    Kind.MEMORIES: ["ids", "keep", "also"],
+    Kind.STATEMENT: ["text", "project", "keep", "also"],
     Kind.CHAT: ["conversation", "forget_memories"],
     Kind.SPACE: ["project", "keep_chats"],
     Kind.EVERYTHING: ["kind", "keep_chats"],
 }
 
 
+def _findings_field() -> serializers.ListField:
+    one_id = serializers.RegexField(findings.ID_PATTERN)
+    return serializers.ListField(child=one_id, max_length=10_000, required=False)
+
+
 class ErasureInput(Input):
     kind = serializers.ChoiceField(Kind.values)
     ids = ids_field(required=False)
+    text = serializers.CharField(required=False)
+    keep = _findings_field()
+    also = _findings_field()
     conversation = IdField(required=False)
     project = IdField(required=False, allow_null=True)
     forget_memories = serializers.BooleanField(required=False)
@@ -39,9 +50,19 @@ class ErasureInput(Input):
         errors = {k: v for k, v in errors.items() if k not in {"kind", needed, *optional}}
         if needed not in attrs:
             errors[needed] = ["This field is required."]
+        if set(attrs.get("keep", [])) & set(attrs.get("also", [])):
+            errors["also"] = ["It names something that `keep` names too."]
         if errors:
             raise serializers.ValidationError(errors)
         return attrs
+
+
+class FindingShape(Shape):
+    id = serializers.CharField()
+    type = serializers.ChoiceField(list(findings.TYPES))
+    text = serializers.CharField()
+    project = serializers.UUIDField(source="space.project_id", allow_null=True)
+    conversation = serializers.UUIDField(source="chat.pk", allow_null=True)
 
 
 class ReceiptShape(Shape):
@@ -49,6 +70,7 @@ class ReceiptShape(Shape):
     kind = serializers.CharField()
     counts = serializers.DictField(child=serializers.IntegerField())
     muted_messages = serializers.SerializerMethodField()
+    checked = serializers.ChoiceField(Receipt.Check.values, allow_blank=True)
     created_at = serializers.DateTimeField()
 
     def get_muted_messages(self, receipt: Receipt) -> list[UUID]:
@@ -58,6 +80,8 @@ class ReceiptShape(Shape):
 class PreviewShape(Shape):
     counts = serializers.DictField(child=serializers.IntegerField())
     lookalikes = serializers.ListField(child=serializers.UUIDField())
+    ticked = FindingShape(many=True)
+    possible = FindingShape(many=True)
 
 
 def _options(values: dict[str, Any]) -> dict[str, Any]:
@@ -65,22 +89,45 @@ def _options(values: dict[str, Any]) -> dict[str, Any]:
     return options | ({"everything": True} if values["kind"] == Kind.EVERYTHING else {})
 
 
+def _subject(actor: Actor, values: dict[str, Any]) -> dict[str, Any]:
+    """Return what to forget, as the arguments that `forgetting` takes."""
+    subject: dict[str, Any] = {"memory_ids": values.get("ids", []), "said": None}
+    if "text" in values:
+        subject["said"] = forgetting.statement(actor, values["text"], values.get("project"))
+    choice = Choice(frozenset(values.get("keep", [])), frozenset(values.get("also", [])))
+    if choice != AS_TICKED:
+        # A slip in an id would erase what its sender meant to keep.
+        reach = forgetting.preview(actor, **subject)
+        listed = {*reach.ticked, *reach.possible}
+        for name in ("keep", "also"):
+            if unknown := set(values.get(name, [])) - listed:
+                raise serializers.ValidationError(
+                    {name: [f"{min(unknown)} is not in the preview."]}
+                )
+    return subject | {"choice": choice}
+
+
 class ErasurePreview(Resource):
     only_reads = True
 
-    @route("Count what an erasure would take", PreviewShape, body=ErasureInput)
+    @route("List or count what an erasure would take", PreviewShape, body=ErasureInput)
     def post(self, request: Request) -> Response:
         values = self.read(ErasureInput)
         options = _options(values)
-        if values["kind"] == Kind.MEMORIES:
-            reach = forgetting.preview(self.actor, values["ids"])
-            lookalikes = [memory.pk for memory in reach.lookalikes]
-            return Response({"counts": asdict(reach.tally), "lookalikes": lookalikes})
+        if values["kind"] in {Kind.MEMORIES, Kind.STATEMENT}:
+            reach = forgetting.preview(self.actor, **_subject(self.actor, values))
+            preview = {
+                "counts": asdict(reach.tally),
+                "lookalikes": [memory.pk for memory in reach.lookalikes],
+                "ticked": findings.listed(self.actor, reach.ticked, reach.subject),
+                "possible": findings.listed(self.actor, reach.possible, reach.subject),
+            }
+            return Response(PreviewShape(preview).data)
         if values["kind"] == Kind.CHAT:
             tally = deletion.preview_conversation(self.actor, values["conversation"], **options)
         else:
             tally = deletion.preview_clearing(self.actor, values.get("project"), **options)
-        return Response({"counts": asdict(tally), "lookalikes": []})
+        return Response({"counts": asdict(tally), "lookalikes": [], "ticked": [], "possible": []})
 
 
 class Erasures(Resource):
@@ -90,12 +137,17 @@ class Erasures(Resource):
         rows = receipts.own_receipts(self.actor).prefetch_related("muted")
         return self.page(rows, ReceiptShape, "-created_at", "id")
 
-    @route("Erase memories, a chat, a space or everything", ReceiptShape, 201, body=ErasureInput)
+    @route(
+        "Erase memories, a statement, a chat, a space or everything",
+        ReceiptShape,
+        201,
+        body=ErasureInput,
+    )
     def post(self, request: Request) -> Response:
         values = self.read(ErasureInput)
         options = _options(values)
-        if values["kind"] == Kind.MEMORIES:
-            receipt = forgetting.forget(self.actor, values["ids"])
+        if values["kind"] in {Kind.MEMORIES, Kind.STATEMENT}:
+            receipt = forgetting.forget(self.actor, **_subject(self.actor, values))
         elif values["kind"] == Kind.CHAT:
             receipt = deletion.delete_conversation(self.actor, values["conversation"], **options)
         else:
@@ -113,3 +165,20 @@ class MutedMessages(Resource):
     @route("Delete the text of the messages that it muted", ReceiptShape)
     def delete(self, request: Request, receipt_id: UUID) -> Response:
         return Response(ReceiptShape(receipts.delete_messages(self.actor, receipt_id)).data)
+
+
+class LeftoverInput(Input):
+    id = serializers.CharField()
+
+
+class Leftovers(Resource):
+    @route("List what could still be found after an erasure", page=FindingShape)
+    def get(self, request: Request, receipt_id: UUID) -> Response:
+        left = findings.listed(self.actor, receipts.get_receipt(self.actor, receipt_id).left)
+        return listing(FindingShape(left, many=True).data)
+
+    @route("Forget one of those too", ReceiptShape, body=LeftoverInput)
+    def post(self, request: Request, receipt_id: UUID) -> Response:
+        finding_id = self.read(LeftoverInput)["id"]
+        receipt = forgetting.forget_leftover(self.actor, receipt_id, finding_id)
+        return Response(ReceiptShape(receipt).data)

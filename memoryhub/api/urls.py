@@ -74,6 +74,7 @@ _ROUTES = {
     "erasures/preview/": erasures.ErasurePreview,
     "erasures/<uuid:receipt_id>/": erasures.Erasure,
     "erasures/<uuid:receipt_id>/messages/": erasures.MutedMessages,
+    "erasures/<uuid:receipt_id>/left/": erasures.Leftovers,
     "conversations/": conversations.Conversations,
     "conversations/<uuid:chat_id>/": conversations.Conversation,
     "conversations/<uuid:chat_id>/messages/": conversations.Messages,

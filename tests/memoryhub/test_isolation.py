@@ -82,6 +82,10 @@ OWNED = {
     "POST job-retry": {},
     "GET receipt": {},
     "POST receipt-delete": {},
+    "POST receipt-forget": {"id": "{leftover_id}"},
+    "GET Leftovers": {},
+    "POST Leftovers": {"id": "{leftover_id}"},
+    "POST memory-unmove": {"ids": "{memory_id}", "to": "personal"},
     "GET memory-offer": {},
     "POST memory-offer": {"project": "{project_id}"},
     "POST Offers": {"memory": "{memory_id}"},
@@ -365,6 +369,7 @@ def world(admin, owner, model):
     owner.save(f"I tune my {SECRET} on Mondays")
     owner.save(f"I tune my {SECRET} on Fridays")
     suggestion, _ = saving.save(owner.actor, f"I play the {SECRET}", status="proposed")
+    owner.chat(f"Do bees like {SECRET}?")
     receipt = forgetting.forget(owner.actor, [owner.save("I keep bees")])
     invitation = owner.api("POST", f"teams/{team}/invitations/", email="guest@example.com")
     return World(
@@ -377,6 +382,7 @@ def world(admin, owner, model):
             "clash_id": Clash.objects.get().pk,
             "job_id": Job.objects.filter(conversation=chat).first().pk,
             "receipt_id": receipt.pk,
+            "leftover_id": receipt.left[0],
             "project_id": project,
             "team_id": team,
             "empty_team_id": owner.team("Empty"),

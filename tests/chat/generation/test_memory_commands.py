@@ -70,8 +70,9 @@ def test_forget_shows_what_matches_and_deletes_only_by_id(owner):
     owner.save("I keep bees")
     reply = owner.say("Forget my hazelnut allergy")
     assert [n["memory"]["content"] for n in reply["notices"]] == ["I have a walnut allergy"]
+    preview = owner.htmx(f"/notices/{Notice.objects.get().pk}/forget/")
     assert len(owner.memories()) == 2
-    owner.htmx(f"/notices/{Notice.objects.get().pk}/forget/")
+    owner.confirm_forgetting(preview)
     assert owner.memories() == ["I keep bees"]
 
 
@@ -147,7 +148,7 @@ def test_the_starter_model_is_not_asked_to_explain_a_command_that_changed_nothin
 def test_the_request_to_forget_is_not_recalled_either(owner, model):
     owner.save("I keep two hives of Carniolan bees in the orchard")
     owner.say("Forget the Carniolan thing")
-    owner.htmx(f"/notices/{Notice.objects.get().pk}/forget/")
+    owner.confirm_forgetting(owner.htmx(f"/notices/{Notice.objects.get().pk}/forget/"))
     owner.say("Anything new?")
     assert "Carniolan" not in model.prompt
 

@@ -2,8 +2,8 @@ import pytest
 
 from chat.generation import turns
 from chat.models import ContextItem, Notice, State
-from chat.privacy.restatements import Statement
 from memories.search import vectors
+from memories.statements.telling import Statement
 from tests.people import run_jobs, tables_holding
 from tests.scripted import Call
 
@@ -47,7 +47,7 @@ def test_a_forgotten_fact_is_left_only_in_transcripts(owner, model):
     owner.chat("Locker K417Q jams", "Oil it.", "I also swim", project=project)
 
     preview = owner.htmx("/memories/forget/", ids=memory).text
-    assert ("5 messages about it" in preview, "1 chat title" in preview) == (True, True)
+    assert all(text in preview for text in ("Locker K417Q jams", "That would be K417Q", "A title"))
     owner.api("DELETE", f"memories/{memory}/")
 
     assert tables_holding("K417Q") == {"chat_message"}

@@ -1,0 +1,130 @@
+"""The things in which a fact was found, as a preview or a receipt lists them.
+
+Each is named by an id, so that a choice among them can be sent back, and a receipt holds no text.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from uuid import UUID
+
+from accounts.access import Actor, ids_of
+from chat.models import Conversation, Message, Summary
+from chat.privacy import file_passages
+from chat.privacy.file_passages import Passage
+from memories.access import open_spaces
+from memories.local_only import audience_of
+from memories.masking import mask
+from memories.models import Memory, Space
+from memories.search.passages import excerpt
+
+ID_PATTERN = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(\.[0-9a-f]{16})?\Z"
+SHOWN_TOKENS = 60
+TYPES = {
+    "message": "Your message",
+    "reply": "A reply",
+    "file": "In a file",
+    "summary": "A summary",
+    "title": "A title",
+    "memory": "A memory",
+    "insight": "An insight",
+}
+
+
+@dataclass(frozen=True)
+class Things:
+    messages: list[Message] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+    summaries: list[Summary] = field(default_factory=list)
+    titles: list[Conversation] = field(default_factory=list)
+    memories: list[Memory] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    type: str
+    text: str  # It is empty where the reader may not see it.
+    space: Space
+    source: Conversation | Memory
+    url: str
+
+    @property
+    def label(self) -> str:
+        return TYPES[self.type]
+
+    @property
+    def chat(self) -> Conversation | None:
+        return self.source if isinstance(self.source, Conversation) else None
+
+
+def spaces_of(actor: Actor) -> list[int]:
+    """List the spaces that forgetting reaches, also those of a team that the user has left.
+
+    A project's key keeps to its own.
+    """
+    spaces = open_spaces(actor) if actor.project_limit else actor.user.spaces.all()
+    return list(spaces.values_list("pk", flat=True))
+
+
+def load(actor: Actor, ids: Collection[str]) -> Things:
+    """Fetch the actor's things with these ids, except those that are hidden or gone."""
+    if not ids:
+        return Things()
+    spaces = spaces_of(actor)
+    own = {"space__in": spaces, "pk__in": [UUID(one) for one in ids if "." not in one]}
+    in_a_chat = "conversation__space__project"
+    return Things(
+        list(Message.objects.filter(**own, muted=False).select_related(in_a_chat)),
+        file_passages.load(spaces, {one for one in ids if "." in one}),
+        list(Summary.objects.filter(**own).select_related(in_a_chat)),
+        list(
+            Conversation.objects.filter(**own, title_chosen=True).select_related("space__project")
+        ),
+        list(Memory.objects.filter(**own).unforgotten().select_related("space__project")),
+    )
+
+
+def listed(actor: Actor, ids: Sequence[str], subject: str = "") -> list[Finding]:
+    """Describe things in the order of `ids`. A long text is cut to the part about `subject`."""
+    found = {finding.id: finding for finding in _described(load(actor, ids))}
+    readable = set(open_spaces(actor).values_list("pk", flat=True))
+    audience = audience_of(actor)
+    result = []
+    for finding in (found[one] for one in ids if one in found):
+        is_withheld = finding.source.local_only and not audience.sees_local_only
+        if finding.space.pk in readable and audience.allows(finding.space) and not is_withheld:
+            text = excerpt(mask(finding.text), subject, SHOWN_TOKENS)
+            result.append(replace(finding, text=text))
+        else:
+            result.append(replace(finding, text="", url=""))
+    return result
+
+
+def _described(things: Things) -> list[Finding]:
+    def in_chat(pk: object, type: str, text: str, chat: Conversation, url: str = "") -> Finding:
+        return Finding(str(pk), type, text, chat.space, chat, url or chat.get_absolute_url())
+
+    found = []
+    for message in things.messages:
+        type = "message" if message.by_user else "reply"
+        url = message.get_absolute_url()
+        found.append(in_chat(message.pk, type, message.content, message.conversation, url))
+    for passage in things.passages:
+        message = passage.file.message
+        url = message.get_absolute_url()
+        found.append(in_chat(passage.pk, "file", passage.text, message.conversation, url))
+    for summary in things.summaries:
+        found.append(in_chat(summary.pk, "summary", summary.content, summary.conversation))
+    for chat in things.titles:
+        found.append(in_chat(chat.pk, "title", chat.title, chat))
+    for memory in things.memories:
+        type = "insight" if memory.is_insight else "memory"
+        url = memory.get_absolute_url()
+        found.append(Finding(str(memory.pk), type, memory.content, memory.space, memory, url))
+    return found
+
+
+def in_order_said(message_ids: Collection[UUID]) -> list[UUID]:
+    """Order messages by chat, the latest chat first, so that each reply follows its question."""
+    messages = Message.objects.filter(pk__in=message_ids)
+    return ids_of(messages.order_by("-conversation__active_at", "conversation", "position"))
