@@ -26,6 +26,7 @@ from chat.privacy import local_only
 from chat.privacy.restatements import any_in
 from chat.transfer.formats.records import Chat, Context, Gist, Line
 from chat.transfer.formats.values import identity
+from chat.transfer.importer import meanwhile
 from chat.transfer.importer.places import space_for
 from memories import tombstones
 from memories.access import in_reach, own_memories, requires_lock
@@ -45,7 +46,7 @@ def store(actor: Actor, job: Import, chat: Chat) -> bool:
     if not (chat.messages or is_our_own) or (was_deleted and not job.include_deleted):
         return False
     pairs = list(_messages(job, chat))
-    conversations.mute_forgotten(actor, [message for message, _ in pairs])
+    chat = _without_the_forgotten(actor, job, chat, pairs)
     is_new = conversation is None
     conversation = conversation or _begin(actor, job, chat)
     pairs = _unknown(conversation, pairs)
@@ -66,6 +67,23 @@ def store(actor: Actor, job: Import, chat: Chat) -> bool:
         _summarise(conversation, chat.summary, messages)
     job.messages += len(messages)
     return is_new or bool(messages)
+
+
+def _without_the_forgotten(
+    actor: Actor, job: Import, chat: Chat, pairs: list[tuple[Message, Line | None]]
+) -> Chat:
+    """Mute the messages that state something forgotten, and drop a title or summary that does."""
+    summary = chat.summary.content if chat.summary else ""
+    texts = [chat.title, summary, *(message.content for message, _ in pairs)]
+    texts += [file.text for line in chat.messages for file in line.attachments]
+    forgotten = meanwhile.forgotten_in(job, texts)
+    for message, line in pairs:
+        files = [file.text for file in line.attachments] if line else []
+        message.muted |= not forgotten.isdisjoint([message.content, *files])
+    conversations.mute_forgotten(actor, [message for message, _ in pairs])
+    title = "" if chat.title in forgotten else chat.title
+    gist = None if summary in forgotten else chat.summary
+    return chat.model_copy(update={"title": title, "summary": gist})
 
 
 def _begin(actor: Actor, job: Import, chat: Chat) -> Conversation:

@@ -44,7 +44,7 @@ def store_note(actor: Actor, job: Import, note: Note) -> bool:
     if note.said_at:  # said again later, it may be true again
         same.filter(status__in=LIVE, affirmed_at__lt=said_at).update(affirmed_at=said_at)
         same = same.filter(affirmed_at__gte=said_at)
-    if same.exists() or tombstones.among(actor.user.pk, [content]):
+    if same.exists() or tombstones.barred(space, [content]):
         return False
     kind = guess_kind(content)
     local_time = said_at.astimezone(switches_for(space).time_zone)
@@ -74,12 +74,16 @@ def store_chain(actor: Actor, job: Import, chain: Chain) -> bool:
     here = {memory.lasting_id: memory for memory in rows.select_related("space__project")}
     new = [version for version in versions.values() if version.id not in here]
     was_forgotten = any(not memory.content for memory in here.values())
-    if not new or was_forgotten or _is_buried(actor, new):
+    if not new or was_forgotten or _is_forgotten(actor, new):
         return False
     if here:
         space = next(iter(here.values())).space
     else:
         space = space_for(actor, job, chain.project)
+    # What the user had only turned down as a suggestion, they may still bring as their own.
+    is_their_own = any(version.confirmed for version in new)
+    if not is_their_own and tombstones.barred(space, [version.content for version in new]):
+        return False
     made = {version.id: _as_memory(job, space, version) for version in new}
     twins = (
         lifecycle.twin_of(memory, space.pk) for memory in made.values() if memory.status in LIVE
@@ -112,14 +116,9 @@ def _check(versions: dict[UUID, Version]) -> None:
             raise Unreadable("Its versions go round in a circle.")
 
 
-def _is_buried(actor: Actor, versions: list[Version]) -> bool:
-    """Tell whether tombstones bar these versions.
-
-    What the user had only turned down as a suggestion, they may still bring as their own.
-    """
+def _is_forgotten(actor: Actor, versions: list[Version]) -> bool:
     texts = [version.content for version in versions]
-    confirmed = any(version.confirmed for version in versions)
-    return bool(tombstones.among(actor.user.pk, texts, only_forgotten=confirmed))
+    return bool(tombstones.among(actor.user.pk, texts, only_forgotten=True))
 
 
 def _as_memory(job: Import, space: Space, version: Version) -> Memory:

@@ -19,7 +19,7 @@ from chat.models import Import
 from chat.transfer.formats import native, records
 from chat.transfer.formats.detection import Reader
 from chat.transfer.formats.records import Failure, Record, Unreadable
-from chat.transfer.importer import chats, imports, memories, places, preview, undo
+from chat.transfer.importer import chats, imports, meanwhile, memories, places, preview, undo
 from memories.access import lock_writes
 from memories.job_locks import JobLocks
 from memories.masking import mask
@@ -197,4 +197,7 @@ def _preview(job: Import, reader: Reader) -> None:
     with _saving(job):
         job.status = Status.READY
         job.source = reader.source
+        for name in ("samples", "errors"):
+            forgotten = meanwhile.forgotten_in(job, found[name])
+            found[name] = [line for line in found[name] if line not in forgotten]
         job.preview = found

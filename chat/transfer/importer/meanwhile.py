@@ -1,0 +1,20 @@
+"""Keeps an import from bringing in what was forgotten while its file waited, or was being read.
+
+Forgetting could not search that part of the file, so the import checks it against signatures.
+"""
+
+from collections.abc import Iterable
+
+from chat.models import Import, Receipt
+from memories import signatures
+from memories.search.passages import sentences
+
+
+def forgotten_in(job: Import, texts: Iterable[str]) -> set[str]:
+    """Return the texts that mention a forgotten fact, if any was forgotten since the upload."""
+    owner_id = job.space.owner_id
+    if not Receipt.objects.filter(owner=owner_id, created_at__gte=job.created_at).exists():
+        return set()
+    parts = {text: sentences(text) for text in texts}
+    found = signatures.mentioning(owner_id, {one for own in parts.values() for one in own})
+    return {text for text, own in parts.items() if not found.isdisjoint(own)}
