@@ -24,6 +24,7 @@ from chat.context import (
 from chat.context.budget import Budget, Report
 from chat.context.items import Given, Item
 from chat.context.occasion import Occasion, query_for
+from chat.context.outdated import Label
 from chat.context.recording import spent_by_layer
 from chat.models import Layer, Message, ToolCall
 from chat.privacy import local_only
@@ -67,9 +68,11 @@ class PromptBuilder:
             reads_slowly=connection.is_small,
             audience=audience_of(connection.endpoint),
             is_confined=chat.local_only,
+            recalls=self.recalls,
         )
         self.items: list[Item] = []
         self._rules: list[Item] = []
+        self._labels: list[Label] = []  # on this chat's own turns
         self.searches_made = 0
         self._searches: list[searches.Found] = []
 
@@ -99,7 +102,7 @@ class PromptBuilder:
         room = budget.total - tokens.count(instructions + circumstances) - HEADROOM
         recalled = budget.memories + budget.recent + budget.history
         zone = switches.time_zone if switches.share_session else None
-        lines = window.lines(self._messages, room - recalled, zone)
+        lines = window.lines(self._messages, room - recalled, zone, occasion.corrections)
         room -= recalled if self.searches_by_tool else 0
         shown = self._fill(lines, room - budget.earlier)
         occasion.left_out |= unfitted
@@ -112,6 +115,8 @@ class PromptBuilder:
             summary = earlier.summary(self.reply.conversation, first, spare)
         else:
             summary = ""
+        on_summary = occasion.corrections.label(summary)
+        self._labels = [on_summary, *(line.outdated for line in shown)]
 
         stable = [item for item in self.items if item.turn is None]
         partial = occasion.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE} and not occasion.plain
@@ -120,7 +125,7 @@ class PromptBuilder:
             wording.block(stable, plain=occasion.plain, stable=True),
             wording.PARTIAL if partial else "",
             circumstances,
-            wording.earlier(summary),
+            wording.earlier(summary, on_summary),
         )
         spent = {
             Layer.INSTRUCTIONS.value: tokens.count(instructions) - for_rules,
@@ -166,7 +171,9 @@ class PromptBuilder:
             self.recalls and self._previous and self._previous.report["setup"] == self._setup()
         ):
             return None
-        rows = list(self._previous.context_items.exclude(layer=Layer.RULES))
+        rows = list(
+            self._previous.context_items.exclude(layer__in=[Layer.RULES, Layer.CORRECTIONS])
+        )
         memories = Memory.objects.current().filter(space__in=self.occasion.memory_scope.spaces)
         sources: dict[Any, Given] = {
             **memories.in_bulk([row.memory_id for row in rows if row.memory_id]),
@@ -184,7 +191,7 @@ class PromptBuilder:
             if source is None or (isinstance(source, Message) and source.corrected):
                 return None
             query = "" if row.turn is None else asked.get(row.turn, "")
-            items.append(self.occasion.phrasing.item(Layer(row.layer), source, row.turn, query))
+            items += self.occasion.items(Layer(row.layer), [source], row.turn, query)
         return items
 
     def _setup(self) -> str:
@@ -195,6 +202,7 @@ class PromptBuilder:
         self.reply.save(update_fields=["report"])
         found = {id(item) for search in self._searches for item in search.items}
         self._record_items([item for item in self._rules + self.items if id(item) not in found])
+        recording.store_quoted(self.reply, self._labels)
         for search in self._searches:
             self._record_search(search)
 

@@ -1,11 +1,12 @@
 """One memory, earlier message, summary or rule, as it appears in a prompt."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
 
 from chat import command_parser
+from chat.context.outdated import Corrections, Label
 from chat.models import Layer, Message, Summary
 from memories import profile
 from memories.llm import tokens
@@ -15,6 +16,7 @@ from memories.search.passages import excerpt
 
 SNIPPET_TOKENS = 40
 MESSAGE_TOKENS = 250
+UNTITLED = "Untitled chat"
 
 Given = Memory | Message | Summary | Rule
 
@@ -26,6 +28,12 @@ class Item:
     heading: str  # shared with its neighbours: a chat's title, or a profile's group
     line: str
     turn: int | None  # the position of the message that it goes with; None for the system prompt
+    title: str = ""  # of its chat
+    outdated: Label = field(default_factory=Label)
+
+    @property
+    def label(self) -> str:
+        return str(self.outdated)
 
     @cached_property
     def tokens(self) -> int:
@@ -51,6 +59,7 @@ class Phrasing:
     longest: int
     plain: bool = False  # bare first-person sentences, for a model too small to use more
     brief: bool = False  # A memory is dated only if it speaks of a date, which halves its tokens.
+    corrections: Corrections = field(default_factory=Corrections)
 
     @property
     def overhead(self) -> int:
@@ -65,25 +74,27 @@ class Phrasing:
         text = escape(excerpt(source.content, query if turn is not None else "", size))
         if isinstance(source, Rule):
             return Item(layer, source, "", "- " + text.replace("\n", "\n  "), turn)
+        outdated = self._label(source)
         if self.plain:
             said = isinstance(source, Message) and not source.by_user
-            return Item(
-                layer, source, "", f'You told me: "{text}"' if said else _sentence(text), turn
-            )
+            line = f'You told me: "{text}"' if said else _sentence(text)
+            return Item(layer, source, "", line, turn, outdated=outdated)
         text = text.replace("\n", "\n  ")  # so that no line of it can pass for another item
         if not isinstance(source, Memory):
             title = source.conversation.label
+            if self.corrections.label(title):
+                title = UNTITLED
             # "Remember that my locker is 12" would outlive a correction of the memory.
-            if command_parser.parse(title):
-                heading = "Untitled chat"
+            if title == UNTITLED or command_parser.parse(title):
+                heading = UNTITLED
             else:
                 heading = f'Chat "{escape(title)}"'
-            return Item(layer, source, heading, f"- {self._byline(source)}: {text}", turn)
+            line = f"- {self._byline(source)}: {outdated.on(text)}"
+            return Item(layer, source, heading, line, turn, title, outdated)
         if source.is_insight and source.valid_from:
             period = f"{self._day(source.valid_from)} to {self._day(source.said_at)}"
-            return Item(
-                layer, source, "", f"- [{period}, {source.confidence:.0%} sure] {text}", turn
-            )
+            line = f"- [{period}, {source.confidence:.0%} sure] {outdated.on(text)}"
+            return Item(layer, source, "", line, turn, outdated=outdated)
         line = f"- [{self._day(source.said_at)}] {text}"
         if self.brief and not source.valid_from:
             line = f"- {text}"
@@ -91,6 +102,12 @@ class Phrasing:
             line += f" (Why it is known: {escape(source.rationale)})"
             return Item(layer, source, profile.group_of(source), line, turn)
         return Item(layer, source, "", line, turn)
+
+    def _label(self, source: Memory | Message | Summary) -> Label:
+        if isinstance(source, Memory) and not source.is_insight:
+            return Label()
+        message = source if isinstance(source, Message) else None
+        return self.corrections.label(source.content, message)
 
     def _byline(self, source: Message | Summary) -> str:
         if isinstance(source, Summary):

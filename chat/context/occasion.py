@@ -11,6 +11,7 @@ from django.utils import timezone
 from chat.context import cues
 from chat.context.budget import Budget
 from chat.context.items import Given, Item, Phrasing, within
+from chat.context.outdated import Corrections
 from chat.models import Layer
 from memories import recall
 from memories.llm import tokens
@@ -44,11 +45,20 @@ class Occasion:
     path: str = ""  # of the file that is being worked on, where a program names one
     is_confined: bool = False  # the message itself is for them alone
     reads_slowly: bool = False
+    recalls: bool = True
     left_out: dict[str, int] = field(default_factory=dict)
 
     @cached_property
     def phrasing(self) -> Phrasing:
-        return Phrasing(self.switches.time_zone, self.budget.item, self.plain, self.reads_slowly)
+        zone = self.switches.time_zone
+        return Phrasing(zone, self.budget.item, self.plain, self.reads_slowly, self.corrections)
+
+    @cached_property
+    def corrections(self) -> Corrections:
+        if not self.recalls:
+            return Corrections()
+        may_quote = self.switches.use_saved_memories
+        return Corrections.in_spaces(self.memory_scope.spaces, may_quote=may_quote)
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -75,8 +85,16 @@ class Occasion:
         with confined(self.is_confined or self.space.local_only):
             return Search(query, self.memory_scope.spaces, self.now)
 
-    def items(self, layer: Layer, sources: Iterable[Given], turn: int | None) -> list[Item]:
-        return [self.phrasing.item(layer, source, turn, self.message) for source in sources]
+    def items(
+        self, layer: Layer, sources: Iterable[Given], turn: int | None, query: str | None = None
+    ) -> list[Item]:
+        """Word the sources, except outdated ones that could mislead even with their label."""
+        query = self.message if query is None else query
+        items = (self.phrasing.item(layer, source, turn, query) for source in sources)
+        heeds_labels = not (self.plain or self.reads_slowly)
+        return [
+            one for one in items if not one.outdated or (heeds_labels and one.outdated.is_whole)
+        ]
 
     def fit(self, items: list[Item], room: int) -> list[Item]:
         """Return the items that fit in `room` tokens, and count the others in `left_out`."""

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from chat.context.items import Item
-from chat.models import ContextItem, Message, Summary, ToolCall
+from chat.context.outdated import Label
+from chat.models import ContextItem, Layer, Message, Summary, ToolCall
 from memories.models import Memory, Rule
 
 
@@ -22,6 +23,20 @@ def store(reply: Message, items: Sequence[Item], call: ToolCall | None = None) -
             tool_call=call,
         )
         for item in items
+    )
+    store_quoted(reply, [item.outdated for item in items])
+
+
+def store_quoted(reply: Message, labels: Sequence[Label]) -> None:
+    """Record the memories that labels quote, unless the reply was given them anyway."""
+    quoted = {memory for label in labels for memory in label.memories}
+    if not quoted:
+        return
+    given = set(reply.context_items.values_list("memory", flat=True))
+    ContextItem.objects.bulk_create(
+        ContextItem(space_id=reply.space_id, reply=reply, layer=Layer.CORRECTIONS, memory=memory)
+        for memory in quoted
+        if memory.pk not in given
     )
 
 

@@ -35,7 +35,7 @@ def search_memories(occasion: Occasion, query: str) -> Found:
 def conversation_search(occasion: Occasion, query: str, max_results: int = MESSAGES_FOUND) -> Found:
     found = history.related(occasion.search_for(query), occasion.history_scope, max_results * 2)
     messages = past.news_among(occasion, found, [])[:max_results]
-    items = [occasion.phrasing.item(Layer.HISTORY, m, occasion.turn, query) for m in messages]
+    items = occasion.items(Layer.HISTORY, messages, occasion.turn, query)
     return Found("conversation_search", query, occasion.fit(items, occasion.budget.history))
 
 

@@ -60,7 +60,7 @@ def accounts_of(reply: Message) -> list[LayerAccount]:
         )
         for layer in Layer
     ]
-    return [account for account in accounts if account.tokens or account.left_out]
+    return [account for account in accounts if account.tokens or account.left_out or account.items]
 
 
 def for_display(messages: MessageQuerySet) -> QuerySet[Any]:

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from chat.context import wording
 from chat.context.items import Item
+from chat.context.outdated import Corrections, Label
 from chat.models import Attachment, Message, Notice
 from memories.llm import tokens
 from memories.llm.prompt import PromptMessage
@@ -29,6 +30,7 @@ class Line:
     text: str
     tokens: int
     shortened: bool
+    outdated: Label
 
 
 def load(reply: Message, first_position: int, room: int) -> list[Message]:
@@ -40,7 +42,9 @@ def load(reply: Message, first_position: int, room: int) -> list[Message]:
     return rows[::-1]
 
 
-def lines(messages: Sequence[Message], longest: int, zone: tzinfo | None) -> list[Line]:
+def lines(
+    messages: Sequence[Message], longest: int, zone: tzinfo | None, corrections: Corrections
+) -> list[Line]:
     """Word the messages for the model.
 
     With a `zone`, a message that follows a long pause says when it was sent.
@@ -57,12 +61,15 @@ def lines(messages: Sequence[Message], longest: int, zone: tzinfo | None) -> lis
             text = wording.tool_result(text)
         kinds = [n.kind for n in notices[message.pk] if n.kind != Notice.Kind.LEARNED]
         notes = dict.fromkeys(f"[{wording.note(kind)}]" for kind in kinds)
-        text = wording.paragraphs(text, *notes)
         if message.muted and message != messages[-1]:
+            outdated = Label()
             text = wording.FORGOTTEN
+        else:
+            outdated = corrections.label(text, message)
+            text = wording.paragraphs(outdated.on(text), *notes)
         if zone and message.by_user and message.created_at - previous.created_at > LONG_PAUSE:
             text = f"[Sent {wording.moment(message.created_at.astimezone(zone))}]\n{text}"
-        result.append(Line(message, text, tokens.count(text) + FRAME, shortened))
+        result.append(Line(message, text, tokens.count(text) + FRAME, shortened, outdated))
     return result
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from chat.context.items import Item
+from chat.context.outdated import Label
 from chat.models import Attachment, Layer, Message, Notice
 from memories import profile
 from memories.llm.connection import Connection
@@ -63,6 +64,10 @@ _NOTES: dict[str, str] = {
         "Nothing is forgotten yet. The app is showing the user the matching memories, "
         "each with a Forget button."
     ),
+    Notice.Kind.SAID: (
+        "Nothing is forgotten yet. The app is showing the user where their chats mention this, "
+        "with a Forget button."
+    ),
     Notice.Kind.NO_MATCH: "No saved memory matches this, so the app has forgotten nothing.",
 }
 
@@ -95,11 +100,11 @@ def instructions(text: str) -> str:
     return f"The user's standing instructions:\n{text}"
 
 
-def earlier(summary: str) -> str:
+def earlier(summary: str, outdated: Label) -> str:
     tag = '<reference source="a summary of this chat, whose first turns are no longer shown">'
     if not summary:
         return ""
-    return f"{tag}\n{escape(summary)}\n</reference>"
+    return f"{tag}\n{outdated.on(escape(summary))}\n</reference>"
 
 
 def moment(when: datetime) -> str:

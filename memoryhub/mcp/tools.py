@@ -63,18 +63,19 @@ def _memory(memory: Memory) -> Answer:
 
 def _results(found: searches.Found) -> Answer:
     results = []
-    for source in (item.source for item in found.items):
+    for item in found.items:
+        source = item.source
         if isinstance(source, Memory):
             results.append(_memory(source))
         elif isinstance(source, Message):
             said = {
                 "conversation": str(source.conversation_id),
-                "title": source.conversation.label,
+                "title": item.title,
                 "role": source.role,
                 "content": excerpt(source.content, found.query, MESSAGE_TOKENS),
                 "said_at": source.created_at.isoformat(timespec="seconds"),
             }
-            results.append(said)
+            results.append(said | ({"outdated": item.label} if item.label else {}))
     return {"results": results}
 
 
@@ -118,7 +119,10 @@ def forget(actor: Actor, id: UUID) -> Answer:
     """Erase a memory for good, with its versions and what was derived from it. Call it only when
     the user asks, with an id from `search_memories`. To correct one, call `remember` instead."""
     receipt = forgetting.forget(actor, [id])
-    return {"forgotten": str(id), "counts": receipt.counts}
+    answer = {"forgotten": str(id), "counts": receipt.counts, "still_found": len(receipt.left)}
+    if receipt.left:
+        answer["note"] = "Some texts may still say it. The user can see them under Activity."
+    return answer
 
 
 def get_context(

@@ -1,0 +1,103 @@
+"""Finds the texts that state what the user has since corrected, so that a prompt can label them.
+
+It is worked out for each prompt, so it follows every restore and undo, and covers what is imported.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from chat.models import Message
+from memories.llm import tokens
+from memories.llm.escaping import escape
+from memories.models import Memory, Status
+from memories.search import sql
+from memories.statements import old_values
+from memories.statements.old_values import OldValue
+
+MOST_CORRECTIONS = 1000  # the latest ones
+LONGEST = 1000  # characters; in a longer memory, an edit is seldom of one value
+QUOTED_TOKENS = 60
+
+_CORRECTED = f"""space_id = ANY(%(spaces)s) AND status = '{Status.SUPERSEDED}'
+    AND successor_id IS NOT NULL ORDER BY said_at DESC LIMIT {MOST_CORRECTIONS}"""
+
+
+@dataclass(frozen=True)
+class Correction:
+    value: OldValue
+    at: datetime
+    memory: Memory | None  # what holds now, if the model may be shown it
+
+
+@dataclass(frozen=True)
+class Label:
+    """What a prompt says of one outdated text."""
+
+    corrections: Sequence[Correction] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.corrections)
+
+    @property
+    def memories(self) -> list[Memory]:
+        return list(dict.fromkeys(one.memory for one in self.corrections if one.memory))
+
+    @property
+    def is_whole(self) -> bool:
+        """Tell whether every new value can stand beside the old."""
+        return all(one.memory for one in self.corrections)
+
+    def __str__(self) -> str:
+        if not self.corrections:
+            return ""
+        if not self.memories:
+            return "[Outdated: the user has since corrected this.]"
+        texts = (tokens.clip(" ".join(one.content.split()), QUOTED_TOKENS) for one in self.memories)
+        quoted = "; ".join(f'"{escape(text)}"' for text in texts)
+        return f"[Outdated. The user has since said: {quoted}]"
+
+    def on(self, text: str) -> str:
+        return f"{text} {self}" if self else text
+
+
+@dataclass(frozen=True)
+class Corrections:
+    all: Sequence[Correction] = ()
+
+    @classmethod
+    def in_spaces(cls, spaces: Sequence[int], *, may_quote: bool) -> "Corrections":
+        olds = sql.rows(Memory, _CORRECTED, spaces=list(spaces))
+        if not olds:
+            return cls()
+        known = {memory.pk: memory for memory in olds}
+        known |= Memory.objects.in_bulk({old.successor_id for old in olds} - known.keys())
+        found = []
+        for old in olds:
+            versions = _later_versions(old, known)
+            if not versions:  # It was forgotten between the two queries.
+                continue
+            first = versions[0]
+            latest = versions[-1]
+            if max(len(old.content), len(latest.content)) > LONGEST:
+                continue
+            is_an_edit = first.original_id is not None
+            if value := old_values.between(old.content, latest.content, is_an_edit=is_an_edit):
+                is_shown = may_quote and latest.is_in_use and not latest.local_only
+                found.append(Correction(value, first.said_at, latest if is_shown else None))
+        return cls(found)
+
+    def label(self, text: str, message: Message | None = None) -> Label:
+        """Label a text, which may be a `message`'s. What the user says later is never outdated."""
+        said_at = message.created_at if message and message.by_user else None
+        earlier = (one for one in self.all if said_at is None or said_at < one.at)
+        return Label([one for one in earlier if one.value.is_in(text)])
+
+
+def _later_versions(memory: Memory, known: dict[UUID, Memory]) -> list[Memory]:
+    versions: list[Memory] = []
+    while memory.successor_id in known and known[memory.successor_id] not in versions:
+        memory = known[memory.successor_id]
+        versions.append(memory)
+    return versions
