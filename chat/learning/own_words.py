@@ -58,6 +58,7 @@ _ASKS = pattern(
 )
 _OPENER = pattern(
     r"^(?:[-*•]|\d+[.)]) +|^(?:(?:hi|hey|hello|ok(?:ay)?|oh|so|well|also|and|btw|by the way|fyi",
+    rf"|{cues.AS_I_SAID.pattern}",
     r"|thanks|for context|for the record|just so you know|since(?= (?:i|we|my|our)\b.*,)",
     r"|as(?= (?:i|we)['’ ].*,)|because)[ ,:!]+|(?:对了|另外|顺便说一下|你好|因为)[，,：]?)+",
 )

@@ -52,7 +52,8 @@ _PLAIN = [
     ]
 ]
 _LEAD_IN = pattern(
-    r"^(?:(?:actually|correction|update|please|oh|ok(?:ay)?|so|well|btw|by the way|fyi|as i said",
+    r"^(?:(?:actually|correction|update|please|oh|ok(?:ay)?|so|well|btw|by the way|fyi",
+    rf"|{cues.AS_I_SAID.pattern}",
     r"|(?:just )?a reminder|again|good news|(?:it )?turns out|note|change of plans?)\b[ ,:!]*",
     r"|(?:请|对了|其实|更正|再说一次)[,:]?)+",
 )

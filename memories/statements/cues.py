@@ -60,3 +60,11 @@ DENIAL = pattern(r"\b(?:no|not|never|cannot|without|(?:do|does|did|ca|wo|is)nt)\
 def is_personal(text: str) -> bool:
     """Tell whether a text speaks of its writer, or of someone close to them."""
     return bool(FIRST_PERSON.search(text) or RELATIVE.search(text))
+
+
+# These open a statement that is being made for the second time.
+AS_I_SAID = pattern(
+    r"(?:as|like) (?:i|we)(?:['’]ve| have| had)? (?:already |just )?",
+    r"(?:said|mentioned|told you|explained|noted|wrote)\b",
+    r"(?: (?:before|earlier|already|above|previously|yesterday|last \w+))?",
+)
