@@ -26,7 +26,9 @@ RELATED = 0.35
 CLOSE = 0.55
 SAME = 0.75
 
-_PERSONAL = pattern(r"\b(?:i|im|ive|me|my|mine|we|our|us|you|your)\b|[我你您咱俺]|本人")
+_PERSONAL = pattern(
+    r"\b(?:i|im|ive|me|my|mine|we|our|us|you|your)\b|^(?:as|being) an? |[我你您咱俺]|本人|^[作身]为"
+)
 # The "I" of "How do I …" tells nothing about its writer.
 _ASKING = pattern(
     r"\b(?:do|can|could|should|would|shall) (?:i|we|you)\b|\b(?:tell|give|show|help) me\b",
