@@ -1,15 +1,16 @@
-"""What users forgot under a release stays forgotten. Never change `tombstones.json`."""
+"""What users forgot under a release stays forgotten. Never change the files of digests."""
 
 import json
 from pathlib import Path
 from uuid import UUID
 
 from accounts.models import User
-from memories import tombstones
+from memories import signatures, tombstones
 from memories.models import Tombstone
 
 # Release 22783bd made these, for the owner and the secret key below.
 DIGESTS = json.loads(Path(__file__).with_name("tombstones.json").read_bytes())
+SIGNATURES = json.loads(Path(__file__).with_name("signatures.json").read_bytes())
 
 
 def test_the_tombstones_of_a_release_still_match(db, settings):
@@ -18,3 +19,10 @@ def test_the_tombstones_of_a_release_still_match(db, settings):
     for digest in DIGESTS.values():
         Tombstone.objects.create(owner=owner, digest=digest, forgotten=True)
     assert tombstones.among(owner.pk, [*DIGESTS, "I have a bicycle"]) == set(DIGESTS)
+
+
+def test_signatures_keep_their_digests(settings):
+    """Signatures rest on word lists and a stemmer, whose upgrades would orphan the stored ones."""
+    settings.SECRET_KEY = "pinned"
+    made = {text: sorted(signatures.digests_of(UUID(int=1), 7, text)) for text in SIGNATURES}
+    assert made == SIGNATURES
