@@ -40,9 +40,9 @@ class ChatModel:
 CHAT_MODELS = {
     model.name: model
     for model in [
-        ChatModel(SMOLLM3, 8192, "English and Chinese; needs about 3 GB of memory"),
+        ChatModel(SMOLLM3, 8192, "English and Chinese; the site needs about 4 GB of memory"),
         ChatModel(GRANITE, 8192, "English and Chinese"),
-        ChatModel(STARTER, 4096, "English only and often wrong, but quicker on a small machine"),
+        ChatModel(STARTER, 4096, "English only and often wrong, but quicker to start"),
     ]
 }
 
