@@ -66,7 +66,8 @@ dialog.addEventListener("close", () => {
   const stale = dialog.querySelector("[data-changes-chat]") && document.querySelector("#transcript");
   dialog.replaceChildren(); // which stops its polling
   if (stale && !stale.querySelector("[data-stream]")) {
-    htmx.ajax("GET", location.href, { target: "#transcript", select: "#transcript > *" });
+    const selectOOB = "#chats,#chat-title"; // A title may have held what was forgotten.
+    htmx.ajax("GET", location.href, { target: "#transcript", select: "#transcript > *", selectOOB });
   }
 });
 

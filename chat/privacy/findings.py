@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from accounts.access import Actor, ids_of
-from chat.models import Conversation, Message, Summary
+from chat.models import UNFINISHED, Conversation, Message, Summary
 from chat.privacy import file_passages
 from chat.privacy.file_passages import Passage
 from memories.access import open_spaces
@@ -108,7 +108,8 @@ def _described(things: Things) -> list[Finding]:
     for message in things.messages:
         type = "message" if message.by_user else "reply"
         url = message.get_absolute_url()
-        found.append(in_chat(message.pk, type, message.content, message.conversation, url))
+        text = message.content or ("(It is being written.)" if message.state in UNFINISHED else "")
+        found.append(in_chat(message.pk, type, text, message.conversation, url))
     for passage in things.passages:
         message = passage.file.message
         url = message.get_absolute_url()

@@ -26,7 +26,7 @@ def test_learn_now_keep_and_forget_with_a_receipt(signed_in, owner):
 
     page.goto("/memories/")
     click(page, "Forget")
-    expect(dialog).to_contain_text("1 chat summary")
+    expect(dialog).to_contain_text("A summary")
     click(dialog, "Forget")
     click(dialog, "Delete those messages too")
     expect(dialog).to_contain_text("2 messages")
