@@ -4,35 +4,77 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('chat', '0004_learning'),
+        ("chat", "0004_learning"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='receipt',
-            name='checked',
-            field=models.CharField(blank=True, choices=[('words', 'Words'), ('meaning', 'Meaning')], max_length=10),
+            model_name="receipt",
+            name="checked",
+            field=models.CharField(
+                blank=True, choices=[("words", "Words"), ("meaning", "Meaning")], max_length=10
+            ),
         ),
         migrations.AddField(
-            model_name='receipt',
-            name='left',
+            model_name="receipt",
+            name="left",
             field=models.JSONField(default=list),
         ),
         migrations.AlterField(
-            model_name='contextitem',
-            name='layer',
-            field=models.CharField(choices=[('instructions', 'Instructions'), ('rules', 'Rules'), ('notes', 'Shared notes'), ('session', 'Date and device'), ('memories', 'Saved memories'), ('profile', 'Your profile'), ('insights', 'Insights'), ('recent_chats', 'Recent chats'), ('related_history', 'Related history'), ('corrections', 'Corrections, beside outdated text'), ('earlier_in_chat', 'Summary of this chat'), ('this_chat', 'This chat')], max_length=20),
+            model_name="contextitem",
+            name="layer",
+            field=models.CharField(
+                choices=[
+                    ("instructions", "Instructions"),
+                    ("rules", "Rules"),
+                    ("notes", "Shared notes"),
+                    ("session", "Date and device"),
+                    ("memories", "Saved memories"),
+                    ("profile", "Your profile"),
+                    ("insights", "Insights"),
+                    ("recent_chats", "Recent chats"),
+                    ("related_history", "Related history"),
+                    ("corrections", "Corrections, beside outdated text"),
+                    ("earlier_in_chat", "Summary of this chat"),
+                    ("this_chat", "This chat"),
+                ],
+                max_length=20,
+            ),
         ),
         migrations.AlterField(
-            model_name='notice',
-            name='kind',
-            field=models.CharField(choices=[('saved', 'Saved'), ('known', 'Already saved'), ('masked', 'What looked like a secret was left out.'), ('proposed', 'Remember this?'), ('learned', 'Remember this?'), ('off', 'Not saved: “Reference saved memories” is off.'), ('temporary', 'A temporary chat neither saves nor reads memories.'), ('too_long', 'Not saved: a memory can be at most 8,000 characters.'), ('unclear', 'Nothing saved yet. Write “Remember that …” and what to keep.'), ('match', 'Forget this?'), ('said', 'This is no saved memory, but your chats mention it.'), ('no_match', 'No saved memory matches, so nothing was forgotten.')], max_length=10),
+            model_name="notice",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("saved", "Saved"),
+                    ("known", "Already saved"),
+                    ("masked", "What looked like a secret was left out."),
+                    ("proposed", "Remember this?"),
+                    ("learned", "Remember this?"),
+                    ("off", "Not saved: “Reference saved memories” is off."),
+                    ("temporary", "A temporary chat neither saves nor reads memories."),
+                    ("too_long", "Not saved: a memory can be at most 8,000 characters."),
+                    ("unclear", "Nothing saved yet. Write “Remember that …” and what to keep."),
+                    ("match", "Forget this?"),
+                    ("said", "This is no saved memory, but your chats mention it."),
+                    ("no_match", "No saved memory matches, so nothing was forgotten."),
+                ],
+                max_length=10,
+            ),
         ),
         migrations.AlterField(
-            model_name='receipt',
-            name='kind',
-            field=models.CharField(choices=[('memories', 'Memories forgotten'), ('statement', 'Forgotten from your chats'), ('conversation', 'Chat deleted'), ('space', 'Space cleared'), ('everything', 'Everything erased')], max_length=12),
+            model_name="receipt",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("memories", "Memories forgotten"),
+                    ("statement", "Forgotten from your chats"),
+                    ("conversation", "Chat deleted"),
+                    ("space", "Space cleared"),
+                    ("everything", "Everything erased"),
+                ],
+                max_length=12,
+            ),
         ),
     ]
