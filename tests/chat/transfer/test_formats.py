@@ -343,10 +343,9 @@ def test_past_a_limit_nothing_is_unpacked(monkeypatch):
         ('{"title": "Lost"}', "no messages"),
         ("null", "neither a chat"),
         ('{"mapping": {"a": oops, "b": "]}\\""}}', "not valid JSON"),
-        ('{"a":' * 1500 + "1" + "}" * 1500, "nested too deeply"),
         (json.dumps(chatgpt("Huge", "x" * 9000)), "larger than"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_one_bad_item_loses_no_other(monkeypatch, bad, reason):
     monkeypatch.setattr(json_stream, "CHUNK", 7)
@@ -355,6 +354,18 @@ def test_one_bad_item_loses_no_other(monkeypatch, bad, reason):
     found = read(f"[{bad}, {good}, {bad},{good}]")
     assert [type(record) for record in found] == [records.Failure, records.Chat] * 2
     assert reason in found[2].reason
+
+
+@pytest.mark.parametrize("place", ["ITEM", "TITLE", "MESSAGE"])
+@pytest.mark.parametrize(("opening", "closing"), [('{"content":', "}"), ("[", "]")])
+def test_a_deeply_nested_value_loses_no_other_item(place, opening, closing):
+    """Python 3.11 refuses to parse this depth, while later versions hand it on to the readers."""
+    deep = opening * 1500 + '"x"' + closing * 1500
+    chat = {"title": "TITLE", "messages": [{"role": "user", "content": "MESSAGE"}]}
+    item = json.dumps("ITEM" if place == "ITEM" else chat).replace(f'"{place}"', deep)
+    good = json.dumps(KAYAKS)
+    before, _, after = read(f"[{good}, {item}, {good}]")
+    assert before.title == after.title == "Kayaks"
 
 
 def test_a_file_that_was_cut_short_gives_what_it_has():
