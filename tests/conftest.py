@@ -13,6 +13,7 @@ from django.db import connection
 from memories.llm import builtin, constrained
 from memories.llm.connection import Connection, Endpoint
 from memoryhub.runtime import encoder_server, folders, model_files
+from memoryhub.runtime.entailment_model import EntailmentModel
 from tests import locks
 from tests.people import Person
 from tests.scripted import ScriptedModel
@@ -42,7 +43,7 @@ def unlocked_writes(settings):
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"site", "real_embedder"}.intersection(item.fixturenames):
+        if {"site", "real_embedder", "real_entailment"}.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 
@@ -68,13 +69,31 @@ def connect(settings, model):
 @pytest.fixture(scope="session")
 def embedder_server():
     files = model_files.obtain(builtin.EMBEDDER, folders.cache_dir(), lambda *_: None)
-    with encoder_server.serving(files) as status:
+    with encoder_server.serving(files, {}) as status:
         yield Endpoint(builtin.EMBEDDER, status.url, status.key)
 
 
 @pytest.fixture
 def real_embedder(settings, embedder_server):
     settings.EMBEDDER = embedder_server
+
+
+@pytest.fixture(scope="session")
+def entailment_server(tmp_path_factory):
+    def obtain(name):
+        return model_files.obtain(name, folders.cache_dir(), lambda *_: None)
+
+    readers = {name: EntailmentModel(obtain(name)) for name in builtin.ENTAILMENT_MODELS}
+    status_file = tmp_path_factory.mktemp("run") / "embedder.json"
+    with encoder_server.serving(obtain(builtin.EMBEDDER), readers) as status:
+        builtin.publish(status_file, status)
+        yield Endpoint(builtin.EMBEDDER, status_file=status_file)
+
+
+@pytest.fixture
+def real_entailment(settings, entailment_server):
+    """The built-in embedder with its entailment models, as a default site has them."""
+    settings.EMBEDDER = entailment_server
 
 
 @pytest.fixture

@@ -1,10 +1,13 @@
-"""Offers the built-in embedder to the other processes, by OpenAI's protocol on loopback."""
+"""Offers the built-in embedder and entailment models to the other processes, on loopback.
+
+The embedder speaks OpenAI's protocol.
+"""
 
 import base64
 import json
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,14 +16,16 @@ from typing import Any
 
 from memories.llm.builtin import Status
 from memoryhub.runtime.encoder import Encoder
+from memoryhub.runtime.entailment_model import EntailmentModel
 
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: Encoder, readers: Mapping[str, EntailmentModel]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.encoder = encoder
+        self.readers = readers
         self.key = secrets.token_urlsafe(32)
 
 
@@ -34,27 +39,43 @@ class _Handler(BaseHTTPRequestHandler):
         if not secrets.compare_digest(offered, f"Bearer {self.server.key}".encode()):
             return self.send_error(HTTPStatus.UNAUTHORIZED)
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if not self.path.endswith("/entailment"):
+            return self._send(data=self._embeddings(request))
+        if any(pair["model"] not in self.server.readers for pair in request["pairs"]):
+            return self.send_error(HTTPStatus.SERVICE_UNAVAILABLE)
+        return self._send(supports=self._supports(request["pairs"]))
+
+    def _embeddings(self, request: dict[str, Any]) -> list[dict[str, object]]:
         vectors = self.server.encoder.embed(request["input"])
         packed = request.get("encoding_format") == "base64"
-        data = [
+        return [
             {"index": n, "embedding": base64.b64encode(v.data).decode() if packed else v.tolist()}
             for n, v in enumerate(vectors)
         ]
-        body = json.dumps({"data": data}).encode()
+
+    def _supports(self, pairs: list[dict[str, str]]) -> list[float]:
+        answers = {}
+        for name in {pair["model"] for pair in pairs}:
+            own = [(pair["text"], pair["statement"]) for pair in pairs if pair["model"] == name]
+            answers[name] = iter(self.server.readers[name].supports(own))
+        return [next(answers[pair["model"]]) for pair in pairs]
+
+    def _send(self, **fields: object) -> None:
+        body = json.dumps(fields).encode()
         self.send_response(HTTPStatus.OK)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
-        return None
 
     def log_message(self, format: str, *args: Any) -> None:
         """Log nothing, since a line for every search would drown the terminal."""
 
 
 @contextmanager
-def serving(model: Path) -> Iterator[Status]:
-    with _Server(Encoder(model)) as server:
+def serving(model: Path, readers: Mapping[str, EntailmentModel]) -> Iterator[Status]:
+    """Serve the embedder. `readers` may be filled later, as the entailment models arrive."""
+    with _Server(Encoder(model), readers) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             url = f"http://127.0.0.1:{server.server_port}/v1"

@@ -16,8 +16,14 @@ from huggingface_hub.errors import EntryNotFoundError, HFValidationError, Reposi
 from huggingface_hub.utils import build_hf_headers, http_stream_backoff  # type: ignore[attr-defined]
 from huggingface_hub.utils.tqdm import tqdm
 
-from memories.llm.builtin import EMBEDDER, REVISIONS, STARTERS
-from memoryhub.runtime import encoder_conversion, gguf_conversion, locks, safetensors
+from memories.llm.builtin import EMBEDDER, ENTAILMENT_MODELS, REVISIONS, STARTERS
+from memoryhub.runtime import (
+    encoder_conversion,
+    entailment_model,
+    gguf_conversion,
+    locks,
+    safetensors,
+)
 from memoryhub.runtime.errors import StartupError, first_line
 
 Progress = Callable[[str, float], None]
@@ -25,6 +31,7 @@ Progress = Callable[[str, float], None]
 HUB_NAME = re.compile(
     r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?<!\.gguf)(?:/(?P<file>.+\.gguf)|:(?P<quant>[\w.-]+))?"
 )
+SUFFIXES = {EMBEDDER: ".ct2"} | dict.fromkeys(ENTAILMENT_MODELS, ".deberta")
 DEFAULT_QUANTISATION = "Q4_K_M"
 NAME_FORMS = "a .gguf file's path, OWNER/REPO, OWNER/REPO:QUANT or OWNER/REPO/FILE.gguf"
 
@@ -44,7 +51,7 @@ def obtain(name: str, cache_dir: Path, progress: Progress) -> Path:
 def cached_path(name: str, cache_dir: Path) -> Path:
     """Return where a model is kept once it has been fetched."""
     stem = re.sub(r"[^\w.-]", "--", f"{name}-{REVISIONS.get(name, 'hub')[:8]}")
-    return cache_dir / "models" / (stem + (".ct2" if name == EMBEDDER else ".gguf"))
+    return cache_dir / "models" / (stem + SUFFIXES.get(name, ".gguf"))
 
 
 def _fetch(name: str, target: Path, progress: Progress) -> None:
@@ -52,6 +59,8 @@ def _fetch(name: str, target: Path, progress: Progress) -> None:
     try:
         if name == EMBEDDER:
             _fetch_embedder(downloads, progress).rename(target)
+        elif name in ENTAILMENT_MODELS:
+            _fetch_entailment_model(name, downloads, progress).rename(target)
         elif name in REVISIONS:
             _fetch_chat_model(name, downloads, progress).rename(target)
         else:
@@ -76,6 +85,14 @@ def _fetch_embedder(downloads: Path, progress: Progress) -> Path:
         _download(EMBEDDER, file, downloads, progress)
     draft = downloads / "converted"
     encoder_conversion.convert(downloads, draft, partial(progress, "Preparing"))
+    return draft
+
+
+def _fetch_entailment_model(name: str, downloads: Path, progress: Progress) -> Path:
+    for file in entailment_model.SOURCE_FILES:
+        _download(name, file, downloads, progress)
+    draft = downloads / "converted"
+    entailment_model.convert(downloads, draft)
     return draft
 
 

@@ -2,15 +2,17 @@
 
 import logging
 import logging.config
+import threading
 import time
 from dataclasses import replace
 from typing import NoReturn
 
 from django.conf import settings
 
-from memories.llm.builtin import Status, publish
+from memories.llm.builtin import ENTAILMENT_MODELS, Status, publish
 from memories.llm.connection import Endpoint
 from memoryhub.runtime import folders, model_files
+from memoryhub.runtime.entailment_model import EntailmentModel
 from memoryhub.runtime.errors import StartupError
 
 logger = logging.getLogger(__name__)
@@ -57,10 +59,25 @@ def run_embedder() -> NoReturn:
             model = model_files.obtain(
                 settings.EMBEDDER.model, folders.cache_dir(), reporter.progress
             )
-            with encoder_server.serving(model) as ready:
+            readers: dict[str, EntailmentModel] = {}
+            with encoder_server.serving(model, readers) as ready:
+                threading.Thread(target=_fetch_readers, args=[readers], daemon=True).start()
                 while True:  # It is said again and again, in case a short-lived twin wrote over it.
                     reporter.report(ready)
                     time.sleep(2)
         except StartupError as error:
             reporter.report(Status("failed", str(error)))
             time.sleep(RETRY_SECONDS)
+
+
+def _fetch_readers(readers: dict[str, EntailmentModel]) -> None:
+    """Add the entailment models as they arrive. Search does not wait for them."""
+    for name in ENTAILMENT_MODELS:
+        reporter = Reporter("entailment model", Endpoint(name))
+        while name not in readers:
+            try:
+                folder = model_files.obtain(name, folders.cache_dir(), reporter.progress)
+                readers[name] = EntailmentModel(folder)
+            except StartupError as error:
+                reporter.report(Status("failed", str(error)))
+                time.sleep(RETRY_SECONDS)

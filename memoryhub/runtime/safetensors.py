@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 Tensor = NDArray[np.float32]
 ReadBytes = Callable[[int, int], bytes]  # It takes an offset and a length.
 
-_BYTES_EACH = {"BF16": 2, "F32": 4}
+_BYTES_EACH = {"BF16": 2, "F16": 2, "F32": 4}
 
 
 @dataclass(frozen=True)
@@ -43,15 +44,20 @@ def list_tensors(read_bytes: ReadBytes) -> list[StoredTensor]:
     return tensors
 
 
-def read_tensors(path: Path, report: Callable[[float], None]) -> Iterator[tuple[str, Tensor]]:
-    """Yield a local file's tensors one at a time, reporting the share that is done."""
+@contextmanager
+def opened(path: Path) -> Iterator[list[StoredTensor]]:
     with path.open("rb") as file:
 
         def read_bytes(offset: int, length: int) -> bytes:
             file.seek(offset)
             return file.read(length)
 
-        tensors = list_tensors(read_bytes)
+        yield list_tensors(read_bytes)
+
+
+def read_tensors(path: Path, report: Callable[[float], None]) -> Iterator[tuple[str, Tensor]]:
+    """Yield a local file's tensors one at a time, reporting the share that is done."""
+    with opened(path) as tensors:
         for count, tensor in enumerate(tensors, start=1):
             yield tensor.name, tensor.read(range(tensor.shape[0]))
             report(count / len(tensors))
@@ -60,4 +66,4 @@ def read_tensors(path: Path, report: Callable[[float], None]) -> Iterator[tuple[
 def _to_float32(data: bytes, dtype: str) -> Tensor:
     if dtype == "BF16":
         return (np.frombuffer(data, "<u2").astype(np.uint32) << 16).view(np.float32)
-    return np.frombuffer(data, np.float32).copy()
+    return np.frombuffer(data, "<f2" if dtype == "F16" else "<f4").astype(np.float32)
