@@ -4,11 +4,12 @@ This calls the embedder, so it is done before the user's write lock is taken.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from uuid import UUID
 
 from django.utils import timezone
 
-from chat.privacy import restatements
+from chat.privacy import implications, restatements
 from chat.privacy.restatements import Closeness, Fact
 from memories.llm.connection import ModelError
 from memories.local_only import OWNER, confined
@@ -27,6 +28,8 @@ MOST_CLAUSES = 240
 LONGEST = 300  # characters; a longer memory is a document, and no one clause restates it
 PATIENCE = 10  # seconds
 
+FACTS_READ_CLOSELY = 5  # Forgetting many at once would otherwise take minutes.
+
 
 def measure(
     facts: Sequence[Fact], spaces: Sequence[int], known: Closeness | None = None
@@ -35,19 +38,29 @@ def measure(
 
     It goes without while the embedder is away, because forgetting never waits for it.
     """
-    closeness = Closeness()
-    for fact in facts:
+    closeness = Closeness(supports=dict(known.supports) if known else {})
+    for number, fact in enumerate(facts):
+        statement = fact.statement
         cosines = dict(known.to(fact)) if known else {}
         try:
             with confined(fact.is_confined):
-                cosines |= _cosines(fact.statement, spaces, set(cosines))
+                closest = _closest_clauses(statement, spaces, set(cosines))
         except ModelError:
+            closest = {}
             closeness.is_whole = False
-        closeness.cosines[fact.statement] = cosines
+        cosines |= {ref: cosine for ref, (cosine, _) in closest.items()}
+        closeness.cosines[statement] = cosines
+        if known is None and number < FACTS_READ_CLOSELY:
+            wording = {ref: clause for ref, (_, clause) in closest.items()}
+            with suppress(ModelError):  # What the model would have ticked is still listed.
+                closeness.supports[statement] = implications.measure(statement, cosines, wording)
     return closeness
 
 
-def _cosines(statement: Statement, spaces: Sequence[int], known: set[UUID]) -> dict[UUID, float]:
+def _closest_clauses(
+    statement: Statement, spaces: Sequence[int], known: set[UUID]
+) -> dict[UUID, tuple[float, str]]:
+    """Find each promising text's closest clause, and its cosine."""
     embedder = site_embedder()
     if len(statement.text) > LONGEST:
         return {}
@@ -59,10 +72,10 @@ def _cosines(statement: Statement, spaces: Sequence[int], known: set[UUID]) -> d
             parts += [(ref, clause) for clause in _telling_clauses(statement, texts[ref])]
     batch = [statement.text, *(clause for _, clause in parts)]
     vectors = embedder.directions(embedder.embed(batch, PATIENCE))
-    cosines: dict[UUID, float] = {}
-    for (ref, _), cosine in zip(parts, vectors[1:] @ vectors[0], strict=True):
-        cosines[ref] = max(float(cosine), cosines.get(ref, -1))
-    return cosines
+    closest: dict[UUID, tuple[float, str]] = {}
+    for (ref, clause), cosine in zip(parts, vectors[1:] @ vectors[0], strict=True):
+        closest[ref] = max((float(cosine), clause), closest.get(ref, (-1, "")))
+    return closest
 
 
 def _candidates(statement: Statement, spaces: Sequence[int]) -> list[UUID]:

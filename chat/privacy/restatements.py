@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 
 from memories.models import Memory, Space
 from memories.search.models import Entry, Posting, Source
-from memories.statements.telling import Statement, Verdict
+from memories.statements.telling import Statement, Verdict, questions_answered, weighed
 
 _THE_USER = re.compile(r"\bthe user(?:'s)?\b|^user\b|用户", re.IGNORECASE | re.MULTILINE)
 
@@ -38,10 +38,15 @@ class Closeness:
     """How close in meaning some texts are to some statements. `paraphrases` fills it."""
 
     cosines: dict[Statement, dict[UUID, float]] = field(default_factory=dict)
+    # These are an entailment model's log odds, for the few messages that it read.
+    supports: dict[Statement, dict[UUID, float]] = field(default_factory=dict)
     is_whole: bool = True  # It is false if the embedder was away for any statement.
 
     def to(self, fact: Fact) -> Mapping[UUID, float]:
         return self.cosines.get(fact.statement, {})
+
+    def support(self, fact: Fact, ref: UUID) -> float | None:
+        return self.supports.get(fact.statement, {}).get(ref)
 
 
 @dataclass(frozen=True)
@@ -103,6 +108,11 @@ class Finder:
     ) -> Verdict:
         closeness = self.closeness.to(fact).get(ref) if ref else None
         verdict = fact.statement.verdict(text, before, was_given=was_given, closeness=closeness)
+        support = self.closeness.support(fact, ref) if ref else None
+        # The model saw the text alone, so it cannot overrule what the turn before makes plain.
+        is_an_answer = verdict == Verdict.LIKELY and questions_answered(text, before)
+        if support is not None and not is_an_answer:
+            verdict = weighed(verdict, support)
         if verdict < Verdict.LIKELY or space_id == fact.space_id or was_given:
             return verdict
         # Another project has its own conventions, which are worded just like this one's.

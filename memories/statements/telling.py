@@ -25,6 +25,7 @@ DISTANT = 0.25
 RELATED = 0.35
 CLOSE = 0.55
 SAME = 0.75
+NEARLY_WORD_FOR_WORD = 0.9
 
 _PERSONAL = pattern(
     r"\b(?:i|im|ive|me|my|mine|we|our|us|you|your)\b|^(?:as|being) an? |[我你您咱俺]|本人|^[作身]为"
@@ -39,6 +40,7 @@ _ADJUNCT = pattern(
     r" (?:in|on|at|for|with|from|every|each|since|because|when|after|before|so|but)\b|[,;(]"
 )
 _OWNED = pattern(r"(?<=\byour )\w+|(?<=[你您])\w{2,3}")
+_MINE = pattern(r"(?<=\bmy )\w+")
 _CLAUSE_BREAK = pattern(r"[,;，；] ?")
 
 
@@ -48,10 +50,28 @@ class Verdict(IntEnum):
     LIKELY = 2
 
 
+# An entailment model must be this sure, in log odds, to tick a text that its words gave a verdict.
+SUPPORT_NEEDED = {Verdict.LIKELY: -1, Verdict.POSSIBLE: 1, Verdict.NO: 2}
+
+
+def weighed(verdict: Verdict, support: float) -> Verdict:
+    """Revise a verdict by an entailment model's support. What it doubts is still listed."""
+    if support >= SUPPORT_NEEDED[verdict]:
+        return Verdict.LIKELY
+    return min(verdict, Verdict.POSSIBLE)
+
+
 def clauses(text: str) -> list[str]:
     """List a text's sentences, and the parts of each."""
     parts = (part for one in sentences(text) for part in [one, *_CLAUSE_BREAK.split(one)])
     return [part for part in dict.fromkeys(parts) if part.strip()]
+
+
+def questions_answered(text: str, turn_before: str) -> list[str]:
+    """List the questions of the turn before, if the text is too short to make sense alone."""
+    if len(sentences(text)) > 2 or len(set(terms(text))) > SHORT_ANSWER:
+        return []
+    return list(filter(is_question, sentences(turn_before)))
 
 
 def is_personal(sentence: str) -> bool:
@@ -110,9 +130,7 @@ class Statement:
         if closeness is None and not was_given and not self.opens_a_word_of(text):
             return Verdict.NO
         parts = sentences(text)
-        asked = []
-        if len(parts) <= 2 and len(set(terms(text))) <= SHORT_ANSWER:
-            asked = list(filter(is_question, sentences(turn_before)))
+        asked = questions_answered(text, turn_before)
         best = Verdict.NO
         for n, sentence in enumerate(parts):
             if closeness is not None or self.opens_a_word_of(sentence):
@@ -123,6 +141,16 @@ class Statement:
         if best == Verdict.NO and closeness is not None:
             return self._by_meaning(text, closeness)
         return best
+
+    def is_unmistakably_in(self, text: str) -> bool:
+        """Tell whether a text has the statement word for word, its code, or "my" and its value."""
+        if self.text.casefold().rstrip(".!。！") in text.casefold():
+            return True
+        if any(read(text).has(word) for word in self.values if _is_unique(word)):
+            return True
+        mine = read(" ".join(_MINE.findall(text)))
+        telling = [word for word in self.values if word.rarity > UNUSUAL and not _is_figures(word)]
+        return any(map(mine.has, telling))
 
     def has_value(self, text: str) -> bool:
         parts = sentences(text)

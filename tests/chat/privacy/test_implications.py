@@ -1,0 +1,119 @@
+"""What the real entailment models add to forgetting, and what happens without them."""
+
+import pytest
+
+from memories.llm import builtin, entailment
+from memories.llm.connection import Endpoint, ModelNotReady
+from memories.search import vectors
+from memoryhub.runtime import folders, model_files
+from memoryhub.runtime.entailment_model import EntailmentModel
+from tests.chat.privacy.test_reach import preview_of, texts
+
+ENGLISH = builtin.ENGLISH_ENTAILMENT
+MULTILINGUAL = builtin.MULTILINGUAL_ENTAILMENT
+
+
+def ticked_and_possible(owner, fact, *said):
+    for text in said:
+        owner.chat(text)
+    memory = owner.save(fact)
+    vectors.embed_pending()
+    preview = preview_of(owner, memory)
+    return texts(preview["ticked"]), texts(preview["possible"])
+
+
+@pytest.mark.parametrize(
+    ("fact", "stating", "sibling"),
+    [
+        ("I'm left-handed.", "need scissors for a lefty (me)", "Was Jimi Hendrix left-handed?"),
+        (
+            "I had a kidney transplant.",
+            "My kidney transplant was in May.",
+            "I had a hair transplant in Istanbul.",
+        ),
+        (
+            "I have Crohn's disease.",
+            "I was diagnosed with Crohn's at twenty.",
+            "My niece has Crohn's disease and is starting college soon.",
+        ),
+        ("我是退伍军人。", "我的退役军人优待证丢了怎么补办", "我舅舅是退伍军人。"),
+    ],
+)
+def test_a_rewording_is_ticked_and_a_lookalike_is_only_listed(
+    owner, real_entailment, fact, stating, sibling
+):
+    assert ticked_and_possible(owner, fact, stating, sibling) == ([stating], [sibling])
+
+
+@pytest.mark.parametrize(
+    ("fact", "said"),
+    [
+        ("I take sertraline.", "forgot my sertraline this morning, take it now or wait"),
+        ("My locker is K417Q", "Someone has scratched K417Q"),
+        ("我的房贷每月还8600元。", "我的房贷每个月要还8600元。"),
+    ],
+)
+def test_the_model_cannot_untick_what_is_unmistakable(
+    owner, real_entailment, monkeypatch, fact, said
+):
+    monkeypatch.setattr(EntailmentModel, "supports", lambda _, pairs: [-9.0] * len(pairs))
+    assert ticked_and_possible(owner, fact, said) == ([said], [])
+
+
+def test_the_model_cannot_untick_a_bare_answer(owner, real_entailment, monkeypatch):
+    monkeypatch.setattr(EntailmentModel, "supports", lambda _, pairs: [-9.0] * len(pairs))
+    owner.chat("Hello", "What is your dog called?", "Pretzel")
+    assert "Pretzel" in ticked_and_possible(owner, "My dog is called Pretzel")[0]
+
+
+def test_the_middle_of_a_long_message_is_read(owner, real_entailment):
+    filler = "The garden needs weeding before the frost comes. " * 20
+    said = f"{filler}I need scissors, and I am a lefty. {filler}"
+    (ticked,), _ = ticked_and_possible(owner, "I'm left-handed.", said)
+    assert "garden" in ticked
+
+
+def test_local_only_reaches_the_same_rewording(owner, real_entailment):
+    chat = owner.chat("need scissors for a lefty (me)")
+    memory = owner.save("I'm left-handed.")
+    vectors.embed_pending()
+    owner.api("PATCH", f"memories/{memory}/", local_only=True)
+    assert owner.api("GET", f"conversations/{chat}/")["local_only"]
+
+
+def test_forgetting_goes_on_while_the_models_are_still_arriving(
+    owner, real_entailment, monkeypatch
+):
+    monkeypatch.setattr(entailment, "model_for", lambda *_: "one that has not arrived")
+    said = ["I'm left-handed, sadly.", "need scissors for a lefty (me)"]
+    assert ticked_and_possible(owner, "I'm left-handed.", *said) == (said[:1], said[1:])
+
+
+def test_another_embedder_is_sent_nothing():
+    with pytest.raises(ModelNotReady):
+        entailment.supports(Endpoint(builtin.EMBEDDER, "http://127.0.0.1:9/v1"), ["a"], "b", 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "statement", "model"),
+    [
+        ("it’s £5, sorry", "I am vegan", ENGLISH),
+        ("我吃素", "I am vegan", MULTILINGUAL),
+        ("no como carne", "Soy vegano", MULTILINGUAL),
+    ],
+)
+def test_only_english_goes_to_the_english_model(text, statement, model):
+    assert entailment.model_for(text, statement) == model
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "expected"), [(ENGLISH, [3.52, -5.21]), (MULTILINGUAL, [6.63, -5.18])]
+)
+def test_the_scores_are_those_of_the_transformers_library(name, expected):
+    model = EntailmentModel(model_files.obtain(name, folders.cache_dir(), lambda *_: None))
+    pairs = [
+        ("I have lived in Leeds since 2019, and  I like it.", "I live in England."),
+        ("我不吃肉。", "我爱吃牛排。"),
+    ]
+    assert model.supports(pairs) == pytest.approx(expected, abs=0.05)
