@@ -26,12 +26,14 @@ from chat.learning import runner
 from chat.models import Job, Message, Summary
 from chat.privacy import forgetting
 from memories import saving, switches
+from memories.llm import builtin
 from memories.models import Learning
 from memories.search import vectors
 from memories.search.models import Source
+from memoryhub.runtime import folders, model_files
 
 CASES = Path(__file__).parent / "cases"
-PARTS = ("dev", "held-out")
+PARTS = ("dev", "hard", "held-out")
 OTHER_ROWS = 10  # of LongMemEval, whose messages stand in for a fact's siblings
 
 _numbers = count()
@@ -148,6 +150,8 @@ def main() -> None:
     sets = {part: list(_written(part)) for part in options.parts or PARTS}
     if options.longmemeval:
         sets["LongMemEval"] = list(_from_longmemeval(options.longmemeval))
+    for name in builtin.ENTAILMENT_MODELS:  # The site would start without waiting for them.
+        model_files.obtain(name, folders.cache_dir(), lambda *_: None)
     with harness.site():
         settings.EXTRACTOR = "local"
         settings.CAPABLE_MODEL = False
