@@ -36,6 +36,12 @@ def test_an_installed_wheel_does_the_main_job_with_real_models(installation):
     assert "Biscuit" in installation.say("What is my dog called?")["content"]
     # No word is shared, so this shows that the worker and the embedder have done their part.
     eventually(lambda: installation.api("POST", "search/", query="我的狗叫什么")["results"])
+    # Words alone would not tick this message, so it shows that the entailment model is served.
+    lefty = {"role": "user", "content": "need scissors for a lefty (me)"}
+    installation.api("POST", "conversations/", messages=[lefty])
+    forget = {"kind": "statement", "text": "I'm left-handed."}
+    ticked = eventually(lambda: installation.api("POST", "erasures/preview/", **forget)["ticked"])
+    assert lefty["content"] in [finding["text"] for finding in ticked]
 
     processes = [*installation.children(), installation.postgres()]
     assert installation.stop() == 0
