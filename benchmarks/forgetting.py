@@ -4,13 +4,11 @@ python -m benchmarks.forgetting [--longmemeval FILE] [--details] [PART...]
 """
 
 import argparse
-import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
 from uuid import UUID
 
 from benchmarks import harness
@@ -47,18 +45,14 @@ class Case:
     is_saved: bool = True
 
 
-def _rows(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
-
-
 def _written(part: str) -> Iterator[Case]:
-    for row in _rows(CASES / f"forgetting-{part}.jsonl"):
+    for row in harness.read_lines(CASES / f"forgetting-{part}.jsonl"):
         yield Case(row["fact"], row["stating"], row["siblings"])
 
 
 def _from_longmemeval(path: Path) -> Iterator[Case]:
     """Make a case of each row: its `stated` words are forgotten as something that was only said."""
-    rows = [row for row in _rows(path) if row["stated"]]
+    rows = [row for row in harness.read_lines(path) if row["stated"]]
     said = [
         [turn["content"] for piece in row["evidence"] for turn in piece["turns"]] for row in rows
     ]

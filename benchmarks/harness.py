@@ -1,5 +1,6 @@
 """A throwaway site to measure: its own PostgreSQL, and the embedder in a process of its own."""
 
+import json
 import os
 import statistics
 import tempfile
@@ -7,7 +8,8 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 import django
 
@@ -44,6 +46,10 @@ def site() -> Iterator[None]:
 
 def new_user(name: str) -> Actor:
     return Actor(users.create_user(f"{name}@example.com", name))
+
+
+def read_lines(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
 
 
 def median_times(

@@ -4,7 +4,6 @@ python -m benchmarks.learning [--cases FOLDER] [--misses]
 """
 
 import argparse
-import json
 import random
 import time
 from collections import Counter
@@ -40,10 +39,6 @@ _numbers = count()
 
 def _space(actor: Actor) -> UUID:
     return projects.create_project(actor, f"Case {next(_numbers)}")[0].pk
-
-
-def _read(path: Path) -> list[Case]:
-    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
 
 def _share(part: int, whole: int) -> str:
@@ -134,10 +129,15 @@ def main() -> None:
     settings.CAPABLE_MODEL = False
     with harness.site():
         actor = harness.new_user("learner")
-        said = {path.stem: _read(path) for path in sorted(options.cases.glob("extraction*"))}
+        said = {
+            path.stem: harness.read_lines(path)
+            for path in sorted(options.cases.glob("extraction*"))
+        }
         rows = [[name, *extract(actor, cases, report)] for name, cases in said.items()]
         harness.print_table(["Cases", "Precision", "Recall"], rows)
-        pairs = {path.stem: _read(path) for path in sorted(options.cases.glob("conflicts*"))}
+        pairs = {
+            path.stem: harness.read_lines(path) for path in sorted(options.cases.glob("conflicts*"))
+        }
         rows = [[name, *reconcile(actor, cases, report)] for name, cases in pairs.items()]
         heading = ["Coexisting, retired", "Coexisting, asked", "Replaced", "Replacement, asked"]
         harness.print_table(["Cases", *heading, "Repeats made one"], rows)

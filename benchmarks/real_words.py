@@ -43,10 +43,6 @@ SEED = 0
 _numbers = count()
 
 
-def _read(path: Path) -> list[Row]:
-    return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
-
-
 def _share(part: int, whole: int) -> str:
     return f"{part / whole:.1%} ({part} of {whole})"
 
@@ -99,7 +95,7 @@ def _said(row: Row) -> list[str]:
 
 
 def facts(folder: Path, report: Report) -> Figures:
-    rows = [row for row in _read(folder / "longmemeval-dev.jsonl") if row["stated"]]
+    rows = [row for row in harness.read_lines(folder / "longmemeval-dev.jsonl") if row["stated"]]
     learned = 0
     for row in rows:
         actor = _learn_evidence(row)
@@ -111,7 +107,7 @@ def facts(folder: Path, report: Report) -> Figures:
 
 
 def changes(folder: Path, report: Report) -> Figures:
-    rows = _read(folder / "longmemeval-dev.jsonl")
+    rows = harness.read_lines(folder / "longmemeval-dev.jsonl")
     rows = [row for row in rows if row["type"] == "knowledge-update" and len(row["evidence"]) == 2]
     replaced = 0
     asked = 0
@@ -129,7 +125,7 @@ def changes(folder: Path, report: Report) -> Figures:
 
 
 def requests(folder: Path, report: Report) -> Figures:
-    rows = _read(folder / "requests-dev.jsonl")
+    rows = harness.read_lines(folder / "requests-dev.jsonl")
     if settings.EXTRACTOR != "local":
         rows = random.Random(SEED).sample(rows, min(SAMPLED_REQUESTS, len(rows)))
     alarms = 0
@@ -144,7 +140,7 @@ def requests(folder: Path, report: Report) -> Figures:
 
 
 def personas(folder: Path, report: Report) -> Figures:
-    rows = _read(folder / "personas-dev.jsonl")
+    rows = harness.read_lines(folder / "personas-dev.jsonl")
     retired = 0
     asked = 0
     for row in rows:
