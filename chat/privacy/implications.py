@@ -10,7 +10,13 @@ from memories.llm import entailment, tokens
 from memories.search.embedder import site_embedder
 from memories.search.models import Entry, Source
 from memories.search.passages import chunks
-from memories.statements.telling import DISTANT, NEARLY_WORD_FOR_WORD, Statement, Verdict
+from memories.statements.telling import (
+    DISTANT,
+    NEARLY_WORD_FOR_WORD,
+    Statement,
+    Verdict,
+    is_personal,
+)
 
 # A passage takes about a tenth of a second, so these bound the wait for one fact.
 MOST_UNTICKED = 16
@@ -39,7 +45,7 @@ def measure(
         cosine = cosines[entry.ref]
         verdict = statement.verdict(entry.text, closeness=cosine)
         passages = _passages(statement, entry.text, closest[entry.ref])
-        if not passages or (verdict == Verdict.NO and cosine < DISTANT):
+        if not passages or not (verdict or cosine >= DISTANT or is_personal(entry.text)):
             continue
         if verdict < Verdict.LIKELY:
             unticked.append((entry.ref, passages))

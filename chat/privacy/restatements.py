@@ -9,7 +9,8 @@ from django.db.models import Q, QuerySet
 
 from memories.models import Memory, Space
 from memories.search.models import Entry, Posting, Source
-from memories.statements.telling import Statement, Verdict, questions_answered, weighed
+from memories.statements.support import weighed
+from memories.statements.telling import Statement, Verdict, questions_answered
 
 _THE_USER = re.compile(r"\bthe user(?:'s)?\b|^user\b|用户", re.IGNORECASE | re.MULTILINE)
 
@@ -112,7 +113,7 @@ class Finder:
         # The model saw the text alone, so it cannot overrule what the turn before makes plain.
         is_an_answer = verdict == Verdict.LIKELY and questions_answered(text, before)
         if support is not None and not is_an_answer:
-            verdict = weighed(verdict, support)
+            verdict = weighed(fact.statement, text, verdict, closeness or 0, support)
         if verdict < Verdict.LIKELY or space_id == fact.space_id or was_given:
             return verdict
         # Another project has its own conventions, which are worded just like this one's.

@@ -33,9 +33,9 @@ _PERSONAL = pattern(
 # The "I" of "How do I …" tells nothing about its writer.
 _ASKING = pattern(
     r"\b(?:do|can|could|should|would|shall) (?:i|we|you)\b|\b(?:tell|give|show|help) me\b",
-    r"|[帮给]我|告诉我",
+    r"|[帮给]我|告诉我|我(?:应?该|要|能|可以)(?:怎么|如何)",
 )
-_SOMEONE_ELSE = pattern(rf"(?:\b(?:my|our|your) |我们?的?表?)(?:{cues.RELATIVE.pattern})")
+_SOMEONE_ELSE = pattern(rf"(?:\b(?:my|our|your) |我[们家]?的?表?)(?:{cues.RELATIVE.pattern})")
 _ADJUNCT = pattern(
     r" (?:in|on|at|for|with|from|every|each|since|because|when|after|before|so|but)\b|[,;(]"
 )
@@ -48,17 +48,6 @@ class Verdict(IntEnum):
     NO = 0
     POSSIBLE = 1
     LIKELY = 2
-
-
-# An entailment model must be this sure, in log odds, to tick a text that its words gave a verdict.
-SUPPORT_NEEDED = {Verdict.LIKELY: -1, Verdict.POSSIBLE: 1, Verdict.NO: 2}
-
-
-def weighed(verdict: Verdict, support: float) -> Verdict:
-    """Revise a verdict by an entailment model's support. What it doubts is still listed."""
-    if support >= SUPPORT_NEEDED[verdict]:
-        return Verdict.LIKELY
-    return min(verdict, Verdict.POSSIBLE)
 
 
 def clauses(text: str) -> list[str]:
@@ -100,7 +89,15 @@ class Statement:
         leads = [word for word in self.values if len(word.stem) > 1 or word.sort != Sort.NUMBER]
         if any(word.sort == Sort.NUMBER for word in self.values):  # It may be written in words.
             leads += sorted(self.context, key=lambda word: -word.rarity)[:1]
-        return {opening for word in leads or self.values for opening in word.openings}
+        openings = {opening for word in leads or self.values for opening in word.openings}
+        return openings | self._abbreviations
+
+    @cached_property
+    def _abbreviations(self) -> set[str]:
+        """Return the initials that stand for the whole of the value."""
+        stems = {word.stem for word in self.values}
+        initials = read(self.text).initials.items()
+        return {short for short, run in initials if stems <= {word.stem for word in run}}
 
     @cached_property
     def allusions(self) -> set[str]:
@@ -152,6 +149,9 @@ class Statement:
         telling = [word for word in self.values if word.rarity > UNUSUAL and not _is_figures(word)]
         return any(map(mine.has, telling))
 
+    def has_every_word(self, text: str) -> bool:
+        return bool(self.context) and all(map(read(text).has, [*self.values, *self.context]))
+
     def has_value(self, text: str) -> bool:
         parts = sentences(text)
         if len(parts) > 2:  # A short answer can give a number in words, with nothing to find it by.
@@ -168,6 +168,8 @@ class Statement:
     ) -> Verdict:
         own = read(sentence)
         held = [word for word in self.values if own.has(word)]
+        if any(word.text in self._abbreviations for word in own.words):
+            held = list(self.values)
         if not held and (closeness or 0) >= DISTANT:
             held = [word for word in self.values if own.has_a_compound_of(word)]
         if not held:

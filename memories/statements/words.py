@@ -25,6 +25,7 @@ RARE = 3.2
 EVERYDAY = 2.2
 MISSPELT = 0.88  # Two unusual words that share this much of their letters are one.
 SHORTEST_ROOT = 5  # letters
+INITIALS = (3, 4)  # the lengths of the abbreviations that are recognised
 
 _PIECE = re.compile(
     rf"(?P<run>[{UNSPACED}]+)|[^\W{UNSPACED}]+(?:(?:[.'@]|(?<=\d)[-:](?=\d))[^\W{UNSPACED}]+)*[+#]*"
@@ -33,6 +34,8 @@ _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _SCALED = re.compile(r"(?<![A-Za-z\d.])(\d{1,9}(?:\.\d{1,4})?) ?(k\b|grand\b|万)", re.IGNORECASE)
 _FIGURES = re.compile(r"\d+(?:\.\d+)?")
 _GROUPED = re.compile(r"\d+(?:[- :]\d+)+")
+_TELEPHONE = re.compile(r"(?<![\d.])\d{3,6}(?: \d{3,6})+(?![\d.]\d)")
+_DIGIT_BY_DIGIT = re.compile(r"\b\d(?:, \d\b){2,}")
 _AMOUNT = re.compile(r"(\d+(?:\.\d+)?)(?:st|nd|rd|th|[ap]m|[a-z]{1,2})?", re.IGNORECASE)
 _CHINESE_NUMBER = re.compile("[零一二两三四五六七八九十百千万]{1,20}")
 _NAMING = re.compile("([^叫]*)叫做?((?!什么).{2,4})")
@@ -81,6 +84,7 @@ class Text:
         """Return the text with its English numbers in figures."""
         text = unicodedata.normalize("NFKC", self.written).replace("’", "'")
         text = alpha2digit(_THOUSANDS.sub("", text), "en", threshold=2)
+        text = _TELEPHONE.sub(lambda groups: groups[0].replace(" ", "-"), text)
         return _SCALED.sub(_in_full, text)
 
     @cached_property
@@ -104,7 +108,20 @@ class Text:
         """Return every number in figures. "555-0142" counts both whole and by its parts."""
         texts = [self.plain, *map(_in_figures, _CHINESE_NUMBER.findall(self.plain))]
         found = {figures for text in texts for figures in _FIGURES.findall(text)}
-        return found | {re.sub(r"\D", "", group) for group in _GROUPED.findall(self.plain)}
+        groups = _GROUPED.findall(self.plain) + _DIGIT_BY_DIGIT.findall(self.plain)
+        return found | {re.sub(r"\D", "", group) for group in groups}
+
+    @cached_property
+    def initials(self) -> dict[str, list[Word]]:
+        """Map the abbreviations of its last words, such as "ocd" and "o.c.d", to those words."""
+        found = {}
+        for length in INITIALS:
+            run = self.words[-length:]
+            if len(run) == length and all(word.text.isascii() for word in run):
+                letters = [word.text[0] for word in run]
+                found |= {"".join(letters): run, ".".join(letters): run}
+        # "Car" is a word, whichever words it may also stand for.
+        return {short: run for short, run in found.items() if _rarity(short, "en") > UNUSUAL}
 
     def has(self, word: Word) -> bool:
         """Tell whether the text has this word, or one of its family."""

@@ -28,6 +28,13 @@ VEGAN = "I am vegan"
         (VEGAN, "", "Set proxy_pass for the vegan recipe site.", False),
         ("我对花生过敏", "", "你对花生过敏，别吃这个。", True),
         ("我对花生过敏", "", "花生酱怎么做？", False),
+        ("我有哮喘", "", "我同事有哮喘，我该怎么帮他？", False),
+        (PIN, "", "For my bank card I type four, one, seven, two.", True),
+        ("My number is 07700 900123", "", "put 07700900123 on the form", True),
+        ("My number is 07700900123", "", "put 07700 900123 on the form", True),
+        ("I have irritable bowel syndrome", "", "my ibs is bad today", True),
+        ("I have irritable bowel syndrome", "", "I was told that it is I.B.S. after all", True),
+        ("I collect antique radios", "", "my car is old", False),
     ],
 )
 def test_what_counts_as_saying_the_same(memory, before, text, expected):

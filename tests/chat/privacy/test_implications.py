@@ -60,6 +60,16 @@ def test_the_model_cannot_untick_what_is_unmistakable(
     assert ticked_and_possible(owner, fact, said) == ([said], [])
 
 
+def test_a_rewording_that_shares_nothing_with_the_fact_is_ticked(owner, real_entailment):
+    said = "i dont drink alcohol at all so skip the wine pairings"
+    assert ticked_and_possible(owner, "I'm teetotal.", said) == ([said], [])
+
+
+def test_other_facts_about_the_user_are_not_listed(owner, real_entailment):
+    others = ["My dog is called Pretzel.", "I grew up in Leeds.", "I am a nurse.", "我住在杭州。"]
+    assert ticked_and_possible(owner, "I am left-handed", *others) == ([], [])
+
+
 def test_the_model_cannot_untick_a_bare_answer(owner, real_entailment, monkeypatch):
     monkeypatch.setattr(EntailmentModel, "supports", lambda _, pairs: [-9.0] * len(pairs))
     owner.chat("Hello", "What is your dog called?", "Pretzel")
