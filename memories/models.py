@@ -189,6 +189,8 @@ class Memory(Portable):
 
     # The first of its edited versions, which holds the link to where it was said.
     original = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    # It was edited to say what this other memory said already. The two are not versions.
+    merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
 
     objects = MemoryQuerySet.as_manager()
 

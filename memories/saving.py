@@ -188,8 +188,9 @@ def _succeed(old: Memory, draft: Memory) -> Memory:
     new, is_new = add(draft, Event.EDITED)
     # One that was there before keeps its own history, and is not forgotten with this.
     old.successor = new if is_new else None
+    old.merged_into = None if is_new else new
     old.confirmed = True
-    old.save(update_fields=["successor", "confirmed"])
+    old.save(update_fields=["successor", "merged_into", "confirmed"])
     inherit_mark(new, old)
     new.pinned |= old.pinned
     new.save(update_fields=["pinned"])

@@ -11,7 +11,7 @@ from uuid import UUID
 from chat.models import Message
 from memories.llm import tokens
 from memories.llm.escaping import escape
-from memories.models import Memory, Status
+from memories.models import Change, Memory, Status
 from memories.search import sql
 from memories.statements import old_values
 from memories.statements.old_values import OldValue
@@ -21,7 +21,7 @@ LONGEST = 1000  # characters; in a longer memory, an edit is seldom of one value
 QUOTED_TOKENS = 60
 
 _CORRECTED = f"""space_id = ANY(%(spaces)s) AND status = '{Status.SUPERSEDED}'
-    AND successor_id IS NOT NULL ORDER BY said_at DESC LIMIT {MOST_CORRECTIONS}"""
+    AND coalesce(successor_id, merged_into_id) IS NOT NULL ORDER BY said_at DESC LIMIT {MOST_CORRECTIONS}"""
 
 
 @dataclass(frozen=True)
@@ -72,20 +72,23 @@ class Corrections:
         if not olds:
             return cls()
         known = {memory.pk: memory for memory in olds}
-        known |= Memory.objects.in_bulk({old.successor_id for old in olds} - known.keys())
+        known |= Memory.objects.unforgotten().in_bulk(set(map(_next_id, olds)) - known.keys())
+        merged = Change.objects.filter(memory__in=[old for old in olds if not old.successor_id])
+        merged_at = dict(merged.values_list("memory", "at"))
         found = []
         for old in olds:
             versions = _later_versions(old, known)
-            if not versions:  # It was forgotten between the two queries.
+            if not versions:  # What took its place has been forgotten.
                 continue
             first = versions[0]
             latest = versions[-1]
             if max(len(old.content), len(latest.content)) > LONGEST:
                 continue
-            is_an_edit = first.original_id is not None
+            is_an_edit = first.original_id is not None or old.pk in merged_at
             if value := old_values.between(old.content, latest.content, is_an_edit=is_an_edit):
                 is_shown = may_quote and latest.is_in_use and not latest.local_only
-                found.append(Correction(value, first.said_at, latest if is_shown else None))
+                at = merged_at.get(old.pk, first.said_at)
+                found.append(Correction(value, at, latest if is_shown else None))
         return cls(found)
 
     def label(self, text: str, message: Message | None = None) -> Label:
@@ -95,9 +98,16 @@ class Corrections:
         return Label([one for one in earlier if one.value.is_in(text)])
 
 
+def _next_id(memory: Memory) -> UUID | None:
+    return memory.successor_id or memory.merged_into_id
+
+
 def _later_versions(memory: Memory, known: dict[UUID, Memory]) -> list[Memory]:
     versions: list[Memory] = []
-    while memory.successor_id in known and known[memory.successor_id] not in versions:
-        memory = known[memory.successor_id]
+    while memory.status == Status.SUPERSEDED:
+        next_id = _next_id(memory)
+        if next_id not in known or known[next_id] in versions:
+            break
+        memory = known[next_id]
         versions.append(memory)
     return versions

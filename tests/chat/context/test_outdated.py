@@ -46,6 +46,16 @@ def test_the_old_value_never_stands_alone(owner, model, chat, correct, in_the_sa
     assert [line for line in lines if "Waffle" not in line] == []
 
 
+def test_an_edit_into_another_memorys_words_is_a_correction_too(owner, model):
+    owner.chat("The spare key is under the flowerpot")
+    old = owner.save("The spare key is under the flowerpot")
+    owner.save("Imogen keeps the spare key")
+    owner.api("PATCH", f"memories/{old}/", content="Imogen keeps the spare key")
+    owner.say("Where is the spare key?")
+    (line,) = [line for line in model.prompt.splitlines() if "User: The spare key" in line]
+    assert '[Outdated. The user has since said: "Imogen keeps the spare key"]' in line
+
+
 def test_a_search_by_the_model_is_labelled_too(owner, model, chat):
     edit(owner)
     owner.settings(recall_style="on_demand")
