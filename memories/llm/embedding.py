@@ -14,6 +14,7 @@ from memories.llm.server_errors import reason_in
 Vectors = NDArray[np.float32]
 
 BATCH = 32  # texts in one request
+BUILTIN_BATCH = 256  # It works on several cores, which a larger request keeps busier.
 
 _batch_sizes: dict[Endpoint, int] = {}  # This holds the servers that have taken only fewer.
 
@@ -27,7 +28,8 @@ def embed(endpoint: Endpoint, texts: Sequence[str], timeout: float = 120) -> Vec
 
     Servers differ in how many texts they take at once, so a refused batch is halved.
     """
-    size = min(len(texts), _batch_sizes.get(endpoint, BATCH))
+    usual = BUILTIN_BATCH if endpoint.status_file else BATCH
+    size = min(len(texts), _batch_sizes.get(endpoint, usual))
     while True:
         try:
             batches = [texts[start : start + size] for start in range(0, len(texts), size)]
@@ -37,7 +39,7 @@ def embed(endpoint: Endpoint, texts: Sequence[str], timeout: float = 120) -> Vec
                 raise
             size //= 2
         else:
-            if size < min(len(texts), BATCH):
+            if size < min(len(texts), usual):
                 _batch_sizes[endpoint] = size
             return vectors
 

@@ -1,6 +1,5 @@
 """Loads a GGUF file into llama.cpp's server, inside this process."""
 
-import os
 import platform
 import secrets
 from collections.abc import Iterator
@@ -9,10 +8,10 @@ from pathlib import Path
 from types import ModuleType
 
 import httpx2
-import psutil
 
 from memories.llm.builtin import Status, label_of
 from memoryhub.runtime.errors import StartupError, first_line
+from memoryhub.runtime.processes import cores
 
 TEMPLATES = Path(__file__).with_name("chat_templates")
 ALL_THAT_FIT = -1  # of a model's layers, on whatever GPUs the library was built for
@@ -53,8 +52,8 @@ def serving(
     # The weights are repacked as they load, so mapping the file would keep them in memory twice.
     params.load_mode = library.llama_load_mode.LLAMA_LOAD_MODE_NONE
     params.n_gpu_layers = ALL_THAT_FIT
-    params.cpuparams.n_threads = _cores()
-    params.cpuparams_batch.n_threads = _cores()
+    params.cpuparams.n_threads = cores()
+    params.cpuparams_batch.n_threads = cores()
     params.hostnames = ["127.0.0.1"]
     params.api_keys = [key := secrets.token_urlsafe(32)]
     params.ui = False
@@ -80,10 +79,3 @@ def is_busy(server: Status) -> bool:
     except httpx2.TimeoutException:  # It answers only between two batches of a long prompt.
         return True
     return any(slot["is_processing"] for slot in slots.json())
-
-
-def _cores() -> int:
-    physical = psutil.cpu_count(logical=False) or 1
-    if hasattr(os, "sched_getaffinity"):
-        return min(physical, len(os.sched_getaffinity(0)))
-    return physical

@@ -82,3 +82,11 @@ def _leave_with_the_supervisor() -> None:
 if __name__ == "__main__":
     threading.Thread(target=_leave_with_the_supervisor, daemon=True).start()
     ROLES[sys.argv[1]](*sys.argv[2:])
+
+
+def cores() -> int:
+    """Count the physical cores that this process may use."""
+    physical = psutil.cpu_count(logical=False) or 1
+    if hasattr(os, "sched_getaffinity"):
+        return min(physical, len(os.sched_getaffinity(0)))
+    return physical
