@@ -27,6 +27,7 @@ from chat.models import Job, Layer, Message, Summary
 from memories import saving
 from memories.llm import tokens
 from memories.search import vectors
+from memories.search.passages import sentences
 
 BUDGET = 4000
 TIGHT_BUDGET = 500
@@ -57,6 +58,17 @@ def _settle() -> None:
 def _chats_of(items: list[Item]) -> set[UUID]:
     sources = [item.source for item in items]
     return {one.conversation_id for one in sources if isinstance(one, Message | Summary)}
+
+
+def _holds(context: block.Block, message: Message) -> bool:
+    """Tell whether a context quotes a message, or has all of its sentences in a summary."""
+    for item in context.items:
+        if item.source.pk == message.pk:
+            return True
+        is_a_summary = isinstance(item.source, Summary)
+        if is_a_summary and all(s.strip() in item.line for s in sentences(message.content)):
+            return True
+    return False
 
 
 def _record(actor: Actor, turns: list[dict[str, Any]], began: datetime) -> UUID:
@@ -104,26 +116,25 @@ def longmemeval(path: Path) -> Iterator[list[str]]:
     for row in rows:
         needed = Message.objects.filter(conversation__in=chats[row["id"]])
         context = block.build(actor, row["question"], budget_tokens=BUDGET)
-        given = {item.source.pk for item in context.items}
-        tally.note(set(needed.values_list("pk", flat=True)), given, context)
+        given = {message for message in needed if _holds(context, message)}
+        tally.note(set(needed), given, context)
     yield tally.row("LongMemEval: evidence turns")
 
 
-def ikat(path: Path, prefeval: Path) -> Iterator[list[str]]:
+def ikat(path: Path, name: str, others: list[str]) -> Iterator[list[str]]:
     """Save each person's statements before 200 other memories, and build tight contexts."""
-    others = [case["preference"] for case in json.loads(prefeval.read_bytes())[:OTHER_MEMORIES]]
     tally = Tally()
     for number, row in enumerate(harness.read_lines(path)):
-        actor = harness.new_user(f"ikat{number}")
+        actor = harness.new_user(f"{name}{number}")
         saved = {key: saving.save(actor, text)[0].pk for key, text in row["statements"].items()}
-        for text in others:
+        for text in others[:OTHER_MEMORIES]:
             saving.save(actor, text)
         _settle()
         for turn in row["turns"]:
             if needed := {saved[str(key)] for key in turn["relevant"]}:
                 context = block.build(actor, turn["utterance"], budget_tokens=TIGHT_BUDGET)
                 tally.note(needed, {item.source.pk for item in context.items}, context)
-    yield tally.row("iKAT: relevant statements")
+    yield tally.row(f"iKAT: relevant statements, among {name}")
 
 
 def main() -> None:
@@ -131,10 +142,11 @@ def main() -> None:
     parser.add_argument("--realmem", type=Path, help="its chats, as .jsonl")
     parser.add_argument("--longmemeval", type=Path, help="its evidence turns, as .jsonl")
     parser.add_argument("--ikat", type=Path, help="its people and turns, as .jsonl")
-    parser.add_argument("--prefeval", type=Path, help="the other memories, for --ikat")
+    parser.add_argument("--prefeval", type=Path, help="other memories for --ikat: preferences")
+    parser.add_argument("--personas", type=Path, help="other memories for --ikat: short facts")
     options = parser.parse_args()
-    if options.ikat and not options.prefeval:
-        parser.error("--ikat needs --prefeval")
+    if options.ikat and not (options.prefeval or options.personas):
+        parser.error("--ikat needs --prefeval or --personas")
     rows: list[list[str]] = []
     with harness.site():
         settings.EXTRACTOR = "local"
@@ -143,8 +155,12 @@ def main() -> None:
             rows += realmem(options.realmem)
         if options.longmemeval:
             rows += longmemeval(options.longmemeval)
-        if options.ikat:
-            rows += ikat(options.ikat, options.prefeval)
+        if options.ikat and options.prefeval:
+            cases = json.loads(options.prefeval.read_bytes())
+            rows += ikat(options.ikat, "preferences", [case["preference"] for case in cases])
+        if options.ikat and options.personas:
+            facts = [fact for row in harness.read_lines(options.personas) for fact in row["facts"]]
+            rows += ikat(options.ikat, "facts", list(dict.fromkeys(facts)))
     harness.print_table(["Needed", "Given", "Mean tokens"], rows)
 
 

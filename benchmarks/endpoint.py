@@ -21,7 +21,6 @@ from chat.context import block
 from chat.models import Job
 from memories import saving
 from memories.search import vectors
-from memories.search.embedder import site_embedder
 from memoryhub.runtime import database
 
 
@@ -51,8 +50,7 @@ def main() -> None:
     with database.migrated(), ExitStack() as stack:
         with harness.site():  # with no worker, which would embed the synthetic rows
             actor = harness.new_user("caller")
-            vectors_of_sample = site_embedder().embed([said.content for said in sample])
-            Generator(sample, vectors_of_sample).fill(actor, options.messages)
+            Generator(sample).fill(actor, options.messages)
             for said in sample[:MEMORIES]:
                 saving.save(actor, said.content)
             summarise_chats(actor)

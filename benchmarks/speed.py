@@ -4,7 +4,6 @@ from benchmarks import harness  # isort: skip (sets Django up)
 
 import argparse
 import json
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -23,7 +22,6 @@ from chat.models import Job
 from memories import saving
 from memories.llm.connection import Connection, Endpoint
 from memories.search import vectors
-from memories.search.embedder import site_embedder
 
 QUERIES = 100
 MEMORIES = 200
@@ -115,11 +113,7 @@ def main() -> None:
     queries = questions[:: len(questions) // QUERIES][:QUERIES]
 
     with harness.site():
-        start = time.perf_counter()
-        generator = Generator(sample, site_embedder().embed([said.content for said in sample]))
-        print(
-            f"The embedder did {len(sample) / (time.perf_counter() - start):.0f} messages a second."
-        )
+        generator = Generator(sample)
         ordinary = harness.new_user("ordinary")
         large = harness.new_user("large")
         rows = []

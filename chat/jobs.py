@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django_q.tasks import async_task
 
@@ -14,7 +14,7 @@ from accounts.access import Actor, Conflict, one
 from chat.access import locked_conversation
 from chat.models import Conversation, Job, Message
 from memories.access import get_space, in_reach, lock_writes, requires_lock
-from memories.models import Memory
+from memories.models import AWAITS_SITUATIONS, Memory
 from memories.switches import switches_for
 
 INTERVAL = 20  # messages, in a chat that does not go idle
@@ -128,7 +128,8 @@ def find_insights_now(actor: Actor, project_id: UUID | None) -> Job:
 
 def any_work() -> bool:
     unfinished = Job.objects.exclude(state=Job.State.DONE)
-    return unfinished.exists() or Memory.objects.filter(unjudged=True).exists()
+    marked = Memory.objects.filter(Q(unjudged=True) | AWAITS_SITUATIONS)
+    return unfinished.exists() or marked.exists()
 
 
 def own_jobs(actor: Actor) -> QuerySet[Job]:

@@ -46,6 +46,14 @@ def reindex(memory: Memory) -> None:
     _index(memory)
 
 
+@requires_lock
+def set_situations(memory: Memory, situations: str) -> None:
+    memory.situations = situations
+    memory.save(update_fields=["situations"])
+    if situations:
+        index.set_situations(memory.pk, situations)
+
+
 def _retire(ids: list[UUID]) -> None:
     """Take memories out of search, and delete the lines of the profile that stand for them."""
     index.remove(ids)
@@ -56,7 +64,11 @@ def _index(memory: Memory) -> None:
     """Index a memory if it is active. Insights are given whole, and never searched."""
     if memory.status == Status.ACTIVE and not memory.is_insight:
         document = index.Document(
-            memory.pk, memory.content, memory.said_at, local_only=memory.local_only
+            memory.pk,
+            memory.content,
+            memory.said_at,
+            local_only=memory.local_only,
+            situations=memory.situations or "",
         )
         index.add(memory.space_id, Source.MEMORY, [document])
 
@@ -127,7 +139,17 @@ def blank(memories: Collection[Memory]) -> None:
     Memory.objects.filter(pk__in=ids).update(
         status=Status.FORGOTTEN,
         **dict.fromkeys(
-            ["content", "fingerprint", "topic", "section", "quote", "rationale", "key_name"], ""
+            [
+                "content",
+                "fingerprint",
+                "topic",
+                "section",
+                "quote",
+                "rationale",
+                "key_name",
+                "situations",
+            ],
+            "",
         ),
         **dict.fromkeys(["valid_from", "expires_at"]),
         **dict.fromkeys(["pinned", "unjudged"], False),

@@ -144,6 +144,7 @@ class Section(models.TextChoices):
 
 # An insight that the user wrote or reworded is a saved memory like any other.
 IS_INSIGHT = Q(kind=Kind.INSIGHT, origin=Origin.INFERRED)
+AWAITS_SITUATIONS = Q(status=Status.ACTIVE, situations=None)
 
 
 class MemoryQuerySet(models.QuerySet["Memory"]):
@@ -181,6 +182,8 @@ class Memory(Portable):
     mentions = models.IntegerField(default=1)
     # It has yet to be compared with its neighbours by meaning, or by a model.
     unjudged = models.BooleanField(default=False)
+    # These are the requests in which it matters, as a model named them. Null means not yet asked.
+    situations = models.TextField(null=True)  # noqa: DJ001
     said_at = models.DateTimeField(default=timezone.now)
     affirmed_at = models.DateTimeField(default=timezone.now)  # last said, or confirmed
     valid_from = models.DateTimeField(null=True)  # the date that it speaks of
@@ -202,6 +205,7 @@ class Memory(Portable):
             models.Index(fields=["space", "topic"], condition=Q(status__in=LIVE), name="by_topic"),
             models.Index(fields=["space", "fingerprint"]),
             models.Index(fields=["space"], condition=Q(unjudged=True), name="unjudged"),
+            models.Index(fields=["space"], condition=AWAITS_SITUATIONS, name="awaits_situations"),
             models.Index(fields=["space"], condition=Q(local_only=True), name="local_memories"),
             models.Index(fields=["space"], condition=IS_INSIGHT, name="insights"),
             models.Index(

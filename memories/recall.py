@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Case, Q, When
 from django.utils import timezone
 
 from accounts.access import Actor
@@ -14,12 +14,15 @@ from memories.access import get_space, open_spaces, own_memories
 from memories.local_only import OWNER, confined
 from memories.models import Memory, MemoryQuerySet, Space, Status
 from memories.search import sql
-from memories.search.engine import Search
+from memories.search.engine import Hit, Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
+from memories.search.ranking import LIKENESS, Weights
 from memories.switches import Switches
 
-CLOSEST_MATCHES = 30
+MOST_MATCHES = 100
+LOOSE = MOST_MATCHES + 1  # the first rank of a match by meaning alone
+MOST_LOOSE = 10
 RUNNERS_UP = 5  # which their bonus may lift into the results
 HALF_LIFE = timedelta(days=180)
 
@@ -42,10 +45,15 @@ def spaces_in_reach(space: Space, switches: Switches) -> list[int]:
 
 
 def relevant(
-    search: Search, scope: Scope, limit: int, *, only_related: bool = True
+    search: Search,
+    scope: Scope,
+    limit: int,
+    *,
+    only_related: bool = True,
+    weights: Weights | None = None,
 ) -> list[Memory]:
     """Return the current memories that best answer the search, best first."""
-    hits = search.run(scope, limit + RUNNERS_UP, only_related=only_related)
+    hits = search.run(scope, limit + RUNNERS_UP, only_related=only_related, weights=weights)
     scores = {hit.ref: hit.score for hit in hits}
     found = current_memories(list(scores)).values()
     return sorted(found, key=lambda memory: -scores[memory.pk] - score_bonus(memory))[:limit]
@@ -104,7 +112,10 @@ def browse(
     query: str = "",
     as_of: date | None = None,
 ) -> MemoryQuerySet:
-    """Return the actor's memories in one space, or in all. `as_of` takes the place of `status`."""
+    """Return the actor's memories in one space, or in all. `as_of` takes the place of `status`.
+
+    With a query they come best first, each with its `rank`. From `LOOSE` on, they lack its words.
+    """
     memories = own_memories(actor)
     spaces = list(open_spaces(actor)) if everywhere else [get_space(actor, project_id)]
     memories = memories.filter(space__in=spaces)
@@ -118,9 +129,28 @@ def browse(
         memories = memories.filter(status=status)
     if kind:
         memories = memories.filter(kind=kind)
-    if query:
-        scope = Scope([space.pk for space in spaces], Source.MEMORY, OWNER)
-        with confined(not everywhere and spaces[0].local_only):
-            hits = Search(query, scope.spaces, timezone.localtime()).run(scope, CLOSEST_MATCHES)
-        memories = memories.filter(Q(content__icontains=query) | Q(pk__in=[h.ref for h in hits]))
-    return memories
+    if not query:
+        return memories
+    scope = Scope([space.pk for space in spaces], Source.MEMORY, OWNER)
+    with confined(not everywhere and spaces[0].local_only):
+        hits = Search(query, scope.spaces, timezone.localtime()).run(
+            scope, MOST_MATCHES, weights=LIKENESS
+        )
+    return _ranked(memories, query, hits)
+
+
+def _ranked(memories: MemoryQuerySet, query: str, hits: list[Hit]) -> MemoryQuerySet:
+    """Keep the memories that hold the query or its words, and then those close to it in meaning."""
+    as_typed = Q(content__icontains=query)
+    holders = set(
+        memories.filter(as_typed, pk__in=[h.ref for h in hits]).values_list("pk", flat=True)
+    )
+    exact = [hit.ref for hit in hits if hit.has_every_word or hit.ref in holders]
+    loose = [hit.ref for hit in hits if hit.ref not in exact][:MOST_LOOSE]
+    rank = Case(
+        *(When(pk=ref, then=number) for number, ref in enumerate(exact)),
+        When(as_typed, then=MOST_MATCHES),
+        *(When(pk=ref, then=number) for number, ref in enumerate(loose, start=LOOSE)),
+    )
+    found = memories.filter(as_typed | Q(pk__in=exact + loose)).annotate(rank=rank)
+    return found.order_by("rank", "-said_at", "id")

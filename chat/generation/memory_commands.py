@@ -22,6 +22,7 @@ from memories.models import CONTENT_LIMIT, Event, Kind, Memory, Origin, Status
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
+from memories.search.ranking import LIKENESS
 from memories.switches import switches_for
 
 MOST_MATCHES = 5
@@ -173,7 +174,7 @@ def matches(actor: Actor, conversation: Conversation, command: Forget) -> list[M
     scope = Scope(recall.spaces_in_reach(space, switches_for(space, actor)), Source.MEMORY, OWNER)
     with confined(conversation.is_confined):
         search = Search(command.subject, scope.spaces, timezone.localtime())
-    return recall.relevant(search, scope, MOST_MATCHES)
+    return recall.relevant(search, scope, MOST_MATCHES, weights=LIKENESS)
 
 
 def was_only_said(

@@ -11,6 +11,7 @@ from memories.search.embedder import has_embedder, site_embedder
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
+from memories.search.ranking import LIKENESS
 from memories.search.terms import terms
 from memories.statements.relations import LONGEST
 
@@ -24,7 +25,9 @@ def nearest(
     """Map the space's memories that are closest to a text to their likeness, the closest first."""
     scope = Scope([space_id], Source.MEMORY, audience)
     search = Search(text, scope.spaces, timezone.now())
-    found = recall.relevant(search, scope, SEARCHED, only_related=not has_embedder())
+    found = recall.relevant(
+        search, scope, SEARCHED, only_related=not has_embedder(), weights=LIKENESS
+    )
     if with_suggestions:
         suggested = Memory.objects.filter(audience.filter(), space=space_id, status=Status.PROPOSED)
         found += suggested.order_by("-said_at")[:SUGGESTIONS]

@@ -12,13 +12,13 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from accounts.access import ids_of
-from chat.learning import consolidation, extraction, insights, judging, summarising
+from chat.learning import consolidation, extraction, insights, judging, situations, summarising
 from chat.learning.steps import Step, is_confined
 from chat.models import ABANDONED_AFTER, Job, Message, State
 from memories.job_locks import JobLocks
 from memories.llm.connection import ModelError, ModelNotReady
 from memories.local_only import confined
-from memories.models import Memory
+from memories.models import AWAITS_SITUATIONS, Memory
 from memories.search import vectors
 
 logger = logging.getLogger(__name__)
@@ -34,6 +34,7 @@ IN_ORDER = (
     Job.Kind.CONFLICTS,
     Job.Kind.PROFILE,
     Job.Kind.INSIGHTS,
+    Job.Kind.SITUATIONS,
 )
 CUT_SHORT = "The worker stopped while it was doing this."
 UNEXPECTED = "Something went wrong ({}). The site's log says where."
@@ -45,7 +46,7 @@ def work(seconds: float) -> bool:
     Return True if nothing is left that may be done now.
     """
     deadline = time.monotonic() + seconds
-    _queue_comparisons()
+    _queue_for_memories()
     with closing(JobLocks()) as locks:
         while any(_try(locks, job_id) for job_id in _due()[:CONSIDERED]):
             if time.monotonic() > deadline:
@@ -57,7 +58,7 @@ def finish_all(kinds: Sequence[Job.Kind] = IN_ORDER) -> None:
     """Do everything, due or not, and wait for what other workers hold."""
     unfinished: list[str] = []
     for kind in kinds:
-        _queue_comparisons()
+        _queue_for_memories()
         _embed_what_is_new()
         waiting = _outstanding().filter(kind=kind).order_by("conversation__created_at", "id")
         with closing(JobLocks()) as locks:
@@ -95,17 +96,22 @@ def _due() -> QuerySet[Job, UUID]:
     return waiting.order_by("-urgency", "due_at").values_list("pk", flat=True)
 
 
-def _queue_comparisons() -> None:
-    """Queue a conflict check for each space with memories that have yet to be judged.
+def _queue_for_memories() -> None:
+    """Queue work for each space with memories that are yet to be judged, or given situations.
 
     Saving lies below this package, so it leaves a mark on the memory in place of a job.
     """
+    _queue(Job.Kind.CONFLICTS, Q(unjudged=True), Job.Urgency.WHEN_DUE)
+    _queue(Job.Kind.SITUATIONS, AWAITS_SITUATIONS, Job.Urgency.BACKLOG)
+
+
+def _queue(kind: Job.Kind, marked: Q, urgency: Job.Urgency) -> None:
     due_at = timezone.now()
-    for space_id in Memory.objects.filter(unjudged=True).values_list("space", flat=True).distinct():
-        job = Job(space_id=space_id, kind=Job.Kind.CONFLICTS, due_at=due_at)
+    for space_id in Memory.objects.filter(marked).values_list("space", flat=True).distinct():
+        job = Job(space_id=space_id, kind=kind, due_at=due_at, urgency=urgency)
         Job.objects.bulk_create([job], ignore_conflicts=True)
-        done = Job.objects.filter(space=space_id, kind=job.kind, state=Job.State.DONE)
-        done.update(state=Job.State.WAITING, due_at=due_at, found=0)
+        done = Job.objects.filter(space=space_id, kind=kind, state=Job.State.DONE)
+        done.update(state=Job.State.WAITING, due_at=due_at, found=0, urgency=urgency)
 
 
 def _try(locks: JobLocks, job_id: UUID) -> bool:
@@ -157,6 +163,8 @@ def _step(job: Job) -> Step:
             return insights.step(job)
         if job.kind == Job.Kind.PROFILE:
             return consolidation.step(job)
+        if job.kind == Job.Kind.SITUATIONS:
+            return situations.step(job)
         return judging.step(job)
     of_a_chat = extraction.step if job.kind == Job.Kind.LEARNING else summarising.step
     return of_a_chat(job, job.conversation)

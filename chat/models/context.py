@@ -7,7 +7,9 @@ from django.utils.text import Truncator
 
 from chat.models.chats import InSpace, Message
 from chat.models.derived import Summary
+from memories.masking import mask
 from memories.models import Memory, Rule, Space
+from memories.search.passages import quoted
 
 
 class ToolCall(InSpace):
@@ -25,6 +27,7 @@ class ToolCall(InSpace):
         labels = {
             "recent_chats": "Looked at your recent chats",
             "search_memories": "Searched your memories",
+            "open_chat": "Read more of an earlier chat",
         }
         return labels.get(self.name, "Searched your chats")
 
@@ -64,9 +67,24 @@ class ContextItem(models.Model):
     # The position of the turn that it went with, or null for the system prompt.
     turn = models.IntegerField(null=True)
     tool_call = models.ForeignKey(ToolCall, models.CASCADE, null=True, related_name="items")
+    # These are the offsets of the passage that was quoted from a message.
+    start = models.IntegerField(null=True)
+    end = models.IntegerField(null=True)
 
     class Meta:
         ordering = ["id"]
+
+    @property
+    def span(self) -> tuple[int, int] | None:
+        if self.start is None or self.end is None:
+            return None
+        return self.start, self.end
+
+    @property
+    def passage(self) -> str:
+        """Return what was quoted of a message. The offsets are those of its masked text."""
+        text = mask(self.message.content) if self.message else ""
+        return quoted(text, self.span) if self.span else text
 
     @property
     def source_id(self) -> UUID | None:

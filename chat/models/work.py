@@ -17,6 +17,7 @@ class Job(InSpace):
         INSIGHTS = "insights", "Insights"
         CONFLICTS = "conflicts", "Check for conflicts"
         PROFILE = "profile", "Profile"
+        SITUATIONS = "situations", "Index memories by situation"
 
     class State(models.TextChoices):
         WAITING = "waiting"

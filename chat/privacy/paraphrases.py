@@ -17,6 +17,7 @@ from memories.search.embedder import site_embedder
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
+from memories.search.ranking import LIKENESS
 from memories.search.vectors import embeddable
 from memories.statements.telling import Statement, clauses, is_personal
 
@@ -84,7 +85,9 @@ def _candidates(statement: Statement, spaces: Sequence[int]) -> list[UUID]:
     hits = [
         hit
         for source, limit in FOUND_BY_SEARCH.items()
-        for hit in search.run(Scope(spaces, source, OWNER), limit, only_related=False)
+        for hit in search.run(
+            Scope(spaces, source, OWNER), limit, only_related=False, weights=LIKENESS
+        )
     ]
     hits.sort(key=lambda hit: hit.source == Source.MESSAGE)
     by_words = restatements.with_openings(statement.openings, spaces).order_by("-said_at", "id")

@@ -20,6 +20,7 @@ QUERY_SECONDS = 5  # after which a search goes ahead on words alone
 class Meaning:
     """A query's vector, and how it scores against unrelated text."""
 
+    model: "Embedder"
     embedder: int
     literal: str  # the vector, as pgvector reads it
     vector: Vectors
@@ -64,7 +65,7 @@ class Embedder:
         key = self.vector_key(vector)
         direction = self.direction(vector)
         baseline = float(unrelated.mean())
-        return Meaning(key, literal, vector, direction, baseline, spread)
+        return Meaning(self, key, literal, vector, direction, baseline, spread)
 
     def directions(self, vectors: Vectors, *, of_fragments: bool = False) -> Vectors:
         """Centre and normalise vectors, so that unrelated texts have a product near zero."""
@@ -72,7 +73,18 @@ class Embedder:
         if of_fragments:  # which are all alike in being no sentence
             brevity = _brevity(self, vectors.shape[1])
             centred -= np.outer(centred @ brevity, brevity)
-        return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-6))
+        return unit(centred)
+
+    def restored(self, mean_signs: Vectors) -> Vectors:
+        """Estimate the mean of some vectors from the mean of their directions' signs."""
+        background = _background(self, len(mean_signs))
+        # A normal variable's mean sign, near zero, is 0.8 times its mean in deviations.
+        deviation = np.sqrt(background.var(axis=0).mean())
+        return np.asarray(background.mean(axis=0) + mean_signs * deviation / 0.8, np.float32)
+
+
+def unit(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-6))
 
 
 def has_embedder() -> bool:

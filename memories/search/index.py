@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models import Count, F, Max
 
-from memories.search import sketches, vectors
+from memories.search import essentials, sketches, vectors
 from memories.search.models import Entry, Posting, Source, Statistics
 from memories.search.terms import terms
 from memories.search.traits import traits_of
@@ -30,6 +30,7 @@ class Document:
     speaker: str = ""
     by_user: bool = True
     local_only: bool = False
+    situations: str = ""
 
 
 @transaction.atomic
@@ -47,7 +48,7 @@ def add(
             space_id=space_id,
             source=source,
             thread=thread,
-            traits=traits_of(document.text, statistics.speakers),
+            traits=traits_of(document.text, statistics.speakers) | _essence(source, document),
             **vars(document),
         )
         for n, document in enumerate(documents)
@@ -79,6 +80,25 @@ def remove(refs: Collection[UUID]) -> None:
     entries.only("id").delete()
     if Entry.objects.filter(id__in=following).update(embedder=0):
         transaction.on_commit(vectors.request_embedding)
+
+
+@transaction.atomic
+def set_situations(ref: UUID, situations: str) -> None:
+    """Have a memory embedded again, with the situations in which it matters."""
+    entry = Entry.objects.filter(ref=ref).first()
+    if entry is None:
+        return
+    Statistics.objects.select_for_update().get(space=entry.space_id, source=entry.source)
+    Entry.objects.filter(ref=ref).update(situations=situations, embedder=0)
+    transaction.on_commit(vectors.request_embedding)
+
+
+def _essence(source: Source, document: Document) -> int:
+    if source == Source.MEMORY:
+        return int(essentials.of_a_memory(document.text))
+    if source == Source.MESSAGE and document.by_user:
+        return int(essentials.of_a_message(document.text))
+    return 0
 
 
 def _count_in(space_id: int, source: Source, documents: Sequence[Document]) -> Statistics:

@@ -9,9 +9,11 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
+from memories.llm.embedding import Vectors
 from memories.local_only import Audience
 from memories.search import sql
 from memories.search.embedder import Meaning
+from memories.search.essentials import Essential
 from memories.search.models import Source
 
 Ids = NDArray[np.int64]
@@ -62,6 +64,12 @@ class Candidates:
     seconds: Scores
     cosines: Scores  # NaN where there is no vector
 
+    def joined(self, others: "Candidates") -> "Candidates":
+        pairs = zip(vars(self).values(), vars(others).values(), strict=True)
+        columns = [np.concatenate(pair) for pair in pairs]
+        order = np.argsort(columns[0])
+        return Candidates(*(column[order] for column in columns))
+
 
 def _fetch(statement: str, scope: Scope, **values: Any) -> list[tuple[Any, ...]]:
     given = vars(scope) | {"spaces": list(scope.spaces), "source": int(scope.source)}
@@ -99,7 +107,9 @@ def excluded_ids(scope: Scope) -> range:
     return range(*_fetch(statement, scope)[0])
 
 
-def postings(scope: Scope, terms: Sequence[str], besides: range) -> list[Postings]:
+def postings(
+    scope: Scope, terms: Sequence[str], besides: range, most: int = MOST_POSTINGS
+) -> list[Postings]:
     """Fetch where and how often each term occurs, for those that occur at all."""
     in_dates = f"AND entry_id IN (SELECT id FROM memories_entry e WHERE {_in_scope(scope)})"
     statement = f"""
@@ -110,7 +120,7 @@ def postings(scope: Scope, terms: Sequence[str], besides: range) -> list[Posting
             WHERE space_id = spaces.id AND source = %(source)s AND term = word
                 AND NOT (entry_id >= %(start)s::bigint AND entry_id < %(stop)s::bigint)
                 {in_dates if scope.after or scope.before else ""}
-            ORDER BY entry_id DESC LIMIT {MOST_POSTINGS}
+            ORDER BY entry_id DESC LIMIT {most:d}
         ) AS found
         GROUP BY word
     """
@@ -131,21 +141,84 @@ def completion(scope: Scope, prefix: str) -> list[str]:
     return sorted(term for (term,) in found if term and term.startswith(prefix))[:1]
 
 
-def sketch_blocks(scope: Scope) -> list[tuple[int, bytes]]:
-    """Fetch the scope's sketch blocks, each with its embedder. During a change there are two."""
-    statement = """
-        SELECT embedder, packed FROM memories_sketchblock
-        WHERE space_id = ANY(%(spaces)s::bigint[]) AND source = %(source)s
-    """
-    return _fetch(statement, scope)
-
-
 def newest(scope: Scope, limit: int) -> list[int]:
     statement = f"""
         SELECT id FROM memories_entry e WHERE {_in_scope(scope)}
         ORDER BY said_at DESC LIMIT %(limit)s
     """
     return [entry_id for (entry_id,) in _fetch(statement, scope, limit=limit)]
+
+
+def essentials(scope: Scope, kinds: Essential, limit: int) -> dict[UUID, Essential]:
+    """Find the scope's newest essentials, up to `limit` of each of these kinds."""
+    # The first condition on the traits is the one that the index is built on.
+    statement = f"""
+        SELECT ref, kind FROM unnest(%(kinds)s::int[]) AS kind, LATERAL (
+            SELECT ref FROM memories_entry e
+            WHERE {_in_scope(scope)} AND traits >= {Essential.HEALTH:d} AND traits & kind > 0
+            ORDER BY said_at DESC, id DESC LIMIT %(limit)s
+        ) AS found
+    """
+    found: dict[UUID, Essential] = {}
+    for ref, kind in _fetch(statement, scope, kinds=[kind.value for kind in kinds], limit=limit):
+        found.setdefault(ref, Essential(kind))
+    return found
+
+
+class Setting(NamedTuple):
+    """Which part of a message is closest to a query, and how the user took the message."""
+
+    closest_chunk: int | None
+    reaction: UUID | None  # the user's next turn
+    reaction_opening: str | None
+
+
+def settings_of(refs: Sequence[UUID], meaning: Meaning | None) -> dict[UUID, Setting]:
+    closest_chunk = """(
+        SELECT chunk FROM memories_vector WHERE entry_id = e.id AND embedder = %(embedder)s
+        ORDER BY value <#> (SELECT %(vector)s::text::halfvec) LIMIT 1
+    )"""
+    statement = f"""
+        SELECT e.ref, {closest_chunk if meaning else "NULL"}, next.ref, left(next.text, 200)
+        FROM unnest(%(refs)s::uuid[]) AS wanted (ref),
+            LATERAL (SELECT id, ref FROM memories_entry WHERE ref = wanted.ref LIMIT 1) AS e
+            LEFT JOIN LATERAL (
+                SELECT ref, text FROM memories_entry WHERE id = e.id + 1 AND by_user LIMIT 1
+            ) AS next ON true
+    """
+    about = {"embedder": meaning.embedder, "vector": meaning.literal} if meaning else {}
+    rows = sql.fetch(statement, {"refs": list(refs), **about}) if refs else []
+    return {ref: Setting(*values) for ref, *values in rows}
+
+
+def texts(ids: Ids, longest: int) -> list[str]:
+    statement = """
+        SELECT text FROM unnest(%(ids)s::text::bigint[]) AS wanted (id),
+            LATERAL (SELECT text FROM memories_entry WHERE id = wanted.id LIMIT 1) AS e
+        WHERE octet_length(text) <= %(longest)s
+    """
+    return [text for (text,) in sql.fetch(statement, {"ids": _literal(ids), "longest": longest})]
+
+
+def first_vectors(ids: Ids, meaning: Meaning) -> Vectors:
+    """Fetch the vector of each entry's first chunk, or zeros where there is none."""
+    statement = """
+        SELECT string_agg(int8send(entry_id) || halfvec_send(value), '')
+        FROM unnest(%(ids)s::text::bigint[]) AS wanted (id), LATERAL (
+            SELECT * FROM memories_vector
+            WHERE entry_id = wanted.id AND chunk = 0 AND embedder = %(embedder)s LIMIT 1
+        ) AS found
+    """
+    ((packed,),) = sql.fetch(statement, {"ids": _literal(ids), "embedder": meaning.embedder})
+    width = len(meaning.vector)
+    table = np.frombuffer(packed or b"", f">i8,V4,({width},)>f2")
+    vectors = np.zeros((len(ids), width), np.float32)
+    vectors[np.searchsorted(ids, table["f0"])] = table["f2"]
+    return vectors
+
+
+def _literal(ids: Ids) -> str:
+    return f"{{{','.join(map(str, ids.tolist()))}}}"
 
 
 def candidates(
@@ -169,8 +242,7 @@ def candidates(
         WHERE {_in_scope(scope)}
     """
     about = {"embedder": meaning.embedder, "vector": meaning.literal} if meaning else {}
-    wanted = f"{{{','.join(map(str, ids.tolist()))}}}"
-    ((packed,),) = _fetch(statement, scope, ids=wanted, speakers=list(speakers), **about)
+    ((packed,),) = _fetch(statement, scope, ids=_literal(ids), speakers=list(speakers), **about)
     if packed is None:
         return None
     table = np.frombuffer(packed, ">i8,V16,?,?,>i2,>f8,>f8").astype("i8,V16,?,?,i8,f8,f8")

@@ -5,6 +5,8 @@ from typing import Any
 from django.db import models
 from pgvector.django import HalfVectorField
 
+from memories.search.essentials import Essential
+
 
 class Source(models.IntegerChoices):
     MEMORY = 1
@@ -30,6 +32,7 @@ class Entry(models.Model):
     by_user = models.BooleanField(default=True)
     said_at = models.DateTimeField()
     text = models.TextField()
+    situations = models.TextField(blank=True, db_default="")  # in which a memory matters
     traits = models.SmallIntegerField(default=0)  # see `traits.Trait`
     local_only = models.BooleanField(default=False)
     embedder = models.BigIntegerField(default=0)  # which one made its vectors; 0 for none yet
@@ -39,6 +42,11 @@ class Entry(models.Model):
             models.Index(fields=["space", "source", "said_at"], include=["id"], name="entry_time"),
             models.Index(fields=["thread", "source", "id"], name="entry_thread"),
             models.Index(fields=["embedder", "id"], name="entry_embedder"),
+            models.Index(
+                fields=["space", "source", "said_at"],
+                condition=models.Q(traits__gte=Essential.HEALTH.value),
+                name="entry_essential",
+            ),
         ]
 
 

@@ -10,6 +10,10 @@ from memories.search.terms import terms
 CHUNK_TOKENS = 160
 LONGEST_SENTENCE = 400  # characters; a log or a minified file has no full stops
 
+MEANING_WORTH = 1.5  # The passage that is closest in meaning counts as holding so many words more.
+
+Span = tuple[int, int]
+
 _BREAK = re.compile(r"(?<=[.!?])[ \t]+|(?<=[。！？])|\n")
 
 
@@ -17,7 +21,7 @@ def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in _spans(text)]
 
 
-def _spans(text: str) -> Iterator[tuple[int, int]]:
+def _spans(text: str) -> Iterator[Span]:
     start = 0
     for end, following in [*(gap.span() for gap in _BREAK.finditer(text)), (len(text), 0)]:
         if text[start:end].strip():
@@ -32,6 +36,10 @@ def is_question(sentence: str) -> bool:
 
 def chunks(text: str, size: int = CHUNK_TOKENS) -> list[str]:
     """Split a text into runs of whole sentences of about `size` tokens. Code keeps its layout."""
+    return [text[start:end] for start, end in _runs(text, size)]
+
+
+def _runs(text: str, size: int) -> list[Span]:
     starts = []
     room = 0
     for start, end in _spans(text):
@@ -40,7 +48,39 @@ def chunks(text: str, size: int = CHUNK_TOKENS) -> list[str]:
             starts.append(start)
             room = size
         room -= cost
-    return [text[start:end].rstrip() for start, end in pairwise([*starts, len(text)])]
+    bounds = pairwise([*starts, len(text)])
+    return [(start, start + len(text[start:end].rstrip())) for start, end in bounds]
+
+
+def best_span(text: str, query: str, size: int, closest_chunk: int | None = None) -> Span:
+    """Find the passage of about `size` tokens that best matches the query, or all that fits."""
+    if tokens.count(text) <= size or not text.strip():
+        return 0, len(text)
+    wanted = set(terms(query))
+    runs = _runs(text, CHUNK_TOKENS)
+    start, end = _best_run(text, runs, wanted, closest_chunk)
+    if size > CHUNK_TOKENS:  # There is room for some of what follows.
+        return start, start + _runs(text[start : end + 8 * size], size)[0][1]
+    chunk = text[start:end]
+    first, last = _best_run(chunk, _runs(chunk, size), wanted, None)
+    return start + first, start + last
+
+
+def _best_run(text: str, runs: list[Span], wanted: set[str], closest: int | None) -> Span:
+    def worth(number: int) -> float:
+        start, end = runs[number]
+        held = len(wanted.intersection(terms(text[start:end]))) if wanted else 0
+        return held + MEANING_WORTH * (number == closest)
+
+    return runs[max(range(len(runs)), key=worth)]
+
+
+def quoted(text: str, span: Span) -> str:
+    """Return a span of the text, with an ellipsis wherever the text goes on."""
+    start, end = span
+    before = "… " if text[:start].strip() else ""
+    after = " …" if text[end:].strip() else ""
+    return before + text[start:end] + after
 
 
 def excerpt(text: str, query: str, size: int) -> str:

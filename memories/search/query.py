@@ -14,6 +14,7 @@ from memories.search.traits import Trait, traits_sought
 
 LONGEST = 200  # tokens; of a pasted document, the start and the end say what is wanted
 MOST_TERMS = 48
+LONGEST_QUESTION = 200  # characters
 
 # Words of asking, which say nothing of the subject.
 _FRAMING = frozenset(
@@ -31,6 +32,25 @@ _ABOUT_THE_ASSISTANT = re.compile(
 _PAST = re.compile(
     r"\b(?:did|was|were|had|said|told|have (?:i|we)|\w{2,}[^e]ed)\b|[了过说聊]", re.I
 )
+_FIRST_PERSON = {
+    "does I": "do I",
+    "has I": "have I",
+    "is I": "am I",
+    "he": "I",
+    "she": "I",
+    "his": "my",
+    "her": "my",
+}
+_THIRD_PERSON = re.compile(rf"\b(?:{'|'.join(_FIRST_PERSON)})\b")
+_QUESTION = re.compile(
+    r"[?？]\s*$|^\W*(?:wh(?:at|ich|o|en|ere|y)|how)\b|什么|哪|谁|[吗呢]\W*$", re.IGNORECASE
+)
+_SEVERAL = re.compile(
+    r"\bhow (?:many|often|much)\b|\b(?:all|both|each|every|total|list)\b|^what (?:are|were)\b"
+    r"|\b(?:what|which)\b(?: [\w+'-]+){0,3}? (?!does|has|was|is|his)\w+[^s'\W]s\b"
+    r"|\b(?:what|which|where|who)\b.*\b(?:has|have)\b|哪些|几[次个]|多少|一共|总共|所有|分别",
+    re.IGNORECASE,
+)
 _ABOUT_THE_USER = re.compile(r"\b(?:i|my|mine|our)\b|我(?!们)", re.IGNORECASE)
 
 
@@ -43,6 +63,8 @@ class Query:
     speakers: list[str]
     by_user: bool | None  # whose turns it asks about, where it names nobody
     traits: Trait
+    is_a_question: bool = False  # as against some keywords, or a request to write something
+    wants_several: bool = False  # Its answer is likely to be spread over several messages.
 
     # Settled when it is made, since a thread does not inherit `local_only.confined`.
     _may_embed: bool = field(default_factory=has_embedder)
@@ -69,14 +91,13 @@ def parse(
     period = find_period(text, now, latest)
     # "What should I cook today?" is about what lies ahead, not about today's chats.
     if period and period.end > now and period.phrase != text.strip() and not _PAST.search(text):
+        text = text.replace(period.phrase, " ")
         period = None
     if period:
         text = text.replace(period.phrase, " ")
     by_user = _whose_turns(text)
     whole = text
-    speakers = [name for name in known_speakers if name in text and _mention(name).search(text)]
-    for name in speakers:
-        text = _mention(name).sub(lambda mention: "my" if mention[1] else "I", text)
+    speakers, text = _in_their_words(text, known_speakers)
     found = terms(text)
     subject = [term for term in found if term not in _FRAMING]
     if not subject and not period:  # then those words are all that there is to look for
@@ -85,7 +106,28 @@ def parse(
     unique = list(dict.fromkeys(subject))
     if len(unique) > MOST_TERMS:
         unique = unique[: MOST_TERMS // 2] + unique[-MOST_TERMS // 2 :]
-    return Query(text, unique, now, period, speakers, None if speakers else by_user, traits)
+    is_a_question = len(whole) <= LONGEST_QUESTION and bool(_QUESTION.search(whole))
+    wants_several = is_a_question and bool(_SEVERAL.search(whole))
+    by_user = None if speakers else by_user
+    return Query(text, unique, now, period, speakers, by_user, traits, is_a_question, wants_several)
+
+
+def _in_their_words(text: str, known_speakers: Collection[str]) -> tuple[list[str], str]:
+    """Find the speakers whom a query is about, and reword it as they would say it.
+
+    "What did Ines lend Olek?" is about Ines, who would say "I" and "you".
+    """
+    named = [name for name in known_speakers if name in text and _mention(name).search(text)]
+    if not named:
+        return [], text
+    named.sort(key=text.index)
+    together = " (?:and|or) ".join(map(re.escape, named[:2]))
+    if len(named) > 1 and re.search(together, text):
+        return named, re.sub(f"{together}(['’]s)?", lambda two: "our" if two[1] else "we", text)
+    text = _mention(named[0]).sub(lambda mention: "my" if mention[1] else "I", text)
+    for name in named[1:]:
+        text = _mention(name).sub(lambda mention: "your" if mention[1] else "you", text)
+    return named[:1], _THIRD_PERSON.sub(lambda words: _FIRST_PERSON[words[0]], text)
 
 
 def _mention(name: str) -> re.Pattern[str]:

@@ -1,26 +1,29 @@
 """Turns the signals into one score, and decides what is related at all."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memories.search.index import FIRST_PLACE, PLACE_BITS
-from memories.search.lookups import Candidates, Scores
+from memories.search.lookups import Candidates, Ids, Scores
 from memories.search.models import Source
 from memories.search.query import Query
 from memories.search.traits import Trait
 from memories.search.words import WordScores, values_at
 
 DAY = 86_400
+MANY_TERMS = 8
 NEIGHBOURS = np.arange(-2, 3)
 
 # Evidence is counted in deviations above unrelated text. These add to an entry's meaning.
 WORDS_WORTH = 4.0
 PERIOD_WORTH = 1.5
 SPEAKER_WORTH = 1.0
+SITUATION_WORTH = 2.0
 PLAIN_MATCH = 0.6  # a share of the query's words that needs no other evidence
 
 
@@ -34,8 +37,8 @@ class Bars:
     def of(cls, source: Source, entries: int) -> "Bars":
         if source != Source.MESSAGE:  # a preference can bear on a request it hardly resembles
             return cls(2.75, 2.0, math.inf)
-        # The best of n unrelated texts reaches about this by chance.
-        return cls(max(3.0, math.sqrt(2 * math.log(entries)) + 0.25), 2.5, 1.5)
+        # The best of n unrelated vectors reaches about this by chance, and a message has several.
+        return cls(max(3.0, math.sqrt(2 * math.log(2 * entries)) + 0.25), 2.5, 1.5)
 
 
 @dataclass(frozen=True)
@@ -48,60 +51,109 @@ class Weights:
     speaker: float = 0
     role: float = 0
     sought_trait: float = 0
-    any_trait: float = 0
     opening: float = 0
     recency: float = 0
+    answering: float = 0
+    asking: float = 0
+    # The engine applies the rest, since they need more than each candidate's own row.
+    subject: float = 0
+    named: float = 0
+    situation: float = 0
+    commonness: float = 0
+    same_chat: float = 0
 
 
 # A message is a fragment of an exchange, so its surroundings count for more than it does.
+_OF_A_MESSAGE = Weights(
+    words=0.5,
+    nearby_words=2.4,
+    meaning=0.35,
+    nearby_meaning=0.7,
+    period=5.5,
+    speaker=2.25,
+    role=0.5,
+    sought_trait=1.75,
+    opening=1,
+    recency=0.4,
+    answering=0.5,
+    asking=-0.4,
+    subject=0.7,
+    named=0.25,
+)
+# Each of several messages must stand by itself, and they are seldom all in one chat.
+_OF_SEVERAL_MESSAGES = replace(
+    _OF_A_MESSAGE,
+    words=0,
+    nearby_words=1.9,
+    meaning=0.5,
+    nearby_meaning=0.45,
+    subject=1.2,
+    named=0.4,
+    same_chat=0.5,
+)
 # A memory or a summary stands alone, and is usually asked for in other words than its own.
+LIKENESS = Weights(words=2, meaning=1, period=2)  # `recall.score_bonus` adds a memory's age
 WEIGHTS = {
-    Source.MESSAGE: Weights(
-        words=0.5,
-        nearby_words=6,
-        meaning=0.5,
-        nearby_meaning=0.7,
-        period=4.5,
-        speaker=2.5,
-        role=1,
-        sought_trait=1.5,
-        any_trait=0.5,
-        opening=1,
-        recency=0.3,
-    ),
-    Source.MEMORY: Weights(words=2, meaning=1, period=2),  # `recall.score_bonus` adds its age
+    Source.MESSAGE: _OF_A_MESSAGE,
+    Source.MEMORY: replace(LIKENESS, situation=2, commonness=1.5, subject=1.5, named=1),
     Source.SUMMARY: Weights(words=3, meaning=1, period=4.5, recency=0.1),
 }
 
 
-def score(query: Query, found: Candidates, words: WordScores, weights: Weights) -> Scores:
-    signals = _signals(query, found, words)
+def weights_for(source: Source, query: Query) -> Weights:
+    if source == Source.MESSAGE and query.wants_several:
+        return _OF_SEVERAL_MESSAGES
+    return WEIGHTS[source]
+
+
+def score(
+    query: Query, found: Candidates, words: WordScores, weights: Weights, latest: datetime
+) -> Scores:
+    """Score the candidates. Their ages are counted back from the `latest` entry in their scope."""
+    signals = _signals(query, found, words, latest)
     return np.asarray(sum(getattr(weights, name) * signal for name, signal in signals.items()))
 
 
-def _signals(query: Query, found: Candidates, words: WordScores) -> dict[str, NDArray[Any]]:
+def spread(threads: Ids, scores: Scores, cost: float) -> Scores:
+    """Lower each score by `cost` for every better one in its thread."""
+    if not cost:
+        return scores
+    order = np.lexsort((-scores, threads))
+    better = np.empty(len(order))
+    better[order] = np.arange(len(order)) - np.searchsorted(threads[order], threads[order])
+    return scores - cost * better
+
+
+def _signals(
+    query: Query, found: Candidates, words: WordScores, latest: datetime
+) -> dict[str, NDArray[Any]]:
     closeness = _closeness(query, found)
     # An entry whose vector is yet to come is taken to be as close as its words suggest.
     closeness = np.where(np.isnan(closeness), words.covered * WORDS_WORTH, closeness)
     around = values_at(found.ids, closeness, found.ids[:, None] + NEIGHBOURS, 0)
     place = found.ids % (1 << PLACE_BITS) - FIRST_PLACE
-    age = (query.now.timestamp() - found.seconds).clip(min=0) / DAY
+    age = (min(latest, query.now).timestamp() - found.seconds).clip(min=0) / DAY
+    asks = found.traits & Trait.ASKS > 0
     return {
         "words": words.own,
-        "nearby_words": words.nearby,
+        # To hold all of six words says more than to hold all of two.
+        "nearby_words": words.nearby * min(len(query.terms), MANY_TERMS) ** 0.5,
         "meaning": closeness,
         "nearby_meaning": around.max(axis=1),
         "period": _nearness_to_period(query, found),
         "speaker": found.by_named_speaker,
         "role": found.by_user == query.by_user,
         "sought_trait": (found.traits & query.traits) > 0,
-        "any_trait": np.bitwise_count(found.traits & ~Trait.ASKS),
         "opening": 3 / (3 + place),  # a chat's subject is set out at its start
         "recency": 0.5 ** (age / 14),
+        "answering": values_at(found.ids, asks, found.ids - 1, 0),
+        "asking": asks,
     }
 
 
-def is_related(query: Query, found: Candidates, words: WordScores, bars: Bars) -> NDArray[np.bool_]:
+def is_related(
+    query: Query, found: Candidates, words: WordScores, bars: Bars, situation: Scores
+) -> NDArray[np.bool_]:
     in_period = _nearness_to_period(query, found)
     if query.period and not query.terms:  # "What did we talk about last week?"
         return np.asarray(in_period == 1)
@@ -110,6 +162,7 @@ def is_related(query: Query, found: Candidates, words: WordScores, bars: Bars) -
         + WORDS_WORTH * words.covered
         + PERIOD_WORTH * in_period
         + SPEAKER_WORTH * found.by_named_speaker
+        + SITUATION_WORTH * situation
     )
     by_words = (words.covered >= PLAIN_MATCH) | (np.isnan(found.cosines) & (words.own > 0))
     related = by_words

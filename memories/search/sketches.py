@@ -8,6 +8,7 @@ Unlike an approximate index, this misses nothing for being filtered, and meets n
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 from django.db import connection
@@ -20,6 +21,8 @@ from memories.search.models import Entry, SketchBlock, Vector
 
 BLOCK_BYTES = 7800  # fits one page, so a block is never stored apart or compressed
 SHORTLIST = 10  # times as many as are wanted get a closer look
+SAMPLE = 256  # sketches, which stand for all of a scope's
+FEW = 30  # The mean of so many sketches is half trusted.
 
 
 def sketch(entry: Entry, direction: Vectors) -> bytes:
@@ -74,7 +77,7 @@ def _repack(block_ids: Collection[int]) -> None:
 class Scan:
     """Every sketch in a scope, measured against one query."""
 
-    direction: Vectors
+    meaning: Meaning
     table: NDArray[np.uint64]
     distances: NDArray[np.uint16]
 
@@ -86,11 +89,22 @@ class Scan:
         distances = np.zeros(len(table), np.uint16)
         for column, word in enumerate(bits, start=2):
             distances += np.bitwise_count(table[:, column] ^ word)
-        return cls(meaning.direction, table, distances)
+        return cls(meaning, table, distances)
+
+    @property
+    def direction(self) -> Vectors:
+        return self.meaning.direction
 
     def nearest(
-        self, limit: int, after: datetime | None, before: datetime | None, besides: range
+        self,
+        limit: int,
+        after: datetime | None,
+        before: datetime | None,
+        besides: range,
+        direction: Vectors | None = None,
     ) -> list[int]:
+        """Find the entries nearest to the query. A `direction` picks among its shortlist."""
+        direction = self.direction if direction is None else direction
         ids = self.table[:, 0].view("<i8")
         seconds = self.table[:, 1].view("<i8")
         allowed = (ids < besides.start) | (ids >= besides.stop)
@@ -102,6 +116,37 @@ class Scan:
         if len(rows) > (most := limit * SHORTLIST):
             rows = rows[np.argpartition(self.distances[rows], most)[:most]]
         # The query's own values against the bits tell far more than bits against bits.
-        bits = np.unpackbits(self.table[rows, 2:].view(np.uint8), axis=1)[:, : len(self.direction)]
-        closest = rows[np.argsort(-np.einsum("nd,d->n", bits, self.direction), kind="stable")]
+        bits = self._bits_at(rows)
+        closest = rows[np.argsort(-np.einsum("nd,d->n", bits, direction), kind="stable")]
         return list(dict.fromkeys(ids[closest].tolist()))[:limit]
+
+    @cached_property
+    def mean_signs(self) -> Vectors:
+        rows = np.arange(0, len(self.table), 1 + len(self.table) // SAMPLE)
+        return np.asarray(2 * self._bits_at(rows).mean(axis=0, dtype=np.float32) - 1)
+
+    @cached_property
+    def usual(self) -> Vectors:
+        """Estimate the mean of the scope's vectors."""
+        return self.meaning.model.restored(self.certainty * self.mean_signs)
+
+    @property
+    def certainty(self) -> float:
+        """Return how far `mean_signs` tells what is usual in the scope, from 0 to 1."""
+        return len(self.table) / (len(self.table) + FEW)
+
+    def directions_of(self, ids: NDArray[np.int64]) -> Vectors:
+        """Estimate how each entry departs from the usual, at about length 1. The ids ascend."""
+        own = self.table[:, 0].view("<i8")
+        places = np.searchsorted(ids, own).clip(max=len(ids) - 1)
+        rows = np.flatnonzero(ids[places] == own)
+        rows = rows[np.argsort(self.distances[rows])]
+        # Of an entry's chunks, this keeps the closest to the query.
+        places, closest = np.unique(places[rows], return_index=True)
+        signs = 2 * self._bits_at(rows[closest]).astype(np.float32) - 1
+        directions = np.zeros((len(ids), len(self.direction)), np.float32)
+        directions[places] = signs - self.certainty * self.mean_signs
+        return np.asarray(directions / len(self.direction) ** 0.5)
+
+    def _bits_at(self, rows: NDArray[np.int64]) -> NDArray[np.uint8]:
+        return np.unpackbits(self.table[rows, 2:].view(np.uint8), axis=1)[:, : len(self.direction)]

@@ -15,13 +15,12 @@ from memories.llm import tokens
 from memories.llm.embedding import Vectors
 from memories.llm.prompt import Spent
 from memories.models import Space
-from memories.search import passages, sketches
+from memories.search import sketches
 from memories.search.embedder import Embedder, embedder_audience, site_embedder
-from memories.search.models import Entry, Source, Statistics, Vector
+from memories.search.models import Entry, Statistics, Vector
+from memories.search.pieces import Piece, pieces_of
 
 ENTRIES_AT_ONCE = 64
-MOST_CHUNKS = 200  # the rest of a very long text is still found by its words
-LONGEST_PIECE = 400  # tokens; many embedders stop at 512
 QUEUED = "embedding-is-queued"
 
 
@@ -56,18 +55,12 @@ def embeddable() -> QuerySet[Entry]:
 
 def _embed(embedder: Embedder, entries: Sequence[Entry]) -> None:
     before = _turns_before(entries)
-    pieces = [
-        (entry, chunk, text)
-        for entry in entries
-        for chunk, text in enumerate(_pieces(entry, before.get(entry.id, ""))[:MOST_CHUNKS])
-    ]
-    values = list(embedder.embed([text for _, _, text in pieces])) if pieces else []
+    pieces = [piece for entry in entries for piece in pieces_of(entry, before.get(entry.id, ""))]
+    texts = list(dict.fromkeys(piece.text for piece in pieces))
+    values = dict(zip(texts, embedder.embed(texts), strict=True)) if texts else {}
     if not embedder.endpoint.status_file:
         _charge(embedder, pieces)
-    made = [
-        to_vector(embedder, entry, chunk, value)
-        for (entry, chunk, _), value in zip(pieces, values, strict=True)
-    ]
+    made = [to_vector(embedder, piece, values[piece.text]) for piece in pieces]
     for space_id, source in {(entry.space_id, entry.source) for entry in entries}:
         shelf = [e for e in entries if (e.space_id, e.source) == (space_id, source)]
         with transaction.atomic():
@@ -79,42 +72,39 @@ def _embed(embedder: Embedder, entries: Sequence[Entry]) -> None:
             Entry.objects.filter(id__in=intact).update(embedder=embedder.key)
 
 
-def _charge(embedder: Embedder, pieces: Sequence[tuple[Entry, int, str]]) -> None:
+def _charge(embedder: Embedder, pieces: Sequence[Piece]) -> None:
     read: Counter[int] = Counter()
-    for entry, _, text in pieces:
-        read[entry.space_id] += tokens.count(text)
+    for piece in pieces:
+        read[piece.entry.space_id] += tokens.count(piece.text)
     for space in Space.objects.filter(pk__in=read).select_related("project"):
         charge(space, Purpose.EMBEDDING, embedder.endpoint.model, Spent(read[space.pk]))
 
 
-def to_vector(embedder: Embedder, entry: Entry, chunk: int, value: Vectors) -> Vector:
+def to_vector(embedder: Embedder, piece: Piece, value: Vectors) -> Vector:
+    sketch = sketches.sketch(piece.entry, embedder.direction(value)) if piece.is_scanned else b""
     return Vector(
-        entry=entry,
-        chunk=chunk,
-        space_id=entry.space_id,
+        entry=piece.entry,
+        chunk=piece.number,
+        space_id=piece.entry.space_id,
         embedder=embedder.vector_key(value),
         value=value,
-        sketch=sketches.sketch(entry, embedder.direction(value)),
+        sketch=sketch,
     )
 
 
 def _unchanged(entries: Sequence[Entry], before: dict[int, str]) -> set[int]:
-    """Return the ids of the entries that are still there, with the same question before them."""
-    refs = dict(Entry.objects.filter(id__in=[e.id for e in entries]).values_list("id", "ref"))
+    """Return the ids of the entries that are still there, and would be embedded the same."""
+    rows = Entry.objects.filter(id__in=[entry.id for entry in entries])
+    stored = set(rows.values_list("id", "ref", "situations"))
     now = _turns_before(entries)
-    return {e.id for e in entries if refs.get(e.id) == e.ref and now.get(e.id) == before.get(e.id)}
+    return {
+        entry.id
+        for entry in entries
+        if (entry.id, entry.ref, entry.situations) in stored
+        and now.get(entry.id) == before.get(entry.id)
+    }
 
 
 def _turns_before(entries: Sequence[Entry]) -> dict[int, str]:
     earlier = embeddable().filter(id__in=[entry.id - 1 for entry in entries])
     return {entry_id + 1: text for entry_id, text in earlier.values_list("id", "text")}
-
-
-def _pieces(entry: Entry, turn_before: str) -> list[str]:
-    chunks = passages.chunks(entry.text)
-    if entry.source == Source.MESSAGE and chunks:
-        # "Yes, in Lisbon" means little without the question that it answers.
-        questions = filter(passages.is_question, passages.sentences(turn_before)[-3:])
-        chunks[0] = " ".join([*questions, chunks[0]])
-    # One text that a server refuses, as empty or too long, would hold up all the rest.
-    return [tokens.clip(chunk, LONGEST_PIECE) for chunk in chunks if chunk]

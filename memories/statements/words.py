@@ -114,7 +114,7 @@ class Text:
     @cached_property
     def initials(self) -> dict[str, list[Word]]:
         """Map the abbreviations of its last words, such as "ocd" and "o.c.d", to those words."""
-        found = {}
+        found: dict[str, list[Word]] = {}
         for length in INITIALS:
             run = self.words[-length:]
             if len(run) == length and all(word.text.isascii() for word in run):
