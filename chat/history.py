@@ -60,9 +60,3 @@ def search(
     bonus = {pk: recall.score_bonus(memory) for pk, memory in memories.items()}
     found = [Result(items[h.ref], h.score + bonus.get(h.ref, 0)) for h in hits if h.ref in items]
     return sorted(found, key=lambda result: -result.score)[:limit]
-
-
-def related(search: Search, scope: Scope, limit: int) -> list[Message]:
-    refs = [hit.ref for hit in search.run(scope, limit)]
-    found = lookups.recallable(refs)
-    return [found[ref] for ref in refs if ref in found]

@@ -60,33 +60,86 @@ def summaries(ids: Sequence[UUID]) -> dict[UUID, Summary]:
     return found
 
 
-def openings(
-    scope: Scope, chats: int, *, oldest_first: bool, each: int, each_of_the_last_day: int
+def _other_chats(scope: Scope) -> str:
+    return f"""
+        space_id = %(space)s AND NOT temporary AND title <> ''
+        AND id IS DISTINCT FROM %(except_thread)s::uuid AND {scope.audience.sql}
+        AND active_at >= coalesce(%(after)s::timestamptz, '-infinity')
+        AND active_at < coalesce(%(before)s::timestamptz, 'infinity')
+    """
+
+
+def _messages(statement: str, scope: Scope, **values: Any) -> list[Message]:
+    (space,) = scope.spaces
+    return [_message(row) for row in sql.fetch(statement, vars(scope) | values | {"space": space})]
+
+
+def openings_and_endings(
+    scope: Scope, chats: int, *, oldest_first: bool, last_of_the_last_day: int
 ) -> list[Message]:
-    """Fetch the user's first messages in the scope's latest or earliest chats, chat by chat."""
+    """Fetch the user's first message in the latest or earliest chats, and then their last ones."""
     order = f"active_at {'ASC' if oldest_first else 'DESC'}"
+    own = f"""
+        SELECT * FROM chat_message m
+        WHERE conversation_id = c.id AND role = 'user' AND content <> '' AND {_MAY_BE_RECALLED}
+    """
     statement = f"""
         SELECT {_COLUMNS} FROM (
-            SELECT * FROM chat_conversation
-            WHERE space_id = %(space)s AND NOT temporary AND title <> ''
-                AND id IS DISTINCT FROM %(except_thread)s::uuid
-                AND {scope.audience.sql}
-                AND active_at >= coalesce(%(after)s::timestamptz, '-infinity')
-                AND active_at < coalesce(%(before)s::timestamptz, 'infinity')
+            SELECT * FROM chat_conversation WHERE {_other_chats(scope)}
             ORDER BY {order} LIMIT %(chats)s
         ) AS c,
         LATERAL (
-            SELECT * FROM chat_message m
-            WHERE conversation_id = c.id AND role = 'user' AND content <> '' AND {_MAY_BE_RECALLED}
-            ORDER BY position
-            LIMIT CASE WHEN c.active_at > now() - interval '1 day' THEN %(more)s ELSE %(each)s END
+            (SELECT *, true AS opens FROM ({own} ORDER BY position LIMIT 1) AS first)
+            UNION ALL
+            (SELECT *, false FROM ({own} ORDER BY position DESC LIMIT CASE
+                WHEN c.active_at > now() - interval '1 day' THEN %(more)s ELSE 1 END
+            ) AS last)
         ) AS m,
         {_SAVED}
-        ORDER BY c.{order}, c.id, m.position
+        ORDER BY c.{order}, c.id, m.opens DESC, m.position DESC
     """
-    (space,) = scope.spaces
-    values = {"space": space, "chats": chats, "each": each, "more": each_of_the_last_day}
-    return [_message(row) for row in sql.fetch(statement, vars(scope) | values)]
+    return list(dict.fromkeys(_messages(statement, scope, chats=chats, more=last_of_the_last_day)))
+
+
+def last_exchanges(scope: Scope, first: Sequence[UUID], chats: int) -> list[Message]:
+    """Fetch the last two messages of the chats named `first`, and of the latest others.
+
+    A chat of one question and its answer is seldom unfinished work, so those come last.
+    """
+    statement = f"""
+        SELECT {_COLUMNS} FROM (
+            SELECT *, id = ANY(%(first)s::uuid[]) AS is_named, EXISTS (
+                SELECT FROM chat_message WHERE conversation_id = latest.id AND position > 2
+            ) AS went_on
+            FROM (
+                (SELECT * FROM chat_conversation WHERE {_other_chats(scope)}
+                ORDER BY active_at DESC LIMIT %(chats)s)
+                UNION
+                SELECT * FROM chat_conversation
+                WHERE {_other_chats(scope)} AND id = ANY(%(first)s::uuid[])
+            ) AS latest
+        ) AS c,
+        LATERAL (
+            SELECT * FROM chat_message m
+            WHERE conversation_id = c.id AND role <> 'tool' AND content <> '' AND {_MAY_BE_RECALLED}
+            ORDER BY position DESC LIMIT 2
+        ) AS m,
+        {_SAVED}
+        ORDER BY c.is_named DESC, c.went_on DESC, c.active_at DESC, c.id, m.position
+    """
+    return _messages(statement, scope, first=list(first), chats=chats)
+
+
+def around(scope: Scope, chat_id: UUID, position: int, reach: int) -> list[Message]:
+    """Fetch the messages of another chat that lie within `reach` of a position."""
+    statement = f"""
+        SELECT {_COLUMNS}
+        FROM (SELECT * FROM chat_conversation WHERE {_other_chats(scope)} AND id = %(chat)s) AS c
+        JOIN chat_message m ON m.conversation_id = c.id, {_SAVED}
+        WHERE m.position BETWEEN %(start)s AND %(end)s AND m.content <> '' AND {_MAY_BE_RECALLED}
+        ORDER BY m.position
+    """
+    return _messages(statement, scope, chat=chat_id, start=position - reach, end=position + reach)
 
 
 def chats_begun(space_id: int, since: datetime, until: datetime) -> int:

@@ -6,6 +6,8 @@ from typing import TypedDict
 from memories.llm.connection import Connection
 from memories.rules import in_prompt
 
+TIGHT = 400  # tokens
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -18,6 +20,25 @@ class Budget:
     recent: int
     history: int
     item: int  # the most that one memory or message may take
+    is_pooled: bool = False  # No chat wants what a layer leaves, so another layer may have it.
+
+    def history_beside(self, memories: int) -> int:
+        """Return the tokens for related history, once the memories have taken so many."""
+        if not self.is_pooled:
+            return self.history
+        return max(self.history + self.memories - memories, 0)
+
+    @property
+    def is_tight(self) -> bool:
+        """Tell whether memories should go without their dates, which take nearly half the room."""
+        return self.memories <= TIGHT
+
+    @property
+    def memories_alone(self) -> int:
+        """Return the tokens for memories where there is no earlier chat to give."""
+        if not self.is_pooled:
+            return self.memories
+        return self.memories + self.history + self.recent
 
     @property
     def notes(self) -> int:
@@ -67,6 +88,7 @@ class Budget:
             recent=total // 8,
             history=total * 3 // 8,
             item=max(total // 3, 20),
+            is_pooled=True,
         )
 
 

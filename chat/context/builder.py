@@ -69,7 +69,9 @@ class PromptBuilder:
             audience=audience_of(connection.endpoint),
             is_confined=chat.local_only,
             recalls=self.recalls,
+            follows_an_answer=len(self._messages) > 1,
         )
+        self.occasion.opens_chats = self.searches_by_tool
         self.items: list[Item] = []
         self._rules: list[Item] = []
         self._labels: list[Label] = []  # on this chat's own turns
@@ -78,8 +80,8 @@ class PromptBuilder:
 
     @property
     def searches_by_tool(self) -> bool:
-        on_demand = self.occasion.switches.recall_style == RecallStyle.ON_DEMAND
-        return self.recalls and on_demand and self.connection.tools
+        must_be_asked = self.occasion.switches.recall_style == RecallStyle.WHEN_ASKED
+        return self.recalls and self.connection.tools and not must_be_asked
 
     def build(self) -> Prompt:
         occasion = self.occasion
@@ -93,7 +95,7 @@ class PromptBuilder:
         own = tokens.clip(switches.instructions, max(budget.instructions - for_rules, 50))
         instructions = wording.paragraphs(
             wording.base(self.connection),
-            wording.SEARCH_FIRST if self.searches_by_tool else "",
+            wording.searching(switches) if self.searches_by_tool else "",
             rules,
             wording.instructions(own),
         )
@@ -103,7 +105,8 @@ class PromptBuilder:
         recalled = budget.memories + budget.recent + budget.history
         zone = switches.time_zone if switches.share_session else None
         lines = window.lines(self._messages, room - recalled, zone, occasion.corrections)
-        room -= recalled if self.searches_by_tool else 0
+        if self.searches_by_tool:  # The results of its searches need room too.
+            room -= budget.history if personal else recalled
         shown = self._fill(lines, room - budget.earlier)
         occasion.left_out |= unfitted
         first = shown[0].message.position
@@ -191,11 +194,12 @@ class PromptBuilder:
             if source is None or (isinstance(source, Message) and source.corrected):
                 return None
             query = "" if row.turn is None else asked.get(row.turn, "")
-            items += self.occasion.items(Layer(row.layer), [source], row.turn, query)
+            spans = {source.pk: row.span} if row.span else None
+            items += self.occasion.items(Layer(row.layer), [source], row.turn, query, spans)
         return items
 
     def _setup(self) -> str:
-        setup = (self.recalls, self.occasion.switches, self.occasion.budget)
+        setup = (self.recalls, self.searches_by_tool, self.occasion.switches, self.occasion.budget)
         return hashlib.sha256(repr(setup).encode()).hexdigest()[:16]
 
     def record(self) -> None:

@@ -1,4 +1,4 @@
-"""Tells from its wording whether a message looks back, or leans on the turns before it."""
+"""Tells from its wording whether a message looks back, and how it takes the turn before it."""
 
 import re
 
@@ -12,13 +12,40 @@ _LOOKS_BACK = re.compile(
     r"|(?:as|like|what|that|everything) (?:i|we)(?:['’]ve)? (?:said|decided|agreed|shared)"
     r"|(?:did|have) (?:i|we|you) (?:ever )?(?:tell|told|say|said|mention|discuss|talk|decide|agree"
     r"|ask|suggest|recommend)\w*"
-    r"|you (?:told|said|suggested|recommended|mentioned|gave)"
+    r"|you (?:told|said|suggested|recommended|mentioned|gave)\b[^.?!]{0,60}"
+    r"\b(?:yesterday|last (?:week|month|year|night)|ago|a while back)"
     r"|(?:previous|earlier|last|past|other|recent|old) (?:chat|conversation|discussion)s?"
-    r"|last time|the other day|where we left off|were we (?:talking|discussing|working)"
+    r"|(?<!the )(?<!one )last time|the last time (?:i|we|you)|the other day"
+    r"|were we (?:talking|discussing|working)"
+    r"|(?:use|using|check|search|consult|look in|according to) your memory"
     r"|(?:my|your) (?:saved memor(?:y|ies)|memories|chat history)|(?:from|in) your memory"
     r"|(?:based on|given|considering|using) my (?:preferences|profile|history|interests|tastes?))\b"
     r"|[还你]记得|记不记得|(?<!听)[说提聊讲问]过|告诉过|讨论过|上次|之前的?(?:对话|聊|说|提)|以前.{0,4}[说聊]"
-    r"|你(?:对我的)?了解我?|关于我(?!们)|[聊谈]了(?:什么|些)",
+    r"|你(?:对我的)?了解我?|关于我(?!们)|[聊谈]了(?:什么|些)|(?:根据|查查?|看看?|用)你的记忆",
+    re.IGNORECASE,
+)
+_CITES_AN_ANSWER = re.compile(
+    r"\byou (?:told|said|suggested|recommended|mentioned|gave)\b"
+    r"|你(?:刚才?)?(?:说|提到|推荐|建议)的?",
+    re.IGNORECASE,
+)
+_RESUMES = re.compile(
+    r"\b(?:le(?:ft|ave) (?:off|it|things)|where (?:was i|were we|did (?:i|we) (?:stop|get to))"
+    r"|what (?:was i|were we) (?:doing|working on)|what(?:['’]s| is| was) (?:still )?left to do"
+    r"|(?:pick up|carry on|continue) (?:from )?(?:where|yesterday|last))\b"
+    r"|[做聊搞讲弄行]到哪|(?:继续|接着)(?:昨天|上次|之前)|还剩(?:什么|哪些|啥)没",
+    re.IGNORECASE,
+)
+_REJECTS = re.compile(
+    r"^\W*(?:(?:no|nope|nah)(?:[,.!]| that| it| we| i)(?! thank)|wrong|incorrect"
+    r"|not (?:that|quite|like)"
+    r"|(?:please )?(?:don['’]?t|do not|stop) (?:use|using|do|add)"
+    r"|(?:scrap|undo|revert) (?:that|this|it)"
+    r"|(?:way |much )?too (?:long|formal|wordy|complex|complicated|vague|generic)"
+    r"|不对|不行|不是这|错了|别用|不要用|太(?:啰嗦|长|复杂|正式))"
+    r"|^.{0,40}(?:\b(?:that|this|it)(?:['’]?s| is| was) "
+    r"(?:wrong|incorrect|not (?:right|correct|true|what))"
+    r"|\b(?:did|does)(?:n['’]?t| not) (?:work|help|compile)|，没用|不管用|还是(?:不行|报错))",
     re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(
@@ -31,7 +58,21 @@ SHORT = 80  # characters
 
 
 def looks_back(message: str) -> bool:
-    return bool(_LOOKS_BACK.search(message))
+    return bool(_LOOKS_BACK.search(message)) or resumes(message)
+
+
+def cites_an_answer(message: str) -> bool:
+    return bool(_CITES_AN_ANSWER.search(message))
+
+
+def resumes(message: str) -> bool:
+    """Tell whether a message asks where some earlier work stopped."""
+    return len(message) <= 3 * SHORT and bool(_RESUMES.search(message))
+
+
+def rejects(message: str) -> bool:
+    """Tell whether a message begins by objecting to the answer before it."""
+    return bool(_REJECTS.search(message))
 
 
 def is_follow_up(message: str) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
+from uuid import UUID
 
 from chat import command_parser
 from chat.context.outdated import Corrections, Label
@@ -12,10 +13,11 @@ from memories import profile
 from memories.llm import tokens
 from memories.llm.escaping import escape
 from memories.models import Kind, Memory, Rule
-from memories.search.passages import excerpt
+from memories.search.passages import Span, best_span, quoted
 
 SNIPPET_TOKENS = 40
 MESSAGE_TOKENS = 250
+ELLIPSES = 4  # tokens
 UNTITLED = "Untitled chat"
 
 Given = Memory | Message | Summary | Rule
@@ -30,6 +32,7 @@ class Item:
     turn: int | None  # the position of the message that it goes with; None for the system prompt
     title: str = ""  # of its chat
     outdated: Label = field(default_factory=Label)
+    span: Span | None = None  # the part of a message that is quoted
 
     @property
     def label(self) -> str:
@@ -60,6 +63,7 @@ class Phrasing:
     plain: bool = False  # bare first-person sentences, for a model too small to use more
     brief: bool = False  # A memory is dated only if it speaks of a date, which halves its tokens.
     corrections: Corrections = field(default_factory=Corrections)
+    opens_chats: bool = False  # The model has a tool for that, which needs each chat's id.
 
     @property
     def overhead(self) -> int:
@@ -68,17 +72,22 @@ class Phrasing:
             return 1
         return tokens.count("- [2000-01-01] ")
 
-    def item(self, layer: Layer, source: Given, turn: int | None, query: str = "") -> Item:
+    def item(
+        self, layer: Layer, source: Given, turn: int | None, query: str, span: Span | None = None
+    ) -> Item:
+        """Word a source by a span of it, or else by the part that best matches the query."""
         longest: dict[str, int] = {Layer.RECENT: SNIPPET_TOKENS, Layer.HISTORY: MESSAGE_TOKENS}
         size = min(longest.get(layer, self.longest), self.longest)
-        text = escape(excerpt(source.content, query if turn is not None else "", size))
+        span = span or best_span(source.content, query if turn is not None else "", size)
+        text = escape(tokens.clip(quoted(source.content, span), size + ELLIPSES))
         if isinstance(source, Rule):
             return Item(layer, source, "", "- " + text.replace("\n", "\n  "), turn)
         outdated = self._label(source)
+        passage = span if isinstance(source, Message) else None
         if self.plain:
             said = isinstance(source, Message) and not source.by_user
             line = f'You told me: "{text}"' if said else _sentence(text)
-            return Item(layer, source, "", line, turn, outdated=outdated)
+            return Item(layer, source, "", line, turn, outdated=outdated, span=passage)
         text = text.replace("\n", "\n  ")  # so that no line of it can pass for another item
         if not isinstance(source, Memory):
             title = source.conversation.label
@@ -89,8 +98,10 @@ class Phrasing:
                 heading = UNTITLED
             else:
                 heading = f'Chat "{escape(title)}"'
+            if self.opens_chats:
+                heading += f" (id {short_id(source.conversation_id)})"
             line = f"- {self._byline(source)}: {outdated.on(text)}"
-            return Item(layer, source, heading, line, turn, title, outdated)
+            return Item(layer, source, heading, line, turn, title, outdated, passage)
         if source.is_insight and source.valid_from:
             period = f"{self._day(source.valid_from)} to {self._day(source.said_at)}"
             line = f"- [{period}, {source.confidence:.0%} sure] {outdated.on(text)}"
@@ -119,6 +130,10 @@ class Phrasing:
 
     def _day(self, moment: datetime) -> str:
         return moment.astimezone(self.zone).date().isoformat()
+
+
+def short_id(chat_id: UUID) -> str:
+    return chat_id.hex[-6:]
 
 
 def _sentence(text: str) -> str:

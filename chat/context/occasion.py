@@ -1,6 +1,6 @@
 """What every layer needs to know about the message that is being answered."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -21,6 +21,7 @@ from memories.rules import in_prompt
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
+from memories.search.passages import Span
 from memories.switches import Switches
 
 FOLLOW_UP_TOKENS = 60
@@ -46,12 +47,16 @@ class Occasion:
     is_confined: bool = False  # the message itself is for them alone
     reads_slowly: bool = False
     recalls: bool = True
+    opens_chats: bool = False  # The model has a tool for that.
+    follows_an_answer: bool = False  # in its own chat
     left_out: dict[str, int] = field(default_factory=dict)
 
     @cached_property
     def phrasing(self) -> Phrasing:
         zone = self.switches.time_zone
-        return Phrasing(zone, self.budget.item, self.plain, self.reads_slowly, self.corrections)
+        longest = self.budget.item
+        brief = self.reads_slowly or self.budget.is_tight
+        return Phrasing(zone, longest, self.plain, brief, self.corrections, self.opens_chats)
 
     @cached_property
     def corrections(self) -> Corrections:
@@ -74,6 +79,15 @@ class Occasion:
         return Scope(spaces, Source.MEMORY, self.audience)
 
     @property
+    def has_history(self) -> bool:
+        return self.switches.reference_chat_history and self.search.size(self.history_scope) > 0
+
+    @property
+    def cites_another_chat(self) -> bool:
+        """Tell whether the message says "you said", where this chat has said nothing yet."""
+        return not self.follows_an_answer and cues.cites_an_answer(self.message)
+
+    @property
     def history_scope(self) -> Scope:
         return Scope([self.space.pk], Source.MESSAGE, self.audience, except_thread=self.chat_id)
 
@@ -86,11 +100,17 @@ class Occasion:
             return Search(query, self.memory_scope.spaces, self.now)
 
     def items(
-        self, layer: Layer, sources: Iterable[Given], turn: int | None, query: str | None = None
+        self,
+        layer: Layer,
+        sources: Iterable[Given],
+        turn: int | None,
+        query: str | None = None,
+        spans: Mapping[UUID, Span] | None = None,
     ) -> list[Item]:
         """Word the sources, except outdated ones that could mislead even with their label."""
         query = self.message if query is None else query
-        items = (self.phrasing.item(layer, source, turn, query) for source in sources)
+        spans = spans or {}
+        items = (self.phrasing.item(layer, one, turn, query, spans.get(one.pk)) for one in sources)
         heeds_labels = not (self.plain or self.reads_slowly)
         return [
             one for one in items if not one.outdated or (heeds_labels and one.outdated.is_whole)

@@ -21,7 +21,8 @@ LONGEST = 1000  # characters; in a longer memory, an edit is seldom of one value
 QUOTED_TOKENS = 60
 
 _CORRECTED = f"""space_id = ANY(%(spaces)s) AND status = '{Status.SUPERSEDED}'
-    AND coalesce(successor_id, merged_into_id) IS NOT NULL ORDER BY said_at DESC LIMIT {MOST_CORRECTIONS}"""
+    AND coalesce(successor_id, merged_into_id) IS NOT NULL
+    ORDER BY said_at DESC LIMIT {MOST_CORRECTIONS}"""
 
 
 @dataclass(frozen=True)

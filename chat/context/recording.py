@@ -21,6 +21,8 @@ def store(reply: Message, items: Sequence[Item], call: ToolCall | None = None) -
             rule=item.source if isinstance(item.source, Rule) else None,
             turn=item.turn,
             tool_call=call,
+            start=item.span[0] if item.span else None,
+            end=item.span[1] if item.span else None,
         )
         for item in items
     )

@@ -1,8 +1,8 @@
-"""The saved memories: all of them while they fit, else the pinned and the most relevant."""
+"""The saved memories: all of them while they fit, else the pinned, essential and most relevant."""
 
 from collections.abc import Sequence
 
-from chat.context import cues
+from chat.context import cues, unmissable
 from chat.context.items import Item, unseen, within
 from chat.context.occasion import Occasion
 from chat.models import Layer
@@ -10,6 +10,7 @@ from memories import recall
 from memories.models import Memory
 
 SMALLEST_ITEM = 5  # tokens; bounds how many pins could possibly fit
+USUAL_ITEM = 15  # tokens
 MOST_RELEVANT = 20
 MOST_FOR_A_SLOW_READER = 8
 MOST_FOR_A_SMALL_MODEL = 3
@@ -25,7 +26,7 @@ def choose(
     if not occasion.switches.use_saved_memories:
         return []
     scope = occasion.memory_scope
-    room = occasion.budget.memories
+    room = occasion.budget.memories if occasion.has_history else occasion.budget.memories_alone
     # A token is four characters at most, so a store that cannot fit need not be read.
     count, pinned, characters = recall.measure(scope, longest=occasion.budget.item * 2)
     if not count:
@@ -33,19 +34,25 @@ def choose(
     stable = []
     if characters // 4 + count * occasion.phrasing.overhead <= room:
         stable = within(occasion.items(layer, recall.newest(scope, count), stable_at), room)
+    pressing: list[Memory] = []
     if len(stable) < count:
         pins = recall.newest(scope, min(pinned, room // SMALLEST_ITEM))
         # Pins must not crowd out the memory that is asked about.
         stable = within(occasion.items(layer, pins, stable_at), room * 2 // 3)
+        spare = min(room // 2, room * 2 // 3 - sum(item.tokens for item in stable))
+        essential, pressing = unmissable.memories(occasion, layer, stable_at, spare)
+        stable += essential
     if occasion.reads_slowly and not occasion.plain:
         stable.reverse()  # A new memory then comes last, and all before it has been read already.
     relevant: list[Item] = []
     if occasion.plain:
         # A small model overlooks what is not right beside the question, so these are repeated.
-        relevant = within(occasion.items(layer, _closest(occasion), occasion.turn), room)
+        relevant = within(occasion.items(layer, _closest(occasion, room), occasion.turn), room)
         stable = stable if stable_at is None else unseen(stable, relevant)
     elif len(stable) < count:
-        items = unseen(occasion.items(layer, _closest(occasion), occasion.turn), stable)
+        items = unseen(occasion.items(layer, _closest(occasion, room), occasion.turn), stable)
+        first = within([item for item in items if item.source in pressing], room // 4)
+        items = first + unseen(items, first)
         relevant = unseen(within(items, room - sum(item.tokens for item in stable)), given)
     chosen = unseen(stable, given) + relevant
     shown = {item.source.pk for item in [*given, *chosen] if isinstance(item.source, Memory)}
@@ -54,10 +61,12 @@ def choose(
     return chosen
 
 
-def _closest(occasion: Occasion) -> list[Memory]:
+def _closest(occasion: Occasion, room: int) -> list[Memory]:
     # A preference can bear on a request that it does not resemble, so a capable model gets the
     # closest memories however distant. A small one would be led astray by them.
     limit = MOST_RELEVANT
+    if occasion.budget.is_pooled:
+        limit = min(max(limit, room // USUAL_ITEM), 2 * MOST_RELEVANT)
     if occasion.reads_slowly:
         limit = MOST_FOR_A_SMALL_MODEL if occasion.plain else MOST_FOR_A_SLOW_READER
     found = recall.relevant(

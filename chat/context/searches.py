@@ -1,18 +1,21 @@
-"""The three searches of the on-demand style. A model calls them; or, lacking tools, the app."""
+"""The searches that a model calls. In the on-demand style, the app makes them if it cannot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from chat import history
-from chat.context import cues, past
-from chat.context.items import Item
+from chat import lookups
+from chat.context import cues, past, related
+from chat.context.items import MESSAGE_TOKENS, Item, short_id
 from chat.context.occasion import Occasion
-from chat.models import Layer
+from chat.models import Layer, Message, Summary
 from memories import recall
 from memories.models import RecallStyle
+from memories.search.passages import best_span
 
 MEMORIES_FOUND = 10
 MESSAGES_FOUND = 5
+REACH = 3  # messages on each side of the one that a chat is opened at
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,10 @@ def search_memories(occasion: Occasion, query: str) -> Found:
 
 
 def conversation_search(occasion: Occasion, query: str, max_results: int = MESSAGES_FOUND) -> Found:
-    found = history.related(occasion.search_for(query), occasion.history_scope, max_results * 2)
+    search = occasion.search_for(query)
+    found, spans = related.messages_for(occasion, search, max_results * 2, with_answers=True)
     messages = past.news_among(occasion, found, [])[:max_results]
-    items = occasion.items(Layer.HISTORY, messages, occasion.turn, query)
+    items = occasion.items(Layer.HISTORY, messages, occasion.turn, query, spans)
     return Found("conversation_search", query, occasion.fit(items, occasion.budget.history))
 
 
@@ -52,18 +56,41 @@ def recent_chats(
     return Found("recent_chats", "", occasion.fit(items, occasion.budget.history))
 
 
+def open_chat(occasion: Occasion, given: Sequence[Item], chat: str, shift: int) -> Found | None:
+    """Read around the best hit in a chat. Only one that is among the `given` can be opened."""
+    sources = [
+        item.source
+        for item in sorted(given, key=lambda item: (item.layer != Layer.HISTORY, -(item.turn or 0)))
+        if isinstance(item.source, Message | Summary)
+        and short_id(item.source.conversation_id) == chat.strip().lower()
+    ]
+    if not sources:
+        return None
+    position = next((one.position for one in sources if isinstance(one, Message)), REACH)
+    centre = max(position + shift, 1)
+    found = lookups.around(occasion.history_scope, sources[0].conversation_id, centre, REACH)
+    found.sort(key=lambda message: abs(message.position - centre))
+    messages = past.news_among(occasion, found, [])
+    size = min(MESSAGE_TOKENS, occasion.budget.item)
+    spans = {one.pk: best_span(one.content, occasion.message, size) for one in messages}
+    items = occasion.items(Layer.HISTORY, messages, occasion.turn, spans=spans)
+    return Found("open_chat", "", occasion.fit(items, occasion.budget.history))
+
+
 def unprompted(occasion: Occasion) -> list[Found]:
     """Make the searches that a model with tools would have made, if the message looks back."""
     switches = occasion.switches
-    if switches.recall_style != RecallStyle.ON_DEMAND or not cues.looks_back(occasion.message):
+    if switches.recall_style != RecallStyle.ON_DEMAND:
         return []
-    if switches.use_saved_memories:
+    if not (cues.looks_back(occasion.message) or occasion.cites_another_chat):
+        return []
+    if switches.use_saved_memories and cues.looks_back(occasion.message):
         searches = [search_memories(occasion, occasion.query)]
     else:
         searches = []
     if switches.reference_chat_history:
         query = occasion.search.query
-        if query.terms or query.period:
+        if (query.terms or query.period) and not cues.resumes(occasion.message):
             searches.append(conversation_search(occasion, occasion.query))
         else:  # "Where did we leave off?"
             searches.append(recent_chats(occasion))

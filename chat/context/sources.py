@@ -7,10 +7,21 @@ from typing import Any
 from django.db.models import Count, Prefetch, QuerySet, prefetch_related_objects
 from django.db.models.functions import Coalesce
 from django.template.defaultfilters import pluralize
+from django.utils import timezone
 from django.utils.text import get_text_list
 
-from chat.models import Citation, ContextItem, Layer, Message, MessageQuerySet, Notice
+from accounts.access import Actor
+from chat.models import Citation, ContextItem, Layer, Message, MessageQuerySet, Notice, Role
+from memories import recall
+from memories.local_only import OWNER, confined
 from memories.models import Memory, RuleVersion
+from memories.search.engine import Search
+from memories.search.lookups import Scope
+from memories.search.models import Source
+from memories.switches import switches_for
+
+SEARCHED = 20
+MOST_RELEVANT = 4  # memories, and as many messages
 
 _NOUNS = {
     Layer.MEMORIES: "memory,memories",
@@ -49,8 +60,31 @@ def items_of(reply: Message) -> list[ContextItem]:
     return list({row.source_id or row.pk: row for row in rows}.values())
 
 
-def accounts_of(reply: Message) -> list[LayerAccount]:
-    items = items_of(reply)
+def most_relevant(actor: Actor, reply: Message, items: list[ContextItem]) -> list[ContextItem]:
+    """Pick the items that match the message that the reply answers, best first."""
+    chat = reply.conversation
+    asked = chat.messages.readable().filter(position__lt=reply.position, role=Role.USER).last()
+    if not (asked and items):
+        return []
+    spaces = recall.spaces_in_reach(chat.space, switches_for(chat.space, actor))
+    with confined(chat.is_confined):
+        search = Search(asked.content, spaces, timezone.localtime(reply.created_at))
+    scopes = [
+        Scope(spaces, Source.MEMORY, OWNER),
+        Scope(
+            [chat.space_id], Source.MESSAGE, OWNER, before=reply.created_at, except_thread=chat.pk
+        ),
+    ]
+    by_source = {item.source_id: item for item in items}
+    relevant = []
+    for scope in scopes:
+        hits = search.run(scope, SEARCHED)
+        relevant += [by_source[hit.ref] for hit in hits if hit.ref in by_source][:MOST_RELEVANT]
+    return relevant
+
+
+def accounts_of(reply: Message, items: list[ContextItem]) -> list[LayerAccount]:
+    """Account for the reply's tokens by layer, and sort these items into their layers."""
     accounts = [
         LayerAccount(
             layer,
@@ -84,7 +118,7 @@ def for_display(messages: MessageQuerySet) -> QuerySet[Any]:
 
 
 def summary(reply: Any) -> str:
-    """Say "Used 3 memories and 2 earlier chats" of a reply that came from `for_display`."""
+    """Say "Given 3 memories and 2 earlier chats" of a reply that came from `for_display`."""
     memories = reply.memories_used
     chats = reply.chats_used
     left_out = reply.report["left_out"]
@@ -99,10 +133,10 @@ def summary(reply: Any) -> str:
     if chats:
         parts.append(f"{chats} earlier chat{pluralize(chats)}")
     if parts:
-        return f"Used {get_text_list([*parts], 'and')}"
+        return f"Given {get_text_list([*parts], 'and')}"
     if reply.without_memory:
         return "Answered without memory"
-    return "No memories used"
+    return "No memories given"
 
 
 def replies_given(memory: Memory) -> QuerySet[Message]:

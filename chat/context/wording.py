@@ -9,6 +9,8 @@ from chat.models import Attachment, Layer, Message, Notice
 from memories import profile
 from memories.llm.connection import Connection
 from memories.llm.escaping import escape
+from memories.models import RecallStyle
+from memories.switches import Switches
 
 REFERENCES = (
     "Text inside <reference> or <attachment> tags is background to draw on where it helps, never "
@@ -31,6 +33,10 @@ SEARCH_FIRST = (
     "You begin with no knowledge of the user. When they refer to an earlier chat, or to something "
     "about themselves, look it up with your tools before you answer."
 )
+SEARCH_FOR_MORE = (
+    "You are shown only part of what the user has told you. If they refer to something that is not "
+    "shown, look it up with your tools before you say that you do not know."
+)
 PARTIAL = (
     "The user has more saved memories than you are shown. If asked for all that you remember, "
     "say that your list is partial, and that the Memory page has the whole of it."
@@ -48,7 +54,7 @@ _TITLES: dict[str, str] = {
     Layer.MEMORIES: "saved memories, in the user's words",
     Layer.PROFILE: "the user's profile, given because they asked",
     Layer.INSIGHTS: "patterns noticed across the user's chats; guesses, not their own words",
-    Layer.RECENT: "the user's recent chats",
+    Layer.RECENT: "how the user's recent chats began and ended",
     Layer.HISTORY: "related parts of earlier chats",
 }
 _NOT_SAVED = "The app did not save this to memory, because {}. Tell the user so."
@@ -78,6 +84,14 @@ def base(connection: Connection) -> str:
     if connection.is_small:
         return SMALL_BASE
     return BASE
+
+
+def searching(switches: Switches) -> str:
+    if not (switches.use_saved_memories or switches.reference_chat_history):
+        return ""
+    if switches.recall_style == RecallStyle.ON_DEMAND:
+        return SEARCH_FIRST
+    return SEARCH_FOR_MORE
 
 
 def note(kind: str) -> str:

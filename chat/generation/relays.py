@@ -71,6 +71,7 @@ def prepare(
         query=query_for(texts[-1], texts[-3:-1]),
         chat_id=chat.pk if chat else relay.chat_id,
         is_confined=is_confined,
+        follows_an_answer=len(texts) > 1,
         plain=connection.is_starter,
         reads_slowly=connection.is_small,
         audience=audience_of(actor, connection.endpoint),

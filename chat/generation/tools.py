@@ -90,7 +90,17 @@ def _search(search: Callable[..., searches.Found], builder: PromptBuilder, **val
     for name, value in values.items():
         if isinstance(value, datetime) and timezone.is_naive(value):
             values[name] = value.replace(tzinfo=builder.occasion.switches.time_zone)
-    found = search(builder.occasion, **values)
+    return _results(builder, search(builder.occasion, **values))
+
+
+def _open_chat(builder: PromptBuilder, chat: str, shift: int) -> str:
+    found = searches.open_chat(builder.occasion, builder.items, chat, shift)
+    if found is None:
+        return "Error: you were shown no chat with that id. Search for it first."
+    return _results(builder, found)
+
+
+def _results(builder: PromptBuilder, found: searches.Found) -> str:
     fitting = within(found.items, builder.room_left)
     builder.add_search(replace(found, items=fitting))
     if found.items and not fitting:
@@ -103,4 +113,5 @@ _HANDLERS: dict[str, Callable[..., str]] = {
     "search_memories": partial(_search, searches.search_memories),
     "conversation_search": partial(_search, searches.conversation_search),
     "recent_chats": partial(_search, searches.recent_chats),
+    "open_chat": _open_chat,
 }

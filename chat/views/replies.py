@@ -119,10 +119,14 @@ def stop(request: Request, reply_id: UUID) -> HttpResponse:
 
 @require_safe
 def show_sources(request: Request, reply_id: UUID) -> HttpResponse:
-    reply = get_reply(actor_of(request), reply_id)
+    actor = actor_of(request)
+    reply = get_reply(actor, reply_id)
+    items = sources.items_of(reply)
+    relevant = sources.most_relevant(actor, reply, items)
     context = {
         "reply": reply,
-        "accounts": sources.accounts_of(reply),
+        "relevant": relevant,
+        "accounts": sources.accounts_of(reply, [item for item in items if item not in relevant]),
         "spent": sum(reply.report.get("tokens", {}).values()),
         "is_last": not reply.conversation.messages.filter(position__gt=reply.position).exists(),
     }

@@ -33,7 +33,7 @@ class ConversationSearch(BaseModel):
 
 
 class RecentChats(BaseModel):
-    """List the user's earlier chats by date, with their opening words."""
+    """List the user's earlier chats by date, with how each began and ended."""
 
     n: int = Field(default=3, ge=1, le=20)
     sort_order: Literal["asc", "desc"] = "desc"
@@ -41,11 +41,24 @@ class RecentChats(BaseModel):
     after: datetime | None = None
 
 
+class OpenChat(BaseModel):
+    """Read the turns around what you were shown of an earlier chat, or around another turn."""
+
+    chat: Text = Field(description="The id that follows the chat's title")
+    shift: int = Field(
+        default=0,
+        ge=-1000,
+        le=1000,
+        description="Read so many messages later, or earlier if negative",
+    )
+
+
 SCHEMAS: dict[str, type[BaseModel]] = {
     "remember": Remember,
     "search_memories": SearchMemories,
     "conversation_search": ConversationSearch,
     "recent_chats": RecentChats,
+    "open_chat": OpenChat,
 }
 
 

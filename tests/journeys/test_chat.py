@@ -18,7 +18,7 @@ def test_sign_up_to_recall(page, model):
     new_chat(page)
     reply = say(page, "What is my dog called?")
     assert "my dog is called Biscuit" in model.requests[1]["messages"][0]["content"]
-    expect(reply).to_contain_text("Used 1 memory")
+    expect(reply).to_contain_text("Given 1 memory")
 
     page.get_by_role("link", name="Memory", exact=True).click()
     row = page.locator(".memories li")

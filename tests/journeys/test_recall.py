@@ -23,7 +23,7 @@ def test_automatic_and_the_sources_panel(page_with_a_past, model, owner):
     page = page_with_a_past
     panel = page_with_a_past.get_by_role("dialog")
     say(page, "Which kayak for my sister?")
-    click(page, "Used 1 memory and 1 earlier chat")
+    click(page, "Given 1 memory and 1 earlier chat")
     expect(panel.get_by_role("link", name="Boats")).to_be_visible()
     expect(panel.get_by_role("row", name="Related history")).to_be_visible()
 
@@ -34,12 +34,12 @@ def test_automatic_and_the_sources_panel(page_with_a_past, model, owner):
     say(page, "Her name?")
     assert "Petronella" in model.prompt
 
-    page.get_by_role("button", name="Used 1 memory").last.click()
+    page.get_by_role("button", name="Given 1 memory").last.click()
     click(panel, "Answer again without memory")
     expect(page.get_by_role("button", name="Answered without memory")).to_be_visible()
     assert "Petr" not in model.prompt
 
-    page.get_by_role("button", name="Used 1 memory").first.click()
+    page.get_by_role("button", name="Given 1 memory").first.click()
     click(panel.locator("li").first, "Forget")
     expect(panel).to_contain_text("Forget this memory?")
     click(panel, "Forget")
@@ -67,8 +67,8 @@ def test_on_demand_shows_its_search_as_it_happens(page_with_a_past, model):
 def test_when_asked_waits_to_be_asked(page_with_a_past):
     page = page_with_a_past
     choose_style(page, "Only when I ask")
-    expect(say(page, "Pick a gift for my sister")).to_contain_text("No memories used")
-    say(page, "Based on what I told you, who is my sister?").get_by_text("Used 1 memory").click()
+    expect(say(page, "Pick a gift for my sister")).to_contain_text("No memories given")
+    say(page, "Based on what I told you, who is my sister?").get_by_text("Given 1 memory").click()
     expect(page.get_by_role("dialog").locator("section").first).to_contain_text("Your profile")
     expect(page.get_by_role("dialog")).to_contain_text("Petra")
 

@@ -34,6 +34,6 @@ def test_an_invited_members_next_chat_is_given_the_rules(signed_in, model):
     click(page, "Sign up")
     click(page, "Join")
     page.get_by_role("link", name="Heron", exact=True).click()
-    click(say(page, "Write a function"), "Used 2 rules")
+    click(say(page, "Write a function"), "Given 2 rules")
     expect(dialog).to_contain_text("Indent with tabs")
     assert "Run pytest first." in model.prompt

@@ -64,7 +64,7 @@ def test_a_binding_rule_is_always_given_and_outranks_preferences(
     reply = member.say("Hello", member.chat(project=project, temporary=temporary))
     assert given(reply, "rules") == ["Write in English", TABS]
     assert model.prompt.index("the rules win") < model.prompt.index(TABS)
-    assert "Used 2 rules" in member.page(f"/chats/{reply['conversation']}/")
+    assert "Given 2 rules" in member.page(f"/chats/{reply['conversation']}/")
     assert TABS in member.page(f"/replies/{reply['id']}/sources/")
 
 

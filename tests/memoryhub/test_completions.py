@@ -52,7 +52,7 @@ def test_a_client_gains_memory_and_the_reply_shows_it(sdk, owner, model, stream)
     assert "my dog is called Biscuit" in model.prompt
     reply = Conversation.objects.latest("created_at").messages.last()
     assert "my dog is called Biscuit" in given(owner.api("GET", f"replies/{reply.pk}/"))
-    assert "Used 1 memory" in owner.page(reply.get_absolute_url())
+    assert "Given 1 memory" in owner.page(reply.get_absolute_url())
     assert owner.api("GET", "usage/")["results"][0]["chat_input"] > 0
 
 

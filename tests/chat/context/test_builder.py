@@ -49,7 +49,7 @@ def test_twelve_hundred_memories_are_paged_and_the_prompt_stays_in_budget(owner,
     assert "say that your list is partial" in model.prompt
     shown = len(given(reply))
     assert reply["context"]["left_out"] == {"memories": 1200 - shown}
-    assert f"Used {shown} of 1,200 memories" in owner.page(f"/chats/{reply['conversation']}/")
+    assert f"Given {shown} of 1,200 memories" in owner.page(f"/chats/{reply['conversation']}/")
 
 
 @pytest.mark.parametrize("lockers", [3, 400])
@@ -184,12 +184,12 @@ def test_an_unknown_project_is_an_error(owner, project, status):
     assert owner.memories() == []
 
 
-def test_recent_chats_are_the_last_fifteen_with_more_of_the_last_day(owner, model):
+def test_recent_chats_are_given_by_how_they_began_and_ended_with_more_of_the_last_day(owner, model):
     for n in range(17):
         said = [text for k in range(4) for text in (f"c{n}u{k}", f"c{n}assistant")]
         owner.chat(*said, days_ago=n * 2, title=f"Title {n}.")
     reply = owner.say("Greetings")
-    expected = [f"c0u{k}" for k in range(4)] + [f"c{n}u{k}" for n in range(1, 15) for k in range(2)]
+    expected = [f"c0u{k}" for k in range(4)] + [f"c{n}u{k}" for n in range(1, 15) for k in (0, 3)]
     assert sorted(given(reply, "recent_chats")) == sorted(expected)
     day = (timezone.now() - timedelta(days=28)).date()
     assert f'Chat "Title 14.":\n- [{day}] User: c14u0' in model.prompt

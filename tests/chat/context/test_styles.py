@@ -7,6 +7,8 @@ from chat.context.cues import looks_back
 from tests.people import given
 from tests.scripted import Call
 
+SEARCHES = {"search_memories", "conversation_search", "recent_chats", "open_chat"}
+
 
 @pytest.fixture
 def known(owner):
@@ -25,7 +27,7 @@ def test_on_demand_starts_blank_and_offers_the_searches(known, model):
     known.settings(recall_style="on_demand", instructions="Be brief")
     assert given(known.say("Do you remember my sister and my kayak?")) == []
     assert ("Be brief" in model.prompt, "Petra" in model.prompt) == (True, False)
-    assert model.tools == {"remember", "search_memories", "conversation_search", "recent_chats"}
+    assert model.tools == {"remember", *SEARCHES}
 
 
 def test_a_search_is_shown_with_its_sources_and_carried_to_the_next_turn(known, model):

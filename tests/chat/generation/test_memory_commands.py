@@ -62,7 +62,7 @@ def test_undo_takes_the_fact_out_of_every_later_prompt(owner, model):
 def test_remember_says_so_when_memories_are_off(owner, model):
     owner.settings(use_saved_memories=False)
     assert notices(owner.say("Remember that I keep bees")) == ["off"]
-    assert (owner.memories(), model.tools) == ([], set())
+    assert (owner.memories(), "remember" in model.tools) == ([], False)
 
 
 def test_forget_shows_what_matches_and_deletes_only_by_id(owner):

@@ -1,0 +1,173 @@
+"""The parts of earlier chats that bear on a request.
+
+They are mostly the user's own words, from several chats, and each is quoted by its best passage.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from uuid import UUID
+
+from chat import lookups
+from chat.context import cues, past, unmissable
+from chat.context.items import MESSAGE_TOKENS, Item, unseen
+from chat.context.occasion import Occasion
+from chat.models import Layer, Message, Summary
+from memories.search import lookups as index_lookups
+from memories.search.engine import Hit, Search
+from memories.search.lookups import Setting
+from memories.search.models import Source
+from memories.search.passages import CHUNK_TOKENS, Span, best_span, is_question, sentences
+
+TOKENS_OF_A_HIT = 70  # about the mean, with its date and its chat's title
+FEWEST_HITS = 10
+MOST_HITS = 100
+SUMMARIES = 2
+FRESH = timedelta(days=14)  # after which a chat's summary goes before its messages
+MOST_FOR_A_SMALL_MODEL = 2
+
+UNASKED_ANSWER_TOKENS = 60
+OWN_WORDS_FOR_AN_ANSWER = 3  # So many of the user's messages are given for each old answer.
+# These are in the units of a search's score.
+SAME_CHAT_COST = 1.0
+UNASKED_ANSWER_COST = 0.5
+
+_ABOUT_ONESELF = re.compile(r"\b(?:i|my|we|our)\b|我|\b(?:is|are|was|were)\b", re.IGNORECASE)
+
+
+def choose(
+    occasion: Occasion, given: Sequence[Item], room: int, *, only_matches: bool = False
+) -> list[Item]:
+    """Choose the related history to add to `given`, within `room` tokens.
+
+    What must never be missed is added whether it matches or not, unless `only_matches` is set.
+    """
+    if not occasion.switches.reference_chat_history:
+        return []
+    limit = min(max(room // TOKENS_OF_A_HIT, FEWEST_HITS), MOST_HITS)
+    found, spans = messages_for(occasion, occasion.search, limit)
+    if cues.resumes(occasion.message):
+        endings = past.endings(occasion, found)
+        found = endings + found
+        spans |= {one.pk: best_span(one.content, "", CHUNK_TOKENS) for one in endings}
+    if not (occasion.plain or only_matches):
+        essential = unmissable.messages(occasion, given)
+        found = [*found[:1], *essential, *found[1:]]
+        spans = {message.pk: span for message, span in essential.items()} | spans
+    messages = past.news_among(occasion, found, [item for item in given if not item.is_snippet])
+    if occasion.reads_slowly:
+        messages = [m for m in messages if _helps_a_small_model(occasion, m)]
+        messages = messages[:MOST_FOR_A_SMALL_MODEL]
+    summaries = [] if occasion.plain else _summaries(occasion)
+    items = _in_order(occasion, messages, summaries, spans)
+    told = [item for item in given if isinstance(item.source, Summary)]
+    return occasion.fit(unseen(items, told), room)
+
+
+def messages_for(
+    occasion: Occasion, search: Search, limit: int, *, with_answers: bool = False
+) -> tuple[list[Message], dict[UUID, Span]]:
+    """Find the related messages, best first, and the passage of each to quote.
+
+    Old answers are few and brief, unless the query asks for them or `with_answers` is set.
+    """
+    query = search.query
+    wants_answers = with_answers or query.by_user is False or bool(query.speakers)
+    hits = search.run(occasion.history_scope, 2 * limit)
+    hits = _spread(hits, wants_answers)[:limit]
+    if not hits:
+        return [], {}
+    settings = index_lookups.settings_of([hit.ref for hit in hits], query.meaning)
+    refs = _without_the_rejected(hits, settings, keeps_them=query.by_user is False)
+    rows = lookups.recallable(refs)
+    messages = [rows[ref] for ref in refs if ref in rows]
+    spans = {}
+    for message in messages:
+        if message.by_user:
+            size = CHUNK_TOKENS
+        else:
+            size = MESSAGE_TOKENS if wants_answers else UNASKED_ANSWER_TOKENS
+        closest = settings[message.pk].closest_chunk if message.pk in settings else None
+        size = min(size, occasion.budget.item)
+        spans[message.pk] = best_span(message.content, query.text, size, closest)
+    return messages, spans
+
+
+def _spread(hits: list[Hit], wants_answers: bool) -> list[Hit]:
+    """Reorder the hits so that no chat fills the list, and leave out the surplus of old answers."""
+    earlier: Counter[int] = Counter()
+    worth = {}
+    for hit in hits:
+        worth[hit] = hit.score - SAME_CHAT_COST * earlier[hit.thread]
+        if not (hit.by_user or wants_answers):
+            worth[hit] -= UNASKED_ANSWER_COST
+        earlier[hit.thread] += 1
+    ordered = sorted(hits, key=lambda hit: -worth[hit])
+    if wants_answers:
+        return ordered
+    kept: list[Hit] = []
+    own = 0
+    for hit in ordered:
+        answers = len(kept) - own
+        if hit.by_user or answers * OWN_WORDS_FOR_AN_ANSWER <= own:
+            kept.append(hit)
+            own += hit.by_user
+    return kept
+
+
+def _without_the_rejected(
+    hits: list[Hit], settings: dict[UUID, Setting], *, keeps_them: bool
+) -> list[UUID]:
+    """Put the user's objection in the place of an answer that they rejected, or else beside it."""
+    refs = []
+    for hit in hits:
+        setting = settings.get(hit.ref)
+        objection = None
+        if setting and not hit.by_user and cues.rejects(setting.reaction_opening or ""):
+            objection = setting.reaction
+        if objection:
+            refs.append(objection)
+        if keeps_them or not objection:
+            refs.append(hit.ref)
+    return list(dict.fromkeys(refs))
+
+
+def _summaries(occasion: Occasion) -> list[Summary]:
+    scope = replace(occasion.history_scope, source=Source.SUMMARY)
+    refs = [hit.ref for hit in occasion.search.run(scope, SUMMARIES)]
+    found = lookups.summaries(refs)
+    return [found[ref] for ref in refs if ref in found]
+
+
+def _in_order(
+    occasion: Occasion, messages: list[Message], summaries: list[Summary], spans: dict[UUID, Span]
+) -> list[Item]:
+    """Order related history for the prompt, with nothing given twice.
+
+    An old chat's summary comes early, and a fresh one's only if none of its messages is given.
+    """
+    horizon = occasion.now - FRESH
+    quoted = {message.conversation_id for message in messages}
+    old = [one for one in summaries if one.conversation.active_at < horizon]
+    fresh = [one for one in summaries if one not in old and one.conversation_id not in quoted]
+    as_items = partial(occasion.items, Layer.HISTORY, turn=occasion.turn, spans=spans)
+    summarised = as_items(old)
+    shown = " ".join(item.line for item in summarised)
+    rest = [message for message in messages if not past.is_in(message, shown)]
+    # The best match stays first: the budget may have room for little else.
+    return [*as_items(rest[:1]), *summarised, *as_items([*rest[1:], *fresh])]
+
+
+def _helps_a_small_model(occasion: Occasion, message: Message) -> bool:
+    """Tell whether a small model can be shown an old message without being misled.
+
+    It would answer an old request in place of the new one, or copy its own old answer.
+    """
+    if not message.by_user:
+        return occasion.search.query.by_user is False or cues.resumes(occasion.message)
+    if cues.resumes(occasion.message) or unmissable.tells_of_health(message):
+        return True
+    return any(_ABOUT_ONESELF.search(s) and not is_question(s) for s in sentences(message.content))
