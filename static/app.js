@@ -83,7 +83,10 @@ on("change", "#filters [name=space]", (filter) => {
   document.querySelector("#save-in").value = filter.value || "personal";
 });
 on("change", "[data-select-all]", (all) => {
-  for (const box of document.querySelectorAll("[name=ids][form=selection]")) box.checked = all.checked;
+  for (const box of document.querySelectorAll("[name=ids][form=selection]")) {
+    // A loose match of a search is ticked only by hand.
+    box.checked = all.checked && !("loose" in box.dataset);
+  }
 });
 
 // Copying

@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.core.paginator import Paginator
+from django.db.models.functions import Length
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -11,15 +12,18 @@ from django.views.decorators.http import require_safe
 
 from accounts.access import Actor
 from accounts.pages import Request, actor_of, cleaned
-from chat import conversations, history
+from chat import conversations, history, markdown
 from chat.forms import ChatListForm
 from chat.models import Conversation, Message, Summary
+from memories.search import marks
 from memories.search.models import Source
 from memories.search.passages import excerpt
 
 PAGE = 50
 MESSAGES_SEARCHED = 40
 SNIPPET_TOKENS = 25
+LONGEST_SNIPPET = 160  # characters
+LEAD = 20  # characters before a match
 
 
 @require_safe
@@ -56,7 +60,7 @@ def _when(chat: Conversation) -> str:
 
 
 def _found(actor: Actor, project_id: UUID | None, query: str) -> dict[str, Any]:
-    """Search the chats, and list each once: by its best message, its summary or its title."""
+    """List each chat that matches once, with its best passage. A match in the title comes first."""
     results = history.search(
         actor, query, project_id, sources=[Source.MESSAGE, Source.SUMMARY], limit=MESSAGES_SEARCHED
     )
@@ -64,9 +68,30 @@ def _found(actor: Actor, project_id: UUID | None, query: str) -> dict[str, Any]:
     for result in sorted(results, key=lambda result: isinstance(result.item, Summary)):
         if isinstance(result.item, Message | Summary):
             best.setdefault(result.item.conversation_id, result.item)
-    by_title = conversations.listed(actor, project_id).filter(title__icontains=query)
-    return {
-        "query": query,
-        "matches": [(m, excerpt(m.content, query, SNIPPET_TOKENS)) for m in best.values()],
-        "titled": by_title.exclude(pk__in=best)[:PAGE],
-    }
+    titled = conversations.listed(actor, project_id).filter(title__icontains=query)
+    # The shorter a title that holds the query, the more of it is the query.
+    chats = {chat.pk: chat for chat in titled.order_by(Length("title"), "-active_at")[:PAGE]}
+    for chat_id, match in best.items():
+        chats.setdefault(chat_id, match.conversation)
+    rows = []
+    for chat_id, chat in chats.items():
+        found = best.get(chat_id)
+        rows.append(
+            {
+                "chat": chat,
+                "target": found or chat,
+                "date": found.created_at if isinstance(found, Message) else chat.active_at,
+                "snippet": _snippet(found.content, query) if found else "",
+            }
+        )
+    return {"query": query, "rows": rows}
+
+
+def _snippet(text: str, query: str) -> str:
+    """Quote the best passage from just before its first match, since only a line of it shows."""
+    passage = markdown.excerpt(excerpt(text, query, SNIPPET_TOKENS), LONGEST_SNIPPET)
+    first = next((start for start, _ in marks.matching(passage, query)), 0)
+    if first <= LEAD:
+        return passage
+    cut = passage.find(" ", first - LEAD, first)
+    return "…" + passage[cut + 1 if cut >= 0 else first - LEAD // 3 :]

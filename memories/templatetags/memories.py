@@ -3,10 +3,11 @@ from datetime import date, datetime
 
 from django import template
 from django.utils import dateformat, timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
 from accounts.pages import actor_of
 from memories import review
+from memories.search import marks
 
 register = template.Library()
 
@@ -46,6 +47,17 @@ def marked_as(words: str, change: str) -> str:
     if not tag:
         return words
     return format_html("<{0}>{1}</{0}>", tag, words)
+
+
+@register.filter
+def marked(text: str, query: str) -> str:
+    """Mark the words that match a search."""
+    pieces = []
+    done = 0
+    for start, end in marks.matching(text, query) if query else []:
+        pieces.append((text[done:start], text[start:end]))
+        done = end
+    return format_html("{}{}", format_html_join("", "{}<mark>{}</mark>", pieces), text[done:])
 
 
 @register.simple_tag(takes_context=True)

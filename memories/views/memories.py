@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.core.paginator import Paginator
 from django.db import transaction
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.template.defaultfilters import pluralize, truncatechars
@@ -53,10 +54,19 @@ def index(request: Request) -> HttpResponse:
     )
     if filters["kind"] != Kind.INSIGHT:  # they have their place on the Overview
         memories = memories.exclude(IS_INSIGHT)
-    paginator = Paginator(memories.order_by("-pinned", "-said_at", "id"), PAGE)
+    loose: list[Memory] = []
+    if filters["q"]:
+        is_loose = Q(rank__gte=recall.LOOSE)
+        loose = list(memories.filter(is_loose))
+        memories = memories.exclude(is_loose)
+    else:
+        memories = memories.order_by("-pinned", "-said_at", "id")
+    page = Paginator(memories, PAGE).get_page(request.GET.get("page"))
     space = get_space(actor, filters["space"])
     context = {
-        "page": paginator.get_page(request.GET.get("page")),
+        "page": page,
+        "query": filters["q"],
+        "loose": [] if page.has_next() else loose,
         "filtered": filters["q"] or filters["kind"] or filters["status"] not in {"", Status.ACTIVE},
         "as_of": filters["as_of"],
         "space": space,

@@ -136,7 +136,8 @@ class Memories(ProjectResource):
         fields = {"origin", "pinned", "said_at__gte", "said_at__lt"}
         exact = {name: filters.pop(name) for name in fields & filters.keys()}
         memories = recall.browse(self.actor, **filters).filter(**exact)
-        return self.page(with_sources(memories), MemoryShape, "-created_at", "id")
+        first = ["rank"] if filters.get("query") else []
+        return self.page(with_sources(memories), MemoryShape, *first, "-created_at", "id")
 
     @route("Save a memory", MemoryShape, 200, 201, body=MemoryInput)
     def post(self, request: Request) -> Response:
