@@ -101,8 +101,8 @@ def openings_and_endings(
     return list(dict.fromkeys(_messages(statement, scope, chats=chats, more=last_of_the_last_day)))
 
 
-def last_exchanges(scope: Scope, first: Sequence[UUID], chats: int) -> list[Message]:
-    """Fetch the last two messages of the chats named `first`, and of the latest others.
+def last_exchanges(scope: Scope, first: Sequence[UUID], among: int, chats: int) -> list[Message]:
+    """Fetch the last two messages of some chats: those named `first`, then some of the latest.
 
     A chat of one question and its answer is seldom unfinished work, so those come last.
     """
@@ -113,11 +113,12 @@ def last_exchanges(scope: Scope, first: Sequence[UUID], chats: int) -> list[Mess
             ) AS went_on
             FROM (
                 (SELECT * FROM chat_conversation WHERE {_other_chats(scope)}
-                ORDER BY active_at DESC LIMIT %(chats)s)
+                ORDER BY active_at DESC LIMIT %(among)s)
                 UNION
                 SELECT * FROM chat_conversation
                 WHERE {_other_chats(scope)} AND id = ANY(%(first)s::uuid[])
             ) AS latest
+            ORDER BY is_named DESC, went_on DESC, active_at DESC LIMIT %(chats)s
         ) AS c,
         LATERAL (
             SELECT * FROM chat_message m
@@ -127,7 +128,7 @@ def last_exchanges(scope: Scope, first: Sequence[UUID], chats: int) -> list[Mess
         {_SAVED}
         ORDER BY c.is_named DESC, c.went_on DESC, c.active_at DESC, c.id, m.position
     """
-    return _messages(statement, scope, first=list(first), chats=chats)
+    return _messages(statement, scope, first=list(first), among=among, chats=chats)
 
 
 def around(scope: Scope, chat_id: UUID, position: int, reach: int) -> list[Message]:

@@ -51,6 +51,8 @@ def discard(space: Space, content: str, quote: str = "") -> None:
 
 def barred(space: Space, texts: Collection[str]) -> set[str]:
     """Return the statements that were forgotten anywhere, or were discarded in this space."""
+    if not Tombstone.objects.filter(owner=space.owner_id).exists():
+        return set()
     digests = {text: _digest_in(space, text) for text in texts}
     rows = Tombstone.objects.filter(owner=space.owner_id, digest__in=set(digests.values()))
     found = set(rows.values_list("digest", flat=True))

@@ -174,9 +174,8 @@ class PromptBuilder:
             self.recalls and self._previous and self._previous.report["setup"] == self._setup()
         ):
             return None
-        rows = list(
-            self._previous.context_items.exclude(layer__in=[Layer.RULES, Layer.CORRECTIONS])
-        )
+        afresh = [Layer.RULES, Layer.CORRECTIONS, Layer.FILES]
+        rows = list(self._previous.context_items.exclude(layer__in=afresh))
         memories = Memory.objects.current().filter(space__in=self.occasion.memory_scope.spaces)
         sources: dict[Any, Given] = {
             **memories.in_bulk([row.memory_id for row in rows if row.memory_id]),

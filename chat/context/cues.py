@@ -1,4 +1,4 @@
-"""Tells from its wording whether a message looks back, and how it takes the turn before it."""
+"""Tells from its wording whether a message looks back, or leans on the turns before it."""
 
 import re
 
@@ -36,18 +36,6 @@ _RESUMES = re.compile(
     r"|[做聊搞讲弄行]到哪|(?:继续|接着)(?:昨天|上次|之前)|还剩(?:什么|哪些|啥)没",
     re.IGNORECASE,
 )
-_REJECTS = re.compile(
-    r"^\W*(?:(?:no|nope|nah)(?:[,.!]| that| it| we| i)(?! thank)|wrong|incorrect"
-    r"|not (?:that|quite|like)"
-    r"|(?:please )?(?:don['’]?t|do not|stop) (?:use|using|do|add)"
-    r"|(?:scrap|undo|revert) (?:that|this|it)"
-    r"|(?:way |much )?too (?:long|formal|wordy|complex|complicated|vague|generic)"
-    r"|不对|不行|不是这|错了|别用|不要用|太(?:啰嗦|长|复杂|正式))"
-    r"|^.{0,40}(?:\b(?:that|this|it)(?:['’]?s| is| was) "
-    r"(?:wrong|incorrect|not (?:right|correct|true|what))"
-    r"|\b(?:did|does)(?:n['’]?t| not) (?:work|help|compile)|，没用|不管用|还是(?:不行|报错))",
-    re.IGNORECASE,
-)
 _POINTS_BACK = re.compile(
     r"^\W*(?:and|but|so|then|what about|how about|why)\b"
     r"|\b(?:it|its|that|this|they|them|their|those|these|he|him|his|she|her|there|one)\b"
@@ -68,11 +56,6 @@ def cites_an_answer(message: str) -> bool:
 def resumes(message: str) -> bool:
     """Tell whether a message asks where some earlier work stopped."""
     return len(message) <= 3 * SHORT and bool(_RESUMES.search(message))
-
-
-def rejects(message: str) -> bool:
-    """Tell whether a message begins by objecting to the answer before it."""
-    return bool(_REJECTS.search(message))
 
 
 def is_follow_up(message: str) -> bool:

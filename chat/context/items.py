@@ -114,6 +114,13 @@ class Phrasing:
             return Item(layer, source, profile.group_of(source), line, turn)
         return Item(layer, source, "", line, turn)
 
+    def of_a_file(self, holder: Message, name: str, passage: str, turn: int) -> Item:
+        outdated = self.corrections.label(passage, holder)
+        text = escape(tokens.clip(passage, self.longest)).replace("\n", "\n  ")
+        heading = f'File "{escape(" ".join(name.split()))}"'
+        line = f"- [{self._day(holder.created_at)}] {outdated.on(text)}"
+        return Item(Layer.FILES, holder, heading, line, turn, outdated=outdated)
+
     def _label(self, source: Memory | Message | Summary) -> Label:
         if isinstance(source, Memory) and not source.is_insight:
             return Label()

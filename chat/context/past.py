@@ -63,11 +63,13 @@ def endings(occasion: Occasion, related: Sequence[Message]) -> list[Message]:
     Those are the chats of the `related` messages, and then the latest ones that went anywhere.
     """
     named = list(dict.fromkeys(message.conversation_id for message in related))
-    return lookups.last_exchanges(occasion.history_scope, named[:1], CHATS_RESUMED)
+    return lookups.last_exchanges(occasion.history_scope, named[:1], RECENT_CHATS, CHATS_RESUMED)
 
 
 def is_in(message: Message, summaries: str) -> bool:
-    return bool(summaries) and all(s.strip() in summaries for s in sentences(message.content))
+    """Tell whether the summaries hold a message whole, but for the numbers of a list."""
+    said = (sentence.strip() for sentence in sentences(message.content))
+    return bool(summaries) and all(one in summaries or one[:-1].isdigit() for one in said)
 
 
 def news_among(occasion: Occasion, messages: list[Message], given: Sequence[Item]) -> list[Message]:

@@ -21,19 +21,22 @@ from memories.search.engine import Hit, Search
 from memories.search.lookups import Setting
 from memories.search.models import Source
 from memories.search.passages import CHUNK_TOKENS, Span, best_span, is_question, sentences
+from memories.statements.cues import OBJECTION
 
 TOKENS_OF_A_HIT = 70  # about the mean, with its date and its chat's title
 FEWEST_HITS = 10
 MOST_HITS = 100
 SUMMARIES = 2
+LEADING = 3  # messages
 FRESH = timedelta(days=14)  # after which a chat's summary goes before its messages
-MOST_FOR_A_SMALL_MODEL = 2
+MOST_FOR_A_SMALL_MODEL = 3
 
 UNASKED_ANSWER_TOKENS = 60
 OWN_WORDS_FOR_AN_ANSWER = 3  # So many of the user's messages are given for each old answer.
 # These are in the units of a search's score.
 SAME_CHAT_COST = 1.0
 UNASKED_ANSWER_COST = 0.5
+FAR_BEHIND = 4.0  # the best hit, after which a hit is more likely to mislead than to help
 
 _ABOUT_ONESELF = re.compile(r"\b(?:i|my|we|our)\b|我|\b(?:is|are|was|were)\b", re.IGNORECASE)
 
@@ -54,8 +57,10 @@ def choose(
         found = endings + found
         spans |= {one.pk: best_span(one.content, "", CHUNK_TOKENS) for one in endings}
     if not (occasion.plain or only_matches):
-        essential = unmissable.messages(occasion, given)
-        found = [*found[:1], *essential, *found[1:]]
+        share = room if occasion.reads_slowly else room // 3
+        essential = unmissable.messages(occasion, given, share)
+        ahead = 1 if occasion.reads_slowly else LEADING
+        found = [*found[:ahead], *essential, *found[ahead:]]
         spans = {message.pk: span for message, span in essential.items()} | spans
     messages = past.news_among(occasion, found, [item for item in given if not item.is_snippet])
     if occasion.reads_slowly:
@@ -77,9 +82,10 @@ def messages_for(
     query = search.query
     wants_answers = with_answers or query.by_user is False or bool(query.speakers)
     hits = search.run(occasion.history_scope, 2 * limit)
-    hits = _spread(hits, wants_answers)[:limit]
     if not hits:
         return [], {}
+    hits = [hit for hit in hits if hit.score >= hits[0].score - FAR_BEHIND]
+    hits = _spread(hits, wants_answers)[:limit]
     settings = index_lookups.settings_of([hit.ref for hit in hits], query.meaning)
     refs = _without_the_rejected(hits, settings, keeps_them=query.by_user is False)
     rows = lookups.recallable(refs)
@@ -93,7 +99,21 @@ def messages_for(
         closest = settings[message.pk].closest_chunk if message.pk in settings else None
         size = min(size, occasion.budget.item)
         spans[message.pk] = best_span(message.content, query.text, size, closest)
+    if not wants_answers:
+        messages = _without_padding(messages, spans)
     return messages, spans
+
+
+def _without_padding(messages: list[Message], spans: dict[UUID, Span]) -> list[Message]:
+    """Leave out the answers whose passage is in another answer too, as a stock phrase is."""
+    answers = [message for message in messages if not message.by_user]
+    padded = set()
+    for answer in answers:
+        start, end = spans[answer.pk]
+        passage = answer.content[start:end]
+        if any(passage in other.content != answer.content for other in answers):
+            padded.add(answer)
+    return [message for message in messages if message not in padded]
 
 
 def _spread(hits: list[Hit], wants_answers: bool) -> list[Hit]:
@@ -126,7 +146,7 @@ def _without_the_rejected(
     for hit in hits:
         setting = settings.get(hit.ref)
         objection = None
-        if setting and not hit.by_user and cues.rejects(setting.reaction_opening or ""):
+        if setting and not hit.by_user and OBJECTION.search(setting.reaction_opening or ""):
             objection = setting.reaction
         if objection:
             refs.append(objection)
@@ -147,18 +167,21 @@ def _in_order(
 ) -> list[Item]:
     """Order related history for the prompt, with nothing given twice.
 
-    An old chat's summary comes early, and a fresh one's only if none of its messages is given.
+    The summary of an old chat that leads the results comes early. Any other comes last, and only
+    if none of its chat's messages is given.
     """
     horizon = occasion.now - FRESH
     quoted = {message.conversation_id for message in messages}
+    leading = {message.conversation_id for message in messages[:LEADING]}
     old = [one for one in summaries if one.conversation.active_at < horizon]
-    fresh = [one for one in summaries if one not in old and one.conversation_id not in quoted]
+    old = [one for one in old if one.conversation_id in leading]
+    others = [one for one in summaries if one.conversation_id not in quoted]
     as_items = partial(occasion.items, Layer.HISTORY, turn=occasion.turn, spans=spans)
     summarised = as_items(old)
     shown = " ".join(item.line for item in summarised)
     rest = [message for message in messages if not past.is_in(message, shown)]
     # The best match stays first: the budget may have room for little else.
-    return [*as_items(rest[:1]), *summarised, *as_items([*rest[1:], *fresh])]
+    return [*as_items(rest[:1]), *summarised, *as_items([*rest[1:], *others])]
 
 
 def _helps_a_small_model(occasion: Occasion, message: Message) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from chat import lookups
-from chat.context import cues, past, related
+from chat.context import cues, files, past, related
 from chat.context.items import MESSAGE_TOKENS, Item, short_id
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message, Summary
@@ -41,6 +41,10 @@ def conversation_search(occasion: Occasion, query: str, max_results: int = MESSA
     messages = past.news_among(occasion, found, [])[:max_results]
     items = occasion.items(Layer.HISTORY, messages, occasion.turn, query, spans)
     return Found("conversation_search", query, occasion.fit(items, occasion.budget.history))
+
+
+def search_files(occasion: Occasion, query: str) -> Found:
+    return Found("search_files", query, files.search(occasion, query))
 
 
 def recent_chats(

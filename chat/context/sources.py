@@ -28,6 +28,7 @@ _NOUNS = {
     Layer.PROFILE: "memory,memories",
     Layer.RULES: "rule,rules",
     Layer.NOTES: "note,notes",
+    Layer.FILES: "passage,passages",
     Layer.INSIGHTS: "insight,insights",
 }
 _CHAT_OF_AN_ITEM = ("context_items__message__conversation", "context_items__summary__conversation")
@@ -57,7 +58,8 @@ def items_of(reply: Message) -> list[ContextItem]:
     for rule in changed:  # It is shown as it was given.
         rule.for_display_only = True
         rule.content = then.get(rule.pk, rule.content)
-    return list({row.source_id or row.pk: row for row in rows}.values())
+    # A file's passage is recorded under the message that it came with.
+    return list({(row.source_id or row.pk, row.layer == Layer.FILES): row for row in rows}.values())
 
 
 def most_relevant(actor: Actor, reply: Message, items: list[ContextItem]) -> list[ContextItem]:

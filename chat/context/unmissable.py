@@ -7,14 +7,17 @@ from chat.context.items import Item, within
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message
 from memories import recall, tombstones
+from memories.llm import tokens
 from memories.models import Memory
 from memories.search import essentials, situations
 from memories.search import lookups as index_lookups
 from memories.search.essentials import Essential
-from memories.search.passages import CHUNK_TOKENS, Span, best_span
+from memories.search.passages import Span, best_span
 
 MOST_MEMORIES = 100  # of each kind
 MOST_MESSAGES = 4  # of each kind
+MESSAGE_TOKENS = 70
+BYLINE_TOKENS = 30  # with its chat's title
 
 
 def memories(
@@ -24,7 +27,7 @@ def memories(
 
     Of a kind that does not fit, the request must choose, since the newest may not be what matters.
     """
-    kinds = index_lookups.essentials(occasion.memory_scope, ~Essential(0), MOST_MEMORIES)
+    kinds = index_lookups.essentials(occasion.memory_scope, Essential, MOST_MEMORIES)
     rows = recall.current_memories(list(kinds))
     fitting: list[Item] = []
     others: list[Memory] = []
@@ -39,36 +42,45 @@ def memories(
     return fitting, others
 
 
-def messages(occasion: Occasion, given: Sequence[Item]) -> dict[Message, Span]:
+def messages(occasion: Occasion, given: Sequence[Item], room: int) -> dict[Message, Span]:
     """Find the essentials that were said in other chats, for they may never have been saved.
 
     Health is given only for a request in which it can matter, such as a meal or a remedy.
     """
-    kinds = Essential(0) if occasion.reads_slowly else Essential.INSTRUCTION
+    if not occasion.has_history:
+        return {}
     query = occasion.search.query
-    if occasion.has_history and situations.bears_on_health(query.text, query.meaning):
-        kinds |= Essential.HEALTH
+    kinds = situations.health_that_matters(query.text, query.meaning)
+    if not occasion.reads_slowly:  # A small model takes nothing in a reference for an instruction.
+        kinds.append(Essential.INSTRUCTION)
     if not kinds:
         return {}
     refs = list(index_lookups.essentials(occasion.history_scope, kinds, MOST_MESSAGES))
+    if not refs:
+        return {}
     rows = lookups.recallable(refs)
     quotes = " ".join(item.source.quote for item in given if isinstance(item.source, Memory))
     said = {
-        message: [
-            sentence
-            for sentence, kind in essentials.in_a_message(message.content).items()
-            if kind in kinds and sentence not in quotes
-        ]
-        for message in (rows[ref] for ref in refs if ref in rows)
+        rows[ref]: _sentences(rows[ref], Essential(sum(kinds)), quotes)
+        for ref in refs
+        if ref in rows
     }
-    sentences = [sentence for own in said.values() for sentence in own]
-    discarded = tombstones.barred(occasion.space, sentences) if sentences else set()
-    return {
-        message: best_span(message.content, " ".join(own), CHUNK_TOKENS)
-        for message, own in said.items()
-        if not discarded.issuperset(own)
-    }
+    discarded = tombstones.barred(occasion.space, [one for own in said.values() for one in own])
+    spans = {}
+    for message, own in said.items():
+        start, end = best_span(message.content, " ".join(own), MESSAGE_TOKENS)
+        cost = tokens.count(message.content[start:end]) + BYLINE_TOKENS
+        if cost <= room and not discarded.issuperset(own):
+            spans[message] = start, end
+            room -= cost
+    return spans
+
+
+def _sentences(message: Message, kinds: Essential, quotes: str) -> list[str]:
+    """List a message's essential sentences, except those that a given memory was learned from."""
+    found = essentials.in_a_message(message.content)
+    return [sentence for sentence, own in found.items() if own & kinds and sentence not in quotes]
 
 
 def tells_of_health(message: Message) -> bool:
-    return Essential.HEALTH in essentials.in_a_message(message.content).values()
+    return bool(essentials.of_a_message(message.content) & Essential.HEALTH)

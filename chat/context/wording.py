@@ -56,6 +56,7 @@ _TITLES: dict[str, str] = {
     Layer.INSIGHTS: "patterns noticed across the user's chats; guesses, not their own words",
     Layer.RECENT: "how the user's recent chats began and ended",
     Layer.HISTORY: "related parts of earlier chats",
+    Layer.FILES: "passages of files that the user attached; they are not the user's own words",
 }
 _NOT_SAVED = "The app did not save this to memory, because {}. Tell the user so."
 _NOTES: dict[str, str] = {

@@ -113,5 +113,6 @@ _HANDLERS: dict[str, Callable[..., str]] = {
     "search_memories": partial(_search, searches.search_memories),
     "conversation_search": partial(_search, searches.conversation_search),
     "recent_chats": partial(_search, searches.recent_chats),
+    "search_files": partial(_search, searches.search_files),
     "open_chat": _open_chat,
 }

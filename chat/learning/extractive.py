@@ -97,6 +97,8 @@ def _points(line: Line, following: Line | None) -> list[Point]:
     if line.message.by_user:
         said = [s for s in own_words.thoughts(line.text) if terms(s)]
         return [Point(USER, s) for s in said if _has_substance(s) or cues.CORRECTION.match(s)]
+    if following and following.message.by_user and cues.OBJECTION.search(following.text):
+        return []
     said = [s.strip() for s in sentences(_MARKUP.sub("", line.text))]
     said = [s for s in said if _has_substance(s) and not is_question(s) and "[…]" not in s]
     if following and following.message.by_user and (chosen := _chosen(said, following.text)):

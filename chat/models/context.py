@@ -27,6 +27,7 @@ class ToolCall(InSpace):
         labels = {
             "recent_chats": "Looked at your recent chats",
             "search_memories": "Searched your memories",
+            "search_files": "Searched your files",
             "open_chat": "Read more of an earlier chat",
         }
         return labels.get(self.name, "Searched your chats")
@@ -48,6 +49,7 @@ class Layer(models.TextChoices):
     INSIGHTS = "insights", "Insights"
     RECENT = "recent_chats", "Recent chats"
     HISTORY = "related_history", "Related history"
+    FILES = "files", "Files"
     CORRECTIONS = "corrections", "Corrections, beside outdated text"
     EARLIER = "earlier_in_chat", "Summary of this chat"
     CHAT = "this_chat", "This chat"

@@ -41,6 +41,12 @@ class RecentChats(BaseModel):
     after: datetime | None = None
 
 
+class SearchFiles(BaseModel):
+    """Search the files that the user attached in earlier chats, by words that they would hold."""
+
+    query: Text
+
+
 class OpenChat(BaseModel):
     """Read the turns around what you were shown of an earlier chat, or around another turn."""
 
@@ -58,6 +64,7 @@ SCHEMAS: dict[str, type[BaseModel]] = {
     "search_memories": SearchMemories,
     "conversation_search": ConversationSearch,
     "recent_chats": RecentChats,
+    "search_files": SearchFiles,
     "open_chat": OpenChat,
 }
 

@@ -5,6 +5,8 @@ These bear on requests that do not resemble them, so no search can be trusted to
 
 import re
 from enum import IntFlag
+from functools import reduce
+from operator import or_
 
 from memories.search.passages import is_question, sentences
 
@@ -15,9 +17,12 @@ TYPED = 200  # characters; in a message this short, one "I" speaks for every sen
 class Essential(IntFlag):
     """The kinds, the most pressing first. They share the index's `traits` column with `Trait`."""
 
-    HEALTH = 8
-    INSTRUCTION = 16
-    HOUSEHOLD = 32
+    ALLERGY = 8
+    MEDICINE = 16
+    CONDITION = 32  # or a diet
+    INSTRUCTION = 64
+    HOUSEHOLD = 128
+    HEALTH = ALLERGY | MEDICINE | CONDITION
 
 
 def _pattern(*parts: str) -> re.Pattern[str]:
@@ -26,9 +31,7 @@ def _pattern(*parts: str) -> re.Pattern[str]:
 
 _ALLERGY = (
     r"\b(?:allerg(?:y|ies|ic)|intoleran(?:t|ce)|anaphyla\w+|epi-?pens?|co?eliac"
-    r"|(?:can['’]?t|cannot|must not|mustn['’]t) (?:eat|drink|digest)"
-    r"|(?:gluten|dairy|nut)[- ]free diet|vegan|vegetarian|pescatarian|halal|kosher)\b"
-    r"|过敏|不耐受|忌口|不能[吃喝]|吃素|素食|清真"
+    r"|(?:can['’]?t|cannot|must not|mustn['’]t) (?:eat|drink|digest))\b|过敏|不耐受|不能[吃喝]"
 )
 _CONDITION = (
     r"\b(?:diagnosed|chronic|disease|disorder|syndrome|disabled|disability|wheelchair|pregnan\w+"
@@ -36,11 +39,12 @@ _CONDITION = (
     r"|adhd|ptsd|ocd|ibs|copd|hiv|pcos|autis\w+|bipolar|depression|dementia|gout|lupus|stroke"
     r"|(?:parkinson|alzheimer|crohn|hashimoto)['’]?s|pacemaker|transplant|dialysis|sober"
     r"|blood pressure|cholesterol|hypertension|deaf|colou?r-?blind|panic attacks|apno?ea"
+    r"|(?:gluten|dairy|nut)[- ]free diet|vegan|vegetarian|pescatarian|halal|kosher"
     r"|injur(?:y|ies)|(?:back|knee|hip|neck|joint) pain|bad (?:back|knee|hip)"
     r"|(?:heart|kidney|liver|lung|thyroid|medical) (?:condition|problem|failure|issue|attack)s?"
     r"|\w{3,}(?:itis|[^n]osis|a?emia|algia|pathy(?<!mpathy)|thyroidism))\b"
     r"|确诊|患有|慢性|怀孕|哺乳|[尿脏肾肝胃肺]病|哮喘|癫痫|痛风|高血[压脂糖]|抑郁症|焦虑症|癌|乙肝"
-    r"|[鼻胃肠肝肾节]炎|甲[亢减]|偏头痛|起搏器|轮椅"
+    r"|[鼻胃肠肝肾节]炎|甲[亢减]|偏头痛|起搏器|轮椅|忌口|吃素|素食|清真"
 )
 _MEDICINE = (
     r"\b(?:\d+ ?(?:mg|mcg|µg|iu)|medications?|meds|prescri(?:bed|ption)|inhaler|insulin|lithium"
@@ -50,7 +54,15 @@ _MEDICINE = (
     r"|pentin|gabalin|tiapine|[io]sone|solone|trexate|triptan|phenidate|[uz]i?mab))\b"
     r"|\d+ ?毫克|服用|[吃停用服]药|在吃.{0,6}[药片素]|处方|胰岛素|降[压糖]药"
 )
-_HEALTH = _pattern(_ALLERGY, "|", _CONDITION, "|", _MEDICINE)
+_HEALTH = {
+    Essential.ALLERGY: _pattern(_ALLERGY),
+    Essential.MEDICINE: _pattern(_MEDICINE),
+    Essential.CONDITION: _pattern(_CONDITION),
+}
+_OF_AN_OUTSIDER = _pattern(
+    r"\b(?:my|a|our) (?:friend|colleague|co-?worker|neighbou?r|client|patient|character)\b",
+    r"|朋友|同事|邻居|客户",
+)
 _OWN_HEALTH = _pattern(r"\b(?:my|our|i['’]?m|i (?:am|have|take|get))\b|我")
 _PERSONAL = _pattern(r"\b(?:i|im|ive|my|me|we|our)\b|\b(?:is|are) allergic\b|我|过敏")
 
@@ -93,12 +105,14 @@ _ORDER = _pattern(
 )
 
 
+def _health(text: str) -> Essential:
+    return Essential(sum(kind for kind, cue in _HEALTH.items() if cue.search(text)))
+
+
 def of_a_memory(text: str) -> Essential:
-    found = Essential(0)
     if len(text) > LONGEST:
-        return found
-    if _HEALTH.search(text):
-        found |= Essential.HEALTH
+        return Essential(0)
+    found = _health(text)
     if _STANDING.search(text) or _ORDER.search(text):
         found |= Essential.INSTRUCTION
     if _HOUSEHOLD.search(text):
@@ -107,7 +121,7 @@ def of_a_memory(text: str) -> Essential:
 
 
 def of_a_message(text: str) -> Essential:
-    return Essential(sum(set(in_a_message(text).values())))
+    return reduce(or_, in_a_message(text).values(), Essential(0))
 
 
 def in_a_message(text: str) -> dict[str, Essential]:
@@ -121,8 +135,8 @@ def in_a_message(text: str) -> dict[str, Essential]:
             is_own = _PERSONAL.search(text if len(text) <= TYPED else sentence)
         else:
             is_own = _OWN_HEALTH.search(sentence)
-        if is_own and _HEALTH.search(sentence):
-            found[sentence] = Essential.HEALTH
+        if is_own and (kinds := _health(sentence)) and not _OF_AN_OUTSIDER.search(sentence):
+            found[sentence] = kinds
         elif is_said and _STANDING.search(sentence):
             found[sentence] = Essential.INSTRUCTION
     return found

@@ -1,6 +1,6 @@
 """The engine's reads. Rows come back packed as bytes, which numpy takes without parsing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -149,15 +149,16 @@ def newest(scope: Scope, limit: int) -> list[int]:
     return [entry_id for (entry_id,) in _fetch(statement, scope, limit=limit)]
 
 
-def essentials(scope: Scope, kinds: Essential, limit: int) -> dict[UUID, Essential]:
-    """Find the scope's newest essentials, up to `limit` of each of these kinds."""
+def essentials(scope: Scope, kinds: Iterable[Essential], limit: int) -> dict[UUID, Essential]:
+    """Find the scope's newest essentials, up to `limit` of each kind, in the order of the kinds."""
     # The first condition on the traits is the one that the index is built on.
     statement = f"""
-        SELECT ref, kind FROM unnest(%(kinds)s::int[]) AS kind, LATERAL (
-            SELECT ref FROM memories_entry e
-            WHERE {_in_scope(scope)} AND traits >= {Essential.HEALTH:d} AND traits & kind > 0
+        SELECT ref, kind FROM unnest(%(kinds)s::int[]) WITH ORDINALITY AS k (kind, place), LATERAL (
+            SELECT id, ref, said_at FROM memories_entry e
+            WHERE {_in_scope(scope)} AND traits >= {Essential.ALLERGY:d} AND traits & kind > 0
             ORDER BY said_at DESC, id DESC LIMIT %(limit)s
         ) AS found
+        ORDER BY place, said_at DESC, id DESC
     """
     found: dict[UUID, Essential] = {}
     for ref, kind in _fetch(statement, scope, kinds=[kind.value for kind in kinds], limit=limit):

@@ -44,7 +44,7 @@ class Entry(models.Model):
             models.Index(fields=["embedder", "id"], name="entry_embedder"),
             models.Index(
                 fields=["space", "source", "said_at"],
-                condition=models.Q(traits__gte=Essential.HEALTH.value),
+                condition=models.Q(traits__gte=Essential.ALLERGY.value),
                 name="entry_essential",
             ),
         ]

@@ -42,6 +42,11 @@ _FIRST_PERSON = {
     "her": "my",
 }
 _THIRD_PERSON = re.compile(rf"\b(?:{'|'.join(_FIRST_PERSON)})\b")
+_BARE_MONTH = re.compile(
+    r"(?:in|during) (?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.?"
+    r"|.{1,2}(?<![上本个])月份?",
+    re.IGNORECASE,
+)
 _QUESTION = re.compile(
     r"[?？]\s*$|^\W*(?:wh(?:at|ich|o|en|ere|y)|how)\b|什么|哪|谁|[吗呢]\W*$", re.IGNORECASE
 )
@@ -89,10 +94,14 @@ def parse(
     text = tokens.clip(text, LONGEST)
     traits = traits_sought(text)
     period = find_period(text, now, latest)
-    # "What should I cook today?" is about what lies ahead, not about today's chats.
-    if period and period.end > now and period.phrase != text.strip() and not _PAST.search(text):
-        text = text.replace(period.phrase, " ")
-        period = None
+    if period and period.phrase != text.strip() and not _PAST.search(text):
+        # "What should I cook today?" is about what lies ahead, not about today's chats.
+        # So is "Where are we going in May?", but there the month is a word to look for.
+        if _BARE_MONTH.fullmatch(period.phrase):
+            period = None
+        elif period.end > now:
+            text = text.replace(period.phrase, " ")
+            period = None
     if period:
         text = text.replace(period.phrase, " ")
     by_user = _whose_turns(text)

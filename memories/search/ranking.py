@@ -35,8 +35,10 @@ class Bars:
 
     @classmethod
     def of(cls, source: Source, entries: int) -> "Bars":
-        if source != Source.MESSAGE:  # a preference can bear on a request it hardly resembles
+        if source == Source.MEMORY:  # a preference can bear on a request it hardly resembles
             return cls(2.75, 2.0, math.inf)
+        if source == Source.SUMMARY:
+            return cls(3.0, 2.5, math.inf)
         # The best of n unrelated vectors reaches about this by chance, and a message has several.
         return cls(max(3.0, math.sqrt(2 * math.log(2 * entries)) + 0.25), 2.5, 1.5)
 
@@ -71,7 +73,7 @@ _OF_A_MESSAGE = Weights(
     nearby_meaning=0.7,
     period=5.5,
     speaker=2.25,
-    role=0.5,
+    role=1,
     sought_trait=1.75,
     opening=1,
     recency=0.4,

@@ -14,6 +14,7 @@ import numpy as np
 from memories.llm.connection import ModelError
 from memories.llm.embedding import Vectors
 from memories.search.embedder import Embedder, Meaning, unit
+from memories.search.essentials import Essential
 
 SHARPNESS = 25  # A row that is nearer by 0.04 in cosine is nearly three times as likely.
 LIKELY = 0.5
@@ -34,14 +35,18 @@ def shared(meaning: Meaning, vectors: Vectors) -> Vectors:
     return np.asarray(chances[1:] @ chances[0])
 
 
-def bears_on_health(text: str, meaning: Meaning | None) -> bool:
-    """Tell whether an allergy, a condition or a medicine could change the answer to a request."""
+def health_that_matters(text: str, meaning: Meaning | None) -> list[Essential]:
+    """List the kinds of fact about health that could change an answer, the likeliest first."""
+    chances = dict.fromkeys(Essential.HEALTH, 0.0)
     if _ASKS_IF_SAFE.search(text):
-        return True
-    if meaning is None:
-        return False
-    of_health = [row["bears_on_health"] == "yes" for row in _ROWS]
-    return bool(_chances(meaning, meaning.vector[None])[0] @ of_health >= LIKELY)
+        chances[Essential.MEDICINE] = LIKELY
+    if meaning:
+        for row, chance in zip(_ROWS, _chances(meaning, meaning.vector[None])[0], strict=True):
+            if row["health_first"] != "none":
+                chances[Essential[row["health_first"].upper()]] += float(chance)
+    if sum(chances.values()) < LIKELY:
+        return []
+    return sorted(chances, key=lambda kind: -chances[kind])
 
 
 def _chances(meaning: Meaning, vectors: Vectors) -> Vectors:

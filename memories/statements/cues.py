@@ -42,6 +42,18 @@ CORRECTION = pattern(
     r"|i meant?|correction|change of plans?|i(?:['’]ve)? changed my mind|never ?mind(?: that)?",
     r"|make (?:that|it))\b|不对|算了|还是|其实|说错了|改成|改用|换成)[ ,.:!，。：—–-]*",
 )
+# It begins by objecting to the answer before it.
+OBJECTION = pattern(
+    r"^\W*(?:(?:no|nope|nah)(?:[,.!]| that| it| we| i)(?! thank)|wrong|incorrect",
+    r"|not (?:that|quite|like)",
+    r"|(?:please )?(?:don['’]?t|do not|stop) (?:use|using|do|add)",
+    r"|(?:scrap|undo|revert) (?:that|this|it)",
+    r"|(?:way |much )?too (?:long|formal|wordy|complex|complicated|vague|generic)",
+    r"|不对|不行|不是这|错了|别用|不要用|太(?:啰嗦|长|复杂|正式))",
+    r"|^.{0,40}(?:\b(?:that|this|it)(?:['’]?s| is| was) ",
+    r"(?:wrong|incorrect|not (?:right|correct|true|what))",
+    r"|\b(?:did|does)(?:n['’]?t| not) (?:work|help|compile)|，没用|不管用|还是(?:不行|报错))",
+)
 RELATIVE = pattern(
     r"\b(?:wife|husband|partner|spouse|(?:girl|boy)?friends?|fianc[eé]e?|(?:step|grand)?(?:sons?",
     r"|daughters?|kids?|child(?:ren)?|mother|father|mum|mom|dad|parents?)|sisters?|brothers?|baby",

@@ -285,3 +285,42 @@ def test_a_period_always_runs_forward(words, space):
 def test_clipping_fits_and_chunking_loses_nothing(text, limit):
     assert tokens.count(tokens.clip(text * 20, limit)) <= limit
     assert "".join("".join(passages.chunks(text)).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize("source", ["memories", "messages"])
+def test_a_name_in_the_first_hit_is_followed(owner, source):
+    texts = ["My sister is called Petra", "Petra moved to Porto", "Olek moved to Graz"]
+    for text in texts:
+        owner.save(text) if source == "memories" else owner.chat(text)
+    assert owner.search("Where is my sister?") == texts[:2]
+
+
+def test_a_month_that_lies_ahead_is_a_word_and_no_filter(owner):
+    for month in ("March", "June", "September", "December"):
+        owner.chat(f"The cottage is booked for {month}")
+    for month in ("March", "June", "September", "December"):
+        assert month in owner.search(f"Which cottage in {month}?")[0]
+
+
+def test_a_remark_in_passing_is_found_by_its_own_sentence(owner, real_embedder):
+    said = (
+        "Can you compare fixed and variable mortgage rates for me? I have saved a deposit of ten "
+        "per cent. The bank wants three payslips. By the way, I took up the cello in spring."
+    )
+    owner.chat(said)
+    owner.chat("The concert was cancelled")
+    vectors.embed_pending()
+    assert owner.search("我学大提琴")[0] == said
+
+
+def test_a_search_sees_vectors_that_came_and_went_since_the_last(owner, model, settings):
+    """The stop words are not indexed, so only a sketch can lead to the text."""
+    settings.EMBEDDER = Endpoint("a-256", model.url)
+    owner.save("I keep bees")
+    vectors.embed_pending()
+    assert owner.search("me and you") == []
+    memory = owner.save("you and me")
+    vectors.embed_pending()
+    assert owner.search("me and you") == ["you and me"]
+    owner.api("DELETE", f"memories/{memory}/")
+    assert owner.search("me and you") == []

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -192,7 +193,7 @@ def test_recent_chats_are_given_by_how_they_began_and_ended_with_more_of_the_las
     expected = [f"c0u{k}" for k in range(4)] + [f"c{n}u{k}" for n in range(1, 15) for k in (0, 3)]
     assert sorted(given(reply, "recent_chats")) == sorted(expected)
     day = (timezone.now() - timedelta(days=28)).date()
-    assert f'Chat "Title 14.":\n- [{day}] User: c14u0' in model.prompt
+    assert re.search(rf'Chat "Title 14\." \(id \w+\):\n- \[{day}\] User: c14u0', model.prompt)
 
 
 def test_layers_do_not_overlap(owner, model):

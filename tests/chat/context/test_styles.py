@@ -7,7 +7,7 @@ from chat.context.cues import looks_back
 from tests.people import given
 from tests.scripted import Call
 
-SEARCHES = {"search_memories", "conversation_search", "recent_chats", "open_chat"}
+SEARCHES = {"search_memories", "conversation_search", "recent_chats", "open_chat", "search_files"}
 
 
 @pytest.fixture
@@ -116,10 +116,108 @@ def test_when_asked_gives_a_dated_and_explained_profile_only_then(known, model, 
         ("I said use tabs, fix it", False),
         ("写一篇关于我们公司的介绍", False),
         ("我听说过Rust，它好学吗", False),
+        ("When was the last time Halley's comet was visible?", False),
+        ("When was the last time we spoke about boats?", True),
+        ("Last time it was the other way round", True),
+        ("You said it needs a base case. Why?", False),
+        ("You recommended a book last week", True),
+        ("Use your memory: what is my dog called?", True),
+        ("where did I leave off?", True),
     ],
 )
 def test_what_counts_as_looking_back(message, expected):
     assert looks_back(message) == expected
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("When was the last time Halley's comet was visible?", []),
+        ("You said it needs a base case. Why?", []),
+        ("Use your memory: what is my sister called?", ["My sister is called Petra"]),
+    ],
+)
+@pytest.mark.parametrize("earlier", [(), ("Explain recursion", "It needs a base case.")])
+def test_when_asked_gives_nothing_personal_unless_it_is_asked_for(
+    known, message, expected, earlier
+):
+    known.settings(recall_style="when_asked")
+    known.chat("From now on, answer in French")
+    found = given(known.say(message, known.chat(*earlier)))
+    assert [text for text in found if not expected or "Petra" in text] == expected
+
+
+def test_when_asked_finds_the_answer_that_a_new_chat_cites(known):
+    known.settings(recall_style="when_asked")
+    known.chat("Explain recursion", "It needs a base case.")
+    assert "It needs a base case." in given(known.say("You said it needs a base case. Why?"))
+
+
+def test_the_automatic_style_offers_the_searches_too_and_shows_them(known, model):
+    known.chat("Hello", "Hi", "My paddle is a Werner", "Good.", "Bye", days_ago=90)
+    model.will(Call("conversation_search", {"query": "paddle"}))
+    reply = known.say("Anything else?")
+    assert (model.tools, "Werner" in tool_result(model)) == ({"remember", *SEARCHES}, True)
+    assert "Searched your chats for “paddle”" in known.page(f"/chats/{reply['conversation']}/")
+
+
+def test_a_model_searches_the_files_of_other_chats(owner, outsider, model):
+    lease = {"name": "lease.txt", "text": "Rent is due monthly. " * 200 + "Pets need consent."}
+    outsider.say("Read this", attachments=[lease | {"text": "Pets are for the outsider."}])
+    for options in ({"temporary": True}, {"project": owner.project("Heron")}):
+        owner.say("Read", owner.chat(**options), attachments=[lease | {"text": "Pets elsewhere."}])
+    held = owner.say("Read this", attachments=[lease])["conversation"]
+    model.will(Call("search_files", {"query": "pet"}))
+    reply = owner.say("May I keep a cat?")
+    assert 'File "lease.txt"' in tool_result(model)
+    assert (tool_result(model).count("Pets"), "need consent" in tool_result(model)) == (1, True)
+    assert "Searched your files for “pet”" in owner.page(f"/chats/{reply['conversation']}/")
+    owner.api("POST", f"messages/{owner.transcript(held)[0]['id']}/forget/")
+    model.will(Call("search_files", {"query": "pet"}))
+    owner.say("And now?")
+    assert tool_result(model) == "Nothing was found."
+
+
+def test_when_asked_offers_no_search(known, model):
+    known.settings(recall_style="when_asked")
+    known.say("Hello")
+    assert model.tools == {"remember"}
+
+
+@pytest.mark.parametrize(("shift", "first", "last"), [(0, 7, 13), (6, 13, 19), (-50, 0, 3)])
+def test_a_found_chat_is_opened_around_the_hit(owner, model, shift, first, last):
+    said = [f"Step {n}." for n in range(20)]
+    said[10] = "The gasket is the wrong size."
+    chat = owner.chat(*said, days_ago=90)
+    model.will(Call("open_chat", {"chat": chat[-6:], "shift": shift}))
+    reply = owner.say("What was wrong with the gasket?")
+    assert f"(id {chat[-6:]})" in model.prompt
+    assert [text for text in said if text in tool_result(model)] == said[first : last + 1]
+    assert "Read more of an earlier chat" in owner.page(f"/chats/{reply['conversation']}/")
+
+
+def test_a_chat_is_opened_without_what_was_forgotten_in_it(owner, model):
+    chat = owner.chat("The gasket leaks", "Replace it.", "My locker is K417Q", days_ago=90)
+    owner.api("POST", f"messages/{owner.transcript(chat)[2]['id']}/forget/")
+    model.will(Call("open_chat", {"chat": chat[-6:]}))
+    owner.say("What about the gasket?")
+    assert ("Replace it." in tool_result(model), "K417Q" in model.prompt) == (True, False)
+
+
+def test_only_a_chat_that_was_shown_can_be_opened(owner, outsider, model):
+    for chat in (outsider.chat("Mine"), owner.chat("Elsewhere", project=owner.project("Heron"))):
+        model.will(Call("open_chat", {"chat": chat[-6:]}))
+        owner.say("Open it")
+        assert tool_result(model).startswith("Error: you were shown no chat")
+
+
+def test_the_sources_panel_puts_the_relevant_first(known):
+    reply = known.say("What is my sister called?")
+    assert "Given 2 memories and 2 earlier chats" in known.page(f"/chats/{reply['conversation']}/")
+    panel = known.page(f"/replies/{reply['id']}/sources/")
+    order = ["Closest to your message", "Petra", "Saved memories", "sailing"]
+    assert sorted(order, key=panel.index) == order
+    assert panel.count("Petra") == 1
 
 
 def test_the_sources_panel_accounts_for_the_reply(known):
