@@ -45,10 +45,19 @@ def recallable(ids: Sequence[UUID]) -> dict[UUID, Message]:
 
 
 def summaries(ids: Sequence[UUID]) -> dict[UUID, Summary]:
-    statement = """
+    return _summaries("s.id", ids)
+
+
+def summaries_of(chat_ids: Sequence[UUID]) -> list[Summary]:
+    found = _summaries("c.id", chat_ids).values()
+    return sorted(found, key=lambda summary: chat_ids.index(summary.conversation_id))
+
+
+def _summaries(column: str, ids: Sequence[UUID]) -> dict[UUID, Summary]:
+    statement = f"""
         SELECT s.id, s.conversation_id, s.content, c.title, c.active_at
         FROM chat_summary s JOIN chat_conversation c ON c.id = s.conversation_id
-        WHERE s.id = ANY(%(ids)s)
+        WHERE {column} = ANY(%(ids)s) AND s.content <> ''
     """
     found = {}
     for pk, chat, content, title, when in sql.fetch(statement, {"ids": list(ids)}) if ids else []:

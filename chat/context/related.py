@@ -66,7 +66,7 @@ def choose(
     if occasion.reads_slowly:
         messages = [m for m in messages if _helps_a_small_model(occasion, m)]
         messages = messages[:MOST_FOR_A_SMALL_MODEL]
-    summaries = [] if occasion.plain else _summaries(occasion)
+    summaries = [] if occasion.plain else _summaries(occasion, found)
     items = _in_order(occasion, messages, summaries, spans)
     told = [item for item in given if isinstance(item.source, Summary)]
     return occasion.fit(unseen(items, told), room)
@@ -155,11 +155,15 @@ def _without_the_rejected(
     return list(dict.fromkeys(refs))
 
 
-def _summaries(occasion: Occasion) -> list[Summary]:
+def _summaries(occasion: Occasion, found: list[Message]) -> list[Summary]:
+    """Fetch the summaries of the leading chats, or search for some if few messages were found."""
+    if len(found) >= FEWEST_HITS:
+        chats = list(dict.fromkeys(message.conversation_id for message in found[:LEADING]))
+        return lookups.summaries_of(chats[:SUMMARIES])
     scope = replace(occasion.history_scope, source=Source.SUMMARY)
     refs = [hit.ref for hit in occasion.search.run(scope, SUMMARIES)]
-    found = lookups.summaries(refs)
-    return [found[ref] for ref in refs if ref in found]
+    rows = lookups.summaries(refs)
+    return [rows[ref] for ref in refs if ref in rows]
 
 
 def _in_order(

@@ -1,13 +1,14 @@
 """Token counts without a tokenizer: every model has its own, so these err on the high side."""
 
-import re
+import string
 
-_DIGIT_OR_SYMBOL = re.compile(r"[!-@\[-`{-~]")
+_DIGITS_AND_SYMBOLS = (string.digits + string.punctuation).encode()
 
 
 def count(text: str) -> int:
-    extra_bytes = len(text.encode()) - len(text)
-    symbols = len(text) - len(_DIGIT_OR_SYMBOL.sub("", text))
+    encoded = text.encode()
+    extra_bytes = len(encoded) - len(text)
+    symbols = len(encoded) - len(encoded.translate(None, _DIGITS_AND_SYMBOLS))
     return round(len(text) / 4 + symbols * 0.6 + extra_bytes * 0.55) + 1
 
 

@@ -23,7 +23,7 @@ NEIGHBOURS = np.arange(-2, 3)
 WORDS_WORTH = 4.0
 PERIOD_WORTH = 1.5
 SPEAKER_WORTH = 1.0
-SITUATION_WORTH = 2.0
+SITUATION_WORTH = 2.75
 PLAIN_MATCH = 0.6  # a share of the query's words that needs no other evidence
 
 

@@ -302,15 +302,14 @@ def test_a_month_that_lies_ahead_is_a_word_and_no_filter(owner):
         assert month in owner.search(f"Which cottage in {month}?")[0]
 
 
-def test_a_remark_in_passing_is_found_by_its_own_sentence(owner, real_embedder):
-    said = (
-        "Can you compare fixed and variable mortgage rates for me? I have saved a deposit of ten "
-        "per cent. The bank wants three payslips. By the way, I took up the cello in spring."
-    )
+def test_a_short_message_is_embedded_by_sentence_too_and_scanned_once(owner, model, settings):
+    settings.EMBEDDER = Endpoint("a-32", model.url)
+    said = "Which mortgage is best? Thanks. By the way, my passport expires in June."
     owner.chat(said)
-    owner.chat("The concert was cancelled")
     vectors.embed_pending()
-    assert owner.search("我学大提琴")[0] == said
+    rows = Vector.objects.order_by("chunk")
+    assert [bool(row.sketch) for row in rows] == [True, False]
+    assert {said, "By the way, my passport expires in June."} <= set(model.embedded)
 
 
 def test_a_search_sees_vectors_that_came_and_went_since_the_last(owner, model, settings):

@@ -81,7 +81,7 @@ def test_too_many_of_one_kind_do_not_crowd_out_what_is_asked_about(owner):
 
 def test_a_discarded_instruction_is_not_pressed_on_the_model(owner):
     order = "From now on, answer in French"
-    owner.chat("Hello", "Hi", order, "Oui", "Bye")
+    owner.chat("Hello", "Hi", order, "Oui", "Bye", days_ago=5)
     assert order in given(owner.say("Define entropy"))
     suggestion = saving.save(owner.actor, order, status="proposed")[0]
     owner.api("POST", "memories/discard/", ids=[suggestion.pk])
