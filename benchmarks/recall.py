@@ -8,8 +8,10 @@ import argparse
 import csv
 import json
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import mean
 from uuid import UUID
@@ -18,9 +20,11 @@ from django.utils import timezone
 
 from accounts.access import Actor
 from benchmarks import locomo, rival
+from benchmarks.hindsight import Hindsight
 from chat import conversations, history
 from chat.conversations import Said
-from chat.models import Message
+from chat.learning import runner
+from chat.models import Job, Message
 from memories import saving
 from memories.access import get_space
 from memories.search import vectors
@@ -28,34 +32,41 @@ from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
 from memories.search.ranking import Weights
+from memoryhub.runtime import site
 
 TOP = 10
+TOP_CHATS = 5
+DEEPEST = 50  # results, from which the first chats are read
+BY_CHAT = f"chats, in the first {TOP_CHATS}"
+
 Finder = Callable[[str], list[str]]
+Rival = rival.Mem0 | Hindsight
 
 
 def finders(
-    actor: Actor, source: Source, keys: dict[UUID, str], mem0: rival.Mem0 | None
+    actor: Actor, source: Source, keys: dict[UUID, str], rivals: list[Rival]
 ) -> dict[str, Finder]:
-    """Return the ways of searching. Each takes a query, and gives its first ten results' keys."""
+    """Return the ways of searching. Each takes a query, and gives its results' keys."""
     scope = Scope([get_space(actor, None).pk], source, OWNER)
 
     def ours(query: str) -> list[str]:
-        return [keys[r.item.pk] for r in history.search(actor, query, sources=[source], limit=TOP)]
+        results = history.search(actor, query, sources=[source], limit=DEEPEST)
+        return [keys[result.item.pk] for result in results]
 
     def one_signal(weights: Weights, query: str) -> list[str]:
         search = Search(query, scope.spaces, timezone.now())
-        hits = search.run(scope, 10 * TOP, only_related=False, weights=weights)
-        return [keys[hit.ref] for hit in hits if hit.score][:TOP]
+        hits = search.run(scope, 2 * DEEPEST, only_related=False, weights=weights)
+        return [keys[hit.ref] for hit in hits if hit.score][:DEEPEST]
 
     return {
         "MemoryHub": ours,
         "BM25 alone": partial(one_signal, Weights(words=1)),
         "Vectors alone": partial(one_signal, Weights(meaning=1)),
-        **({mem0.name: partial(mem0.search, actor.user.email)} if mem0 else {}),
+        **{one.name: partial(one.search, actor.user.email, limit=DEEPEST) for one in rivals},
     }
 
 
-def measure_locomo(path: Path, mem0: rival.Mem0 | None) -> None:
+def measure_locomo(path: Path, rivals: list[Rival]) -> None:
     shares: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     empty = []
     unrelated = [case["question"] for case in _everyday() if not case["statement"]]
@@ -63,18 +74,23 @@ def measure_locomo(path: Path, mem0: rival.Mem0 | None) -> None:
         actor = harness.new_user(f"locomo{number}")
         for chat in sample.chats:
             conversations.start(actor, messages=chat)
-            if mem0:
-                for said in chat:
-                    mem0.add(actor.user.email, f"{said.name}: {said.content}", said.external_id)
+            for one, said in product(rivals, chat):
+                text = f"{said.name}: {said.content}"
+                one.add(actor.user.email, text, said.external_id, said.created_at)
         vectors.embed_pending()
         empty += [not history.search(actor, question) for question in unrelated]
         keys = dict(Message.objects.values_list("pk", "external_id"))
-        for name, find in finders(actor, Source.MESSAGE, keys, mem0).items():
+        for name, find in finders(actor, Source.MESSAGE, keys, rivals).items():
             for question in sample.questions:
-                share = len(question.evidence & set(find(question.text))) / len(question.evidence)
+                found = find(question.text)
+                share = len(question.evidence & set(found[:TOP])) / len(question.evidence)
+                needed = set(_chats(question.evidence))
+                shares[name][BY_CHAT].append(
+                    len(needed & set(_chats(found)[:TOP_CHATS])) / len(needed)
+                )
                 shares[name]["all"].append(share)
                 shares[name][question.category].append(share)
-    columns = ["all", *locomo.CATEGORIES.values()]
+    columns = ["all", *locomo.CATEGORIES.values(), BY_CHAT]
     harness.print_table(
         [f"LoCoMo recall@10, {len(shares['MemoryHub']['all'])} questions", *columns],
         [[name, *(f"{mean(by[c] or [0]):.1%}" for c in columns)] for name, by in shares.items()],
@@ -82,19 +98,25 @@ def measure_locomo(path: Path, mem0: rival.Mem0 | None) -> None:
     print(f"\nUnrelated questions that found nothing there: {sum(empty)} of {len(empty)}")
 
 
-def measure_prefeval(path: Path, mem0: rival.Mem0 | None) -> None:
+def _chats(keys: Iterable[str]) -> list[str]:
+    """List the chats of some turns, each once. A turn's key is like "D3:14"."""
+    return list(dict.fromkeys(key.partition(":")[0] for key in keys))
+
+
+def measure_prefeval(path: Path, rivals: list[Rival], *, situations: bool) -> None:
     cases = json.loads(path.read_bytes())
     actor = harness.new_user("prefeval")
     keys = {saving.save(actor, case["preference"])[0].pk: case["preference"] for case in cases}
-    if mem0:
-        for preference in keys.values():
-            mem0.add(actor.user.email, preference, preference)
+    for one, preference in product(rivals, keys.values()):
+        one.add(actor.user.email, preference, preference)
+    if situations:
+        runner.finish_all([Job.Kind.SITUATIONS])
     vectors.embed_pending()
     harness.print_table(
         [f"PrefEval, {len(cases)} preferences", "in the top 10"],
         [
-            [name, f"{mean(case['preference'] in find(case['question']) for case in cases):.1%}"]
-            for name, find in finders(actor, Source.MEMORY, keys, mem0).items()
+            [name, f"{mean(c['preference'] in find(c['question'])[:TOP] for c in cases):.1%}"]
+            for name, find in finders(actor, Source.MEMORY, keys, rivals).items()
         ],
     )
 
@@ -132,15 +154,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--locomo", type=Path, help="a file in the shape of locomo10.json")
     parser.add_argument("--prefeval", type=Path, help="a JSON list of preference and question")
+    parser.add_argument("--hindsight", type=Path, help="the path of its `hindsight-api` program")
+    parser.add_argument(
+        "--situations", action="store_true", help="have the built-in model name them, for PrefEval"
+    )
     options = parser.parse_args()
-    with harness.site():
-        mem0 = rival.Mem0("mem0_recall") if rival.is_installed() else None
+    with harness.site(), ExitStack() as stack:
+        if options.situations:
+            stack.enter_context(site.chat_model_at_hand())
+        rivals: list[Rival] = []
+        if rival.is_installed():
+            rivals.append(stack.enter_context(closing(rival.Mem0("mem0_recall"))))
+        if options.hindsight:
+            rivals.append(stack.enter_context(closing(Hindsight(options.hindsight))))
         if options.locomo:
-            measure_locomo(options.locomo, mem0)
+            measure_locomo(options.locomo, rivals)
         if options.prefeval:
-            measure_prefeval(options.prefeval, mem0)
-        if mem0:
-            mem0.close()
+            measure_prefeval(options.prefeval, rivals, situations=options.situations)
         measure_everyday()
 
 

@@ -1,9 +1,13 @@
-"""mem0 as installed, with `infer=False`, on the same PostgreSQL and the same embedder."""
+"""mem0 with `infer=False`, on the same PostgreSQL and the same embedder.
+
+It has its NLP extra if spaCy and its English model are installed.
+"""
 
 import logging
 import os
 import uuid
 from collections.abc import Sequence
+from datetime import datetime
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -36,7 +40,8 @@ class Mem0:
             "collection_name": collection,
             "embedding_model_dims": embedder.embed(["width"]).shape[1],
         }
-        self.name = f"mem0 {version('mem0ai')}"
+        self._has_nlp = bool(find_spec("spacy") and find_spec("en_core_web_sm"))
+        self.name = f"mem0 {version('mem0ai')}{' with NLP' if self._has_nlp else ''}"
         self._memory = import_module("mem0").Memory.from_config(
             {
                 "embedder": {"provider": "openai", "config": server | {"model": endpoint.model}},
@@ -46,8 +51,12 @@ class Mem0:
             }
         )
 
-    def add(self, user: str, text: str, key: str) -> None:
-        self._memory.add(text, user_id=user, metadata={"key": key}, infer=False)
+    def add(self, user: str, text: str, key: str, said_at: datetime | None = None) -> None:
+        """Store a text. Its search takes no account of dates."""
+        added = self._memory.add(text, user_id=user, metadata={"key": key}, infer=False)
+        if self._has_nlp:  # By itself, it links entities only to what a language model extracted.
+            for row in added["results"]:
+                self._memory._link_entities_for_memory(row["id"], text, {"user_id": user})
 
     def load(self, user: str, texts: Sequence[str], vectors: Vectors) -> None:
         """Fill mem0's store as its `add` would, but with vectors that are ready."""
@@ -55,9 +64,11 @@ class Mem0:
         ids = [str(uuid.uuid4()) for _ in texts]
         self._memory.vector_store.insert(vectors.tolist(), payloads, ids)
 
-    def search(self, user: str, query: str) -> list[str]:
-        found = self._memory.search(query, filters={"user_id": user}, top_k=10)["results"]
+    def search(self, user: str, query: str, limit: int = 10) -> list[str]:
+        found = self._memory.search(query, filters={"user_id": user}, top_k=limit)["results"]
         return [(row.get("metadata") or {}).get("key", "") for row in found]
 
     def close(self) -> None:
         self._memory.vector_store.connection_pool.close()
+        if self._has_nlp:
+            self._memory.entity_store.connection_pool.close()

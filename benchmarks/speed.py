@@ -5,6 +5,7 @@ from benchmarks import harness  # isort: skip (sets Django up)
 import argparse
 import json
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from memories import saving
 from memories.llm.connection import Connection, Endpoint
 from memories.search import vectors
 
+PARTS = ("crowd", "rival", "size", "context")
 QUERIES = 100
 MEMORIES = 200
 OTHER_USERS = 20
@@ -105,7 +107,11 @@ def main() -> None:
     parser.add_argument("--locomo", type=Path, required=True, help="the sample of messages")
     parser.add_argument("--prefeval", type=Path, required=True, help="the sample of memories")
     parser.add_argument("--messages", type=int, default=10_000, help="in the ordinary space")
-    options = parser.parse_args()
+    parser.add_argument("parts", nargs="*", metavar="part", help=", ".join(PARTS))
+    options = parser.parse_intermixed_args()
+    parts = options.parts or PARTS
+    if unknown := set(parts) - set(PARTS):
+        parser.error(f"there is no part called {min(unknown)}")
     histories = locomo.read(options.locomo)
     size = options.messages
     sample = [said for one in histories for chat in one.chats for said in chat]
@@ -115,7 +121,6 @@ def main() -> None:
     with harness.site():
         generator = Generator(sample)
         ordinary = harness.new_user("ordinary")
-        large = harness.new_user("large")
         rows = []
         texts, values = generator.fill(ordinary, size)
         settle()
@@ -124,24 +129,27 @@ def main() -> None:
             for number in range(OTHER_USERS):
                 generator.fill(harness.new_user(f"other{number}"), size)
 
-        rows.append(crowded_against_alone(ordinary, crowd, queries))
-        if rival.is_installed():
-            mem0 = rival.Mem0("mem0_speed")
-            mem0.load(ordinary.user.email, texts, values)
+        if "crowd" in parts:
+            rows.append(crowded_against_alone(ordinary, crowd, queries))
+        if "rival" in parts and rival.is_installed():
+            with closing(rival.Mem0("mem0_speed")) as mem0:
+                mem0.load(ordinary.user.email, texts, values)
+                settle()
+                rows.append(against_mem0(ordinary, mem0, queries))
+        if "size" in parts:
+            large = harness.new_user("large")
+            generator.fill(large, 10 * size)
             settle()
-            rows.append(against_mem0(ordinary, mem0, queries))
-            mem0.close()
-        generator.fill(large, 10 * size)
-        settle()
-        searches = {
-            "large": partial(history.search, large),
-            "small": partial(history.search, ordinary),
-        }
-        rows.append(compare("Search in ten times the messages", queries, **searches))
-        for case in json.loads(options.prefeval.read_bytes())[:MEMORIES]:
-            saving.save(ordinary, case["preference"])
-        summarise_chats(ordinary)
-        rows.append(context_against_search(ordinary, queries))
+            searches = {
+                "large": partial(history.search, large),
+                "small": partial(history.search, ordinary),
+            }
+            rows.append(compare("Search in ten times the messages", queries, **searches))
+        if "context" in parts:
+            for case in json.loads(options.prefeval.read_bytes())[:MEMORIES]:
+                saving.save(ordinary, case["preference"])
+            summarise_chats(ordinary)
+            rows.append(context_against_search(ordinary, queries))
         heading = f"Median, {size:,} synthetic messages"
         harness.print_table([heading, "Measured", "Against", "Ratio"], rows)
 
