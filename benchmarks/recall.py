@@ -1,7 +1,5 @@
 """How often search finds the right thing: python -m benchmarks.recall --help"""
 
-from memories.local_only import OWNER
-
 from benchmarks import harness  # isort: skip (sets Django up)
 
 import argparse
@@ -27,6 +25,7 @@ from chat.learning import runner
 from chat.models import Job, Message
 from memories import saving
 from memories.access import get_space
+from memories.local_only import OWNER
 from memories.search import vectors
 from memories.search.engine import Search
 from memories.search.lookups import Scope

@@ -66,7 +66,8 @@ def most_relevant(actor: Actor, reply: Message, items: list[ContextItem]) -> lis
     """Pick the items that match the message that the reply answers, best first."""
     chat = reply.conversation
     asked = chat.messages.readable().filter(position__lt=reply.position, role=Role.USER).last()
-    if not (asked and items):
+    # With rules alone, as in a temporary chat, the message is not sent to the embedder at all.
+    if not (asked and any(item.memory_id or item.message_id for item in items)):
         return []
     spaces = recall.spaces_in_reach(chat.space, switches_for(chat.space, actor))
     with confined(chat.is_confined):
