@@ -6,7 +6,6 @@ import subprocess
 import time
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import httpx2
 from django.conf import settings
@@ -45,7 +44,8 @@ class Hindsight:
         self._client = httpx2.Client(
             base_url=f"http://127.0.0.1:{port}", timeout=PATIENCE, trust_env=False
         )
-        self._waiting: dict[str, list[dict[str, Any]]] = {}
+        self._waiting: dict[str, list[dict[str, str]]] = {}
+        self._keys: dict[str, str] = {}
         self.name = f"Hindsight {self._version()}"
 
     def _version(self) -> str:
@@ -60,20 +60,20 @@ class Hindsight:
 
     def add(self, user: str, text: str, key: str, said_at: datetime | None = None) -> None:
         """Queue a text. They are sent together, before the next search."""
-        waiting = self._waiting.setdefault(user, [])
-        item = {"content": text, "document_id": str(len(waiting)), "metadata": {"key": key}}
-        waiting.append(item | {"timestamp": said_at and said_at.isoformat()})
+        document = str(len(self._keys))
+        self._keys[document] = key
+        item = {"content": text, "document_id": document}
+        if said_at:
+            item["timestamp"] = said_at.isoformat()
+        self._waiting.setdefault(user, []).append(item)
 
     def search(self, user: str, query: str, limit: int = 10) -> list[str]:
         bank = f"/v1/default/banks/{user.partition('@')[0]}/memories"
         if items := self._waiting.pop(user, None):
             self._client.post(bank, json={"items": items}).raise_for_status()
-        answer = self._client.post(
-            f"{bank}/recall", json={"query": query, "max_tokens": MOST_TOKENS}
-        )
-        return [row["metadata"]["key"] for row in answer.raise_for_status().json()["results"]][
-            :limit
-        ]
+        request = {"query": query, "max_tokens": MOST_TOKENS}
+        results = self._client.post(f"{bank}/recall", json=request).raise_for_status().json()
+        return [self._keys[row["document_id"]] for row in results["results"][:limit]]
 
     def close(self) -> None:
         self._server.terminate()

@@ -36,7 +36,7 @@ OWN_WORDS_FOR_AN_ANSWER = 3  # So many of the user's messages are given for each
 # These are in the units of a search's score.
 SAME_CHAT_COST = 1.0
 UNASKED_ANSWER_COST = 0.5
-FAR_BEHIND = 4.0  # the best hit, after which a hit is more likely to mislead than to help
+FAR_BEHIND = 6.0  # the best hit, after which a hit is more likely to mislead than to help
 
 _ABOUT_ONESELF = re.compile(r"\b(?:i|my|we|our)\b|我|\b(?:is|are|was|were)\b", re.IGNORECASE)
 
