@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from memories.search import vectors
 from tests.journeys.steps import click, new_chat, say, send
 from tests.scripted import Call, Hang
 
@@ -40,7 +41,7 @@ def test_automatic_and_the_sources_panel(page_with_a_past, model, owner):
     assert "Petr" not in model.prompt
 
     page.get_by_role("button", name="Given 1 memory").first.click()
-    click(panel.locator("li").first, "Forget")
+    click(panel.locator("li", has_text="Petra"), "Forget")
     expect(panel).to_contain_text("Forget this memory?")
     click(panel, "Forget")
     expect(page.get_by_role("heading", name="Memories forgotten")).to_be_visible()
@@ -69,7 +70,7 @@ def test_when_asked_waits_to_be_asked(page_with_a_past):
     choose_style(page, "Only when I ask")
     expect(say(page, "Pick a gift for my sister")).to_contain_text("No memories given")
     say(page, "Based on what I told you, who is my sister?").get_by_text("Given 1 memory").click()
-    expect(page.get_by_role("dialog").locator("section").first).to_contain_text("Your profile")
+    expect(page.get_by_role("dialog").get_by_role("row", name="Your profile")).to_be_visible()
     expect(page.get_by_role("dialog")).to_contain_text("Petra")
 
 
@@ -78,3 +79,14 @@ def test_the_sidebar_searches_chats(page_with_a_past):
     page.get_by_label("Search chats").fill("kayaks")
     page.locator("#chats").get_by_text("Dart 400").click()
     expect(page.get_by_role("heading", name="Boats")).to_be_visible()
+
+
+def test_select_all_leaves_out_the_loose_matches(signed_in, owner, real_embedder):
+    page = signed_in
+    for text in ["I love sushi", "I eat sashimi", "I drive a van"]:
+        owner.save(text)
+    vectors.embed_pending()
+    page.goto("/memories/?q=sushi")
+    page.get_by_label("Select all on this page").check()
+    expect(page.get_by_label("Select: I love sushi")).to_be_checked()
+    expect(page.get_by_label("Select: I eat sashimi")).not_to_be_checked()
