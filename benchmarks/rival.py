@@ -53,10 +53,7 @@ class Mem0:
 
     def add(self, user: str, text: str, key: str, said_at: datetime | None = None) -> None:
         """Store a text. Its search takes no account of dates."""
-        added = self._memory.add(text, user_id=user, metadata={"key": key}, infer=False)
-        if self._has_nlp:  # By itself, it links entities only to what a language model extracted.
-            for row in added["results"]:
-                self._memory._link_entities_for_memory(row["id"], text, {"user_id": user})
+        self._memory.add(text, user_id=user, metadata={"key": key}, infer=False)
 
     def load(self, user: str, texts: Sequence[str], vectors: Vectors) -> None:
         """Fill mem0's store as its `add` would, but with vectors that are ready."""
