@@ -12,7 +12,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="entry",
             name="situations",
-            field=models.TextField(blank=True, db_default=""),
+            field=models.TextField(blank=True, default=""),
         ),
         migrations.AddField(
             model_name="memory",

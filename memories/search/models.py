@@ -32,7 +32,7 @@ class Entry(models.Model):
     by_user = models.BooleanField(default=True)
     said_at = models.DateTimeField()
     text = models.TextField()
-    situations = models.TextField(blank=True, db_default="")  # in which a memory matters
+    situations = models.TextField(blank=True, default="")  # in which a memory matters
     traits = models.SmallIntegerField(default=0)  # see `traits.Trait`
     local_only = models.BooleanField(default=False)
     embedder = models.BigIntegerField(default=0)  # which one made its vectors; 0 for none yet

@@ -14,6 +14,7 @@ import numpy as np
 from django.db import connection
 from django.db.models.functions import Length
 from numpy.typing import NDArray
+from pgvector import HalfVector
 
 from memories.llm.embedding import Vectors
 from memories.search.embedder import Meaning
@@ -48,8 +49,19 @@ def store(vectors: Sequence[Vector], space_id: int, source: int, embedder: int) 
             block = blocks.create(space_id=space_id, source=source, embedder=embedder).pk
             size = len(vector.sketch)
         vector.block_id = block
-    Vector.objects.bulk_create(vectors, batch_size=500)
+    _copy(vectors)
     _repack({vector.block_id for vector in vectors})
+
+
+def _copy(vectors: Sequence[Vector]) -> None:
+    """Insert the vectors in binary. Spelling out their numbers took a sixth of embedding's time."""
+    columns = "entry_id, chunk, space_id, embedder, block_id, sketch, value"
+    statement = f"COPY {Vector._meta.db_table} ({columns}) FROM STDIN (FORMAT BINARY)"
+    with connection.cursor() as cursor, cursor.copy(statement) as copy:
+        copy.set_types(["int8", "int2", "int8", "int8", "int8", "bytea", "bytea"])
+        for one in vectors:
+            keys = one.entry_id, one.chunk, one.space_id, one.embedder, one.block_id
+            copy.write_row((*keys, one.sketch, HalfVector(one.value).to_binary()))
 
 
 def discard(entry_ids: Collection[int]) -> None:
