@@ -9,6 +9,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from django.conf import settings
 from django.db import connection, connections
 
 from accounts.access import Actor
@@ -119,6 +120,8 @@ def main() -> None:
     queries = questions[:: len(questions) // QUERIES][:QUERIES]
 
     with harness.site():
+        settings.EXTRACTOR = "local"
+        settings.CAPABLE_MODEL = False
         generator = Generator(sample)
         ordinary = harness.new_user("ordinary")
         rows = []
