@@ -11,7 +11,7 @@ from tests.exports import chatgpt
 from tests.people import PASSWORD
 
 DIALOGS = {
-    "{chat}": ["Used ", "Rename chat", "Delete chat", "Summary"],
+    "{chat}": ["Given ", "Rename chat", "Delete chat", "Summary"],
     "/memories/": ["Edit", "Forget"],
     "/settings/model/": ["Add a model"],
     "/settings/": ["Erase"],
