@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 from django_q.tasks import async_task
 
@@ -14,13 +14,15 @@ from accounts.access import Actor, Conflict, one
 from chat.access import locked_conversation
 from chat.models import Conversation, Job, Message
 from memories.access import get_space, in_reach, lock_writes, requires_lock
-from memories.models import AWAITS_SITUATIONS, Memory
+from memories.models import AWAITS_SITUATIONS, Memory, MemoryQuerySet, Status
 from memories.switches import switches_for
 
 INTERVAL = 20  # messages, in a chat that does not go idle
 INSIGHTS_EVERY = timedelta(days=7)
 FIRST_INSIGHTS = timedelta(days=1)
 PROFILE_EVERY = timedelta(days=1)
+# Fewer memories than this are all given anyway, so no model is started or paid to index them.
+WORTH_SITUATIONS = 20
 OF_A_CHAT = (Job.Kind.LEARNING, Job.Kind.SUMMARY)
 
 
@@ -128,8 +130,16 @@ def find_insights_now(actor: Actor, project_id: UUID | None) -> Job:
 
 def any_work() -> bool:
     unfinished = Job.objects.exclude(state=Job.State.DONE)
-    marked = Memory.objects.filter(Q(unjudged=True) | AWAITS_SITUATIONS)
-    return unfinished.exists() or marked.exists()
+    unjudged = Memory.objects.filter(unjudged=True)
+    return unfinished.exists() or unjudged.exists() or awaiting_situations().exists()
+
+
+def awaiting_situations() -> MemoryQuerySet:
+    """Return the memories that have no situations yet, in the spaces that are large enough."""
+    waiting = Memory.objects.filter(AWAITS_SITUATIONS)
+    active = Memory.objects.filter(space__in=waiting.values("space"), status=Status.ACTIVE)
+    sizes = active.values("space").annotate(size=Count("pk"))
+    return waiting.filter(space__in=sizes.filter(size__gte=WORTH_SITUATIONS).values("space"))
 
 
 def own_jobs(actor: Actor) -> QuerySet[Job]:

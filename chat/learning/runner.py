@@ -12,13 +12,14 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from accounts.access import ids_of
+from chat import jobs
 from chat.learning import consolidation, extraction, insights, judging, situations, summarising
 from chat.learning.steps import Step, is_confined
 from chat.models import ABANDONED_AFTER, Job, Message, State
 from memories.job_locks import JobLocks
 from memories.llm.connection import ModelError, ModelNotReady
 from memories.local_only import confined
-from memories.models import AWAITS_SITUATIONS, Memory
+from memories.models import Memory
 from memories.search import vectors
 
 logger = logging.getLogger(__name__)
@@ -101,13 +102,13 @@ def _queue_for_memories() -> None:
 
     Saving lies below this package, so it leaves a mark on the memory in place of a job.
     """
-    _queue(Job.Kind.CONFLICTS, Q(unjudged=True), Job.Urgency.WHEN_DUE)
-    _queue(Job.Kind.SITUATIONS, AWAITS_SITUATIONS, Job.Urgency.BACKLOG)
+    _queue(Job.Kind.CONFLICTS, Memory.objects.filter(unjudged=True), Job.Urgency.WHEN_DUE)
+    _queue(Job.Kind.SITUATIONS, jobs.awaiting_situations(), Job.Urgency.BACKLOG)
 
 
-def _queue(kind: Job.Kind, marked: Q, urgency: Job.Urgency) -> None:
+def _queue(kind: Job.Kind, marked: QuerySet[Memory], urgency: Job.Urgency) -> None:
     due_at = timezone.now()
-    for space_id in Memory.objects.filter(marked).values_list("space", flat=True).distinct():
+    for space_id in marked.values_list("space", flat=True).distinct():
         job = Job(space_id=space_id, kind=kind, due_at=due_at, urgency=urgency)
         Job.objects.bulk_create([job], ignore_conflicts=True)
         done = Job.objects.filter(space=space_id, kind=kind, state=Job.State.DONE)

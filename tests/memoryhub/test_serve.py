@@ -97,8 +97,7 @@ def test_commands_work_without_serve_and_leave_nothing_running(installation):
     save = "from memories.saving import *; save(Actor(User.objects.get()), 'I keep bees')"
     installation.run(save, program=manage)
     assert "vectors: done" in installation.run("run-jobs").stdout
-    embedded = "print(Vector.objects.filter(chunk=0).count())"
-    assert installation.run(embedded, program=manage).stdout == "1\n"
+    assert installation.run("print(Vector.objects.count())", program=manage).stdout == "1\n"
     assert not (installation.folder / "data/postgres/data/postmaster.pid").exists()
     again = installation.run("create-user", "SAM@example.com", "--password", "x", check=False)
     assert (again.returncode, "already an account" in again.stderr) == (1, True)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from chat import jobs
 from chat.learning import runner
 from chat.models import Job
 from memories.llm.connection import Endpoint
@@ -12,8 +13,28 @@ from memories.search import vectors
 from tests.people import tables_holding
 
 
+@pytest.fixture(autouse=True)
+def in_any_space(monkeypatch):
+    monkeypatch.setattr(jobs, "WORTH_SITUATIONS", 1)
+
+
 def name_situations():
     runner.finish_all([Job.Kind.SITUATIONS])
+
+
+def test_no_model_is_asked_until_a_space_has_enough_memories(owner, capable, settings, monkeypatch):
+    monkeypatch.setattr(jobs, "WORTH_SITUATIONS", 2)
+    settings.EMBEDDER = Endpoint("a-32", capable.url)
+    owner.save("I keep bees")
+    name_situations()
+    assert capable.requests == []
+    owner.save("I drive a van")
+    capable.will(json.dumps({"situations": {"1": "parking", "2": "gardening"}}))
+    name_situations()
+    assert dict(Memory.objects.values_list("content", "situations")) == {
+        "I drive a van": "parking",
+        "I keep bees": "gardening",
+    }
 
 
 def test_a_models_situations_find_a_memory_and_are_forgotten_with_it(owner, capable, real_embedder):
