@@ -30,7 +30,8 @@ _CITES_AN_ANSWER = re.compile(
     re.IGNORECASE,
 )
 _RESUMES = re.compile(
-    r"\b(?:le(?:ft|ave) (?:off|it|things)|where (?:was i|were we|did (?:i|we) (?:stop|get to))"
+    r"\b(?:where (?:did |had )?(?:i|we) (?:left|leave) (?:off|things)"
+    r"|where (?:was i|were we|did (?:i|we) (?:stop|get to))"
     r"|what (?:was i|were we) (?:doing|working on)|what(?:['’]s| is| was) (?:still )?left to do"
     r"|(?:pick up|carry on|continue) (?:from )?(?:where|yesterday|last))\b"
     r"|[做聊搞讲弄行]到哪|(?:继续|接着)(?:昨天|上次|之前)|还剩(?:什么|哪些|啥)没",

@@ -123,6 +123,9 @@ def test_when_asked_gives_a_dated_and_explained_profile_only_then(known, model, 
         ("You recommended a book last week", True),
         ("Use your memory: what is my dog called?", True),
         ("where did I leave off?", True),
+        ("Go on from where we left off", True),
+        ("Should I leave it in the fridge?", False),
+        ("Can I leave off the cheese?", False),
     ],
 )
 def test_what_counts_as_looking_back(message, expected):
