@@ -4,12 +4,13 @@ They are mostly the user's own words, from several chats, and each is quoted by 
 """
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from uuid import UUID
+
+import numpy as np
 
 from chat import lookups
 from chat.context import cues, past, unmissable
@@ -17,6 +18,7 @@ from chat.context.items import MESSAGE_TOKENS, Item, unseen
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message, Summary
 from memories.search import lookups as index_lookups
+from memories.search import ranking
 from memories.search.engine import Hit, Search
 from memories.search.lookups import Setting
 from memories.search.models import Source
@@ -118,14 +120,11 @@ def _without_padding(messages: list[Message], spans: dict[UUID, Span]) -> list[M
 
 def _spread(hits: list[Hit], wants_answers: bool) -> list[Hit]:
     """Reorder the hits so that no chat fills the list, and leave out the surplus of old answers."""
-    earlier: Counter[int] = Counter()
-    worth = {}
-    for hit in hits:
-        worth[hit] = hit.score - SAME_CHAT_COST * earlier[hit.thread]
-        if not (hit.by_user or wants_answers):
-            worth[hit] -= UNASKED_ANSWER_COST
-        earlier[hit.thread] += 1
-    ordered = sorted(hits, key=lambda hit: -worth[hit])
+    threads = np.array([hit.thread for hit in hits])
+    worth = ranking.spread(threads, np.array([hit.score for hit in hits]), SAME_CHAT_COST)
+    if not wants_answers:
+        worth -= UNASKED_ANSWER_COST * np.array([not hit.by_user for hit in hits])
+    ordered = [hits[n] for n in np.argsort(-worth, kind="stable")]
     if wants_answers:
         return ordered
     kept: list[Hit] = []

@@ -6,12 +6,11 @@ from datetime import datetime
 
 from chat import lookups
 from chat.context import cues, files, past, related
-from chat.context.items import MESSAGE_TOKENS, Item, short_id
+from chat.context.items import Item, short_id
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message, Summary
 from memories import recall
 from memories.models import RecallStyle
-from memories.search.passages import best_span
 
 MEMORIES_FOUND = 10
 MESSAGES_FOUND = 5
@@ -75,9 +74,7 @@ def open_chat(occasion: Occasion, given: Sequence[Item], chat: str, shift: int) 
     found = lookups.around(occasion.history_scope, sources[0].conversation_id, centre, REACH)
     found.sort(key=lambda message: abs(message.position - centre))
     messages = past.news_among(occasion, found, [])
-    size = min(MESSAGE_TOKENS, occasion.budget.item)
-    spans = {one.pk: best_span(one.content, occasion.message, size) for one in messages}
-    items = occasion.items(Layer.HISTORY, messages, occasion.turn, spans=spans)
+    items = occasion.items(Layer.HISTORY, messages, occasion.turn)
     return Found("open_chat", "", occasion.fit(items, occasion.budget.history))
 
 

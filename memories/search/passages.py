@@ -78,18 +78,19 @@ def _best_run(text: str, runs: list[Span], wanted: set[str], closest: int | None
 def quoted(text: str, span: Span) -> str:
     """Return a span of the text, with an ellipsis wherever the text goes on."""
     start, end = span
+    return _with_ellipses(text[start:end], text, span)
+
+
+def _with_ellipses(passage: str, text: str, span: Span) -> str:
+    start, end = span
     before = "… " if text[:start].strip() else ""
     after = " …" if text[end:].strip() else ""
-    return before + text[start:end] + after
+    return before + passage + after
 
 
 def excerpt(text: str, query: str, size: int) -> str:
     """Return the text if it fits in `size` tokens, or else the part that best matches the query."""
     if tokens.count(text) <= size:
         return text
-    wanted = set(terms(query))
-    parts = chunks(text, size)
-    best = max(range(len(parts)), key=lambda n: len(wanted.intersection(terms(parts[n]))))
-    before = "… " if best else ""
-    after = " …" if best < len(parts) - 1 else ""
-    return before + tokens.clip(parts[best], size) + after
+    start, end = _best_run(text, _runs(text, size), set(terms(query)), None)
+    return _with_ellipses(tokens.clip(text[start:end], size), text, (start, end))
