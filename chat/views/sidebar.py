@@ -8,6 +8,7 @@ from django.db.models.functions import Length
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.text import Truncator
 from django.views.decorators.http import require_safe
 
 from accounts.access import Actor
@@ -17,7 +18,7 @@ from chat.forms import ChatListForm
 from chat.models import Conversation, Message, Summary
 from memories.search import marks
 from memories.search.models import Source
-from memories.search.passages import excerpt
+from memories.search.passages import best_span, quoted
 
 PAGE = 50
 MESSAGES_SEARCHED = 40
@@ -89,9 +90,11 @@ def _found(actor: Actor, project_id: UUID | None, query: str) -> dict[str, Any]:
 
 def _snippet(text: str, query: str) -> str:
     """Quote the best passage from just before its first match, since only a line of it shows."""
-    passage = markdown.excerpt(excerpt(text, query, SNIPPET_TOKENS), LONGEST_SNIPPET)
+    best = quoted(text, best_span(text, query, SNIPPET_TOKENS))
+    passage = markdown.excerpt(best, len(best) + 1)
     first = next((start for start, _ in marks.matching(passage, query)), 0)
     if first <= LEAD:
-        return passage
+        return Truncator(passage).chars(LONGEST_SNIPPET)
     cut = passage.find(" ", first - LEAD, first)
-    return "…" + passage[cut + 1 if cut >= 0 else first - LEAD // 3 :]
+    start = cut + 1 if cut >= 0 else first - LEAD // 3
+    return "…" + Truncator(passage[start:]).chars(LONGEST_SNIPPET)

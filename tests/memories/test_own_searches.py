@@ -53,6 +53,11 @@ def test_a_chat_is_found_first_by_its_exact_title(owner):
     assert sorted(order, key=page.index) == order
 
 
+def test_a_match_in_the_middle_of_a_long_sentence_is_shown(owner):
+    owner.chat("and so on " * 20 + "to the lunchbox " + "and so on " * 15, title="School")
+    assert "<mark>lunchbox</mark>" in owner.page("/chats/", q="lunchbox")
+
+
 @pytest.mark.parametrize(
     ("text", "query", "expected"),
     [
