@@ -2,6 +2,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+from django.core.cache import cache
 from django.utils import timezone
 from django_q.models import OrmQ
 from hypothesis import given
@@ -96,6 +97,7 @@ def test_a_named_speaker_is_favoured(owner):
 
 
 def test_a_message_is_queued_for_a_vector_once(owner, django_capture_on_commit_callbacks):
+    cache.delete(vectors.QUEUED)  # A test that commits can leave it, since the cache is no model.
     with django_capture_on_commit_callbacks(execute=True):
         owner.chat("One")
         owner.chat("Two")
