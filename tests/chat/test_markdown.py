@@ -18,6 +18,8 @@ HOSTILE = [
     '[x](https://other.example "a\\" onmouseover=\\"alert(1)")',
     '```"><script>alert(1)</script>\n<img src=x>\n```',
     "<style>body{background:url(//other.example)}</style>",
+    r"$\href{javascript:alert(1)}{x}$ \(\style{background:url(//other.example)}{x}\)",
+    r"$$\text{</math><img src=x onerror=alert(1)>}$$",
 ]
 
 
@@ -65,3 +67,80 @@ def test_an_excerpt_has_the_words_without_the_marks():
     text = "# Stew\n\nA **rich** one,\nwith `salt`.\n\n- beans\n- [kale](https://example.com)"
     assert excerpt(text, 80) == "Stew · A rich one, with salt. beans · kale"
     assert excerpt(text, 7) == "Stew ·…"
+
+
+def text_of(html):
+    parts = []
+    reader = HTMLParser()
+    reader.handle_data = parts.append
+    reader.feed(html)
+    return "".join(parts).strip()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2*3*4 = 24",
+        "a*b*c and (a+b)*(c+d)*e",
+        "x**2 + y**2",
+        "It costs $5 or $10, and at most US$20.",
+        "Between $5-$10",
+        "echo $HOME/$USER and ${A}${B}",
+    ],
+)
+def test_signs_that_are_not_markup_stay(text):
+    assert render(text) == f"<p>{text}</p>\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("**注意：**利率", "<strong>注意：</strong>利率"),
+        ("这是**“重点”**内容", "这是<strong>“重点”</strong>内容"),
+        ("**Note:**利率和*（年化）*收益", "<strong>Note:</strong>利率和<em>（年化）</em>收益"),
+        ("**S**pecific, *so* **2*3 is six**", "<strong>S</strong>pecific, <em>so</em> <strong>2*3"),
+        (r"See \[1\] and \[2\]", "See [1] and [2]"),
+        ("- [x] Done\n- [ ] Open", '<input checked=""'),
+        ("a|b|c\n:-|:-:|-:\n1|2|3", '<td class="to-center">2</td>\n<td class="to-right">3</td>'),
+        (r"`\(x\)` and `$y$`", r"<code>\(x\)</code> and <code>$y$</code>"),
+    ],
+)
+def test_markup_is_read_as_it_is_meant(text, html):
+    assert html in render(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "display"),
+    [
+        (r"So \( x^2 \) grows", "inline"),
+        ("So $x^2$ grows", "inline"),
+        ("面积是$x^2$平方米", "inline"),
+        ("$$x^2$$", "block"),
+        (r"\[ x^2 \]", "block"),
+        ("Thus:\n$$\nx^2\n+ 1\n=\n5\n$$\nand on", "block"),
+        ("1. First:\n   \\[\n   x^2\n   - 1\n   \\]", "block"),
+    ],
+)
+def test_maths_becomes_mathml(text, display):
+    html = render(text)
+    assert f'<math display="{display}"><mrow><msup><mi>x</mi><mn>2</mn></msup>' in html
+    assert not {"$", "\\"} & set(html)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        (r"\(a<b\)", "a<b"),
+        (r"\(5% + 1\)", "5%+1"),
+        (r"\(\text{<b>x</b>}\)", "<b>x</b>"),
+        (r"\(\left( x^ \)", r"\left( x^"),
+        ("$$ x^2 is still being written", "$$ x^2 is still being written"),
+    ],
+)
+def test_maths_loses_no_character(text, shown):
+    assert text_of(render(text)) == shown
+
+
+def test_aligned_equations_become_rows():
+    html = render(r"$$\begin{aligned} a &= b \\ c &= d \end{aligned}$$")
+    assert (html.count("<mtr>"), text_of(html)) == (2, "a=bc=d")

@@ -15,23 +15,32 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
+from chat.markdown import emphasis, maths
+
 LONGEST_HIGHLIGHTED = 20_000  # characters; some lexers take far more than linear time
 
-_TAGS = """a blockquote br button code del div em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong
-table tbody td th thead tr ul"""
+_TAGS = """a blockquote br button code del div em h1 h2 h3 h4 h5 h6 hr input li ol p pre s span
+strong table tbody td th thead tr ul"""
 _cleaner = nh3.Cleaner(
-    tags=set(_TAGS.split()),
+    tags=set(_TAGS.split()) | maths.TAGS,
     attributes={
         "a": {"href", "title"},
         "button": {"type", "class", "data-copy"},
         "div": {"class", "data-copy-scope"},
+        "input": {"checked"},
         "ol": {"start"},
         "pre": {"tabindex", "data-copy-text"},
         "span": {"class"},
+        "td": {"class"},
+        "th": {"class"},
+        **dict.fromkeys(maths.TAGS, maths.ATTRIBUTES),
     },
     url_schemes={"http", "https", "mailto"},
     link_rel="noopener noreferrer nofollow",
-    set_tag_attribute_values={"a": {"target": "_blank"}},
+    set_tag_attribute_values={
+        "a": {"target": "_blank"},
+        "input": {"type": "checkbox", "disabled": ""},
+    },
 )
 
 
@@ -42,6 +51,15 @@ def _image_as_link(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> s
     """
     image = tokens[n]
     return f'<a href="{escape(image.attrs["src"])}">Image: {escape(image.content or "open")}</a>'
+
+
+def _cell(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> str:
+    """Align a cell by a class, since the content security policy allows no inline style."""
+    cell = tokens[n]
+    side = str(cell.attrs.get("style", "")).removeprefix("text-align:")
+    if not side:
+        return f"<{cell.tag}>"
+    return f'<{cell.tag} class="to-{side}">'
 
 
 def _code_block(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> str:
@@ -66,8 +84,11 @@ def _highlight(code: str, language: str) -> str:
 
 @lru_cache(maxsize=1)
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True, "tasklists": True})
     parser.enable(["table", "strikethrough"])
+    parser.use(maths.plugin).use(emphasis.plugin)
+    parser.add_render_rule("th_open", _cell)
+    parser.add_render_rule("td_open", _cell)
     parser.add_render_rule("image", _image_as_link)
     parser.add_render_rule("fence", _code_block)
     parser.add_render_rule("code_block", _code_block)
