@@ -1,20 +1,15 @@
 """Reads a text file from outside, whatever its encoding."""
 
-import codecs
-from contextlib import suppress
 from dataclasses import dataclass
 
-import charset_normalizer
+import chardet
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext as _
 
 from accounts.text import storable
 
 SIZE_LIMIT = 1_000_000  # bytes
-
-_BINARY_SIGNATURES = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"\xff\xd8\xff", b"GIF8")
-# Short texts fit many code pages, so the choice is kept to those that people still save in.
-_LEGACY_ENCODINGS = ["cp1252", "gb18030", "big5", "cp932", "cp1251"]
 
 
 @dataclass(frozen=True)
@@ -28,28 +23,30 @@ def read_upload(upload: UploadedFile) -> TextFile:  # type: ignore[type-arg]
 
 
 def read(name: str, data: bytes) -> TextFile:
-    name = " ".join(storable(name).split())[:255]
+    name = clean_name(name)
     if len(data) > SIZE_LIMIT:
-        raise ValidationError(f"{name} is too large: a file can be at most 1 MB.")
-    text = _decode(data)
+        raise ValidationError(
+            _("%(name)s is too large: a file can be at most %(size)s MB.")
+            % {"name": name, "size": SIZE_LIMIT // 10**6}
+        )
+    text = decode(data)
     if text is None:
         raise ValidationError(
-            f"{name} is not a text file. Use plain text, such as .txt, .md, .csv or source code."
+            _("%(name)s is not a text file. Use plain text, such as .txt or .md.") % {"name": name}
         )
     if not text.strip():
-        raise ValidationError(f"{name} is empty.")
-    return TextFile(name, storable(text))
+        raise ValidationError(_("%(name)s is empty.") % {"name": name})
+    return TextFile(name, text)
 
 
-def _decode(data: bytes) -> str | None:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    # A stray NUL in a log is cleaned away; many of them mean a binary file.
-    if data.startswith(_BINARY_SIGNATURES) or data.count(0) > 1 + len(data) // 100:
+def clean_name(name: str) -> str:
+    return " ".join(storable(name).split())[:255]
+
+
+def decode(data: bytes) -> str | None:
+    """Turn bytes into text, or return None if they are not text."""
+    sample = data.replace(b"\x1b[", b"[")  # A terminal's colours would be taken for binary data.
+    encoding = chardet.detect(sample, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    if encoding is None:
         return None
-    with suppress(UnicodeDecodeError):
-        return data.decode("utf-8-sig")
-    guess = charset_normalizer.from_bytes(data, cp_isolation=_LEGACY_ENCODINGS).best()
-    if not guess:
-        return None
-    return str(guess)
+    return storable(data.decode(encoding, "replace"))
