@@ -59,6 +59,10 @@ class NotFound(ObjectDoesNotExist):
     """The id is absent, or someone else's. The two must look the same."""
 
 
+class Gone(NotFound):
+    """Something of the actor's own can no longer be reached. The message says what happened."""
+
+
 class Conflict(ValidationError):
     """The request is well formed, but the object is no longer in a state to take it."""
 

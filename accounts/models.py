@@ -71,6 +71,7 @@ class Standing(models.TextChoices):
 
 class User(Record, AbstractBaseUser):
     email = models.EmailField(unique=True)
+    name = models.CharField(max_length=NAME_LIMIT, blank=True)
     is_active = models.BooleanField(default=True)
     is_site_admin = models.BooleanField(default=False)
 
@@ -80,6 +81,10 @@ class User(Record, AbstractBaseUser):
 
     class Meta:
         constraints = [models.UniqueConstraint(Lower("email"), name="one_account_per_email")]
+
+    @property
+    def display_name(self) -> str:
+        return self.name or self.email
 
     @property
     def standing(self) -> Standing:

@@ -92,6 +92,7 @@ RENAMED = {
         "unseal": "memories.connections.encryption:decrypt",
     },
     "memories.job_locks": {"Claims": "memories.job_locks:JobLocks"},
+    "chat.models.chats": {"Attachment": "chat.models.files:Attachment"},
     "memories.lifecycle": {"set_local_only": "memories.local_only:mark_memories"},
     "memories.llm.connection": {"is_address": "memories.llm.addresses:is_address"},
     "memories.llm.prompt": {"Turn": "memories.llm.prompt:PromptMessage"},

@@ -34,6 +34,18 @@ def cleaned(form: forms.Form) -> dict[str, Any]:
     return form.cleaned_data
 
 
+def changes(form: forms.Form) -> dict[str, Any]:
+    """Return the values that differ from those which the form's page showed.
+
+    Another tab may have changed the others since, and must not be undone.
+    """
+    values = cleaned(form)
+    shown = forms.JSONField(required=False).clean(form.data.get("shown"))
+    if not isinstance(shown, dict):
+        return values
+    return {name: value for name, value in values.items() if shown.get(name, ...) != value}
+
+
 def go_to(request: Request, url: str) -> HttpResponse:
     if request.htmx:
         return HttpResponseClientRedirect(url)

@@ -12,6 +12,7 @@ from accounts import audit, keys, text, tokens
 from accounts.access import (
     Actor,
     Conflict,
+    Gone,
     NotFound,
     lock_team,
     one,
@@ -187,7 +188,7 @@ def find_invitation(actor: Actor, token: str) -> TeamInvitation:
     unexpired = TeamInvitation.objects.unexpired()
     invitation = unexpired.filter(digest=tokens.digest(token)).select_related("team").first()
     if invitation is None:
-        raise NotFound("This invitation was used, withdrawn, or has expired. Ask for a new one.")
+        raise Gone("This invitation was used, withdrawn, or has expired. Ask for a new one.")
     if invitation.email != actor.user.email.lower():
         raise PermissionDenied("This invitation is for another address. Sign in with that one.")
     return invitation

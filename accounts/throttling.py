@@ -25,7 +25,7 @@ class Throttled(Exception):
         self.headers = {"Retry-After": str(seconds)}
 
 
-def spend(actor: Actor, kind: Literal["requests", "turns", "passwords"]) -> None:
+def spend(actor: Actor, kind: Literal["requests", "turns", "uploads", "passwords"]) -> None:
     with connection.cursor() as cursor:
         cursor.execute(_SPEND, [actor.user.pk, kind])
         spent, seconds_left = cursor.fetchone()

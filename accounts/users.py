@@ -6,10 +6,11 @@ from allauth.account.models import EmailAddress
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import connection, transaction
+from django.utils.translation import gettext as _
 
-from accounts import teams, throttling
-from accounts.access import Actor, one, require_site_admin, require_whole_account
-from accounts.models import Invitation, Membership, Standing, Team, User
+from accounts import teams, text, throttling
+from accounts.access import Actor, one, require_site_admin, require_whole_account, require_write
+from accounts.models import NAME_LIMIT, Invitation, Membership, Standing, Team, User
 
 
 @transaction.atomic
@@ -57,6 +58,16 @@ def set_standing(actor: Actor, user_id: UUID, standing: str) -> User:
     if not user.is_site_admin:
         Invitation.objects.filter(invited_by=user).delete()
     return user
+
+
+def set_name(actor: Actor, name: str) -> User:
+    """Set the name by which the actor is greeted, and shown to their teams."""
+    require_whole_account(actor)
+    require_write(actor)
+    name = " ".join(name.split())
+    actor.user.name = text.checked(name, _("A name"), NAME_LIMIT, required=False)
+    actor.user.save(update_fields=["name"])
+    return actor.user
 
 
 def delete_account(actor: Actor, password: str) -> None:

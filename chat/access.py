@@ -3,10 +3,11 @@
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from accounts.access import Actor, one
+from accounts.access import Actor, Channel, Gone, NotFound, one, visible_projects
 from chat.models import Attachment, Conversation, Message, Notice, Role
 from memories.access import in_reach, lock_writes
 
@@ -22,7 +23,25 @@ def own_conversations(actor: Actor) -> QuerySet[Conversation]:
 
 
 def get_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
-    return one(own_conversations(actor), conversation_id)
+    try:
+        return one(own_conversations(actor), conversation_id)
+    except NotFound:
+        if actor.channel == Channel.PAGE:
+            _say_what_happened(actor, conversation_id)
+        raise
+
+
+def _say_what_happened(actor: Actor, conversation_id: UUID) -> None:
+    chat = Conversation.objects.filter(pk=conversation_id, space__owner=actor.user).first()
+    if chat and chat.temporary:
+        raise Gone(_("That was a temporary chat, and its day is over."))
+    if chat:
+        raise Gone(
+            _(
+                "That chat is in the project of a team that you are no longer in. "
+                "It is kept, and opens again if you rejoin."
+            )
+        )
 
 
 def locked_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
@@ -54,8 +73,19 @@ def get_reply(actor: Actor, reply_id: UUID) -> Message:
     return one(_own_messages(actor).filter(role=Role.ASSISTANT), reply_id)
 
 
+def visible_files(actor: Actor) -> QuerySet[Attachment]:
+    """Return the actor's own files, and those that their teams' projects share."""
+    shared = Q(space__owner=None, space__project__in=visible_projects(actor).values("pk"))
+    has_expired = Q(
+        message__conversation__temporary=True,
+        message__conversation__created_at__lte=_oldest_temporary(),
+    )
+    files = Attachment.objects.filter(in_reach(actor) | shared).exclude(has_expired)
+    return files.select_related("space__project", "message__conversation").defer("text")
+
+
 def get_attachment(actor: Actor, attachment_id: UUID) -> Attachment:
-    return one(Attachment.objects.filter(message__in=_own_messages(actor)), attachment_id)
+    return one(visible_files(actor), attachment_id)
 
 
 def get_notice(actor: Actor, notice_id: UUID) -> Notice:

@@ -9,13 +9,14 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from accounts import text
-from accounts.access import Actor, require_write
+from accounts.access import Actor, Conflict, require_write
 from accounts.models import NAME_LIMIT
 from chat import jobs
 from chat.access import locked_conversation, own_conversations
-from chat.models import TITLE_LIMIT, Conversation, Message, Role, Summary
+from chat.models import TITLE_LIMIT, Attachment, Conversation, Message, Role, Summary
 from memories import tombstones
 from memories.access import get_space, requires_lock
 from memories.connections import selection
@@ -84,6 +85,24 @@ def rename(actor: Actor, conversation_id: UUID, title: str) -> Conversation:
     conversation.title = _checked_title(title)
     conversation.title_chosen = True
     conversation.save(update_fields=["title", "title_chosen"])
+    return conversation
+
+
+@transaction.atomic
+def shelve(
+    actor: Actor, conversation_id: UUID, *, pinned: bool | None = None, archived: bool | None = None
+) -> Conversation:
+    """Pin a chat to the top of the sidebar, or archive it out of there. Each undoes the other."""
+    conversation = locked_conversation(actor, conversation_id)
+    if conversation.temporary:
+        raise Conflict(_("A temporary chat cannot be pinned or archived."))
+    if pinned is not None:
+        conversation.pinned = pinned
+        conversation.archived = conversation.archived and not pinned
+    if archived is not None:
+        conversation.archived = archived
+        conversation.pinned = conversation.pinned and not archived
+    conversation.save(update_fields=["pinned", "archived"])
     return conversation
 
 
@@ -191,7 +210,7 @@ def add_to_index(conversation: Conversation, messages: Sequence[Message]) -> Non
             m.pk, mask(m.content), m.created_at, m.name, m.by_user, conversation.local_only
         )
         for m in messages
-        if m.content and not (m.muted or m.replaced)
+        if m.content and not (m.muted or m.replaced or m.repeats_id)
     ]
     index.add(conversation.space_id, Source.MESSAGE, documents, thread=conversation.pk)
 
@@ -204,6 +223,9 @@ def retitle(conversation: Conversation) -> None:
     openers = conversation.messages.filter(role=Role.USER, replaced=False, muted=False)
     opener = openers.exclude(content="").first()
     opening = _title_from(mask(opener.content[:1000])) if opener else ""
+    if not opener:  # A chat may begin with a file alone.
+        files = Attachment.objects.filter(message__in=openers)
+        opening = (files.values_list("name", flat=True).first() or "")[:TITLE_LIMIT]
     conversation.title = summary.title if summary else opening
     conversation.save(update_fields=["title"])
 

@@ -36,9 +36,31 @@ class ChatFilterForm(SpaceForm):
     q = forms.CharField(label="Search", required=False, max_length=500)
 
 
-class ChatMoveForm(forms.Form):
-    ids = IdsField(label="Chats")
+class ArchiveFilterForm(ChatFilterForm):
+    archived = forms.BooleanField(required=False)
+
+
+class DestinationForm(forms.Form):
     to = SpaceField(label="Move to")
+
+
+class ChatMoveForm(DestinationForm):
+    ids = IdsField(label="Chats")
+
+
+class TurnForm(forms.Form):
+    file_ids = IdsField(label="Files", required=False)
+    expected = forms.UUIDField(required=False)
+    without_memory = forms.BooleanField(required=False)
+
+
+class VersionForm(forms.Form):
+    version = forms.UUIDField()
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(label="File", allow_empty_file=True)
+    project = forms.UUIDField(required=False)
 
 
 class FindingsField(forms.Field):

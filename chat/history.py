@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils import timezone
 
 from accounts import text
 from accounts.access import Actor
 from chat import lookups
 from chat.conversations import MESSAGE_LIMIT
-from chat.models import Message, Summary
+from chat.models import FilePassage, Message, Summary
 from memories import recall
 from memories.access import get_space
 from memories.local_only import audience_of, confined, require_shareable
-from memories.models import Memory
+from memories.models import Memory, Space
 from memories.search.engine import Hit, Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -24,7 +25,7 @@ from memories.switches import switches_for
 
 @dataclass(frozen=True)
 class Result:
-    item: Memory | Message | Summary
+    item: Memory | Message | Summary | FilePassage
     score: float
 
 
@@ -47,15 +48,22 @@ def search(
     with confined(space.local_only):
         engine = Search(query, in_reach, timezone.localtime(timezone=switches.time_zone))
     hits: list[Hit] = []
-    for source in sorted(set(sources), reverse=True):  # messages, while the query is embedded
+    for source in sorted(set(sources) - {Source.FILE}, reverse=True):  # Messages are read first.
         spaces = in_reach if source == Source.MEMORY else [space.pk]
         hits += engine.run(Scope(spaces, source, audience_of(actor), after, before), limit)
+    if Source.FILE in sources:
+        shared = Space.objects.filter(owner=None, project=project_id).values_list("pk", flat=True)
+        scope = Scope([space.pk, *shared], Source.FILE, audience_of(actor), after, before)
+        with confined(space.local_only):
+            engine = Search(query, scope.spaces, engine.query.now, in_files=True)
+        hits += engine.run(scope, limit)
     refs = {source: [hit.ref for hit in hits if hit.source == source] for source in Source}
     memories = recall.current_memories(refs[Source.MEMORY])
-    items: dict[UUID, Memory | Message | Summary] = {
+    items: dict[UUID, Memory | Message | Summary | FilePassage] = {
         **memories,
         **lookups.recallable(refs[Source.MESSAGE]),
         **lookups.summaries(refs[Source.SUMMARY]),
+        **lookups.file_passages(Q(pk__in=refs[Source.FILE])),
     }
     bonus = {pk: recall.score_bonus(memory) for pk, memory in memories.items()}
     found = [Result(items[h.ref], h.score + bonus.get(h.ref, 0)) for h in hits if h.ref in items]

@@ -8,7 +8,9 @@ from datetime import datetime
 from typing import Any, TypeVar
 from uuid import UUID
 
-from chat.models import Conversation, Message, Summary
+from django.db.models import Q
+
+from chat.models import Conversation, FilePassage, Message, Summary
 from memories.masking import mask
 from memories.search import sql
 from memories.search.lookups import Scope
@@ -17,7 +19,7 @@ Row = TypeVar("Row", Conversation, Message, Summary)
 
 # In the order of the model's fields, as `from_db` expects. The others load when first used.
 _FIELDS = "id created_at conversation_id position role content name external_id".split()  # noqa: SIM905
-_MAY_BE_RECALLED = "NOT m.muted AND NOT m.replaced AND NOT c.temporary"
+_MAY_BE_RECALLED = "NOT m.muted AND NOT m.replaced AND m.repeats_id IS NULL AND NOT c.temporary"
 _COLUMNS = f"{', '.join(f'm.{field}' for field in _FIELDS)}, c.title, saved.ids, saved.corrected"
 _SAVED = """LATERAL (
     SELECT array_agg(memory.id) AS ids,
@@ -67,6 +69,15 @@ def _summaries(column: str, ids: Sequence[UUID]) -> dict[UUID, Summary]:
         )
         found[pk] = summary
     return found
+
+
+def file_passages(condition: Q) -> dict[UUID, FilePassage]:
+    rows = FilePassage.objects.filter(condition).select_related("file__message__conversation")
+    passages = rows.defer("file__text", "file__message__content").in_bulk()
+    for passage in passages.values():
+        passage.for_display_only = True
+        passage.content = mask(passage.content)
+    return passages
 
 
 def _other_chats(scope: Scope) -> str:

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import F, Func, JSONField, Q, Value
 
 from accounts.access import Actor, Conflict, NotFound, ids_of
-from chat import conversations, summaries
+from chat import conversations, file_index, repeats, summaries
 from chat.access import own_conversations
 from chat.models import (
     Attachment,
@@ -48,6 +48,7 @@ def move(actor: Actor, conversation_ids: Collection[UUID], project_id: UUID | No
     _have_prompts_built_afresh(chats)
     for chat in chats:
         _move(chat, space)
+    repeats.separate(chats)
     actions.move(actor, learned, project_id, confirms=False)
     return len(learned)
 
@@ -94,6 +95,7 @@ def _move(chat: Conversation, space: Space) -> None:
         ContextItem.objects.filter(reply__conversation=chat),
     ):
         rows.update(space=space)
+    file_index.renew(Attachment.objects.filter(message__conversation=chat))
     conversations.add_to_index(chat, messages)
     if Summary.objects.filter(conversation=chat).exists():
         summaries.store(chat)

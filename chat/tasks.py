@@ -1,7 +1,8 @@
 """Entry points for django-q2."""
 
 from accounts.logs import discreetly
-from chat import jobs
+from chat import file_index, jobs
+from chat.files import reading, uploads
 from chat.generation import turns
 from chat.privacy import deletion
 from chat.transfer.importer import imports
@@ -38,6 +39,17 @@ def fail_abandoned() -> None:
 @discreetly
 def erase_temporary_chats() -> None:
     deletion.erase_temporary_chats()
+    uploads.delete_old_drafts()
+
+
+@discreetly
+def read_files() -> None:
+    if not reading.work(SLICE_SECONDS):
+        file_index.request_work()
+
+
+def read_every_file() -> None:
+    reading.work()
 
 
 @discreetly

@@ -12,6 +12,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from accounts.access import Actor, NotFound, get_project, one, require_write
+from accounts.models import Project
 from memories.models import Memory, MemoryQuerySet, Space
 from memories.search import sql
 
@@ -41,6 +42,11 @@ def get_space(actor: Actor, project_id: UUID | None) -> Space:
     space.owner = actor.user
     space.project = project
     return space
+
+
+def shared_space(project: Project) -> Space:
+    """Return the space that holds what a team's project shares. No member's access opens it."""
+    return Space.objects.get_or_create(owner=None, project=project)[0]
 
 
 def in_reach(actor: Actor) -> Q:

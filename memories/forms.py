@@ -2,6 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.conf import settings
 
 from memories import conflicts, timeline
 from memories.llm.connection import PRESETS, SMALLEST_WINDOW
@@ -64,6 +65,12 @@ class VerdictForm(forms.Form):
     keep = forms.ChoiceField(choices=[(verdict, verdict) for verdict in conflicts.VERDICTS])
 
 
+class ParagraphsField(forms.CharField):
+    def to_python(self, value: Any) -> str | None:
+        text: str | None = super().to_python(value)
+        return text and text.replace("\r\n", "\n")  # Browsers send line ends so.
+
+
 class PreferencesForm(forms.Form):
     use_saved_memories = forms.BooleanField(required=False)
     reference_chat_history = forms.BooleanField(required=False)
@@ -71,8 +78,9 @@ class PreferencesForm(forms.Form):
     recall_style = forms.ChoiceField(choices=RecallStyle.choices)
     learning = forms.ChoiceField(choices=Learning.choices)
     never_learn = LinesField(label="Subjects", required=False)
-    instructions = forms.CharField(required=False)
+    instructions = ParagraphsField(required=False)
     time_zone = forms.CharField(required=False)
+    language = forms.ChoiceField(choices=settings.LANGUAGES, required=False)
 
 
 class NewProjectForm(forms.Form):
@@ -101,7 +109,7 @@ class OverridesForm(forms.Form):
     reference_chat_history = forms.NullBooleanField()
     use_personal_memories = forms.BooleanField(required=False)
     local_only = forms.BooleanField(required=False)
-    instructions = forms.CharField(required=False, empty_value=None)
+    instructions = ParagraphsField(required=False, empty_value=None)
 
 
 class ServerForm(forms.Form):
@@ -118,6 +126,7 @@ class ConnectionForm(ServerForm):
     timeout = forms.IntegerField(required=False, min_value=1, max_value=3600)
     window = forms.IntegerField(required=False, min_value=SMALLEST_WINDOW, max_value=10_000_000)
     tools = forms.BooleanField(required=False)
+    vision = forms.NullBooleanField()
     local = forms.BooleanField(required=False)
     is_default = forms.BooleanField(required=False)
 

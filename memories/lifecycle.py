@@ -163,7 +163,7 @@ def expire_overdue() -> bool:
     overdue = list(Memory.objects.overdue().select_related("space__owner")[:EXPIRED_AT_ONCE])
     for memory in overdue:
         with transaction.atomic():
-            lock_writes(Actor(memory.space.owner))
+            lock_writes(Actor(memory.space.user))
             if Memory.objects.overdue().filter(pk=memory.pk).exists():
                 change(memory, Event.EXPIRED, memory.expires_at)
     return len(overdue) < EXPIRED_AT_ONCE

@@ -118,6 +118,10 @@ def mark_chats(chat_ids: Collection[UUID], local_only: bool = True) -> None:
     # Replacing a memory passes its mark on, and that happens below the chat app. So the model is
     # named here as a foreign key would name it, and not imported.
     conversations = apps.get_model("chat", "Conversation").objects
+    if local_only and chat_ids:  # A branch and its source hold the same words.
+        copies = apps.get_model("chat", "Message").objects.filter(repeats__isnull=False)
+        branches = copies.filter(repeats__conversation__in=chat_ids)
+        chat_ids = {*chat_ids, *branches.values_list("conversation", flat=True)}
     chats = conversations.filter(pk__in=chat_ids).exclude(local_only=local_only)
     ids = ids_of(chats)
     if not ids:

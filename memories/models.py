@@ -1,4 +1,5 @@
 from datetime import date, timedelta
+from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -57,12 +58,16 @@ class Preferences(models.Model):
     time_zone = models.CharField(max_length=64, default="UTC")
     # Until the user picks a zone, it follows their browser.
     time_zone_chosen = models.BooleanField(default=False)
+    language = models.CharField(max_length=10, blank=True)  # It is empty to follow the browser.
 
 
 class Space(models.Model):
-    """One user's memory in one project, or their personal one. Private, also from admins."""
+    """One user's memory in one project, or their personal one. Private, also from admins.
 
-    owner = models.ForeignKey(User, models.CASCADE, related_name="spaces")
+    A team's project has one more space, with no owner, for the files that it shares.
+    """
+
+    owner = models.ForeignKey(User, models.CASCADE, null=True, related_name="spaces")
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="spaces")
 
     # A project's overrides of its owner's preferences. Null follows the preference.
@@ -77,6 +82,17 @@ class Space(models.Model):
                 fields=["owner", "project"], nulls_distinct=False, name="one_space_per_project"
             )
         ]
+
+    @property
+    def user(self) -> User:
+        """Return the owner of a space that holds chats or memories, and so has one."""
+        assert self.owner is not None
+        return self.owner
+
+    @property
+    def user_id(self) -> UUID:
+        assert self.owner_id is not None
+        return self.owner_id
 
     @property
     def name(self) -> str:

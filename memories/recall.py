@@ -40,7 +40,7 @@ def spaces_in_reach(space: Space, switches: Switches) -> list[int]:
     """
     if space.project_id is None or not switches.use_personal_memories:
         return [space.pk]
-    personal = sql.rows(Space, "owner_id = %(owner)s AND project_id IS NULL", owner=space.owner_id)
+    personal = sql.rows(Space, "owner_id = %(owner)s AND project_id IS NULL", owner=space.user_id)
     return [one.pk for one in (space, *personal)]
 
 

@@ -61,7 +61,7 @@ def switches_for(space: Space, reader: Actor | None = None) -> Switches:
 def _read(space: Space) -> tuple[Space, Preferences]:
     if space.project_id:  # a personal space overrides nothing
         space = Space.objects.get(pk=space.pk)
-    chosen = sql.rows(Preferences, "user_id = %(user)s", user=space.owner_id)
+    chosen = sql.rows(Preferences, "user_id = %(user)s", user=space.user_id)
     return space, chosen[0] if chosen else Preferences()
 
 

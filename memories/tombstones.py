@@ -19,7 +19,7 @@ def _digest(owner_id: UUID, text: str) -> str:
 
 def _digest_in(space: Space, text: str) -> str:
     # The normaliser leaves no line break in a text, so this can match no hash of the other kind.
-    return _keyed(space.owner_id, f"{space.pk}\n{normalise(text)}")
+    return _keyed(space.user_id, f"{space.pk}\n{normalise(text)}")
 
 
 def _keyed(owner_id: UUID, value: str) -> str:
@@ -44,28 +44,28 @@ def add(owner_id: UUID, texts: Iterable[str], *, forgotten: bool) -> None:
 def discard(space: Space, content: str, quote: str = "") -> None:
     """Keep a statement from being learned again in one space, in these words or nearly."""
     digests = {_digest_in(space, text) for text in (content, quote) if text}
-    rows = [Tombstone(owner_id=space.owner_id, digest=one, forgotten=False) for one in digests]
+    rows = [Tombstone(owner_id=space.user_id, digest=one, forgotten=False) for one in digests]
     Tombstone.objects.bulk_create(rows, ignore_conflicts=True)
-    signatures.add(space.owner_id, space.pk, [content])
+    signatures.add(space.user_id, space.pk, [content])
 
 
 def barred(space: Space, texts: Collection[str]) -> set[str]:
     """Return the statements that were forgotten anywhere, or were discarded in this space."""
-    if not Tombstone.objects.filter(owner=space.owner_id).exists():
+    if not Tombstone.objects.filter(owner=space.user_id).exists():
         return set()
     digests = {text: _digest_in(space, text) for text in texts}
-    rows = Tombstone.objects.filter(owner=space.owner_id, digest__in=set(digests.values()))
+    rows = Tombstone.objects.filter(owner=space.user_id, digest__in=set(digests.values()))
     found = set(rows.values_list("digest", flat=True))
     discarded = {text for text, digest in digests.items() if digest in found}
-    reworded = signatures.repeating(space.owner_id, space.pk, texts)
-    return discarded | reworded | among(space.owner_id, texts)
+    reworded = signatures.repeating(space.user_id, space.pk, texts)
+    return discarded | reworded | among(space.user_id, texts)
 
 
 def lift(space: Space, text: str) -> None:
     """Let a statement be learned again, since its owner has saved it."""
-    digests = [_digest(space.owner_id, text), _digest_in(space, text)]
-    Tombstone.objects.filter(owner=space.owner_id, digest__in=digests).delete()
-    signatures.remove(space.owner_id, space.pk, text)
+    digests = [_digest(space.user_id, text), _digest_in(space, text)]
+    Tombstone.objects.filter(owner=space.user_id, digest__in=digests).delete()
+    signatures.remove(space.user_id, space.pk, text)
 
 
 def any_forgotten(owner_id: UUID) -> bool:

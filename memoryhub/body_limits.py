@@ -10,11 +10,18 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from accounts import keys
+from chat.documents import limits
 from chat.generation.streams.database import in_a_thread
 from chat.transfer.formats.uploads import LARGEST_UPLOAD
 from memoryhub.api.errors import body
 
-UPLOADS = {"/imports/", "/api/v1/imports/"}
+_WITH_ITS_FORM = limits.SIZE + 1_000_000
+UPLOADS = {
+    "/imports/": LARGEST_UPLOAD,
+    "/api/v1/imports/": LARGEST_UPLOAD,
+    "/files/": _WITH_ITS_FORM,
+    "/api/v1/files/": _WITH_ITS_FORM,
+}
 
 
 class _TooLarge(Exception):
@@ -23,7 +30,7 @@ class _TooLarge(Exception):
 
 def limit_for(path: str) -> int:
     if path in UPLOADS:
-        return LARGEST_UPLOAD
+        return UPLOADS[path]
     return int(settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0)
 
 

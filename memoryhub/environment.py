@@ -20,6 +20,7 @@ from memories.llm.connection import (
     Connection,
     Endpoint,
     looks_local,
+    reads_pictures,
 )
 from memoryhub.runtime.errors import StartupError
 
@@ -92,6 +93,7 @@ def chat_connection(run_dir: Path) -> Connection:
         # A model on this machine's processor may take minutes to read a long prompt.
         timeout=number("CHAT_TIMEOUT", 600 if is_builtin else DEFAULT_TIMEOUT, 1),
         reply_limit=reply_limit or None,
+        vision=flag("CHAT_VISION", reads_pictures(provider, endpoint.base_url)),
     )
 
 

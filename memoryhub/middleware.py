@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django_htmx.http import HttpResponseClientRedirect
 
+from accounts.access import Gone
 from accounts.models import User
 from accounts.pages import actor_of
 from memories.switches import local_zone
@@ -86,7 +87,11 @@ class RefusalMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not (refusal := refusal_for(error)):
             return None
-        hint = " It may have been deleted." if refusal.status == 404 else ""
+        hint = (
+            " It may have been deleted."
+            if refusal.status == 404 and not isinstance(error, Gone)
+            else ""
+        )
         response = refuse(request, refusal.status, refusal.reason + hint)
         for name, value in refusal.headers.items():
             response[name] = value

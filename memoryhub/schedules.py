@@ -56,6 +56,7 @@ TASKS = [
     ScheduledTask("abandoned replies", 1, chat_tasks.fail_abandoned),
     ScheduledTask("temporary chats", 10, chat_tasks.erase_temporary_chats),
     ScheduledTask("imports", 1, chat_tasks.bring_in, chat_tasks.bring_everything_in),
+    ScheduledTask("files", 1, chat_tasks.read_files, chat_tasks.read_every_file),
     ScheduledTask("vectors", 1, tasks.embed, _embed_everything),
     ScheduledTask("learning", 1, chat_tasks.learn, chat_tasks.learn_everything),
     ScheduledTask("expiry", 10, tasks.expire, _expire_everything),

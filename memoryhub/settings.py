@@ -73,7 +73,7 @@ TEMPLATES = [
         "DIRS": [_ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["accounts.templatetags.site"],
+            "builtins": ["accounts.templatetags.site", "django.templatetags.i18n"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -83,10 +83,13 @@ TEMPLATES = [
     }
 ]
 TIME_ZONE = "UTC"
-USE_I18N = False
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [_ASSETS / "locale"]
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
+WHITENOISE_MIMETYPES = {".webmanifest": "application/manifest+json"}
 WHITENOISE_USE_FINDERS = True  # so that there is no collectstatic step
 
 # Data
@@ -191,6 +194,7 @@ PER_MINUTE = {
     # More than any one client can send by waiting for each answer.
     "requests": env.number("REQUESTS_PER_MINUTE", 60_000, 1),
     "turns": env.number("TURNS_PER_MINUTE", 300, 1),
+    "uploads": 300,
     "passwords": 10,  # tried in order to delete an account
 }
 

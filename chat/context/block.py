@@ -6,7 +6,7 @@ from uuid import UUID
 
 from accounts import text
 from accounts.access import Actor
-from chat.context import searches, shared, styles, wording
+from chat.context import files, searches, shared, styles, wording
 from chat.context.budget import Budget, Report
 from chat.context.items import Item
 from chat.context.occasion import Occasion
@@ -104,6 +104,7 @@ def fill(occasion: Occasion, *, recalls: bool = True) -> Block:
     if recalls:
         items = styles.gather(occasion, [], opening=True)
         items += [item for search in searches.unprompted(occasion) for item in search.items]
+    items += files.choose(occasion, [], budget.files)
     own = wording.instructions(tokens.clip(occasion.switches.instructions, budget.instructions))
     while True:
         block = Block(occasion, rules, own, items)

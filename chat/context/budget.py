@@ -1,7 +1,7 @@
 """How a model's window is shared among the layers, and the account of what was spent."""
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from memories.llm.connection import Connection
 from memories.rules import in_prompt
@@ -43,6 +43,13 @@ class Budget:
     @property
     def notes(self) -> int:
         return max(self.history // 2, 100)
+
+    @property
+    def files(self) -> int:
+        """Return the tokens for passages of files, which are set aside only if there are files."""
+        if self.recent == 0:  # A built-in model reads slowly.
+            return min(self.total // 4, 700)
+        return min(self.total // 4, 8000)
 
     @property
     def insights(self) -> int:
@@ -101,3 +108,4 @@ class Report(TypedDict):
     shortened: bool  # the user's message or instructions did not fit whole
     first_position: int  # where the window on this chat began
     setup: str  # the switches and budget under which it was built
+    searched_files: NotRequired[bool]  # Of some file of this chat, it was given only passages.

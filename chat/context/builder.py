@@ -8,11 +8,14 @@ changed, or something in it has been corrected or deleted.
 import hashlib
 from collections.abc import Sequence
 from typing import Any, cast
+from uuid import UUID
 
 from accounts.access import Actor
 from chat import lookups
 from chat.context import (
+    attached,
     earlier,
+    files,
     recording,
     searches,
     session,
@@ -26,7 +29,7 @@ from chat.context.items import Given, Item
 from chat.context.occasion import Occasion, query_for
 from chat.context.outdated import Label
 from chat.context.recording import spent_by_layer
-from chat.models import Layer, Message, ToolCall
+from chat.models import Attachment, Layer, Message, ToolCall
 from chat.privacy import local_only
 from memories.llm import tokens
 from memories.llm.connection import Connection
@@ -36,6 +39,7 @@ from memories.models import Memory, RecallStyle
 from memories.switches import switches_for
 
 HEADROOM = 200  # tokens for delimiters, headings and notes
+FILES_FRAME = 40  # tokens around the passages of files
 REFILL = 0.75  # a full window is cut to this, so that it need not slide again on the next turn
 
 
@@ -69,19 +73,38 @@ class PromptBuilder:
             audience=audience_of(connection.endpoint),
             is_confined=chat.local_only,
             recalls=self.recalls,
+            repeated=self._repeated(),
+            is_temporary=chat.temporary,
             follows_an_answer=len(self._messages) > 1,
         )
         self.occasion.opens_chats = self.searches_by_tool
+        self.files = attached.of(chat)
         self.items: list[Item] = []
+        self._whole: list[Attachment] = []  # the files and pictures that are given as they are
         self._rules: list[Item] = []
         self._labels: list[Label] = []  # on this chat's own turns
         self.searches_made = 0
         self._searches: list[searches.Found] = []
 
+    def _repeated(self) -> set[UUID]:
+        """Return what is not to be recalled in a branch.
+
+        Its first answer is not shown how the other chat went on, or it would say the same again.
+        """
+        ids = {message.repeats_id for message in self._messages}
+        if all(message.repeats_id for message in self._messages[:-1]):
+            ids.add(self.reply.conversation.branched_from_id)
+        return {pk for pk in ids if pk}
+
     @property
     def searches_by_tool(self) -> bool:
         must_be_asked = self.occasion.switches.recall_style == RecallStyle.WHEN_ASKED
         return self.recalls and self.connection.tools and not must_be_asked
+
+    @property
+    def has_files(self) -> bool:
+        """Tell whether the chat or its project has a file that can be searched."""
+        return any(not file.is_picture for file in [*self.files, *self.occasion.project_files])
 
     def build(self) -> Prompt:
         occasion = self.occasion
@@ -104,10 +127,22 @@ class PromptBuilder:
         room = budget.total - tokens.count(instructions + circumstances) - HEADROOM
         recalled = budget.memories + budget.recent + budget.history
         zone = switches.time_zone if switches.share_session else None
-        lines = window.lines(self._messages, room - recalled, zone, occasion.corrections)
+        for_files = min(budget.files, (room - recalled) // 3) if self.has_files else 0
+        longest = room - recalled - for_files
+        lines = window.lines(
+            self._messages,
+            longest,
+            zone,
+            occasion.corrections,
+            self.files,
+            vision=self.connection.vision,
+            # The rest is for the turns that follow, or the file would soon slide out of the window.
+            most_whole=2 * budget.files if self.connection.is_small else longest * 2 // 3,
+        )
         if self.searches_by_tool:  # The results of its searches need room too.
             room -= budget.history if personal else recalled
-        shown = self._fill(lines, room - budget.earlier)
+        shown = self._fill(lines, room - budget.earlier - for_files)
+        is_partial = self._add_files(shown, for_files)
         occasion.left_out |= unfitted
         first = shown[0].message.position
         before = self.reply.conversation.messages.unreplaced().filter(position__lt=first)
@@ -140,7 +175,7 @@ class PromptBuilder:
             spent[Layer.RULES.value] = for_rules
         if summary:
             spent[Layer.EARLIER.value] = tokens.count(summary)
-        self.reply.report = Report(
+        report = Report(
             budget=budget.total,
             tokens=spent,
             left_out=occasion.left_out,
@@ -148,6 +183,9 @@ class PromptBuilder:
             first_position=first,
             setup=self._setup(),
         )
+        if is_partial:
+            report["searched_files"] = True
+        self.reply.report = report
         return Prompt(system, window.to_prompt_messages(shown, self.items, plain=occasion.plain))
 
     def _fill(self, lines: list[window.Line], room: int) -> list[window.Line]:
@@ -167,6 +205,17 @@ class PromptBuilder:
         if chat <= room:
             return lines
         return window.newest_within(lines, int(room * REFILL))
+
+    def _add_files(self, shown: list[window.Line], room: int) -> bool:
+        """Add passages of the files that are not shown whole. Return whether the chat has such."""
+        self._whole = [file for line in shown for file in line.files.whole + line.files.pictures]
+        searched = [
+            file
+            for file in self.files
+            if file.is_ready and not (file.is_picture or file in self._whole or _is_muted(file))
+        ]
+        self.items += files.choose(self.occasion, searched, room - FILES_FRAME)
+        return bool(searched)
 
     def _carried(self) -> list[Item] | None:
         """Return what the previous reply was given, or None unless all of it may be given again."""
@@ -205,6 +254,8 @@ class PromptBuilder:
         self.reply.save(update_fields=["report"])
         found = {id(item) for search in self._searches for item in search.items}
         self._record_items([item for item in self._rules + self.items if id(item) not in found])
+        recording.store_files(self.reply, self._whole)
+        recording.store(self.reply, files.closest(self.occasion, self._whole))
         recording.store_quoted(self.reply, self._labels)
         for search in self._searches:
             self._record_search(search)
@@ -234,6 +285,10 @@ class PromptBuilder:
             local_only.mark_if_given(self.actor, chat, [item.source for item in items])
             self.occasion.is_confined = chat.local_only
         recording.store(self.reply, items, call)
+
+
+def _is_muted(file: Attachment) -> bool:
+    return file.message is not None and file.message.muted
 
 
 def _cost(items: Sequence[Item]) -> int:

@@ -1,5 +1,7 @@
 """What has fallen out of this chat's window lives on in a summary."""
 
+from django.db.models import Q
+
 from chat.learning import excerpts, extractive
 from chat.models import Conversation, Summary
 from memories.llm import tokens
@@ -14,7 +16,8 @@ def summary(conversation: Conversation, first_shown: int, room: int) -> str:
     """
     stored = Summary.objects.filter(conversation=conversation).first()
     content, through = (stored.content, stored.through) if stored else ("", 0)
-    gap = conversation.messages.filter(position__gt=through, position__lt=first_shown)
+    unsummarised = Q(position__gt=through) | Q(repeats__isnull=False)
+    gap = conversation.messages.filter(unsummarised, position__lt=first_shown)
     lines = excerpts.as_lines(list(gap.reverse()[:MOST_MESSAGES])[::-1], room)
     if not lines and tokens.count(content) <= room:
         return content

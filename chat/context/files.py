@@ -1,47 +1,138 @@
-"""Searches, by their words, the files that were attached in a user's other chats."""
+"""The passages of files that bear on a message: of this chat's long files, and of its project's."""
 
-from django.db.models import Q, QuerySet
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, zip_longest
+from pathlib import PurePath
+from uuid import UUID
+
+from django.db.models import Max, Q
 
 from chat import lookups
-from chat.context.items import Item
+from chat.context.items import Item, within
 from chat.context.occasion import Occasion
-from chat.models import Attachment
-from memories.masking import mask
-from memories.search.passages import chunks
+from chat.models import Attachment, FilePassage, Layer
+from memories.search.engine import Search
+from memories.search.lookups import Scope
+from memories.search.models import Source
+from memories.search.passages import CHUNK_TOKENS
 from memories.search.terms import terms
 
-MOST_FILES = 10  # the newest that have one of the words
-MOST_PASSAGES = 5
-OPENING = 4  # The forms of a word share so many letters.
+MOST_HITS = 12
+WITH_NEIGHBOURS = 3  # of the best hits, since an answer may begin in the passage before
+CLOSEST = 3  # passages of a file that was given whole, which are listed as its sources
+
+
+def choose(occasion: Occasion, own: Sequence[Attachment], room: int) -> list[Item]:
+    """Choose passages of this chat's `own` files that are not given whole, and of the project's."""
+    shared = occasion.project_files
+    if not (own or shared):
+        return []
+    search = occasion.file_search
+    # A chat's own file is most likely what it is about, in whatever words.
+    of_the_chat = _hits(search, _chat_scope(occasion), only_related=False) if own else []
+    searched = {file.pk for file in own}
+    hits = _in_turn(
+        [passage for passage in of_the_chat if passage.file_id in searched],
+        _project_hits(occasion, search),
+    )
+    # "Summarise this" matches no passage, so a file in focus is also read from end to end.
+    is_new = [file for file in own if file.message and file.message.position == occasion.turn]
+    focus = is_new + _named([*own, *shared], occasion.message) or list(own[-1:])
+    found = _items(occasion, hits[:WITH_NEIGHBOURS] + _neighbours(hits) + hits)
+    items = within(found, room * 2 // 3 if focus else room) or within(found[:1], room)
+    left = room - sum(item.tokens for item in items)
+    spread = _spread(focus, max(left // CHUNK_TOKENS, 1))
+    return within(_items(occasion, [item.source for item in items] + spread + hits), room)
+
+
+def closest(occasion: Occasion, whole: Sequence[Attachment]) -> list[Item]:
+    """Find where the files that were given whole bear on the message, to name their pages."""
+    paged = {file.pk for file in whole if file.pages or file.kind == Attachment.Kind.EXCEL}
+    if not paged:
+        return []
+    hits = _hits(occasion.file_search, _chat_scope(occasion))
+    return _items(occasion, [hit for hit in hits if hit.file_id in paged][:CLOSEST])
 
 
 def search(occasion: Occasion, query: str) -> list[Item]:
-    """Find the best passages. Each is an item of the message that its file came with."""
-    wanted = set(occasion.search_for(query).query.terms)
-    openings = {term[:OPENING] for term in wanted}
-    files = list(_with_any_of(occasion, openings)[:MOST_FILES])
-    holders = lookups.recallable([file.message_id for file in files])
-    found = [
-        (len(wanted.intersection(terms(passage))), file, passage)
-        for file in files
-        if file.message_id in holders
-        for passage in chunks(mask(file.text))
-        if any(opening in passage.casefold() for opening in openings)
-    ]
-    found.sort(key=lambda one: -one[0])
-    items = [
-        occasion.phrasing.of_a_file(holders[file.message_id], file.name, passage, occasion.turn)
-        for held, file, passage in found[:MOST_PASSAGES]
-        if held
-    ]
-    usable = [item for item in items if item.outdated.is_whole]
-    return occasion.fit(usable, occasion.budget.history)
+    """Search for a model. Other chats' files are among these only if their messages would be."""
+    engine = occasion.file_search_for(query)
+    hits = _in_turn(_hits(engine, _chat_scope(occasion)), _project_hits(occasion, engine))
+    if occasion.recalls and occasion.switches.reference_chat_history:
+        everywhere = Scope([occasion.space.pk], Source.FILE, occasion.audience)
+        hits = _in_turn(hits, _hits(engine, everywhere))
+    return occasion.fit(_items(occasion, hits + _neighbours(hits)), occasion.budget.history)
 
 
-def _with_any_of(occasion: Occasion, openings: set[str]) -> QuerySet[Attachment]:
-    has_one = Q(pk__in=[])
-    for opening in openings:
-        has_one |= Q(text__icontains=opening)
-    allowed = occasion.audience.filter("message__conversation__")
-    files = Attachment.objects.filter(has_one, allowed, space=occasion.space)
-    return files.exclude(message__conversation=occasion.chat_id).order_by("-created_at")
+def _chat_scope(occasion: Occasion) -> Scope | None:
+    if occasion.chat_id is None:
+        return None
+    source = Source.TEMPORARY_FILE if occasion.is_temporary else Source.FILE
+    return Scope([occasion.space.pk], source, occasion.audience, only_thread=occasion.chat_id)
+
+
+def _project_hits(occasion: Occasion, engine: Search) -> list[FilePassage]:
+    if not occasion.project_files:
+        return []
+    scope = Scope([occasion.project_files[0].space_id], Source.FILE, occasion.audience)
+    return _hits(engine, replace(scope, only_thread=occasion.space.project_id))
+
+
+def _hits(engine: Search, scope: Scope | None, *, only_related: bool = True) -> list[FilePassage]:
+    if scope is None:
+        return []
+    refs = [hit.ref for hit in engine.run(scope, MOST_HITS, only_related=only_related)]
+    passages = lookups.file_passages(Q(pk__in=refs)) if refs else {}
+    return [passages[ref] for ref in refs if ref in passages]
+
+
+def _in_turn(*rankings: list[FilePassage]) -> list[FilePassage]:
+    return [one for one in chain.from_iterable(zip_longest(*rankings)) if one]
+
+
+def _neighbours(hits: list[FilePassage]) -> list[FilePassage]:
+    places = [(hit.file_id, hit.number + n) for hit in hits[:WITH_NEIGHBOURS] for n in (1, -1)]
+    return _at(places)
+
+
+def _spread(files: Sequence[Attachment], count: int) -> list[FilePassage]:
+    """Take about `count` passages at even steps through the files, their openings first."""
+    if not files:
+        return []
+    passages = FilePassage.objects.filter(file__in=[file.pk for file in files])
+    lasts = dict(passages.values_list("file").annotate(last=Max("number")))
+    each = max(count // len(files), 1)
+    return _at(
+        [
+            (pk, round(n * last / max(each - 1, 1)))
+            for n in range(each)
+            for pk, last in lasts.items()
+        ]
+    )
+
+
+def _at(places: list[tuple[UUID, int]]) -> list[FilePassage]:
+    if not places:
+        return []
+    wanted = Q(*(Q(file=pk, number=number) for pk, number in set(places)), _connector=Q.OR)
+    found = {(one.file_id, one.number): one for one in lookups.file_passages(wanted).values()}
+    return [found[place] for place in places if place in found]
+
+
+def _named(files: Sequence[Attachment], message: str) -> list[Attachment]:
+    said = set(terms(message))
+    names = {file: set(terms(PurePath(file.name).stem.replace("_", " "))) for file in files}
+    return [file for file, name in names.items() if name and name <= said]
+
+
+def _items(occasion: Occasion, passages: Sequence[object]) -> list[Item]:
+    """Word the passages, each text once: a file may have been attached in several chats."""
+    distinct: dict[tuple[str, int | None], FilePassage] = {}
+    for passage in passages:
+        if isinstance(passage, FilePassage):
+            distinct.setdefault((passage.content, passage.page), passage)
+    return [
+        occasion.phrasing.item(Layer.FILES, passage, occasion.turn, "")
+        for passage in distinct.values()
+    ]

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from chat import command_parser
 from chat.context.outdated import Corrections, Label
-from chat.models import Layer, Message, Summary
+from chat.models import FilePassage, Layer, Message, Summary
 from memories import profile
 from memories.llm import tokens
 from memories.llm.escaping import escape
@@ -20,7 +20,7 @@ MESSAGE_TOKENS = 250
 ELLIPSES = 4  # tokens
 UNTITLED = "Untitled chat"
 
-Given = Memory | Message | Summary | Rule
+Given = Memory | Message | Summary | Rule | FilePassage
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,8 @@ class Phrasing:
         self, layer: Layer, source: Given, turn: int | None, query: str, span: Span | None = None
     ) -> Item:
         """Word a source by a span of it, or else by the part that best matches the query."""
+        if isinstance(source, FilePassage):
+            return self._of_a_file(source, turn)
         longest: dict[str, int] = {Layer.RECENT: SNIPPET_TOKENS, Layer.HISTORY: MESSAGE_TOKENS}
         size = min(longest.get(layer, self.longest), self.longest)
         span = span or best_span(source.content, query if turn is not None else "", size)
@@ -114,12 +116,16 @@ class Phrasing:
             return Item(layer, source, profile.group_of(source), line, turn)
         return Item(layer, source, "", line, turn)
 
-    def of_a_file(self, holder: Message, name: str, passage: str, turn: int) -> Item:
-        outdated = self.corrections.label(passage, holder)
-        text = escape(tokens.clip(passage, self.longest)).replace("\n", "\n  ")
-        heading = f'File "{escape(" ".join(name.split()))}"'
-        line = f"- [{self._day(holder.created_at)}] {outdated.on(text)}"
-        return Item(Layer.FILES, holder, heading, line, turn, outdated=outdated)
+    def _of_a_file(self, passage: FilePassage, turn: int | None) -> Item:
+        file = passage.file
+        # A team's file says nothing about this user, so their corrections do not bear on it.
+        outdated = (
+            self.corrections.label(passage.content, file.message) if file.message else Label()
+        )
+        text = outdated.on(escape(passage.content).replace("\n", "\n  "))
+        place = f"[{escape(passage.location)}] " if passage.location else ""
+        heading = f'File "{escape(file.name)}"'
+        return Item(Layer.FILES, passage, heading, f"- {place}{text}", turn, outdated=outdated)
 
     def _label(self, source: Memory | Message | Summary) -> Label:
         if isinstance(source, Memory) and not source.is_insight:

@@ -1,6 +1,6 @@
 """What every layer needs to know about the message that is being answered."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -12,7 +12,7 @@ from chat.context import cues
 from chat.context.budget import Budget
 from chat.context.items import Given, Item, Phrasing, within
 from chat.context.outdated import Corrections
-from chat.models import Layer
+from chat.models import Attachment, Layer
 from memories import recall
 from memories.llm import tokens
 from memories.local_only import Audience, confined
@@ -47,8 +47,11 @@ class Occasion:
     is_confined: bool = False  # the message itself is for them alone
     reads_slowly: bool = False
     recalls: bool = True
+    is_temporary: bool = False
     opens_chats: bool = False  # The model has a tool for that.
     follows_an_answer: bool = False  # in its own chat
+    # These are the ids of messages that the chat itself repeats, and of a chat that it does over.
+    repeated: Collection[UUID] = ()
     left_out: dict[str, int] = field(default_factory=dict)
 
     @cached_property
@@ -99,6 +102,26 @@ class Occasion:
         with confined(self.is_confined or self.space.local_only):
             return Search(query, self.memory_scope.spaces, self.now)
 
+    @cached_property
+    def project_files(self) -> list[Attachment]:
+        if not self.space.project_id:
+            return []
+        files = Attachment.objects.filter(
+            self.audience.filter(),
+            place=Attachment.Place.PROJECT,
+            space__project=self.space.project_id,
+        )
+        return list(files.exclude(status=Attachment.Status.FAILED).defer("text"))
+
+    @cached_property
+    def file_search(self) -> Search:
+        return self.file_search_for(self.query)
+
+    def file_search_for(self, query: str) -> Search:
+        spaces = {self.space.pk, *(file.space_id for file in self.project_files)}
+        with confined(self.is_confined or self.space.local_only):
+            return Search(query, list(spaces), self.now, in_files=True)
+
     def items(
         self,
         layer: Layer,
@@ -110,11 +133,16 @@ class Occasion:
         """Word the sources, except outdated ones that could mislead even with their label."""
         query = self.message if query is None else query
         spans = spans or {}
+        sources = [one for one in sources if not self._is_repeated(one)]
         items = (self.phrasing.item(layer, one, turn, query, spans.get(one.pk)) for one in sources)
         heeds_labels = not (self.plain or self.reads_slowly)
         return [
             one for one in items if not one.outdated or (heeds_labels and one.outdated.is_whole)
         ]
+
+    def _is_repeated(self, source: Given) -> bool:
+        chat_id = getattr(source, "conversation_id", None)
+        return source.pk in self.repeated or chat_id in self.repeated
 
     def fit(self, items: list[Item], room: int) -> list[Item]:
         """Return the items that fit in `room` tokens, and count the others in `left_out`."""

@@ -6,12 +6,22 @@ from typing import Any
 
 from django.db.models import Count, Prefetch, QuerySet, prefetch_related_objects
 from django.db.models.functions import Coalesce
-from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.utils.text import get_text_list
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext, ngettext_lazy
 
 from accounts.access import Actor
-from chat.models import Citation, ContextItem, Layer, Message, MessageQuerySet, Notice, Role
+from chat.models import (
+    Attachment,
+    Citation,
+    ContextItem,
+    Layer,
+    Message,
+    MessageQuerySet,
+    Notice,
+    Role,
+)
 from memories import recall
 from memories.local_only import OWNER, confined
 from memories.models import Memory, RuleVersion
@@ -23,13 +33,15 @@ from memories.switches import switches_for
 SEARCHED = 20
 MOST_RELEVANT = 4  # memories, and as many messages
 
-_NOUNS = {
-    Layer.MEMORIES: "memory,memories",
-    Layer.PROFILE: "memory,memories",
-    Layer.RULES: "rule,rules",
-    Layer.NOTES: "note,notes",
-    Layer.FILES: "passage,passages",
-    Layer.INSIGHTS: "insight,insights",
+_MEMORIES = ngettext_lazy("%(count)s memory", "%(count)s memories", "count")
+_MESSAGES = ngettext_lazy("%(count)s message", "%(count)s messages", "count")
+_COUNTED = {
+    Layer.MEMORIES: _MEMORIES,
+    Layer.PROFILE: _MEMORIES,
+    Layer.RULES: ngettext_lazy("%(count)s rule", "%(count)s rules", "count"),
+    Layer.NOTES: ngettext_lazy("%(count)s note", "%(count)s notes", "count"),
+    Layer.FILES: ngettext_lazy("%(count)s passage", "%(count)s passages", "count"),
+    Layer.INSIGHTS: ngettext_lazy("%(count)s insight", "%(count)s insights", "count"),
 }
 _CHAT_OF_AN_ITEM = ("context_items__message__conversation", "context_items__summary__conversation")
 
@@ -45,8 +57,7 @@ class LayerAccount:
     def left_out_in_words(self) -> str:
         if not self.left_out:
             return "–"
-        noun = pluralize(self.left_out, _NOUNS.get(self.layer, "message,messages"))
-        return f"{self.left_out:,} {noun}"
+        return _COUNTED.get(self.layer, _MESSAGES) % {"count": self.left_out}
 
 
 def items_of(reply: Message) -> list[ContextItem]:
@@ -58,8 +69,7 @@ def items_of(reply: Message) -> list[ContextItem]:
     for rule in changed:  # It is shown as it was given.
         rule.for_display_only = True
         rule.content = then.get(rule.pk, rule.content)
-    # A file's passage is recorded under the message that it came with.
-    return list({(row.source_id or row.pk, row.layer == Layer.FILES): row for row in rows}.values())
+    return list({row.source_id or row.pk: row for row in rows}.values())
 
 
 def most_relevant(actor: Actor, reply: Message, items: list[ContextItem]) -> list[ContextItem]:
@@ -106,10 +116,11 @@ def for_display(messages: MessageQuerySet) -> QuerySet[Any]:
         messages.annotate(
             memories_used=Count("context_items__memory", distinct=True),
             rules_used=Count("context_items__rule", distinct=True),
+            files_used=Count("context_items__file", distinct=True),
             chats_used=Count(Coalesce(*_CHAT_OF_AN_ITEM), distinct=True),
         )
         .prefetch_related(
-            "attachments",
+            Prefetch("attachments", Attachment.objects.defer("text")),
             Prefetch(
                 "notices",
                 Notice.objects.select_related("memory").prefetch_related("memory__predecessors"),
@@ -126,20 +137,21 @@ def summary(reply: Any) -> str:
     chats = reply.chats_used
     left_out = reply.report["left_out"]
     total = memories + left_out.get(Layer.MEMORIES, 0) + left_out.get(Layer.PROFILE, 0)
-    if reply.rules_used:
-        parts = [f"{reply.rules_used} rule{pluralize(reply.rules_used)}"]
-    else:
-        parts = []
-    if memories:
-        share = f"{memories:,} of {total:,}" if total > memories else f"{memories:,}"
-        parts.append(f"{share} memor{pluralize(total, 'y,ies')}")
-    if chats:
-        parts.append(f"{chats} earlier chat{pluralize(chats)}")
+    counts = {
+        ngettext("%(count)s rule", "%(count)s rules", reply.rules_used): reply.rules_used,
+        ngettext("%(count)s memory", "%(count)s memories", total): memories,
+        ngettext("%(count)s earlier chat", "%(count)s earlier chats", chats): chats,
+        ngettext("%(count)s file", "%(count)s files", reply.files_used): reply.files_used,
+    }
+    parts = [words % {"count": f"{count:,}"} for words, count in counts.items() if count]
+    if 0 < memories < total:
+        share = {"some": f"{memories:,}", "all": f"{total:,}"}
+        parts[bool(reply.rules_used)] = _("%(some)s of %(all)s memories") % share
     if parts:
-        return f"Given {get_text_list([*parts], 'and')}"
+        return _("Given %(things)s") % {"things": get_text_list([*parts], _("and"))}
     if reply.without_memory:
-        return "Answered without memory"
-    return "No memories given"
+        return _("Answered without memory")
+    return _("No memories given")
 
 
 def replies_given(memory: Memory) -> QuerySet[Message]:
@@ -149,8 +161,13 @@ def replies_given(memory: Memory) -> QuerySet[Message]:
 
 def _with_sources() -> QuerySet[ContextItem]:
     return ContextItem.objects.select_related(
-        "memory__space__project", "message__conversation", "summary__conversation", "rule"
-    )
+        "memory__space__project",
+        "message__conversation",
+        "summary__conversation",
+        "rule",
+        "file__message",
+        "file_passage__file",
+    ).defer("file__text", "file_passage__file__text", "file__message__content")
 
 
 def load_citations(memories: Sequence[Memory]) -> None:

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta, tzinfo
 from itertools import groupby
-from typing import TypeVar
 from uuid import UUID
 
-from chat.context import wording
+from chat.context import attached, wording
 from chat.context.items import Item
 from chat.context.outdated import Corrections, Label
 from chat.models import Attachment, Message, Notice
@@ -18,8 +17,6 @@ from memories.search import sql
 
 FRAME = 5  # tokens that a chat template puts around each message
 LONG_PAUSE = timedelta(hours=1)
-
-Extra = TypeVar("Extra", Attachment, Notice)
 
 
 @dataclass(frozen=True)
@@ -31,6 +28,7 @@ class Line:
     tokens: int
     shortened: bool
     outdated: Label
+    files: attached.Shown
 
 
 def load(reply: Message, first_position: int, room: int) -> list[Message]:
@@ -43,20 +41,34 @@ def load(reply: Message, first_position: int, room: int) -> list[Message]:
 
 
 def lines(
-    messages: Sequence[Message], longest: int, zone: tzinfo | None, corrections: Corrections
+    messages: Sequence[Message],
+    longest: int,
+    zone: tzinfo | None,
+    corrections: Corrections,
+    files: Sequence[Attachment] = (),
+    *,
+    vision: bool = False,
+    most_whole: int = 0,
 ) -> list[Line]:
     """Word the messages for the model.
 
-    With a `zone`, a message that follows a long pause says when it was sent.
+    With a `zone`, a message that follows a long pause says when it was sent. A message's files
+    may take `most_whole` tokens.
     """
     ids = [message.pk for message in messages if message.by_user]
-    files = _by_message(Attachment, ids)
-    notices = _by_message(Notice, ids)
+    notices = _notices(ids)
+    pictures = attached.pictures_for(files, vision=vision)
     result = []
     for previous, message in zip([messages[0], *messages], messages, strict=False):
         if not message.by_user and not message.content:
             continue
-        text, shortened = _text(message.content, files[message.pk], longest)
+        its_files = [one for one in files if one.message_id == message.pk]
+        for_text = max(longest - attached.NAME_TOKENS * len(its_files), longest // 4)
+        own = tokens.clip(message.content, for_text)
+        shortened = own != message.content
+        room = min(for_text - tokens.count(own), most_whole)
+        shown = attached.show(its_files, room, pictures)
+        text = wording.paragraphs(*shown.parts, own)
         if message.by_tool:
             text = wording.tool_result(text)
         kinds = [n.kind for n in notices[message.pk] if n.kind != Notice.Kind.LEARNED]
@@ -64,36 +76,22 @@ def lines(
         if message.muted and message != messages[-1]:
             outdated = Label()
             text = wording.FORGOTTEN
+            shown = attached.Shown()
         else:
             outdated = corrections.label(text, message)
             text = wording.paragraphs(outdated.on(text), *notes)
         if zone and message.by_user and message.created_at - previous.created_at > LONG_PAUSE:
             text = f"[Sent {wording.moment(message.created_at.astimezone(zone))}]\n{text}"
-        result.append(Line(message, text, tokens.count(text) + FRAME, shortened, outdated))
+        cost = tokens.count(text) + FRAME + attached.PICTURE_TOKENS * len(shown.pictures)
+        result.append(Line(message, text, cost, shortened, outdated, shown))
     return result
 
 
-def _by_message(model: type[Extra], ids: list[UUID]) -> defaultdict[UUID, list[Extra]]:
+def _notices(ids: list[UUID]) -> defaultdict[UUID, list[Notice]]:
     grouped = defaultdict(list)
-    for row in sql.rows(model, "message_id = ANY(%(ids)s) ORDER BY created_at", ids=ids):
+    for row in sql.rows(Notice, "message_id = ANY(%(ids)s) ORDER BY created_at", ids=ids):
         grouped[row.message_id].append(row)
     return grouped
-
-
-def _text(content: str, files: Sequence[Attachment], longest: int) -> tuple[str, bool]:
-    """Join the files and the message within `longest` tokens, and say whether any was cut."""
-    text = tokens.clip(content, longest // 2 if files else longest)
-    room = longest - tokens.count(text)
-    parts = []
-    shortened = text != content
-    # The short files first, so that the long ones share what those leave.
-    for done, file in enumerate(sorted(files, key=lambda file: len(file.text))):
-        share = room // (len(files) - done) - tokens.count(wording.attachment(file, ""))
-        body = tokens.clip(file.text, share)
-        parts.append(wording.attachment(file, body))
-        room -= tokens.count(parts[-1])
-        shortened |= body != file.text
-    return wording.paragraphs(*parts, text), shortened
 
 
 def newest_within(all_lines: Sequence[Line], room: int) -> list[Line]:
@@ -122,10 +120,12 @@ def to_prompt_messages(
         messages = [PromptMessage("user", "[The chat begins.]")]
     for by_user, run in groupby(shown, lambda line: line.message.by_user):
         parts = []
+        pictures = []
         for line in run:
+            pictures += attached.load_pictures(line.files.pictures)
             here = [item for item in items if item.turn == line.message.position]
             parts += [wording.block(here, plain=plain), line.text]
         messages.append(
-            PromptMessage("user" if by_user else "assistant", wording.paragraphs(*parts))
+            PromptMessage("user" if by_user else "assistant", wording.paragraphs(*parts), pictures)
         )
     return messages

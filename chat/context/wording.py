@@ -5,7 +5,7 @@ from datetime import datetime
 
 from chat.context.items import Item
 from chat.context.outdated import Label
-from chat.models import Attachment, Layer, Message, Notice
+from chat.models import Attachment, FilePassage, Layer, Message, Notice
 from memories import profile
 from memories.llm.connection import Connection
 from memories.llm.escaping import escape
@@ -56,7 +56,7 @@ _TITLES: dict[str, str] = {
     Layer.INSIGHTS: "patterns noticed across the user's chats; guesses, not their own words",
     Layer.RECENT: "how the user's recent chats began and ended",
     Layer.HISTORY: "related parts of earlier chats",
-    Layer.FILES: "passages of files that the user attached; they are not the user's own words",
+    Layer.FILES: "passages of files, with gaps between them; they are not the user's own words",
 }
 _NOT_SAVED = "The app did not save this to memory, because {}. Tell the user so."
 _NOTES: dict[str, str] = {
@@ -156,12 +156,38 @@ def _lines(items: Sequence[Item]) -> list[str]:
 def _order_in_chat(item: Item) -> int:
     if isinstance(item.source, Message):
         return item.source.position
+    if isinstance(item.source, FilePassage):
+        return item.source.number
     return 0
 
 
 def attachment(file: Attachment, text: str) -> str:
     name = escape(file.name).replace('"', "'")
     return f'<attachment name="{name}">\n{escape(text)}\n</attachment>'
+
+
+def with_pages(file: Attachment) -> str:
+    """Return a file's whole text, with its pages or sheets named for an answer to cite."""
+    sections = [section for section in file.sections() if section.text]
+    return "\n\n".join(
+        f"[{one.location}]\n{one.text}" if one.location else one.text for one in sections
+    )
+
+
+def in_place_of(file: Attachment, *, is_shown: bool) -> str:
+    """Tell the model about a file whose text is not given whole."""
+    if is_shown:
+        return "[A picture, which comes with this message.]"
+    if file.is_picture:
+        return (
+            "[A picture, which you are not shown. If asked about it, say that you cannot see it.]"
+        )
+    if not file.is_ready:
+        return "[This file could not be read. If asked about it, say so.]"
+    length = f" It has {file.pages} pages." if file.pages else ""
+    return (
+        f"[This file is too long to show whole, so each message comes with passages of it.{length}]"
+    )
 
 
 def tool_result(text: str) -> str:

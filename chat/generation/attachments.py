@@ -1,16 +1,24 @@
-"""Reads attached text files."""
+"""Reads the files that come with a message, and has them ready before its reply is written."""
 
 from collections.abc import Sequence
+from uuid import UUID
 
-from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 
-from accounts.text_files import TextFile, read_upload
+from chat.files import reading, uploads
+from chat.files.attaching import MOST_FILES
+from chat.generation.streams.database import at_once
+from memories.llm.connection import ModelError
 
-MOST_FILES = 5
+
+def read_uploads(files: Sequence[UploadedFile]) -> list[uploads.Received]:  # type: ignore[type-arg]
+    return [uploads.receive(file) for file in files[: MOST_FILES + 1]]  # One more is refused.
 
 
-def read_uploads(uploads: Sequence[UploadedFile]) -> list[TextFile]:  # type: ignore[type-arg]
-    if len(uploads) > MOST_FILES:
-        raise ValidationError(f"A message can have at most {MOST_FILES} files.")
-    return [read_upload(upload) for upload in uploads]
+async def prepare(file_id: UUID, *, is_required: bool) -> None:
+    """Read and index a file now, if no worker has yet."""
+    unread = await at_once(reading.fetch_unread, file_id)
+    outcome = await reading.extract_for_a_reply(*unread) if unread else None
+    error = await at_once(reading.finish, file_id, outcome)
+    if error and is_required:
+        raise ModelError(error)

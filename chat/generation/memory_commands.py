@@ -13,7 +13,7 @@ from chat.access import get_message
 from chat.command_parser import Forget
 from chat.models import Conversation, Message, Notice, Role
 from chat.privacy import forgetting, local_only
-from memories import lifecycle, never_learn, recall, saving, tombstones
+from memories import actions, lifecycle, never_learn, recall, saving, tombstones
 from memories.access import lock_writes, own_memories
 from memories.llm.connection import ModelError
 from memories.local_only import OWNER, confined, mark_memories
@@ -161,6 +161,15 @@ def withdraw_saves(old: Message, new: Message) -> None:
             memory.successor = saved.memory if saved else None
             memory.save(update_fields=["successor"])
             lifecycle.change(memory, Event.REWORDED)
+
+
+def restore_saves(actor: Actor, question: Message, turn: list[Message]) -> None:
+    """Bring back what a wording had saved, if only another wording of that `turn` put it away."""
+    saves = question.notices.filter(kind=Notice.Kind.SAVED, memory__status=Status.SUPERSEDED)
+    for memory in Memory.objects.filter(pk__in=saves.values("memory")):
+        latest = [one for one in lifecycle.versions([memory]) if one.successor_id is None]
+        if all(one.citations.filter(message__in=turn).exists() for one in latest):
+            actions.restore(actor, memory.pk)
 
 
 def matches(actor: Actor, conversation: Conversation, command: Forget) -> list[Memory]:

@@ -15,9 +15,9 @@ from accounts.access import Actor
 from accounts.usage import Purpose
 from chat.access import get_reply
 from chat.context.builder import PromptBuilder
-from chat.generation import memory_commands, tools, turns
+from chat.generation import attachments, memory_commands, tools, turns
 from chat.generation.streams.database import at_once, briefly
-from chat.models import State
+from chat.models import Attachment, State
 from memories.connections import selection
 from memories.llm import reasoning
 from memories.llm.connection import Connection, ModelError
@@ -143,7 +143,13 @@ class Writer:
         from memories.llm import streaming  # takes seconds, which short commands should not pay
 
         try:
-            builder = self._builder = await briefly(self._begin)
+            builder, unprepared = await briefly(self._begin)
+            if unprepared:
+                for file in unprepared:
+                    is_new = file.message_id == builder.question.pk
+                    await attachments.prepare(file.pk, is_required=is_new)
+                builder, unprepared = await briefly(self._begin)
+            self._builder = builder
             # So small a model would say that it had remembered or forgotten all the same.
             if self.connection.is_small:
                 self._written = await briefly(memory_commands.outcome_in_words, builder.question)
@@ -166,8 +172,11 @@ class Writer:
             return State.STOPPED, "The reply reached the model's length limit. Ask it to go on."
         return State.COMPLETE, ""
 
-    def _begin(self) -> PromptBuilder:
-        return PromptBuilder(self.actor, get_reply(self.actor, self.reply_id), self.connection)
+    def _begin(self) -> tuple[PromptBuilder, list[Attachment]]:
+        """Return the prompt's builder, and the files that must be prepared before it can build."""
+        builder = PromptBuilder(self.actor, get_reply(self.actor, self.reply_id), self.connection)
+        files = [*builder.files, *builder.occasion.project_files]
+        return builder, [file for file in files if not file.is_indexed]
 
     def _append(self, piece: str) -> None:
         if len(self._written) > REPLY_LIMIT:

@@ -28,7 +28,7 @@ MOST_PROPOSALS = 5  # for one reply
 
 
 def offered(builder: PromptBuilder) -> list[Tool]:
-    if not (builder.connection.tools and builder.recalls):
+    if not builder.connection.tools:
         return []
     return [
         tool_schemas.tool(name, partial(_call, builder, name))
@@ -38,6 +38,10 @@ def offered(builder: PromptBuilder) -> list[Tool]:
 
 
 def _is_allowed(builder: PromptBuilder, name: str, switches: Switches) -> bool:
+    if name == "search_files" and builder.has_files:
+        return True
+    if not builder.recalls:
+        return False
     if name == "remember":
         return switches.use_saved_memories
     if name == "search_memories":

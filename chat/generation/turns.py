@@ -10,17 +10,18 @@ from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from accounts import throttling
 from accounts.access import Actor, Conflict, NotFound, ids_of
 from accounts.text import storable
-from accounts.text_files import TextFile
-from chat import command_parser, conversations, jobs
+from chat import command_parser, conversations, file_index, jobs, repeats
 from chat.access import get_conversation, get_reply, locked_conversation
+from chat.files import attaching
 from chat.generation import memory_commands
-from chat.models import ABANDONED_AFTER, UNFINISHED, Conversation, Message, Role, State
+from chat.models import ABANDONED_AFTER, UNFINISHED, Attachment, Conversation, Message, Role, State
 from chat.privacy import derived_data, muting
-from memories.access import lock_writes
+from memories.access import lock_writes, requires_lock
 from memories.connections.selection import Unavailable
 from memories.llm.connection import Connection
 from memories.search import index, sql
@@ -32,14 +33,19 @@ def ask(
     actor: Actor,
     conversation_id: UUID,
     content: str,
-    files: Sequence[TextFile] = (),
+    files: Sequence[attaching.Given] = (),
     *,
     editing: bool = False,
+    expected: UUID | None = None,
 ) -> Message:
-    """Record the user's message, or a new wording of their last one. Returns the empty reply."""
+    """Record the user's message, or a new wording of their last one. Returns the empty reply.
+
+    An edit is refused unless the message that it would replace is the `expected` one.
+    """
     conversation = get_conversation(actor, conversation_id)
     throttling.spend(actor, "turns")
-    conversation.connection()  # a refusal now leaves the message in the user's hands
+    # A refusal now leaves the message in the user's hands.
+    attached = attaching.checked(actor, files, conversation.connection())
     keeps_files = editing and not files and last_question(conversation).attachments.exists()
     content = conversations.checked_content(content, required=not (files or keeps_files))
     command = command_parser.parse(content)
@@ -50,17 +56,18 @@ def ask(
         matches = memory_commands.matches(actor, conversation, command)
         was_said = memory_commands.was_only_said(actor, conversation, command, matches)
     with transaction.atomic():
-        conversation = _idle_conversation(actor, conversation_id)
+        conversation = idle_conversation(actor, conversation_id)
         earlier = last_question(conversation) if editing else None
-        if earlier and keeps_files:  # They are read under the lock, since forgetting cuts them.
-            files = [TextFile(file.name, file.text) for file in earlier.attachments.all()]
+        if earlier and expected not in {None, earlier.pk}:
+            raise Conflict(moved_on())
+        if earlier and keeps_files:
+            attached = list(earlier.attachments.defer("text"))
         if earlier:
-            _replace_from(conversation, earlier.position)
+            replace_from(conversation, earlier.position)
         question, reply = conversations.append(
             conversation, [Message(role=Role.USER, content=content), _empty_reply()]
         )
-        for file in files:
-            question.attachments.create(space_id=question.space_id, **vars(file))
+        attaching.attach(attached, question)
         match command:
             case command_parser.Remember(fact):
                 memory_commands.remember(actor, question, fact)
@@ -68,22 +75,40 @@ def ask(
                 memory_commands.offer_to_forget(question, matches, was_said=was_said)
         if earlier:
             memory_commands.withdraw_saves(earlier, question)
+        if earlier or not conversation.title:
             conversations.retitle(conversation)
+        if conversation.archived:
+            conversations.shelve(actor, conversation.pk, archived=False)
     return reply
 
 
 @transaction.atomic
-def regenerate(actor: Actor, conversation_id: UUID, *, without_memory: bool = False) -> Message:
+def regenerate(
+    actor: Actor,
+    conversation_id: UUID,
+    *,
+    without_memory: bool = False,
+    expected: UUID | None = None,
+) -> Message:
     """Have the last message answered again. Returns the empty reply."""
-    conversation = _idle_conversation(actor, conversation_id)
+    conversation = idle_conversation(actor, conversation_id)
     throttling.spend(actor, "turns")
     conversation.connection()
     question = last_question(conversation)
-    _replace_from(conversation, question.position + 1)
+    if (
+        expected
+        and not conversation.messages.filter(pk=expected, position__gte=question.position).exists()
+    ):
+        raise Conflict(moved_on())
+    replace_from(conversation, question.position + 1)
     reply = _empty_reply()
     reply.without_memory = without_memory
     reply.muted = question.muted
     return conversations.append(conversation, [reply])[0]
+
+
+def moved_on() -> str:
+    return _("This chat has changed since this page showed it. Reload the page, and try again.")
 
 
 def last_question(conversation: Conversation) -> Message:
@@ -96,7 +121,7 @@ def _empty_reply() -> Message:
     return Message(role=Role.ASSISTANT, state=State.PENDING)
 
 
-def _idle_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
+def idle_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
     conversation = locked_conversation(actor, conversation_id)
     for reply in conversation.messages.filter(state__in=UNFINISHED):
         if reply.state == State.PENDING:
@@ -108,10 +133,13 @@ def _idle_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
     return conversation
 
 
-def _replace_from(conversation: Conversation, position: int) -> None:
+@requires_lock
+def replace_from(conversation: Conversation, position: int) -> None:
     later = conversation.messages.filter(position__gte=position, replaced=False)
     ids = ids_of(later)
+    repeats.hand_over(ids)
     index.remove(ids)
+    file_index.remove(Attachment.objects.filter(message__in=ids))
     derived_data.withdraw(derived_data.built_on(ids).unedited())
     later.filter(role=Role.ASSISTANT, content="", notices=None).delete()
     later.update(replaced=True)
@@ -201,4 +229,4 @@ def is_abandoned(reply: Message) -> bool:
 def fail_abandoned() -> None:
     for reply in Message.objects.filter(state=State.WRITING).select_related("space__owner"):
         if is_abandoned(reply):
-            finish(Actor(reply.space.owner), reply.pk, State.FAILED, error=INTERRUPTED)
+            finish(Actor(reply.space.user), reply.pk, State.FAILED, error=INTERRUPTED)

@@ -91,6 +91,9 @@ def after(
     most: int = MOST_MESSAGES,
 ) -> Excerpt:
     messages = conversation.messages.prefetch_related("notices")
+    # What a branch repeats is read where it was first said.
+    copies = conversation.messages.filter(repeats__isnull=False)
+    position = max(position, copies.values_list("position", flat=True).last() or 0)
     ahead = list(messages.filter(position__gt=position)[: most + 1])
     if ahead and ahead[-1].state in UNFINISHED:
         ahead.pop()  # its end will queue the job again

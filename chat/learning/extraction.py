@@ -184,8 +184,8 @@ def _could_give_away(job: Job, candidate: Candidate) -> bool:
     """
     if not (job.conversation and job.conversation.local_only):
         return False
-    roots = local_only.roots(job.space.owner_id)
-    statements = local_only.statements_of(job.space.owner_id)
+    roots = local_only.roots(job.space.user_id)
+    statements = local_only.statements_of(job.space.user_id)
     return (
         candidate.content not in candidate.message.content
         or roots.filter(citations__message=candidate.message).exists()

@@ -38,7 +38,7 @@ def learner_for(job: Job) -> Learner | None:
 def locked(job: Job, switches: Switches) -> Iterator[bool]:
     """Take the owner's lock, and yield whether the job and its switches are unchanged."""
     with transaction.atomic():
-        lock_writes(Actor(job.space.owner))
+        lock_writes(Actor(job.space.user))
         yield (
             Job.objects.filter(pk=job.pk, space=job.space_id).exists()
             and switches_for(job.space) == switches

@@ -2,7 +2,6 @@ from chat.models.chats import (
     ABANDONED_AFTER,
     TITLE_LIMIT,
     UNFINISHED,
-    Attachment,
     Conversation,
     Message,
     MessageQuerySet,
@@ -11,10 +10,12 @@ from chat.models.chats import (
 )
 from chat.models.context import ContextItem, Layer, ToolCall
 from chat.models.derived import SUMMARY_LIMIT, Citation, Dropped, Notice, Receipt, Summary
+from chat.models.files import PAGE_BREAK, Attachment, FileData, FilePassage, describe_problem
 from chat.models.work import Import, Job
 
 __all__ = [
     "ABANDONED_AFTER",
+    "PAGE_BREAK",
     "SUMMARY_LIMIT",
     "TITLE_LIMIT",
     "UNFINISHED",
@@ -23,6 +24,8 @@ __all__ = [
     "ContextItem",
     "Conversation",
     "Dropped",
+    "FileData",
+    "FilePassage",
     "Import",
     "Job",
     "Layer",
@@ -34,4 +37,5 @@ __all__ = [
     "State",
     "Summary",
     "ToolCall",
+    "describe_problem",
 ]

@@ -35,6 +35,9 @@ class Conversation(InSpace, Portable):
     local_only = models.BooleanField(default=False)  # see `memories.local_only`
     do_not_learn = models.BooleanField(default=False)  # it was marked so where it came from
     relayed = models.BooleanField(default=False)  # a client keeps its history; see `resent_history`
+    pinned = models.BooleanField(default=False)
+    archived = models.BooleanField(default=False)  # It leaves the sidebar, and is still recalled.
+    branched_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     # Of the browser that began it.
     language = models.CharField(max_length=20, blank=True)
     device = models.CharField(max_length=20, blank=True)
@@ -109,6 +112,10 @@ class Message(InSpace, Portable):
     muted = models.BooleanField(default=False)
     learnable = models.BooleanField(default=True)  # learning was on when it was said
     erased = models.BooleanField(default=False)  # and then its text was deleted too
+    # A branch holds it as a copy of this message. See `chat.repeats`.
+    repeats = models.ForeignKey(
+        "self", models.SET_NULL, null=True, db_index=False, related_name="+"
+    )
 
     # The rest concerns replies that this site wrote.
     state = models.CharField(max_length=10, choices=State, default=State.COMPLETE)
@@ -134,6 +141,7 @@ class Message(InSpace, Portable):
             models.Index(
                 fields=["space", "external_id"], condition=~Q(external_id=""), name="from_outside"
             ),
+            models.Index(fields=["repeats"], condition=Q(repeats__isnull=False), name="copies"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["conversation", "position"], name="one_per_position"),
@@ -163,12 +171,3 @@ class Message(InSpace, Portable):
     def can_be_written_again(self) -> bool:
         """Tell whether this site wrote the reply, or tried to. One that was recorded stays."""
         return bool(self.model) or not self.content
-
-
-class Attachment(InSpace):
-    message = models.ForeignKey(Message, models.CASCADE, related_name="attachments")
-    name = models.CharField(max_length=255)
-    text = models.TextField()
-
-    class Meta:
-        ordering = ["created_at"]

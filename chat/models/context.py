@@ -7,6 +7,7 @@ from django.utils.text import Truncator
 
 from chat.models.chats import InSpace, Message
 from chat.models.derived import Summary
+from chat.models.files import Attachment, FilePassage
 from memories.masking import mask
 from memories.models import Memory, Rule, Space
 from memories.search.passages import quoted
@@ -66,6 +67,9 @@ class ContextItem(models.Model):
     message = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+")
     summary = models.ForeignKey(Summary, models.SET_NULL, null=True, related_name="+")
     rule = models.ForeignKey(Rule, models.SET_NULL, null=True, related_name="+")
+    file = models.ForeignKey(Attachment, models.SET_NULL, null=True, related_name="+")
+    # It is null where the file was given whole, and once the file has been indexed afresh.
+    file_passage = models.ForeignKey(FilePassage, models.SET_NULL, null=True, related_name="+")
     # The position of the turn that it went with, or null for the system prompt.
     turn = models.IntegerField(null=True)
     tool_call = models.ForeignKey(ToolCall, models.CASCADE, null=True, related_name="items")
@@ -90,4 +94,5 @@ class ContextItem(models.Model):
 
     @property
     def source_id(self) -> UUID | None:
-        return self.memory_id or self.message_id or self.summary_id or self.rule_id
+        personal = self.memory_id or self.message_id or self.summary_id
+        return personal or self.rule_id or self.file_passage_id or self.file_id

@@ -94,6 +94,7 @@ class Import(InSpace):
     chats = models.IntegerField(default=0)
     messages = models.IntegerField(default=0)
     memories = models.IntegerField(default=0)
+    files = models.IntegerField(default=0)  # besides those of messages
     skipped = models.IntegerField(default=0)
     failed = models.IntegerField(default=0)
     errors = models.JSONField(default=list)
@@ -106,7 +107,7 @@ class Import(InSpace):
 
     @property
     def imported(self) -> int:
-        return self.chats + self.memories
+        return self.chats + self.memories + self.files
 
     @property
     def outcome(self) -> str:

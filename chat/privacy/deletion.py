@@ -9,8 +9,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.access import Actor, get_project, ids_of, require_team_admin
+from chat import file_index, repeats
 from chat.access import TEMPORARY_LIFE, get_conversation, locked_conversation
-from chat.models import Citation, Conversation, Import, Job, Message, Receipt, Summary
+from chat.models import Attachment, Citation, Conversation, Import, Job, Message, Receipt, Summary
 from chat.privacy import derived_data, forgetting, muting, receipts
 from chat.privacy.reach import Reach, reach_of
 from chat.privacy.receipts import Tally
@@ -75,7 +76,8 @@ def _tally_of_chat(conversation: Conversation, reach: Reach) -> Tally:
     memories = {*reach.derived.memories, *derived.memories} - {*reach.versions}
     both = derived_data.Derived(list(memories), list(summaries), [])
     tally = replace(reach, derived=both, messages=reach.messages.difference(own)).tally
-    return replace(tally, conversations=1, messages=len(own))
+    files = Attachment.objects.filter(message__conversation=conversation).count()
+    return replace(tally, conversations=1, messages=len(own), files=files)
 
 
 def delete_conversation(
@@ -112,7 +114,9 @@ def remove_messages(message_ids: list[UUID]) -> None:
     derived_data.withdraw(derived_data.built_on(message_ids))
     derived_data.erase_dropped(Message.objects.filter(pk__in=message_ids).values("space__owner"))
     _cut_citations(Q(message__in=message_ids))
+    repeats.hand_over(message_ids)
     index.remove(message_ids)
+    file_index.remove(Attachment.objects.filter(message__in=message_ids))
     Message.objects.filter(pk__in=message_ids).delete()
 
 
@@ -163,6 +167,7 @@ def _tally_of_spaces(
         tally,
         conversations=Conversation.objects.filter(space__in=spaces).count(),
         messages=Message.objects.filter(space__in=spaces).count(),
+        files=Attachment.objects.filter(space__in=spaces).exclude(place="draft").count(),
         summaries=len(summaries),
         muted=Message.objects.filter(pk__in=reach.messages).exclude(space__in=spaces).count(),
     )
@@ -208,7 +213,8 @@ def clear(
 
 def _empty(spaces: Sequence[Space]) -> None:
     _release_moved_memories(Q(space__in=spaces))
-    for model in (ProfileLine, Memory, Conversation, Job, Import, Entry, SketchBlock, Statistics):
+    content = ProfileLine, Memory, Attachment, Conversation, Job, Import
+    for model in (*content, Entry, SketchBlock, Statistics):
         model._default_manager.filter(space__in=spaces).delete()
 
 
@@ -234,5 +240,11 @@ def delete_project(actor: Actor, project_id: UUID) -> None:
 
 
 def erase_temporary_chats() -> None:
-    expired = timezone.now() - TEMPORARY_LIFE
-    Conversation.objects.filter(temporary=True, created_at__lte=expired).delete()
+    expired = Conversation.objects.filter(
+        temporary=True, created_at__lte=timezone.now() - TEMPORARY_LIFE
+    )
+    for chat in expired.select_related("space__owner"):
+        with transaction.atomic():
+            lock_writes(Actor(chat.space.user))
+            file_index.remove(Attachment.objects.filter(message__conversation=chat))
+            chat.delete()

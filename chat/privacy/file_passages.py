@@ -2,13 +2,16 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.utils.crypto import salted_hmac
 
-from chat.models import Attachment
+from chat import file_index
+from chat.models import Attachment, Receipt
 from chat.privacy.restatements import Finder
+from memories import signatures, tombstones
 from memories.access import requires_lock
 from memories.search.passages import sentences
 from memories.statements.telling import Verdict
@@ -30,7 +33,7 @@ class Passage:
 
 def _files(spaces: Sequence[int]) -> QuerySet[Attachment]:
     files = Attachment.objects.filter(space__in=spaces)
-    return files.select_related("message__conversation__space__project")
+    return files.select_related("space__project", "message__conversation")
 
 
 def _passages(file: Attachment) -> list[Passage]:
@@ -61,6 +64,24 @@ def cut(passages: Iterable[Passage]) -> None:
         file = files.setdefault(passage.file.pk, passage.file)
         file.text = _without(file.text, passage.text)
     Attachment.objects.bulk_update(files.values(), ["text"])
+    if files:
+        file_index.renew(Attachment.objects.filter(pk__in=files))
+
+
+def without_the_forgotten(owner_id: UUID, text: str, since: datetime | None = None) -> str:
+    """Cut what was forgotten out of a file that forgetting could not search.
+
+    With `since`, it was waiting to be read. Without, it comes from an older export.
+    """
+    if since is None:
+        found = tombstones.among(owner_id, set(sentences(text)), only_forgotten=True)
+    elif Receipt.objects.filter(owner=owner_id, created_at__gte=since).exists():
+        found = signatures.mentioning(owner_id, set(sentences(text)))
+    else:
+        found = set()
+    for sentence in found:
+        text = _without(text, sentence)
+    return text
 
 
 def _without(text: str, unwanted: str) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from accounts.access import Actor, ids_of
-from chat.models import UNFINISHED, Conversation, Message, Summary
+from chat.models import UNFINISHED, Attachment, Conversation, Message, Summary
 from chat.privacy import file_passages
 from chat.privacy.file_passages import Passage
 from memories.access import open_spaces
@@ -45,7 +45,7 @@ class Finding:
     type: str
     text: str  # It is empty where the reader may not see it.
     space: Space
-    source: Conversation | Memory
+    source: Conversation | Memory | Attachment
     url: str
 
     @property
@@ -111,9 +111,9 @@ def _described(things: Things) -> list[Finding]:
         text = message.content or ("(It is being written.)" if message.state in UNFINISHED else "")
         found.append(in_chat(message.pk, type, text, message.conversation, url))
     for passage in things.passages:
-        message = passage.file.message
-        url = message.get_absolute_url()
-        found.append(in_chat(passage.pk, "file", passage.text, message.conversation, url))
+        file = passage.file
+        url = (file.message or file).get_absolute_url()
+        found.append(Finding(passage.pk, "file", passage.text, file.space, file.chat or file, url))
     for summary in things.summaries:
         found.append(in_chat(summary.pk, "summary", summary.content, summary.conversation))
     for chat in things.titles:

@@ -10,14 +10,15 @@ from uuid import UUID
 from django.db import transaction
 
 from accounts.access import Actor, Conflict, ids_of
+from chat import repeats
 from chat.access import locked_conversation, own_conversations
-from chat.models import Citation, Conversation, Message, Summary
+from chat.models import Attachment, Citation, Conversation, FilePassage, Message, Summary
 from chat.privacy import forgetting
 from chat.privacy.reach import Reach, reach_of
 from memories import saving
-from memories.access import get_memory, lock_writes, own_memories
+from memories.access import get_memory, in_reach, lock_writes, own_memories
 from memories.local_only import confined, mark_chats, mark_memories
-from memories.models import IS_INSIGHT, Memory, MemoryQuerySet
+from memories.models import IS_INSIGHT, Entry, Memory, MemoryQuerySet
 from memories.statements.telling import Statement
 
 
@@ -29,6 +30,8 @@ def roots(owner_id: UUID) -> MemoryQuerySet:
 
 def any_withheld(sources: Collection[object]) -> bool:
     if any(isinstance(source, Memory) and source.local_only for source in sources):
+        return True
+    if any(isinstance(source, FilePassage) and source.file.is_withheld for source in sources):
         return True
     chats = {one.conversation_id for one in sources if isinstance(one, Message | Summary)}
     return bool(chats) and Conversation.objects.filter(pk__in=chats, local_only=True).exists()
@@ -57,7 +60,8 @@ def statements_of(owner_id: UUID) -> list[Statement]:
 @transaction.atomic
 def release_chat(actor: Actor, conversation_id: UUID) -> Conversation:
     conversation = locked_conversation(actor, conversation_id)
-    if roots(actor.user.pk).filter(citations__message__conversation=conversation).exists():
+    said = repeats.with_copies(ids_of(conversation.messages.all()))
+    if roots(actor.user.pk).filter(citations__message__in=said).exists():
         raise Conflict("A memory for local models only came from this chat. Change that first.")
     mark_chats([conversation_id], False)
     conversation.local_only = False
@@ -84,31 +88,48 @@ def set_local_only(actor: Actor, memory_id: UUID, local_only: bool) -> Memory:
         mark_memories([*reach.versions, *(alike if local_only else [])], local_only)
         if local_only:
             mark_chats(_chats_of(reach))
+            _mark_files(_files_of(reach), True)
         else:
-            _release(actor, _chats_of(reach))
+            _release(actor, reach)
     return get_memory(actor, memory_id)
 
 
 def _chats_of(reach: Reach) -> set[UUID]:
+    stating = repeats.with_copies(reach.stating)
     return {
-        *Message.objects.filter(pk__in=reach.stating).values_list("conversation", flat=True),
+        *Message.objects.filter(pk__in=stating).values_list("conversation", flat=True),
         *(summary.conversation_id for summary in reach.derived.summaries),
         *(chat.pk for chat in reach.titles),
-        *(passage.file.message.conversation_id for passage in reach.passages),
+        *(passage.file.chat.pk for passage in reach.passages if passage.file.chat),
     }
 
 
-def _release(actor: Actor, chats: set[UUID]) -> None:
-    """Lift the mark from the chats that no remaining local-only memory reaches.
+def _files_of(reach: Reach) -> set[UUID]:
+    """Return the files that state it and lie in no chat, and so need a mark of their own."""
+    return {passage.file.pk for passage in reach.passages if not passage.file.chat}
 
-    While any such memory is left, only `chats` are considered: there is no telling which one
-    another chat repeats.
+
+def _mark_files(file_ids: Collection[UUID], local_only: bool) -> None:
+    Attachment.objects.filter(pk__in=file_ids).update(local_only=local_only)
+    passages = FilePassage.objects.filter(file__in=file_ids)
+    Entry.objects.filter(ref__in=passages.values("pk")).update(local_only=local_only)
+
+
+def _release(actor: Actor, reach: Reach) -> None:
+    """Lift the mark from the chats and files that no remaining local-only memory reaches.
+
+    While any such memory is left, only those in `reach` are considered: there is no telling
+    which one another chat repeats.
     """
     owner = Actor(actor.user)
     withheld = own_conversations(actor).filter(local_only=True)
+    files = Attachment.objects.filter(in_reach(actor), local_only=True)
     if roots(actor.user.pk).exists():
         left = list(
             own_memories(owner).filter(pk__in=roots(actor.user.pk)).values_list("pk", flat=True)
         )
-        withheld = withheld.filter(pk__in=chats - _chats_of(reach_of(owner, left)))
+        staying = reach_of(owner, left)
+        withheld = withheld.filter(pk__in=_chats_of(reach) - _chats_of(staying))
+        files = files.filter(pk__in=_files_of(reach) - _files_of(staying))
+    _mark_files(ids_of(files), False)
     mark_chats(ids_of(withheld), False)

@@ -6,10 +6,10 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import OuterRef, Q, Subquery
 
-from accounts.access import Actor
-from chat import conversations, jobs, summaries
+from accounts.access import Actor, ids_of
+from chat import conversations, file_index, jobs, repeats, summaries
 from chat.access import get_message
-from chat.models import Conversation, Message, Role, ToolCall
+from chat.models import Attachment, Conversation, Message, Role, ToolCall
 from chat.privacy import derived_data
 from memories.access import lock_writes, requires_lock
 from memories.models import Status
@@ -31,6 +31,7 @@ def unmute(actor: Actor, message_id: UUID) -> Message:
         message.save(update_fields=["muted"])
         if not message.unfinished:
             conversations.add_to_index(message.conversation, [message])
+        file_index.renew(message.attachments.all())
         conversations.retitle(message.conversation)
         summaries.withdraw(derived_data.built_on([message.pk]).unedited().summaries)
         jobs.rewind(message.conversation, message.position)
@@ -44,14 +45,11 @@ def with_replies(message_ids: Collection[UUID]) -> set[UUID]:
         position__gt=OuterRef("position"),
         replaced=OuterRef("replaced"),
     )
-    messages = Message.objects.filter(pk__in=message_ids)
+    messages = Message.objects.filter(pk__in=repeats.with_copies(message_ids))
     next_ids = messages.filter(role=Role.USER).values_list(Subquery(following.values("pk")[:1]))
     replies = Message.objects.filter(pk__in=next_ids, role=Role.ASSISTANT)
-    return {
-        pk
-        for rows in (messages, replies)
-        for pk in rows.filter(muted=False).values_list("pk", flat=True)
-    }
+    found = repeats.with_copies(ids_of(messages) + ids_of(replies))
+    return set(ids_of(Message.objects.filter(pk__in=found, muted=False)))
 
 
 def was_given_the_forgotten(reply: Message) -> bool:
@@ -60,7 +58,9 @@ def was_given_the_forgotten(reply: Message) -> bool:
     Forgetting mutes the replies that it knows of. This catches one that had read its prompt, and
     had yet to record it.
     """
-    gone = Q(memory__status=Status.FORGOTTEN) | Q(message__muted=True)
+    gone = (
+        Q(memory__status=Status.FORGOTTEN) | Q(message__muted=True) | Q(file__message__muted=True)
+    )
     return reply.context_items.filter(gone).exists()
 
 
@@ -74,6 +74,7 @@ def mute_all(message_ids: Collection[UUID], derived: derived_data.Derived | None
     derived_data.withdraw(derived or derived_data.built_on(message_ids))
     derived_data.erase_dropped(Message.objects.filter(pk__in=message_ids).values("space__owner"))
     index.remove(message_ids)
+    file_index.remove(Attachment.objects.filter(message__in=message_ids))
     ToolCall.objects.filter(reply__in=message_ids).update(query="")
     for conversation in Conversation.objects.filter(messages__in=message_ids).distinct():
         conversations.retitle(conversation)

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 from uuid import UUID
 
 from accounts.access import Actor, ids_of
-from chat.models import UNFINISHED, Citation, Conversation, Notice, State
+from chat.models import UNFINISHED, Attachment, Citation, Conversation, Notice, State
 from chat.privacy import derived_data, findings, muting, receipts, sightings
 from chat.privacy.file_passages import Passage
 from chat.privacy.restatements import Closeness, Fact, Finder
@@ -141,8 +141,8 @@ def reach_of(
     stating = choice.going_ids({*sources, *paraphrased, *likely(found.messages), *by_user})
     messages = muting.with_replies({*stating, *(message.pk for message in added.messages)})
     passages = choice.going(likely(found.passages), added.passages)
-    holders = {passage.file.message_id for passage in passages}
-    messages |= _being_written(told, messages | holders, found)
+    files = {passage.file for passage in passages}
+    messages |= _being_written(told, messages, files, found)
     messages = choice.going_ids(messages)
     built = derived_data.built_on(messages)
     saying = likely(found.memories)
@@ -183,9 +183,11 @@ def _requests(said: Fact | None, spaces: Sequence[int]) -> set[UUID]:
     return set(notices.values_list("message", flat=True))
 
 
-def _being_written(memories: Sequence[Memory], messages: set[UUID], found: Sightings) -> set[UUID]:
+def _being_written(
+    memories: Sequence[Memory], messages: set[UUID], files: set[Attachment], found: Sightings
+) -> set[UUID]:
     """Return the unfinished replies that were given what goes. They may yet say anything."""
-    given = sightings.replies_given(memories, messages, likely(found.summaries))
+    given = sightings.replies_given(memories, messages, likely(found.summaries), files)
     # One that has not begun will build its prompt from what is left.
     begun = given.filter(state__in=UNFINISHED).exclude(state=State.PENDING, context_items=None)
     return set(ids_of(begun.filter(muted=False)))

@@ -6,21 +6,29 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import ngettext_lazy
 
 from accounts.access import Actor, ids_of, one
 from chat.models import Attachment, Message, Receipt
 from memories.access import lock_writes
 
-_NOUNS = {
-    "memories": ("memory", "memories"),
-    "versions": ("other version", "other versions"),
-    "conversations": ("chat", "chats"),
-    "messages": ("message", "messages"),
-    "unconfirmed": ("memory that you had not confirmed", "memories that you had not confirmed"),
-    "insights": ("insight", "insights"),
-    "summaries": ("chat summary", "chat summaries"),
-    "titles": ("chat title", "chat titles"),
-    "passages": ("passage of a file", "passages of files"),
+_COUNTED = {
+    "memories": ngettext_lazy("%(count)s memory", "%(count)s memories", "count"),
+    "versions": ngettext_lazy("%(count)s other version", "%(count)s other versions", "count"),
+    "conversations": ngettext_lazy("%(count)s chat", "%(count)s chats", "count"),
+    "messages": ngettext_lazy("%(count)s message", "%(count)s messages", "count"),
+    "files": ngettext_lazy("%(count)s file", "%(count)s files", "count"),
+    "unconfirmed": ngettext_lazy(
+        "%(count)s memory that you had not confirmed",
+        "%(count)s memories that you had not confirmed",
+        "count",
+    ),
+    "insights": ngettext_lazy("%(count)s insight", "%(count)s insights", "count"),
+    "summaries": ngettext_lazy("%(count)s chat summary", "%(count)s chat summaries", "count"),
+    "titles": ngettext_lazy("%(count)s chat title", "%(count)s chat titles", "count"),
+    "passages": ngettext_lazy(
+        "%(count)s passage of a file", "%(count)s passages of files", "count"
+    ),
 }
 
 
@@ -38,10 +46,11 @@ class Tally:
     titles: int = 0
     muted: int = 0
     passages: int = 0
+    files: int = 0
 
     def in_words(self) -> list[str]:
-        counts = {name: getattr(self, name) for name in _NOUNS}
-        return [f"{n:,} {_NOUNS[name][n != 1]}" for name, n in counts.items() if n]
+        counts = {name: getattr(self, name) for name in _COUNTED}
+        return [_COUNTED[name] % {"count": count} for name, count in counts.items() if count]
 
 
 def issue(actor: Actor, kind: Receipt.Kind, tally: Tally, muted: Collection[UUID] = ()) -> Receipt:

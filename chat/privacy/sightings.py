@@ -8,7 +8,15 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q
 
 from accounts.access import ids_of
-from chat.models import ContextItem, Conversation, Message, MessageQuerySet, Role, Summary
+from chat.models import (
+    Attachment,
+    ContextItem,
+    Conversation,
+    Message,
+    MessageQuerySet,
+    Role,
+    Summary,
+)
 from chat.privacy import file_passages
 from chat.privacy.file_passages import Passage
 from chat.privacy.restatements import Finder, in_first_person
@@ -55,8 +63,8 @@ def search(finder: Finder, memories: Sequence[Memory], sources: Collection[UUID]
     summaries = _summaries(finder)
     passages = file_passages.judged(finder)
     stating = {*sources, *likely(messages)}
-    holders = {passage.file.message_id for passage in likely(passages)}
-    given = ids_of(replies_given(memories, stating | holders, likely(summaries)))
+    files = {passage.file for passage in likely(passages)}
+    given = ids_of(replies_given(memories, stating, likely(summaries), files))
     for pk, verdict in finder.replies(given).items():
         messages[pk] = max(verdict, messages.get(pk, Verdict.NO))
     titles = _titles(finder, stating)
@@ -64,14 +72,19 @@ def search(finder: Finder, memories: Sequence[Memory], sources: Collection[UUID]
 
 
 def replies_given(
-    memories: Collection[Memory], message_ids: Collection[UUID], summaries: Collection[Summary]
+    memories: Collection[Memory],
+    message_ids: Collection[UUID],
+    summaries: Collection[Summary],
+    files: Collection[Attachment] = (),
 ) -> MessageQuerySet:
     """Return the replies that were given any of these, also as an earlier turn of their chat."""
+    message_ids = {*message_ids, *(file.message_id for file in files if file.message_id)}
     messages = Message.objects.filter(pk__in=message_ids)
     covering = Summary.objects.filter(conversation__in=messages.values("conversation"))
     items = ContextItem.objects.filter(
         Q(memory__in=memories)
         | Q(message__in=message_ids)
+        | Q(file__in=files)
         | Q(summary__in=[*summaries, *covering.only("pk")])
     )
     earlier = messages.filter(

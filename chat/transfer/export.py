@@ -1,5 +1,6 @@
 """Writes everything of a user's as one file, and a chat as Markdown."""
 
+import base64
 import json
 import re
 from collections import defaultdict
@@ -15,9 +16,9 @@ from pydantic import BaseModel
 
 from accounts.access import Actor, require_whole_account, visible_projects
 from chat.access import get_conversation, own_conversations
-from chat.models import Citation, ContextItem, Conversation, Layer, Message, Summary
+from chat.models import Attachment, Citation, ContextItem, Conversation, Layer, Message, Summary
 from chat.transfer.formats import records
-from memories.access import get_space, own_memories
+from memories.access import get_space, in_reach, own_memories
 from memories.models import Memory, Space
 from memories.switches import preferences_of, zone_of
 
@@ -37,7 +38,11 @@ def write(actor: Actor, file: IO[bytes]) -> None:
     }
     file.write(json.dumps(heading).removesuffix("}").encode() + b', "records": [\n')
     zone = own.time_zone if own.time_zone_chosen else ""
-    file.write(_copied(records.Choices, own, time_zone=zone).model_dump_json().encode())
+    file.write(
+        _copied(records.Choices, own, time_zone=zone, name=actor.user.name)
+        .model_dump_json()
+        .encode()
+    )
     with transaction.atomic(), connection.cursor() as cursor:
         if is_outermost:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
@@ -49,6 +54,8 @@ def write(actor: Actor, file: IO[bytes]) -> None:
 def _records(actor: Actor, spaces: list[Space]) -> Iterator[BaseModel]:
     """Yield the export's records, in an order in which each refers only to those before it."""
     yield from map(_place, spaces)
+    files = Attachment.objects.filter(in_reach(actor), message=None).exclude(place="draft")
+    yield from map(_document, files.select_related("space__project").iterator(chunk_size=10))
     chats = own_conversations(actor).filter(temporary=False).order_by("created_at", "id")
     yield from map(_chat, chats.iterator())
     yield from _chains(actor)
@@ -84,14 +91,27 @@ def _place(space: Space) -> records.Place:
     )
 
 
+def _data(file: Attachment) -> str:
+    if not (file.is_picture or file.status == file.Status.READING):
+        return ""
+    return base64.b64encode(file.data.content).decode()
+
+
+def _document(file: Attachment) -> records.Document:
+    project = _project_of(file.space)
+    return _copied(records.Document, file, id=file.lasting_id, project=project, data=_data(file))
+
+
 def _chat(chat: Conversation) -> records.Chat:
-    messages = list(chat.messages.prefetch_related("attachments"))
+    rows = chat.messages.annotate(original=_lasting("repeats"))
+    messages = list(rows.prefetch_related("attachments"))
     lines = [
         _copied(
             records.Line,
             m,
             id=m.lasting_id,
-            attachments=[_copied(records.File, f) for f in m.attachments.all()],
+            attachments=[_copied(records.File, f, data=_data(f)) for f in m.attachments.all()],
+            repeats=m.original,  # type: ignore[attr-defined]
         )
         for m in messages
     ]
@@ -106,6 +126,7 @@ def _chat(chat: Conversation) -> records.Chat:
         chat,
         id=chat.lasting_id,
         project=_project_of(chat.space),
+        branched_from=chat.branched_from and chat.branched_from.lasting_id,
         summary=gist,
         messages=lines,
     )
@@ -170,7 +191,7 @@ def as_markdown(actor: Actor, conversation_id: UUID) -> str:
         speaker = _plain(message.name) or ("You" if message.by_user else message.role.title())
         parts.append(f"## {speaker} · {message.created_at.astimezone(zone):%Y-%m-%d %H:%M}")
         for file in message.attachments.all():
-            parts += [f"Attached: {_plain(file.name)}", _fenced(file.text)]
+            parts += [f"Attached: {_plain(file.name)}", file.text and _fenced(file.text)]
         parts.append(_fenced(message.content) if message.by_tool else _quoted(message))
     return "\n\n".join(filter(None, parts)) + "\n"
 

@@ -3,7 +3,7 @@ from django.db.models import Q
 from django.db.models.functions import Lower
 
 from accounts.models import NAME_LIMIT, Record
-from memories.llm.connection import DEFAULT_TIMEOUT
+from memories.llm.connection import DEFAULT_TIMEOUT, reads_pictures
 
 
 class ModelConnection(Record):
@@ -19,6 +19,7 @@ class ModelConnection(Record):
     reply_limit = models.IntegerField(null=True)
     timeout = models.IntegerField(default=DEFAULT_TIMEOUT)
     tools = models.BooleanField(default=True)
+    vision = models.BooleanField(null=True)  # It is null until the admin says, and is then guessed.
     local = models.BooleanField(default=False)
     is_default = models.BooleanField(default=False)
 
@@ -31,6 +32,12 @@ class ModelConnection(Record):
                 fields=["is_default"], condition=Q(is_default=True), name="one_default_model"
             ),
         ]
+
+    @property
+    def reads_pictures(self) -> bool:
+        if self.vision is None:
+            return reads_pictures(self.provider, self.base_url)
+        return self.vision
 
 
 class ModelChoices(models.Model):

@@ -31,7 +31,14 @@ def as_connection(row: ModelConnection) -> Connection:
         row.model, row.base_url, encryption.decrypt(row.sealed_key), local=row.local
     )
     return Connection(
-        row.provider, endpoint, row.window, row.tools, row.timeout, row.name, row.reply_limit
+        row.provider,
+        endpoint,
+        row.window,
+        row.tools,
+        row.timeout,
+        row.name,
+        row.reply_limit,
+        row.reads_pictures,
     )
 
 
@@ -85,7 +92,7 @@ def for_background(name: str = "", *, local_only: bool) -> Connection:
 
 
 def charge(space: Space, purpose: usage.Purpose, model: str, spent: Spent) -> None:
-    usage.record(space.owner_id, space.project, purpose, model, spent.read, spent.written)
+    usage.record(space.user_id, space.project, purpose, model, spent.read, spent.written)
 
 
 @dataclass(frozen=True)

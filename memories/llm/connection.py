@@ -71,6 +71,12 @@ def looks_local(provider: str, base_url: str, model: str) -> bool:
     )
 
 
+def reads_pictures(provider: str, base_url: str) -> bool:
+    """Guess whether a model reads pictures. All the current ones of these three makers do."""
+    is_openai = base_url == PRESETS["openai"].base_url
+    return is_openai or provider in {"anthropic", "gemini"}
+
+
 @dataclass(frozen=True)
 class Endpoint:
     model: str
@@ -110,6 +116,7 @@ class Connection:
     timeout: float = DEFAULT_TIMEOUT  # seconds of silence
     name: str = ""  # of one that was added on the Models page
     reply_limit: int | None = None  # tokens, with the thinking, where the admin has set it
+    vision: bool = False  # It reads pictures.
 
     @property
     def is_builtin(self) -> bool:

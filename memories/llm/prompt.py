@@ -1,14 +1,21 @@
 """What is sent to a chat model."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Picture:
+    media_type: str
+    data: bytes
 
 
 @dataclass(frozen=True)
 class PromptMessage:
     role: Literal["user", "assistant"]
     text: str
+    pictures: Sequence[Picture] = ()
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from memories.llm import failures, providers, tokens
 from memories.llm.connection import Connection, ModelError
-from memories.llm.prompt import Prompt, Spent, Tool
+from memories.llm.prompt import Prompt, PromptMessage, Spent, Tool
 
 MOST_TOOL_ROUNDS = 5
 RETRY_PAUSES = (0.5, 2.0)  # seconds, unless a busy server names its own
@@ -178,7 +178,10 @@ def count(history: Sequence[ai.ModelMessage], response: ai.ModelResponse, spent:
 
 
 def _text_of(part: object) -> str:
-    return str(getattr(part, "content", "")).encode(errors="replace").decode()
+    content = getattr(part, "content", "")
+    if isinstance(content, list):  # It has pictures, whose bytes are no tokens.
+        content = " ".join(piece for piece in content if isinstance(piece, str))
+    return str(content).encode(errors="replace").decode()
 
 
 async def _run_tool(tools: Sequence[Tool], call: ai.ToolCallPart) -> ai.ToolReturnPart:
@@ -199,11 +202,18 @@ async def _run_tool(tools: Sequence[Tool], call: ai.ToolCallPart) -> ai.ToolRetu
     return ai.ToolReturnPart(call.tool_name, result, call.tool_call_id)
 
 
+def _said(message: PromptMessage) -> ai.UserPromptPart:
+    if not message.pictures:
+        return ai.UserPromptPart(message.text)
+    pictures = [ai.BinaryContent(one.data, media_type=one.media_type) for one in message.pictures]
+    return ai.UserPromptPart([*pictures, message.text])
+
+
 def _to_messages(prompt: Prompt) -> list[ai.ModelMessage]:
     first, *rest = prompt.messages
-    opening = ai.ModelRequest([ai.SystemPromptPart(prompt.system), ai.UserPromptPart(first.text)])
+    opening = ai.ModelRequest([ai.SystemPromptPart(prompt.system), _said(first)])
     return [opening] + [
-        ai.ModelRequest([ai.UserPromptPart(message.text)])
+        ai.ModelRequest([_said(message)])
         if message.role == "user"
         else ai.ModelResponse([ai.TextPart(message.text)])
         for message in rest

@@ -42,7 +42,7 @@ class RecentChats(BaseModel):
 
 
 class SearchFiles(BaseModel):
-    """Search the files that the user attached in earlier chats, by words that they would hold."""
+    """Search the files of this chat, of its project and of earlier chats, by words or meaning."""
 
     query: Text
 

@@ -19,7 +19,13 @@ from memories.search.sketches import Scan
 from memories.search.traits import Trait
 from memories.search.words import WordScores, score_words
 
-FEWEST_CANDIDATES = {Source.MESSAGE: 30, Source.MEMORY: 80, Source.SUMMARY: 10}  # by each route
+FEWEST_CANDIDATES = {  # by each route
+    Source.MESSAGE: 30,
+    Source.MEMORY: 80,
+    Source.SUMMARY: 10,
+    Source.FILE: 40,
+    Source.TEMPORARY_FILE: 40,
+}
 SHORTEST_PREFIX = 4
 TOLD_WITHIN = timedelta(days=7)  # of when it happened
 
@@ -37,8 +43,13 @@ class Hit:
 class Search:
     """One query over some spaces. It is read and embedded once, however many sources it meets."""
 
-    def __init__(self, text: str, spaces: Sequence[int], now: datetime) -> None:
+    def __init__(
+        self, text: str, spaces: Sequence[int], now: datetime, *, in_files: bool = False
+    ) -> None:
         self._shelves = lookups.shelves(spaces)
+        if in_files:  # In a document, a date or a name is a word to look for.
+            self.query = parse(text, now, reads_dates=False)
+            return
         speakers = {name for shelf in self._shelves for name in shelf.speakers}
         latest = max((shelf.latest for shelf in self._shelves), default=None)
         self.query = parse(text, now, speakers, latest)
@@ -123,7 +134,14 @@ class _Run:
 
     @cached_property
     def _besides(self) -> range:
-        return lookups.excluded_ids(self.scope) if self._is_threaded else range(0)
+        return (
+            lookups.ids_in(self.scope, self.scope.except_thread) if self._is_threaded else range(0)
+        )
+
+    @cached_property
+    def _within(self) -> range:
+        thread = self.scope.only_thread
+        return lookups.ids_in(self.scope, thread) if thread else lookups.EVERY_ID
 
     @cached_property
     def _words(self) -> WordScores:
@@ -131,13 +149,16 @@ class _Run:
         terms = query.terms
         if query.text.strip().isalpha() and len(terms) == 1 and len(terms[0]) >= SHORTEST_PREFIX:
             terms = lookups.completion(self.scope, terms[0])  # a word that is still being typed
-        postings = lookups.postings(self.scope, terms, self._besides)
+        postings = lookups.postings(self.scope, terms, self._besides, within=self._within)
         return score_words(postings, len(query.terms), self._entries, self._is_threaded)
 
     @cached_property
     def _scan(self) -> Scan | None:
         blocks = block_cache.read(self.scope)
-        scan = Scan.of(blocks, self.query.meaning) if self.query.meaning else None
+        meaning = self.query.meaning
+        scan = Scan.of(blocks, meaning) if meaning else None
+        if scan and self.scope.only_thread:
+            scan = scan.within(self._within)
         return scan if scan and len(scan.table) else None
 
     def _gather(self, count: int) -> Ids:

@@ -22,6 +22,7 @@ Flags = NDArray[np.bool_]
 
 # A term in more entries than this says little, so only its newest ones are read.
 MOST_POSTINGS = 2000
+EVERY_ID = range(2**63 - 1)
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Scope:
     after: datetime | None = None
     before: datetime | None = None
     except_thread: UUID | None = None
+    only_thread: UUID | None = None
 
 
 class Shelf(NamedTuple):
@@ -85,6 +87,8 @@ def _in_scope(scope: Scope) -> str:
         conditions.append("e.said_at < %(before)s")
     if scope.except_thread:
         conditions.append("e.thread <> %(except_thread)s")
+    if scope.only_thread:
+        conditions.append("e.thread = %(only_thread)s")
     conditions.append(scope.audience.sql)
     return " AND ".join(conditions)
 
@@ -97,18 +101,22 @@ def shelves(spaces: Sequence[int]) -> list[Shelf]:
     return [Shelf(*row) for row in sql.fetch(statement, {"spaces": list(spaces)})]
 
 
-def excluded_ids(scope: Scope) -> range:
-    if not scope.except_thread:
+def ids_in(scope: Scope, thread: UUID | None) -> range:
+    if not thread:
         return range(0)
     statement = """
         SELECT coalesce(min(id), 0), coalesce(max(id) + 1, 0) FROM memories_entry
-        WHERE thread = %(except_thread)s AND source = %(source)s
+        WHERE thread = %(thread)s AND source = %(source)s
     """
-    return range(*_fetch(statement, scope)[0])
+    return range(*_fetch(statement, scope, thread=thread)[0])
 
 
 def postings(
-    scope: Scope, terms: Sequence[str], besides: range, most: int = MOST_POSTINGS
+    scope: Scope,
+    terms: Sequence[str],
+    besides: range,
+    most: int = MOST_POSTINGS,
+    within: range = EVERY_ID,
 ) -> list[Postings]:
     """Fetch where and how often each term occurs, for those that occur at all."""
     in_dates = f"AND entry_id IN (SELECT id FROM memories_entry e WHERE {_in_scope(scope)})"
@@ -119,12 +127,14 @@ def postings(
             SELECT entry_id, frequency FROM memories_posting
             WHERE space_id = spaces.id AND source = %(source)s AND term = word
                 AND NOT (entry_id >= %(start)s::bigint AND entry_id < %(stop)s::bigint)
+                AND entry_id >= %(first)s::bigint AND entry_id < %(end)s::bigint
                 {in_dates if scope.after or scope.before else ""}
             ORDER BY entry_id DESC LIMIT {most:d}
         ) AS found
         GROUP BY word
     """
-    rows = _fetch(statement, scope, terms=list(terms), start=besides.start, stop=besides.stop)
+    ids = {"start": besides.start, "stop": besides.stop, "first": within.start, "end": within.stop}
+    rows = _fetch(statement, scope, terms=list(terms), **ids)
     tables = [np.frombuffer(packed, ">i8,>f8") for (packed,) in rows]
     return [Postings(t["f0"].astype(np.int64), t["f1"].astype(np.float64)) for t in tables]
 

@@ -12,6 +12,8 @@ class Source(models.IntegerChoices):
     MEMORY = 1
     MESSAGE = 2
     SUMMARY = 3
+    FILE = 4
+    TEMPORARY_FILE = 5  # Only its own temporary chat searches it.
 
 
 def _space_key() -> "models.ForeignKey[Any, Any]":

@@ -89,11 +89,16 @@ class Query:
 
 
 def parse(
-    text: str, now: datetime, known_speakers: Collection[str] = (), latest: datetime | None = None
+    text: str,
+    now: datetime,
+    known_speakers: Collection[str] = (),
+    latest: datetime | None = None,
+    *,
+    reads_dates: bool = True,
 ) -> Query:
     text = tokens.clip(text, LONGEST)
     traits = traits_sought(text)
-    period = find_period(text, now, latest)
+    period = find_period(text, now, latest) if reads_dates else None
     if period and period.phrase != text.strip() and not _PAST.search(text):
         # "What should I cook today?" is about what lies ahead, not about today's chats.
         # So is "Where are we going in May?", but there the month is a word to look for.

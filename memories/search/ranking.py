@@ -95,10 +95,13 @@ _OF_SEVERAL_MESSAGES = replace(
 )
 # A memory or a summary stands alone, and is usually asked for in other words than its own.
 LIKENESS = Weights(words=2, meaning=1, period=2)  # `recall.score_bonus` adds a memory's age
+_OF_A_FILE = Weights(words=4, meaning=1)
 WEIGHTS = {
     Source.MESSAGE: _OF_A_MESSAGE,
     Source.MEMORY: replace(LIKENESS, situation=2, commonness=1.5, subject=1.5, named=1),
     Source.SUMMARY: Weights(words=3, meaning=1, period=4.5, recency=0.1),
+    Source.FILE: _OF_A_FILE,
+    Source.TEMPORARY_FILE: _OF_A_FILE,
 }
 
 

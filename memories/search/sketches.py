@@ -103,6 +103,11 @@ class Scan:
             distances += np.bitwise_count(table[:, column] ^ word)
         return cls(meaning, table, distances)
 
+    def within(self, ids: range) -> "Scan":
+        own = self.table[:, 0].view("<i8")
+        rows = (own >= ids.start) & (own < ids.stop)
+        return Scan(self.meaning, self.table[rows], self.distances[rows])
+
     @property
     def direction(self) -> Vectors:
         return self.meaning.direction

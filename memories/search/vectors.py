@@ -17,7 +17,7 @@ from memories.llm.prompt import Spent
 from memories.models import Space
 from memories.search import sketches
 from memories.search.embedder import Embedder, embedder_audience, site_embedder
-from memories.search.models import Entry, Statistics, Vector
+from memories.search.models import Entry, Source, Statistics, Vector
 from memories.search.pieces import Piece, pieces_of
 
 ENTRIES_AT_ONCE = 64
@@ -50,7 +50,11 @@ def pending(embedder: Embedder) -> QuerySet[Entry]:
 
 def embeddable() -> QuerySet[Entry]:
     audience = embedder_audience()
-    return Entry.objects.filter(audience.filter(), audience.filter("space__project__"))
+    entries = Entry.objects.filter(audience.filter(), audience.filter("space__project__"))
+    if audience.sees_local_only:
+        return entries
+    # A file that has no chat yet may be meant for one that is for local models only.
+    return entries.exclude(source=Source.FILE, thread=None)
 
 
 def _embed(embedder: Embedder, entries: Sequence[Entry]) -> None:
@@ -76,7 +80,7 @@ def _charge(embedder: Embedder, pieces: Sequence[Piece]) -> None:
     read: Counter[int] = Counter()
     for piece in pieces:
         read[piece.entry.space_id] += tokens.count(piece.text)
-    for space in Space.objects.filter(pk__in=read).select_related("project"):
+    for space in Space.objects.filter(pk__in=read, owner__isnull=False).select_related("project"):
         charge(space, Purpose.EMBEDDING, embedder.endpoint.model, Spent(read[space.pk]))
 
 

@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from django.conf import settings
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -24,7 +25,12 @@ from memoryhub.api.schema import route
 class UserShape(Shape):
     id = serializers.UUIDField()
     email = serializers.EmailField()
+    name = serializers.CharField()
     is_site_admin = serializers.BooleanField()
+
+
+class UserChanges(Input):
+    name = serializers.CharField(allow_blank=True)
 
 
 class Confirmation(Input):
@@ -42,6 +48,7 @@ class SettingsShape(Input):
     )
     instructions = serializers.CharField(allow_blank=True)
     time_zone = serializers.CharField(allow_blank=True)
+    language = serializers.ChoiceField(list(dict(settings.LANGUAGES)), allow_blank=True)
 
 
 class KeyShape(Input):
@@ -65,6 +72,10 @@ class Me(ProjectResource):
     @route("Who the key belongs to", UserShape)
     def get(self, request: Request) -> Response:
         return Response(UserShape(self.actor.user).data)
+
+    @route("Set your display name", UserShape, body=UserChanges)
+    def patch(self, request: Request) -> Response:
+        return Response(UserShape(users.set_name(self.actor, **self.read(UserChanges))).data)
 
     @route("Erase the account; takes `password`", body=Confirmation)
     def delete(self, request: Request) -> Response:

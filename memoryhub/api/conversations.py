@@ -10,9 +10,11 @@ from rest_framework.response import Response
 from chat import conversations, moves
 from chat.access import get_conversation
 from chat.conversations import Said
+from chat.generation import branches, versions
 from chat.models import Role
 from chat.privacy import deletion, local_only, muting
 from memoryhub.api.base import (
+    IdField,
     Input,
     Paging,
     ProjectResource,
@@ -24,6 +26,7 @@ from memoryhub.api.base import (
     listing,
     project_field,
 )
+from memoryhub.api.files import FileShape
 from memoryhub.api.memories import MoveInput
 from memoryhub.api.schema import route
 
@@ -37,6 +40,9 @@ class ConversationShape(Shape):
     temporary = serializers.BooleanField()
     model = serializers.CharField()
     local_only = serializers.BooleanField(source="is_confined")
+    pinned = serializers.BooleanField()
+    archived = serializers.BooleanField()
+    branched_from = serializers.UUIDField(source="branched_from_id", allow_null=True)
     summary = serializers.CharField(source="summary.content", default=None, allow_null=True)
     created_at = serializers.DateTimeField()
     active_at = serializers.DateTimeField()
@@ -60,6 +66,7 @@ class MessageShape(Shape):
     replaced = serializers.BooleanField()
     muted = serializers.BooleanField()
     attachments = AttachmentShape(many=True)
+    files = FileShape(source="attachments", many=True)
 
     def get_external_id(self, message: Any) -> str | None:
         return message.external_id or None
@@ -90,6 +97,8 @@ class ConversationInput(Input):
 class ConversationChanges(Input):
     title = serializers.CharField()
     model = serializers.CharField(allow_blank=True, max_length=200)
+    pinned = serializers.BooleanField()
+    archived = serializers.BooleanField()
     local_only = serializers.BooleanField(help_text="Only false: it lifts the mark.")
 
     def validate_local_only(self, value: bool) -> bool:
@@ -105,6 +114,8 @@ class MessageBatchInput(Input):
 class ConversationFilters(Paging):
     project = project_field()
     q = serializers.CharField(source="title__icontains", required=False, max_length=500)
+    pinned = serializers.BooleanField(required=False)
+    archived = serializers.BooleanField(required=False)
     after = TimeField(source="active_at__gte", required=False)
     before = TimeField(source="active_at__lt", required=False)
 
@@ -137,12 +148,18 @@ class Conversation(ProjectResource):
     def get(self, request: Request, chat_id: UUID) -> Response:
         return Response(ConversationShape(get_conversation(self.actor, chat_id)).data)
 
-    @route("Rename a chat, or pick its model", ConversationShape, body=ConversationChanges)
+    @route(
+        "Rename, pin or archive a chat, or pick its model",
+        ConversationShape,
+        body=ConversationChanges,
+    )
     def patch(self, request: Request, chat_id: UUID) -> Response:
         changes = self.read(ConversationChanges, partial=True)
         with transaction.atomic():
             if "title" in changes:
                 conversations.rename(self.actor, chat_id, changes["title"])
+            if shelved := {name: changes[name] for name in changes.keys() & {"pinned", "archived"}}:
+                conversations.shelve(self.actor, chat_id, **shelved)
             if "local_only" in changes:
                 local_only.release_chat(self.actor, chat_id)
             if "model" in changes:
@@ -198,6 +215,43 @@ class Unmuting(ProjectResource):
     @route("Recall a message again", MessageShape)
     def post(self, request: Request, message_id: UUID) -> Response:
         return Response(MessageShape(muting.unmute(self.actor, message_id)).data)
+
+
+class BranchInput(Input):
+    before = serializers.BooleanField(default=False, help_text="Leave out the message itself.")
+
+
+class Branching(ProjectResource):
+    @route("Start a new chat from this message", ConversationShape, 201, body=BranchInput)
+    def post(self, request: Request, message_id: UUID) -> Response:
+        chat = branches.branch(self.actor, message_id, **self.read(BranchInput))
+        return created(ConversationShape(chat).data)
+
+
+class TurnVersionShape(Shape):
+    id = serializers.UUIDField(source="last.pk")
+    current = serializers.BooleanField(source="is_current")
+    question = MessageShape()
+    reply = MessageShape(allow_null=True)
+
+
+class VersionChoice(Input):
+    id = IdField()
+
+
+class TurnVersions(ProjectResource):
+    @route("List the versions of the last turn", page=TurnVersionShape)
+    def get(self, request: Request, chat_id: UUID) -> Response:
+        turn = versions.of(get_conversation(self.actor, chat_id))
+        if turn is None:
+            return listing([])
+        prefetch_related_objects(turn.messages, "attachments")
+        return listing(TurnVersionShape(turn.versions, many=True).data)
+
+    @route("Go on from one of them", page=TurnVersionShape, body=VersionChoice)
+    def post(self, request: Request, chat_id: UUID) -> Response:
+        versions.choose(self.actor, chat_id, self.read(VersionChoice)["id"])
+        return self.get(request, chat_id)
 
 
 class MovedShape(Shape):

@@ -35,6 +35,7 @@ class ImportShape(Shape):
     chats = serializers.IntegerField()
     messages = serializers.IntegerField()
     memories = serializers.IntegerField()
+    files = serializers.IntegerField()
     warnings = serializers.ListField(child=serializers.CharField())
     preview = serializers.DictField()
     created_at = serializers.DateTimeField()

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from chat import history
 from chat.context import block
 from chat.context.items import Given
-from chat.models import Summary
+from chat.models import Attachment, FilePassage, Summary
 from memories.llm import tokens
 from memories.masking import mask
 from memories.models import Memory, Rule
@@ -15,7 +15,12 @@ from memories.search.models import Source
 from memoryhub.api.base import Input, ProjectResource, Shape, TimeField, listing, project_field
 from memoryhub.api.schema import route
 
-SOURCES = {"memories": Source.MEMORY, "messages": Source.MESSAGE, "summaries": Source.SUMMARY}
+SOURCES = {
+    "memories": Source.MEMORY,
+    "messages": Source.MESSAGE,
+    "summaries": Source.SUMMARY,
+    "files": Source.FILE,
+}
 
 
 class SearchInput(Input):
@@ -37,9 +42,9 @@ class ContextInput(Input):
 
 
 class ItemShape(Shape):
-    """A memory, message, summary or rule. Which fields there are depends on its type."""
+    """A memory, message, summary, rule or file. Which fields there are depends on its type."""
 
-    type = serializers.ChoiceField(["memory", "message", "summary", "rule", "removed"])
+    type = serializers.ChoiceField(["memory", "message", "summary", "rule", "file", "removed"])
     id = serializers.UUIDField(required=False)
     content = serializers.CharField(required=False)
     kind = serializers.CharField(required=False)
@@ -49,6 +54,9 @@ class ItemShape(Shape):
     name = serializers.CharField(required=False)
     external_id = serializers.CharField(required=False, allow_null=True)
     created_at = serializers.DateTimeField(required=False)
+    file = serializers.UUIDField(required=False)
+    page = serializers.IntegerField(required=False, allow_null=True)
+    sheet = serializers.CharField(required=False)
     score = serializers.FloatField(required=False)
     layer = serializers.CharField(required=False)
 
@@ -60,7 +68,12 @@ class BlockShape(Shape):
     left_out = serializers.DictField(child=serializers.IntegerField())
 
 
-def describe(source: Given) -> dict[str, Any]:
+def describe(source: Given | Attachment) -> dict[str, Any]:
+    if isinstance(source, Attachment):
+        return {"type": "file", "id": source.pk, "file": source.pk, "name": source.name}
+    if isinstance(source, FilePassage):
+        where = {"page": source.page, "sheet": source.sheet}
+        return describe(source.file) | where | {"content": mask(source.content)}
     if isinstance(source, Memory):
         return {
             "type": "memory",

@@ -15,14 +15,15 @@ from accounts.access import Actor, NotFound
 from accounts.text import storable
 from chat.access import get_reply
 from chat.context import sources
-from chat.generation import attachments, replies, turns
+from chat.files.attaching import MOST_FILES
+from chat.generation import replies, turns
 from chat.generation.streams import events
 from chat.generation.streams.database import briefly, hand_back
 from chat.models import ContextItem, Message, Notice, State
 from memories.access import open_spaces
 from memories.connections import selection
 from memoryhub.api import errors
-from memoryhub.api.base import Input, ProjectResource, Shape, created
+from memoryhub.api.base import IdField, Input, ProjectResource, Shape, created
 from memoryhub.api.conversations import AttachmentShape, MessageShape
 from memoryhub.api.schema import ErrorShape, route
 from memoryhub.api.search import ItemShape, describe
@@ -35,9 +36,11 @@ class Streaming(Input):
 class TurnInput(Streaming):
     content = serializers.CharField(trim_whitespace=False, allow_blank=True)
     attachments = serializers.ListField(
-        child=AttachmentShape(), default=list, max_length=attachments.MOST_FILES
+        child=AttachmentShape(), default=list, max_length=MOST_FILES
     )
+    files = serializers.ListField(child=IdField(), default=list, max_length=MOST_FILES)
     edit = serializers.BooleanField(default=False)
+    expected = IdField(default=None, help_text="Refuse an edit unless this is the last message.")
 
 
 class RegenerationInput(Streaming):
@@ -118,7 +121,14 @@ class Turns(_Answering):
     def post(self, request: Request, chat_id: UUID) -> HttpResponseBase:
         values = self.read(TurnInput)
         files = [text_files.read(f["name"], f["text"].encode()) for f in values["attachments"]]
-        reply = turns.ask(self.actor, chat_id, values["content"], files, editing=values["edit"])
+        reply = turns.ask(
+            self.actor,
+            chat_id,
+            values["content"],
+            [*files, *values["files"]],
+            editing=values["edit"],
+            expected=values["expected"],
+        )
         return self.answer(reply, values["stream"])
 
 
@@ -200,6 +210,8 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
 
 
 def _item(item: ContextItem, spaces: Collection[int]) -> dict[str, Any]:
+    if item.file and not (item.file.message and item.file.message.muted):
+        return describe(item.file_passage or item.file) | {"layer": item.layer}
     source = item.memory or item.message or item.summary or item.rule
     personal = item.memory or item.message or item.summary
     out_of_reach = personal and personal.space_id not in spaces

@@ -17,6 +17,7 @@ class ModelShape(Shape):
     local = serializers.BooleanField(source="endpoint.is_local")
     window = serializers.IntegerField()
     tools = serializers.BooleanField()
+    vision = serializers.BooleanField()
 
 
 class Period(Input):

@@ -17,7 +17,8 @@ def recognises(item: Item) -> bool:
 
 
 def check_version(heading: Item) -> None:
-    is_known = heading.get("version", VERSION) in (VERSION, str(VERSION))
+    version = str(heading.get("version", VERSION)).removesuffix(".0")  # as some tools rewrite it
+    is_known = version in map(str, range(1, VERSION + 1))
     if heading.get("format") == FORMAT and not is_known:
         raise Unreadable("This export is from a later MemoryHub. Upgrade this site first.")
 

@@ -8,18 +8,25 @@ from uuid import UUID
 from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field
 
 from accounts.text import storable
-from chat.models import Layer, Role, State
+from chat.models import Attachment, Layer, Role, State
+from chat.models.files import PROBLEMS
 from memories.models import Event, Kind, Learning, Origin, RecallStyle, Section
 from memories.timeline import YEARS
 
 FORMAT = "memoryhub-export"
-VERSION = 1
+VERSION = 2
 
 
 def _in_range(moment: datetime) -> datetime:
     if moment.year not in YEARS:
         raise ValueError("the year is out of range")
     return moment
+
+
+def _known_problem(problem: str) -> str:
+    if problem and problem not in PROBLEMS:
+        raise ValueError("there is no such problem")
+    return problem
 
 
 Text = Annotated[str, BeforeValidator(lambda v: storable(v) if isinstance(v, str) else v)]
@@ -34,6 +41,20 @@ class Unreadable(Exception):
 class File(BaseModel):
     name: Text
     text: Text
+    kind: Attachment.Kind = Attachment.Kind.TEXT
+    pages: Count | None = None
+    problem: Annotated[str, AfterValidator(_known_problem)] = ""  # why it could not be read
+    data: str = ""  # base64: a picture, or a document that has yet to be read
+
+
+class Document(File):
+    """A file that no message holds."""
+
+    record: Literal["file"] = "file"
+    id: UUID
+    project: UUID | None = None
+    is_project_file: bool = False
+    local_only: bool = False
 
 
 class Line(BaseModel):
@@ -50,6 +71,7 @@ class Line(BaseModel):
     replaced: bool = False
     muted: bool = False
     erased: bool = False
+    repeats: UUID | None = None  # the message of another chat that it is a copy of
 
 
 class Gist(BaseModel):
@@ -68,6 +90,9 @@ class Chat(BaseModel):
     created_at: Time | None = None
     local_only: bool = False
     do_not_learn: bool = False
+    pinned: bool = False
+    archived: bool = False
+    branched_from: UUID | None = None
     summary: Gist | None = None
     messages: list[Line]
 
@@ -144,6 +169,8 @@ class Choices(BaseModel):
     learning: Learning = Learning.REVIEW
     never_learn: list[Text] = []
     time_zone: Text = ""
+    language: Literal["", "en", "zh-hans"] = ""
+    name: Text = ""  # the user's display name
 
 
 class Use(BaseModel):
@@ -196,6 +223,6 @@ class SeveralUsers:
     names: list[str]
 
 
-Own = Chat | Chain | Place | Choices | Context
+Own = Chat | Chain | Place | Choices | Context | Document
 Record = Own | Note | Failure | Caution | SeveralUsers
 Item = dict[str, Any]

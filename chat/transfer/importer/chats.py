@@ -14,7 +14,6 @@ from chat.models import (
     SUMMARY_LIMIT,
     TITLE_LIMIT,
     UNFINISHED,
-    Attachment,
     ContextItem,
     Conversation,
     Import,
@@ -26,7 +25,7 @@ from chat.privacy import local_only
 from chat.privacy.restatements import any_in
 from chat.transfer.formats.records import Chat, Context, Gist, Line
 from chat.transfer.formats.values import identity
-from chat.transfer.importer import meanwhile
+from chat.transfer.importer import files, meanwhile
 from chat.transfer.importer.places import space_for
 from memories import tombstones
 from memories.access import in_reach, own_memories, requires_lock
@@ -50,6 +49,7 @@ def store(actor: Actor, job: Import, chat: Chat) -> bool:
     is_new = conversation is None
     conversation = conversation or _begin(actor, job, chat)
     pairs = _unknown(conversation, pairs)
+    _link_copies(conversation, pairs)
     private = local_only.statements_of(actor.user.pk)
     if chat.local_only or (
         private and any(any_in(private, message.content) for message, _ in pairs)
@@ -57,11 +57,11 @@ def store(actor: Actor, job: Import, chat: Chat) -> bool:
         mark_chats([conversation.pk])
         conversation.local_only = True
     messages = conversations.append(conversation, [message for message, _ in pairs], imported=True)
-    Attachment.objects.bulk_create(
-        Attachment(space_id=message.space_id, message=message, name=file.name[:255], text=file.text)
-        for message, line in pairs
-        for file in (line.attachments if line else [])
-    )
+    for message, line in pairs:
+        for file in line.attachments if line else []:
+            files.attach(actor, message, file)
+    if messages and not conversation.title:
+        conversations.retitle(conversation)
     newly_muted = any(message.muted and line and not line.muted for message, line in pairs)
     if is_new and chat.summary and not (newly_muted or _says_the_forgotten(actor, chat.summary)):
         _summarise(conversation, chat.summary, messages)
@@ -78,8 +78,8 @@ def _without_the_forgotten(
     texts += [file.text for line in chat.messages for file in line.attachments]
     forgotten = meanwhile.forgotten_in(job, texts)
     for message, line in pairs:
-        files = [file.text for file in line.attachments] if line else []
-        message.muted |= not forgotten.isdisjoint([message.content, *files])
+        attached = [file.text for file in line.attachments] if line else []
+        message.muted |= not forgotten.isdisjoint([message.content, *attached])
     conversations.mute_forgotten(actor, [message for message, _ in pairs])
     title = "" if chat.title in forgotten else chat.title
     gist = None if summary in forgotten else chat.summary
@@ -91,6 +91,9 @@ def _begin(actor: Actor, job: Import, chat: Chat) -> Conversation:
     if title and tombstones.among(actor.user.pk, [title], only_forgotten=True):
         title = ""
     began = min(chat.created_at or timezone.now(), timezone.now())
+    source = None
+    if chat.branched_from:
+        source = own_conversations(actor).filter(known_as(chat.branched_from)).first()
     return Conversation.objects.create(
         space=space_for(actor, job, chat.project),
         title=title,
@@ -98,6 +101,9 @@ def _begin(actor: Actor, job: Import, chat: Chat) -> Conversation:
         created_at=began,
         active_at=began,
         do_not_learn=chat.do_not_learn,
+        pinned=chat.pinned,
+        archived=chat.archived,
+        branched_from=source,
         origin_id=chat.id,
         import_id=job.pk,
     )
@@ -145,6 +151,17 @@ def _unknown(
             seen.update([message.origin_id, message.external_id])
             fresh.append((message, line))
     return fresh
+
+
+def _link_copies(conversation: Conversation, pairs: list[tuple[Message, Line | None]]) -> None:
+    """Tie a branch's copies to their originals. One whose original is not here stands alone."""
+    wanted = {message: line.repeats for message, line in pairs if line and line.repeats}
+    if not wanted:
+        return
+    here = Message.objects.filter(space=conversation.space_id, repeats=None)
+    originals = {one.lasting_id: one for one in here.filter(known_as(*wanted.values()))}
+    for message, lasting_id in wanted.items():
+        message.repeats = originals.get(lasting_id)
 
 
 def _says_the_forgotten(actor: Actor, gist: Gist) -> bool:

@@ -12,7 +12,7 @@ from memories.search.passages import sentences
 
 def forgotten_in(job: Import, texts: Iterable[str]) -> set[str]:
     """Return the texts that mention a forgotten fact, if any was forgotten since the upload."""
-    owner_id = job.space.owner_id
+    owner_id = job.space.user_id
     if not Receipt.objects.filter(owner=owner_id, created_at__gte=job.created_at).exists():
         return set()
     parts = {text: sentences(text) for text in texts}

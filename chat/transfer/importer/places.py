@@ -6,7 +6,7 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from accounts import projects
+from accounts import projects, users
 from accounts.access import Actor, visible_projects
 from accounts.models import NAME_LIMIT, Project, known_as
 from chat.models import Import
@@ -89,7 +89,9 @@ def _digest(value: object) -> str:
 
 def store_settings(actor: Actor, job: Import, choices: Choices) -> None:
     """Import the settings for which the user has made no choice of their own."""
-    for name, value in choices.model_dump(mode="json", exclude={"record"}).items():
+    if choices.name and not actor.user.name:
+        users.set_name(actor, choices.name[:NAME_LIMIT])
+    for name, value in choices.model_dump(mode="json", exclude={"record", "name"}).items():
         if value == _default(name) or name in job.settings_filled:
             continue
         note = ""

@@ -27,6 +27,8 @@ def of(reader: Reader, report_progress: Callable[[], object]) -> dict[str, Any]:
             case records.Note() | records.Chain():
                 counts.update(memories=1)
                 found["samples"].append(mask(record.content)[:200])
+            case records.Document():
+                counts.update(files=1)
             case records.Place():
                 projects.add(record.id)
             case records.Failure():

@@ -19,7 +19,7 @@ from chat.models import Import
 from chat.transfer.formats import native, records
 from chat.transfer.formats.detection import Reader
 from chat.transfer.formats.records import Failure, Record, Unreadable
-from chat.transfer.importer import chats, imports, meanwhile, memories, places, preview, undo
+from chat.transfer.importer import chats, files, imports, meanwhile, memories, places, preview, undo
 from memories.access import lock_writes
 from memories.job_locks import JobLocks
 from memories.masking import mask
@@ -74,7 +74,7 @@ def _advance(import_id: UUID, deadline: float) -> None:
 
 @contextmanager
 def _saving(job: Import) -> Iterator[Actor]:
-    actor = Actor(job.space.owner)
+    actor = Actor(job.space.user)
     with transaction.atomic():
         lock_writes(actor)
         if not Import.objects.filter(pk=job.pk, status=job.status).exists():
@@ -168,6 +168,10 @@ def _store(actor: Actor, job: Import, record: Record) -> None:
                 is_new = memories.store_chain(actor, job, record)
             job.memories = job.memories + is_new
             job.skipped = job.skipped + (not is_new)
+        case records.Document():
+            is_new = files.store(actor, job, record)
+            job.files = job.files + is_new
+            job.skipped = job.skipped + (not is_new)
         case records.Place():
             places.store_project(actor, job, record)
         case records.Choices():
@@ -184,6 +188,8 @@ def _label(record: Record) -> str:
             return f"The chat “{record.title[:60] or 'Untitled'}”"
         case records.Note() | records.Chain():
             return f"The memory “{mask(record.content)[:60]}”"
+        case records.Document():
+            return f"The file “{record.name[:60]}”"
         case records.Place():
             return f"The project “{record.name[:60]}”"
     return "A record"

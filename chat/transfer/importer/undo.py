@@ -2,8 +2,8 @@
 
 from accounts.access import Actor, ids_of
 from accounts.models import Project
-from chat import conversations
-from chat.models import Conversation, Import, Message
+from chat import conversations, file_index
+from chat.models import Attachment, Conversation, Import, Message
 from chat.privacy import deletion
 from chat.transfer.importer import places
 from memories import lifecycle
@@ -30,8 +30,12 @@ def step(actor: Actor, job: Import) -> bool:
         for chat in Conversation.objects.filter(pk__in=chats):
             _take_back_chat(job, chat)
         return False
+    files = Attachment.objects.filter(import_id=job.pk, message=None)
+    file_index.remove(files)
+    files.only("pk").delete()
     for project in Project.objects.filter(import_id=job.pk):
-        used = (model.objects.filter(space__project=project) for model in (Conversation, Memory))
+        content = Conversation, Memory, Attachment
+        used = (model.objects.filter(space__project=project) for model in content)
         if not any(
             rows.exists()
             for rows in (*used, project.rules.exclude(source_part=str(job.pk), version=1))

@@ -1,0 +1,1 @@
+"""Uploading, reading, attaching and deleting files."""

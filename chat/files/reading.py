@@ -1,0 +1,116 @@
+"""The job that reads documents and indexes files.
+
+Each step can be done twice with no harm. So a reply that needs a file does them itself, and never
+waits for a busy worker.
+"""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from uuid import UUID
+
+from django.db import transaction
+
+from accounts.access import Actor, ids_of
+from accounts.text import storable
+from chat import file_index
+from chat.documents import sandbox
+from chat.documents.limits import Unreadable
+from chat.models import PAGE_BREAK, Attachment, FileData
+from chat.privacy import file_passages, local_only
+from chat.privacy.restatements import any_in
+from memories.access import lock_writes
+from memories.job_locks import JobLocks
+from memories.models import Space
+
+Status = Attachment.Status
+Outcome = sandbox.Document | Unreadable
+
+_for_replies = ThreadPoolExecutor(2)
+
+
+def work(seconds: float = float("inf")) -> bool:
+    """Prepare files for up to about `seconds`, the newest first. Return True if none is left."""
+    deadline = time.monotonic() + seconds
+    waiting = ids_of(Attachment.objects.filter(is_indexed=False).order_by("-created_at"))
+    if not waiting:
+        return True
+    with closing(JobLocks()) as locks:
+        for file_id in waiting:
+            if time.monotonic() > deadline:
+                return False
+            with locks.on(file_id, wait=seconds == float("inf")) as is_ours:
+                if is_ours:
+                    unread = fetch_unread(file_id)
+                    finish(file_id, extract(*unread) if unread else None)
+    return True
+
+
+def fetch_unread(file_id: UUID) -> tuple[str, bytes] | None:
+    unread = FileData.objects.filter(file=file_id, file__status=Status.READING)
+    row = unread.values_list("file__kind", "content").first()
+    if row is None:
+        return None
+    return row[0], bytes(row[1])
+
+
+def extract(kind: str, data: bytes) -> Outcome:
+    try:
+        return sandbox.read_document(kind, data)
+    except Unreadable as error:
+        return error
+
+
+async def extract_for_a_reply(kind: str, data: bytes) -> Outcome:
+    return await asyncio.get_running_loop().run_in_executor(_for_replies, extract, kind, data)
+
+
+def finish(file_id: UUID, outcome: Outcome | None) -> str:
+    """Store what was read of a file, and index it. Return why it could not be read, or ""."""
+    with _locked(file_id) as file:
+        if file is None:
+            return ""
+        if outcome and file.status == Status.READING:
+            _store(file, outcome)
+        if file.status != Status.READING and not file.is_indexed:
+            _mark_if_private(file)
+            file_index.add(file)
+        return file.error
+
+
+@contextmanager
+def _locked(file_id: UUID) -> Iterator[Attachment | None]:
+    rows = Attachment.objects.filter(pk=file_id)
+    space = Space.objects.filter(pk__in=rows.values("space")).select_related("owner").first()
+    with transaction.atomic():
+        if space and space.owner:
+            lock_writes(Actor(space.owner))
+        rows = rows.select_related("space", "message__conversation")
+        yield rows.select_for_update(of=["self"]).first()
+
+
+def _store(file: Attachment, outcome: Outcome) -> None:
+    if isinstance(outcome, Unreadable):
+        file.status = Status.FAILED
+        file.problem = outcome.problem
+    else:
+        file.status = Status.READY
+        file.text = storable(PAGE_BREAK.join(outcome.sections))
+        file.pages = len(outcome.sections) if outcome.has_pages else None
+        if file.space.owner_id:
+            file.text = file_passages.without_the_forgotten(
+                file.space.owner_id, file.text, since=file.created_at
+            )
+    file.save(update_fields=["status", "problem", "text", "pages"])
+    FileData.objects.filter(file=file).only("pk").delete()
+
+
+def _mark_if_private(file: Attachment) -> None:
+    """Keep a file that no chat holds to local models, if it states a memory that is kept so."""
+    if file.space.owner_id is None or file.place in {file.Place.MESSAGE, file.Place.DRAFT}:
+        return
+    if any_in(local_only.statements_of(file.space.owner_id), file.text):
+        file.local_only = True
+        file.save(update_fields=["local_only"])

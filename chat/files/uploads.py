@@ -1,0 +1,193 @@
+"""Receiving, listing and deleting files."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from accounts import text_files, throttling
+from accounts.access import Actor, Conflict, get_project, require_team_admin, require_write
+from chat import file_index
+from chat.access import get_attachment, visible_files
+from chat.documents import kinds, limits, sandbox
+from chat.models import Attachment, FileData, describe_problem
+from memories import tombstones
+from memories.access import get_space, lock_writes, shared_space
+from memories.local_only import require_shareable
+
+Kind = Attachment.Kind
+Place = Attachment.Place
+
+MOST_IN_A_PROJECT = 200
+DRAFT_LIFE = timedelta(days=1)
+
+_REFUSALS = {
+    "heic": gettext_lazy("%(name)s is a HEIC picture. Save it as JPEG or PNG, and attach that."),
+    "old office": gettext_lazy(
+        "%(name)s is in an old Office format. Save it as .docx, .xlsx or PDF, and attach that."
+    ),
+    "archive": gettext_lazy(
+        "%(name)s is a zip, a presentation or another format that cannot be read. "
+        "Unpack it, or save it as PDF."
+    ),
+    "binary": gettext_lazy(
+        "%(name)s cannot be read. Attach a PDF, a Word or Excel file, a text file or a picture."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Received:
+    """An upload that has been checked, and is not stored yet."""
+
+    name: str
+    kind: str
+    text: str = ""
+    data: bytes = b""
+    media_type: str = ""
+
+    def store(self, **values: object) -> Attachment:
+        is_unread = bool(self.data) and self.kind != Kind.PICTURE
+        status = Attachment.Status.READING if is_unread else Attachment.Status.READY
+        if values.get("problem"):
+            status = Attachment.Status.FAILED
+        file = Attachment.objects.create(
+            name=self.name, kind=self.kind, text=self.text, status=status, **values
+        )
+        if self.data:
+            FileData.objects.create(file=file, media_type=self.media_type, content=self.data)
+        file_index.request_work()
+        return file
+
+
+def receive(upload: UploadedFile) -> Received:  # type: ignore[type-arg]
+    return check(upload.name or "", upload.read(limits.SIZE + 1))
+
+
+def check(name: str, data: bytes) -> Received:
+    """Tell what a file is. Text is decoded and a picture shrunk now; a document waits for a job."""
+    name = text_files.clean_name(name) or "file"
+    if len(data) > limits.SIZE:
+        raise ValidationError(
+            _("%(name)s is too large: a file can be at most %(size)s MB.")
+            % {"name": name, "size": limits.SIZE // 10**6}
+        )
+    kind = kinds.kind_of(name, data)
+    try:
+        if kind == "locked":
+            raise limits.Unreadable("locked")
+        if kind in _REFUSALS:
+            raise ValidationError(_REFUSALS[kind] % {"name": name})
+        if kind in {Kind.TEXT, Kind.CSV}:
+            return Received(name, kind, _text(name, data))
+        if kind == Kind.PICTURE:
+            media_type, shrunk = sandbox.shrink_picture(data)
+            return Received(name, kind, data=shrunk, media_type=media_type)
+    except limits.Unreadable as error:
+        raise ValidationError(describe_problem(error.problem, name)) from None
+    return Received(name, kind, data=data)
+
+
+def _text(name: str, data: bytes) -> str:
+    text = text_files.decode(data)
+    if text is None and name.lower().endswith((".pdf", ".docx", ".xlsx", ".png", ".jpg", ".jpeg")):
+        raise limits.Unreadable("broken")
+    if text is None:
+        raise ValidationError(_REFUSALS["binary"] % {"name": name})
+    if len(text) > limits.CHARACTERS:
+        raise limits.Unreadable("long")
+    if not text.strip():
+        raise limits.Unreadable("empty")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def upload(
+    actor: Actor,
+    file: UploadedFile,  # type: ignore[type-arg]
+    project_id: UUID | None = None,
+    *,
+    is_draft: bool = False,
+) -> Attachment:
+    """Store a file for a project, or else for a turn to come."""
+    require_write(actor)
+    if project_id:
+        _require_manager(actor, project_id)
+    throttling.spend(actor, "uploads")
+    received = receive(file)
+    with transaction.atomic():
+        lock_writes(actor)
+        if project_id:
+            return _add_to_project(actor, project_id, received)
+        space = get_space(actor, actor.project_limit)
+        return received.store(space=space, place=Place.DRAFT if is_draft else Place.LOOSE)
+
+
+def _add_to_project(actor: Actor, project_id: UUID, received: Received) -> Attachment:
+    project = get_project(actor, project_id)
+    if received.kind == Kind.PICTURE:
+        raise ValidationError(
+            _("%(name)s is a picture, which cannot be searched. Attach it to a message instead.")
+            % {"name": received.name}
+        )
+    if of_project(actor, project_id).count() >= MOST_IN_A_PROJECT:
+        raise Conflict(
+            _("A project can have at most %(count)s files. Delete one first.")
+            % {"count": MOST_IN_A_PROJECT}
+        )
+    if project.is_shared:
+        return received.store(place=Place.PROJECT, space=shared_space(project), added_by=actor.user)
+    return received.store(place=Place.PROJECT, space=get_space(actor, project_id))
+
+
+def _require_manager(actor: Actor, project_id: UUID) -> None:
+    project = get_project(actor, project_id)
+    if project.is_shared:
+        require_team_admin(actor, project.team_id)
+
+
+def of_project(actor: Actor, project_id: UUID) -> QuerySet[Attachment]:
+    project = get_project(actor, project_id)
+    return visible_files(actor).filter(place=Place.PROJECT, space__project=project)
+
+
+def in_space(actor: Actor, project_id: UUID | None) -> QuerySet[Attachment]:
+    """List a space's files, except those of the message box and of temporary chats."""
+    files = visible_files(actor).filter(space__project=get_space(actor, project_id).project)
+    return files.exclude(place=Place.DRAFT).exclude(message__conversation__temporary=True)
+
+
+def readable(actor: Actor, file_id: UUID) -> Attachment:
+    """Return a file whose content the actor may be given."""
+    file = get_attachment(actor, file_id)
+    require_shareable(actor, file.space)
+    if file.is_withheld and actor.is_withheld_from:
+        raise PermissionDenied("That file is for local models only.")
+    return file
+
+
+@transaction.atomic
+def delete(actor: Actor, file_id: UUID) -> Attachment:
+    """Erase a file. The answers that drew on it stay."""
+    lock_writes(actor)
+    file = get_attachment(actor, file_id)
+    if file.space.project_id and file.place == Place.PROJECT:
+        _require_manager(actor, file.space.project_id)
+    if file.place in {Place.PROJECT, Place.LOOSE}:  # An older export must not bring it back.
+        tombstones.bury_id(actor.user.pk, file.lasting_id)
+    row = Attachment.objects.filter(pk=file.pk)
+    row.select_for_update().only("pk").first()  # A team's file is not under one user's lock.
+    file_index.remove(row)
+    row.only("pk").delete()
+    return file
+
+
+def delete_old_drafts() -> None:
+    drafts = Attachment.objects.filter(place=Place.DRAFT)
+    drafts.filter(created_at__lt=timezone.now() - DRAFT_LIFE).only("pk").delete()

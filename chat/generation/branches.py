@@ -1,0 +1,106 @@
+"""Starts a new chat from an earlier point of another, which stays as it is."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from accounts.access import Actor, Conflict, ids_of
+from chat import conversations
+from chat.access import get_message
+from chat.files import attaching
+from chat.generation import turns
+from chat.models import Attachment, ContextItem, Conversation, Message, Role
+from chat.privacy import deletion
+from memories.access import lock_writes
+
+_OF_A_CHAT = ["space_id", "temporary", "model", "local_only", "do_not_learn", "language", "device"]
+_OF_A_MESSAGE = [
+    *("created_at", "role", "content", "name", "muted", "learnable", "erased"),
+    *("state", "error", "model", "without_memory"),
+]
+
+
+@transaction.atomic
+def branch(actor: Actor, message_id: UUID, *, before: bool = False) -> Conversation:
+    """Copy a chat as far as this message, or only what came `before` it."""
+    lock_writes(actor)
+    point = get_message(actor, message_id)
+    if point.replaced or point.unfinished:
+        raise Conflict(_("That message has been replaced, or is still being written."))
+    source = point.conversation
+    chat = Conversation(branched_from=source, **_values(source, _OF_A_CHAT))
+    if source.temporary:  # What it repeats must not outlive its day.
+        chat.created_at = source.created_at
+    chat.save()
+    end = point.position if before else point.position + 1
+    originals = list(source.messages.unreplaced().filter(position__lt=end))
+    copies = Message.objects.bulk_create(
+        [_copy(original, chat, position) for position, original in enumerate(originals, start=1)],
+        batch_size=500,
+    )
+    _copy_what_they_hold({one.pk: copy for one, copy in zip(originals, copies, strict=True)})
+    conversations.retitle(chat)
+    return chat
+
+
+def edit(actor: Actor, message_id: UUID, content: str) -> Message:
+    """Ask a new wording of an earlier message in a branch. Returns the empty reply."""
+    message = get_message(actor, message_id)
+    if not message.by_user:
+        raise Conflict(_("Only your own messages can be edited."))
+    with _branch_unless_refused(actor, message_id) as chat:
+        return turns.ask(actor, chat.pk, content, ids_of(message.attachments.all()))
+
+
+def regenerate(actor: Actor, reply_id: UUID, *, without_memory: bool = False) -> Message:
+    """Have an earlier answer written again in a branch. Returns the empty reply."""
+    if get_message(actor, reply_id).role != Role.ASSISTANT:
+        raise Conflict(_("Only an answer can be regenerated."))
+    with _branch_unless_refused(actor, reply_id) as chat:
+        return turns.regenerate(actor, chat.pk, without_memory=without_memory)
+
+
+@contextmanager
+def _branch_unless_refused(actor: Actor, message_id: UUID) -> Iterator[Conversation]:
+    """Make a branch, and remove it if the block fails. A turn may not run in its transaction."""
+    chat = branch(actor, message_id, before=True)
+    try:
+        yield chat
+    except Exception:
+        with transaction.atomic():
+            lock_writes(actor)
+            deletion.remove_chat(chat)
+        raise
+
+
+def _values(row: object, names: list[str]) -> dict[str, object]:
+    return {name: getattr(row, name) for name in names}
+
+
+def _copy(original: Message, chat: Conversation, position: int) -> Message:
+    # The next prompt is built afresh, since the positions that it would refer to have changed.
+    report = original.report and original.report | {"setup": "", "first_position": 0}
+    return Message(
+        space_id=chat.space_id,
+        conversation=chat,
+        position=position,
+        repeats_id=original.repeats_id or original.pk,
+        report=report,
+        **_values(original, _OF_A_MESSAGE),
+    )
+
+
+def _copy_what_they_hold(copies: dict[UUID, Message]) -> None:
+    """Copy the messages' files, and the record of what each answer was given."""
+    files = Attachment.objects.filter(message__in=copies)
+    for file_id, message_id in files.values_list("pk", "message"):
+        attaching.copy(file_id, copies[message_id])
+    items = list(ContextItem.objects.filter(reply__in=copies))
+    for item in items:
+        item.pk = None
+        item.reply = copies[item.reply_id]
+        item.tool_call = None
+    ContextItem.objects.bulk_create(items, batch_size=1000)
