@@ -29,6 +29,7 @@ urlpatterns = [
     path("accounts/oidc/", include(_OIDC)),
     path("join/<str:token>/", account.join, name="join"),
     path("settings/account/", account.account, name="account"),
+    path("settings/account/name/", account.set_name, name="account-name"),
     path("settings/account/delete/", account.delete_account, name="account-delete"),
     path("settings/keys/", account.key_list, name="keys"),
     path("settings/keys/new/", account.create_key, name="key-create"),

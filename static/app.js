@@ -1,13 +1,9 @@
-// What every page has: dialogs, toasts, errors, copying and the sidebar.
+// What every page has: toasts, errors, dialogs, copying, menus and shortcuts.
+
+import { on, say } from "./page.js";
+import { isEdited } from "./forms.js";
 
 const dialog = document.querySelector("#dialog");
-
-export function on(type, selector, handle) {
-  document.addEventListener(type, (event) => {
-    const element = event.target.closest?.(selector);
-    if (element) handle(element, event);
-  });
-}
 
 // Toasts and errors
 
@@ -15,7 +11,7 @@ function fade(toast) {
   setTimeout(() => toast.remove(), 3000 + 40 * toast.textContent.length);
 }
 
-function toast(text) {
+export function toast(text) {
   const element = Object.assign(document.createElement("p"), { className: "toast", textContent: text });
   document.querySelector("#toasts").replaceChildren(element);
   fade(element);
@@ -34,33 +30,36 @@ export function showError(element, text) {
   }
 }
 
+/** Returns the server's reason for a refusal, unless the answer is some proxy's page. */
+export function reasonOf(status, type, text) {
+  return type?.startsWith("text/plain") ? text : say("serverError", { status });
+}
+
 document.querySelectorAll(".toast").forEach(fade);
 document.addEventListener("changed", ({ detail: { news } }) => news && toast(news));
-document.addEventListener("htmx:beforeRequest", (event) => showError(event.detail.elt, ""));
+document.addEventListener("htmx:beforeRequest", ({ detail: { elt } }) => {
+  if (!elt.matches("[data-polls]")) showError(elt, "");
+});
 document.addEventListener("htmx:responseError", ({ detail: { elt, xhr } }) => {
-  const ours = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-  showError(elt, ours ? xhr.responseText : `The server answered with error ${xhr.status}. Try again.`);
+  showError(elt, reasonOf(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText));
 });
 document.addEventListener("htmx:sendError", ({ detail: { elt } }) => {
-  if (!elt.matches("[data-polls]")) showError(elt, "The server cannot be reached. Check that it is running, and try again.");
+  if (!elt.matches("[data-polls]")) showError(elt, say("unreachable"));
 });
 
-// Dialogs and forms
+// Dialogs
 
 document.addEventListener("htmx:afterSwap", ({ detail: { target } }) => {
   if (target === dialog && !dialog.open) dialog.showModal();
 });
 document.addEventListener("htmx:afterRequest", ({ detail: { elt, successful } }) => {
   if (successful && elt.matches("[data-closes]")) dialog.close();
-  if (successful && elt.matches("[data-reset]")) {
-    for (const field of elt.querySelectorAll("input:not([type=checkbox]), textarea")) field.value = "";
-  }
-});
-on("htmx:xhr:progress", "form:has([data-upload])", (form, { detail: { loaded, total } }) => {
-  Object.assign(form.querySelector("[data-upload]"), { max: total, value: loaded, hidden: loaded >= total });
 });
 
-dialog.addEventListener("mousedown", (event) => event.target === dialog && dialog.close());
+dialog.addEventListener("mousedown", (event) => {
+  const hasEdits = [...dialog.querySelectorAll("input, textarea, select")].some(isEdited);
+  if (event.target === dialog && !hasEdits) dialog.close();
+});
 on("click", "[data-close]", () => dialog.close());
 dialog.addEventListener("close", () => {
   const stale = dialog.querySelector("[data-changes-chat]") && document.querySelector("#transcript");
@@ -68,24 +67,6 @@ dialog.addEventListener("close", () => {
   if (stale && !stale.querySelector("[data-stream]")) {
     const selectOOB = "#chats,#chat-title"; // A title may have held what was forgotten.
     htmx.ajax("GET", location.href, { target: "#transcript", select: "#transcript > *", selectOOB });
-  }
-});
-
-on("keydown", "[data-enter-sends]", (field, event) => {
-  // Enter also confirms a word in Chinese and Japanese input, and is the only new line on a phone.
-  const composing = event.isComposing || event.keyCode === 229;
-  if (event.key !== "Enter" || event.shiftKey || composing || matchMedia("(pointer: coarse)").matches) return;
-  event.preventDefault();
-  field.form.requestSubmit();
-});
-
-on("change", "#filters [name=space]", (filter) => {
-  document.querySelector("#save-in").value = filter.value || "personal";
-});
-on("change", "[data-select-all]", (all) => {
-  for (const box of document.querySelectorAll("[name=ids][form=selection]")) {
-    // A loose match of a search is ticked only by hand.
-    box.checked = all.checked && !("loose" in box.dataset);
   }
 });
 
@@ -103,13 +84,13 @@ async function copy(text) {
 
 on("click", "[data-copy]", async (button) => {
   await copy(button.closest("[data-copy-scope]").querySelector("[data-copy-text]")?.textContent ?? "");
-  toast("Copied.");
+  toast(say("copied"));
 });
 
 // Unsent drafts leave with their writer. A session that merely runs out keeps them.
 on("submit", "[data-clears-drafts]", () => sessionStorage.clear());
 
-// The sidebar
+// The sidebar and menus
 
 function setSidebar(open) {
   document.querySelector("#sidebar")?.classList.toggle("open", open);
@@ -123,10 +104,60 @@ function closeMenus(except) {
 
 on("click", "[data-toggle-sidebar]", () => setSidebar(!document.querySelector("#sidebar.open")));
 document.addEventListener("click", (event) => closeMenus(event.target.closest("summary")?.parentElement));
+document.querySelector(".project-links [aria-current]")?.scrollIntoView({ block: "nearest" });
+
+document.addEventListener("htmx:afterSwap", ({ detail: { target: menu, requestConfig } }) => {
+  if (menu.id !== "menu") return;
+  const button = requestConfig.elt.getBoundingClientRect();
+  menu.showPopover();
+  const left = Math.min(button.left, innerWidth - menu.offsetWidth - 8);
+  const fitsBelow = button.bottom + menu.offsetHeight < innerHeight;
+  menu.style.left = `${left}px`;
+  menu.style.top = `${fitsBelow ? button.bottom + 4 : Math.max(button.top - menu.offsetHeight - 4, 4)}px`;
+  menu.querySelector(".nav-link").focus();
+});
+on("click", "#menu .nav-link", (item) => item.closest("#menu").hidePopover());
+on("keydown", ".menu-items", (menu, event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const items = [...menu.querySelectorAll(".nav-link")];
+  items.at((items.indexOf(document.activeElement) + step) % items.length).focus();
+});
+
+document.addEventListener("chatChanged", ({ detail: { id, title } }) => {
+  const heading = document.querySelector(`#chat-title[data-chat="${id}"]`);
+  if (!heading) return;
+  heading.textContent = title;
+  document.title = `${title} · MemoryHub`;
+});
+
+// Shortcuts. Each presses or focuses the element that bears its name.
+
+const SHORTCUTS = {
+  "Ctrl Shift o": "new-chat",
+  "Ctrl k": "search",
+  "Ctrl u": "attach",
+  "Ctrl /": "help",
+  "Ctrl Shift /": "help",
+  "Ctrl Shift backspace": "delete",
+  "Shift escape": "write",
+};
+
 document.addEventListener("keydown", (event) => {
-  if (event.key !== "Escape") return;
-  closeMenus();
-  setSidebar(false);
+  if (event.key === "Escape") {
+    closeMenus();
+    setSidebar(false);
+  }
+  // On a Mac, Ctrl with a letter edits text.
+  const command = navigator.platform.startsWith("Mac") ? event.metaKey : event.ctrlKey;
+  const keys = [command && "Ctrl", event.altKey && "Alt", event.shiftKey && "Shift", event.key?.toLowerCase()];
+  const element = document.querySelector(`[data-shortcut="${SHORTCUTS[keys.filter(Boolean).join(" ")]}"]`);
+  if (!element || dialog.open) return;
+  event.preventDefault();
+  if (!element.matches("input, textarea")) return element.click();
+  if (!element.checkVisibility()) setSidebar(true);
+  element.focus();
 });
 
 const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);

@@ -1,16 +1,17 @@
 // The chat page: the composer, and replies as they are written.
 
-import { on, showError } from "./app.js";
+import { showError } from "./app.js";
+import { attachedIds, hasFiles, isUploading, removeChips } from "./files.js";
+import { headers, on, say } from "./page.js";
 
 const composer = document.querySelector("#composer");
-const { content: field, files: picker } = composer.elements;
+const field = composer.elements.content;
 const scroll = document.querySelector("#scroll");
-const headers = JSON.parse(document.body.getAttribute("hx-headers"));
 const writing = () => document.querySelector("[data-stream]");
 
 // The draft outlives a reload, except in a temporary chat.
 
-const draftKey = `draft:${document.querySelector(".who span").textContent}:${location.pathname}${location.search}`;
+const draftKey = `draft:${document.querySelector(".who").dataset.user}:${location.pathname}${location.search}`;
 
 function draftChanged() {
   field.style.height = "auto";
@@ -29,68 +30,69 @@ on("click", "[data-suggest]", (button) => {
   field.focus();
 });
 
-// Attached files
+// Sending. A message that cannot go yet waits in its box, where it can still be changed.
 
-let files = [];
+const queued = composer.querySelector("[data-queued]");
 
-function setFiles(chosen) {
-  files = chosen;
-  const transfer = new DataTransfer();
-  const chips = files.map((file) => {
-    transfer.items.add(file);
-    const chip = Object.assign(document.createElement("button"), { type: "button", className: "small" });
-    chip.textContent = `${file.name} ✕`;
-    chip.ariaLabel = `Remove ${file.name}`;
-    chip.addEventListener("click", () => setFiles(files.filter((other) => other !== file)));
-    return chip;
-  });
-  picker.files = transfer.files;
-  document.querySelector("#files").replaceChildren(...chips);
+function setQueued(reason) {
+  queued.textContent = reason;
+  queued.hidden = !reason;
 }
 
-on("click", "[data-attach]", () => picker.click());
-picker.addEventListener("change", () => setFiles([...files, ...picker.files]));
-picker.addEventListener("cancel", () => setFiles(files));
-on("dragover", "main", (_, event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
-on("drop", "main", (_, event) => {
-  if (!event.dataTransfer.files.length) return;
-  event.preventDefault();
-  setFiles([...files, ...event.dataTransfer.files]);
-});
+function sendIfQueued() {
+  if (!queued.hidden) composer.requestSubmit();
+}
 
-// Sending
-
-/** The server checks all of this too. Here it saves uploading what would be refused. */
+/** The server checks this too. Here it saves uploading what would be refused. */
 function objection() {
-  const { limit, mostFiles, fileSize } = composer.dataset;
-  const count = (number) => Number(number).toLocaleString("en");
+  const limit = Number(composer.dataset.limit);
   const length = field.value.length > limit ? [...field.value].length : 0;
-  if (length > limit) return `A message can be at most ${count(limit)} characters, and this has ${count(length)}.`;
-  if (files.length > mostFiles) return `A message can have at most ${mostFiles} files.`;
-  const large = files.find((file) => file.size > fileSize);
-  return large ? `${large.name} is too large: a file can be at most ${fileSize / 1e6} MB.` : "";
+  return length > limit ? say("messageTooLong", { limit, length }) : "";
 }
 
-let sent = "";
+function reasonToWait() {
+  if (writing()) return say("queuedForReply");
+  return isUploading() ? say("queuedForFiles") : "";
+}
+
+let sent = { text: "", files: [] };
 
 composer.addEventListener("htmx:confirm", (event) => {
+  if (event.target !== composer) return;
   const problem = objection();
-  if (problem || writing() || !(field.value.trim() || files.length)) event.preventDefault();
+  const isSendable = !problem && (field.value.trim() || hasFiles());
   showError(composer, problem);
-  sent = field.value;
+  setQueued(isSendable ? reasonToWait() : "");
+  if (!isSendable || !queued.hidden) event.preventDefault();
 });
-composer.addEventListener("htmx:beforeOnLoad", ({ detail: { xhr } }) => {
+composer.addEventListener("htmx:beforeRequest", (event) => {
+  if (event.target === composer) sent = { text: field.value, files: attachedIds() };
+});
+composer.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
   const signedOut = xhr.getResponseHeader("HX-Redirect")?.startsWith("/accounts/");
-  if (xhr.status >= 400 || signedOut) return;
-  field.value = field.value.replace(sent, ""); // keeps whatever was typed since
-  setFiles([]);
+  if (target !== composer || xhr.status >= 400 || signedOut) return;
+  field.value = field.value.replace(sent.text, ""); // keeps whatever was typed since
+  removeChips(sent.files);
   draftChanged();
 });
+composer.addEventListener("uploaded", ({ detail: { isWhole } }) => (isWhole ? sendIfQueued() : setQueued("")));
 
-on("click", "[data-toggle-editor]", (button) => {
-  const editor = button.closest(".message").querySelector(".editor");
+// Editing
+
+function toggleEditor(message) {
+  const editor = message.querySelector(".editor");
+  const text = editor.elements.content;
   editor.hidden = !editor.hidden;
-  (editor.hidden ? field : editor.elements.content).focus();
+  text.value ||= message.querySelector(".bubble")?.textContent ?? "";
+  (editor.hidden ? field : text).focus();
+}
+
+on("click", "[data-toggle-editor]", (button) => toggleEditor(button.closest(".message")));
+field.addEventListener("keydown", (event) => {
+  const last = [...document.querySelectorAll(".question")].at(-1);
+  if (event.key !== "ArrowUp" || event.isComposing || field.value || !last) return;
+  event.preventDefault();
+  toggleEditor(last);
 });
 on("click", "[data-stop]", () => {
   fetch(writing().dataset.stopUrl, { method: "POST", headers });
@@ -144,7 +146,7 @@ function apply(reply, name, data) {
 
 function showThinking(block, text) {
   block.hidden = false;
-  block.querySelector("p").textContent = text || "This model does not show its reasoning.";
+  block.querySelector("p").textContent = text || say("hiddenReasoning");
 }
 
 /** The server keeps no reasoning, so the page carries it over to the finished reply. */
@@ -152,6 +154,7 @@ function finish(reply, html) {
   const block = reply.querySelector("[data-reasoning]");
   htmx.swap(reply, html, { swapStyle: "outerHTML" });
   if (!block.hidden) document.getElementById(reply.id)?.prepend(block);
+  sendIfQueued();
 }
 
 async function follow(reply) {
@@ -163,7 +166,7 @@ async function follow(reply) {
         if (reply.isConnected) keepingPlace(() => apply(reply, name, data));
       }
     } catch {
-      apply(reply, "waiting", { text: "The connection was lost. Trying again…" });
+      apply(reply, "waiting", { text: say("connectionLost") });
     }
     await new Promise((resume) => setTimeout(resume, 1000));
   }

@@ -1,11 +1,12 @@
 from django import template
 from django.conf import settings
 from django.templatetags.static import static
-from django.utils.html import format_html
+from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
 
 from accounts import signup
 from accounts.models import User
+from accounts.script_words import all_words
 
 register = template.Library()
 
@@ -17,6 +18,11 @@ def icon(name: str) -> SafeString:
         static("icons.svg"),
         name,
     )
+
+
+@register.simple_tag
+def script_words() -> SafeString:
+    return json_script(all_words(), "words")
 
 
 @register.simple_tag

@@ -28,6 +28,13 @@ def account(request: Request) -> HttpResponse:
 
 
 @require_POST
+def set_name(request: Request) -> HttpResponse:
+    users.set_name(actor_of(request), request.POST.get("name", ""))
+    messages.success(request, "Saved.")
+    return go_to(request, reverse("account"))
+
+
+@require_POST
 def delete_account(request: Request) -> HttpResponse:
     users.delete_account(actor_of(request), request.POST.get("password", ""))
     auth.logout(request)

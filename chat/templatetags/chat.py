@@ -6,12 +6,12 @@ from typing import Any
 from django import template
 from django.core.paginator import Page, Paginator
 
-from accounts import text_files
 from accounts.access import visible_projects
 from accounts.pages import actor_of
 from chat import conversations, markdown
 from chat.context import sources
-from chat.generation import attachments
+from chat.documents import limits as file_limits
+from chat.files import attaching
 from chat.models import Conversation, Message, Receipt
 from chat.privacy import receipts
 from chat.views.model_choice import LAST_MODEL
@@ -47,8 +47,8 @@ def sidebar(context: template.Context) -> dict[str, Any]:
 def limits() -> dict[str, int]:
     return {
         "message": conversations.MESSAGE_LIMIT,
-        "files": attachments.MOST_FILES,
-        "file_size": text_files.SIZE_LIMIT,
+        "files": attaching.MOST_FILES,
+        "file_size": file_limits.SIZE,
     }
 
 

@@ -7,48 +7,27 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from accounts.pages import Request, actor_of, cleaned, go_to
-from accounts.throttling import Throttled
 from chat import conversations
-from chat.access import get_attachment, get_conversation, get_message
+from chat.access import get_conversation, get_message
 from chat.context import sources
-from chat.forms import NewChatForm, TranscriptForm
-from chat.generation import attachments, turns
-from chat.models import Conversation, Message, Notice, Role, State
-from chat.views.model_choice import LAST_MODEL
-from memories import recall
+from chat.files import attaching
+from chat.forms import NewChatForm, TranscriptForm, TurnForm, VersionForm
+from chat.generation import attachments, branches, turns, versions
+from chat.models import Conversation, Notice, Role, State
 from memories.access import get_space
-from memories.connections import selection, setup
-from memories.switches import switches_for
+from memories.connections import selection
 
 PAGE = 100  # messages
-
-
-@require_safe
-def home(request: Request) -> HttpResponse:
-    actor = actor_of(request)
-    options = cleaned(NewChatForm(request.GET))
-    space = get_space(actor, options["project"])
-    if options["model"] and request.htmx:
-        request.session[LAST_MODEL] = options["model"]
-    context = {
-        "space": space,
-        "temporary": options["temporary"],
-        "switches": switches_for(space),
-        "offers_set_up": setup.awaits_a_choice(actor),
-        "has_memories": recall.browse(actor, everywhere=True).exists(),
-    }
-    return render(request, "chat/new.html", context)
 
 
 @require_POST
 def start(request: Request) -> HttpResponse:
     actor = actor_of(request)
     options = cleaned(NewChatForm(request.POST))
-    files = attachments.read_uploads(request.FILES.getlist("files"))
+    files = _files(request)
     content = conversations.checked_content(_content(request), required=not files)
     language = re.match(r"[a-zA-Z]{2,3}(-\w{2,8})?", request.headers.get("Accept-Language", ""))
     selection.choose(options["model"], local_only=get_space(actor, options["project"]).local_only)
@@ -62,7 +41,7 @@ def start(request: Request) -> HttpResponse:
     )
     try:
         turns.ask(actor, conversation.pk, content, files)
-    except Throttled:
+    except Exception:  # A refused message leaves no empty chat behind.
         conversation.delete()
         raise
     return go_to(request, conversation.get_absolute_url())
@@ -74,6 +53,12 @@ def _device(user_agent: str) -> str:
     if "Mobi" in user_agent:
         return "phone"
     return "computer"
+
+
+def _files(request: Request) -> list[attaching.Given]:
+    """Return the files that were uploaded from the message box, and those in the form itself."""
+    uploaded = cleaned(TurnForm(request.POST))["file_ids"]
+    return [*uploaded, *attachments.read_uploads(request.FILES.getlist("files"))]
 
 
 def _content(request: Request) -> str:
@@ -92,7 +77,11 @@ def _transcript(conversation: Conversation, until: int | None = None) -> dict[st
     last = positions.first() or 0
     end = min(until or last, last)
     page = conversation.messages.filter(position__gt=end - PAGE, position__lte=end)
+    turn = versions.of(conversation)
+    if turn:  # Its other versions are paged through, and are not listed.
+        page = page.exclude(replaced=True, position__gte=turn.messages[0].position)
     return {
+        "turn": turn,
         "space": conversation.space,
         "conversation": conversation,
         "temporary": conversation.temporary,
@@ -114,37 +103,51 @@ def _just_offered(conversation: Conversation, last: int) -> Notice | None:
     return offers.get() if offers.count() == 1 else None
 
 
-def _updated(request: Request, reply: Message) -> HttpResponse:
+def _updated(request: Request, conversation: Conversation) -> HttpResponse:
     if not request.htmx:
-        return redirect(reply.conversation)
-    return render(request, "chat/_transcript.html", _transcript(reply.conversation))
+        return redirect(conversation)
+    return render(request, "chat/_transcript.html", _transcript(conversation))
 
 
 @require_POST
 def send(request: Request, chat_id: UUID) -> HttpResponse:
-    files = attachments.read_uploads(request.FILES.getlist("files"))
-    return _updated(request, turns.ask(actor_of(request), chat_id, _content(request), files))
+    reply = turns.ask(actor_of(request), chat_id, _content(request), _files(request))
+    return _updated(request, reply.conversation)
 
 
 @require_POST
 def edit(request: Request, chat_id: UUID) -> HttpResponse:
-    return _updated(request, turns.ask(actor_of(request), chat_id, _content(request), editing=True))
+    expected = cleaned(TurnForm(request.POST))["expected"]
+    reply = turns.ask(
+        actor_of(request), chat_id, _content(request), editing=True, expected=expected
+    )
+    return _updated(request, reply.conversation)
 
 
 @require_POST
 def regenerate(request: Request, chat_id: UUID) -> HttpResponse:
-    without_memory = "without_memory" in request.POST
-    reply = turns.regenerate(actor_of(request), chat_id, without_memory=without_memory)
-    return _updated(request, reply)
+    options = cleaned(TurnForm(request.POST))
+    del options["file_ids"]
+    return _updated(request, turns.regenerate(actor_of(request), chat_id, **options).conversation)
 
 
-@require_http_methods(["GET", "POST"])
-def rename(request: Request, chat_id: UUID) -> HttpResponse:
+@require_POST
+def choose_version(request: Request, chat_id: UUID) -> HttpResponse:
+    version = cleaned(VersionForm(request.POST))["version"]
+    return _updated(request, versions.choose(actor_of(request), chat_id, version))
+
+
+@require_POST
+def branch(request: Request, message_id: UUID) -> HttpResponse:
+    """Start a new chat at a message: with new words for it, with a new answer, or just as it is."""
     actor = actor_of(request)
-    if request.method == "GET":
-        return render(request, "chat/_rename.html", {"chat": get_conversation(actor, chat_id)})
-    conversation = conversations.rename(actor, chat_id, request.POST.get("title", ""))
-    return go_to(request, conversation.get_absolute_url())
+    if "content" in request.POST:
+        chat = branches.edit(actor, message_id, _content(request)).conversation
+    elif "again" in request.POST:
+        chat = branches.regenerate(actor, message_id).conversation
+    else:
+        chat = branches.branch(actor, message_id)
+    return go_to(request, chat.get_absolute_url())
 
 
 @require_safe
@@ -156,10 +159,3 @@ def message(request: Request, message_id: UUID) -> HttpResponse:
     return redirect(
         reverse("chat", args=[found.conversation_id], query=query, fragment=f"m-{found.pk}")
     )
-
-
-@require_safe
-def attachment(request: Request, attachment_id: UUID) -> HttpResponse:
-    file = get_attachment(actor_of(request), attachment_id)
-    headers = {"Content-Disposition": content_disposition_header(False, file.name)}
-    return HttpResponse(file.text, content_type="text/plain; charset=utf-8", headers=headers)

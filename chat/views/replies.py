@@ -18,7 +18,7 @@ from accounts.text import storable
 from chat import markdown
 from chat.access import get_notice, get_reply
 from chat.context import sources
-from chat.generation import memory_commands, turns
+from chat.generation import memory_commands, turns, versions
 from chat.generation.replies import CHECKPOINT_SECONDS, Writer
 from chat.generation.streams import events
 from chat.generation.streams.database import briefly
@@ -103,7 +103,11 @@ def _displayed(message_id: UUID) -> dict[str, Any]:
 
 def _rendered(reply: Message) -> str:
     last = reply.conversation.messages.values_list("position", flat=True).last()
-    context = {"last": last, "temporary": reply.conversation.temporary}
+    context = {
+        "last": last,
+        "turn": versions.of(reply.conversation),
+        "temporary": reply.conversation.temporary,
+    }
     return render_to_string("chat/_reply.html", _displayed(reply.pk) | context)
 
 

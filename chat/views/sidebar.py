@@ -8,7 +8,9 @@ from django.db.models.functions import Length
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.text import Truncator
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from accounts.access import Actor
@@ -40,7 +42,8 @@ def show(request: Request) -> HttpResponse:
 def listing(
     actor: Actor, project_id: UUID | None, current: UUID | None, number: int = 1
 ) -> dict[str, Any]:
-    chats = conversations.listed(actor, project_id)
+    chats = conversations.listed(actor, project_id).filter(archived=False)
+    chats = chats.order_by("-pinned", "-active_at", "id")
     page = Paginator(chats, PAGE).get_page(number)
     # The page before may have begun the group that this one starts in.
     last = _when(chats[page.start_index() - 2]) if page.number > 1 else ""
@@ -52,12 +55,15 @@ def listing(
 
 
 def _when(chat: Conversation) -> str:
+    if chat.pinned:
+        return _("Pinned")
     day = timezone.localdate(chat.active_at)
     today = timezone.localdate()
-    for days, label in (0, "Today"), (1, "Yesterday"), (7, "Last 7 days"), (30, "Last 30 days"):
+    periods = {0: _("Today"), 1: _("Yesterday"), 7: _("Previous 7 days"), 30: _("Previous 30 days")}
+    for days, label in periods.items():
         if (today - day).days <= days:
             return label
-    return f"{day:%B %Y}"
+    return date_format(day, "YEAR_MONTH_FORMAT")
 
 
 def _found(actor: Actor, project_id: UUID | None, query: str) -> dict[str, Any]:
@@ -92,7 +98,7 @@ def _snippet(text: str, query: str) -> str:
     """Quote the best passage from just before its first match, since only a line of it shows."""
     best = quoted(text, best_span(text, query, SNIPPET_TOKENS))
     passage = markdown.excerpt(best, len(best) + 1)
-    first = next((start for start, _ in marks.matching(passage, query)), 0)
+    first = next((start for start, _end in marks.matching(passage, query)), 0)
     if first <= LEAD:
         return Truncator(passage).chars(LONGEST_SNIPPET)
     cut = passage.find(" ", first - LEAD, first)

@@ -1,0 +1,53 @@
+"""The page on which a chat begins. In a project it is the project's home."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from accounts.access import Actor, is_team_admin
+from accounts.models import Project
+from accounts.pages import Request, actor_of, cleaned
+from chat import conversations
+from chat.files import uploads
+from chat.forms import NewChatForm
+from chat.views.model_choice import LAST_MODEL
+from memories import recall
+from memories.access import get_space
+from memories.connections import setup
+from memories.models import Kind
+from memories.switches import switches_for
+
+LISTED = 8  # tasks, and as many chats
+
+
+@require_safe
+def show(request: Request) -> HttpResponse:
+    actor = actor_of(request)
+    options = cleaned(NewChatForm(request.GET))
+    space = get_space(actor, options["project"])
+    if options["model"] and request.htmx:
+        request.session[LAST_MODEL] = options["model"]
+    context = {
+        "space": space,
+        "temporary": options["temporary"],
+        "switches": switches_for(space),
+        "offers_set_up": setup.awaits_a_choice(actor),
+    }
+    if space.project and not options["temporary"]:
+        return render(request, "chat/project.html", context | _of_a_project(actor, space.project))
+    context["has_memories"] = recall.browse(actor, everywhere=True).exists()
+    return render(request, "chat/new.html", context)
+
+
+def _of_a_project(actor: Actor, project: Project) -> dict[str, Any]:
+    files = list(uploads.of_project(actor, project.pk))
+    tasks = recall.browse(actor, project_id=project.pk, kind=Kind.TASK).order_by("-said_at")
+    return {
+        "files": files,
+        "is_reading": any(file.status == file.Status.READING for file in files),
+        "is_admin": is_team_admin(actor, project.team_id),
+        "tasks": tasks[:LISTED],
+        "recent": conversations.listed(actor, project.pk).filter(archived=False)[:LISTED],
+    }
