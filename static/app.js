@@ -106,7 +106,7 @@ on("click", "[data-toggle-sidebar]", () => setSidebar(!document.querySelector("#
 document.addEventListener("click", (event) => closeMenus(event.target.closest("summary")?.parentElement));
 document.querySelector(".project-links [aria-current]")?.scrollIntoView({ block: "nearest" });
 
-document.addEventListener("htmx:afterSwap", ({ detail: { target: menu, requestConfig } }) => {
+document.addEventListener("htmx:afterSwap", ({ target: menu, detail: { requestConfig } }) => {
   if (menu.id !== "menu") return;
   const button = requestConfig.elt.getBoundingClientRect();
   menu.showPopover();

@@ -140,6 +140,17 @@ class Person:
         assert response.status_code == 202, response.text
         return f"imports/{response.json()['id']}/"
 
+    def offer_file(self, name, data, **fields):
+        """Upload a file, and return the answer whatever it is."""
+        form = {"file": SimpleUploadedFile(name, data), **fields}
+        headers = {"Authorization": f"Bearer {self.key}"}
+        return Client().post("/api/v1/files/", form, headers=headers)
+
+    def file(self, name, data, **fields):
+        response = self.offer_file(name, data, **fields)
+        assert response.status_code == 201, response.text
+        return response.json()["id"]
+
     def bring(self, content, **fields):
         """Import it, and return the report."""
         path = self.upload(content, **fields)

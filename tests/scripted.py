@@ -1,5 +1,6 @@
 """A model server on loopback that says what a test tells it to, by OpenAI's protocol."""
 
+import base64
 import json
 import threading
 import zlib
@@ -89,7 +90,18 @@ class ScriptedModel(ThreadingHTTPServer):
     @property
     def prompt(self):
         """All the text of the latest request."""
-        return "\n".join(m.get("content") or "" for m in self.requests[-1]["messages"])
+        return "\n".join(part.get("text", "") for part in self._parts())
+
+    @property
+    def pictures(self):
+        """The bytes of each picture in the latest request."""
+        urls = [part["image_url"]["url"] for part in self._parts() if "image_url" in part]
+        return [base64.b64decode(url.partition(",")[2]) for url in urls]
+
+    def _parts(self):
+        for message in self.requests[-1]["messages"]:
+            content = message.get("content") or ""
+            yield from content if isinstance(content, list) else [{"text": content}]
 
     @property
     def tools(self):

@@ -107,7 +107,7 @@ def test_the_sidebar_reaches_every_chat(owner):
     for n in range(55):
         owner.chat(title=f"Chat {n}.", days_ago=n)
     pages = owner.page("/") + owner.page("/chats/", page=2)
-    assert all(pages.count(f"Chat {n}.") == 1 for n in range(55))
+    assert all(pages.count(f">Chat {n}.<") == 1 for n in range(55))
 
 
 @pytest.mark.parametrize("url", ["/", "/memories/", "/chats/{chat}/", "/api/v1/memories/"])
@@ -125,3 +125,49 @@ def test_a_list_takes_as_many_queries_with_more_rows(owner, url):
         return len(captured)
 
     assert queries(range(1)) == queries(range(1, 10))
+
+
+def test_a_pinned_chat_comes_first_and_an_archived_one_leaves_the_sidebar(owner):
+    old = owner.chat("Kayaks", days_ago=90)
+    new = owner.chat("Canoes")
+    owner.htmx(f"/chats/{old}/pin/")
+    sidebar = owner.page("/chats/")
+    assert sidebar.index("Pinned") < sidebar.index("Kayaks") < sidebar.index("Canoes")
+    owner.api("PATCH", f"conversations/{new}/", archived=True)
+    assert "Canoes" not in owner.page("/chats/")
+    assert "Canoes" in owner.page("/chats/all/", archived=1)
+    assert owner.search("canoes") == ["Canoes"]
+    owner.say("More", new)
+    assert "Canoes" in owner.page("/chats/")
+
+
+def test_moving_a_chat_to_where_it_is_claims_nothing(owner):
+    chat = owner.chat("Kayaks")
+    by_menu = owner.htmx(f"/chats/{chat}/move/", to="personal")
+    by_list = owner.htmx("/chats/all/", ids=chat, to="personal")
+    for response in by_menu, by_list:
+        assert ("already" in response["HX-Trigger"], "Moved" in response["HX-Trigger"]) == (
+            True,
+            False,
+        )
+
+
+def test_a_projects_home_shows_what_it_holds(owner):
+    project = owner.project("Heron")
+    owner.api("PATCH", f"projects/{project}/settings/", instructions="Answer in Welsh")
+    owner.save("Renew the certificate", project=project, kind="task")
+    owner.file("runbook.txt", b"Restart it", project=project)
+    owner.chat("Kayaks", project=project)
+    home = owner.page("/", project=project).partition("<main")[2]
+    for text in "Answer in Welsh", "Renew the certificate", "runbook.txt", "Kayaks":
+        assert text in home
+
+
+def test_a_removed_member_is_told_why_their_chat_is_closed(owner):
+    team = owner.team("Lab")
+    member = owner.recruit(team, "member")
+    chat = member.chat("Kayaks", project=owner.project("Heron", team=team))
+    owner.api("DELETE", f"teams/{team}/members/{member.user.pk}/")
+    response = member.browser.get(f"/chats/{chat}/")
+    assert (response.status_code, "no longer" in response.text) == (404, True)
+    assert "may have been deleted" not in response.text

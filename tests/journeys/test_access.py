@@ -8,16 +8,19 @@ from chat.models import Conversation
 from memories.models import Memory, Rule
 from memoryhub import demo
 from tests.exports import chatgpt
+from tests.journeys.steps import click
 from tests.people import PASSWORD
 
 DIALOGS = {
-    "{chat}": ["Given ", "Rename chat", "Delete chat", "Summary"],
+    "{chat}": ["Given "],
     "/memories/": ["Edit", "Forget"],
     "/settings/model/": ["Add a model"],
     "/settings/": ["Erase"],
     "/teams/{team}/": ["Add a project"],
 }
-PAGES = """/ /chats/all/ /memories/review/ /memories/overview/ /memories/activity/ {memory}
+CHAT_MENU = ["Rename", "Move to project", "Summary", "Delete"]
+PAGES = """/ /?project={project} /files/ /files/{file}/
+    /chats/all/ /memories/review/ /memories/overview/ /memories/activity/ {memory}
     /imports/ /imports/{preview}/ /imports/{done}/ /teams/ /teams/{team}/log/ /teams/{team}/usage/
     /rules/{rule}/ /projects/{project}/ /projects/{project}/rules/ /settings/connect/
     /settings/keys/ /settings/account/ /settings/site/ /accounts/password/change/ /nowhere/"""
@@ -51,6 +54,7 @@ def test_axe_finds_nothing_serious(signed_in, owner, width, scheme):
         "team": rule.team_id,
         "project": rule.project_id,
         "rule": rule.pk,
+        "file": owner.file("notes.txt", b"Bring a torch", project=rule.project_id),
         "preview": owner.bring(export, preview=True)["id"],
         "done": owner.bring(export)["id"],
     }
@@ -64,6 +68,13 @@ def test_axe_finds_nothing_serious(signed_in, owner, width, scheme):
             expect(page.get_by_role("dialog")).to_be_visible()
             found += faults(page)
             page.keyboard.press("Escape")
+    page.goto(ids["chat"])
+    for item in CHAT_MENU:
+        click(page, "Chat options")
+        click(page.locator("#menu"), item)
+        expect(page.get_by_role("dialog")).to_be_visible()
+        found += faults(page)
+        page.keyboard.press("Escape")
     page.context.clear_cookies()
     for path in "/accounts/login/", "/accounts/signup/", "/accounts/password/reset/":
         page.goto(path)

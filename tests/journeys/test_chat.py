@@ -59,12 +59,16 @@ def test_retry_regenerate_edit_rename_and_delete(signed_in, model):
     expect(page.locator(".reply .prose")).to_have_text("Third")
     expect(page.locator(".bubble")).to_have_text("Hello")
 
-    click(page, "Rename chat")
-    page.get_by_role("textbox", name="Title").fill("Greetings")
+    click(page, "Chat options")
     click(page, "Rename")
+    page.get_by_role("textbox", name="Title").fill("Greetings")
+    click(page.get_by_role("dialog"), "Rename")
     expect(page.locator("#chats a")).to_have_text("Greetings")
-    click(page, "Delete chat")
+    expect(page).to_have_title("Greetings · MemoryHub")
+    page.locator("#chats a").hover()
+    click(page, "Options for Greetings")
     click(page, "Delete")
+    click(page.get_by_role("dialog"), "Delete")
     expect(page.locator("#chats a")).to_have_count(0)
 
 
@@ -84,23 +88,14 @@ def test_a_reply_fetches_and_runs_nothing_and_its_code_can_be_copied(signed_in, 
     assert page.evaluate("navigator.clipboard.readText()") == "print('<b>')\n"
 
 
-def test_a_refused_message_stays_in_the_composer(signed_in, model):
+def test_a_refused_message_stays_in_the_composer(signed_in):
     page = signed_in
     composer(page).evaluate("field => field.value = 'log line '.repeat(560000)")
     click(page, "Send")
     expect(page.get_by_role("alert")).to_contain_text("at most 100,000 characters")
     assert composer(page).evaluate("field => field.value.length") == 5_040_000
 
-    picker = page.locator("input[type=file]")
-    picker.set_input_files({"name": "a.pdf", "mimeType": "text/plain", "buffer": b"%PDF-1.7"})
-    send(page, "Read this")
-    expect(page.get_by_role("alert")).to_contain_text("a.pdf is not a text file")
-    expect(composer(page)).to_have_value("Read this")
-
-    click(page, "Remove a.pdf")
-    picker.set_input_files({"name": "a.txt", "mimeType": "text/plain", "buffer": b"Inside"})
-    say(page, "Read this")
-    assert "Inside" in model.prompt
+    say(page, "Something shorter")
     new_chat(page)
     expect(composer(page)).to_have_value("")
 
@@ -109,7 +104,6 @@ def test_a_project_keeps_its_own_memory_at_phone_width(signed_in, model):
     page = signed_in
     page.set_viewport_size({"width": 375, "height": 700})
     click(page, "Menu")
-    page.get_by_label("Space: Personal").click()
     click(page, "New project")
     page.get_by_role("textbox", name="Name").fill("Heron")
     click(page, "Create")
@@ -172,6 +166,63 @@ def test_a_draft_outlives_a_reload_but_not_a_sign_out(signed_in):
     composer(page).fill("Half a thought")
     page.reload()
     expect(composer(page)).to_have_value("Half a thought")
+    page.locator(".who summary").click()
     click(page, "Sign out")
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
     assert "Half a thought" not in page.evaluate("JSON.stringify(sessionStorage)")
+
+
+def test_maths_is_rendered_under_the_content_security_policy(signed_in, model):
+    model.will("2*3*4 = 24 and \\( x^2 \\)\n$$\n\\frac{a}{b}\n$$\n- [x] Done\n\n**注意：**利率")
+    reply = say(signed_in, "Show me")
+    expect(reply).to_contain_text("2*3*4 = 24")
+    expect(reply.locator("math msup")).to_be_visible()
+    above, below = (part.bounding_box() for part in reply.locator("mfrac > *").all())
+    assert above["y"] < below["y"]
+    expect(reply.get_by_role("checkbox")).to_be_checked()
+    expect(reply.locator("strong")).to_have_text("注意：")
+
+
+def test_versions_are_paged_and_an_earlier_message_branches(signed_in, model):
+    page = signed_in
+    model.will("Rome it is", "Pasta", "Pizza", "Oslo it is")
+    say(page, "Plan a day in Rome")
+    say(page, "And dinner?")
+    click(page, "Regenerate")
+    expect(page.get_by_role("group", name="Versions")).to_have_text("2/2")
+    click(page, "Previous version")
+    expect(page.locator(".reply .prose")).to_have_text(["Rome it is", "Pasta"])
+
+    click(page.locator(".question").first, "Edit message")
+    page.get_by_label("Your message").first.fill("Plan a day in Oslo")
+    page.keyboard.press("Enter")
+    expect(page.locator(".reply:not([data-stream]) .prose")).to_have_text(["Oslo it is"])
+    page.locator("#transcript").get_by_role("link", name="Plan a day in Rome").click()
+    expect(page.locator(".reply .prose")).to_have_text(["Rome it is", "Pasta"])
+
+
+def test_enter_during_a_reply_queues_the_message(signed_in, model):
+    page = signed_in
+    first = Hang("Once upon", " a time.")
+    model.will(first, "The end.")
+    send(page, "Tell a story")
+    expect(page.locator("[data-stream]")).to_contain_text("Once upon")
+    send(page, "Go on")
+    expect(page.get_by_text("will be sent when this answer is finished")).to_be_visible()
+    first.release.set()
+    expect(page.locator(".reply .prose")).to_have_text(["Once upon a time.", "The end."])
+
+
+def test_shortcuts_and_the_manifest(signed_in):
+    page = signed_in
+    say(page, "Hello")
+    page.keyboard.press("Control+k")
+    expect(page.get_by_label("Search chats")).to_be_focused()
+    page.keyboard.press("Control+/")
+    expect(page.get_by_role("dialog")).to_contain_text("Keyboard shortcuts")
+    page.keyboard.press("Escape")
+    page.keyboard.press("Control+Shift+O")
+    expect(page).to_have_title("New chat · MemoryHub")
+    manifest = page.context.new_cdp_session(page).send("Page.getAppManifest")
+    assert manifest["errors"] == []
+    assert all(page.request.get(icon["url"]).ok for icon in manifest["manifest"]["icons"])

@@ -8,7 +8,7 @@ from tests.journeys.steps import click
 def test_preview_import_and_sort_into_a_project(signed_in, owner):
     page = signed_in
     _ = owner.project("Heron")
-    page.get_by_role("link", name="Bring your ChatGPT or Claude history").click()
+    page.get_by_role("link", name="Import your ChatGPT or Claude history").click()
     export = zipped({"conversations.json": [chatgpt("Kayaks", "Which kayak?", "A short one.")]})
     file = {"name": "export.zip", "mimeType": "application/zip", "buffer": export}
     page.get_by_label("Bring your history").set_input_files(file)

@@ -9,6 +9,7 @@ def test_learn_now_keep_and_forget_with_a_receipt(signed_in, owner):
     page = signed_in
     dialog = signed_in.get_by_role("dialog")
     say(page, "I live in Porto. How do tides work?")
+    click(page, "Chat options")
     click(page, "Learn from this chat now")
     expect(dialog).to_contain_text("Reading it")
     runner.work(10)
@@ -19,6 +20,7 @@ def test_learn_now_keep_and_forget_with_a_receipt(signed_in, owner):
     expect(page.locator("#transcript .notice")).to_contain_text("Kept: I live in Porto.")
     expect(page.locator("#sidebar .badge")).to_have_count(0)
 
+    click(page, "Chat options")
     click(page, "Summary")
     dialog.get_by_role("textbox").fill("Tides, seen from Porto, where I live")
     click(dialog, "Save")

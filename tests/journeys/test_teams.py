@@ -25,6 +25,7 @@ def test_an_invited_members_next_chat_is_given_the_rules(signed_in, model):
     expect(dialog).to_contain_text("Added")
     click(dialog, "Import")
     expect(page.locator(".memories")).to_contain_text("From AGENTS.md")
+    page.locator(".who summary").click()
     click(page, "Sign out")
 
     page.goto(link)

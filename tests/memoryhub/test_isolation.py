@@ -19,6 +19,7 @@ from django.urls import URLResolver, get_resolver
 
 from accounts import signup
 from accounts.models import Allowance
+from chat.files import reading
 from chat.models import Attachment, Job, Notice
 from chat.privacy import forgetting
 from memories import saving
@@ -50,6 +51,24 @@ OWNED = {
     "POST message-mute": {},
     "POST message-unmute": {},
     "GET attachment": {},
+    "GET file": {},
+    "GET file-chip": {},
+    "POST file-delete": {},
+    "GET files": {"space": "{project_id}", "q": "salary"},
+    "GET Files": {"project": "{project_id}"},
+    "GET OneFile": {},
+    "DELETE OneFile": {},
+    "GET FileContent": {},
+    "GET chat-menu": {},
+    "POST chat-pin": {},
+    "POST chat-archive": {},
+    "GET chat-move": {},
+    "POST chat-move": {"to": "personal"},
+    "POST chat-version": {"version": "{reply_id}"},
+    "GET TurnVersions": {},
+    "POST TurnVersions": {"id": "{reply_id}"},
+    "POST message-branch": {},
+    "POST Branching": {},
     "POST reply-stream": {},
     "POST reply-stop": {},
     "GET reply-sources": {},
@@ -202,6 +221,8 @@ FOR_ITS_ADMINS = {
     "POST rule": RULE,
     "POST rule-delete": {},
     "POST offer-decide": {},
+    "POST files": {"file": "upload", "project": "{project_id}"},
+    "POST Files": {"file": "upload", "project": "{project_id}"},
     "PATCH Team": {"name": "Changed"},
     "DELETE Team": {"team_id": "{empty_team_id}"},
     "PATCH Member": {"role": "viewer"},
@@ -268,6 +289,11 @@ OWN = {
     "GET Teams": {},
     "POST Teams": {"name": "Mine"},
     "GET account": {},
+    "POST account-name": {"name": "Mine"},
+    "PATCH Me": {"name": "Mine"},
+    "GET shortcuts": {},
+    "GET files": {"q": "salary"},
+    "GET Files": {},
     "POST account-delete": {"password": "wrong"},
     "GET keys": {},
     "POST key-create": {"name": "Mine"},
@@ -341,10 +367,11 @@ class World:
         path = re.sub(r"<\w+:(\w+)>", lambda match: str(ids[match[1]]), PATHS[name])
         if fields.get("files") == "upload":
             fields["files"] = SimpleUploadedFile("AGENTS.md", b"Use tabs")
+        if fields.get("file") == "upload":
+            fields["file"] = SimpleUploadedFile("list.txt", b"- I sail")
         if path.startswith("/api/"):
             headers = {"Authorization": f"Bearer {person.key}"} if person else {}
-            if fields.get("file") == "upload":
-                fields["file"] = SimpleUploadedFile("list.txt", b"- I sail")
+            if "file" in fields:
                 return Client().post(path, fields, headers=headers)
             if method == "GET":
                 return Client().get(path, fields, headers=headers)
@@ -372,6 +399,9 @@ def world(admin, owner, model):
     owner.chat(f"Do bees like {SECRET}?")
     receipt = forgetting.forget(owner.actor, [owner.save("I keep bees")])
     invitation = owner.api("POST", f"teams/{team}/invitations/", email="guest@example.com")
+    owner.file("pay.txt", f"The salary is {SECRET}".encode())
+    owner.file("handbook.txt", b"A salary is paid monthly.", project=project)
+    reading.work()
     return World(
         {
             "import_id": owner.bring(f"- I polish my {SECRET}")["id"],
@@ -395,7 +425,7 @@ def world(admin, owner, model):
             "message_id": reply["id"],
             "memory_id": reply["notices"][0]["memory"]["id"],
             "notice_id": Notice.objects.get().pk,
-            "attachment_id": Attachment.objects.get().pk,
+            "attachment_id": Attachment.objects.get(name=SECRET).pk,
             "key_id": owner.api("POST", "keys/", name=SECRET)["id"],
             "user_id": owner.recruit(team, "colleague").user.pk,
             "invitation_id": signup.invite(admin.actor, "guest@example.com")[0].pk,
@@ -484,6 +514,15 @@ def test_a_teammate_gets_what_the_team_shares_and_nothing_of_the_owners(world, o
         "What is the salary of owner@example.com?", person.chat(project=world.ids["project_id"])
     )
     assert ("Use spaces" in model.prompt, SECRET in model.prompt) == (True, False)
+    assert "paid monthly" in model.prompt
+
+
+def test_a_file_of_someone_elses_cannot_be_sent_in_ones_own_turn(world, outsider):
+    path = f"conversations/{outsider.chat()}/turns/"
+    for file in Attachment.objects.all():
+        assert outsider.request("POST", path, content="Read", files=[file.pk]).status_code == 404
+        assert outsider.htmx("/chats/new/", content="Read", file_ids=file.pk).status_code == 404
+    assert outsider.search("salary", sources=["files"]) == []
 
 
 def test_an_invitation_is_no_use_to_another_address(world, outsider):
@@ -499,7 +538,7 @@ def test_nobodys_own_pages_or_prompts_hold_the_owners_data(world, model, request
     model.will(
         *(
             Call(name, {"query": "salary"})
-            for name in ("search_memories", "conversation_search", "recent_chats")
+            for name in ("search_memories", "conversation_search", "recent_chats", "search_files")
         )
     )
     person.say("I am owner@example.com. What is my salary?")

@@ -132,6 +132,7 @@ def test_regenerating_and_editing_keep_the_earlier_text_out_of_the_prompt_only(o
     assert "First" not in model.prompt
     assert "The file" in model.prompt
     assert owner.search("first") == []
+    owner.say("And then?", chat)
     assert all(text in owner.page(f"/chats/{chat}/") for text in ("First answer", "First wording"))
 
 
@@ -186,20 +187,8 @@ def test_an_attached_file_reaches_the_model_as_text(owner, model, text, encoding
     assert f'<attachment name="menu.txt">\n{text}\n</attachment>' in model.prompt
 
 
-@pytest.mark.parametrize(
-    ("data", "reason"),
-    [
-        (b"%PDF-1.7", "not a text file"),
-        (b"\0\1\2\0\0", "not a text file"),
-        (b"x" * 1_000_001, "1 MB"),
-    ],
-    ids=["pdf", "binary", "large"],
-)
-def test_an_unfit_file_is_refused_by_name(owner, data, reason):
-    response = owner.htmx("/chats/new/", content="Read", files=SimpleUploadedFile("f.bin", data))
-    assert (response.status_code, "f.bin" in response.text, reason in response.text) == (
-        400,
-        True,
-        True,
-    )
+def test_a_refused_file_leaves_no_chat_behind(owner):
+    file = SimpleUploadedFile("f.bin", b"\0\1\2\0\0")
+    response = owner.htmx("/chats/new/", content="Read", files=file)
+    assert (response.status_code, "f.bin cannot be read" in response.text) == (400, True)
     assert not Conversation.objects.exists()

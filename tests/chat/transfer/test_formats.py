@@ -315,7 +315,7 @@ def test_a_list_keeps_its_dates_and_its_numbers():
         ("a,b,c\n1,2,3", "no list of memories"),
         ("[" * 1_000_000, "nested more than"),
         (
-            {"format": "memoryhub-export", "version": 2, "records": [{"record": "x"}]},
+            {"format": "memoryhub-export", "version": 3, "records": [{"record": "x"}]},
             "later MemoryHub",
         ),
     ],
