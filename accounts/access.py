@@ -8,6 +8,7 @@ from uuid import UUID
 from django.core.exceptions import ObjectDoesNotExist, PermissionDenied, ValidationError
 from django.db.models import Model, QuerySet
 from django.db.models.functions import Lower
+from django.utils.translation import gettext as _
 
 from accounts.models import ApiKey, Membership, Project, Team, User
 
@@ -80,12 +81,12 @@ def one(rows: QuerySet[Row], row_id: UUID) -> Row:
 
 def require_write(actor: Actor) -> None:
     if not actor.may_write:
-        raise PermissionDenied("This key is read-only.")
+        raise PermissionDenied(_("This key is read-only."))
 
 
 def require_whole_account(actor: Actor) -> None:
     if actor.project_limit:
-        raise PermissionDenied("This key is limited to one project.")
+        raise PermissionDenied(_("This key is limited to one project."))
 
 
 def visible_projects(actor: Actor) -> QuerySet[Project]:
@@ -115,7 +116,7 @@ def is_team_admin(actor: Actor, team_id: UUID) -> bool:
 
 def require_team_admin(actor: Actor, team_id: UUID) -> None:
     if not is_team_admin(actor, team_id):
-        raise PermissionDenied("Only a team's admins can do this.")
+        raise PermissionDenied(_("Only a team's admins can do this."))
 
 
 def administered_team(actor: Actor, team_id: UUID) -> Team:
@@ -126,4 +127,4 @@ def administered_team(actor: Actor, team_id: UUID) -> Team:
 
 def require_site_admin(actor: Actor) -> None:
     if actor.project_limit or not actor.user.is_site_admin:
-        raise PermissionDenied("Only the site's admins can do this.")
+        raise PermissionDenied(_("Only the site's admins can do this."))

@@ -10,6 +10,7 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.shortcuts import redirect
+from django.utils.translation import gettext as _
 
 from accounts import signup, users
 from accounts.models import BaseInvitation, User
@@ -31,12 +32,17 @@ class AccountAdapter(DefaultAccountAdapter):
     def validate_unique_email(self, email: str) -> str:
         invitation = held_invitation(context.request)
         if invitation and not signup.may_sign_up(None) and invitation.email != email.lower():
-            raise ValidationError(f"This invitation is for {invitation.email}.")
+            raise ValidationError(
+                _("This invitation is for %(email)s.") % {"email": invitation.email}
+            )
         return str(super().validate_unique_email(email))
 
     def clean_password(self, password: str, user: User | None = None) -> str:
         if len(password) > PASSWORD_LIMIT:
-            raise ValidationError(f"A password can be at most {PASSWORD_LIMIT:,} characters.")
+            raise ValidationError(
+                _("A password can be at most %(limit)s characters.")
+                % {"limit": f"{PASSWORD_LIMIT:,}"}
+            )
         return str(super().clean_password(password, user))
 
     def send_mail(self, *args: Any, **more: Any) -> None:

@@ -1,10 +1,11 @@
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Membership, SignupMode, Standing
 
 
 class SignupModeForm(forms.Form):
-    signup = forms.ChoiceField(label="Sign-up", choices=SignupMode.choices)
+    signup = forms.ChoiceField(label=_("Sign-up"), choices=SignupMode.choices)
 
 
 class StandingForm(forms.Form):
@@ -13,14 +14,14 @@ class StandingForm(forms.Form):
 
 class KeyForm(forms.Form):
     project = forms.UUIDField(required=False)
-    days = forms.IntegerField(label="Expires", required=False, min_value=1, max_value=3650)
+    days = forms.IntegerField(label=_("Expires"), required=False, min_value=1, max_value=3650)
     read_only = forms.BooleanField(required=False)
     personal_space = forms.BooleanField(required=False)
     local_only_content = forms.BooleanField(required=False)
 
 
 class InvitationForm(forms.Form):
-    email = forms.EmailField(max_length=254)
+    email = forms.EmailField(label=_("Email"), max_length=254)
 
 
 class RoleForm(forms.Form):

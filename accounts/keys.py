@@ -7,6 +7,8 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts import audit, text, tokens
 from accounts.access import Actor, Channel, get_project, lock_team, one, require_whole_account
@@ -35,16 +37,18 @@ def create_key(
 ) -> tuple[ApiKey, str]:
     """Make a key, and return it with its secret, which cannot be had again."""
     if actor.key and (actor.key.expires_at or actor.key.read_only or actor.key.project_id):
-        raise PermissionDenied("Only a key with full access and no end date can make another.")
+        raise PermissionDenied(_("Only a key with full access and no end date can make another."))
     if expires_at and expires_at <= timezone.now():
-        raise ValidationError("A key's end date must lie ahead.")
+        raise ValidationError(_("A key's end date must lie ahead."))
     if own_keys(actor).count() >= MOST_KEYS:
-        raise ValidationError(f"You can have at most {MOST_KEYS} keys. Revoke one first.")
+        raise ValidationError(
+            _("You can have at most %(limit)s keys. Revoke one first.") % {"limit": MOST_KEYS}
+        )
     if project_id:  # or a key that is made during its owner's removal would survive it
         lock_team(get_project(actor, project_id).team_id)
     secret = tokens.new_token("mh_")
     key = actor.user.api_keys.create(
-        name=text.checked(" ".join(name.split()), "A key's name", NAME_LIMIT),
+        name=text.checked(" ".join(name.split()), gettext_noop("A key's name"), NAME_LIMIT),
         prefix=secret[:9],
         digest=tokens.digest(secret),
         project=get_project(actor, project_id) if project_id else None,
@@ -74,8 +78,17 @@ def _log(actor: Actor, key: ApiKey, action: Action) -> None:
     memberships = key.user.memberships.filter(team__personal_owner=None)
     if key.project:
         memberships = memberships.filter(team=key.project.team_id)
-    place = key.project.name if key.project else "all projects"
-    subject = f"{key.prefix}…, {'read-only, ' if key.read_only else ''}for {place}"
+    place = key.project.name if key.project else gettext_noop("all projects")
+    if key.read_only:
+        subject = gettext_noop("%(prefix)s…, read-only, for %(place)s") % {
+            "prefix": key.prefix,
+            "place": place,
+        }
+    else:
+        subject = gettext_noop("%(prefix)s…, for %(place)s") % {
+            "prefix": key.prefix,
+            "place": place,
+        }
     for team_id in memberships.values_list("team", flat=True):
         audit.record(actor, team_id, action, subject)
 

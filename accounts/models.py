@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 NAME_LIMIT = 100
 
@@ -64,9 +65,9 @@ class UserManager(BaseUserManager["User"]):
 
 
 class Standing(models.TextChoices):
-    ADMIN = "admin"
-    USER = "user"
-    SUSPENDED = "suspended"
+    ADMIN = "admin", _("Admin")
+    USER = "user", _("User")
+    SUSPENDED = "suspended", _("Suspended")
 
 
 class User(Record, AbstractBaseUser):
@@ -108,9 +109,9 @@ class Team(Record):
 
 class Membership(Record):
     class Role(models.TextChoices):
-        ADMIN = "admin"
-        MEMBER = "member"
-        VIEWER = "viewer"
+        ADMIN = "admin", _("Admin")
+        MEMBER = "member", _("Member")
+        VIEWER = "viewer", _("Viewer")
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
@@ -197,20 +198,20 @@ class TeamInvitation(BaseInvitation):
 
 class AuditEvent(Record):
     class Action(models.TextChoices):
-        TEAM_CREATED = "team_created", "created the team"
-        INVITED = "invited", "invited"
-        UNINVITED = "uninvited", "withdrew the invitation of"
-        JOINED = "joined", "joined"
-        ROLE_CHANGED = "role_changed", "changed the role of"
-        REMOVED = "removed", "removed"
-        LEFT = "left", "left"
-        RULE_ADDED = "rule_added", "added rule"
-        RULE_CHANGED = "rule_changed", "changed rule"
-        RULE_DELETED = "rule_deleted", "deleted rule"
-        OFFER_DECLINED = "offer_declined", "declined an offer from"
-        KEY_CREATED = "key_created", "created key"
-        KEY_REVOKED = "key_revoked", "revoked key"
-        LOCAL_ONLY = "local_only", "set “local models only” for"
+        TEAM_CREATED = "team_created", _("created the team")
+        INVITED = "invited", _("invited")
+        UNINVITED = "uninvited", _("withdrew the invitation of")
+        JOINED = "joined", _("joined")
+        ROLE_CHANGED = "role_changed", _("changed the role of")
+        REMOVED = "removed", _("removed")
+        LEFT = "left", _("left")
+        RULE_ADDED = "rule_added", _("added rule")
+        RULE_CHANGED = "rule_changed", _("changed rule")
+        RULE_DELETED = "rule_deleted", _("deleted rule")
+        OFFER_DECLINED = "offer_declined", _("declined an offer from")
+        KEY_CREATED = "key_created", _("created key")
+        KEY_REVOKED = "key_revoked", _("revoked key")
+        LOCAL_ONLY = "local_only", _("set “local models only” for")
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="events")
     actor = models.EmailField()  # not a key, since the record outlives the account
@@ -257,9 +258,9 @@ class Allowance(models.Model):
 
 
 class SignupMode(models.TextChoices):
-    OPEN = "open", "Open to anyone who can reach this site"
-    INVITATION = "invitation", "By invitation"
-    CLOSED = "closed", "Closed"
+    OPEN = "open", _("Open to anyone who can reach this site")
+    INVITATION = "invitation", _("By invitation")
+    CLOSED = "closed", _("Closed")
 
 
 class SiteSettings(models.Model):

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from accounts import signup, users
 from accounts.adapter import held_invitation
@@ -23,10 +24,14 @@ class OidcAdapter(DefaultSocialAccountAdapter):
             return
         email = sociallogin.user.email = sociallogin.user.email.lower()
         if not email:
-            _refuse(request, "The provider gave no email address.")
+            _refuse(request, _("The provider gave no email address."))
         # Addresses are not verified here, so whoever made that account may be someone else.
         if User.objects.filter(email__iexact=email).exists():
-            _refuse(request, f"{email} has an account. Sign in to it, and link it under Account.")
+            _refuse(
+                request,
+                _("%(email)s has an account. Sign in to it, and link it under Account.")
+                % {"email": email},
+            )
 
     def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:
         invitation = held_invitation(request)
@@ -54,7 +59,7 @@ class OidcAdapter(DefaultSocialAccountAdapter):
         return reverse("account")
 
     def on_authentication_error(self, request: HttpRequest, *args: Any, **more: Any) -> None:
-        _refuse(request, "The provider did not sign you in. Try again.")
+        _refuse(request, _("The provider did not sign you in. Try again."))
 
 
 def _refuse(request: HttpRequest, reason: str) -> NoReturn:

@@ -1,5 +1,8 @@
 """What every page view needs from a request."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import tzinfo
 from typing import Any, cast
 
 from django import forms
@@ -7,6 +10,7 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils import timezone, translation
 from django.utils.http import content_disposition_header
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 from django_htmx.middleware import HtmxDetails
@@ -19,6 +23,18 @@ class Request(HttpRequest):
     """A request as the middleware hands it over."""
 
     htmx: HtmxDetails
+
+
+@dataclass(frozen=True)
+class Locale:
+    """A request's language and time zone, for a stream that is written after the view has ended."""
+
+    language: str | None = field(default_factory=translation.get_language)
+    zone: tzinfo = field(default_factory=timezone.get_current_timezone)
+
+    def run(self, render: Callable[..., str], *arguments: object) -> str:
+        with translation.override(self.language), timezone.override(self.zone):
+            return render(*arguments)
 
 
 def actor_of(request: HttpRequest) -> Actor:

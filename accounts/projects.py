@@ -4,6 +4,8 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts import audit, text
 from accounts.access import (
@@ -38,13 +40,13 @@ def named(actor: Actor, name: str | None) -> UUID | None:
         p for p in projects if name.casefold() in {str(p.pk), p.name.casefold(), p.label.casefold()}
     ]
     if len(found) > 1:
-        raise ValidationError("Several projects have that name. Give the id.")
+        raise ValidationError(_("Several projects have that name. Give the id."))
     if found or name.casefold() == "personal":
         if not found:
             return None
         return found[0].pk
     known = ", ".join(project.name for project in projects[:30]) or "none"
-    raise NotFound(f"There is no such project. Known: {known}.")
+    raise NotFound(_("There is no such project. Known: %(known)s.") % {"known": known})
 
 
 def rename_project(actor: Actor, project_id: UUID, name: str) -> Project:
@@ -55,7 +57,7 @@ def rename_project(actor: Actor, project_id: UUID, name: str) -> Project:
         with transaction.atomic():
             project.save(update_fields=["name"])
     except IntegrityError:
-        raise ValidationError("There is already a project with that name.") from None
+        raise ValidationError(_("There is already a project with that name.")) from None
     return project
 
 
@@ -66,10 +68,11 @@ def set_local_only(actor: Actor, project_id: UUID, local_only: bool) -> Project:
         require_team_admin(actor, project.team_id)
         project.local_only = local_only
         project.save(update_fields=["local_only"])
-        subject = f"{project.name}: {'on' if local_only else 'off'}"
+        state = gettext_noop("on") if local_only else gettext_noop("off")
+        subject = f"{project.name}: {state}"
         audit.record(actor, project.team_id, audit.Action.LOCAL_ONLY, subject)
     return project
 
 
 def _checked_name(name: str) -> str:
-    return text.checked(" ".join(name.split()), "A project's name", NAME_LIMIT)
+    return text.checked(" ".join(name.split()), gettext_noop("A project's name"), NAME_LIMIT)

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from accounts import tokens
 from accounts.access import Actor, one, require_site_admin
@@ -43,9 +44,9 @@ def invite(actor: Actor, email: str) -> tuple[Invitation, str]:
     """Invite an address to sign up. Return the invitation and its token, which is not stored."""
     require_site_admin(actor)
     if signup_mode() == SignupMode.CLOSED:
-        raise ValidationError("Sign-up is closed. Change it to “By invitation” first.")
+        raise ValidationError(_("Sign-up is closed. Change it to “By invitation” first."))
     if User.objects.filter(email__iexact=email).exists():
-        raise ValidationError(f"There is already an account for {email}.")
+        raise ValidationError(_("There is already an account for %(email)s.") % {"email": email})
     token = tokens.new_token()
     invitation = Invitation.objects.create(
         invited_by=actor.user,

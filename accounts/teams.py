@@ -7,6 +7,8 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Lower
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts import audit, keys, text, tokens
 from accounts.access import (
@@ -24,6 +26,12 @@ from accounts.models import NAME_LIMIT, Membership, Team, TeamInvitation
 from accounts.signup import INVITATION_LIFE
 
 Role = Membership.Role
+
+_AS_ROLE: dict[str, str] = {
+    Membership.Role.ADMIN: gettext_noop("as admin"),
+    Membership.Role.MEMBER: gettext_noop("as member"),
+    Membership.Role.VIEWER: gettext_noop("as viewer"),
+}
 
 
 def own_teams(actor: Actor) -> QuerySet[Team]:
@@ -69,12 +77,12 @@ def rename_team(actor: Actor, team_id: UUID, name: str) -> Team:
 def delete_team(actor: Actor, team_id: UUID) -> None:
     team = _locked(actor, team_id)
     if team.projects.exists():
-        raise Conflict("Delete the team's projects first. They hold its members' chats.")
+        raise Conflict(_("Delete the team's projects first. They hold its members' chats."))
     team.delete()
 
 
 def _checked_name(name: str) -> str:
-    return text.checked(" ".join(name.split()), "A team's name", NAME_LIMIT)
+    return text.checked(" ".join(name.split()), gettext_noop("A team's name"), NAME_LIMIT)
 
 
 def members(actor: Actor, team_id: UUID) -> QuerySet[Membership]:
@@ -84,14 +92,17 @@ def members(actor: Actor, team_id: UUID) -> QuerySet[Membership]:
 def _member(team: Team, user_id: UUID) -> Membership:
     if membership := team.memberships.filter(user=user_id).select_related("user").first():
         return membership
-    raise NotFound("There is no such member.")
+    raise NotFound(_("There is no such member."))
 
 
 def _step_down(membership: Membership) -> None:
     if membership.role != Role.ADMIN:
         return
     if membership.team.memberships.filter(role=Role.ADMIN).count() == 1:
-        raise Conflict(f"{membership.team.name} needs an admin. Make someone else one first.")
+        raise Conflict(
+            _("%(name)s needs an admin. Make someone else one first.")
+            % {"name": membership.team.name}
+        )
     # Or a former admin could come back through a link of their own.
     membership.team.invitations.filter(invited_by=membership.user_id).delete()
 
@@ -139,7 +150,8 @@ def leave_all(actor: Actor) -> list[Team]:
             remove_member(actor, team.pk, actor.user.pk)
         elif team.projects.exists() and team.events.filter(action=Action.JOINED).exists():
             raise Conflict(
-                f"Delete the projects of {team.name} first. Others have chatted in them."
+                _("Delete the projects of %(name)s first. Others have chatted in them.")
+                % {"name": team.name}
             )
         else:
             alone.append(team)
@@ -158,7 +170,7 @@ def invite(
     email = email.lower()
     token = tokens.new_token()
     if team.memberships.filter(user__email__iexact=email).exists():
-        raise ValidationError(f"{email} is in this team already.")
+        raise ValidationError(_("%(email)s is in this team already.") % {"email": email})
     team.invitations.filter(email=email).delete()
     invitation = team.invitations.create(
         invited_by=actor.user,
@@ -188,9 +200,9 @@ def find_invitation(actor: Actor, token: str) -> TeamInvitation:
     unexpired = TeamInvitation.objects.unexpired()
     invitation = unexpired.filter(digest=tokens.digest(token)).select_related("team").first()
     if invitation is None:
-        raise Gone("This invitation was used, withdrawn, or has expired. Ask for a new one.")
+        raise Gone(_("This invitation was used, withdrawn, or has expired. Ask for a new one."))
     if invitation.email != actor.user.email.lower():
-        raise PermissionDenied("This invitation is for another address. Sign in with that one.")
+        raise PermissionDenied(_("This invitation is for another address. Sign in with that one."))
     return invitation
 
 
@@ -201,5 +213,5 @@ def accept(actor: Actor, token: str) -> Team:
     invitation = find_invitation(actor, token)  # again: it may have been used meanwhile
     invitation.team.memberships.get_or_create(user=actor.user, defaults={"role": invitation.role})
     invitation.delete()
-    audit.record(actor, team_id, Action.JOINED, f"as {invitation.role}")
+    audit.record(actor, team_id, Action.JOINED, _AS_ROLE[invitation.role])
     return get_team(actor, team_id)

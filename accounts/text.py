@@ -1,6 +1,7 @@
 """Makes text from outside fit to store."""
 
 from django.core.exceptions import ValidationError
+from django.utils.translation import gettext_noop
 
 
 def storable(text: str) -> str:
@@ -14,9 +15,12 @@ def checked(text: str, what: str, limit: int, *, required: bool = True) -> str:
     text = storable(text).replace("\r\n", "\n").strip()
     if len(text) > limit:
         raise ValidationError(
-            f"{what} can be at most {limit:,} characters, and this has {len(text):,}.",
+            gettext_noop("%(what)s can be at most %(limit)s characters, and this has %(count)s.")
+            % {"what": what, "limit": f"{limit:,}", "count": f"{len(text):,}"},
             code="too_long",
         )
     if required and not text:
-        raise ValidationError(f"{what} cannot be empty.", code="required")
+        raise ValidationError(
+            gettext_noop("%(what)s cannot be empty.") % {"what": what}, code="required"
+        )
     return text

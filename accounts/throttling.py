@@ -5,6 +5,8 @@ from typing import Literal
 
 from django.conf import settings
 from django.db import connection
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from accounts.access import Actor
 
@@ -21,7 +23,17 @@ _SPEND = """
 
 class Throttled(Exception):
     def __init__(self, kind: str, limit: int, seconds: int) -> None:
-        super().__init__(f"The limit is {limit:,} {kind} a minute. Try again in {seconds} seconds.")
+        words = {
+            "requests": pgettext("rate limit", "requests"),
+            "turns": pgettext("rate limit", "turns"),
+            "uploads": pgettext("rate limit", "uploads"),
+            "passwords": pgettext("rate limit", "passwords"),
+        }
+        things = words.get(kind, kind)
+        super().__init__(
+            _("The limit is %(limit)s %(things)s a minute. Try again in %(seconds)s seconds.")
+            % {"limit": f"{limit:,}", "things": things, "seconds": seconds}
+        )
         self.headers = {"Retry-After": str(seconds)}
 
 

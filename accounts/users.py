@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import connection, transaction
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts import teams, text, throttling
 from accounts.access import Actor, one, require_site_admin, require_whole_account, require_write
@@ -18,7 +19,9 @@ def enrol(user: User) -> None:
     """Save a new user with their personal team. The first one is the site's admin."""
     _lock_users()
     if User.objects.filter(email__iexact=user.email).exists():
-        raise ValidationError(f"There is already an account for {user.email}.")
+        raise ValidationError(
+            _("There is already an account for %(email)s.") % {"email": user.email}
+        )
     user.is_site_admin = not User.objects.exists()
     user.save()
     team = Team.objects.create(name="Personal", personal_owner=user)
@@ -33,7 +36,7 @@ def create_user(email: str, password: str) -> User:
     validate_email(user.email)
     user.clean_fields(exclude=["password"])
     if not password:
-        raise ValidationError("The password cannot be empty.")
+        raise ValidationError(_("The password cannot be empty."))
     user.set_password(password)
     enrol(user)
     EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=True)
@@ -51,7 +54,7 @@ def set_standing(actor: Actor, user_id: UUID, standing: str) -> User:
     require_site_admin(actor)
     user = one(User.objects.all(), user_id)
     if user == actor.user and standing != Standing.ADMIN:
-        raise ValidationError("Ask another admin to change your own account.")
+        raise ValidationError(_("Ask another admin to change your own account."))
     user.is_site_admin = standing == Standing.ADMIN
     user.is_active = standing != Standing.SUSPENDED
     user.save(update_fields=["is_site_admin", "is_active"])
@@ -65,7 +68,7 @@ def set_name(actor: Actor, name: str) -> User:
     require_whole_account(actor)
     require_write(actor)
     name = " ".join(name.split())
-    actor.user.name = text.checked(name, _("A name"), NAME_LIMIT, required=False)
+    actor.user.name = text.checked(name, gettext_noop("A name"), NAME_LIMIT, required=False)
     actor.user.save(update_fields=["name"])
     return actor.user
 
@@ -76,9 +79,9 @@ def delete_account(actor: Actor, password: str) -> None:
     throttling.spend(actor, "passwords")  # outside the transaction, which a refusal would undo
     if not actor.user.has_usable_password():  # they sign in through OIDC
         if actor.key or password.strip().lower() != actor.user.email:
-            raise ValidationError("Type your address on the Account page. Nothing was deleted.")
+            raise ValidationError(_("Type your address on the Account page. Nothing was deleted."))
     elif not actor.user.check_password(password):
-        raise ValidationError("That is not your password. Nothing was deleted.")
+        raise ValidationError(_("That is not your password. Nothing was deleted."))
     _erase(actor)
 
 
@@ -87,7 +90,9 @@ def _erase(actor: Actor) -> None:
     _lock_users()
     others = User.objects.exclude(pk=actor.user.pk)
     if others.exists() and not others.filter(is_site_admin=True).exists():
-        raise ValidationError("You are this site's only admin. Make someone else an admin first.")
+        raise ValidationError(
+            _("You are this site's only admin. Make someone else an admin first.")
+        )
     alone = teams.leave_all(actor)
     actor.user.delete()
     for team in alone:

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts import text
 from accounts.access import Actor, Conflict, require_write
@@ -163,13 +164,13 @@ def _to_message(said: Said) -> Message:
         role=said.role,
         content=checked_content(said.content),
         created_at=said.created_at or timezone.now(),
-        name=text.checked(said.name, "A speaker's name", NAME_LIMIT, required=False),
+        name=text.checked(said.name, gettext_noop("A speaker's name"), NAME_LIMIT, required=False),
         external_id=text.storable(said.external_id),
     )
 
 
 def checked_content(content: str, *, required: bool = True) -> str:
-    text.checked(content, "A message", MESSAGE_LIMIT, required=required)
+    text.checked(content, gettext_noop("A message"), MESSAGE_LIMIT, required=required)
     return text.storable(content)  # untrimmed: the first line of pasted code keeps its indent
 
 
@@ -242,4 +243,6 @@ def _title_from(content: str) -> str:
 
 
 def _checked_title(title: str, *, required: bool = True) -> str:
-    return text.checked(" ".join(title.split()), "A title", TITLE_LIMIT, required=required)
+    return text.checked(
+        " ".join(title.split()), gettext_noop("A title"), TITLE_LIMIT, required=required
+    )

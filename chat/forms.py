@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.translation import gettext_lazy as _
 
 from chat.privacy import findings
 from memories.forms import IdsField, SpaceField, SpaceForm
@@ -15,7 +16,7 @@ class NewChatForm(forms.Form):
 class ChatListForm(forms.Form):
     project = forms.UUIDField(required=False)
     current = forms.UUIDField(required=False)
-    q = forms.CharField(label="Search", required=False, max_length=500)
+    q = forms.CharField(label=_("Search"), required=False, max_length=500)
     page = forms.IntegerField(required=False, min_value=1, max_value=1_000_000)
 
 
@@ -33,7 +34,7 @@ class ImportForm(SpaceForm):
 
 
 class ChatFilterForm(SpaceForm):
-    q = forms.CharField(label="Search", required=False, max_length=500)
+    q = forms.CharField(label=_("Search"), required=False, max_length=500)
 
 
 class ArchiveFilterForm(ChatFilterForm):
@@ -41,15 +42,15 @@ class ArchiveFilterForm(ChatFilterForm):
 
 
 class DestinationForm(forms.Form):
-    to = SpaceField(label="Move to")
+    to = SpaceField(label=_("Move to"))
 
 
 class ChatMoveForm(DestinationForm):
-    ids = IdsField(label="Chats")
+    ids = IdsField(label=_("Chats"))
 
 
 class TurnForm(forms.Form):
-    file_ids = IdsField(label="Files", required=False)
+    file_ids = IdsField(label=_("Files"), required=False)
     expected = forms.UUIDField(required=False)
     without_memory = forms.BooleanField(required=False)
 
@@ -59,7 +60,7 @@ class VersionForm(forms.Form):
 
 
 class UploadForm(forms.Form):
-    file = forms.FileField(label="File", allow_empty_file=True)
+    file = forms.FileField(label=_("File"), allow_empty_file=True)
     project = forms.UUIDField(required=False)
 
 
@@ -74,7 +75,7 @@ class FindingsField(forms.Field):
 
 
 class ForgettingForm(forms.Form):
-    ids = IdsField(label="Memories", required=False)
+    ids = IdsField(label=_("Memories"), required=False)
     said = forms.CharField(required=False)
     space = SpaceField(required=False)
     shown = FindingsField(required=False)
@@ -82,4 +83,4 @@ class ForgettingForm(forms.Form):
 
     def clean(self) -> None:
         if not (self.errors or self.cleaned_data["ids"] or self.cleaned_data["said"]):
-            self.add_error("ids", "tick at least one first.")
+            self.add_error("ids", _("tick at least one first."))

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import F, Func, JSONField, Q, Value
+from django.utils.translation import gettext as _
 
 from accounts.access import Actor, Conflict, NotFound, ids_of
 from chat import conversations, file_index, repeats, summaries
@@ -34,12 +35,12 @@ def move(actor: Actor, conversation_ids: Collection[UUID], project_id: UUID | No
     space = get_space(actor, project_id)
     found = own_conversations(actor).filter(pk__in=conversation_ids)
     if found.count() != len(set(conversation_ids)):
-        raise NotFound("There is no such conversation.")
+        raise NotFound(_("There is no such conversation."))
     chats = list(found.exclude(space=space))
     if not space.local_only and any(chat.space.local_only for chat in chats):
-        raise Conflict("A chat that is for local models only can move only to such a project.")
+        raise Conflict(_("A chat that is for local models only can move only to such a project."))
     if Message.objects.filter(conversation__in=chats, state="writing").exists():
-        raise Conflict("A reply is still being written. Wait for it, or stop it.")
+        raise Conflict(_("A reply is still being written. Wait for it, or stop it."))
     learned = _learned_only_in(actor, chats)
     insights = Memory.objects.filter(
         IS_INSIGHT, status="active", citations__message__conversation__in=chats

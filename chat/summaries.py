@@ -4,6 +4,8 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts import text
 from accounts.access import Actor, Conflict
@@ -42,8 +44,8 @@ def edit(actor: Actor, conversation_id: UUID, content: str) -> Summary:
     """Replace a chat's summary with the user's words. Learning then leaves it alone."""
     conversation = locked_conversation(actor, conversation_id)
     if conversation.temporary:
-        raise Conflict("A temporary chat has no summary.")
-    content = mask(text.checked(content, "A summary", SUMMARY_LIMIT))
+        raise Conflict(_("A temporary chat has no summary."))
+    content = mask(text.checked(content, gettext_noop("A summary"), SUMMARY_LIMIT))
     last = conversation.messages.values_list("position", flat=True).last() or 0
     return store(conversation, content=content, edited=True, through=last)
 

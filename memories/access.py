@@ -10,6 +10,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import connection
 from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
+from django.utils.translation import gettext as _
 
 from accounts.access import Actor, NotFound, get_project, one, require_write
 from accounts.models import Project
@@ -31,7 +32,10 @@ _OPEN_SPACES = """
 def get_space(actor: Actor, project_id: UUID | None) -> Space:
     """Return the actor's space in a project, or their personal one."""
     if not (project_id or actor.reaches_personal_space):
-        raise PermissionDenied(f"This key is limited to the project {actor.project_limit}.")
+        raise PermissionDenied(
+            _("This key is limited to the project %(project_limit)s.")
+            % {"project_limit": actor.project_limit}
+        )
     project = get_project(actor, project_id) if project_id else None
     mine = "owner_id = %(owner)s AND project_id IS NOT DISTINCT FROM %(project)s::uuid"
     known = sql.rows(Space, mine, owner=actor.user.pk, project=project_id)
@@ -88,7 +92,7 @@ def get_memories(actor: Actor, memory_ids: Collection[UUID]) -> list[Memory]:
     """Return the actor's memories with these ids, or raise NotFound if any is missing."""
     memories = list(own_memories(actor).filter(pk__in=memory_ids))
     if len(memories) != len(set(memory_ids)):
-        raise NotFound("There is no such memory.")
+        raise NotFound(_("There is no such memory."))
     return memories
 
 

@@ -3,6 +3,7 @@ from uuid import UUID
 
 from django import forms
 from django.conf import settings
+from django.utils.translation import gettext_lazy as _
 
 from memories import conflicts, timeline
 from memories.llm.connection import PRESETS, SMALLEST_WINDOW
@@ -23,7 +24,7 @@ class SpaceField(forms.UUIDField):
 
 class IdsField(forms.Field):
     widget = forms.MultipleHiddenInput
-    default_error_messages = {"required": "tick at least one first."}
+    default_error_messages = {"required": _("tick at least one first.")}
 
     def to_python(self, value: Any) -> list[UUID]:
         return [forms.UUIDField().clean(one) for one in value or []]
@@ -40,8 +41,8 @@ class SpaceForm(forms.Form):
 
 
 class FilterForm(SpaceForm):
-    q = forms.CharField(label="Search", required=False, max_length=500)
-    as_of = forms.DateField(label="Date", required=False, validators=[timeline.check_day])
+    q = forms.CharField(label=_("Search"), required=False, max_length=500)
+    as_of = forms.DateField(label=_("Date"), required=False, validators=[timeline.check_day])
     kind = forms.ChoiceField(choices=Kind.choices, required=False)
     status = forms.ChoiceField(choices=Status.choices, required=False)
 
@@ -49,16 +50,16 @@ class FilterForm(SpaceForm):
 class MemoryForm(SpaceForm):
     """The text is left to `saving`, which cleans it and names the limit."""
 
-    until = forms.DateField(label="Last day", required=False, validators=[timeline.check_day])
+    until = forms.DateField(label=_("Last day"), required=False, validators=[timeline.check_day])
     kind = forms.ChoiceField(choices=Kind.choices, required=False)
 
 
 class SelectionForm(forms.Form):
-    ids = IdsField(label="Memories")
+    ids = IdsField(label=_("Memories"))
 
 
 class MoveForm(SelectionForm):
-    to = SpaceField(label="Move to")
+    to = SpaceField(label=_("Move to"))
 
 
 class VerdictForm(forms.Form):
@@ -77,7 +78,7 @@ class PreferencesForm(forms.Form):
     share_session = forms.BooleanField(required=False)
     recall_style = forms.ChoiceField(choices=RecallStyle.choices)
     learning = forms.ChoiceField(choices=Learning.choices)
-    never_learn = LinesField(label="Subjects", required=False)
+    never_learn = LinesField(label=_("Subjects"), required=False)
     instructions = ParagraphsField(required=False)
     time_zone = forms.CharField(required=False)
     language = forms.ChoiceField(choices=settings.LANGUAGES, required=False)
@@ -92,7 +93,7 @@ class RuleForm(forms.Form):
     """The text is left to `rules.edits`, which cleans it and names the limit."""
 
     binding = forms.BooleanField(required=False)
-    globs = forms.CharField(label="Paths", required=False)
+    globs = forms.CharField(label=_("Paths"), required=False)
     reason = forms.CharField(required=False)
 
     def clean_globs(self) -> list[str]:
@@ -104,7 +105,7 @@ class OfferForm(forms.Form):
 
 
 class OverridesForm(forms.Form):
-    name = forms.CharField()
+    name = forms.CharField(label=_("Name"))
     use_saved_memories = forms.NullBooleanField()
     reference_chat_history = forms.NullBooleanField()
     use_personal_memories = forms.BooleanField(required=False)
@@ -114,17 +115,21 @@ class OverridesForm(forms.Form):
 
 class ServerForm(forms.Form):
     provider = forms.ChoiceField(choices=PROVIDERS)
-    base_url = forms.CharField(label="Address", required=False, max_length=500)
-    api_key = forms.CharField(label="Key", required=False, max_length=2000)
+    base_url = forms.CharField(label=_("Base URL"), required=False, max_length=500)
+    api_key = forms.CharField(label=_("API key"), required=False, max_length=2000)
     model = forms.CharField(required=False, max_length=200)
 
 
 class ConnectionForm(ServerForm):
     name = forms.CharField(required=False, max_length=100)
-    model = forms.CharField(max_length=200)
-    reply_limit = forms.IntegerField(required=False, min_value=16, max_value=10_000_000)
-    timeout = forms.IntegerField(required=False, min_value=1, max_value=3600)
-    window = forms.IntegerField(required=False, min_value=SMALLEST_WINDOW, max_value=10_000_000)
+    model = forms.CharField(label=_("Model"), max_length=200)
+    reply_limit = forms.IntegerField(
+        label=_("Reply limit"), required=False, min_value=16, max_value=10_000_000
+    )
+    timeout = forms.IntegerField(label=_("Timeout"), required=False, min_value=1, max_value=3600)
+    window = forms.IntegerField(
+        label=_("Context window"), required=False, min_value=SMALLEST_WINDOW, max_value=10_000_000
+    )
     tools = forms.BooleanField(required=False)
     vision = forms.NullBooleanField()
     local = forms.BooleanField(required=False)

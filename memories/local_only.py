@@ -13,6 +13,7 @@ from uuid import UUID
 from django.apps import apps
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, Q
+from django.utils.translation import gettext as _
 
 from accounts.access import Actor, ids_of
 from memories.access import requires_lock
@@ -62,7 +63,8 @@ def require_shareable(actor: Actor, space: Space) -> None:
     """Refuse to read a local-only project for a program that may pass it to any model."""
     if not audience_of(actor).allows(space):
         raise PermissionDenied(
-            f"{space.name} is for local models only, and this key is not given such content."
+            _("%(name)s is for local models only, and this key is not given such content.")
+            % {"name": space.name}
         )
 
 

@@ -2,8 +2,10 @@
 
 import re
 
+from django.utils.translation import gettext_noop
+
 MASK = "[secret]"
-MASKED = "What looked like a secret was left out."
+MASKED = gettext_noop("What looked like a secret was left out.")
 
 _SECRET = re.compile(
     r"""

@@ -6,6 +6,8 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from accounts.models import NAME_LIMIT, Portable, Project, Record, User, portable_indexes
 from memories.connections.models import ModelChoices, ModelConnection
@@ -33,9 +35,9 @@ TOPIC_LIMIT = 60
 
 
 class RecallStyle(models.TextChoices):
-    AUTOMATIC = "automatic", "Automatic"
-    ON_DEMAND = "on_demand", "On demand"
-    WHEN_ASKED = "when_asked", "Only when I ask"
+    AUTOMATIC = "automatic", _("Automatic")
+    ON_DEMAND = "on_demand", _("On demand")
+    WHEN_ASKED = "when_asked", _("Only when I ask")
 
 
 class Learning(models.TextChoices):
@@ -98,7 +100,7 @@ class Space(models.Model):
     def name(self) -> str:
         if self.project:
             return self.project.name
-        return "Personal"
+        return gettext("Personal")
 
     @property
     def local_only(self) -> bool:
@@ -106,13 +108,13 @@ class Space(models.Model):
 
 
 class Kind(models.TextChoices):
-    FACT = "fact"
-    PREFERENCE = "preference"
-    DECISION = "decision"
-    TASK = "task"
-    EXPERIENCE = "experience"
-    PROCEDURE = "procedure"
-    INSIGHT = "insight"
+    FACT = "fact", _("Fact")
+    PREFERENCE = "preference", _("Preference")
+    DECISION = "decision", _("Decision")
+    TASK = "task", _("Task")
+    EXPERIENCE = "experience", _("Experience")
+    PROCEDURE = "procedure", _("Procedure")
+    INSIGHT = "insight", _("Insight")
 
 
 class Origin(models.TextChoices):
@@ -143,19 +145,19 @@ class Belonging(models.TextChoices):
 class Section(models.TextChoices):
     """Where a memory stands in its space's profile."""
 
-    ABOUT = "about", "About you"
-    PEOPLE = "people", "People and pets"
-    HEALTH = "health", "Health"
-    WORK = "work", "Work"
-    PREFERENCES = "preference", "Preferences"
-    PLANS = "plans", "Plans"
-    STACK = "stack", "Stack"
-    CONVENTIONS = "convention", "Conventions"
-    DECISIONS = "decision", "Decisions"
-    PROCEDURES = "procedure", "Procedures"
-    LESSONS = "lesson", "Lessons"
-    TASKS = "task", "Open tasks"
-    PAST = "past", "In the past"
+    ABOUT = "about", _("About you")
+    PEOPLE = "people", _("People and pets")
+    HEALTH = "health", _("Health")
+    WORK = "work", _("Work")
+    PREFERENCES = "preference", _("Preferences")
+    PLANS = "plans", _("Plans")
+    STACK = "stack", _("Stack")
+    CONVENTIONS = "convention", _("Conventions")
+    DECISIONS = "decision", _("Decisions")
+    PROCEDURES = "procedure", _("Procedures")
+    LESSONS = "lesson", _("Lessons")
+    TASKS = "task", _("Open tasks")
+    PAST = "past", _("In the past")
 
 
 # An insight that the user wrote or reworded is a saved memory like any other.
@@ -253,11 +255,11 @@ class Memory(Portable):
     @property
     def status_label(self) -> str:
         labels: dict[str, str] = {
-            Status.PROPOSED: "Suggested",
-            Status.SUPERSEDED: "Replaced",
-            Status.EXPIRED: "Expired",
+            Status.PROPOSED: gettext("Suggested"),
+            Status.SUPERSEDED: gettext("Replaced"),
+            Status.EXPIRED: gettext("Expired"),
         }
-        return labels.get(self.status, "In use")
+        return labels.get(self.status, gettext("In use"))
 
     @property
     def last_day(self) -> date | None:
@@ -277,15 +279,15 @@ class Memory(Portable):
 
 
 class Event(models.TextChoices):
-    SAVED = "saved"
-    LEARNED = "learned"
-    SUGGESTED = "suggested"
-    KEPT = "kept"
-    EDITED = "edited"
-    RESTORED = "restored"
-    REWORDED = "reworded"  # an edit took its place
-    REPLACED = "replaced"  # another statement did
-    EXPIRED = "expired"
+    SAVED = "saved", _("Saved")
+    LEARNED = "learned", _("Learned")
+    SUGGESTED = "suggested", _("Suggested")
+    KEPT = "kept", _("Kept")
+    EDITED = "edited", _("Edited")
+    RESTORED = "restored", _("Restored")
+    REWORDED = "reworded", _("Reworded")  # an edit took its place
+    REPLACED = "replaced", _("Replaced")  # another statement did
+    EXPIRED = "expired", _("Expired")
 
     @property
     def status(self) -> Status:

@@ -42,7 +42,7 @@ class Part:
 
     @property
     def name(self) -> str:
-        return self.section.label
+        return str(self.section.label)
 
     @property
     def left_out(self) -> int:

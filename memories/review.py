@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Prefetch, Q
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from accounts.access import Actor, Conflict
 from memories import conflicts, lifecycle, saving, tombstones
@@ -58,7 +59,7 @@ def discard(actor: Actor, memory_ids: Collection[UUID]) -> None:
     """Erase what was learned, and never learn it again in its space. Its messages stay."""
     memories = locked_memories(actor, memory_ids)
     if any(memory.confirmed for memory in memories):
-        raise Conflict("You saved or kept this memory. Forget it instead.")
+        raise Conflict(_("You saved or kept this memory. Forget it instead."))
     for memory in memories:
         tombstones.discard(memory.space, memory.content, memory.quote)
         lifecycle.unlink(memory)

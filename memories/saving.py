@@ -8,6 +8,8 @@ from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts import text
 from accounts.access import Actor, Channel, Conflict
@@ -22,15 +24,20 @@ from memories.statements.relations import topic_of
 from memories.statements.timing import timing_of
 from memories.switches import switches_for
 
-INSIGHT_IS_DERIVED = "An insight follows your chats. Reword it to make it a memory of your own."
+INSIGHT_IS_DERIVED = gettext_noop(
+    "An insight follows your chats. Reword it to make it a memory of your own."
+)
 
-_THROUGH = {Channel.API: "the API", Channel.MCP: "MCP"}
-
-
-def _how(actor: Actor, verb: str, on_a_page: str) -> str:
-    if actor.channel == Channel.PAGE:
-        return on_a_page
-    return f"{verb} through {_THROUGH[actor.channel]}, with your key “{actor.key_name}”."
+_ADDED = {
+    Channel.PAGE: gettext_noop("You added this on the memory page."),
+    Channel.API: gettext_noop("Added through the API, with your key “%(key)s”."),
+    Channel.MCP: gettext_noop("Added through MCP, with your key “%(key)s”."),
+}
+_EDITED = {
+    Channel.PAGE: gettext_noop("You edited this."),
+    Channel.API: gettext_noop("Edited through the API, with your key “%(key)s”."),
+    Channel.MCP: gettext_noop("Edited through MCP, with your key “%(key)s”."),
+}
 
 
 def fingerprint(content: str) -> str:
@@ -53,7 +60,7 @@ def save(
     status: Status = Status.ACTIVE,
 ) -> tuple[Memory, bool]:
     """Save a memory. Return it, and whether it is new among the active and proposed ones."""
-    rationale = rationale or _how(actor, "Added", "You added this on the memory page.")
+    rationale = rationale or _ADDED[actor.channel] % {"key": actor.key_name}
     draft = _draft(actor, get_space(actor, project_id), content, kind, rationale)
     draft.origin = origin
     draft.pinned = pinned
@@ -77,7 +84,7 @@ def save(
 
 
 def _draft(actor: Actor, space: Space, content: str, kind: str | None, rationale: str) -> Memory:
-    content = mask(text.checked(content, "A memory", CONTENT_LIMIT))
+    content = mask(text.checked(content, gettext_noop("A memory"), CONTENT_LIMIT))
     is_guessed = not kind
     kind = kind or guess_kind(content)
     now = timezone.localtime(timezone=switches_for(space).time_zone)
@@ -150,9 +157,9 @@ def edit(actor: Actor, memory_id: UUID, content: str | None = None, **details: A
     """Change a memory's `kind`, `pinned` or `expires_at`. New text makes a new version."""
     memory = locked_memory(actor, memory_id)
     if memory.status not in LIVE:
-        raise Conflict("This memory was replaced or has expired. Restore it before changing it.")
+        raise Conflict(_("This memory was replaced or has expired. Restore it before changing it."))
     if content is not None:
-        rationale = _how(actor, "Edited", "You edited this.")
+        rationale = _EDITED[actor.channel] % {"key": actor.key_name}
         draft = _draft(actor, memory.space, content, details.get("kind", memory.kind), rationale)
         draft.local_only = memory.local_only
         if draft.content != memory.content:

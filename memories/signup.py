@@ -2,6 +2,7 @@
 
 from django import forms
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
 
 from accounts.access import Actor
 from accounts.models import User
@@ -9,15 +10,15 @@ from memories import switches
 from memories.models import Learning
 
 CHOICES = {
-    Learning.AUTOMATIC: "Save automatically, with Undo",
-    Learning.REVIEW: "Suggest, and let me review",
-    Learning.OFF: "Only when I ask",
+    Learning.AUTOMATIC: _("Save automatically, with Undo"),
+    Learning.REVIEW: _("Suggest, and let me review"),
+    Learning.OFF: _("Only when I ask"),
 }
 
 
 class LearningChoiceForm(forms.Form):
     learning = forms.ChoiceField(
-        label="Remembering what you tell it",
+        label=_("Remembering what you tell it"),
         choices=CHOICES,
         initial=Learning.AUTOMATIC,
         required=False,

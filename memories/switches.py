@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts import text
 from accounts.access import Actor
@@ -80,7 +82,7 @@ def update_preferences(actor: Actor, **changes: Any) -> Preferences:
     preferences = preferences_of(actor)
     if (zone := changes.pop("time_zone", None)) is not None:
         if zone and zone not in time_zones():
-            raise ValidationError("There is no such time zone. Use a name like Europe/Lisbon.")
+            raise ValidationError(_("There is no such time zone. Use a name like Europe/Lisbon."))
         changes |= {"time_zone": zone or preferences.time_zone, "time_zone_chosen": bool(zone)}
     if "never_learn" in changes:
         changes["never_learn"] = _checked_subjects(changes["never_learn"])
@@ -89,10 +91,15 @@ def update_preferences(actor: Actor, **changes: Any) -> Preferences:
 
 
 def _checked_subjects(subjects: list[str]) -> list[str]:
-    checked = (text.checked(one, "A subject", SUBJECT_LIMIT, required=False) for one in subjects)
+    checked = (
+        text.checked(one, gettext_noop("A subject"), SUBJECT_LIMIT, required=False)
+        for one in subjects
+    )
     distinct = list(dict.fromkeys(filter(None, checked)))
     if len(distinct) > MOST_SUBJECTS:
-        raise ValidationError(f"List at most {MOST_SUBJECTS} subjects never to learn about.")
+        raise ValidationError(
+            _("List at most %(limit)s subjects never to learn about.") % {"limit": MOST_SUBJECTS}
+        )
     return distinct
 
 
@@ -105,7 +112,10 @@ def update_overrides(actor: Actor, project_id: UUID, **changes: Any) -> Space:
 def _apply(row: Preferences | Space, changes: dict[str, Any]) -> None:
     if changes.get("instructions"):
         changes["instructions"] = text.checked(
-            changes["instructions"], "Instructions", INSTRUCTIONS_LIMIT, required=False
+            changes["instructions"],
+            gettext_noop("Instructions"),
+            INSTRUCTIONS_LIMIT,
+            required=False,
         )
     for name, value in changes.items():
         setattr(row, name, value)

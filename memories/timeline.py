@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.utils.translation import gettext as _
 
 from accounts.access import Actor
 from memories.access import get_space
@@ -38,4 +39,7 @@ def believed_on(actor: Actor, memories: MemoryQuerySet, day: date) -> MemoryQuer
 
 def check_day(day: date) -> None:
     if day.year not in YEARS:
-        raise ValidationError(f"The year must be from {YEARS[0]} to {YEARS[-1]}.")
+        raise ValidationError(
+            _("The year must be from %(first)s to %(last)s.")
+            % {"first": YEARS[0], "last": YEARS[-1]}
+        )

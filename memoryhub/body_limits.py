@@ -1,15 +1,20 @@
 """How large a request may be. Django reads a body to its end before any middleware can say no."""
 
+import io
 from importlib import import_module
 
 from django.conf import settings
 from django.contrib.auth import SESSION_KEY
+from django.core.handlers.asgi import ASGIRequest
 from django.http.cookie import parse_cookie
+from django.utils import translation
+from django.utils.translation import gettext_noop
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from accounts import keys
+from accounts.stored_words import translated
 from chat.documents import limits
 from chat.generation.streams.database import in_a_thread
 from chat.transfer.formats.uploads import LARGEST_UPLOAD
@@ -36,7 +41,7 @@ def limit_for(path: str) -> int:
 
 def too_large(limit: int) -> str:
     size = f"{limit // 10**9} GB" if limit >= 10**9 else f"{limit // 10**6} MB"
-    return f"A request can be at most {size}."
+    return gettext_noop("A request can be at most %(size)s.") % {"size": size}
 
 
 def _may_upload(headers: Headers) -> bool:
@@ -65,9 +70,15 @@ async def within_limits(application: ASGIApp, scope: Scope, receive: Receive, se
             raise _TooLarge
         await application(scope, counted, send)
     except _TooLarge:
-        reason = too_large(limit) + (" Sign in, or send a key." if limit < limit_for(path) else "")
-        is_api = path.startswith("/api/")
-        response: Response = (
-            JSONResponse(body(413, reason), 413) if is_api else PlainTextResponse(reason, 413)
-        )
-        await response(scope, receive, send)
+        reason = too_large(limit)
+        if limit < limit_for(path):
+            reason += " " + gettext_noop("Sign in, or send a key.")
+        await _refusal(scope, reason)(scope, receive, send)
+
+
+def _refusal(scope: Scope, reason: str) -> Response:
+    if scope["path"].startswith("/api/"):
+        return JSONResponse(body(413, reason), 413)
+    request = ASGIRequest(scope, io.BytesIO())
+    with translation.override(translation.get_language_from_request(request)):
+        return PlainTextResponse(translated(reason), 413)

@@ -14,13 +14,14 @@ from chat.access import get_reply, own_conversations
 from chat.context.builder import PromptBuilder
 from chat.conversations import Said
 from chat.generation import turns
+from chat.learning.candidates import RATIONALES
 from chat.models import Message, State
 from chat.privacy import local_only
 from memories import saving
 from memories.access import own_memories
 from memories.kinds import guess_kind
 from memories.llm.connection import Connection, Endpoint
-from memories.models import Event, Memory, Origin
+from memories.models import Event, Kind, Memory, Origin
 from memories.rules import kickoff
 
 # The replies are written here, but what each is shown to have been given is worked out for real.
@@ -81,7 +82,7 @@ def _learn(message: Message, event: Event) -> None:
         quote=sentence,
         kind=guess_kind(sentence),
         origin=Origin.EXTRACTED,
-        rationale="You said this about yourself.",
+        rationale=RATIONALES[Kind.FACT],
         confirmed=event == Event.SAVED,
         said_at=message.created_at,
     )

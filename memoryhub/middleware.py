@@ -6,14 +6,15 @@ from django.conf import settings
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, resolve_url
-from django.utils import timezone
-from django.utils.cache import add_never_cache_headers
+from django.utils import timezone, translation
+from django.utils.cache import add_never_cache_headers, patch_vary_headers
+from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 
 from accounts.access import Gone
 from accounts.models import User
 from accounts.pages import actor_of
-from memories.switches import local_zone
+from memories.switches import local_zone, preferences_of
 from memoryhub import body_limits
 from memoryhub.error_responses import refuse
 from memoryhub.errors import refusal_for
@@ -47,14 +48,33 @@ def _exits(request: HttpRequest) -> str:
     return f" https: {provider.scheme}://{provider.netloc}"
 
 
-def local_time(get_response: Handler) -> Handler:
-    """Show a signed-in user's dates in their zone, and keep their pages out of caches."""
+def browser_language(get_response: Handler) -> Handler:
+    """Answer in the browser's language. Programs read the API's messages, so those stay English.
+
+    Django's own middleware leaves its language active, and a reply's prompt would be built in it.
+    """
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if not request.user.is_authenticated:
+        if request.path.startswith("/api/"):
+            return get_response(request)
+        with translation.override(translation.get_language_from_request(request)):
+            response = get_response(request)
+        patch_vary_headers(response, ["Accept-Language"])
+        return response
+
+    return middleware
+
+
+def own_locale(get_response: Handler) -> Handler:
+    """Use a signed-in user's time zone and language, and keep their pages out of caches."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if not request.user.is_authenticated or request.path.startswith("/api/"):
             return get_response(request)
         browser_zone = unquote(request.COOKIES.get("memoryhub_zone", ""))
-        with timezone.override(local_zone(actor_of(request), browser_zone)):
+        actor = actor_of(request)
+        language = preferences_of(actor).language or translation.get_language()
+        with timezone.override(local_zone(actor, browser_zone)), translation.override(language):
             response = get_response(request)
         add_never_cache_headers(response)  # or Back would show what has since been forgotten
         return response
@@ -87,12 +107,10 @@ class RefusalMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not (refusal := refusal_for(error)):
             return None
-        hint = (
-            " It may have been deleted."
-            if refusal.status == 404 and not isinstance(error, Gone)
-            else ""
-        )
-        response = refuse(request, refusal.status, refusal.reason + hint)
+        reason = refusal.reason
+        if refusal.status == 404 and not isinstance(error, Gone):
+            reason = _("That could not be found. It may have been deleted.")
+        response = refuse(request, refusal.status, reason)
         for name, value in refusal.headers.items():
             response[name] = value
         return response

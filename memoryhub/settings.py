@@ -54,6 +54,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "memoryhub.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "memoryhub.middleware.browser_language",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
@@ -64,7 +65,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "memoryhub.middleware.local_time",
+    "memoryhub.middleware.own_locale",
 ]
 ROOT_URLCONF = "memoryhub.urls"
 TEMPLATES = [
@@ -187,6 +188,7 @@ SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Cookies ignore ports, so the usual names would clash with another Django site on localhost.
 SESSION_COOKIE_NAME = "memoryhub_session"
 CSRF_COOKIE_NAME = "memoryhub_csrf"
+LANGUAGE_COOKIE_NAME = "memoryhub_language"
 CSRF_FAILURE_VIEW = "memoryhub.error_responses.stale_form"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20_000_000
 

@@ -7,8 +7,10 @@ from django.utils.safestring import SafeString
 from accounts import signup
 from accounts.models import User
 from accounts.script_words import all_words
+from accounts.stored_words import translated
 
 register = template.Library()
+register.filter("translated", translated)
 
 
 @register.simple_tag

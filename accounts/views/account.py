@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts import keys, signup, tokens, usage, users
@@ -30,7 +31,7 @@ def account(request: Request) -> HttpResponse:
 @require_POST
 def set_name(request: Request) -> HttpResponse:
     users.set_name(actor_of(request), request.POST.get("name", ""))
-    messages.success(request, "Saved.")
+    messages.success(request, _("Saved."))
     return go_to(request, reverse("account"))
 
 
@@ -38,7 +39,7 @@ def set_name(request: Request) -> HttpResponse:
 def delete_account(request: Request) -> HttpResponse:
     users.delete_account(actor_of(request), request.POST.get("password", ""))
     auth.logout(request)
-    messages.success(request, "Your account and everything in it have been erased.")
+    messages.success(request, _("Your account and everything in it have been erased."))
     return go_to(request, reverse("account_login"))
 
 
@@ -83,14 +84,14 @@ def site(request: Request) -> HttpResponse:
 def set_signup_mode(request: Request) -> HttpResponse:
     mode = cleaned(SignupModeForm(request.POST))["signup"]
     signup.set_signup_mode(actor_of(request), SignupMode(mode))
-    return announce(request, "Saved.", otherwise="site")
+    return announce(request, _("Saved."), otherwise="site")
 
 
 @require_POST
 def set_standing(request: Request, user_id: UUID) -> HttpResponse:
     standing = cleaned(StandingForm({"standing": Standing.ADMIN} | request.POST.dict()))["standing"]
     user = users.set_standing(actor_of(request), user_id, standing)
-    messages.success(request, f"Saved for {user.email}.")
+    messages.success(request, _("Saved for %(email)s.") % {"email": user.email})
     return go_to(request, reverse("site"))
 
 

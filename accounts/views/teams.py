@@ -9,6 +9,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import trigger_client_event
 
@@ -68,14 +69,14 @@ def token_use(request: Request, team_id: UUID) -> HttpResponse:
 @require_POST
 def delete(request: Request, team_id: UUID) -> HttpResponse:
     teams.delete_team(actor_of(request), team_id)
-    messages.success(request, "Team deleted.")
+    messages.success(request, _("Team deleted."))
     return go_to(request, reverse("teams"))
 
 
 @require_POST
 def set_role(request: Request, team_id: UUID, user_id: UUID) -> HttpResponse:
     teams.set_role(actor_of(request), team_id, user_id, **cleaned(RoleForm(request.POST)))
-    return announce(request, "Role changed.", otherwise="teams")
+    return announce(request, _("Role changed."), otherwise="teams")
 
 
 @require_POST
@@ -83,8 +84,8 @@ def remove(request: Request, team_id: UUID, user_id: UUID) -> HttpResponse:
     actor = actor_of(request)
     teams.remove_member(actor, team_id, user_id)
     if user_id != actor.user.pk:
-        return announce(request, "Removed.", otherwise="teams")
-    messages.success(request, "You have left the team.")
+        return announce(request, _("Removed."), otherwise="teams")
+    messages.success(request, _("You have left the team."))
     return go_to(request, reverse("teams"))
 
 
@@ -93,9 +94,13 @@ def invite(request: Request, team_id: UUID) -> HttpResponse:
     options = cleaned(TeamInvitationForm(request.POST))
     invitation, token = teams.invite(actor_of(request), team_id, **options)
     link = request.build_absolute_uri(reverse("team-join", args=[token]))
-    caption = f"Send this link to {invitation.email}. It works once, within a week."
+    caption = _("Send this link to %(email)s. It works once, within a week.") % {
+        "email": invitation.email
+    }
     if not signup.may_sign_up(signup.find_invitation(invitation.digest)):
-        caption += " If they have no account here, ask the site’s admin to invite them first."
+        caption += " " + _(
+            "If they have no account here, ask the site’s admin to invite them first."
+        )
     response = render(request, "accounts/_link.html", {"secret": link, "caption": caption})
     return trigger_client_event(response, "changed")
 
@@ -103,7 +108,7 @@ def invite(request: Request, team_id: UUID) -> HttpResponse:
 @require_POST
 def uninvite(request: Request, team_id: UUID, team_invitation_id: UUID) -> HttpResponse:
     teams.withdraw_invitation(actor_of(request), team_id, team_invitation_id)
-    return announce(request, "Invitation withdrawn.", otherwise="teams")
+    return announce(request, _("Invitation withdrawn."), otherwise="teams")
 
 
 @login_not_required

@@ -105,7 +105,8 @@ def accounts_of(reply: Message, items: list[ContextItem]) -> list[LayerAccount]:
             reply.report.get("left_out", {}).get(layer, 0),
             [item for item in items if item.layer == layer],
         )
-        for layer in Layer
+        # An answer that was given a file is most likely about it.
+        for layer in sorted(Layer, key=lambda layer: layer != Layer.FILES)
     ]
     return [account for account in accounts if account.tokens or account.left_out or account.items]
 

@@ -168,7 +168,7 @@ def readable(actor: Actor, file_id: UUID) -> Attachment:
     file = get_attachment(actor, file_id)
     require_shareable(actor, file.space)
     if file.is_withheld and actor.is_withheld_from:
-        raise PermissionDenied("That file is for local models only.")
+        raise PermissionDenied(_("That file is for local models only."))
     return file
 
 

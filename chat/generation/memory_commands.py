@@ -1,11 +1,14 @@
 """Carries out "remember …" and "forget …", and leaves a notice of what happened."""
 
+import re
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.utils import timezone
+from django.utils import timezone, translation
 from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, Conflict
 from chat import command_parser, procedures
@@ -23,6 +26,7 @@ from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
 from memories.search.ranking import LIKENESS
+from memories.search.terms import UNSPACED
 from memories.switches import switches_for
 
 MOST_MATCHES = 5
@@ -53,9 +57,9 @@ def save_from(actor: Actor, message_id: UUID, content: str | None = None) -> Mem
     lock_writes(actor)
     message = get_message(actor, message_id)
     if message.conversation.temporary:
-        raise Conflict("Nothing is saved from a temporary chat.")
+        raise Conflict(_("Nothing is saved from a temporary chat."))
     if message.muted or message.unfinished:
-        raise Conflict("This message is hidden, or is still being written.")
+        raise Conflict(_("This message is hidden, or is still being written."))
     if content is None:
         content = message.content
     memory, is_new = saving.save(
@@ -63,7 +67,7 @@ def save_from(actor: Actor, message_id: UUID, content: str | None = None) -> Mem
         content,
         message.space.project_id,
         kind=None if message.by_user else _kind_of(content),
-        rationale="You saved this from a chat.",
+        rationale=gettext_noop("You saved this from a chat."),
     )
     if is_new and message.conversation.local_only:
         mark_memories([memory], True)
@@ -115,10 +119,10 @@ def _save(
     asked = status == Status.ACTIVE
     if asked:
         origin = Origin.EXPLICIT
-        rationale = "You asked for this to be remembered in a chat."
+        rationale = gettext_noop("You asked for this to be remembered in a chat.")
     else:
         origin = Origin.INFERRED
-        rationale = "The assistant suggested this in a chat."
+        rationale = gettext_noop("The assistant suggested this in a chat.")
     try:
         memory, created = saving.save(
             actor,
@@ -219,13 +223,19 @@ def offer_to_forget(message: Message, memories: list[Memory], *, was_said: bool 
 
 def outcome_in_words(question: Message) -> str:
     """Return the app's own answer to a command that changed nothing, or else ""."""
+    language = "zh-hans" if re.search(f"[{UNSPACED}]", question.content) else "en"
+    with translation.override(language):
+        return _outcome(question)
+
+
+def _outcome(question: Message) -> str:
     kinds = set(question.notices.values_list("kind", flat=True)) - {Notice.Kind.LEARNED}
     if not kinds.isdisjoint(Notice.OFFERS_TO_FORGET):
-        return "Nothing is forgotten until you press Forget above, and confirm."
+        return _("Nothing is forgotten until you press Forget above, and confirm.")
     unchanged = kinds and kinds.isdisjoint(Notice.KEPT)
     if not unchanged:
         return ""
-    return "Your memories are unchanged, for the reason above."
+    return _("Your memories are unchanged, for the reason above.")
 
 
 def _notify(message: Message, kind: Notice.Kind, memory: Memory | None = None) -> Notice:

@@ -10,6 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import OperationalError
+from django.utils.translation import gettext_noop
 
 from accounts.access import Actor
 from accounts.usage import Purpose
@@ -165,11 +166,13 @@ class Writer:
             return State.FAILED, str(error)
         except Exception:
             logger.exception("Reply %s failed", self.reply_id)
-            return State.FAILED, "Something went wrong on the server. Try again."
+            return State.FAILED, gettext_noop("Something went wrong on the server. Try again.")
         if not self.text.strip():
-            return State.FAILED, "The model sent an empty answer. Try again."
+            return State.FAILED, gettext_noop("The model sent an empty answer. Try again.")
         if not whole:
-            return State.STOPPED, "The reply reached the model's length limit. Ask it to go on."
+            return State.STOPPED, gettext_noop(
+                "The reply reached the model's length limit. Ask it to go on."
+            )
         return State.COMPLETE, ""
 
     def _begin(self) -> tuple[PromptBuilder, list[Attachment]]:
@@ -180,13 +183,19 @@ class Writer:
 
     def _append(self, piece: str) -> None:
         if len(self._written) > REPLY_LIMIT:
-            raise ModelError(f"The reply was cut off at {REPLY_LIMIT:,} characters.")
+            raise ModelError(
+                gettext_noop("The reply was cut off at %(limit)s characters.")
+                % {"limit": f"{REPLY_LIMIT:,}"}
+            )
         self._written += piece
         self._changed.set()
 
     def _think(self, piece: str) -> None:
         if len(self._thought) > REPLY_LIMIT:
-            raise ModelError(f"The model was stopped after {REPLY_LIMIT:,} characters of thinking.")
+            raise ModelError(
+                gettext_noop("The model was stopped after %(limit)s characters of thinking.")
+                % {"limit": f"{REPLY_LIMIT:,}"}
+            )
         self.has_thought = True
         self._thought += piece
         self._changed.set()

@@ -11,6 +11,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts import throttling
 from accounts.access import Actor, Conflict, NotFound, ids_of
@@ -26,7 +27,7 @@ from memories.connections.selection import Unavailable
 from memories.llm.connection import Connection
 from memories.search import index, sql
 
-INTERRUPTED = "The server stopped while this reply was being written. Try again."
+INTERRUPTED = gettext_noop("The server stopped while this reply was being written. Try again.")
 
 
 def ask(
@@ -114,7 +115,7 @@ def moved_on() -> str:
 def last_question(conversation: Conversation) -> Message:
     if question := conversation.messages.filter(role=Role.USER, replaced=False).last():
         return question
-    raise Conflict("This chat has no message of yours yet.")
+    raise Conflict(_("This chat has no message of yours yet."))
 
 
 def _empty_reply() -> Message:
@@ -129,7 +130,7 @@ def idle_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
         elif is_abandoned(reply):
             finish(actor, reply.pk, State.FAILED, error=INTERRUPTED)
         else:
-            raise Conflict("The last reply is still being written. Wait for it, or stop it.")
+            raise Conflict(_("The last reply is still being written. Wait for it, or stop it."))
     return conversation
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from django.utils.translation import gettext_noop
+
 from chat.learning.excerpts import Excerpt
 from chat.models import Dropped, Message
 from memories.models import Belonging, Kind, Memory
@@ -10,12 +12,12 @@ from memories.statements.timing import Timing
 
 KNOW_HOW = (Kind.EXPERIENCE, Kind.PROCEDURE)  # all that a tool's result can teach
 RATIONALES = {
-    Kind.FACT: "You said this about yourself, or someone close to you.",
-    Kind.PREFERENCE: "You stated this as a lasting preference.",
-    Kind.DECISION: "You stated this as a decision or a convention.",
-    Kind.TASK: "You described this as work that is still going on.",
-    Kind.EXPERIENCE: "You said how this turned out, which may help another time.",
-    Kind.PROCEDURE: "You described this as the way that something is done.",
+    Kind.FACT: gettext_noop("You said this about yourself, or someone close to you."),
+    Kind.PREFERENCE: gettext_noop("You stated this as a lasting preference."),
+    Kind.DECISION: gettext_noop("You stated this as a decision or a convention."),
+    Kind.TASK: gettext_noop("You described this as work that is still going on."),
+    Kind.EXPERIENCE: gettext_noop("You said how this turned out, which may help another time."),
+    Kind.PROCEDURE: gettext_noop("You described this as the way that something is done."),
 }
 
 

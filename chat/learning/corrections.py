@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from django.utils.translation import gettext_noop
+
 from chat.learning.candidates import Candidate, Findings
 from chat.learning.excerpts import Line
 from memories.models import Belonging, Kind, Memory
@@ -95,5 +97,5 @@ def _as_candidate(one: Candidate | Memory, line: Line) -> Candidate:
         one.topic,
         Belonging(one.scope or Belonging.PERSONAL),
         one.confidence,
-        "You corrected what you had said earlier in the chat.",
+        gettext_noop("You corrected what you had said earlier in the chat."),
     )

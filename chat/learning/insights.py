@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Left
+from django.utils.translation import gettext_noop
 from pydantic import BaseModel
 
 from accounts.text import storable
@@ -194,7 +195,8 @@ def _store(space: Space, text: str, theme: Theme) -> None:
     details = {
         "topic": theme.keywords[0][:60],
         "confidence": theme.confidence,
-        "rationale": f"You brought this up in {theme.chats} chats.",
+        "rationale": gettext_noop("You brought this up in %(chats)s chats.")
+        % {"chats": theme.chats},
         "valid_from": min(times),
         "said_at": max(times),
         "local_only": _chats_of([theme]).filter(local_only=True).exists(),

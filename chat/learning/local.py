@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from django.utils.translation import gettext_noop
+
 from chat import command_parser
 from chat.learning import classifier, corrections, excerpts, notice, own_words
 from chat.learning.candidates import KNOW_HOW, RATIONALES, Candidate, Findings
@@ -169,9 +171,9 @@ def _candidate(line: Line, quote: str, verdict: classifier.Verdict) -> Candidate
     of_a_project = kind in {Kind.DECISION, Kind.PROCEDURE} or _OF_A_PROJECT.search(text)
     rationale = RATIONALES[kind]
     if line.is_command:
-        rationale = "You asked for this to be remembered."
+        rationale = gettext_noop("You asked for this to be remembered.")
     elif cues.HEDGE.search(text):
-        rationale += " You had not made up your mind."
+        rationale += " " + gettext_noop("You had not made up your mind.")
     return Candidate(
         content=text,
         quote=quote,

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from accounts.access import ids_of
 from chat import jobs
@@ -37,8 +38,8 @@ IN_ORDER = (
     Job.Kind.INSIGHTS,
     Job.Kind.SITUATIONS,
 )
-CUT_SHORT = "The worker stopped while it was doing this."
-UNEXPECTED = "Something went wrong ({}). The site's log says where."
+CUT_SHORT = gettext_noop("The worker stopped while it was doing this.")
+UNEXPECTED = gettext_noop("Something went wrong (%(cause)s). The site's log says where.")
 
 
 def work(seconds: float) -> bool:
@@ -177,4 +178,4 @@ def _reason(error: Exception) -> str:
     # Without the exception's own message, which may quote the text that it choked on.
     where = "".join(traceback.format_tb(error.__traceback__))
     logger.error("A job failed with %s:\n%s", type(error).__name__, where)
-    return UNEXPECTED.format(type(error).__name__)
+    return UNEXPECTED % {"cause": type(error).__name__}

@@ -9,6 +9,7 @@ import pygments
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import Truncator
+from django.utils.translation import gettext
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from pygments.formatters import HtmlFormatter
@@ -50,7 +51,8 @@ def _image_as_link(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> s
     Loading an image would send its address, and whatever a model put there, to another site.
     """
     image = tokens[n]
-    return f'<a href="{escape(image.attrs["src"])}">Image: {escape(image.content or "open")}</a>'
+    label = gettext("Image: %(name)s") % {"name": image.content or gettext("open")}
+    return f'<a href="{escape(image.attrs["src"])}">{escape(label)}</a>'
 
 
 def _cell(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> str:
@@ -64,9 +66,10 @@ def _cell(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> str:
 
 def _code_block(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> str:
     language = next(iter(tokens[n].info.split()), "")[:30]
+    label = escape(gettext("Copy code"))
     return (
         f'<div class="code" data-copy-scope><div class="code-bar"><span>{escape(language)}</span>'
-        '<button type="button" class="quiet" data-copy>Copy code</button></div>'
+        f'<button type="button" class="quiet" data-copy>{label}</button></div>'
         f'<pre tabindex="0" data-copy-text><code>{_highlight(tokens[n].content, language)}</code>'
         "</pre></div>"
     )

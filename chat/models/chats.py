@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from accounts.models import NAME_LIMIT, Portable, Record, portable_indexes
 from memories.connections import selection
@@ -56,7 +57,7 @@ class Conversation(InSpace, Portable):
 
     @property
     def label(self) -> str:
-        return self.title or "Untitled chat"
+        return self.title or gettext("Untitled chat")
 
     @property
     def is_confined(self) -> bool:

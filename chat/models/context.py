@@ -4,6 +4,8 @@ from uuid import UUID
 
 from django.db import models
 from django.utils.text import Truncator
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from chat.models.chats import InSpace, Message
 from chat.models.derived import Summary
@@ -26,34 +28,35 @@ class ToolCall(InSpace):
     @property
     def label(self) -> str:
         labels = {
-            "recent_chats": "Looked at your recent chats",
-            "search_memories": "Searched your memories",
-            "search_files": "Searched your files",
-            "open_chat": "Read more of an earlier chat",
+            "recent_chats": gettext("Looked at your recent chats"),
+            "search_memories": gettext("Searched your memories"),
+            "search_files": gettext("Searched your files"),
+            "open_chat": gettext("Read more of an earlier chat"),
         }
-        return labels.get(self.name, "Searched your chats")
+        return labels.get(self.name, gettext("Searched your chats"))
 
     @property
     def heading(self) -> str:
         if not self.query:
             return self.label
-        return f"{self.label} for “{Truncator(self.query).chars(60)}”"
+        query = Truncator(self.query).chars(60)
+        return gettext("%(search)s for “%(query)s”") % {"search": self.label, "query": query}
 
 
 class Layer(models.TextChoices):
-    INSTRUCTIONS = "instructions", "Instructions"
-    RULES = "rules", "Rules"
-    NOTES = "notes", "Shared notes"
-    SESSION = "session", "Date and device"
-    MEMORIES = "memories", "Saved memories"
-    PROFILE = "profile", "Your profile"
-    INSIGHTS = "insights", "Insights"
-    RECENT = "recent_chats", "Recent chats"
-    HISTORY = "related_history", "Related history"
-    FILES = "files", "Files"
-    CORRECTIONS = "corrections", "Corrections, beside outdated text"
-    EARLIER = "earlier_in_chat", "Summary of this chat"
-    CHAT = "this_chat", "This chat"
+    INSTRUCTIONS = "instructions", _("Instructions")
+    RULES = "rules", _("Rules")
+    NOTES = "notes", _("Shared notes")
+    SESSION = "session", _("Date and device")
+    MEMORIES = "memories", _("Saved memories")
+    PROFILE = "profile", _("Your profile")
+    INSIGHTS = "insights", _("Insights")
+    RECENT = "recent_chats", _("Recent chats")
+    HISTORY = "related_history", _("Related history")
+    FILES = "files", _("Files")
+    CORRECTIONS = "corrections", _("Corrections, beside outdated text")
+    EARLIER = "earlier_in_chat", _("Summary of this chat")
+    CHAT = "this_chat", _("This chat")
 
 
 class ContextItem(models.Model):

@@ -2,6 +2,8 @@
 
 from django.db import models
 from django.urls import reverse
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Record, User
 from chat.models.chats import TITLE_LIMIT, Conversation, InSpace, Message
@@ -25,6 +27,11 @@ class Summary(InSpace):
         return reverse("chat", args=[self.conversation_id])
 
 
+_TOO_LONG = format_lazy(
+    _("Not saved: a memory can be at most {limit} characters."), limit=f"{CONTENT_LIMIT:,}"
+)
+
+
 class Citation(models.Model):
     """The message that a memory came from."""
 
@@ -40,18 +47,18 @@ class Notice(InSpace):
     """What a message did to memory, or would have done. Shown under the message."""
 
     class Kind(models.TextChoices):
-        SAVED = "saved", "Saved"
-        KNOWN = "known", "Already saved"
-        MASKED = "masked", MASKED
-        PROPOSED = "proposed", "Remember this?"
-        LEARNED = "learned", "Remember this?"  # in the background, long after the turn
-        OFF = "off", "Not saved: “Reference saved memories” is off."
-        TEMPORARY = "temporary", "A temporary chat neither saves nor reads memories."
-        TOO_LONG = "too_long", f"Not saved: a memory can be at most {CONTENT_LIMIT:,} characters."
-        UNCLEAR = "unclear", "Nothing saved yet. Write “Remember that …” and what to keep."
-        MATCH = "match", "Forget this?"
-        SAID = "said", "This is no saved memory, but your chats mention it."
-        NO_MATCH = "no_match", "No saved memory matches, so nothing was forgotten."
+        SAVED = "saved", _("Saved")
+        KNOWN = "known", _("Already saved")
+        MASKED = "masked", _(MASKED)
+        PROPOSED = "proposed", _("Remember this?")
+        LEARNED = "learned", _("Remember this?")  # in the background, long after the turn
+        OFF = "off", _("Not saved: “Reference saved memories” is off.")
+        TEMPORARY = "temporary", _("A temporary chat neither saves nor reads memories.")
+        TOO_LONG = "too_long", _TOO_LONG
+        UNCLEAR = "unclear", _("Nothing saved yet. Write “Remember that …” and what to keep.")
+        MATCH = "match", _("Forget this?")
+        SAID = "said", _("This is no saved memory, but your chats mention it.")
+        NO_MATCH = "no_match", _("No saved memory matches, so nothing was forgotten.")
 
     KEPT = (Kind.SAVED, Kind.KNOWN)
     OFFERS_TO_FORGET = (Kind.MATCH, Kind.SAID)
@@ -91,11 +98,11 @@ class Dropped(InSpace):
     """Something that a model wanted to remember, and that did not pass the checks."""
 
     class Reason(models.TextChoices):
-        NO_STATEMENT = "statement", "It is no lasting statement about you or your project"
-        INVENTED = "invented", "It has a name or a number that the chat does not"
-        UNFOUNDED = "unfounded", "Your own words do not bear it out"
-        PASTED = "pasted", "It comes from quoted or pasted text"
-        ECHO = "echo", "Only the assistant said it"
+        NO_STATEMENT = "statement", _("It is no lasting statement about you or your project")
+        INVENTED = "invented", _("It has a name or a number that the chat does not")
+        UNFOUNDED = "unfounded", _("Your own words do not bear it out")
+        PASTED = "pasted", _("It comes from quoted or pasted text")
+        ECHO = "echo", _("Only the assistant said it")
 
     message = models.ForeignKey(Message, models.CASCADE, related_name="+")
     content = models.TextField()
@@ -109,11 +116,11 @@ class Receipt(Record):
     """What one act of erasing did. It holds numbers and ids, and nothing of what was erased."""
 
     class Kind(models.TextChoices):
-        MEMORIES = "memories", "Memories forgotten"
-        STATEMENT = "statement", "Forgotten from your chats"
-        CHAT = "conversation", "Chat deleted"
-        SPACE = "space", "Space cleared"
-        EVERYTHING = "everything", "Everything erased"
+        MEMORIES = "memories", _("Memories forgotten")
+        STATEMENT = "statement", _("Forgotten from your chats")
+        CHAT = "conversation", _("Chat deleted")
+        SPACE = "space", _("Space cleared")
+        EVERYTHING = "everything", _("Everything erased")
 
     class Check(models.TextChoices):
         """How the site searched for what had just been forgotten."""

@@ -3,7 +3,7 @@
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_noop
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Portable, User, portable_indexes
@@ -13,23 +13,29 @@ from chat.models.chats import Conversation, InSpace, Message
 PAGE_BREAK = "\n\f\n"
 
 PROBLEMS = {
-    "scanned": _(
+    "scanned": gettext_noop(
         "%(name)s is a scan: its pages are pictures, with no text to read. "
         "Run text recognition (OCR) on it first, or attach its pages as pictures."
     ),
-    "locked": _("%(name)s is locked with a password. Save a copy without one, and attach that."),
-    "broken": _("%(name)s is damaged, and cannot be read. Save or download it again."),
-    "empty": _("%(name)s has no text in it."),
-    "pages": _("%(name)s has more than %(pages)s pages. Split it into smaller files."),
-    "long": _("%(name)s has more than %(characters)s characters. Split it into smaller files."),
-    "unpacked": _("%(name)s is larger than %(unpacked)s MB once unpacked. Split it."),
-    "pixels": _("%(name)s has more than %(megapixels)s megapixels. Make it smaller."),
-    "slow": _("%(name)s took more than %(seconds)s seconds to read. Split it into smaller files."),
+    "locked": gettext_noop(
+        "%(name)s is locked with a password. Save a copy without one, and attach that."
+    ),
+    "broken": gettext_noop("%(name)s is damaged, and cannot be read. Save or download it again."),
+    "empty": gettext_noop("%(name)s has no text in it."),
+    "pages": gettext_noop("%(name)s has more than %(pages)s pages. Split it into smaller files."),
+    "long": gettext_noop(
+        "%(name)s has more than %(characters)s characters. Split it into smaller files."
+    ),
+    "unpacked": gettext_noop("%(name)s is larger than %(unpacked)s MB once unpacked. Split it."),
+    "pixels": gettext_noop("%(name)s has more than %(megapixels)s megapixels. Make it smaller."),
+    "slow": gettext_noop(
+        "%(name)s took more than %(seconds)s seconds to read. Split it into smaller files."
+    ),
 }
 
 
 def describe_problem(problem: str, name: str) -> str:
-    return PROBLEMS[problem] % {
+    return gettext(PROBLEMS[problem]) % {
         "name": name,
         "pages": f"{limits.PAGES:,}",
         "characters": f"{limits.CHARACTERS:,}",

@@ -4,6 +4,8 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from chat.models.chats import Conversation, InSpace
 
@@ -12,12 +14,12 @@ class Job(InSpace):
     """One kind of background work on one chat or space. The row is used again for each round."""
 
     class Kind(models.TextChoices):
-        LEARNING = "learning", "Learning"
-        SUMMARY = "summary", "Summary"
-        INSIGHTS = "insights", "Insights"
-        CONFLICTS = "conflicts", "Check for conflicts"
-        PROFILE = "profile", "Profile"
-        SITUATIONS = "situations", "Index memories by situation"
+        LEARNING = "learning", _("Learning")
+        SUMMARY = "summary", _("Summary")
+        INSIGHTS = "insights", _("Insights")
+        CONFLICTS = "conflicts", _("Check for conflicts")
+        PROFILE = "profile", _("Profile")
+        SITUATIONS = "situations", _("Index memories by situation")
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -69,13 +71,13 @@ class Import(InSpace):
     """One file on its way in. Its space is where whatever names no project goes."""
 
     class Status(models.TextChoices):
-        READING = "reading"  # for a preview
-        READY = "ready"
-        RUNNING = "running"
-        DONE = "done"
-        FAILED = "failed"
-        UNDOING = "undoing"
-        UNDONE = "undone"
+        READING = "reading", _("Reading")  # for a preview
+        READY = "ready", _("Ready")
+        RUNNING = "running", _("Running")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
+        UNDOING = "undoing", _("Undoing")
+        UNDONE = "undone", _("Undone")
 
     BUSY = (Status.READING, Status.RUNNING, Status.UNDOING)
     NEEDS_ITS_FILE = (Status.READING, Status.READY, Status.RUNNING)
@@ -111,9 +113,12 @@ class Import(InSpace):
 
     @property
     def outcome(self) -> str:
-        problems = {"skipped": self.skipped, "failed": self.failed}
-        counts = [f"{count:,} {name}" for name, count in problems.items() if count]
-        return ", ".join([f"{self.imported:,} imported", *counts])
+        counts = [gettext("%(count)s imported") % {"count": f"{self.imported:,}"}]
+        if self.skipped:
+            counts.append(gettext("%(count)s skipped") % {"count": f"{self.skipped:,}"})
+        if self.failed:
+            counts.append(gettext("%(count)s failed") % {"count": f"{self.failed:,}"})
+        return ", ".join(counts)
 
     @property
     def is_busy(self) -> bool:

@@ -7,6 +7,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
 from accounts.access import Actor, ids_of
 from chat.models import UNFINISHED, Attachment, Conversation, Message, Summary
 from chat.privacy import file_passages
@@ -20,13 +23,13 @@ from memories.search.passages import excerpt
 ID_PATTERN = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(\.[0-9a-f]{16})?\Z"
 SHOWN_TOKENS = 60
 TYPES = {
-    "message": "Your message",
-    "reply": "A reply",
-    "file": "In a file",
-    "summary": "A summary",
-    "title": "A title",
-    "memory": "A memory",
-    "insight": "An insight",
+    "message": _("Your message"),
+    "reply": _("A reply"),
+    "file": _("In a file"),
+    "summary": _("A summary"),
+    "title": _("A title"),
+    "memory": _("A memory"),
+    "insight": _("An insight"),
 }
 
 
@@ -50,7 +53,7 @@ class Finding:
 
     @property
     def label(self) -> str:
-        return TYPES[self.type]
+        return str(TYPES[self.type])
 
     @property
     def chat(self) -> Conversation | None:
@@ -108,7 +111,9 @@ def _described(things: Things) -> list[Finding]:
     for message in things.messages:
         type = "message" if message.by_user else "reply"
         url = message.get_absolute_url()
-        text = message.content or ("(It is being written.)" if message.state in UNFINISHED else "")
+        text = message.content or (
+            gettext("(It is being written.)") if message.state in UNFINISHED else ""
+        )
         found.append(in_chat(message.pk, type, text, message.conversation, url))
     for passage in things.passages:
         file = passage.file

@@ -7,6 +7,8 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts import text
 from accounts.access import Actor, NotFound, require_write
@@ -35,10 +37,10 @@ FEWEST_TERMS = 2  # "OK, that one" says nothing without its chat
 
 def statement(actor: Actor, content: str, project_id: UUID | None = None) -> Fact:
     """Read something that the user says they said, for `preview` and `forget` to take."""
-    content = text.checked(content, "What to forget", paraphrases.LONGEST)
+    content = text.checked(content, gettext_noop("What to forget"), paraphrases.LONGEST)
     fact = Fact.said(content, get_space(actor, project_id))
     if not fact.statement.values:
-        raise ValidationError("Say what to forget, such as “I have diabetes”.")
+        raise ValidationError(_("Say what to forget, such as “I have diabetes”."))
     return fact
 
 
@@ -94,7 +96,7 @@ def forget_leftover(actor: Actor, receipt_id: UUID, finding_id: str) -> Receipt:
     lock_writes(actor)
     receipt = receipts.get_receipt(actor, receipt_id)
     if finding_id not in receipt.left:
-        raise NotFound("The receipt lists no such thing.")
+        raise NotFound(_("The receipt lists no such thing."))
     reach = reach_of(actor, [], choice=Choice(also=frozenset({finding_id})))
     carry_out(actor, reach)
     counts = asdict(reach.tally)

@@ -8,6 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from accounts.access import Actor, Conflict, ids_of
 from chat import repeats
@@ -62,7 +63,7 @@ def release_chat(actor: Actor, conversation_id: UUID) -> Conversation:
     conversation = locked_conversation(actor, conversation_id)
     said = repeats.with_copies(ids_of(conversation.messages.all()))
     if roots(actor.user.pk).filter(citations__message__in=said).exists():
-        raise Conflict("A memory for local models only came from this chat. Change that first.")
+        raise Conflict(_("A memory for local models only came from this chat. Change that first."))
     mark_chats([conversation_id], False)
     conversation.local_only = False
     return conversation

@@ -3,6 +3,7 @@
 import re
 
 from django.db.models import Q
+from django.utils.translation import gettext_noop
 
 from accounts.access import Actor
 from chat.models import Citation, Import, ToolCall
@@ -20,7 +21,7 @@ def clear(actor: Actor, reach: Reach) -> None:
     cited = Citation.objects.filter(message__in=reach.messages).values("memory")
     quoting = [pk for pk, quote in learned.values_list("pk", "quote") if finder.is_in(quote)]
     learned.filter(Q(pk__in=cited) | Q(pk__in=quoting)).update(
-        quote="", topic="", rationale="Learned from a chat."
+        quote="", topic="", rationale=gettext_noop("Learned from a chat.")
     )
     texts = [memory.content for memory in reach.versions]
     Offer.objects.filter(offered_by=actor.user, content__in=texts).delete()

@@ -7,6 +7,8 @@ from django.core.files.base import ContentFile
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import visible_projects
@@ -31,8 +33,10 @@ def index(request: Request) -> HttpResponse:
     options = cleaned(ImportForm(request.POST, request.FILES))
     pasted = storable(request.POST.get("text", "")).strip()
     if (options["file"] is None) == (not pasted):
-        raise ValidationError("Choose a file or paste a list, one at a time.")
-    file = ContentFile(pasted.encode(), "A pasted list") if pasted else options["file"]
+        raise ValidationError(_("Choose a file or paste a list, one at a time."))
+    file = (
+        ContentFile(pasted.encode(), gettext_noop("A pasted list")) if pasted else options["file"]
+    )
     job = imports.receive(actor, file, options["space"], preview=True, pasted=bool(pasted))
     return go_to(request, job.get_absolute_url())
 

@@ -6,6 +6,7 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import trigger_client_event
 
@@ -51,7 +52,7 @@ def summary(request: Request, chat_id: UUID) -> HttpResponse:
     conversation = get_conversation(actor, chat_id)
     if request.method == "POST" and "again" not in request.POST:
         summaries.edit(actor, chat_id, request.POST.get("content", ""))
-        return announce(request, "Summary saved.", otherwise=conversation.get_absolute_url())
+        return announce(request, _("Summary saved."), otherwise=conversation.get_absolute_url())
     if request.method == "POST":
         summaries.reset(actor, chat_id)
     context = {
@@ -69,7 +70,7 @@ def save_message(request: Request, message_id: UUID) -> HttpResponse:
     if request.method == "GET":
         return render(request, "chat/_save.html", {"message": message})
     memory_commands.save_from(actor, message_id, request.POST.get("content"))
-    return announce(request, "Saved to memory.", otherwise=message.get_absolute_url())
+    return announce(request, _("Saved to memory."), otherwise=message.get_absolute_url())
 
 
 @require_safe
@@ -94,7 +95,7 @@ def overview(request: Request) -> HttpResponse:
 @require_POST
 def find_insights(request: Request) -> HttpResponse:
     jobs.find_insights_now(actor_of(request), cleaned(SpaceForm(request.POST))["space"])
-    return announce(request, "Looking through your chats…", otherwise="overview")
+    return announce(request, _("Looking through your chats…"), otherwise="overview")
 
 
 @require_safe
@@ -121,4 +122,4 @@ def activity(request: Request) -> HttpResponse:
 @require_POST
 def retry(request: Request, job_id: UUID | None = None) -> HttpResponse:
     jobs.retry(actor_of(request), job_id)
-    return announce(request, "Starting now.", otherwise="activity")
+    return announce(request, _("Starting now."), otherwise="activity")

@@ -7,6 +7,8 @@ from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import reswap, retarget, trigger_client_event
 
@@ -23,7 +25,7 @@ from memories.access import get_space
 
 MESSAGES_SHOWN = 20
 TICKS_SHOWN = 500
-CONFIRMATION = "erase"
+CONFIRMATION = gettext_noop("erase")
 
 
 @require_POST
@@ -127,8 +129,8 @@ def clear(request: Request) -> HttpResponse:
     if request.method == "GET":
         tally = deletion.preview_clearing(actor, space.project_id, **options)
         return render(request, "chat/_clear.html", {"space": space, "tally": tally, **options})
-    if request.POST.get("word", "").strip().lower() != CONFIRMATION:
-        raise ValidationError(f"Type “{CONFIRMATION}” to confirm. Nothing was erased.")
+    if request.POST.get("word", "").strip().lower() not in {CONFIRMATION, _(CONFIRMATION)}:
+        raise ValidationError(_("Type “erase” to confirm. Nothing was erased."))
     return go_to(request, deletion.clear(actor, space.project_id, **options).get_absolute_url())
 
 
@@ -149,7 +151,11 @@ def delete_project(request: Request, project_id: UUID) -> HttpResponse:
     actor = actor_of(request)
     project = get_project(actor, project_id)
     if request.POST.get("name", "").strip() != project.name:
-        raise ValidationError(f"Type “{project.name}” to confirm. Nothing was deleted.")
+        raise ValidationError(
+            _("Type “%(name)s” to confirm. Nothing was deleted.") % {"name": project.name}
+        )
     deletion.delete_project(actor, project_id)
-    messages.success(request, f"Deleted {project.name}, with its chats and memories.")
+    messages.success(
+        request, _("Deleted %(name)s, with its chats and memories.") % {"name": project.name}
+    )
     return go_to(request, reverse("home"))

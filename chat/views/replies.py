@@ -9,11 +9,14 @@ from uuid import UUID
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import reswap, retarget, trigger_client_event
 
 from accounts.access import Actor, NotFound
-from accounts.pages import Request, actor_of
+from accounts.pages import Locale, Request, actor_of
+from accounts.stored_words import translated
 from accounts.text import storable
 from chat import markdown
 from chat.access import get_notice, get_reply
@@ -36,47 +39,52 @@ FRAME_SECONDS = 0.06
 @require_POST
 def stream(request: Request, reply_id: UUID) -> StreamingHttpResponse:
     actor = actor_of(request)
-    return events.response(_frames(actor, get_reply(actor, reply_id)))
+    return events.response(_frames(actor, get_reply(actor, reply_id), Locale()))
 
 
-async def _frames(actor: Actor, reply: Message) -> AsyncIterator[str]:
+async def _frames(actor: Actor, reply: Message, locale: Locale) -> AsyncIterator[str]:
     """Write the reply; or, after a reload or in a second tab, follow whoever is writing it."""
     try:
         while (reply := await briefly(_current, actor, reply.pk)).unfinished:
             if reply.state == State.PENDING and (status := await briefly(_starting, reply)):
-                yield events.event("waiting", text=f"{status}. Your answer will follow.")
+                yield events.event("waiting", text=locale.run(_waiting_for, status))
             elif writer := await Writer.start(actor, reply.pk):
-                async for frame in _written(writer):
+                async for frame in _written(writer, locale):
                     yield frame
                 continue
             else:
-                yield await _text_frame(reply.content)
+                yield await _text_frame(reply.content, locale)
             await asyncio.sleep(CHECKPOINT_SECONDS)
-        yield events.event("done", html=await briefly(_rendered, reply))
+        yield events.event("done", html=await briefly(locale.run, _rendered, reply))
     except NotFound:  # the chat was deleted meanwhile
         yield events.event("done", html="")
 
 
-async def _written(writer: Writer) -> AsyncIterator[str]:
+async def _written(writer: Writer, locale: Locale) -> AsyncIterator[str]:
     shown = None
     thought = None
     searches = 0
     async for text in writer.changes():
         if writer.searches_made > searches:
             searches = writer.searches_made
-            yield events.event("searches", html=await briefly(_rendered_searches, writer.reply_id))
+            html = await briefly(locale.run, _rendered_searches, writer.reply_id)
+            yield events.event("searches", html=html)
         thinking = storable(writer.thinking)
         if thinking != thought and (thinking or writer.has_thought):
             thought = thinking
             yield events.event("thinking", text=thinking)
-        yield events.KEEP_ALIVE if text == shown else await _text_frame(text)
+        yield events.KEEP_ALIVE if text == shown else await _text_frame(text, locale)
         shown = text
         # Every frame renders the whole text, so a long one is rendered less often.
         await asyncio.sleep(FRAME_SECONDS + len(text + thinking) / 50_000)
 
 
-async def _text_frame(text: str) -> str:
-    return events.event("text", html=await asyncio.to_thread(markdown.render, text))
+async def _text_frame(text: str, locale: Locale) -> str:
+    return events.event("text", html=await asyncio.to_thread(locale.run, markdown.render, text))
+
+
+def _waiting_for(status: builtin.Status) -> str:
+    return _("%(status)s. Your answer will follow.") % {"status": translated(status)}
 
 
 def _current(actor: Actor, reply_id: UUID) -> Message:
@@ -91,7 +99,7 @@ def _starting(reply: Message) -> builtin.Status | None:
     with suppress(Unavailable):  # the writer reports it
         status = reply.conversation.connection().wake()
         if status.state == "asleep":
-            return builtin.Status("starting", "Starting the chat model")
+            return builtin.Status("starting", gettext_noop("Starting the chat model"))
         if status.state == "starting":
             return status
     return None

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, one, require_site_admin
 from memories.connections import encryption, setup
@@ -58,7 +59,9 @@ def on_this_machine(actor: Actor) -> list[Found]:
 def _ask(provider: str, base_url: str, api_key: str = "", model: str = "") -> Found:
     windows = listing.chat_models(provider, Endpoint(model, base_url, api_key))
     if not windows:
-        raise ModelError("The server has no chat model yet. Install one there, and ask again.")
+        raise ModelError(
+            gettext_noop("The server has no chat model yet. Install one there, and ask again.")
+        )
     if model not in windows:
         model = next(iter(windows))
     window = listing.served_window(provider, Endpoint(model, base_url, api_key)) or windows[model]

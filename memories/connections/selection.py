@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import pydantic
 from django.conf import settings
+from django.utils.translation import gettext_noop
 
 from accounts import usage
 from accounts.access import Conflict
@@ -70,12 +71,20 @@ def choose(name: str = "", *, local_only: bool = False) -> Connection:
     """
     named = [one for one in offered() if name in {"", DEFAULT} or one.answers_to(name)]
     if not named:
-        raise Unavailable(f"This site has no model called “{name[:100]}”. Pick another.")
+        raise Unavailable(
+            gettext_noop("This site has no model called “%(name)s”. Pick another.")
+            % {"name": name[:100]}
+        )
     if allowed := [one for one in named if one.endpoint.is_local or not local_only]:
         return allowed[0]
     if any(one.endpoint.is_local for one in offered()):
-        raise Unavailable(f"This is for local models only, and {name} is remote. Pick another.")
-    raise Unavailable("This is for local models only, and the site's admin has connected none.")
+        raise Unavailable(
+            gettext_noop("This is for local models only, and %(name)s is remote. Pick another.")
+            % {"name": name}
+        )
+    raise Unavailable(
+        gettext_noop("This is for local models only, and the site's admin has connected none.")
+    )
 
 
 def for_background(name: str = "", *, local_only: bool) -> Connection:

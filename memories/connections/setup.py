@@ -11,6 +11,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
 
 from accounts import usage
 from accounts.access import Actor, one, require_site_admin
@@ -44,7 +45,7 @@ def save(actor: Actor, connection_id: UUID | None, api_key: str, **values: Any) 
     _check(values)
     check_key(api_key)
     if row.sealed_key and not api_key and values["base_url"] != row.base_url:
-        raise ValidationError("The address has changed, so enter the key again.")
+        raise ValidationError(_("The address has changed, so enter the key again."))
     for name, value in values.items():
         setattr(row, name, value)
     row.sealed_key = encryption.encrypt(api_key) or row.sealed_key
@@ -54,7 +55,9 @@ def save(actor: Actor, connection_id: UUID | None, api_key: str, **values: Any) 
         try:
             row.save()
         except IntegrityError:
-            raise ValidationError(f"There is already a model called {row.name}.") from None
+            raise ValidationError(
+                _("There is already a model called %(name)s.") % {"name": row.name}
+            ) from None
     return row
 
 
@@ -62,11 +65,14 @@ def _check(values: dict[str, Any]) -> None:
     name = values["name"]
     own = selection.own_connection()
     if name.lower() in {selection.DEFAULT, own.label.lower()} or own.answers_to(name):
-        raise ValidationError(f"The name {name} is taken. Choose another.")
+        raise ValidationError(_("The name %(name)s is taken. Choose another.") % {"name": name})
     if (values.get("reply_limit") or 0) > values["window"] - SMALLEST_PROMPT:
         raise ValidationError(
-            f"The reply limit must be {SMALLEST_PROMPT:,} tokens under the window, "
-            "to leave room for the chat."
+            _(
+                "The reply limit must be %(limit)s tokens under the window, "
+                "to leave room for the chat."
+            )
+            % {"limit": f"{SMALLEST_PROMPT:,}"}
         )
 
 
@@ -74,17 +80,19 @@ def checked_address(provider: str, address: str) -> str:
     """Return the whole address of a server. An empty one stands for the provider's usual one."""
     address = address.rstrip("/") or PRESETS[provider].base_url
     if not address:
-        raise ValidationError(f"Enter your {PRESETS[provider].label} address.")
+        raise ValidationError(
+            _("Enter your %(label)s address.") % {"label": PRESETS[provider].label}
+        )
     if not addresses.is_address(address):
-        raise ValidationError("The address must start with http:// or https://.")
+        raise ValidationError(_("The address must start with http:// or https://."))
     if urlsplit(address).password:
-        raise ValidationError("Put the secret in the key's field, where it is encrypted.")
+        raise ValidationError(_("Put the secret in the key's field, where it is encrypted."))
     return addresses.completed(provider, address)
 
 
 def check_key(api_key: str) -> None:
     if not (api_key.isascii() and api_key.isprintable()):
-        raise ValidationError("The key holds a stray character. Copy it again.")
+        raise ValidationError(_("The key holds a stray character. Copy it again."))
 
 
 @transaction.atomic
@@ -137,7 +145,7 @@ def make_choices(
     changes: dict[str, Any] = {"is_set_up": True}
     if builtin_model is not None:
         if builtin_model not in builtin.CHAT_MODELS:
-            raise ValidationError("There is no such built-in model.")
+            raise ValidationError(_("There is no such built-in model."))
         changes["builtin_model"] = builtin_model
     if background_model is not None:
         selection.choose(background_model)  # It refuses an unknown one.
@@ -166,5 +174,5 @@ def try_out_search(actor: Actor) -> "list[Finding]":
 
     require_site_admin(actor)
     if not settings.EMBEDDER:
-        raise ValidationError("This site has no search model.")
+        raise ValidationError(_("This site has no search model."))
     return [probe.embed_a_batch(settings.EMBEDDER)]

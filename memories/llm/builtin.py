@@ -8,6 +8,8 @@ from typing import Literal
 
 import psutil
 
+from memories.llm.words import gettext_noop
+
 SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
 GRANITE = "ibm-granite/granite-3.3-2b-instruct"
 STARTER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -45,9 +47,13 @@ class ChatModel:
 CHAT_MODELS = {
     model.name: model
     for model in [
-        ChatModel(SMOLLM3, 8192, "English and Chinese; the site needs about 4 GB of memory"),
-        ChatModel(GRANITE, 8192, "English and Chinese"),
-        ChatModel(STARTER, 4096, "English only and often wrong, but quicker to start"),
+        ChatModel(
+            SMOLLM3, 8192, gettext_noop("English and Chinese; the site needs about 4 GB of memory")
+        ),
+        ChatModel(GRANITE, 8192, gettext_noop("English and Chinese")),
+        ChatModel(
+            STARTER, 4096, gettext_noop("English only and often wrong, but quicker to start")
+        ),
     ]
 }
 
@@ -77,7 +83,9 @@ class Status:
         return f"{self.detail}: {self.percent}%"
 
 
-STOPPED = Status("stopped", "The built-in model is not running. `memoryhub serve` starts it.")
+STOPPED = Status(
+    "stopped", gettext_noop("The built-in model is not running. `memoryhub serve` starts it.")
+)
 
 
 def publish(path: Path, status: Status) -> None:

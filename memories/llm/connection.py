@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from memories.llm import addresses, builtin
+from memories.llm.words import gettext_noop
 
 
 class ModelError(Exception):
@@ -20,7 +21,9 @@ class ModelError(Exception):
     def for_an_admin(self) -> str:
         if not self.reason:
             return str(self)
-        return f"{self} The server said: “{self.reason}”"
+        return f"{self} " + (
+            gettext_noop("The server said: “%(reason)s”") % {"reason": self.reason}
+        )
 
 
 class ModelNotReady(ModelError):
@@ -39,8 +42,10 @@ class Preset:
 
 
 PRESETS = {
-    "builtin": Preset("Built in", "", 4096),
-    "openai": Preset("OpenAI, or any server like it", "https://api.openai.com/v1", 32_768),
+    "builtin": Preset(gettext_noop("Built in"), "", 4096),
+    "openai": Preset(
+        gettext_noop("OpenAI, or any server like it"), "https://api.openai.com/v1", 32_768
+    ),
     "anthropic": Preset("Anthropic", "https://api.anthropic.com", 200_000),
     "gemini": Preset("Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", 131_072),
     "azure": Preset("Azure OpenAI", "", 32_768),
@@ -98,7 +103,9 @@ class Endpoint:
     def status(self) -> builtin.Status:
         if self.status_file:
             return builtin.read_status(self.status_file)
-        return builtin.Status("ready", "Connected", url=self.base_url, key=self.api_key)
+        return builtin.Status(
+            "ready", gettext_noop("Connected"), url=self.base_url, key=self.api_key
+        )
 
     def located(self) -> "Endpoint":
         status = self.status()

@@ -15,6 +15,7 @@ from asgiref.sync import async_to_sync
 from memories.llm import addresses, http
 from memories.llm.connection import Connection, ModelError
 from memories.llm.prompt import Spent
+from memories.llm.words import gettext_noop
 
 PATIENCE = 600  # seconds
 ONE_LINE = r"root ::= [^\n]+"
@@ -88,4 +89,7 @@ def post(connection: Connection, body: dict[str, object]) -> Any:
         )
         return response.raise_for_status().json()
     except (httpx2.HTTPError, ValueError) as error:
-        raise ModelError(f"The built-in model did not answer ({type(error).__name__}).") from error
+        raise ModelError(
+            gettext_noop("The built-in model did not answer (%(cause)s).")
+            % {"cause": type(error).__name__}
+        ) from error

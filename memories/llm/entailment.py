@@ -10,6 +10,7 @@ import httpx2
 
 from memories.llm import addresses, builtin, http
 from memories.llm.connection import Endpoint, ModelError, ModelNotReady
+from memories.llm.words import gettext_noop
 
 _ENGLISH_WORD = re.compile(r"\b(?:i|my|we|our|the|is|are)\b", re.IGNORECASE)
 
@@ -27,7 +28,9 @@ def supports(
 ) -> list[float]:
     """Return the log odds that each text implies the statement. Above 0, it more likely does."""
     if not embedder.status_file:
-        raise ModelNotReady("Only the built-in search model comes with entailment models.")
+        raise ModelNotReady(
+            gettext_noop("Only the built-in search model comes with entailment models.")
+        )
     endpoint = embedder.located()
     pairs = [
         {"model": model_for(text, statement), "text": text, "statement": statement}
@@ -42,4 +45,7 @@ def supports(
         )
         return list(response.raise_for_status().json()["supports"])
     except httpx2.HTTPError as error:
-        raise ModelError(f"No entailment model answered ({type(error).__name__}).") from error
+        raise ModelError(
+            gettext_noop("No entailment model answered (%(cause)s).")
+            % {"cause": type(error).__name__}
+        ) from error

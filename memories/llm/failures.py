@@ -7,47 +7,61 @@ from pydantic_ai import exceptions
 
 from memories.llm.connection import Connection, ModelError
 from memories.llm.server_errors import reason_in
+from memories.llm.words import gettext_noop
 
-SILENT = "The model timed out: it said nothing for {timeout:g} seconds. Try again"
-STILL_THINKING = (
-    "The model was still thinking after {waited:g} seconds. Try again, or raise {TIMEOUT}"
+SILENT = gettext_noop("The model timed out: it said nothing for %(timeout)g seconds. Try again.")
+STILL_THINKING = gettext_noop(
+    "The model was still thinking after %(waited)g seconds. Try again, or raise %(TIMEOUT)s."
 )
-THOUGHT_TOO_LONG = (
-    "The model spent all its tokens on thinking, and never answered. "
-    "Try again, or raise {REPLY_LIMIT}"
+THOUGHT_TOO_LONG = gettext_noop(
+    "The model spent all its tokens on thinking, and never answered. Try again, or "
+    "raise %(REPLY_LIMIT)s."
 )
-REFUSED = "The model declined to answer, or its provider's content filter stopped it{status}"
-BROKE_OFF = "The model's answer broke off or could not be read. Try again"
+REFUSED = gettext_noop(
+    "The model declined to answer, or its provider's content filter stopped it%(status)s."
+)
+BROKE_OFF = gettext_noop("The model's answer broke off or could not be read. Try again.")
 
-_BAD_KEY = "The model's server refused the API key{status}. Check {API_KEY}"
-_TOO_LONG = (
-    "This chat is too long for the model{status}. Start a new one, "
-    "or set {WINDOW} to the model's real window"
+_BAD_KEY = gettext_noop("The model's server refused the API key%(status)s. Check %(API_KEY)s.")
+_TOO_LONG = gettext_noop(
+    "This chat is too long for the model%(status)s. Start a new one, or set "
+    "%(WINDOW)s to the model's real window."
 )
 _BY_TYPE: list[tuple[type[Exception] | tuple[type[Exception], ...], str]] = [
     ((TimeoutError, exceptions.ModelTimeoutError, httpx2.TimeoutException), SILENT),
     (exceptions.ContentFilterError, REFUSED),
     (exceptions.ModelAuthenticationError, _BAD_KEY),
-    (exceptions.ModelQuotaExceededError, "The model's account is out of credit{status}"),
+    (
+        exceptions.ModelQuotaExceededError,
+        gettext_noop("The model's account is out of credit%(status)s."),
+    ),
     (
         exceptions.ModelRateLimitError,
-        "The model's rate limit was reached{status}. Wait a moment and try again",
+        gettext_noop("The model's rate limit was reached%(status)s. Wait a moment and try again."),
     ),
     (
         exceptions.ModelOverloadedError,
-        "The model's server is overloaded{status}. Wait a moment and try again",
+        gettext_noop("The model's server is overloaded%(status)s. Wait a moment and try again."),
     ),
     (exceptions.ModelContextWindowExceededError, _TOO_LONG),
     (
         exceptions.ModelNotFoundError,
-        "The model's server does not know {model}{status}. Check {MODEL} and {BASE_URL}",
+        gettext_noop(
+            "The model's server does not know %(model)s%(status)s. Check %(MODEL)s and "
+            "%(BASE_URL)s."
+        ),
     ),
-    (exceptions.ModelRequestRejectedError, "The model's server rejected the request{status}"),
-    (exceptions.ModelHTTPError, "The model's server failed{status}. Try again"),
+    (
+        exceptions.ModelRequestRejectedError,
+        gettext_noop("The model's server rejected the request%(status)s."),
+    ),
+    (exceptions.ModelHTTPError, gettext_noop("The model's server failed%(status)s. Try again.")),
     (
         (exceptions.ModelConnectionError, httpx2.TransportError),
-        "The connection to the model was lost, or could not be made. "
-        "Check that its server is running, and try again",
+        gettext_noop(
+            "The connection to the model was lost, or could not be made. Check that its "
+            "server is running, and try again."
+        ),
     ),
     ((exceptions.AgentRunError, ValueError), BROKE_OFF),
 ]
@@ -57,17 +71,20 @@ _BY_REASON = {
     r"content[ _](?:filter|management|policy)|inappropriate content|content exists risk": REFUSED,
     r"context[ _](?:length|window|size|overflow)|too long|input length|input token": _TOO_LONG,
     r"\btools?\b|tool[_ ]choice|function[ _]call": (
-        "The model's server rejected the request{status}. If the model has no tools, {NO_TOOLS}"
+        gettext_noop(
+            "The model's server rejected the request%(status)s. If the model has no tools, "
+            "%(NO_TOOLS)s."
+        )
     ),
 }
 _ON_THE_PAGE = {
-    "API_KEY": "its key under Settings → Models",
-    "WINDOW": "its window under Settings → Models",
-    "TIMEOUT": "its timeout under Settings → Models",
-    "REPLY_LIMIT": "its reply limit under Settings → Models",
-    "MODEL": "its name",
-    "BASE_URL": "address under Settings → Models",
-    "NO_TOOLS": "untick them under Settings → Models",
+    "API_KEY": gettext_noop("its key under Settings → Models"),
+    "WINDOW": gettext_noop("its window under Settings → Models"),
+    "TIMEOUT": gettext_noop("its timeout under Settings → Models"),
+    "REPLY_LIMIT": gettext_noop("its reply limit under Settings → Models"),
+    "MODEL": gettext_noop("its name"),
+    "BASE_URL": gettext_noop("address under Settings → Models"),
+    "NO_TOOLS": gettext_noop("untick them under Settings → Models"),
 }
 _VARIABLES = {name: f"MEMORYHUB_CHAT_{name}" for name in _ON_THE_PAGE} | {
     "NO_TOOLS": "set MEMORYHUB_CHAT_TOOLS=false"
@@ -78,7 +95,7 @@ def failure(connection: Connection, cause: str, reason: str = "", **facts: objec
     """Word one of this module's causes, naming the setting where this connection has it."""
     settings = _ON_THE_PAGE if connection.name else _VARIABLES
     known = {"timeout": connection.timeout, "status": "", "model": connection.label}
-    return ModelError(cause.format_map(known | settings | facts) + ".", reason)
+    return ModelError(cause % (known | settings | facts), reason)
 
 
 def translate(connection: Connection, error: Exception) -> ModelError | None:
@@ -94,7 +111,8 @@ def translate(connection: Connection, error: Exception) -> ModelError | None:
         cause = next(matches, cause)
     if "finish_reason" in str(error) and not reason:
         cause = BROKE_OFF
-    return failure(connection, cause, reason, status=f" (error {code})" if code else "")
+    status = (gettext_noop(" (error %(code)s)") % {"code": code}) if code else ""
+    return failure(connection, cause, reason, status=status)
 
 
 def reason_of(connection: Connection, error: Exception) -> str:

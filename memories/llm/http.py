@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import httpx2
 
 from memories.llm.connection import ModelError
+from memories.llm.words import gettext_noop
 
 Client = TypeVar("Client", httpx2.Client, httpx2.AsyncClient)
 
@@ -19,8 +20,10 @@ def new_client(kind: type[Client], *, direct: bool, **options: Any) -> Client:
     except (ValueError, httpx2.InvalidURL):
         # The library's own message would quote the proxy's password.
         raise ModelError(
-            "The proxy that HTTP_PROXY, HTTPS_PROXY or ALL_PROXY names cannot be used. "
-            "Its address must start with http://, https:// or socks5://."
+            gettext_noop(
+                "The proxy that HTTP_PROXY, HTTPS_PROXY or ALL_PROXY names cannot be used. Its "
+                "address must start with http://, https:// or socks5://."
+            )
         ) from None
 
 

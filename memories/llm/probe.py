@@ -11,6 +11,7 @@ from asgiref.sync import async_to_sync
 from memories.llm import embedding, streaming, structured, tool_schemas
 from memories.llm.connection import Connection, Endpoint, ModelError
 from memories.llm.prompt import Prompt, PromptMessage, Spent, Tool
+from memories.llm.words import gettext_noop
 
 LONGEST = 32_000  # tokens; a full window of a hosted model would cost real money
 FILLER = "The sun is up and the day is long . "  # ten tokens, for any tokenizer
@@ -69,8 +70,13 @@ def embed_a_batch(endpoint: Endpoint) -> Finding:
     try:
         rows, width = embedding.embed(endpoint, texts, timeout=60).shape
     except ModelError as error:
-        return Finding("Embedding", False, error.for_an_admin)
-    return Finding("Embedding", True, f"It turned {rows} texts into vectors of {width} numbers.")
+        return Finding(gettext_noop("Embedding"), False, error.for_an_admin)
+    return Finding(
+        gettext_noop("Embedding"),
+        True,
+        gettext_noop("It turned %(rows)s texts into vectors of %(width)s numbers.")
+        % {"rows": rows, "width": width},
+    )
 
 
 def _pieces(
@@ -85,8 +91,10 @@ def _pieces(
 def _streams(connection: Connection, spent: Spent) -> tuple[bool, str]:
     count = len(take_a_turn(connection, "Count from one to twenty, in words.", spent))
     if count > 1:
-        return True, f"The answer came in {count} pieces."
-    return False, "The answer came all at once." if count else "The answer was empty."
+        return True, (gettext_noop("The answer came in %(count)s pieces.") % {"count": count})
+    return False, gettext_noop("The answer came all at once.") if count else gettext_noop(
+        "The answer was empty."
+    )
 
 
 def _calls_tools(connection: Connection, spent: Spent) -> tuple[bool, str]:
@@ -100,14 +108,18 @@ def _calls_tools(connection: Connection, spent: Spent) -> tuple[bool, str]:
     tool = Tool("weather", "Today's weather in a city.", city, look_up)
     _pieces(connection, spent, "Use your tool: what is the weather in Porto?", tools=[tool])
     if calls:
-        return True, "It called a tool." + ("" if connection.tools else " You can tick “tools”.")
-    return False, "It called no tool." + (" Untick “tools”." if connection.tools else "")
+        if connection.tools:
+            return True, gettext_noop("It called a tool.")
+        return True, gettext_noop("It called a tool. You can tick “tools”.")
+    if connection.tools:
+        return False, gettext_noop("It called no tool. Untick “tools”.")
+    return False, gettext_noop("It called no tool.")
 
 
 def _writes_json(connection: Connection, spent: Spent) -> tuple[bool, str]:
     instructions = 'Add the numbers. Answer with this JSON alone: {"total": 0}'
     structured.ask(connection, instructions, "2 and 3", _Sum, spent)
-    return True, "It answered in the shape that was asked for."
+    return True, gettext_noop("It answered in the shape that was asked for.")
 
 
 def _has_its_window(connection: Connection, spent: Spent) -> tuple[bool, str]:
@@ -116,13 +128,19 @@ def _has_its_window(connection: Connection, spent: Spent) -> tuple[bool, str]:
     code = str(secrets.randbelow(90_000) + 10_000)
     text = f"{FILLER * (size // 10)}\n\nWhat is the door code? Give the number alone."
     if code in "".join(_pieces(connection, spent, text, f"The door code is {code}.")):
-        return True, f"It read the start of a prompt of {size:,} tokens."
-    return False, f"It missed the start of a prompt of {size:,} tokens. Set a smaller window."
+        return True, (
+            gettext_noop("It read the start of a prompt of %(size)s tokens.")
+            % {"size": f"{size:,}"}
+        )
+    return False, (
+        gettext_noop("It missed the start of a prompt of %(size)s tokens. Set a smaller window.")
+        % {"size": f"{size:,}"}
+    )
 
 
 _CHECKS = {
-    "Streaming": _streams,
-    "Tools": _calls_tools,
+    gettext_noop("Streaming"): _streams,
+    gettext_noop("Tools"): _calls_tools,
     "JSON": _writes_json,
-    "Window": _has_its_window,
+    gettext_noop("Window"): _has_its_window,
 }

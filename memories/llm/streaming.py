@@ -14,6 +14,7 @@ from pydantic_ai.tools import ToolDefinition
 from memories.llm import failures, providers, tokens
 from memories.llm.connection import Connection, ModelError
 from memories.llm.prompt import Prompt, PromptMessage, Spent, Tool
+from memories.llm.words import gettext_noop
 
 MOST_TOOL_ROUNDS = 5
 RETRY_PAUSES = (0.5, 2.0)  # seconds, unless a busy server names its own
@@ -56,7 +57,7 @@ async def answer(
             write("\n\n")
         results = [await _run_tool(tools, call) for call in response.tool_calls]
         history += [response, ai.ModelRequest(results)]
-    raise ModelError("The model kept calling tools and never answered.")
+    raise ModelError(gettext_noop("The model kept calling tools and never answered."))
 
 
 @dataclass

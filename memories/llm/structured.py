@@ -11,6 +11,7 @@ from asgiref.sync import async_to_sync
 from memories.llm import reasoning, streaming
 from memories.llm.connection import Connection, ModelError, UnreadableAnswer
 from memories.llm.prompt import Prompt, PromptMessage, Spent
+from memories.llm.words import gettext_noop
 
 PATIENCE = 300  # seconds for one whole answer
 LONGEST_ANSWER = 60_000  # characters
@@ -40,7 +41,7 @@ def ask(
         )
     except ValueError:
         raise UnreadableAnswer(
-            "The model's answer could not be read, even on a second try."
+            gettext_noop("The model's answer could not be read, even on a second try.")
         ) from None
 
 
@@ -74,5 +75,7 @@ async def _complete(connection: Connection, prompt: Prompt, spent: Spent | None)
         async with asyncio.timeout(PATIENCE):
             await streaming.answer(connection, prompt, pieces.append, spent=spent)
     except TimeoutError:
-        raise ModelError(f"The model took over {PATIENCE} seconds to answer.") from None
+        raise ModelError(
+            gettext_noop("The model took over %(limit)s seconds to answer.") % {"limit": PATIENCE}
+        ) from None
     return "".join(pieces)[-LONGEST_ANSWER:]

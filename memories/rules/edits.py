@@ -9,6 +9,8 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts import audit, text
 from accounts.access import Actor, lock_team, require_team_admin
@@ -33,9 +35,13 @@ def lock(actor: Actor, team_id: UUID) -> None:
 def checked(values: dict[str, Any]) -> dict[str, Any]:
     values = dict(values)
     if "content" in values:
-        values["content"] = mask_keys(text.checked(values["content"], "A rule", CONTENT_LIMIT))
+        values["content"] = mask_keys(
+            text.checked(values["content"], gettext_noop("A rule"), CONTENT_LIMIT)
+        )
     if "reason" in values:
-        values["reason"] = text.checked(values["reason"], "A reason", REASON_LIMIT, required=False)
+        values["reason"] = text.checked(
+            values["reason"], gettext_noop("A reason"), REASON_LIMIT, required=False
+        )
     if "globs" in values:
         values["globs"] = paths.checked(values["globs"])
     return values
@@ -50,7 +56,10 @@ def add(actor: Actor, book: Book, content: str, **details: Any) -> tuple[Rule, b
     if twin := same.filter(binding=values.get("binding", True)).first():
         return twin, False
     if book.own.count() >= MOST_RULES:
-        raise ValidationError(f"{book.name} can have at most {MOST_RULES} rules and notes.")
+        raise ValidationError(
+            _("%(name)s can have at most %(limit)s rules and notes.")
+            % {"name": book.name, "limit": MOST_RULES}
+        )
     rule = Rule.objects.create(team=book.team, project=book.project, author=actor.user, **values)
     _record(actor, rule, Action.RULE_ADDED)
     return rule, True
@@ -87,8 +96,12 @@ def _record(actor: Actor, rule: Rule, action: Action) -> None:
 
 
 def _label(rule: Rule) -> str:
-    place = rule.project.name if rule.project else "all projects"
-    return f"{rule.pk.hex[:8]}, version {rule.version}, in {place}"
+    place = rule.project.name if rule.project else gettext_noop("all projects")
+    return gettext_noop("%(id)s, version %(version)s, in %(place)s") % {
+        "id": rule.pk.hex[:8],
+        "version": rule.version,
+        "place": place,
+    }
 
 
 def history(rule: Rule) -> Sequence[tuple[RuleVersion, list[tuple[str, str]]]]:

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
 
 from accounts.access import Actor
 from accounts.text_files import TextFile
@@ -34,7 +35,10 @@ def load(actor: Actor, book: Book, files: Sequence[TextFile], *, preview: bool) 
     edits.lock(actor, book.team.pk)
     names = [_source(file.name) for file in files]
     if not 0 < len(files) <= MOST_FILES or len(set(names)) < len(names):
-        raise ValidationError(f"Choose from 1 to {MOST_FILES} files, each with a name of its own.")
+        raise ValidationError(
+            _("Choose from 1 to %(limit)s files, each with a name of its own.")
+            % {"limit": MOST_FILES}
+        )
     parsed = {name: formats.parse(name, file.text) for name, file in zip(names, files, strict=True)}
     # Removals go first, since a section may have moved from one file to another.
     outcomes = [

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
 from markdown_it import MarkdownIt
 
 from memories.models import CONTENT_LIMIT
@@ -32,7 +33,8 @@ def parse(name: str, text: str) -> list[Part]:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not name.lower().endswith((".md", ".mdc")):
         raise ValidationError(
-            f"{name} is not a rule file. Bring AGENTS.md, CLAUDE.md or .mdc files."
+            _("%(name)s is not a rule file. Bring AGENTS.md, CLAUDE.md or .mdc files.")
+            % {"name": name}
         )
     parts = list(
         _cursor_rule(name, text) if name.lower().endswith(".mdc") else _sections(name, text)
@@ -40,10 +42,14 @@ def parse(name: str, text: str) -> list[Part]:
     if not parts:
         included = _INCLUDE.findall(text)
         if included:
-            advice = f" It points to {included[0][1:]}: import that file."
+            advice = " " + (
+                _("It points to %(included)s: import that file.") % {"included": included[0][1:]}
+            )
         else:
             advice = ""
-        raise ValidationError(f"{name} holds no rules.{advice}")
+        raise ValidationError(
+            _("%(name)s holds no rules.%(advice)s") % {"name": name, "advice": advice}
+        )
     return parts
 
 
@@ -100,7 +106,7 @@ def _outline(text: str) -> Iterator[tuple[list[str], list[str]]]:
     found = [(token.map[0], token.map[1], token.tag) for token in headings if token.map]
     above: dict[str, str] = {}
     starts = [(0, 0, ""), *found, (len(lines), 0, "")]
-    for (start, body_start, level), (end, _, next_level) in pairwise(starts):
+    for (start, body_start, level), (end, _body, next_level) in pairwise(starts):
         if level:
             above = {tag: heading for tag, heading in above.items() if tag < level}
             above[level] = "\n".join(lines[start:body_start])
@@ -133,7 +139,8 @@ def _within_the_limit(name: str, text: str) -> Iterator[str]:
         block = "\n".join(lines[start:end]) + "\n"
         if len(block.strip()) > CONTENT_LIMIT:
             raise ValidationError(
-                f"{name} has a block of over {CONTENT_LIMIT:,} characters. Split it."
+                _("%(name)s has a block of over %(limit)s characters. Split it.")
+                % {"name": name, "limit": f"{CONTENT_LIMIT:,}"}
             )
         if len((piece + block).strip()) > CONTENT_LIMIT:
             yield piece.strip()

@@ -5,6 +5,8 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts import projects
 from accounts.access import Actor
@@ -14,7 +16,7 @@ from memories.rules import edits
 from memories.rules.access import Book
 
 MOST_LINES = 50
-REASON = "Given when the project was started."
+REASON = gettext_noop("Given when the project was started.")
 
 
 @transaction.atomic
@@ -32,7 +34,10 @@ def start_project(
     lines = [re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", line) for line in kickoff.splitlines()]
     lines = [line for line in lines if line.strip()]
     if len(lines) > MOST_LINES:
-        raise ValidationError(f"Give at most {MOST_LINES} lines. A longer file can be imported.")
+        raise ValidationError(
+            _("Give at most %(limit)s lines. A longer file can be imported.")
+            % {"limit": MOST_LINES}
+        )
     for line in lines:
         if project.is_shared:
             edits.add(actor, Book(project.team, project), line, reason=REASON)

@@ -5,6 +5,8 @@ from uuid import UUID
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from accounts import audit
 from accounts.access import Actor, Conflict, get_project, one, role_in, visible_projects
@@ -35,9 +37,11 @@ def offer(actor: Actor, project_id: UUID, memory_id: UUID) -> tuple[Offer, bool]
     project = get_project(actor, project_id)
     memory = locked_memory(actor, memory_id)
     if role_in(actor, project.team_id) == Membership.Role.VIEWER:
-        raise PermissionDenied("A viewer cannot offer memories. Ask an admin to make you a member.")
+        raise PermissionDenied(
+            _("A viewer cannot offer memories. Ask an admin to make you a member.")
+        )
     if (memory.local_only or memory.space.local_only) and not project.local_only:
-        raise Conflict("This memory is for local models only, and that project is not.")
+        raise Conflict(_("This memory is for local models only, and that project is not."))
     return project.offers.get_or_create(
         offered_by=actor.user, content=memory.content, state=Offer.State.WAITING
     )
@@ -48,7 +52,7 @@ def _decide(actor: Actor, offer_id: UUID, state: Offer.State) -> Offer:
     edits.lock(actor, found.project.team_id)
     waiting = Offer.objects.filter(pk=offer_id, state=Offer.State.WAITING)
     if not waiting.update(state=state, content=""):
-        raise Conflict("This offer has been decided already.")
+        raise Conflict(_("This offer has been decided already."))
     return found
 
 
@@ -63,9 +67,9 @@ def approve(
         space__owner=found.offered_by, space__project__local_only=True, content=found.content
     )
     if not found.project.local_only and confined.exists():
-        raise Conflict("This memory is now for local models only, and this project is not.")
+        raise Conflict(_("This memory is now for local models only, and this project is not."))
     book = Book(found.project.team, found.project)
-    reason = f"Offered by {found.offered_by.email}."
+    reason = gettext_noop("Offered by %(email)s.") % {"email": found.offered_by.email}
     content = found.content if content is None else content
     return edits.add(actor, book, content, binding=binding, reason=reason)[0]
 

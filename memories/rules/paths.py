@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from pathspec import GitIgnoreSpec
 
 from accounts import text
@@ -23,14 +25,17 @@ def split(line: str) -> list[str]:
 
 
 def checked(globs: Sequence[str]) -> list[str]:
-    cleaned = list(dict.fromkeys(text.checked(glob, "A path", GLOB_LIMIT) for glob in globs))
+    cleaned = list(
+        dict.fromkeys(text.checked(glob, gettext_noop("A path"), GLOB_LIMIT) for glob in globs)
+    )
     if len(cleaned) > MOST_GLOBS:
-        raise ValidationError(f"A rule can name at most {MOST_GLOBS} paths.")
+        raise ValidationError(_("A rule can name at most %(limit)s paths.") % {"limit": MOST_GLOBS})
     for glob in cleaned:
         too_much = glob.count("{") > MOST_BRACES or len(re.findall(r"\*+", glob)) > MOST_STARS
         if too_much or "\n" in glob or not _is_readable(glob):
             raise ValidationError(
-                f"“{glob}” is not a usable path pattern. Try one like src/**/*.py."
+                _("“%(glob)s” is not a usable path pattern. Try one like src/**/*.py.")
+                % {"glob": glob}
             )
     return cleaned
 

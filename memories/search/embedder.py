@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from django.conf import settings
+from django.utils.translation import gettext_noop
 
 from memories.llm.connection import Endpoint, ModelError, ModelNotReady
 from memories.llm.embedding import Vectors, embed
@@ -99,7 +100,7 @@ def embedder_audience() -> Audience:
 
 def site_embedder() -> Embedder:
     if not (settings.EMBEDDER and has_embedder()):
-        raise ModelNotReady("No embedder is set.")
+        raise ModelNotReady(gettext_noop("No embedder is set."))
     return Embedder(settings.EMBEDDER)
 
 

@@ -4,6 +4,7 @@ from datetime import date, datetime
 from django import template
 from django.utils import dateformat, timezone
 from django.utils.html import format_html, format_html_join
+from django.utils.translation import gettext as _
 
 from accounts.pages import actor_of
 from memories import review
@@ -28,16 +29,18 @@ def sentence(text: str) -> str:
 @register.filter
 def day(moment: date) -> str:
     local = timezone.localtime(moment) if isinstance(moment, datetime) else moment
-    return dateformat.format(local, "j M" if local.year == timezone.localdate().year else "j M Y")
+    if local.year == timezone.localdate().year:
+        return dateformat.format(local, _("j M"))
+    return dateformat.format(local, _("j M Y"))
 
 
 @register.filter
 def certainty(confidence: float) -> str:
     if confidence >= 0.85:
-        return "Sure"
+        return _("Sure")
     if confidence >= 0.6:
-        return "Fairly sure"
-    return "Tentative"
+        return _("Fairly sure")
+    return _("Tentative")
 
 
 @register.filter

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import one, require_site_admin
@@ -80,7 +81,7 @@ def choose(request: Request) -> HttpResponse:
     values = cleaned(ModelChoicesForm(request.POST))
     sent = {name: value for name, value in values.items() if name in request.POST}
     setup.make_choices(actor_of(request), **sent)
-    return announce(request, "Saved.", otherwise="model")
+    return announce(request, _("Saved."), otherwise="model")
 
 
 @require_POST

@@ -9,8 +9,10 @@ from django.db import transaction
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.template.defaultfilters import pluralize, truncatechars
+from django.template.defaultfilters import truncatechars
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy, ngettext
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import reswap, retarget, trigger_client_event
@@ -27,10 +29,10 @@ from memories.switches import switches_for
 
 PAGE = 50
 STATUSES = {
-    Status.ACTIVE: "Current",
-    Status.PROPOSED: "Suggested",
-    Status.SUPERSEDED: "Replaced",
-    Status.EXPIRED: "Expired",
+    Status.ACTIVE: gettext_lazy("Current"),
+    Status.PROPOSED: gettext_lazy("Suggested"),
+    Status.SUPERSEDED: gettext_lazy("Replaced"),
+    Status.EXPIRED: gettext_lazy("Expired"),
 }
 
 
@@ -89,7 +91,7 @@ def add(request: Request) -> HttpResponse:
     memory, created = saving.save(
         actor_of(request), content, options["space"], kind=options["kind"]
     )
-    return _changed(request, _saved(memory) if created else "You already had that memory.")
+    return _changed(request, _saved(memory) if created else _("You already had that memory."))
 
 
 @require_safe
@@ -137,7 +139,9 @@ def pin(request: Request) -> HttpResponse:
     ids = cleaned(SelectionForm(request.POST))["ids"]
     pinned = "unpin" not in request.POST
     actions.pin(actor_of(request), ids, pinned)
-    return _changed(request, f"{'Pinned' if pinned else 'Unpinned'} {counted(ids)}.")
+    if pinned:
+        return _changed(request, _("Pinned %(memories)s.") % {"memories": counted(ids)})
+    return _changed(request, _("Unpinned %(memories)s.") % {"memories": counted(ids)})
 
 
 @require_POST
@@ -146,7 +150,10 @@ def move(request: Request) -> HttpResponse:
     options = cleaned(MoveForm(request.POST))
     replacements = actions.move(actor, options["ids"], options["to"])
     space = get_space(actor, options["to"])
-    news = f"Moved {counted(options['ids'])} to {space.name}."
+    news = _("Moved %(memories)s to %(name)s.") % {
+        "memories": counted(options["ids"]),
+        "name": space.name,
+    }
     if not replacements:
         return _changed(request, news)
     response = render(request, "memories/_moved.html", {"news": news, "replacements": replacements})
@@ -161,13 +168,15 @@ def undo_move(request: Request, memory_id: UUID) -> HttpResponse:
 
 
 def _saved(memory: Memory) -> str:
-    notes = ["Saved.", MASKED] if MASK in memory.content else ["Saved."]
+    notes = [_("Saved.")]
+    if MASK in memory.content:
+        notes.append(_(MASKED))
     if older := memory.replaced():
-        notes.append(f"It replaces “{truncatechars(older[0].content, 80)}”.")
+        notes.append(_("It replaces “%(text)s”.") % {"text": truncatechars(older[0].content, 80)})
     if memory.clashes.filter(settled=False).exists():
-        notes.append("It may conflict with another memory: see Review.")
+        notes.append(_("It may conflict with another memory: see Review."))
     return " ".join(notes)
 
 
 def counted(ids: list[UUID]) -> str:
-    return f"{len(ids)} memor{pluralize(len(ids), 'y,ies')}"
+    return ngettext("%(count)s memory", "%(count)s memories", len(ids)) % {"count": len(ids)}

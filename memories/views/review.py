@@ -5,6 +5,7 @@ from uuid import UUID
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import visible_projects
@@ -43,19 +44,25 @@ def _selected(request: Request) -> list[UUID]:
 @require_POST
 def keep(request: Request) -> HttpResponse:
     review.keep(actor_of(request), ids := _selected(request))
-    return announce(request, f"Kept {counted(ids)}.", otherwise="review")
+    return announce(
+        request, _("Kept %(memories)s.") % {"memories": counted(ids)}, otherwise="review"
+    )
 
 
 @require_POST
 def discard(request: Request) -> HttpResponse:
     review.discard(actor_of(request), ids := _selected(request))
-    return announce(request, f"Discarded {counted(ids)}, for good.", otherwise="review")
+    return announce(
+        request,
+        _("Discarded %(memories)s, for good.") % {"memories": counted(ids)},
+        otherwise="review",
+    )
 
 
 @require_POST
 def expire(request: Request) -> HttpResponse:
     review.expire(actor_of(request), ids := _selected(request))
-    news = f"Ended {counted(ids)}. Look under Expired to restore."
+    news = _("Ended %(memories)s. Look under Expired to restore.") % {"memories": counted(ids)}
     return announce(request, news, otherwise="review")
 
 
@@ -64,7 +71,7 @@ def settle(request: Request, clash_id: UUID) -> HttpResponse:
     keep = cleaned(VerdictForm(request.POST))["keep"]
     conflicts.settle(actor_of(request), clash_id, keep)
     if keep == "both":
-        news = "Kept both."
+        news = _("Kept both.")
     else:
-        news = "Settled. Look under Replaced to restore the other."
+        news = _("Settled. Look under Replaced to restore the other.")
     return announce(request, news, otherwise="review")

@@ -6,6 +6,7 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import NotFound, is_team_admin, visible_projects
@@ -33,8 +34,8 @@ def index(request: Request, **place: UUID) -> HttpResponse:
     actor = actor_of(request)
     book = get_book(actor, **place)
     if request.method == "POST":
-        _, is_new = edits.add(actor, book, **_values(request))
-        return announce(request, "Added." if is_new else "That is there already.", _url(book))
+        _rule, is_new = edits.add(actor, book, **_values(request))
+        return announce(request, _("Added.") if is_new else _("That is there already."), _url(book))
     rules = list(book.in_force)
     project = book.project
     context = {
@@ -91,7 +92,10 @@ def export(request: Request, file_name: str, **place: UUID) -> HttpResponse:
 
 def as_file(book: Book, file_name: str) -> HttpResponse:
     if file_name not in files.FORMATS:
-        raise NotFound(f"There is no such format. Use one of: {', '.join(files.FORMATS)}.")
+        raise NotFound(
+            _("There is no such format. Use one of: %(names)s.")
+            % {"names": ", ".join(files.FORMATS)}
+        )
     content, media_type = files.export(book, file_name)
     return download(content, file_name, media_type)
 
@@ -104,15 +108,15 @@ def offer(request: Request, memory_id: UUID) -> HttpResponse:
         shared = visible_projects(actor).filter(team__personal_owner=None)
         return render(request, "memories/_offer.html", {"memory": memory, "projects": shared})
     offers.offer(actor, cleaned(OfferForm(request.POST))["project"], memory_id)
-    return announce(request, "Offered. An admin will decide.", memory.get_absolute_url())
+    return announce(request, _("Offered. An admin will decide."), memory.get_absolute_url())
 
 
 @require_POST
 def decide(request: Request, offer_id: UUID) -> HttpResponse:
     if "decline" in request.POST:
         offers.decline(actor_of(request), offer_id)
-        return announce(request, "Declined.", otherwise="teams")
+        return announce(request, _("Declined."), otherwise="teams")
     content = request.POST.get("content")
     binding = "binding" in request.POST
     offers.approve(actor_of(request), offer_id, content, binding=binding)
-    return announce(request, "Approved.", otherwise="teams")
+    return announce(request, _("Approved."), otherwise="teams")

@@ -10,6 +10,7 @@ from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import trigger_client_event
 
@@ -42,9 +43,9 @@ def preferences(request: Request) -> HttpResponse:
     if switches.update_preferences(actor, **changes(form)).language != before:
         return go_to(request, reverse("settings"))
     if not request.htmx:
-        return announce(request, "Settings saved.", otherwise="settings")
+        return announce(request, _("Settings saved."), otherwise="settings")
     response = render(request, "memories/_shown.html", {"shown": json.dumps(form.cleaned_data)})
-    return trigger_client_event(response, "changed", {"news": "Settings saved."})
+    return trigger_client_event(response, "changed", {"news": _("Settings saved.")})
 
 
 @require_http_methods(["GET", "POST"])
@@ -55,7 +56,7 @@ def new_project(request: Request) -> HttpResponse:
         return render(request, "memories/_new_project.html", {"teams": led})
     options = cleaned(NewProjectForm(request.POST))
     name = request.POST.get("name", "")
-    project, _ = kickoff.start_project(actor, name, options["team"], options["kickoff"])
+    project, _lines = kickoff.start_project(actor, name, options["team"], options["kickoff"])
     return go_to(request, reverse("home", query={"project": str(project.pk)}))
 
 
@@ -77,5 +78,5 @@ def project(request: Request, project_id: UUID) -> HttpResponse:
         if is_team_admin(actor, get_project(actor, project_id).team_id):  # others have no switch
             projects.set_local_only(actor, project_id, local_only)
         switches.update_overrides(actor, project_id, **changed)
-    messages.success(request, "Project saved.")
+    messages.success(request, _("Project saved."))
     return go_to(request, reverse("project", args=[project_id]))

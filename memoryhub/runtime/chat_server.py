@@ -18,16 +18,19 @@ from django.db import DatabaseError, connection
 from memories.connections import selection
 from memories.llm import builtin
 from memories.llm.builtin import Status
+from memories.llm.words import gettext_noop
 from memories.models import ModelChoices
 from memoryhub import environment
 from memoryhub.runtime import folders, llama, model_files
 from memoryhub.runtime.errors import StartupError
-from memoryhub.runtime.model_servers import RETRY_SECONDS, Reporter
+from memoryhub.runtime.model_servers import RETRY_SECONDS, Reporter, progress_in_words
 
 WATCH_SECONDS = 1
 IDLE_SECONDS = 600  # It is then unloaded, unless it is the default.
 TEMPERATURE = 0.1  # At llama.cpp's default, so small a model misquotes what it is given.
-ASLEEP = Status("asleep", "The built-in chat model is not in use, and starts when it is needed")
+ASLEEP = Status(
+    "asleep", gettext_noop("The built-in chat model is not in use, and starts when it is needed")
+)
 
 
 class Demand:
@@ -58,7 +61,7 @@ class Download:
     """Fetches a model in the background, and tries again for as long as that fails."""
 
     def __init__(self, model: str) -> None:
-        self.status = Status("starting", "Starting the chat model")
+        self.status = Status("starting", gettext_noop("Starting the chat model"))
         self.file: Future[Path] = ThreadPoolExecutor(1).submit(self._fetch, model)
 
     def _fetch(self, model: str) -> Path:
@@ -70,13 +73,13 @@ class Download:
                 time.sleep(RETRY_SECONDS)
 
     def _progress(self, verb: str, share: float) -> None:
-        self.status = Status("starting", f"{verb} the chat model", int(share * 100))
+        self.status = Status("starting", progress_in_words(verb, "chat model"), int(share * 100))
 
 
 def run() -> NoReturn:
     endpoint = settings.CHAT_CONNECTION.endpoint
     assert endpoint.status_file, "started only for the built-in model"
-    reporter = Reporter("chat model", endpoint)
+    reporter = Reporter(gettext_noop("chat model"), endpoint)
     demand = Demand(endpoint.status_file)
     while not demand.exists():
         _name(reporter, demand.model)
@@ -142,7 +145,9 @@ def stand_in_for(wanted: str) -> str | None:
 def _standing_in(ready: Status, download: Status) -> Status:
     if download.state == "failed":
         return replace(ready, detail=download.detail)
-    return replace(ready, detail="Downloading its replacement", percent=download.percent or 0)
+    return replace(
+        ready, detail=gettext_noop("Downloading its replacement"), percent=download.percent or 0
+    )
 
 
 def _name(reporter: Reporter, model: str) -> None:

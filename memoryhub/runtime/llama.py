@@ -10,26 +10,31 @@ from types import ModuleType
 import httpx2
 
 from memories.llm.builtin import Status, label_of
+from memories.llm.words import gettext_noop
 from memoryhub.runtime.errors import StartupError, first_line
 from memoryhub.runtime.processes import cores
 
 TEMPLATES = Path(__file__).with_name("chat_templates")
 ALL_THAT_FIT = -1  # of a model's layers, on whatever GPUs the library was built for
-OTHER_WAY = "or connect a model with MEMORYHUB_CHAT_PROVIDER"
+OTHER_WAY = gettext_noop("or connect a model with MEMORYHUB_CHAT_PROVIDER")
 
 
 def load_library() -> ModuleType:
     cpu = Path("/proc/cpuinfo")
     if platform.machine() == "x86_64" and cpu.exists() and "avx2" not in cpu.read_text():
         raise StartupError(
-            f"The built-in chat model needs AVX2. Use a newer processor, {OTHER_WAY}."
+            gettext_noop("The built-in chat model needs AVX2. Use a newer processor, %(advice)s.")
+            % {"advice": OTHER_WAY}
         )
     try:
         import xllamacpp
     except ImportError as error:
         raise StartupError(
-            f"The built-in chat model needs a missing library ({first_line(error)}). "
-            "Install it: `apt install libgomp1`, or `dnf install libgomp`."
+            gettext_noop(
+                "The built-in chat model needs a missing library (%(error)s). Install it: `apt "
+                "install libgomp1`, or `dnf install libgomp`."
+            )
+            % {"error": first_line(error)}
         ) from error
     library: ModuleType = xllamacpp
     return library
@@ -62,8 +67,11 @@ def serving(
         server = library.Server(params)
     except RuntimeError as error:
         raise StartupError(
-            f"Could not load {model}. Check that it is a whole GGUF file "
-            f"and fits in memory, {OTHER_WAY}."
+            gettext_noop(
+                "Could not load %(model)s. Check that it is a whole GGUF file and fits in memory, "
+                "%(advice)s."
+            )
+            % {"model": model, "advice": OTHER_WAY}
         ) from error
     yield Status("ready", "Ready", url=f"{server.listening_address}/v1", key=key)
 

@@ -17,6 +17,7 @@ from huggingface_hub.utils import build_hf_headers, http_stream_backoff  # type:
 from huggingface_hub.utils.tqdm import tqdm
 
 from memories.llm.builtin import EMBEDDER, ENTAILMENT_MODELS, REVISIONS, STARTERS
+from memories.llm.words import gettext_noop
 from memoryhub.runtime import (
     encoder_conversion,
     entailment_model,
@@ -33,7 +34,9 @@ HUB_NAME = re.compile(
 )
 SUFFIXES = {EMBEDDER: ".ct2"} | dict.fromkeys(ENTAILMENT_MODELS, ".deberta")
 DEFAULT_QUANTISATION = "Q4_K_M"
-NAME_FORMS = "a .gguf file's path, OWNER/REPO, OWNER/REPO:QUANT or OWNER/REPO/FILE.gguf"
+NAME_FORMS = gettext_noop(
+    "a .gguf file's path, OWNER/REPO, OWNER/REPO:QUANT or OWNER/REPO/FILE.gguf"
+)
 
 
 def obtain(name: str, cache_dir: Path, progress: Progress) -> Path:
@@ -68,15 +71,23 @@ def _fetch(name: str, target: Path, progress: Progress) -> None:
             _download(repo, file, downloads, progress).rename(target)
     except (RepositoryNotFoundError, HFValidationError) as error:
         raise StartupError(
-            f"{name} is not on huggingface.co, or needs HF_TOKEN. "
-            f"Set MEMORYHUB_CHAT_MODEL to {NAME_FORMS}."
+            gettext_noop(
+                "%(name)s is not on huggingface.co, or needs HF_TOKEN. Set MEMORYHUB_CHAT_MODEL "
+                "to %(forms)s."
+            )
+            % {"name": name, "forms": NAME_FORMS}
         ) from error
     except (OSError, httpx2.HTTPError, EntryNotFoundError) as error:
         if getattr(error, "errno", None) == errno.ENOSPC:
-            fix = f"Free some space in {target.parent}, or set MEMORYHUB_CACHE_DIR."
+            fix = gettext_noop("Free some space in %(parent)s, or set MEMORYHUB_CACHE_DIR.") % {
+                "parent": target.parent
+            }
         else:
-            fix = "Check the name, and that huggingface.co can be reached."
-        raise StartupError(f"Could not download {name} ({first_line(error)}). {fix}") from error
+            fix = gettext_noop("Check the name, and that huggingface.co can be reached.")
+        raise StartupError(
+            gettext_noop("Could not download %(name)s (%(error)s). %(fix)s")
+            % {"name": name, "error": first_line(error), "fix": fix}
+        ) from error
     shutil.rmtree(downloads)
 
 
@@ -129,7 +140,10 @@ def _files_of(repo: str) -> list[str]:
 
 def _locate(name: str) -> tuple[str, str]:
     if not (match := HUB_NAME.fullmatch(name)):
-        raise StartupError(f"There is no model {name}. Set MEMORYHUB_CHAT_MODEL to {NAME_FORMS}.")
+        raise StartupError(
+            gettext_noop("There is no model %(name)s. Set MEMORYHUB_CHAT_MODEL to %(forms)s.")
+            % {"name": name, "forms": NAME_FORMS}
+        )
     if match["file"]:
         return match["repo"], match["file"]
     return match["repo"], choose_file(name, _files_of(match["repo"]), match["quant"])
@@ -147,8 +161,11 @@ def choose_file(name: str, files: list[str], quantisation: str | None) -> str:
         if ending.search(file):
             return file
     raise StartupError(
-        f"{name} has no such GGUF file (it has: {', '.join(models) or 'none'}). "
-        f"Set MEMORYHUB_CHAT_MODEL to {NAME_FORMS}."
+        gettext_noop(
+            "%(name)s has no such GGUF file (it has: %(names)s). Set MEMORYHUB_CHAT_MODEL to "
+            "%(forms)s."
+        )
+        % {"name": name, "names": ", ".join(models) or "none", "forms": NAME_FORMS}
     )
 
 

@@ -11,6 +11,7 @@ from django.conf import settings
 
 from memories.llm.builtin import ENTAILMENT_MODELS, Status, publish
 from memories.llm.connection import Endpoint
+from memories.llm.words import gettext_noop
 from memoryhub.runtime import folders, model_files
 from memoryhub.runtime.entailment_model import EntailmentModel
 from memoryhub.runtime.errors import StartupError
@@ -18,6 +19,15 @@ from memoryhub.runtime.errors import StartupError
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 30
+
+
+def progress_in_words(verb: str, label: str) -> str:
+    sentences = {
+        "Starting": gettext_noop("Starting the %(model)s"),
+        "Downloading": gettext_noop("Downloading the %(model)s"),
+        "Preparing": gettext_noop("Preparing the %(model)s"),
+    }
+    return sentences[verb] % {"model": label}
 
 
 class Reporter:
@@ -42,7 +52,7 @@ class Reporter:
 
     def progress(self, verb: str, share: float | None = None) -> None:
         percent = None if share is None else int(share * 100)
-        status = Status("starting", f"{verb} the {self.label}", percent)
+        status = Status("starting", progress_in_words(verb, self.label), percent)
         if status != self._last:
             self.report(status)
 
@@ -52,7 +62,7 @@ def run_embedder() -> NoReturn:
 
     assert settings.EMBEDDER, "started only for the built-in embedder"
     logging.config.dictConfig(settings.LOGGING)
-    reporter = Reporter("search model", settings.EMBEDDER)
+    reporter = Reporter(gettext_noop("search model"), settings.EMBEDDER)
     reporter.progress("Starting")
     while True:
         try:
@@ -73,7 +83,7 @@ def run_embedder() -> NoReturn:
 def _fetch_readers(readers: dict[str, EntailmentModel]) -> None:
     """Add the entailment models as they arrive. Search does not wait for them."""
     for name in ENTAILMENT_MODELS:
-        reporter = Reporter("entailment model", Endpoint(name))
+        reporter = Reporter(gettext_noop("entailment model"), Endpoint(name))
         while name not in readers:
             try:
                 folder = model_files.obtain(name, folders.cache_dir(), reporter.progress)

@@ -11,7 +11,7 @@ def test_preview_import_and_sort_into_a_project(signed_in, owner):
     page.get_by_role("link", name="Import your ChatGPT or Claude history").click()
     export = zipped({"conversations.json": [chatgpt("Kayaks", "Which kayak?", "A short one.")]})
     file = {"name": "export.zip", "mimeType": "application/zip", "buffer": export}
-    page.get_by_label("Bring your history").set_input_files(file)
+    page.get_by_label("Import your history").set_input_files(file)
     click(page, "Preview")
     expect(page.get_by_text("Reading the file")).to_be_visible()
     tasks.bring_in()

@@ -48,7 +48,7 @@ def test_a_changed_secret_key_asks_for_the_providers_key_again(admin, owner, sec
         ({"base_url": "http://me:secret@localhost:1"}, "where it is encrypted"),
         ({"name": "memoryhub"}, "is taken"),
         ({"name": "sage"}, "already a model"),
-        ({"window": "100"}, "Window"),
+        ({"window": "100"}, "Context window"),
     ],
 )
 def test_a_wrong_connection_is_refused_with_the_reason(admin, second, fields, named):

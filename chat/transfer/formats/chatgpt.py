@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from django.utils.translation import gettext_noop
+
 from chat.models import Role
 from chat.transfer.formats import memory_lists
 from chat.transfer.formats.records import Chat, Choices, Item, Line, Note, Place, Record, Unreadable
@@ -35,7 +37,7 @@ def read(item: Item) -> Iterator[Record]:
     nodes = {key: node for key, node in mapping(item.get("mapping")).items() if mapping(node)}
     messages = {key: mapping(node.get("message")) for key, node in nodes.items()}
     if not any(messages.values()):
-        raise Unreadable("It holds no messages.")
+        raise Unreadable(gettext_noop("It holds no messages."))
     times = {key: moment(message.get("create_time")) for key, message in messages.items()}
     path = branch(
         {key: node.get("parent") for key, node in nodes.items()}, times, item.get("current_node")

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from uuid import UUID
 
+from django.utils.translation import gettext_noop
+
 from chat.transfer.formats import memory_lists
 from chat.transfer.formats.records import Chat, File, Item, Line, Note, Place, Record, Unreadable
 from chat.transfer.formats.values import (
@@ -42,7 +44,7 @@ def read(item: Item) -> Iterator[Record]:
 def _chat(item: Item) -> Chat:
     listed = item.get("chat_messages")
     if not isinstance(listed, list) or (listed and not any(map(mapping, listed))):
-        raise Unreadable("It holds no list of messages.")
+        raise Unreadable(gettext_noop("It holds no list of messages."))
     messages = {text(m.get("uuid")) or str(n): m for n, m in enumerate(listed) if mapping(m)}
     times = {key: moment(message.get("created_at")) for key, message in messages.items()}
     # One that names no parent follows the message before it.

@@ -8,6 +8,7 @@ from typing import IO, Any
 
 import pydantic
 from django.core.exceptions import ValidationError
+from django.utils.translation import gettext_noop
 
 from accounts import text_files
 from chat.transfer.formats import (
@@ -26,9 +27,9 @@ from chat.transfer.formats.values import mapping, text
 
 SAMPLED = 20  # items; a file whose first are all unknown holds something else
 _FORMATS = (native, chatgpt, claude, open_webui, gemini, mem0)
-_MANIFEST = (
-    "This is only the list of Claude's download. Open each export_url in it in your browser, "
-    "and bring the zips of conversations, projects and memories."
+_MANIFEST = gettext_noop(
+    "This is only the list of Claude's download. Open each export_url in it in your "
+    "browser, and bring the zips of conversations, projects and memories."
 )
 
 
@@ -55,7 +56,7 @@ class Reader:
             if not (quoted := memory_lists.quoted_json(content)):
                 yield from self._list(content)
                 return
-            documents = [("The file", io.StringIO(quoted))]
+            documents = [(gettext_noop("The file"), io.StringIO(quoted))]
         failure = ""
         for document in documents:
             if isinstance(document, Failure):
@@ -65,12 +66,14 @@ class Reader:
                 yield from self._document(*document)
         if not self.source:
             if uploads.is_zip(head):
-                found = "zip holds no export"
+                found = gettext_noop(
+                    "This zip holds no export that MemoryHub knows. %(advice)s"
+                ) % {"advice": uploads.BRING}
             else:
-                found = "JSON is no export"
-            raise Unreadable(
-                self.upload.hint or failure or f"This {found} that MemoryHub knows. {uploads.BRING}"
-            )
+                found = gettext_noop("This JSON is no export that MemoryHub knows. %(advice)s") % {
+                    "advice": uploads.BRING
+                }
+            raise Unreadable(self.upload.hint or failure or found)
 
     def _text(self) -> str:
         self._file.seek(0)
@@ -78,12 +81,16 @@ class Reader:
             return text_files.read("This", self._file.read(text_files.SIZE_LIMIT + 1)).text
         except ValidationError:
             raise Unreadable(
-                f"This is no export, nor a text of up to 1 MB. {uploads.BRING}"
+                gettext_noop("This is no export, nor a text of up to 1 MB. %(advice)s")
+                % {"advice": uploads.BRING}
             ) from None
 
     def _list(self, content: str) -> Iterator[Record]:
         if not (self._pasted or memory_lists.looks_like_one(content)):
-            raise Unreadable(f"This is text, but no list of memories. {uploads.BRING}")
+            raise Unreadable(
+                gettext_noop("This is text, but no list of memories. %(advice)s")
+                % {"advice": uploads.BRING}
+            )
         self.source = memory_lists.NAME
         yield from memory_lists.read(content)
 
@@ -127,7 +134,9 @@ class Reader:
                 fault = error.errors()[0]
                 where = ".".join(map(str, fault["loc"]))
                 yield Failure(
-                    _label(number, item), f"{where} cannot be read. {fault['msg'][:200]}."
+                    _label(number, item),
+                    gettext_noop("%(where)s cannot be read. %(fault)s.")
+                    % {"where": where, "fault": fault["msg"][:200]},
                 )
 
 
@@ -137,7 +146,7 @@ def _until_a_fault(items: json_stream.Items, faults: list[str]) -> Iterator[Any]
     except Unreadable as error:
         faults.append(str(error))
     except uploads.DAMAGED:
-        faults.append("It is damaged inside the zip.")
+        faults.append(gettext_noop("It is damaged inside the zip."))
 
 
 def _format_of(item: Any) -> ModuleType | None:
@@ -147,7 +156,11 @@ def _format_of(item: Any) -> ModuleType | None:
 def _as_object(item: Any) -> Item:
     if isinstance(item, dict):
         return item
-    raise item if isinstance(item, Unreadable) else Unreadable("It is neither a chat nor a memory.")
+    raise (
+        item
+        if isinstance(item, Unreadable)
+        else Unreadable(gettext_noop("It is neither a chat nor a memory."))
+    )
 
 
 def _objects(items: Iterator[Any], failures: list[Failure]) -> Iterator[Item]:
@@ -161,5 +174,8 @@ def _objects(items: Iterator[Any], failures: list[Failure]) -> Iterator[Item]:
 def _label(number: int, item: Any) -> str:
     title = text(mapping(item).get("title")) or text(mapping(item).get("name"))
     if title:
-        return f"Item {number} (“{title[:60]}”)"
-    return f"Item {number}"
+        return gettext_noop("Item %(number)s (“%(title)s”)") % {
+            "number": number,
+            "title": title[:60],
+        }
+    return gettext_noop("Item %(number)s") % {"number": number}

@@ -13,6 +13,8 @@ from html.parser import HTMLParser
 from itertools import groupby
 from os.path import commonprefix
 
+from django.utils.translation import gettext_noop
+
 from accounts.text import storable
 from chat.models import Role
 from chat.transfer.formats.records import Chat, Failure, Item, Line, Record
@@ -44,7 +46,10 @@ def read_all(entries: Iterable[Item]) -> Iterator[Record]:
             if not (answer or _PREFIX.match(title)):
                 continue  # feedback, or a setting that was changed
             if time is None:
-                yield Failure(f"The prompt “{title[:60]}”", "It has no time.")
+                yield Failure(
+                    gettext_noop("The prompt “%(title)s”") % {"title": title[:60]},
+                    gettext_noop("It has no time."),
+                )
                 continue
             shared = commonprefix([title, title if shared is None else shared])  # noqa: RUF071
             answered += 1

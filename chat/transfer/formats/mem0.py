@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from django.utils.translation import gettext_noop
+
 from accounts.text import storable
 from chat.transfer.formats.records import Caution, Failure, Item, Note, Record, SeveralUsers
 from chat.transfer.formats.values import moment, text
@@ -30,11 +32,17 @@ def read_all(rows: Iterable[Item], user: str) -> Iterator[Record]:
         return
     if len(found) in PAGE_SIZES:
         yield Caution(
-            f"The file has exactly {len(found)} memories, which is one of mem0's page sizes. "
-            "If you have more, export again with a higher limit."
+            gettext_noop(
+                "The file has exactly %(count)s memories, which is one of mem0's page sizes. If "
+                "you have more, export again with a higher limit."
+            )
+            % {"count": len(found)}
         )
     for number, (name, content, said_at) in enumerate(found, start=1):
         if not content.strip():
-            yield Failure(f"Memory {number}", "It has no text.")
+            yield Failure(
+                gettext_noop("Memory %(number)s") % {"number": number},
+                gettext_noop("It has no text."),
+            )
         elif name in {user, ""} or not user:
             yield Note(content=content, said_at=said_at)

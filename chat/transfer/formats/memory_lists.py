@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from django.utils.translation import gettext_noop
+
 from chat.transfer.formats.records import Note
 from chat.transfer.formats.values import moment
 from memories.search.passages import sentences
 
-NAME = "a list"
+NAME = gettext_noop("a list")
 LONG_PARAGRAPH = 400
 
 _FENCE = re.compile(r"^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated
 
+from django.utils.translation import gettext_noop
 from pydantic import Field, TypeAdapter
 
 from chat.transfer.formats.records import FORMAT, VERSION, Item, Own, Record, Unreadable
@@ -20,7 +21,9 @@ def check_version(heading: Item) -> None:
     version = str(heading.get("version", VERSION)).removesuffix(".0")  # as some tools rewrite it
     is_known = version in map(str, range(1, VERSION + 1))
     if heading.get("format") == FORMAT and not is_known:
-        raise Unreadable("This export is from a later MemoryHub. Upgrade this site first.")
+        raise Unreadable(
+            gettext_noop("This export is from a later MemoryHub. Upgrade this site first.")
+        )
 
 
 def read(item: Item) -> Iterator[Record]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from django.utils.translation import gettext_noop
+
 from chat.transfer.formats.records import Chat, Item, Line, Record, Unreadable
 from chat.transfer.formats.values import (
     branch,
@@ -37,7 +39,7 @@ def read(item: Item) -> Iterator[Record]:
         messages = {str(n): m for n, m in enumerate(items(chat.get("messages"))) if mapping(m)}
         path = list(messages)
     if not path:
-        raise Unreadable("It holds no messages.")
+        raise Unreadable(gettext_noop("It holds no messages."))
     chat_id = identity(NAME, item.get("id") or chat.get("id") or (chat.get("title"), path[0]))
     lines = [
         Line(

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import IO
 
+from django.utils.translation import gettext_noop
+
 from chat.transfer.formats.records import Failure, Unreadable
 
 LARGEST_UPLOAD = 10_000_000_000
@@ -19,25 +21,25 @@ MOST_MEMBERS = 200_000
 DEEPEST_ZIP = 3
 HEAD = 4096
 
-BRING = (
-    "Bring an export of ChatGPT, Claude, Gemini (as JSON), Open WebUI, mem0 or MemoryHub, "
-    "or a list of memories."
+BRING = gettext_noop(
+    "Bring an export of ChatGPT, Claude, Gemini (as JSON), Open WebUI, mem0 or "
+    "MemoryHub, or a list of memories."
 )
-GEMINI_AS_HTML = (
-    "This is Google Takeout's HTML. Export again, and under My Activity, Multiple formats, "
-    "choose JSON for the activity records."
+GEMINI_AS_HTML = gettext_noop(
+    "This is Google Takeout's HTML. Export again, and under My Activity, Multiple "
+    "formats, choose JSON for the activity records."
 )
 DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
 _SIGNATURES = {
-    b"%PDF-": "a PDF",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
-    b"GIF8": "a picture",
-    b"\x1f\x8b": "a .gz or .tgz archive. Unpack it first",
-    b"7z\xbc": "a 7z archive. Unpack it first",
-    b"Rar!": "a RAR archive. Unpack it first",
-    b"SQLite format": "a database",
+    b"%PDF-": gettext_noop("a PDF"),
+    b"\x89PNG": gettext_noop("a picture"),
+    b"\xff\xd8\xff": gettext_noop("a picture"),
+    b"GIF8": gettext_noop("a picture"),
+    b"\x1f\x8b": gettext_noop("a .gz or .tgz archive. Unpack it first"),
+    b"7z\xbc": gettext_noop("a 7z archive. Unpack it first"),
+    b"Rar!": gettext_noop("a RAR archive. Unpack it first"),
+    b"SQLite format": gettext_noop("a database"),
 }
 # Not "[2026-01-15] - text", with which a list of memories may begin.
 _JSON = re.compile(r"[\s\ufeff]*(?:\{|\[\s*(?:[\[\]{\"]|[\d.-]+\s*,|null|$))")
@@ -68,17 +70,19 @@ def is_json(head: bytes) -> bool:
 def objection(head: bytes) -> str:
     """Say why a file that begins with these bytes cannot be imported, or return ""."""
     if not head.strip():
-        return f"The file is empty. {BRING}"
+        return gettext_noop("The file is empty. %(advice)s") % {"advice": BRING}
     if kind := next((kind for start, kind in _SIGNATURES.items() if head.startswith(start)), ""):
-        return f"This is {kind}. {BRING}"
+        return gettext_noop("This is %(kind)s. %(advice)s") % {"kind": kind, "advice": BRING}
     text = opening(head).lstrip().lower()
     if not text.startswith(("<!doctype", "<html", "<?xml")):
         return ""
     if re.search("my ?activity|mdl-|gemini", text):
         return GEMINI_AS_HTML
     if "chatgpt" in text:
-        return "This is the page in ChatGPT's export. Bring the whole zip, or conversations.json."
-    return f"This is a web page or XML. {BRING}"
+        return gettext_noop(
+            "This is the page in ChatGPT's export. Bring the whole zip, or conversations.json."
+        )
+    return gettext_noop("This is a web page or XML. %(advice)s") % {"advice": BRING}
 
 
 class Upload:
@@ -105,27 +109,32 @@ class Upload:
             yield from self._unzip(self._file, 1)
         else:
             self._admit(self._size)
-            yield "The file", _as_text(self._file, self.head)
+            yield gettext_noop("The file"), _as_text(self._file, self.head)
 
     def _admit(self, size: int) -> None:
         self._json += size
         if self._json > MOST_JSON:
             raise Unreadable(
-                f"An import can hold at most {MOST_JSON // 10**9} GB of JSON, unpacked."
+                gettext_noop("An import can hold at most %(limit)s GB of JSON, unpacked.")
+                % {"limit": MOST_JSON // 10**9}
             )
 
     def _unzip(self, file: IO[bytes], depth: int) -> Iterator[tuple[str, IO[str]] | Failure]:
         try:
             archive = zipfile.ZipFile(file)
         except (*DAMAGED, ValueError, OSError):
-            raise Unreadable("The zip is damaged. It may not have been downloaded whole.") from None
+            raise Unreadable(
+                gettext_noop("The zip is damaged. It may not have been downloaded whole.")
+            ) from None
         with archive:
             wanted = list(self._wanted(archive))
             if depth == 1:
                 self._whole = sum(member.file_size for member, _ in wanted)
             for member, head in wanted:
                 if head is None:
-                    yield Failure(member.filename, "It is damaged, or has a password.")
+                    yield Failure(
+                        member.filename, gettext_noop("It is damaged, or has a password.")
+                    )
                     continue
                 with archive.open(member) as content:
                     if is_zip(head):
@@ -142,7 +151,10 @@ class Upload:
         """
         self._members += len(archive.infolist())
         if self._members > MOST_MEMBERS:
-            raise Unreadable(f"A zip can hold at most {MOST_MEMBERS:,} files.")
+            raise Unreadable(
+                gettext_noop("A zip can hold at most %(limit)s files.")
+                % {"limit": f"{MOST_MEMBERS:,}"}
+            )
         # Projects first, since other files refer to them.
         for member in sorted(
             archive.infolist(), key=lambda m: ("project" not in m.filename, m.filename)
@@ -159,7 +171,8 @@ class Upload:
                 self._zips += member.file_size
                 if self._zips > LARGEST_UPLOAD:
                     raise Unreadable(
-                        f"Zips inside a zip can be at most {LARGEST_UPLOAD // 10**9} GB."
+                        gettext_noop("Zips inside a zip can be at most %(limit)s GB.")
+                        % {"limit": LARGEST_UPLOAD // 10**9}
                     )
                 yield member, head
             elif is_json(head):
@@ -168,13 +181,18 @@ class Upload:
             elif "activity" in name.replace(" ", "") and name.endswith(".html"):
                 self.hint = GEMINI_AS_HTML
             elif name == "[content_types].xml":
-                self.hint = f"This is an Office document. {BRING}"
+                self.hint = gettext_noop("This is an Office document. %(advice)s") % {
+                    "advice": BRING
+                }
 
     def _inner(
         self, member: zipfile.ZipInfo, content: IO[bytes], depth: int
     ) -> Iterator[tuple[str, IO[str]] | Failure]:
         if depth > DEEPEST_ZIP:
-            yield Failure(member.filename, f"Zips can be nested at most {DEEPEST_ZIP} deep.")
+            yield Failure(
+                member.filename,
+                gettext_noop("Zips can be nested at most %(limit)s deep.") % {"limit": DEEPEST_ZIP},
+            )
             return
         with closing(tempfile.TemporaryFile()) as copy:  # a zip is read from its end
             try:
@@ -184,7 +202,7 @@ class Upload:
                 if isinstance(error, Unreadable):
                     reason = str(error)
                 else:
-                    reason = "It is damaged."
+                    reason = gettext_noop("It is damaged.")
                 yield Failure(member.filename, reason)
 
 

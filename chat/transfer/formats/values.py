@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import NAMESPACE_URL, UUID, uuid5
 
+from django.utils.translation import gettext_noop
+
 from accounts.text import storable
 from chat.models import Role
 from chat.transfer.formats.records import Caution
@@ -47,7 +49,11 @@ def speaker(sender: Any) -> Role | None:
 def strangers(senders: Iterable[Any]) -> Iterator[Caution]:
     """Report the messages that are left out because their sender is unknown."""
     if any(not speaker(s) and text(s).strip().lower() not in _TAKE_NO_TURN for s in senders):
-        yield Caution("Some messages were left out, because the file does not say who wrote them.")
+        yield Caution(
+            gettext_noop(
+                "Some messages were left out, because the file does not say who wrote them."
+            )
+        )
 
 
 def moment(value: Any) -> datetime | None:

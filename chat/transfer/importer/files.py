@@ -4,6 +4,7 @@ import base64
 import binascii
 
 from django.core.exceptions import ValidationError
+from django.utils.translation import gettext_noop
 
 from accounts.access import Actor
 from accounts.models import known_as
@@ -54,7 +55,9 @@ def _received(actor: Actor, file: File) -> Received:
         try:
             return uploads.check(name, base64.b64decode(file.data))
         except (binascii.Error, ValidationError):
-            raise Unreadable(f"Its file {name} is damaged.") from None
+            raise Unreadable(
+                gettext_noop("Its file %(name)s is damaged.") % {"name": name}
+            ) from None
     text = file.text
     if tombstones.any_forgotten(actor.user.pk):
         text = file_passages.without_the_forgotten(actor.user.pk, text)

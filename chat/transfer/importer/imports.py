@@ -10,6 +10,8 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 from django_q.tasks import async_task
 
 from accounts.access import Actor, Conflict, one, require_whole_account, require_write
@@ -21,7 +23,7 @@ from memories.access import get_space, in_reach, lock_writes
 Status = Import.Status
 MOST_WAITING = 20
 KEPT_UNCONFIRMED = timedelta(days=1)
-INTERRUPTED = "It was interrupted. Import the file again to go on."
+INTERRUPTED = gettext_noop("It was interrupted. Import the file again to go on.")
 
 
 def own_imports(actor: Actor) -> QuerySet[Import]:
@@ -41,7 +43,10 @@ def create(actor: Actor, name: str, project_id: UUID | None, **options: Any) -> 
     require_write(actor)
     space = get_space(actor, project_id)
     if own_imports(actor).filter(status__in=Import.NEEDS_ITS_FILE).count() >= MOST_WAITING:
-        raise Conflict(f"{MOST_WAITING} imports are waiting already. Finish or cancel one first.")
+        raise Conflict(
+            _("%(limit)s imports are waiting already. Finish or cancel one first.")
+            % {"limit": MOST_WAITING}
+        )
     name = " ".join(storable(name).split())[:255] or "A file"
     return Import.objects.create(space=space, name=name, **{"status": Status.RUNNING} | options)
 
@@ -56,7 +61,9 @@ def receive(
 ) -> Import:
     """Store an upload and queue its import. With `preview`, it is only read until `confirm`."""
     if file.size > uploads.LARGEST_UPLOAD:
-        raise ValidationError(f"A file can be at most {uploads.LARGEST_UPLOAD // 10**9} GB.")
+        raise ValidationError(
+            _("A file can be at most %(limit)s GB.") % {"limit": uploads.LARGEST_UPLOAD // 10**9}
+        )
     status = Status.READING if preview else Status.RUNNING
     job = create(actor, file.name or "", project_id, status=status, **options)
     if reason := uploads.objection(file.read(uploads.HEAD)):
@@ -81,9 +88,9 @@ def confirm(
     lock_writes(actor)
     job = get_import(actor, import_id)
     if job.status != Status.READY:
-        raise Conflict("This import is not waiting to be confirmed.")
+        raise Conflict(_("This import is not waiting to be confirmed."))
     if (users := job.preview.get("users")) and user_id not in users:
-        raise ValidationError("Choose whose memories to import.")
+        raise ValidationError(_("Choose whose memories to import."))
     job.user_id = user_id or job.user_id
     job.include_deleted = include_deleted or job.include_deleted
     job.status = Status.RUNNING

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.translation import gettext_noop
 
 from accounts import text
 from accounts.access import Actor
@@ -34,7 +35,7 @@ from memories.switches import switches_for
 @requires_lock
 def store_note(actor: Actor, job: Import, note: Note) -> bool:
     """Import a plain memory. Return False if it is known in any space or version, or forgotten."""
-    content = mask(text.checked(note.content, "A memory", CONTENT_LIMIT))
+    content = mask(text.checked(note.content, gettext_noop("A memory"), CONTENT_LIMIT))
     space = space_for(actor, job, note.project)
     mark = saving.fingerprint(content)
     said_at = min(note.said_at or timezone.now(), timezone.now())
@@ -55,7 +56,7 @@ def store_note(actor: Actor, job: Import, note: Note) -> bool:
         content=content,
         kind=kind,
         origin=Origin.IMPORTED,
-        rationale=f"Imported from {job.source}.",
+        rationale=gettext_noop("Imported from %(source)s.") % {"source": job.source},
         confirmed=not note.for_review,
         said_at=said_at,
         valid_from=timing.valid_from,
@@ -113,7 +114,7 @@ def _check(versions: dict[UUID, Version]) -> None:
             seen.add(step.id)
             step = versions[step.successor]
         if step.id in seen:
-            raise Unreadable("Its versions go round in a circle.")
+            raise Unreadable(gettext_noop("Its versions go round in a circle."))
 
 
 def _is_forgotten(actor: Actor, versions: list[Version]) -> bool:
@@ -123,7 +124,7 @@ def _is_forgotten(actor: Actor, versions: list[Version]) -> bool:
 
 def _as_memory(job: Import, space: Space, version: Version) -> Memory:
     values = version.model_dump(exclude={"id", "successor", "original", "sources", "changes"})
-    content = mask(text.checked(version.content, "A memory", CONTENT_LIMIT + 100))
+    content = mask(text.checked(version.content, gettext_noop("A memory"), CONTENT_LIMIT + 100))
     values |= {
         "content": content,
         "topic": version.topic[:TOPIC_LIMIT],

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils.translation import gettext_noop
 
 from accounts import projects, users
 from accounts.access import Actor, visible_projects
@@ -24,7 +25,7 @@ def space_for(actor: Actor, job: Import, project: UUID | None) -> Space:
         return job.space
     if found:
         return get_space(actor, found.pk)
-    raise Unreadable("Its project is not in the file.")
+    raise Unreadable(gettext_noop("Its project is not in the file."))
 
 
 def _goes_to_the_chosen(job: Import, local_only: bool) -> bool:
@@ -44,7 +45,8 @@ def store_project(actor: Actor, job: Import, place: Place) -> None:
         return
     if job.space.project_id:
         job.warnings.append(
-            f"{place.name[:NAME_LIMIT]} is for local models only, so it was kept apart."
+            gettext_noop("%(name)s is for local models only, so it was kept apart.")
+            % {"name": place.name[:NAME_LIMIT]}
         )
     if known := _project(actor, place.id):
         if place.local_only and not known.is_shared:
@@ -67,7 +69,10 @@ def store_project(actor: Actor, job: Import, place: Place) -> None:
                     actor, Book(project.team, project), **rule.model_dump(), source_part=str(job.pk)
                 )
     except ValidationError as error:  # the project stands, as its chats need it
-        job.warnings.append(f"The settings of {name} were left out. {error.messages[0]}")
+        job.warnings.append(
+            gettext_noop("The settings of %(name)s were left out. %(reason)s")
+            % {"name": name, "reason": error.messages[0]}
+        )
 
 
 def _chosen(actor: Actor, name: str) -> object:
@@ -99,11 +104,15 @@ def store_settings(actor: Actor, job: Import, choices: Choices) -> None:
             try:
                 switches.update_preferences(actor, **{name: value})
                 job.settings_filled[name] = _digest(_chosen(actor, name))
-                note = "Your custom instructions were taken from the file."
+                note = gettext_noop("Your custom instructions were taken from the file.")
             except ValidationError as error:
-                note = f"The file's custom instructions were left out. {error.messages[0]}"
+                note = gettext_noop("The file's custom instructions were left out. %(reason)s") % {
+                    "reason": error.messages[0]
+                }
         elif _chosen(actor, name) != value:
-            note = "The file has custom instructions, but you have your own. Yours were kept."
+            note = gettext_noop(
+                "The file has custom instructions, but you have your own. Yours were kept."
+            )
         if name == "instructions" and note and note not in job.warnings:
             job.warnings.append(note)
 

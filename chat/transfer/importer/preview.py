@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from django.utils.translation import gettext_noop
+
 from chat.transfer.formats import native, records
 from chat.transfer.formats.detection import Reader
 from memories.masking import mask
@@ -43,7 +45,7 @@ def of(reader: Reader, report_progress: Callable[[], object]) -> dict[str, Any]:
             report_progress()
     if not (found["samples"] or projects or found["users"] or reader.source == native.NAME):
         raise records.Unreadable(
-            next(iter(found["errors"]), "The file holds no chats and no memories.")
+            next(iter(found["errors"]), gettext_noop("The file holds no chats and no memories."))
         )
     period = {"first_year": min(years, default=None), "last_year": max(years, default=None)}
     return {**counts, **found, **period, "projects": len(projects)}

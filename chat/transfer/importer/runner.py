@@ -13,6 +13,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F
+from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, NotFound, ids_of
 from chat.models import Import
@@ -61,9 +62,9 @@ def _advance(import_id: UUID, deadline: float) -> None:
         if job.status == Status.UNDOING:
             _undo(job, deadline)
         elif job.attempts > MOST_ATTEMPTS:
-            _end(job, "The worker stopped each time that it came to the same place.")
+            _end(job, gettext_noop("The worker stopped each time that it came to the same place."))
         elif not default_storage.exists(job.file_name):
-            _end(job, "The upload is gone. Import the file again to go on.")
+            _end(job, gettext_noop("The upload is gone. Import the file again to go on."))
         else:
             with default_storage.open(job.file_name) as file:
                 _read(job, file, lambda: time.monotonic() < deadline)
@@ -96,7 +97,7 @@ def read_here(job: Import, file: IO[bytes], show_progress: Callable[[], object])
     try:
         _read(job, file, lambda: show_progress() or True)
     except _Stop:
-        job.errors.append("It was undone meanwhile.")
+        job.errors.append(gettext_noop("It was undone meanwhile."))
     except KeyboardInterrupt:
         job.refresh_from_db()
         _end(job, imports.INTERRUPTED)
@@ -112,7 +113,10 @@ def _read(job: Import, file: IO[bytes], go_on: Callable[[], object]) -> None:
             if isinstance(record, records.SeveralUsers):
                 names = ", ".join(record.names[:20])
                 raise Unreadable(
-                    f"This holds the memories of: {names}. Say whose to import, with user_id."
+                    gettext_noop(
+                        "This holds the memories of: %(names)s. Say whose to import, with user_id."
+                    )
+                    % {"names": names}
                 )
             with _saving(job) as actor:
                 job.source = reader.source
@@ -124,7 +128,7 @@ def _read(job: Import, file: IO[bytes], go_on: Callable[[], object]) -> None:
     except Unreadable as error:
         return _end(job, str(error))
     found_any = job.imported or job.skipped or job.warnings or reader.source == native.NAME
-    return _end(job, "" if found_any else "Nothing in the file could be imported.")
+    return _end(job, "" if found_any else gettext_noop("Nothing in the file could be imported."))
 
 
 def _end(job: Import, reason: str) -> None:
@@ -148,7 +152,11 @@ def _take(actor: Actor, job: Import, record: Record) -> None:
             raise  # the database's fault, not the record's: it will be tried again
         except Exception as error:
             logger.exception("Import %s failed at record %s", job.pk, job.position)
-            record = Failure(_label(record), f"It could not be stored ({type(error).__name__}).")
+            record = Failure(
+                _label(record),
+                gettext_noop("It could not be stored (%(cause)s).")
+                % {"cause": type(error).__name__},
+            )
     job.failed += 1
     if len(job.errors) < MOST_ERRORS:
         job.errors.append(str(record))
@@ -185,13 +193,13 @@ def _store(actor: Actor, job: Import, record: Record) -> None:
 def _label(record: Record) -> str:
     match record:
         case records.Chat():
-            return f"The chat “{record.title[:60] or 'Untitled'}”"
+            return gettext_noop("The chat “%(title)s”") % {"title": record.title[:60] or "Untitled"}
         case records.Note() | records.Chain():
-            return f"The memory “{mask(record.content)[:60]}”"
+            return gettext_noop("The memory “%(content)s”") % {"content": mask(record.content)[:60]}
         case records.Document():
-            return f"The file “{record.name[:60]}”"
+            return gettext_noop("The file “%(name)s”") % {"name": record.name[:60]}
         case records.Place():
-            return f"The project “{record.name[:60]}”"
+            return gettext_noop("The project “%(name)s”") % {"name": record.name[:60]}
     return "A record"
 
 

@@ -1,5 +1,7 @@
 """Takes back what an import brought, a little at a time."""
 
+from django.utils.translation import gettext_noop
+
 from accounts.access import Actor, ids_of
 from accounts.models import Project
 from chat import conversations, file_index
@@ -11,7 +13,7 @@ from memories.access import requires_lock
 from memories.models import Event, Memory
 
 AT_ONCE = 20
-KEPT = "Chats that have gone on since were kept."
+KEPT = gettext_noop("Chats that have gone on since were kept.")
 
 
 @requires_lock

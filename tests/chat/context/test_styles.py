@@ -37,7 +37,7 @@ def test_a_search_is_shown_with_its_sources_and_carried_to_the_next_turn(known, 
     assert "Dart 400" in tool_result(model)
     assert reply["context"]["searches"] == [{"name": "conversation_search", "query": "kayak"}]
     page = known.page(f"/chats/{reply['conversation']}/")
-    assert "Searched your chats for “kayak” · 1 found" in page
+    assert "Searched your chats for “kayak” · 1 found" in " ".join(page.split())
     assert f"/messages/{reply['context']['items'][0]['id']}/" in page
     known.say("Thanks", reply["conversation"])
     assert "Dart 400" in model.prompt
