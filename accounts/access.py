@@ -114,6 +114,14 @@ def is_team_admin(actor: Actor, team_id: UUID) -> bool:
     return not actor.project_limit and role_in(actor, team_id) == Membership.Role.ADMIN
 
 
+def led_teams(actor: Actor) -> QuerySet[Team]:
+    if actor.project_limit:
+        return Team.objects.none()
+    return Team.objects.filter(
+        memberships__user=actor.user, memberships__role=Membership.Role.ADMIN
+    )
+
+
 def require_team_admin(actor: Actor, team_id: UUID) -> None:
     if not is_team_admin(actor, team_id):
         raise PermissionDenied(_("Only a team's admins can do this."))

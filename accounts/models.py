@@ -121,10 +121,16 @@ class Membership(Record):
         constraints = [models.UniqueConstraint(fields=["team", "user"], name="one_membership")]
 
 
+class Sharing(models.TextChoices):
+    APPROVAL = "approval", _("An admin approves each note")
+    OPEN = "open", _("Notes are shared at once")
+
+
 class Project(Portable):
     team = models.ForeignKey(Team, models.CASCADE, related_name="projects")
     name = models.CharField(max_length=NAME_LIMIT)
     local_only = models.BooleanField(default=False)  # nothing in it reaches a remote model
+    sharing = models.CharField(max_length=10, choices=Sharing, default=Sharing.APPROVAL)
 
     class Meta:
         constraints = [
@@ -160,6 +166,23 @@ class ApiKey(Record):
     @property
     def has_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
+
+
+class Connector(Record):
+    """An app that has registered itself by OAuth. Registering gives it access to nothing."""
+
+    details = models.JSONField()
+
+
+class Grant(models.Model):
+    """What makes a key one that a connector was granted. Its access token is the key's secret."""
+
+    key = models.OneToOneField(ApiKey, models.CASCADE, primary_key=True, related_name="grant")
+    connector = models.ForeignKey(Connector, models.CASCADE, related_name="grants")
+    request = models.JSONField()  # what the connector asked for, and where the code was sent
+    code_digest = models.CharField(max_length=64, unique=True)
+    refresh_digest = models.CharField(max_length=64, db_index=True)  # empty until the code is used
+    token_expires_at = models.DateTimeField()
 
 
 Link = TypeVar("Link", bound="BaseInvitation", covariant=True)
@@ -212,6 +235,7 @@ class AuditEvent(Record):
         KEY_CREATED = "key_created", _("created key")
         KEY_REVOKED = "key_revoked", _("revoked key")
         LOCAL_ONLY = "local_only", _("set “local models only” for")
+        SHARING = "sharing", _("changed how notes are shared in")
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="events")
     actor = models.EmailField()  # not a key, since the record outlives the account

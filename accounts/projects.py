@@ -74,5 +74,16 @@ def set_local_only(actor: Actor, project_id: UUID, local_only: bool) -> Project:
     return project
 
 
+@transaction.atomic
+def set_sharing(actor: Actor, project_id: UUID, sharing: str) -> Project:
+    project = get_project(actor, project_id)
+    require_team_admin(actor, project.team_id)
+    if project.sharing != sharing:
+        project.sharing = sharing
+        project.save(update_fields=["sharing"])
+        audit.record(actor, project.team_id, audit.Action.SHARING, f"{project.name}: {sharing}")
+    return project
+
+
 def _checked_name(name: str) -> str:
     return text.checked(" ".join(name.split()), gettext_noop("A project's name"), NAME_LIMIT)

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import NAME_LIMIT, Portable, Project, Record, User, portable_indexes
 from memories.connections.models import ModelChoices, ModelConnection
-from memories.rules.models import Offer, Rule, RuleVersion
+from memories.rules.models import Offer, Rule, RuleClash, RuleVersion
 from memories.search.models import Entry, Posting, SketchBlock, Statistics, Vector
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "Posting",
     "Preferences",
     "Rule",
+    "RuleClash",
     "RuleVersion",
     "SketchBlock",
     "Space",
@@ -192,6 +193,7 @@ class Memory(Portable):
     confidence = models.FloatField(default=1)
     quote = models.TextField(blank=True)
     rationale = models.TextField(blank=True)
+    sharing_decided = models.BooleanField(default=False)  # Review no longer suggests sharing it.
     pinned = models.BooleanField(default=False)
     local_only = models.BooleanField(default=False)  # see `memories.local_only`
     key_name = models.CharField(max_length=NAME_LIMIT, blank=True)  # of the key that wrote it

@@ -36,6 +36,7 @@ class Conversation(InSpace, Portable):
     local_only = models.BooleanField(default=False)  # see `memories.local_only`
     do_not_learn = models.BooleanField(default=False)  # it was marked so where it came from
     relayed = models.BooleanField(default=False)  # a client keeps its history; see `resent_history`
+    session = models.CharField(max_length=64, blank=True)  # a digest of a coding agent's id for it
     pinned = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)  # It leaves the sidebar, and is still recalled.
     branched_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
@@ -47,6 +48,7 @@ class Conversation(InSpace, Portable):
         indexes = [
             *portable_indexes("chats"),
             models.Index(fields=["space", "-active_at"]),
+            models.Index(fields=["session"], condition=~Q(session=""), name="agent_sessions"),
             models.Index(
                 fields=["created_at"], condition=Q(temporary=True), name="temporary_chats"
             ),

@@ -49,6 +49,7 @@ class Layer(models.TextChoices):
     NOTES = "notes", _("Shared notes")
     SESSION = "session", _("Date and device")
     MEMORIES = "memories", _("Saved memories")
+    TASKS = "tasks", _("Open tasks")
     PROFILE = "profile", _("Your profile")
     INSIGHTS = "insights", _("Insights")
     RECENT = "recent_chats", _("Recent chats")
