@@ -96,6 +96,10 @@ RENAMED = {
     "memories.lifecycle": {"set_local_only": "memories.local_only:mark_memories"},
     "memories.llm.connection": {"is_address": "memories.llm.addresses:is_address"},
     "memories.llm.prompt": {"Turn": "memories.llm.prompt:PromptMessage"},
+    "memories.rules.files": {
+        "export": "memories.rules.exporting:export",
+        "FORMATS": "memories.rules.exporting:FORMATS",
+    },
     "memories.recall": {"standing": "memories.recall:score_bonus"},
     "memoryhub.schedules": {
         "Job": "memoryhub.schedules:ScheduledTask",

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import chardet
 from django.core.exceptions import ValidationError
-from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext as _
 
 from accounts.text import storable
@@ -16,10 +15,6 @@ SIZE_LIMIT = 1_000_000  # bytes
 class TextFile:
     name: str
     text: str
-
-
-def read_upload(upload: UploadedFile) -> TextFile:  # type: ignore[type-arg]
-    return read(upload.name or "file", upload.read(SIZE_LIMIT + 1))
 
 
 def read(name: str, data: bytes) -> TextFile:

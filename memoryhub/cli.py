@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import django
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
@@ -22,6 +23,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         options = {"command": "manage", "arguments": argv[1:]}
     else:
         options = vars(_parser().parse_args(argv))
+    if options["command"] == "pull-rules":
+        return _pull_rules(options)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
     if "host" in options:
         os.environ["MEMORYHUB_HOST"] = str(options["host"])
@@ -40,6 +43,18 @@ def main(argv: Sequence[str] | None = None) -> None:
         sys.exit(f"memoryhub: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+    return None
+
+
+def _pull_rules(options: dict[str, Any]) -> None:
+    """Run the one command that needs no site on this machine, and so loads no settings."""
+    from memoryhub import pull_rules
+
+    del options["command"]
+    try:
+        pull_rules.run(**options)
+    except (StartupError, OSError) as error:
+        sys.exit(f"memoryhub: {error}")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -65,6 +80,14 @@ def _parser() -> argparse.ArgumentParser:
     bring.add_argument("file", type=Path)
     bring.add_argument("--project", help="its name or id; the personal space if left out")
     bring.add_argument("--user-id", default="", help="whose memories to take from a mem0 file")
+
+    pull = commands.add_parser("pull-rules", help="write a project's rules into a repository")
+    pull.add_argument("folder", type=Path, nargs="?", default=Path(), help="default: this one")
+    pull.add_argument("--url", default=os.environ.get("MEMORYHUB_URL", ""), help="the site")
+    pull.add_argument("--project", default="", help="its name or id, if the key reaches several")
+    pull.add_argument("--format", choices=["agents", "claude", "cursor"], default="agents")
+    pull.add_argument("--check", action="store_true", help="write nothing; fail if not current")
+    pull.add_argument("--force", action="store_true", help="overwrite uncommitted text")
 
     commands.add_parser("run-jobs", help="do all outstanding background work now")
     backup = commands.add_parser(

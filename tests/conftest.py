@@ -130,6 +130,21 @@ def outsider(admin):
 
 
 @pytest.fixture
+def team(owner):
+    return owner.team("Lab")
+
+
+@pytest.fixture
+def project(owner, team):
+    return owner.project("Heron", team=team)
+
+
+@pytest.fixture
+def member(owner, team):
+    return owner.recruit(team, "member")
+
+
+@pytest.fixture
 def site(transactional_db, model):
     """The real ASGI application, on loopback."""
     listener = socket.create_server(("127.0.0.1", 0))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from django.urls import reverse
 
 from accounts import teams
 from accounts.access import Actor, get_project, one
@@ -21,6 +22,15 @@ class Book:
     @property
     def name(self) -> str:
         return (self.project or self.team).name
+
+    def get_absolute_url(self) -> str:
+        if self.project:
+            return reverse("project-rules", args=[self.project.pk])
+        return reverse("team-rules", args=[self.team.pk])
+
+    def holds(self, rule: Rule) -> bool:
+        """Tell whether a rule that is in force here was also written here."""
+        return rule.project_id == (self.project and self.project.pk)
 
     @property
     def own(self) -> QuerySet[Rule]:

@@ -17,7 +17,7 @@ from accounts.access import Actor, lock_team, require_team_admin
 from accounts.audit import Action
 from memories.masking import mask_keys
 from memories.models import CONTENT_LIMIT
-from memories.rules import paths
+from memories.rules import clashes, paths
 from memories.rules.access import Book, get_rule
 from memories.rules.models import Rule, RuleVersion
 
@@ -48,36 +48,57 @@ def checked(values: dict[str, Any]) -> dict[str, Any]:
 
 
 @transaction.atomic
-def add(actor: Actor, book: Book, content: str, **details: Any) -> tuple[Rule, bool]:
-    """Return the rule that says this of these paths, made if need be, and whether it is new."""
+def add(
+    actor: Actor, book: Book, content: str, *, compare: bool = True, **details: Any
+) -> tuple[Rule, bool]:
+    """Return the rule that says this of these paths, made if need be, and whether it is new.
+
+    Without `compare`, looking for contradictions is left to the job.
+    """
     lock(actor, book.team.pk)
     values = checked({"content": content, "globs": [], **details})
     same = book.own.filter(content=values["content"], globs=values["globs"])
     if twin := same.filter(binding=values.get("binding", True)).first():
         return twin, False
+    return create(actor, book, values, compare=compare), True
+
+
+def create(actor: Actor, book: Book, values: dict[str, Any], *, compare: bool = True) -> Rule:
+    """Write a new rule. The caller has locked the team, and has checked that the actor may."""
     if book.own.count() >= MOST_RULES:
         raise ValidationError(
             _("%(name)s can have at most %(limit)s rules and notes.")
             % {"name": book.name, "limit": MOST_RULES}
         )
-    rule = Rule.objects.create(team=book.team, project=book.project, author=actor.user, **values)
+    rule = book.own.create(
+        team=book.team, project=book.project, author=actor.user, unjudged=True, **values
+    )
     _record(actor, rule, Action.RULE_ADDED)
-    return rule, True
+    if compare:
+        clashes.compare(rule)
+    return rule
 
 
 @transaction.atomic
-def edit(actor: Actor, rule_id: UUID, **changes: Any) -> Rule:
+def edit(actor: Actor, rule_id: UUID, *, compare: bool = True, **changes: Any) -> Rule:
     lock(actor, get_rule(actor, rule_id).team_id)
     rule = get_rule(actor, rule_id)
     changes = {name: new for name, new in checked(changes).items() if new != getattr(rule, name)}
-    if changes:
-        for name, value in changes.items():
-            setattr(rule, name, value)
-        rule.author = actor.user
-        rule.version = rule.version + 1
-        rule.updated_at = timezone.now()
-        rule.save()
-        _record(actor, rule, Action.RULE_CHANGED)
+    if not changes:
+        return rule
+    for name, value in changes.items():
+        setattr(rule, name, value)
+    says_more = bool(changes.keys() & {"content", "globs"})
+    rule.author = actor.user
+    rule.version += 1
+    rule.updated_at = timezone.now()
+    rule.unjudged |= says_more
+    rule.save()
+    _record(actor, rule, Action.RULE_CHANGED)
+    if says_more:
+        clashes.reopen(rule)
+    if says_more and compare:
+        clashes.compare(rule)
     return rule
 
 
@@ -85,9 +106,14 @@ def edit(actor: Actor, rule_id: UUID, **changes: Any) -> Rule:
 def delete(actor: Actor, rule_id: UUID) -> Book:
     rule = get_rule(actor, rule_id)
     lock(actor, rule.team_id)
+    remove(actor, rule)
+    return Book(rule.team, rule.project)
+
+
+def remove(actor: Actor, rule: Rule) -> None:
+    """Delete a rule. The caller has locked the team, and has checked that the actor may."""
     audit.record(actor, rule.team_id, Action.RULE_DELETED, _label(rule))
     rule.delete()
-    return Book(rule.team, rule.project)
 
 
 def _record(actor: Actor, rule: Rule, action: Action) -> None:
@@ -98,7 +124,7 @@ def _record(actor: Actor, rule: Rule, action: Action) -> None:
 def _label(rule: Rule) -> str:
     place = rule.project.name if rule.project else gettext_noop("all projects")
     return gettext_noop("%(id)s, version %(version)s, in %(place)s") % {
-        "id": rule.pk.hex[:8],
+        "id": rule.short_id,
         "version": rule.version,
         "place": place,
     }

@@ -1,23 +1,25 @@
-"""Reads and writes AGENTS.md, CLAUDE.md and Cursor's .mdc files."""
+"""Reads the rule files of coding agents: AGENTS.md, CLAUDE.md, and those of Cursor and Copilot."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from pathlib import PurePosixPath
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from markdown_it import MarkdownIt
 
 from memories.models import CONTENT_LIMIT
-from memories.rules import paths
+from memories.rules import front_matter, outline
 
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
-_FIELD = re.compile(r"^(\w+):[ \t]*(.*(?:\n+(?:[ \t]+|- |\]).*)*)", re.MULTILINE)
-_COMMENT = re.compile(r"\s#\s.*")
-_EXPORTED = re.compile(r"(Rules|Notes)(?: for `.+`)?")  # as `as_markdown` writes them
-_INCLUDE = re.compile(r"@\S+")
+# These three are as `exporting` writes them.
+_GROUP = re.compile(r"(Rules|Notes)(?: for `.+`)?")
+_SCOPE = re.compile(rf"\n\n\(({_GROUP.pattern})\.\)\Z")
+_ID = re.compile(r"\s<!-- rule ([0-9a-f]{8}) -->(?=\n|\Z)")
+_ID_IN_A_NAME = re.compile(r"-([0-9a-f]{8})\.mdc\Z")
+_FOR_THEIR_FOLDER = ("agents.md", "claude.md", ".cursorrules", ".windsurfrules")
 
 
 @dataclass(frozen=True)
@@ -27,116 +29,121 @@ class Part:
     binding: bool = True
     globs: list[str] = field(default_factory=list)
     reason: str = ""
+    rule_id: str = ""  # the start of it, in a file that was exported
+    states_scope: bool = False  # Where a file does not, what an admin has set stands.
 
 
 def parse(name: str, text: str) -> list[Part]:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if not name.lower().endswith((".md", ".mdc")):
+    if not name.lower().endswith((".md", ".mdc", "cursorrules", "windsurfrules")):
         raise ValidationError(
-            _("%(name)s is not a rule file. Bring AGENTS.md, CLAUDE.md or .mdc files.")
+            _("%(name)s is not a rule file. Import AGENTS.md, CLAUDE.md or .mdc files.")
             % {"name": name}
         )
-    parts = list(
-        _cursor_rule(name, text) if name.lower().endswith(".mdc") else _sections(name, text)
-    )
-    if not parts:
-        included = _INCLUDE.findall(text)
-        if included:
-            advice = " " + (
-                _("It points to %(included)s: import that file.") % {"included": included[0][1:]}
-            )
-        else:
-            advice = ""
-        raise ValidationError(
-            _("%(name)s holds no rules.%(advice)s") % {"name": name, "advice": advice}
-        )
+    fields, body = front_matter.split(text.replace("\r\n", "\n").replace("\r", "\n"))
+    read = _cursor_rule if name.lower().endswith(".mdc") else _sections
+    parts = list(read(name, fields, body))
+    if glob := folder_glob(name):
+        return [replace(part, globs=part.globs or [glob], states_scope=True) for part in parts]
     return parts
 
 
-def _front_matter(text: str) -> tuple[dict[str, str], str]:
-    """Split a file into its front matter's fields and the text after it.
-
-    This is done by hand, because front matter is often not YAML: `globs: *.json`.
-    """
-    front = _FRONT_MATTER.match(text)
-    fields = dict(_FIELD.findall(front[1])) if front else {}
-    values = {name: re.sub(r"^[>|]-?\s", "", value).strip() for name, value in fields.items()}
-    return values, text[front.end() :] if front and fields else text
-
-
-def _globs(value: str) -> list[str]:
-    listed = re.sub(r"^\s*- ", "", _COMMENT.sub("", value), flags=re.MULTILINE).strip()
-    listed = listed[1:-1] if listed.startswith("[") and listed.endswith("]") else listed
-    globs = (glob.strip("\"' ") for glob in paths.split(listed))
-    return [glob for glob in globs if glob not in {"", "null", "~"}]
+def folder_glob(name: str) -> str:
+    """Return the paths that a nested file holds for, or "" if it holds everywhere."""
+    *folders, file = PurePosixPath(name).parts
+    hidden = [n for n, folder in enumerate(folders) if folder.startswith(".")]
+    if hidden:  # web/.cursor/rules/vue.mdc holds for web.
+        folders = folders[: hidden[0]]
+    elif file.lower() not in _FOR_THEIR_FOLDER:
+        return ""
+    if not folders:
+        return ""
+    return re.sub(r"[\[*?!#]", r"\\\g<0>", "/".join(folders)) + "/**"
 
 
-def _cursor_rule(name: str, text: str) -> Iterator[Part]:
-    fields, body = _front_matter(text)
-    globs = _globs(fields.get("globs", ""))
-    always = _COMMENT.sub("", fields.get("alwaysApply", "")).strip("\"' ").lower() == "true"
+def description_of(content: str) -> str:
+    """Describe a note for Cursor's agent, which picks such a rule by its description."""
+    return " ".join(content[:200].split())
+
+
+def _cursor_rule(name: str, fields: dict[str, str], body: str) -> Iterator[Part]:
+    globs = front_matter.globs(fields.get("globs", ""))
+    always = front_matter.text(fields.get("alwaysApply", "")).lower() == "true"
     reason = " ".join(fields.get("description", "").split()).strip("\"'")
+    named = _ID_IN_A_NAME.search(name)
     for number, content in enumerate(_within_the_limit(name, body)):
-        yield Part(str(number), content, always or bool(globs), [] if always else globs, reason)
+        yield Part(
+            str(number),
+            content,
+            binding=always or bool(globs),
+            globs=[] if always else globs,
+            reason="" if reason == description_of(content) else reason,
+            rule_id=named[1] if named and not number else "",
+            states_scope=True,
+        )
 
 
-def _sections(name: str, text: str) -> Iterator[Part]:
-    fields, body = _front_matter(text)
-    globs = _globs(fields.get("paths", ""))
+def _sections(name: str, fields: dict[str, str], body: str) -> Iterator[Part]:
+    listed = front_matter.globs(fields.get("paths") or fields.get("applyTo", ""))
+    globs = [] if {"**", "**/*"}.intersection(listed) else listed
+    # Copilot applies such a file by itself only if it names paths.
+    is_optional = name.lower().endswith(".instructions.md") and not listed
+    of_the_file = Part("", "", not is_optional, globs, states_scope=bool(globs))
     seen = Counter[str]()
-    for headings, lines in _outline(body):
-        place = " > ".join(heading.strip("# ") for heading in headings)
-        if (ours := _EXPORTED.fullmatch(place)) and (items := _list_items(lines)):
-            binding = ours[1] == "Rules"
-            named = re.findall(r"`([^`]+)`", place)
-            parts = [Part(item[:200], item, binding, named) for item in items]
-        else:
-            whole = "\n\n".join(headings) + "\n" + "\n".join(lines)
-            parts = [Part(place, piece, True, globs) for piece in _within_the_limit(name, whole)]
-        for part in parts:
+    for section in outline.sections(body):
+        for part in _listed(section) or _whole(name, section, of_the_file):
             seen[part.key] += 1
             yield replace(part, key=f"{part.key} {seen[part.key]}")
 
 
-def _outline(text: str) -> Iterator[tuple[list[str], list[str]]]:
-    """Group the lines by section, under all their headings: "Tests" means little alone."""
-    lines = text.split("\n")
-    tokens = MarkdownIt("commonmark").parse(text)
-    headings = (token for token in tokens if token.type == "heading_open" and not token.level)
-    found = [(token.map[0], token.map[1], token.tag) for token in headings if token.map]
-    above: dict[str, str] = {}
-    starts = [(0, 0, ""), *found, (len(lines), 0, "")]
-    for (start, body_start, level), (end, _body, next_level) in pairwise(starts):
-        if level:
-            above = {tag: heading for tag, heading in above.items() if tag < level}
-            above[level] = "\n".join(lines[start:body_start])
-        body = lines[body_start:end]
-        has_text = any(line.strip() and not _INCLUDE.fullmatch(line.strip()) for line in body)
-        says_it_all = level > "h1" and next_level <= level and not any(map(str.strip, body))
-        if has_text or says_it_all:
-            yield list(above.values()), body
-
-
-def _list_items(lines: list[str]) -> list[str]:
-    """Split the lines into list items, or return None unless they are one list and nothing else."""
-    before, *items = re.split(r"^- ", "\n".join(lines), flags=re.MULTILINE)
-    if before.strip() or any(re.search(r"\n\S", item) for item in items):
+def _listed(section: outline.Section) -> list[Part]:
+    """Read a section that is one list under one of our own headings, with a rule for each item."""
+    before, *items = re.split(r"^-(?: |$)", section.body, flags=re.MULTILINE)
+    is_a_list = not before.strip() and not any(re.search(r"\n\S", item) for item in items)
+    if not (_GROUP.fullmatch(section.place) and is_a_list):
         return []
-    return [text for item in items if (text := item.replace("\n  ", "\n").strip())]
+    parts = []
+    for item in items:
+        content, rule_id = _without_its_id(item.replace("\n  ", "\n").lstrip())
+        if content:
+            part = Part(rule_id or content[:200], content, rule_id=rule_id)
+            parts.append(_scoped(part, section.place))
+    return parts
 
 
-def _block_starts(text: str) -> set[int]:
-    """Find the first line of each top-level block or list item."""
-    tokens = MarkdownIt("commonmark").parse(text)
-    return {t.map[0] for t in tokens if t.map and t.level == (t.type == "list_item_open")}
+def _whole(name: str, section: outline.Section, of_the_file: Part) -> list[Part]:
+    body, rule_id = _without_its_id(section.body)
+    part = replace(of_the_file, key=section.place)
+    if scope := _SCOPE.search(body):
+        body = body[: scope.start()]
+        part = _scoped(part, scope[1])
+    elif rule_id:
+        part = replace(part, states_scope=True)
+    section = replace(section, body=outline.without_comments(body))
+    if not section.says_something:
+        return []
+    return [
+        replace(part, content=piece, rule_id="" if number else rule_id)
+        for number, piece in enumerate(_within_the_limit(name, section.text))
+    ]
+
+
+def _without_its_id(text: str) -> tuple[str, str]:
+    marks = list(_ID.finditer(text))
+    if not marks:
+        return text.rstrip(), ""
+    last = marks[-1]  # Someone may have added a line after it.
+    return (text[: last.start()].rstrip() + text[last.end() :]).rstrip(), last[1]
+
+
+def _scoped(part: Part, title: str) -> Part:
+    globs = re.findall(r"`([^`]+)`", title)
+    return replace(part, binding=title.startswith("Rules"), globs=globs, states_scope=True)
 
 
 def _within_the_limit(name: str, text: str) -> Iterator[str]:
-    """Split a text that is too long for one rule between blocks, so that a fence stays whole."""
-    lines = text.split("\n")
+    """Split a text that is too long for one rule, so that a fence stays whole."""
     piece = ""
-    for start, end in pairwise([*sorted({0, *_block_starts(text)}), len(lines)]):
-        block = "\n".join(lines[start:end]) + "\n"
+    for block in _blocks(text):
         if len(block.strip()) > CONTENT_LIMIT:
             raise ValidationError(
                 _("%(name)s has a block of over %(limit)s characters. Split it.")
@@ -150,24 +157,14 @@ def _within_the_limit(name: str, text: str) -> Iterator[str]:
         yield piece.strip()
 
 
-def as_markdown(parts: Sequence[Part]) -> str:
-    """Write rules as Markdown. Those without a heading of their own come first, by their paths."""
-    groups: dict[str, list[str]] = {}
-    sections = []
-    for part in parts:
-        title = "Rules" if part.binding else "Notes"
-        title += f" for {', '.join(f'`{glob}`' for glob in part.globs)}" if part.globs else ""
-        if part.content.startswith("#"):
-            sections.append(part.content if title == "Rules" else f"{part.content}\n\n({title}.)")
+def _blocks(text: str) -> Iterator[str]:
+    """Yield each top-level block or list item, or its lines if it is too long and is not code."""
+    lines = [f"{line}\n" for line in text.split("\n")]
+    tokens = MarkdownIt("commonmark").parse(text)
+    starts = {t.map[0] for t in tokens if t.map and t.level == (t.type == "list_item_open")}
+    for start, end in pairwise([*sorted({0, *starts}), len(lines)]):
+        block = "".join(lines[start:end])
+        if len(block) > CONTENT_LIMIT and not re.search("```|~~~", block):
+            yield from lines[start:end]
         else:
-            groups.setdefault(title, []).append("- " + part.content.replace("\n", "\n  "))
-    lists = ["\n".join([f"# {title}", "", *items]) for title, items in groups.items()]
-    return "\n\n".join([*lists, *sections]) + "\n"
-
-
-def as_cursor_rule(part: Part) -> str:
-    # Cursor's agent picks a rule that is neither always on nor tied to paths by its description.
-    description = " ".join((part.reason or ("" if part.binding else part.content[:200])).split())
-    always = str(part.binding and not part.globs).lower()
-    front = f"description: {description}\nglobs: {','.join(part.globs)}\nalwaysApply: {always}"
-    return f"---\n{front}\n---\n{part.content}\n"
+            yield block

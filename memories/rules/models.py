@@ -26,6 +26,9 @@ class Rule(Wording):
     # Where in which file it was found, so that importing the file again updates it.
     source_file = models.TextField(blank=True)
     source_part = models.TextField(blank=True)
+    position = models.IntegerField(default=0)  # in that file
+    other_sources = models.JSONField(default=dict)  # the parts of other files that say the same
+    unjudged = models.BooleanField(default=False)  # It awaits `second_look`.
     updated_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -33,6 +36,36 @@ class Rule(Wording):
 
     def get_absolute_url(self) -> str:
         return reverse("rule", args=[self.pk])
+
+    @property
+    def short_id(self) -> str:
+        return self.pk.hex[:8]
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """Return its part in each file that states it, the first file first."""
+        if not self.source_file:
+            return {}
+        return {self.source_file: self.source_part, **self.other_sources}
+
+    def keep_sources(self, sources: dict[str, str]) -> None:
+        others = dict(sources)
+        self.source_file = next(iter(sources), "")
+        self.source_part = others.pop(self.source_file, "")
+        self.other_sources = others
+        self.save(update_fields=["source_file", "source_part", "other_sources", "position"])
+
+
+class RuleClash(Record):
+    """Two rules or notes that may contradict each other, or say the same."""
+
+    older = models.ForeignKey(Rule, models.CASCADE, related_name="+")
+    newer = models.ForeignKey(Rule, models.CASCADE, related_name="clashes")
+    settled = models.BooleanField(default=False)  # An admin has kept both.
+
+    class Meta:
+        verbose_name = "conflict"
+        constraints = [models.UniqueConstraint(fields=["older", "newer"], name="one_rule_clash")]
 
 
 class RuleVersion(Wording):
@@ -55,3 +88,4 @@ class Offer(Record):
     offered_by = models.ForeignKey(User, models.CASCADE, related_name="+")
     content = models.TextField(blank=True)  # emptied once it is decided
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    rule = models.ForeignKey(Rule, models.SET_NULL, null=True, related_name="+")  # that says it

@@ -50,7 +50,16 @@ def _is_readable(glob: str) -> bool:
 
 def match(globs: Sequence[str], path: str) -> bool:
     patterns = [pattern.removeprefix("./") for glob in globs for pattern in _expanded(glob)]
-    return GitIgnoreSpec.from_lines(patterns).match_file(path.replace("\\", "/"))
+    path = path.replace("\\", "/").removeprefix("file://")
+    return any(map(GitIgnoreSpec.from_lines(patterns).match_file, _readings(path)))
+
+
+def _readings(path: str) -> list[str]:
+    """List what a path may be in its repository. An absolute one does not say where that begins."""
+    if not re.match(r"[/~]|[A-Za-z]:/|\.\./", path):
+        return [path]
+    parts = path.split("/")
+    return ["/".join(parts[n:]) for n in range(1, len(parts))]
 
 
 def _expanded(glob: str) -> list[str]:

@@ -28,21 +28,6 @@ Run pytest.
 """
 
 
-@pytest.fixture
-def team(owner):
-    return owner.team("Lab")
-
-
-@pytest.fixture
-def project(owner, team):
-    return owner.project("Heron", team=team)
-
-
-@pytest.fixture
-def member(owner, team):
-    return owner.recruit(team, "member")
-
-
 def rules(person, project):
     return person.api("GET", f"projects/{project}/rules/")["results"]
 
@@ -229,7 +214,8 @@ def test_an_upload_may_have_a_bom_crlf_or_utf_16(owner, project, encoding):
 
 @pytest.mark.parametrize(
     ("name", "text", "advice"),
-    [("CLAUDE.md", "@AGENTS.md\n", "points to AGENTS.md"), ("rules.json", "{}", "not a rule file")],
+    [("a.md", f"```\n{'x' * 9000}\n```", "Split it"), ("rules.json", "{}", "not a rule file")],
+    ids=["long", "json"],
 )
 def test_one_wrong_file_is_explained_and_nothing_is_imported(owner, project, name, text, advice):
     files = [{"name": "AGENTS.md", "text": AGENTS}, {"name": name, "text": text}]
