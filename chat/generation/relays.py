@@ -1,7 +1,7 @@
 """A turn of a client that keeps its own history: what it is given, and how it is recorded."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from django.db import transaction
@@ -38,7 +38,7 @@ class Relay:
     connection: Connection
     history: list[Said]
     records: bool
-    given: block.Block = field(init=False)
+    given: block.Block | None = None  # A plain request is given nothing.
     chat_id: UUID | None = None  # once a command has had the history recorded
     note: str = ""  # tells the model what became of a command
 
@@ -78,6 +78,14 @@ def prepare(
     )
     relay.given = block.fill(occasion, recalls=not temporary)
     return relay
+
+
+def prepare_plain(actor: Actor, project_id: UUID | None, model: str) -> Relay:
+    """Choose the model for a request that is given nothing, and of which nothing is recorded."""
+    throttling.spend(actor, "turns")
+    space = get_space(actor, project_id)
+    connection = selection.choose(model, local_only=space.local_only)
+    return Relay(actor, space, connection, [], records=False)
 
 
 def _spoken(history: Sequence[Said]) -> list[Said]:
@@ -120,7 +128,7 @@ def finish(relay: Relay, answer: str, spent: Spent, state: State, error: str = "
     selection.charge(relay.space, Purpose.CHAT, relay.connection.label, spent)
     reply = _spoken([Said(Role.ASSISTANT, answer)])
     history = resent_history.with_ids(relay.actor.user.pk, [*relay.history, *reply])
-    if not (relay.records and history):
+    if not (relay.records and relay.given and history):
         return
     with transaction.atomic():
         chat, new = _record(relay, history)

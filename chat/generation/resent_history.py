@@ -27,9 +27,9 @@ RECENT_CHATS = 10
 RECENT_MESSAGES = 8
 
 _KNOWN = """
-    SELECT wanted.n, m.conversation_id, m.created_at
+    SELECT wanted.n, m.conversation_id, m.created_at, m.position
     FROM unnest(%(ids)s::text[]) WITH ORDINALITY AS wanted (id, n), LATERAL (
-        SELECT conversation_id, created_at FROM chat_message
+        SELECT conversation_id, created_at, position FROM chat_message
         WHERE space_id = ANY(%(spaces)s::bigint[]) AND external_id = wanted.id AND external_id <> ''
         ORDER BY created_at DESC LIMIT 1
     ) AS m ORDER BY wanted.n DESC LIMIT 1
@@ -67,12 +67,16 @@ def find(actor: Actor, space: Space, history: Sequence[Said]) -> Match:
         spaces = list(open_spaces(actor).values_list("pk", flat=True))
     skipped = max(len(history) - LOOKED_UP, 0)
     ids = [said.external_id for said in history[skipped:]]
-    for number, chat_id, said_at in sql.fetch(_KNOWN, {"ids": ids, "spaces": spaces}):
+    for number, chat_id, said_at, position in sql.fetch(_KNOWN, {"ids": ids, "spaces": spaces}):
         known = skipped + number
         chat = own_conversations(actor).filter(pk=chat_id).first()
-        # Many chats open with the same words. Those are one only while the first has gone nowhere.
+        # Many chats open with the same words, or with a client's examples and their answers.
+        # Those are one only while the first has gone nowhere.
         is_fresh = chat and chat.space == space and said_at > timezone.now() - RETRIED_WITHIN
-        if (answered and answered[0] <= known) or (is_fresh and _has_one_turn(chat_id, known)):
+        ours = Message.objects.filter(conversation=chat_id, position__lte=position).exclude(
+            model=""
+        )
+        if ours.exists() or (is_fresh and _has_one_turn(chat_id, known)):
             return Match(chat, known if chat else 0)
     if answered:
         return _by_its_last_answer(actor, spaces, history[: answered[-1]])
@@ -89,7 +93,9 @@ def _by_its_last_answer(actor: Actor, spaces: list[int], history: Sequence[Said]
     wanted = list(map(_plain, history[-2:]))
     chats = own_conversations(actor).filter(space__in=spaces, relayed=True).order_by("-active_at")
     for chat in chats[:RECENT_CHATS]:
-        latest = list(map(_plain, chat.messages.reverse()[:RECENT_MESSAGES]))[::-1]
-        if any(latest[n : n + len(wanted)] == wanted for n in range(len(latest))):
+        messages = list(chat.messages.reverse()[:RECENT_MESSAGES])[::-1]
+        latest = list(map(_plain, messages))
+        ends = [n for n, message in enumerate(messages, start=1) if message.model]
+        if any(latest[:end][-len(wanted) :] == wanted for end in ends):
             return Match(chat, len(history))
     return Match()

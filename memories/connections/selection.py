@@ -19,6 +19,7 @@ from memories.llm.prompt import Spent
 from memories.models import Space
 
 DEFAULT = "memoryhub"  # stands for the default, wherever a model is named
+PLAIN = "memoryhub-plain"  # on `/v1`, the default with nothing recalled and nothing recorded
 
 Answer = TypeVar("Answer", bound=pydantic.BaseModel)
 

@@ -64,7 +64,9 @@ def save(actor: Actor, connection_id: UUID | None, api_key: str, **values: Any) 
 def _check(values: dict[str, Any]) -> None:
     name = values["name"]
     own = selection.own_connection()
-    if name.lower() in {selection.DEFAULT, own.label.lower()} or own.answers_to(name):
+    if name.lower() in {selection.DEFAULT, selection.PLAIN, own.label.lower()} or own.answers_to(
+        name
+    ):
         raise ValidationError(_("The name %(name)s is taken. Choose another.") % {"name": name})
     if (values.get("reply_limit") or 0) > values["window"] - SMALLEST_PROMPT:
         raise ValidationError(

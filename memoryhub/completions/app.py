@@ -38,6 +38,8 @@ _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit
 
 def _error(no: Refusal) -> dict[str, Any]:
     kind = _TYPES.get(no.status, "invalid_request_error" if no.status < 500 else "server_error")
+    if no.code == upstream.OUT_OF_CREDIT:
+        kind = no.code
     code = no.code or ("invalid_api_key" if no.status == 401 else CODES.get(no.status))
     return {"error": {"message": no.reason, "type": kind, "param": None, "code": code}}
 
@@ -152,8 +154,13 @@ def _prepare(headers: Mapping[str, str], content: bytes) -> tuple[relays.Relay, 
     project_id = projects.named(actor, unquote(headers.get(PROJECT, "")))
     model = body.get("model")
     try:
-        history = messages.history(sent)
-        relay = relays.prepare(actor, project_id, model or "", history, temporary=temporary)
+        if model == selection.PLAIN:
+            relay = relays.prepare_plain(actor, project_id, "")
+        elif messages.is_housekeeping(sent):
+            relay = relays.prepare_plain(actor, project_id, model or "")
+        else:
+            history = messages.history(sent)
+            relay = relays.prepare(actor, project_id, model or "", history, temporary=temporary)
     except selection.Unavailable:
         _models_named(model or selection.DEFAULT)
         raise
@@ -174,7 +181,7 @@ def _models(headers: Mapping[str, str], name: str = "") -> dict[str, Any]:
 def _models_named(name: str) -> list[str]:
     """List the model of this name, or all of them for no name."""
     offered = selection.offered()
-    names = [selection.DEFAULT, *(connection.label for connection in offered)]
+    names = [selection.DEFAULT, *(connection.label for connection in offered), selection.PLAIN]
     if name and name not in names and not any(one.answers_to(name) for one in offered):
         reason = f"There is no such model. Use one of: {', '.join(names)}."
         raise Refusal(404, reason, code="model_not_found")

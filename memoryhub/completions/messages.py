@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from chat.agents import housekeeping, scaffolding
 from chat.context import wording
 from chat.conversations import Said
 from chat.generation.relays import Relay
@@ -54,7 +55,16 @@ def history(messages: list[Message]) -> list[Said]:
         if role := _ROLES.get(message["role"]):
             name = message.get("name") or tools.get(str(message.get("tool_call_id"))) or ""
             said.append(Said(role, text_of(message.get("content")), name=str(name)[:100]))
-    return said
+    return scaffolding.removed_from(said, _system_prompt(messages))
+
+
+def _system_prompt(messages: list[Message]) -> str:
+    return "\n".join(text_of(one.get("content")) for one in messages if one["role"] in _INSTRUCTING)
+
+
+def is_housekeeping(messages: list[Message]) -> bool:
+    asked = [text_of(one.get("content")) for one in messages if one["role"] == Role.USER]
+    return housekeeping.is_housekeeping(_system_prompt(messages), asked[-1] if asked else "")
 
 
 def with_memory(messages: list[Message], relay: Relay) -> list[Message]:
@@ -64,6 +74,8 @@ def with_memory(messages: list[Message], relay: Relay) -> list[Message]:
     """
     messages = list(messages)
     given = relay.given
+    if given is None:
+        return messages
     asked = [n for n, message in enumerate(messages) if message["role"] == Role.USER]
     if asked:
         note = relay.note and f"[{relay.note}]"

@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+import re
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +20,13 @@ from memoryhub.completions.messages import text_of
 from memoryhub.errors import Refusal
 
 UNREADABLE = "The model's answer broke off or could not be read."
+OUT_OF_CREDIT = "insufficient_quota"
+
+_NO_CREDIT = re.compile(
+    r"insufficient[ _](?:quota|balance|credits?)|credit balance|out of credit|arrearage"
+)
+_TOO_LONG = re.compile(r"context[ _](?:length|window|size|overflow)|prompt is too long")
+_SIZES = re.compile(r"maximum context length is \d+ tokens")
 
 
 @dataclass
@@ -38,7 +46,8 @@ class Answer:
         try:
             data = json.loads(payload)
             if data.get("error") or "choices" not in data:
-                raise Refusal(502, "The model's server reported an error in place of an answer.")
+                reason = "The model's server reported an error in place of an answer."
+                raise _named(payload) or Refusal(502, reason, code=_code_in(payload))
             for choice in data["choices"] or []:
                 self.is_whole |= bool(choice.get("finish_reason"))
                 if not choice.get("index"):
@@ -104,16 +113,42 @@ class Upstream:
 
 def _refusal(response: httpx2.Response, key: str) -> Refusal:
     status = response.status_code
+    if named := _named(response.content, status):
+        return named
+    code = _code_in(response.content)
     if status == 429:
         wait = response.headers.get("Retry-After", "")
         headers = {"Retry-After": wait if wait.isascii() and wait.isdecimal() else "10"}
-        return Refusal(429, "The model's rate limit was reached.", headers)
+        return Refusal(429, "The model's rate limit was reached.", headers, code)
     if status in {400, 413, 422}:  # the client's own parameters, which it can mend
         reason = reason_in(response.content, key) or "no reason given"
-        return Refusal(400, f"The model's server rejected the request: {reason}")
-    # Passed on, a 401 would tell the client that its own key is wrong.
-    what = "refused this site's key" if status in {401, 403} else "failed"
-    return Refusal(502, f"The model's server {what} (error {status}).")
+        return Refusal(400, f"The model's server rejected the request: {reason}", code=code)
+    # Passed on, a 401 or its code would tell the client that its own key is wrong.
+    if status in {401, 403}:
+        return Refusal(502, f"The model's server refused this site's key (error {status}).")
+    return Refusal(502, f"The model's server failed (error {status}).", code=code)
+
+
+def _named(body: str | bytes, status: int = 0) -> Refusal | None:
+    """Give OpenAI's status and code to the two failures that clients act on."""
+    said = f"{_code_in(body)} {reason_in(body, '')}".lower()
+    if status == 402 or _NO_CREDIT.search(said):
+        return Refusal(429, "The model's account is out of credit.", code=OUT_OF_CREDIT)
+    if status != 429 and _TOO_LONG.search(said):
+        sizes = _SIZES.search(said)  # Some clients read the window from these words.
+        detail = f" Its {sizes[0]}." if sizes else ""
+        reason = f"The request exceeds the model's context length.{detail}"
+        return Refusal(400, reason, code="context_length_exceeded")
+    return None
+
+
+def _code_in(body: str | bytes) -> str:
+    with suppress(ValueError, AttributeError, KeyError, TypeError):
+        error = json.loads(body)["error"]
+        for code in error.get("code"), error.get("type"):
+            if isinstance(code, str) and re.fullmatch(r"[a-zA-Z_.-]{1,64}", code):
+                return code
+    return ""
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import openai
 import pytest
 
 from tests.installation import installed
@@ -16,3 +17,14 @@ def remote(installation):
         chat = {"PROVIDER": "openai", "MODEL": "scripted", "BASE_URL": model.url}
         installation.env |= {f"MEMORYHUB_CHAT_{name}": value for name, value in chat.items()}
         yield model
+
+
+@pytest.fixture
+def sdk(site, owner):
+    def connected(person=owner, **headers):
+        headers = {f"X-MemoryHub-{name}": value for name, value in headers.items()}
+        return openai.OpenAI(
+            base_url=f"{site}/v1", api_key=person.key, default_headers=headers, max_retries=0
+        )
+
+    return connected

@@ -20,17 +20,6 @@ def assistant(content):
     return {"role": "assistant", "content": content}
 
 
-@pytest.fixture
-def sdk(site, owner):
-    def connected(person=owner, **headers):
-        headers = {f"X-MemoryHub-{name}": value for name, value in headers.items()}
-        return openai.OpenAI(
-            base_url=f"{site}/v1", api_key=person.key, default_headers=headers, max_retries=0
-        )
-
-    return connected
-
-
 def ask(client, *messages, stream=False, model="memoryhub"):
     answer = client.chat.completions.create(model=model, messages=messages, stream=stream)
     if stream:
@@ -166,7 +155,7 @@ def test_a_client_that_hangs_up_leaves_what_it_was_sent(sdk, model):
 
 
 def test_models_and_refusals(sdk, site, owner, outsider):
-    assert [one.id for one in sdk().models.list()] == ["memoryhub", "scripted"]
+    assert [one.id for one in sdk().models.list()] == ["memoryhub", "scripted", "memoryhub-plain"]
     with pytest.raises(openai.NotFoundError) as unknown:
         ask(sdk(), user("Hi"), model="gpt-2")
     assert unknown.value.code == "model_not_found"
