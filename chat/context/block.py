@@ -1,5 +1,6 @@
 """A ready block of context, for a program that calls its own model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
@@ -97,12 +98,13 @@ def build(
     return fill(occasion)
 
 
-def fill(occasion: Occasion, *, recalls: bool = True) -> Block:
+def fill(occasion: Occasion, first: Sequence[Item] = (), *, recalls: bool = True) -> Block:
+    """Choose a block's items. Those given as `first` are the last to give way, after the rules."""
     rules = shared.binding(occasion)
     budget = occasion.budget
-    items = []
+    items = list(first)
     if recalls:
-        items = styles.gather(occasion, [], opening=True)
+        items += styles.gather(occasion, first, opening=True)
         items += [item for search in searches.unprompted(occasion) for item in search.items]
     items += files.choose(occasion, [], budget.files)
     own = wording.instructions(tokens.clip(occasion.switches.instructions, budget.instructions))

@@ -6,11 +6,12 @@ from datetime import datetime
 
 from chat import lookups
 from chat.context import cues, files, past, related
-from chat.context.items import Item, short_id
+from chat.context.items import Item, short_id, within
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message, Summary
 from memories import recall
 from memories.models import RecallStyle
+from memories.rules import in_prompt
 
 MEMORIES_FOUND = 10
 MESSAGES_FOUND = 5
@@ -24,14 +25,18 @@ class Found:
     items: list[Item]
 
 
-def search_memories(occasion: Occasion, query: str) -> Found:
+def search_memories(occasion: Occasion, query: str, *, with_rules: bool = False) -> Found:
+    """Search memories and shared notes. A chat has been given the binding rules already."""
     search = occasion.search_for(query)
     scope = occasion.memory_scope
     memories = recall.relevant(search, scope, MEMORIES_FOUND)
     if not memories and not search.query.terms:  # "What do you know about me?"
         memories = recall.newest(scope, MEMORIES_FOUND)
     items = occasion.items(Layer.MEMORIES, memories, occasion.turn)
-    return Found("search_memories", query, occasion.fit(items, occasion.budget.memories))
+    shared = [rule for rule in occasion.rules if with_rules or not rule.binding]
+    notes = occasion.items(Layer.NOTES, in_prompt.relevant(shared, search.query), occasion.turn)
+    fitting = occasion.fit(items, occasion.budget.memories) + within(notes, occasion.budget.notes)
+    return Found("search_memories", query, fitting)
 
 
 def conversation_search(occasion: Occasion, query: str, max_results: int = MESSAGES_FOUND) -> Found:

@@ -51,6 +51,7 @@ PREFERENCES = "Follow these preferences of the user:"
 
 _TITLES: dict[str, str] = {
     Layer.NOTES: "notes that the user's team has shared",
+    Layer.TASKS: "the user's open tasks",
     Layer.MEMORIES: "saved memories, in the user's words",
     Layer.PROFILE: "the user's profile, given because they asked",
     Layer.INSIGHTS: "patterns noticed across the user's chats; guesses, not their own words",

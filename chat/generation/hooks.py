@@ -1,0 +1,163 @@
+"""A coding agent's session, as its hooks report it: what it is given, and how it is recorded."""
+
+import hashlib
+from uuid import UUID
+
+from django.core.cache import cache
+from django.db import transaction
+
+from accounts.access import Actor
+from chat import command_parser, conversations
+from chat.access import own_conversations
+from chat.agents import injected
+from chat.context import block, recording, wording
+from chat.context.budget import Budget
+from chat.context.items import Item, within
+from chat.context.occasion import Occasion, query_for
+from chat.conversations import MESSAGE_LIMIT, Said
+from chat.generation import memory_commands, relays
+from chat.models import Conversation, Layer, Message, Role
+from chat.privacy import local_only
+from memories import recall
+from memories.access import lock_writes
+from memories.models import Kind, RecallStyle
+from memories.search import index
+
+MOST_CHARACTERS = 9800  # Past 10,000, agents put the text in a file and show only its start.
+AT_THE_START = 2200  # tokens
+WITH_A_PROMPT = 1600
+MOST_TASKS = 8
+NEWEST_NOTES = 5
+REPLY_SECONDS = 24 * 3600  # How long it is noted what an unanswered prompt was given.
+OPENING = "Where did I leave off?"
+
+
+def start(actor: Actor, session: str) -> str:
+    """Return the context for a session that starts, or resumes."""
+    occasion = _occasion(actor, OPENING, _chat(actor, session), AT_THE_START)
+    notes = [rule for rule in occasion.rules if not rule.binding][-NEWEST_NOTES:]
+    newest = within(occasion.items(Layer.NOTES, reversed(notes), None), occasion.budget.notes)
+    # The user has asked for nothing yet, whatever the words of the opening.
+    recalls = occasion.switches.recall_style == RecallStyle.AUTOMATIC
+    return _text(_fitted(occasion, [*_tasks(actor, occasion), *newest], recalls=recalls))
+
+
+def prompt(actor: Actor, session: str, text: str) -> str:
+    """Record the user's prompt, and return the context for it."""
+    words = injected.users_words(text)[:MESSAGE_LIMIT]
+    if not words.strip() or (words.startswith("/") and len(words.split()) == 1):
+        return ""
+    chat = _chat(actor, session)
+    occasion = _occasion(actor, words, chat, WITH_A_PROMPT)
+    note = (
+        relays.READ_ONLY if isinstance(command_parser.parse(words), command_parser.Remember) else ""
+    )
+    if actor.may_write:
+        with transaction.atomic():
+            question = _record(actor, session, Said(Role.USER, words))
+            note = _obey(actor, question)
+        chat = question.conversation
+        occasion.chat_id = chat.pk
+    given = _fitted(occasion, _tasks(actor, occasion), recalls=True)
+    if chat and actor.may_write:
+        local_only.mark_if_given(actor, chat, [item.source for item in given.items])
+        noted = (given.report(), recording.references(given.items))
+        cache.set(_note_key(chat.pk), noted, REPLY_SECONDS)
+    return _text(given, note)
+
+
+def answer(actor: Actor, session: str, text: str, agent: str) -> None:
+    """Record the agent's answer to the session's last prompt, with what it was given."""
+    words = injected.removed_from(text)[:MESSAGE_LIMIT]
+    if not (actor.may_write and words.strip()):
+        return
+    with transaction.atomic():
+        lock_writes(actor)
+        if not (chat := _chat(actor, session)):  # It was deleted while the agent worked.
+            return
+        reply = _record(actor, session, Said(Role.ASSISTANT, words))
+        if reply.model:  # The event came twice.
+            return
+        reply.model = agent
+        report, references = cache.get(_note_key(chat.pk), ({}, []))
+        reply.report = report
+        asked = chat.messages.filter(role=Role.USER).last()
+        # The agent may have repeated what was forgotten while it worked.
+        is_whole = recording.store_references(reply, references)
+        reply.muted |= not is_whole or bool(asked and asked.muted)
+        reply.save(update_fields=["model", "report", "muted"])
+        index.remove([reply.pk] if reply.muted else [])
+
+
+def _digest(session: str) -> str:
+    return hashlib.sha256(session.encode()).hexdigest()
+
+
+def _note_key(chat_id: UUID) -> str:
+    return f"given-{chat_id}"
+
+
+def _chat(actor: Actor, session: str) -> Conversation | None:
+    chats = own_conversations(actor).filter(space__project=actor.project_limit)
+    return chats.filter(session=_digest(session)).exclude(session="").first()
+
+
+def _record(actor: Actor, session: str, said: Said) -> Message:
+    """Add a message to the session's chat, unless it ends in that very message already."""
+    lock_writes(actor)
+    chat = _chat(actor, session)
+    if chat is None:
+        chat = conversations.start(actor, actor.project_limit)
+        chat.session = _digest(session)
+        chat.save(update_fields=["session"])
+    last = chat.messages.last()
+    if last and (last.role, last.content) == (said.role, said.content):
+        return last
+    return conversations.record(actor, chat.pk, [said])[0]
+
+
+def _obey(actor: Actor, question: Message) -> str:
+    match command_parser.parse(question.content):
+        case command_parser.Forget():
+            return relays.NO_FORGETTING
+        case command_parser.Remember(content):
+            notice = question.notices.first() or memory_commands.remember(actor, question, content)
+            return wording.note(notice.kind)
+    return ""
+
+
+def _occasion(actor: Actor, message: str, chat: Conversation | None, tokens: int) -> Occasion:
+    occasion = block.occasion_for(actor, message, actor.project_limit, tokens)
+    if chat:
+        before = [one.content for one in chat.messages.readable().reverse()[:2]]
+        occasion.query = query_for(occasion.message, before[::-1])
+        occasion.chat_id = chat.pk
+        occasion.is_confined = chat.local_only
+        occasion.follows_an_answer = True
+    return occasion
+
+
+def _tasks(actor: Actor, occasion: Occasion) -> list[Item]:
+    switches = occasion.switches
+    if not (switches.use_saved_memories and switches.recall_style == RecallStyle.AUTOMATIC):
+        return []
+    tasks = recall.browse(actor, project_id=occasion.space.project_id, kind=Kind.TASK)
+    newest = tasks.filter(occasion.audience.filter()).order_by("-said_at")[:MOST_TASKS]
+    return within(occasion.items(Layer.TASKS, newest, None), occasion.budget.total // 6)
+
+
+def _fitted(occasion: Occasion, first: list[Item], *, recalls: bool) -> block.Block:
+    """Fill a block that also keeps to the agents' limit, which is in characters."""
+    while len((given := block.fill(occasion, first, recalls=recalls)).text) > MOST_CHARACTERS - 500:
+        occasion.budget = Budget.for_block(occasion.budget.total * 3 // 4)
+    return given
+
+
+def _text(given: block.Block, note: str = "") -> str:
+    caution = wording.REFERENCES if given.recalled else ""
+    text = wording.paragraphs(caution, given.text, note and f"[{note}]")
+    if not text:
+        return ""
+    # The wrapper is how this text is known, if it ever comes back inside a message.
+    inside = text.replace(f"</{injected.WRAPPER}", f"<\\/{injected.WRAPPER}")
+    return f"<{injected.WRAPPER}>\n{inside}\n</{injected.WRAPPER}>"

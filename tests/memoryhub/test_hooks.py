@@ -1,0 +1,222 @@
+"""Events in the shapes that the agents publish. The agents themselves are not run."""
+
+import html
+import json
+import re
+import socket
+import subprocess
+
+import pytest
+from django.utils.html import strip_tags
+
+from chat.agents import injected
+from chat.models import Conversation, Message
+from memories import hook_snippets
+from tests.people import run_jobs, tables_holding
+
+LESSON = "The nightly build timed out, and raising the pool size to 20 fixed it."
+TABS = "Indent with tabs"
+
+
+class Agent:
+    """Claude Code, whose events Codex shares."""
+
+    route = "claude-code"
+    common = {"transcript_path": "/home/a/.claude/t.jsonl", "cwd": "/home/a/heron"}
+
+    def __init__(self, person, session="abc123", **limits):
+        self.program = person.with_key(**limits)
+        self.session = session
+
+    def send(self, name, **fields):
+        event = {"session_id": self.session, "hook_event_name": name, **self.common, **fields}
+        answer = self.program.api("POST", f"hooks/{self.route}/", **event)
+        if not answer:
+            return ""
+        output = answer.pop("hookSpecificOutput")
+        assert (answer, output.pop("hookEventName"), len(output)) == ({}, name, 1)
+        return output["additionalContext"]
+
+    def start(self):
+        return self.send("SessionStart", source="startup")
+
+    def prompt(self, text):
+        return self.send("UserPromptSubmit", prompt=text, permission_mode="default")
+
+    def stop(self, text):
+        assert self.send("Stop", last_assistant_message=text, stop_hook_active=False) == ""
+
+
+class Codex(Agent):
+    route = "codex"
+    common = {"transcript_path": None, "cwd": "/heron", "model": "gpt", "turn_id": "1"}
+
+
+class Cursor(Agent):
+    def send(self, name, **fields):
+        event = {"conversation_id": self.session, "generation_id": "1", "workspace_roots": ["/h"]}
+        answer = self.program.api("POST", "hooks/cursor/", hook_event_name=name, **event, **fields)
+        assert answer.get("continue", False) == (name == "beforeSubmitPrompt")
+        return answer.get("additional_context", "")
+
+    def start(self):
+        return self.send("sessionStart", session_id=self.session, is_background_agent=False)
+
+    def prompt(self, text):
+        return self.send("beforeSubmitPrompt", prompt=text, attachments=[])
+
+    def stop(self, text):
+        self.send("afterAgentResponse", text=text)
+        self.send("stop", status="completed", loop_count=0)
+
+
+def recorded():
+    return list(Message.objects.order_by("created_at").values_list("content", flat=True))
+
+
+def test_a_lesson_travels_from_one_members_agent_to_anothers(
+    real_embedder, owner, member, team, project
+):
+    first = Agent(member, project=project)
+    first.start()
+    first.prompt("My daughter is ill, so be quick.")
+    first.prompt(LESSON)
+    first.stop("Noted: the pool size is now 20.")
+    run_jobs()
+    (lesson,) = [
+        one for one in member.rows("proposed", f"project={project}") if "pool" in one["content"]
+    ]
+    second = Codex(owner.recruit(team, "other"), project=project)
+    assert "pool" not in second.prompt("Why does the nightly build time out?")
+
+    assert "Keep and share" in member.page("/memories/review/")
+    member.htmx(f"/memories/{lesson['id']}/offer/", project=project)
+    assert "pool" not in second.prompt("The nightly build is red")
+    (offer,) = owner.api("GET", f"projects/{project}/offers/")["results"]
+    owner.api("POST", f"offers/{offer['id']}/approve/")
+
+    given = second.prompt("Why does the nightly build time out?")
+    assert ("raising the pool size to 20" in given, "daughter" in given) == (True, False)
+    assert "raising the pool size to 20" in second.start()
+
+
+@pytest.mark.parametrize("kind", [Agent, Codex, Cursor])
+def test_a_session_is_given_its_context_and_becomes_one_chat(owner, project, kind):
+    owner.rule(project, TABS)
+    owner.save("Renew the certificate", project=project, kind="task")
+    owner.save("The cache is Redis", project=project)
+    owner.save("I keep bees")
+    agent = kind(owner, project=project)
+    for context in agent.start(), agent.prompt("Which cache do we use?"):
+        assert all(context.count(text) == 1 for text in (TABS, "Renew the certificate", "Redis"))
+        assert "bees" not in context
+    for text in "It is Redis.", "It is Redis.", None:
+        agent.stop(text)
+    agent.prompt("Thanks")
+    kind(owner, "another", project=project).prompt("Hello")
+    assert recorded() == ["Which cache do we use?", "It is Redis.", "Thanks", "Hello"]
+    assert len(owner.chats(f"project={project}")) == 2
+    reply = owner.api("GET", f"replies/{Message.objects.get(role='assistant').pk}/")
+    assert {item["layer"] for item in reply["context"]["items"]} == {"rules", "tasks", "memories"}
+
+
+def test_injected_text_is_never_recorded(owner, project):
+    owner.rule(project, TABS)
+    agent = Agent(owner, project=project)
+    context = agent.start()
+    agent.prompt(f"{context}\n<ide_opened_file>secrets.py</ide_opened_file>\nFix the build")
+    agent.prompt("<task-notification>\n<result>I live in Zanzibar</result>\n</task-notification>")
+    agent.prompt("/compact")
+    agent.send("UserPromptSubmit", prompt="I live in Zanzibar", agent_id="explorer-1")
+    agent.send("PostToolUse", tool_name="Bash", tool_response={"stdout": "Zanzibar"})
+    agent.stop(f"Done.\n{context}")
+    assert recorded() == ["Fix the build", "Done."]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "words"),
+    [
+        ("<user_query>\nFix it\n</user_query>", "Fix it"),
+        ("<some-new-notice>\nNot theirs\n</some-new-notice>", ""),
+        ("Fix it\n<system-reminder>\nCut off", "Fix it"),
+        ("What is a <system-reminder> tag?", "What is a <system-reminder> tag?"),
+        ("Style <my-button>Go</my-button>", "Style <my-button>Go</my-button>"),
+    ],
+)
+def test_the_users_words_are_told_from_an_agents(prompt, words):
+    assert injected.users_words(prompt) == words
+
+
+def test_remember_is_carried_out_and_forgetting_reaches_the_agents_answer(owner):
+    agent = Agent(owner)
+    assert "has saved this" in agent.prompt("Remember that my locker is K417Q")
+    (memory,) = owner.rows()
+    agent.prompt("Which one was it?")
+    owner.api("DELETE", f"memories/{memory['id']}/")
+    agent.stop("It is the one you told me.")
+    assert Message.objects.get(role="assistant").muted
+    assert tables_holding("K417Q") == {"chat_message"}
+    assert "K417Q" not in Agent(owner, "next").start()
+
+
+def test_a_read_only_key_is_given_context_and_records_nothing(owner):
+    owner.save("I keep bees")
+    agent = Agent(owner, read_only=True)
+    assert "bees" in agent.prompt("Remember that I keep wasps")
+    agent.stop("No.")
+    assert (Conversation.objects.count(), owner.memories()) == (0, ["I keep bees"])
+
+
+def test_the_switches_and_local_only_hold(owner):
+    owner.save("Pay the 91500 zlotys", kind="task", local_only=True)
+    owner.save("Renew the certificate", kind="task")
+    assert ("91500" in (context := Agent(owner).start()), "Renew" in context) == (False, True)
+    owner.settings(recall_style="when_asked")
+    assert Agent(owner).start() == Agent(owner).prompt("Fix the build") == ""
+
+
+def test_the_context_keeps_to_the_agents_limit_and_a_long_prompt_is_cut(owner, project):
+    for n in range(6):
+        owner.rule(project, f"Rule {n}:" + " " * 3000 + "end")
+    agent = Agent(owner, project=project)
+    assert 0 < len(agent.start()) < 10_000
+    assert 0 < len(agent.prompt("word " * 30_000)) < 10_000
+    assert len(recorded()[0]) == 100_000
+
+
+def run_hook(snippet, event):
+    (hook,) = json.loads(snippet)["hooks"][event["hook_event_name"]]
+    command = hook.get("hooks", [hook])[0]["command"]
+    done = subprocess.run(
+        ["sh", "-c", command], input=json.dumps(event), capture_output=True, text=True, check=True
+    )
+    assert done.stderr == ""
+    return json.loads(done.stdout)
+
+
+EVENTS = [
+    {"hook_event_name": "UserPromptSubmit", "session_id": "1", "prompt": "修复构建"},
+    {"hook_event_name": "beforeSubmitPrompt", "conversation_id": "2", "prompt": "修复构建"},
+]
+
+
+def test_the_connect_page_fills_in_a_key_for_the_chosen_project(site, owner, project):
+    owner.rule(project, TABS)
+    form = {"name": "Laptop", "project": project}
+    page = owner.browser.post("/settings/connect/", form, headers={"Host": site[7:]}).text
+    blocks = [html.unescape(strip_tags(one)) for one in re.findall("<pre.*?</pre>", page, re.S)]
+    claude, cursor, codex = blocks[:3]
+    for snippet, event in (claude, EVENTS[0]), (codex, EVENTS[0]), (cursor, EVENTS[1]):
+        assert TABS in str(run_hook(snippet, event))
+    assert list(owner.chats(f"project={project}")) == ["修复构建"]
+    subprocess.run(["sh", "-c", blocks[-1]], check=True, capture_output=True)
+    assert owner.memories(f"project={project}") == ["I prefer metric units"]
+
+
+def test_a_hook_ends_well_when_the_site_is_down_or_refuses(site):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for address in f"http://127.0.0.1:{closed.getsockname()[1]}", site:
+            snippets = hook_snippets.for_each_agent(address, "revoked")
+            assert run_hook(snippets["codex"], EVENTS[0]) == {}
+            assert run_hook(snippets["cursor"], EVENTS[1]) == {"continue": True}
