@@ -12,11 +12,14 @@ class StandingForm(forms.Form):
     standing = forms.ChoiceField(choices=Standing.choices)
 
 
-class KeyForm(forms.Form):
+class ConsentForm(forms.Form):
     project = forms.UUIDField(required=False)
-    days = forms.IntegerField(label=_("Expires"), required=False, min_value=1, max_value=3650)
     read_only = forms.BooleanField(required=False)
     personal_space = forms.BooleanField(required=False)
+
+
+class KeyForm(ConsentForm):
+    days = forms.IntegerField(label=_("Expires"), required=False, min_value=1, max_value=3650)
     local_only_content = forms.BooleanField(required=False)
 
 

@@ -23,7 +23,7 @@ REFUSED = "That API key is unknown, has expired or has been revoked."
 
 def own_keys(actor: Actor) -> QuerySet[ApiKey]:
     require_whole_account(actor)
-    return actor.user.api_keys.select_related("project").order_by("-created_at")
+    return actor.user.api_keys.select_related("project", "grant").order_by("-created_at")
 
 
 @transaction.atomic
@@ -95,10 +95,13 @@ def _log(actor: Actor, key: ApiKey, action: Action) -> None:
 
 def authenticate(secret: str, channel: Channel = Channel.API) -> Actor | None:
     keys = ApiKey.objects.filter(digest=tokens.digest(secret), user__is_active=True)
-    key = keys.select_related("user").first()
+    key = keys.select_related("user", "grant").first()
     if key is None or key.has_expired:
         return None
     now = timezone.now()
+    # A connector's token was issued for MCP alone, and for a short while.
+    if hasattr(key, "grant") and (channel != Channel.MCP or key.grant.token_expires_at <= now):
+        return None
     if key.last_used_at is None or now - key.last_used_at > LAST_USE_PRECISION:
         ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
     return Actor(key.user, channel, key)

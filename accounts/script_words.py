@@ -13,6 +13,7 @@ def all_words() -> dict[str, str]:
         "messageTooLong": _(
             "A message can be at most %(limit)s characters, and this has %(length)s."
         ),
+        "noRuleFiles": _("That folder holds no rule files."),
         "queuedForFiles": _("Your message will be sent when its files have been uploaded."),
         "queuedForReply": _("Your message will be sent when this answer is finished."),
         "serverError": _("The server answered with error %(status)s. Try again."),

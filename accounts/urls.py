@@ -3,7 +3,7 @@ from allauth.socialaccount import views as social
 from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.urls import include, path
 
-from accounts.views import account, teams
+from accounts.views import account, consent, teams
 
 # Changing an address needs it verified, which a site with no mail server cannot do.
 _ALLAUTH = [route for route in allauth.urlpatterns if "email" not in route.name]
@@ -29,6 +29,7 @@ urlpatterns = [
     path("accounts/oidc/", include(_OIDC)),
     path("join/<str:token>/", account.join, name="join"),
     path("settings/account/", account.account, name="account"),
+    path("consent/<str:sealed>/", consent.consent, name="consent"),
     path("settings/account/name/", account.set_name, name="account-name"),
     path("settings/account/delete/", account.delete_account, name="account-delete"),
     path("settings/keys/", account.key_list, name="keys"),

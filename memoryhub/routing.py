@@ -9,6 +9,7 @@ from chat.generation import replies
 from chat.generation.streams.turnstile import right_of_way
 from memoryhub import body_limits, metrics
 from memoryhub.completions import app as completions
+from memoryhub.mcp import oauth
 from memoryhub.mcp import server as mcp
 
 _NOT_A_PAGE = re.compile(r"^/api/|/export/")
@@ -27,6 +28,8 @@ class Application:
         send = metrics.timed(scope, send)
         if scope["path"].rstrip("/") == "/mcp":
             return await self._mcp(scope, receive, send)
+        if scope["path"] in oauth.PATHS:
+            return await oauth.application(scope, receive, send)
         if scope["path"].startswith("/v1/"):
             return await self._completions(scope, receive, send)
         is_a_page = scope["method"] == "GET" and not _NOT_A_PAGE.search(scope["path"])

@@ -176,11 +176,11 @@ DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM", "memoryhub@localhost")
 
 # HTTP
 
-_PUBLIC_URL = env.url("PUBLIC_URL")
-ALLOWED_HOSTS = env.allowed_hosts(_PUBLIC_URL)
-CSRF_TRUSTED_ORIGINS = [_PUBLIC_URL] if _PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _PUBLIC_URL.startswith("https:")
-SECURE_SSL_HOST = urlsplit(_PUBLIC_URL).netloc
+PUBLIC_URL = env.url("PUBLIC_URL")
+ALLOWED_HOSTS = env.allowed_hosts(PUBLIC_URL)
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https:")
+SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
 SECURE_REDIRECT_EXEMPT = [r"^(healthz|metrics)$"]  # probes come from behind the proxy
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SECURE_SSL_REDIRECT else 0
 # These ask for HSTS on subdomains and in browsers' lists. That is the domain owner's choice.

@@ -19,11 +19,12 @@ from chat.generation.streams.database import in_a_thread
 from memoryhub import body_limits, key_auth
 from memoryhub.api.errors import body
 from memoryhub.errors import Refusal, refusal_for
-from memoryhub.mcp import tools
+from memoryhub.mcp import oauth, tools
 
 INSTRUCTIONS = (
     "This is the user's memory, shared by all their chats and tools. Call get_context at the start "
-    "of a task, and remember when they tell you something that will matter again."
+    "of a task, and remember when they tell you something that will matter again. "
+    "Call share when they want their team to know a lesson."
 )
 
 
@@ -32,13 +33,15 @@ class Application:
         server = MCPServer(
             "MemoryHub", instructions=INSTRUCTIONS, version=version("memoryhub"), log_level=None
         )
-        hints: dict[Callable[..., Any], ToolAnnotations] = {
-            tools.remember: ToolAnnotations(destructive_hint=False, idempotent_hint=True),
-            tools.forget: ToolAnnotations(destructive_hint=True),
-            **dict.fromkeys(tools.READING, ToolAnnotations(read_only_hint=True)),
-        }
-        for tool, annotations in hints.items():
-            server.add_tool(_for_the_caller(tool, ToolError), annotations=annotations)
+        for tool, title in tools.TITLES.items():
+            annotations = ToolAnnotations(
+                title=title,
+                read_only_hint=tool in tools.READING,
+                destructive_hint=tool is tools.forget,  # What `remember` replaces can be restored.
+                idempotent_hint=True,
+                open_world_hint=False,
+            )
+            server.add_tool(_for_the_caller(tool, ToolError), title=title, annotations=annotations)
         rules = server.resource("memoryhub://projects/{project}/rules", mime_type="text/markdown")
         rules(_for_the_caller(tools.project_rules, ResourceError))
         self._app = server.streamable_http_app(
@@ -61,6 +64,8 @@ class Application:
         except Exception as error:
             if not (no := refusal_for(error)):
                 raise
+            if no.status == 401:
+                no.headers["WWW-Authenticate"] = oauth.challenge(scope)
             response = JSONResponse(body(no.status, no.reason), no.status, no.headers)
             return await response(scope, receive, send)
         return await self._app({**scope, "path": "/mcp", "actor": actor}, receive, send)

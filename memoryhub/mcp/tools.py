@@ -19,8 +19,8 @@ from memories import recall, saving
 from memories.access import get_space
 from memories.local_only import require_shareable
 from memories.masking import MASK, MASKED
-from memories.models import IS_INSIGHT, Memory
-from memories.rules import files
+from memories.models import IS_INSIGHT, Memory, Rule
+from memories.rules import exporting, offers
 from memories.rules.access import get_book
 from memories.search.passages import excerpt
 from memories.switches import switches_for
@@ -67,6 +67,12 @@ def _results(found: searches.Found) -> Answer:
         source = item.source
         if isinstance(source, Memory):
             results.append(_memory(source))
+        elif isinstance(source, Rule):
+            said_at = source.updated_at.isoformat(timespec="seconds")
+            kind = "team rule" if source.binding else "team note"
+            results.append(
+                {"id": str(source.pk), "content": source.content, "kind": kind, "said_at": said_at}
+            )
         elif isinstance(source, Message):
             said = {
                 "conversation": str(source.conversation_id),
@@ -91,11 +97,23 @@ def remember(actor: Actor, content: str, project: Project = None) -> Answer:
     return _memory(memory) | {"status": "saved" if is_new else "already known"} | masked
 
 
+def share(actor: Actor, content: str, project: Project = None) -> Answer:
+    """Share a lesson with the user's team, so that every member's chats and agents are given it.
+    Call it only when the user asks or agrees. Give a sentence or two about the project that stand
+    alone, with nothing personal and no secret. An admin may have to approve it first."""
+    offer, is_new = offers.share(actor, projects.named(actor, project), content)
+    if offer.rule is None:
+        return {"id": str(offer.pk), "content": offer.content, "status": "offered"}
+    status = "shared" if is_new else "already shared"
+    return {"id": str(offer.pk), "content": offer.rule.content, "status": status}
+
+
 def search_memories(actor: Actor, query: str, project: Project = None) -> Answer:
-    """Search the user's saved facts, preferences and decisions, by words or meaning. Call it before
-    you ask them something that they may have told you already, and to find an id for `forget`."""
+    """Search the user's saved facts, preferences and decisions, and their team's shared notes, by
+    words or meaning. Call it before you ask them something that they may have told you already,
+    and to find an id for `forget`."""
     occasion = _occasion(actor, query, project, "use_saved_memories")
-    return _results(searches.search_memories(occasion, occasion.query))
+    return _results(searches.search_memories(occasion, occasion.query, with_rules=True))
 
 
 def list_memories(
@@ -183,9 +201,20 @@ def project_rules(actor: Actor, project: str) -> str:
     if not (project_id := projects.named(actor, project)):
         raise Conflict("Only a project has rules.")
     require_shareable(actor, get_space(actor, project_id))
-    return files.export(get_book(actor, project_id), "AGENTS.md")[0].decode()
+    return exporting.export(get_book(actor, project_id), "AGENTS.md")[0].decode()
 
 
+TITLES: dict[Callable[..., Any], str] = {
+    remember: "Save a memory",
+    share: "Share a lesson with the team",
+    forget: "Forget a memory",
+    get_context: "Get rules and context",
+    search_memories: "Search memories",
+    list_memories: "List memories",
+    conversation_search: "Search earlier chats",
+    recent_chats: "List recent chats",
+    list_projects: "List projects",
+}
 READING: list[Callable[..., Any]] = [
     get_context,
     search_memories,

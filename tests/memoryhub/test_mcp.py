@@ -12,6 +12,11 @@ from mcp.client.streamable_http import streamable_http_client
 from tests.memoryhub.test_isolation import SECRET, everything, world  # noqa: F401
 
 
+def in_a_loop(work):
+    with ThreadPoolExecutor(1) as thread:  # a browser test may have left a loop on this one
+        return thread.submit(asyncio.run, work).result()
+
+
 @pytest.fixture
 def session(site):
     def run(person, work):
@@ -27,8 +32,7 @@ def session(site):
                 except MCPError as error:
                     return error
 
-        with ThreadPoolExecutor(1) as thread:  # a browser test may have left a loop on this one
-            return thread.submit(asyncio.run, connected()).result()
+        return in_a_loop(connected())
 
     return run
 
@@ -85,6 +89,7 @@ def test_a_project_is_named_or_the_keys_own_and_an_unknown_one_is_an_error(owner
 
 ARGUMENTS = {
     "remember": {"content": "Changed"},
+    "share": {"content": "Changed"},
     "forget": {"id": "{memory_id}"},
     "search_memories": {"query": "salary"},
     "get_context": {"query": "salary"},
@@ -93,7 +98,7 @@ ARGUMENTS = {
     "list_memories": {},
     "list_projects": {},
 }
-WRITING = {"remember", "forget"}
+WRITING = {"remember", "forget", "share"}
 
 
 def each_tool(session, person, ids, **place):
@@ -167,7 +172,42 @@ def test_what_is_for_local_models_is_withheld_unless_the_key_allows(owner, sessi
 
 def test_the_door(site, owner):
     key = {"Authorization": f"Bearer {owner.key}"}
-    assert httpx2.post(f"{site}/mcp", json={}).headers["WWW-Authenticate"] == "Bearer"
+    assert httpx2.post(f"{site}/mcp", json={}).headers["WWW-Authenticate"].startswith("Bearer ")
     for header, status in ("Origin", 403), ("Host", 400):
         headers = key | {header: "http://other.example"}
         assert httpx2.post(f"{site}/mcp", json={}, headers=headers).status_code == status
+
+
+def test_a_lesson_is_shared_and_then_found_by_a_teammates_agent(owner, member, team, project, call):
+    lesson = "The nightly build needs a pool size of 20"
+    agent = member.with_key(project=project)
+    other = owner.recruit(team, "other").with_key(project=project)
+    offer = call(agent, "share", content=lesson)
+    assert (offer["status"], call(other, "search_memories", query="pool")) == (
+        "offered",
+        {"results": []},
+    )
+    owner.api("POST", f"offers/{offer['id']}/approve/")
+    (found,) = call(other, "search_memories", query="pool size")["results"]
+    assert (found["content"], found["kind"]) == (lesson, "team note")
+    assert call(other, "share", content=lesson)["status"] == "already shared"
+    owner.api("PATCH", f"projects/{project}/", sharing="open")
+    assert (
+        call(member, "share", content="We ship on Fridays", project="Heron")["status"] == "shared"
+    )
+    assert "team’s project" in call(member, "share", content="I keep bees")
+    assert "read-only" in call(
+        member.with_key(read_only=True), "share", content="Hi", project="Heron"
+    )
+
+
+def test_every_tool_has_a_title_and_says_what_it_does(owner, session):
+    tools = session(owner, lambda client: client.list_tools()).tools
+    hints = {tool.name: tool.annotations for tool in tools}
+    assert all(tool.title and tool.annotations.open_world_hint is False for tool in tools)
+    assert {name for name in hints if not hints[name].read_only_hint} == {
+        "remember",
+        "share",
+        "forget",
+    }
+    assert {name for name in hints if hints[name].destructive_hint} == {"forget"}
