@@ -17,7 +17,8 @@ from chat.models import FilePassage, Message, Summary
 from memories import recall
 from memories.access import get_space
 from memories.local_only import audience_of, confined, require_shareable
-from memories.models import Memory, Space
+from memories.models import Memory, Rule, Space
+from memories.rules import in_prompt
 from memories.search.engine import Hit, Search
 from memories.search.lookups import Scope
 from memories.search.models import Source
@@ -26,7 +27,7 @@ from memories.switches import switches_for
 
 @dataclass(frozen=True)
 class Result:
-    item: Memory | Message | Summary | FilePassage
+    item: Memory | Message | Summary | FilePassage | Rule
     score: float
 
 
@@ -48,13 +49,17 @@ def search(
     in_reach = recall.spaces_in_reach(space, switches)
     with confined(space.local_only):
         engine = Search(query, in_reach, timezone.localtime(timezone=switches.time_zone))
+    rules = in_prompt.in_force(space) if Source.MEMORY in sources else []
+    rules = [one for one in rules if (after or one.updated_at) <= one.updated_at]
+    rules = [one for one in rules if not before or one.updated_at < before]
+    shared = [Result(*rated) for rated in in_prompt.rated(rules, engine.query).items()]
     hits: list[Hit] = []
     for source in sorted(set(sources) - {Source.FILE}, reverse=True):  # Messages are read first.
         spaces = in_reach if source == Source.MEMORY else [space.pk]
         hits += engine.run(Scope(spaces, source, audience_of(actor), after, before), limit)
     if Source.FILE in sources:
-        shared = Space.objects.filter(owner=None, project=project_id).values_list("pk", flat=True)
-        scope = Scope([space.pk, *shared], Source.FILE, audience_of(actor), after, before)
+        teams = Space.objects.filter(owner=None, project=project_id).values_list("pk", flat=True)
+        scope = Scope([space.pk, *teams], Source.FILE, audience_of(actor), after, before)
         with confined(space.local_only):
             engine = Search(query, scope.spaces, engine.query.now, in_files=True)
         hits += engine.run(scope, limit)
@@ -68,4 +73,4 @@ def search(
     }
     bonus = {pk: recall.score_bonus(memory) for pk, memory in memories.items()}
     found = [Result(items[h.ref], h.score + bonus.get(h.ref, 0)) for h in hits if h.ref in items]
-    return sorted(found, key=lambda result: -result.score)[:limit]
+    return sorted(found + shared, key=lambda result: -result.score)[:limit]

@@ -5,6 +5,7 @@ from django import forms
 from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
+from accounts.models import Sharing
 from memories import conflicts, timeline
 from memories.llm.connection import PRESETS, SMALLEST_WINDOW
 from memories.models import Kind, Learning, RecallStyle, Status
@@ -98,6 +99,15 @@ class RuleForm(forms.Form):
 
     def clean_globs(self) -> list[str]:
         return paths.split(self.cleaned_data["globs"])
+
+
+class RuleFilesForm(forms.Form):
+    folder = forms.CharField(label=_("Folder"), required=False, max_length=150)
+    paths = LinesField(required=False)  # Django keeps no more of an upload's path than its name.
+
+
+class SharingForm(forms.Form):
+    sharing = forms.ChoiceField(choices=Sharing.choices)
 
 
 class OfferForm(forms.Form):

@@ -13,6 +13,7 @@ from accounts.access import Actor, Conflict
 from memories import conflicts, lifecycle, saving, tombstones
 from memories.access import locked_memories, own_memories
 from memories.models import IS_INSIGHT, Clash, Event, Kind, MemoryQuerySet, Status
+from memories.rules import disputes
 
 # What was tried, and how it went, stays true.
 STALE_AFTER = {
@@ -31,7 +32,8 @@ def suggestions(actor: Actor) -> MemoryQuerySet:
 
 
 def waiting(actor: Actor) -> int:
-    return suggestions(actor).count() + conflicts.unsettled(actor).count()
+    own = suggestions(actor).count() + conflicts.unsettled(actor).count()
+    return own + disputes.waiting(actor).total()
 
 
 def stale(actor: Actor) -> MemoryQuerySet:

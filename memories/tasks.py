@@ -6,6 +6,7 @@ from accounts.logs import discreetly
 from memories import lifecycle
 from memories.job_locks import JobLocks
 from memories.llm.connection import ModelNotReady
+from memories.models import Rule
 from memories.search import vectors
 
 SLICE_SECONDS = 30  # then other jobs get a turn
@@ -21,6 +22,19 @@ def embed() -> None:
     ):
         if is_ours and not vectors.embed_pending(SLICE_SECONDS):
             vectors.request_embedding()
+
+
+@discreetly
+def compare_rules() -> None:
+    with suppress(ModelNotReady):
+        compare_every_rule(SLICE_SECONDS)
+
+
+def compare_every_rule(seconds: float = float("inf")) -> None:
+    if Rule.objects.filter(unjudged=True).exists():
+        from memories.rules import second_look  # It loads scikit-learn, which is slow and large.
+
+        second_look.work(seconds)
 
 
 @discreetly

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from memories.views import connect, connections, memories, review, rules, settings
+from memories.views import connect, connections, memories, review, rules, settings, sharing
 
 
 def _rule_routes(owner: str) -> list[URLPattern]:
@@ -33,8 +33,13 @@ urlpatterns = [
     *_rule_routes("team"),
     path("rules/<uuid:rule_id>/", rules.show, name="rule"),
     path("rules/<uuid:rule_id>/delete/", rules.delete, name="rule-delete"),
-    path("memories/<uuid:memory_id>/offer/", rules.offer, name="memory-offer"),
-    path("offers/<uuid:offer_id>/", rules.decide, name="offer-decide"),
+    path("memories/<uuid:memory_id>/offer/", sharing.offer, name="memory-offer"),
+    path("offers/<uuid:offer_id>/", sharing.decide, name="offer-decide"),
+    path("offers/<uuid:offer_id>/withdraw/", sharing.withdraw, name="offer-withdraw"),
+    path("memories/keep-private/", sharing.keep_private, name="memory-keep-private"),
+    path("projects/<uuid:project_id>/share/", sharing.share, name="project-share"),
+    path("projects/<uuid:project_id>/sharing/", sharing.set_sharing, name="project-sharing"),
+    path("rule-conflicts/<uuid:rule_clash_id>/", sharing.settle, name="rule-settle"),
     path("settings/", settings.preferences, name="settings"),
     path("settings/connect/", connect.show, name="connect"),
     path("memories/files/", connect.files, name="memory-files"),

@@ -13,6 +13,7 @@ from django.db.models import Min
 from django.utils import timezone
 from django_q.models import Schedule, Task
 
+from accounts import grants
 from chat import tasks as chat_tasks
 from chat.learning import dropped
 from memories import lifecycle, tasks
@@ -39,6 +40,7 @@ class ScheduledTask:
 def tidy() -> None:
     call_command("clearsessions")
     dropped.erase_old()
+    grants.end_the_unclaimed()
     Task.objects.filter(stopped__lt=timezone.now() - FAILURES_KEPT).delete()
 
 
@@ -59,6 +61,7 @@ TASKS = [
     ScheduledTask("files", 1, chat_tasks.read_files, chat_tasks.read_every_file),
     ScheduledTask("vectors", 1, tasks.embed, _embed_everything),
     ScheduledTask("learning", 1, chat_tasks.learn, chat_tasks.learn_everything),
+    ScheduledTask("rules", 1, tasks.compare_rules, tasks.compare_every_rule),
     ScheduledTask("expiry", 10, tasks.expire, _expire_everything),
     ScheduledTask("tidying", 24 * 60, tidy),
 ]

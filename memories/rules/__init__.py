@@ -1,1 +1,1 @@
-"""What a team shares: rules and notes, written by its admins alone."""
+"""What a team shares: its admins' rules, and everyone's notes."""

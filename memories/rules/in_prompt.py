@@ -3,26 +3,28 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from uuid import UUID
 
 import numpy as np
+from django.db.models import Q
+from django.utils import timezone
 
+from accounts.access import Actor, visible_projects
 from memories.connections import selection
 from memories.llm import tokens
 from memories.llm.connection import Connection, ModelError
-from memories.llm.embedding import Vectors
+from memories.local_only import confined
 from memories.models import Space
-from memories.rules import paths
+from memories.rules import paths, vectors
 from memories.rules.access import Book
 from memories.rules.models import Rule
-from memories.search.embedder import QUERY_SECONDS, Embedder, site_embedder
+from memories.search.engine import Search
 from memories.search.query import Query
 from memories.search.ranking import WORDS_WORTH
 from memories.search.terms import terms
 
 MOST_NOTES = 5
 RELATED = 2.0  # deviations above unrelated text, or what shared words are worth in those
-EMBEDDED_TOKENS = 200
 
 
 def in_force(space: Space, path: str = "") -> list[Rule]:
@@ -80,22 +82,36 @@ def measure(rules: Sequence[Rule], room: int) -> Meter:
 
 
 def relevant(notes: Sequence[Rule], query: Query) -> list[Rule]:
-    """Pick the notes that bear on a query.
+    return list(rated(notes, query))
+
+
+def rated(rules: Sequence[Rule], query: Query) -> dict[Rule, float]:
+    """Pick the rules that bear on a query, best first, each with its score.
 
     They are not indexed, since the index is by space. They are few enough to read.
     """
     wanted = set(query.terms)
-    shared = np.array([len(wanted.intersection(terms(note.content))) for note in notes])
+    shared = np.array([len(wanted.intersection(terms(rule.content))) for rule in rules])
     evidence = WORDS_WORTH * shared / max(min(len(wanted), 4), 1)
-    if meaning := query.meaning:
+    if rules and (meaning := query.meaning):
         with suppress(ModelError):  # words cover the gap
-            vectors = _vectors(site_embedder(), tuple(note.content for note in notes))
-            if vectors.shape[1] == len(meaning.vector):
-                evidence += meaning.closeness(vectors).clip(min=0)
+            known = vectors.at_hand([rule.content for rule in rules])
+            places = [n for n, rule in enumerate(rules) if rule.content in known]
+            rows = np.stack([known[rules[n].content] for n in places])
+            if rows.shape[1] == len(meaning.vector):
+                evidence[places] += meaning.closeness(rows).clip(min=0)
     best = np.argsort(-evidence, kind="stable")[:MOST_NOTES].tolist()
-    return [notes[n] for n in best if evidence[n] >= RELATED]
+    return {rules[n]: float(evidence[n]) for n in best if evidence[n] >= RELATED}
 
 
-@lru_cache(maxsize=64)
-def _vectors(embedder: Embedder, texts: tuple[str, ...]) -> Vectors:
-    return embedder.embed([tokens.clip(text, EMBEDDED_TOKENS) for text in texts], QUERY_SECONDS)
+def search(actor: Actor, query: str, project_id: UUID | None) -> list[Rule]:
+    """Search the rules and notes of one project, or of all the actor's, for the Memory page."""
+    projects = visible_projects(actor)
+    if project_id:
+        projects = projects.filter(pk=project_id)
+    of_a_team = Q(project=None, team__in=projects.values("team"))
+    rules = list(Rule.objects.filter(Q(project__in=projects) | of_a_team).select_related("author"))
+    if not rules:
+        return []
+    with confined(projects.filter(local_only=True).exists()):
+        return relevant(rules, Search(query, [], timezone.localtime()).query)

@@ -1,30 +1,41 @@
-"""A member offers a memory to a project, and an admin decides."""
+"""A member shares a lesson with a project: at once if the project is open, or else on approval."""
 
+from collections.abc import Collection
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from accounts import audit
-from accounts.access import Actor, Conflict, get_project, one, role_in, visible_projects
+from accounts.access import (
+    Actor,
+    Conflict,
+    get_project,
+    led_teams,
+    lock_team,
+    one,
+    role_in,
+    visible_projects,
+)
 from accounts.audit import Action
-from accounts.models import Membership, Team
-from memories.access import locked_memory
-from memories.models import Memory
-from memories.rules import edits
-from memories.rules.access import Book
+from accounts.models import Membership, Project, Sharing
+from memories.access import lock_writes, locked_memories, locked_memory, own_memories
+from memories.masking import mask
+from memories.models import Belonging, Kind, Memory, MemoryQuerySet
+from memories.rules import clashes, edits
+from memories.rules.access import Book, get_rule
 from memories.rules.models import Offer, Rule
+
+KNOW_HOW = (Kind.DECISION, Kind.EXPERIENCE, Kind.PROCEDURE)
 
 
 def _visible(actor: Actor) -> QuerySet[Offer]:
     """Return the offers that the actor made, and those to the teams that they administer."""
-    led = Team.objects.filter(memberships__user=actor.user, memberships__role=Membership.Role.ADMIN)
     offers = Offer.objects.filter(project__in=visible_projects(actor))
-    led = led.none() if actor.project_limit else led
-    offers = offers.filter(Q(offered_by=actor.user) | Q(project__team__in=led))
+    offers = offers.filter(Q(offered_by=actor.user) | Q(project__team__in=led_teams(actor)))
     return offers.select_related("offered_by", "project__team")
 
 
@@ -34,17 +45,75 @@ def listed(actor: Actor, project_id: UUID) -> QuerySet[Offer]:
 
 @transaction.atomic
 def offer(actor: Actor, project_id: UUID, memory_id: UUID) -> tuple[Offer, bool]:
+    """Share a memory's text. Return the offer, and whether it says anything new."""
     project = get_project(actor, project_id)
     memory = locked_memory(actor, memory_id)
-    if role_in(actor, project.team_id) == Membership.Role.VIEWER:
+    if (memory.local_only or memory.space.local_only) and not project.local_only:
+        raise Conflict(_("This memory is for local models only, and that project is not."))
+    keep_private(actor, [memory_id])
+    return _offer(actor, project, memory.content)
+
+
+@transaction.atomic
+def share(actor: Actor, project_id: UUID | None, content: str) -> tuple[Offer, bool]:
+    """Share a lesson that need not be a memory. Return as `offer` does."""
+    project = get_project(actor, project_id) if project_id else None
+    if not (project and project.is_shared):
+        raise Conflict(_("Only a team’s project can be shared with. Name one, or save a memory."))
+    lock_writes(actor)
+    content = mask(edits.checked({"content": content})["content"])
+    if known := own_memories(actor).filter(content=content).first():
+        return offer(actor, project.pk, known.pk)
+    return _offer(actor, project, content)
+
+
+def _offer(actor: Actor, project: Project, content: str) -> tuple[Offer, bool]:
+    _lock_as_a_member(actor, project.team_id)
+    book = Book(project.team, project)
+    own = project.offers.filter(offered_by=actor.user)
+    rule = clashes.repeated_by(content, book.in_force.filter(globs=[]))
+    is_new = rule is None
+    if is_new and get_project(actor, project.pk).sharing == Sharing.APPROVAL:
+        if own.filter(state=Offer.State.WAITING).count() >= edits.MOST_RULES:
+            raise Conflict(_("Too many of your offers are waiting. Ask an admin to decide them."))
+        return own.get_or_create(
+            project=project, offered_by=actor.user, content=content, state=Offer.State.WAITING
+        )
+    rule = rule or edits.create(actor, book, {"content": content, "binding": False})
+    shared = {"project": project, "offered_by": actor.user, "state": Offer.State.APPROVED}
+    return own.filter(rule=rule).first() or own.create(rule=rule, **shared), is_new
+
+
+def _lock_as_a_member(actor: Actor, team_id: UUID) -> None:
+    lock_team(team_id)
+    if role_in(actor, team_id) not in {Membership.Role.ADMIN, Membership.Role.MEMBER}:
         raise PermissionDenied(
             _("A viewer cannot offer memories. Ask an admin to make you a member.")
         )
-    if (memory.local_only or memory.space.local_only) and not project.local_only:
-        raise Conflict(_("This memory is for local models only, and that project is not."))
-    return project.offers.get_or_create(
-        offered_by=actor.user, content=memory.content, state=Offer.State.WAITING
-    )
+
+
+@transaction.atomic
+def withdraw(actor: Actor, offer_id: UUID) -> None:
+    """Take back an offer that is waiting, or a note that it made and no admin has changed."""
+    lock_writes(actor)
+    own = _visible(actor).filter(offered_by=actor.user)
+    lock_team(one(own, offer_id).project.team_id)
+    found = one(own, offer_id)
+    if found.rule_id and may_undo(actor, rule := get_rule(actor, found.rule_id)):
+        edits.remove(actor, rule)
+    elif found.state != Offer.State.WAITING:
+        raise Conflict(_("This is the team’s now. Ask an admin to delete it."))
+    found.delete()
+
+
+def may_undo(actor: Actor, rule: Rule) -> bool:
+    return rule.author_id == actor.user.pk and not rule.binding and rule.version == 1
+
+
+def undoable(actor: Actor, project_id: UUID) -> dict[UUID, UUID]:
+    """Return the ids of the actor's offers that `withdraw` can undo, by those of their notes."""
+    own = listed(actor, project_id).filter(offered_by=actor.user).select_related("rule")
+    return {one.rule.pk: one.pk for one in own if one.rule and may_undo(actor, one.rule)}
 
 
 def _decide(actor: Actor, offer_id: UUID, state: Offer.State) -> Offer:
@@ -71,10 +140,40 @@ def approve(
     book = Book(found.project.team, found.project)
     reason = gettext_noop("Offered by %(email)s.") % {"email": found.offered_by.email}
     content = found.content if content is None else content
-    return edits.add(actor, book, content, binding=binding, reason=reason)[0]
+    as_strong = book.in_force.filter(globs=[], binding__gte=binding)
+    rule = clashes.repeated_by(content, as_strong)
+    rule = rule or edits.add(actor, book, content, binding=binding, reason=reason)[0]
+    Offer.objects.filter(pk=offer_id).update(rule=rule)
+    # Two members may have offered one lesson.
+    for other in found.project.offers.filter(state=Offer.State.WAITING):
+        if clashes.repeated_by(other.content, [rule]):
+            row = Offer.objects.filter(pk=other.pk)
+            row.update(state=Offer.State.APPROVED, content="", rule=rule)
+    return rule
 
 
 @transaction.atomic
 def decline(actor: Actor, offer_id: UUID) -> None:
     found = _decide(actor, offer_id, Offer.State.DECLINED)
     audit.record(actor, found.project.team_id, Action.OFFER_DECLINED, found.offered_by.email)
+
+
+def may_share_in(actor: Actor) -> QuerySet[Project]:
+    teams = actor.user.memberships.exclude(role=Membership.Role.VIEWER).values("team")
+    return visible_projects(actor).filter(team__in=teams, team__personal_owner=None)
+
+
+def worth_sharing(actor: Actor) -> MemoryQuerySet:
+    """List the actor's memories in teams' projects that look like knowledge of the project."""
+    memories = own_memories(actor).current().filter(space__project__in=may_share_in(actor))
+    known = Rule.objects.filter(project=OuterRef("space__project"), content=OuterRef("content"))
+    is_of_the_project = Q(kind__in=KNOW_HOW) | Q(kind=Kind.FACT, scope=Belonging.PROJECT)
+    memories = memories.filter(is_of_the_project, ~Exists(known), sharing_decided=False)
+    return memories.filter(local_only=False).order_by("-said_at", "id")
+
+
+@transaction.atomic
+def keep_private(actor: Actor, memory_ids: Collection[UUID]) -> None:
+    """Stop suggesting that these memories be shared."""
+    ids = [memory.pk for memory in locked_memories(actor, memory_ids)]
+    Memory.objects.filter(pk__in=ids).update(sharing_decided=True)

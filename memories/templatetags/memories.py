@@ -6,8 +6,10 @@ from django.utils import dateformat, timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext as _
 
+from accounts.models import Project
 from accounts.pages import actor_of
 from memories import review
+from memories.rules import disputes
 from memories.search import marks
 
 register = template.Library()
@@ -61,6 +63,11 @@ def marked(text: str, query: str) -> str:
         pieces.append((text[done:start], text[start:end]))
         done = end
     return format_html("{}{}", format_html_join("", "{}<mark>{}</mark>", pieces), text[done:])
+
+
+@register.simple_tag(takes_context=True)
+def awaiting_in(context: template.Context, project: Project) -> int:
+    return disputes.waiting(actor_of(context["request"]))[project.team_id, project.pk]
 
 
 @register.simple_tag(takes_context=True)

@@ -6,8 +6,9 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts import keys
 from accounts.access import visible_projects
+from accounts.forms import ConsentForm
 from accounts.pages import Request, actor_of, cleaned, download
-from memories import markdown_export
+from memories import hook_snippets, markdown_export
 from memories.forms import SpaceForm
 
 
@@ -17,11 +18,17 @@ def show(request: Request) -> HttpResponse:
     actor = actor_of(request)
     secret = ""
     if request.method == "POST":
-        _, secret = keys.create_key(actor, request.POST.get("name", ""))
+        rights = cleaned(ConsentForm(request.POST))
+        name = request.POST.get("name", "")
+        _, secret = keys.create_key(actor, name, project_id=rights.pop("project"), **rights)
+    address = request.build_absolute_uri("/").rstrip("/")
+    key = secret or "YOUR_KEY"
     context = {
-        "address": request.build_absolute_uri("/").rstrip("/"),
+        "address": address,
+        "hooks": hook_snippets.for_each_agent(address, key),
+        "chosen": cleaned(ConsentForm(request.GET))["project"],
         "secret": secret,
-        "key": secret or "YOUR_KEY",
+        "key": key,
         "projects": visible_projects(actor),
     }
     return render(request, "memories/connect.html", context)

@@ -22,9 +22,10 @@ from accounts.access import Actor, visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
 from memories import actions, lifecycle, recall, saving
 from memories.access import get_memory, get_space
-from memories.forms import FilterForm, MemoryForm, MoveForm, SelectionForm
+from memories.forms import PERSONAL, FilterForm, MemoryForm, MoveForm, SelectionForm
 from memories.masking import MASK, MASKED
-from memories.models import IS_INSIGHT, Kind, Memory, Status
+from memories.models import IS_INSIGHT, Kind, Memory, Rule, Status
+from memories.rules import in_prompt
 from memories.switches import switches_for
 
 PAGE = 50
@@ -68,6 +69,7 @@ def index(request: Request) -> HttpResponse:
     context = {
         "page": page,
         "query": filters["q"],
+        "shared": _shared(actor, filters["q"], filters["space"], request.GET.get("space")),
         "loose": [] if page.has_next() else loose,
         "filtered": filters["q"] or filters["kind"] or filters["status"] not in {"", Status.ACTIVE},
         "as_of": filters["as_of"],
@@ -78,6 +80,12 @@ def index(request: Request) -> HttpResponse:
     }
     partial = request.htmx.target == "memory-list"
     return render(request, "memories/_list.html" if partial else "memories/index.html", context)
+
+
+def _shared(actor: Actor, query: str, project_id: UUID | None, space: str | None) -> list[Rule]:
+    if not query or space == PERSONAL:
+        return []
+    return in_prompt.search(actor, query, project_id)
 
 
 def _changed(request: Request, news: str) -> HttpResponse:

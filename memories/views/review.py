@@ -8,10 +8,11 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
-from accounts.access import visible_projects
+from accounts.access import ids_of, visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned
 from memories import conflicts, review
 from memories.forms import SelectionForm, VerdictForm
+from memories.rules import disputes, offers
 from memories.switches import preferences_of
 from memories.views.memories import PAGE, counted
 
@@ -25,6 +26,10 @@ def show(request: Request) -> HttpResponse:
         "page": Paginator(review.suggestions(actor), PAGE).get_page(request.GET.get("page")),
         "clashes": Paginator(conflicts.unsettled(actor).order_by("created_at"), SHOWN).page(1),
         "stale": Paginator(review.stale(actor), SHOWN).page(1),
+        "for_admins": disputes.waiting_by_book(actor),
+        "shareable": offers.worth_sharing(actor)[:SHOWN],
+        "shares_in": ids_of(offers.may_share_in(actor)),
+        "know_how": offers.KNOW_HOW,
         "own": preferences_of(actor),
         "has_projects": visible_projects(actor).exists(),
     }

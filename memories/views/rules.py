@@ -1,28 +1,36 @@
-"""The rules of a project or a team, their files, and members' offers."""
+"""The rules of a project or a team, and their files."""
 
+import posixpath
 from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from accounts.access import NotFound, is_team_admin, visible_projects
+from accounts.access import Actor, NotFound, is_team_admin
+from accounts.models import Project, Sharing
 from accounts.pages import Request, actor_of, announce, cleaned, download, go_to
-from accounts.text_files import read_upload
-from memories.access import get_memory, get_space
-from memories.forms import OfferForm, RuleForm
-from memories.rules import edits, files, in_prompt, offers
+from accounts.text_files import TextFile
+from memories.access import get_space
+from memories.forms import RuleFilesForm, RuleForm
+from memories.rules import (
+    clashes,
+    disputes,
+    edits,
+    exporting,
+    files,
+    in_prompt,
+    offers,
+    repositories,
+)
 from memories.rules.access import Book, get_book, get_rule
-from memories.rules.models import Offer
+from memories.rules.models import Offer, Rule
 
-
-def _url(book: Book) -> str:
-    if book.project:
-        return reverse("project-rules", args=[book.project.pk])
-    return reverse("team-rules", args=[book.team.pk])
+# The next ones follow as these are decided.
+OFFERS_SHOWN = 30
+CLASHES_SHOWN = 10
 
 
 def _values(request: Request) -> dict[str, Any]:
@@ -35,7 +43,9 @@ def index(request: Request, **place: UUID) -> HttpResponse:
     book = get_book(actor, **place)
     if request.method == "POST":
         _rule, is_new = edits.add(actor, book, **_values(request))
-        return announce(request, _("Added.") if is_new else _("That is there already."), _url(book))
+        return announce(
+            request, _("Added.") if is_new else _("That is there already."), book.get_absolute_url()
+        )
     rules = list(book.in_force)
     project = book.project
     context = {
@@ -43,12 +53,26 @@ def index(request: Request, **place: UUID) -> HttpResponse:
         "space": project and get_space(actor, project.pk),
         "is_admin": is_team_admin(actor, book.team.pk),
         "binding": [rule for rule in rules if rule.binding],
-        "notes": [rule for rule in rules if not rule.binding],
+        "notes": [(rule, None) for rule in rules if not rule.binding],
         "meter": in_prompt.meter_of(book),
-        "offers": project and offers.listed(actor, project.pk).filter(state=Offer.State.WAITING),
-        "formats": files.FORMATS,
+        "clashes": disputes.in_book(actor, book)[:CLASHES_SHOWN],
+        "formats": exporting.FORMATS,
+        "pattern": repositories.RULE_FILE,
     }
+    if project:
+        context |= _sharing(actor, project, rules)
     return render(request, "memories/rules.html", context)
+
+
+def _sharing(actor: Actor, project: Project, rules: list[Rule]) -> dict[str, Any]:
+    waiting = offers.listed(actor, project.pk).filter(state=Offer.State.WAITING)[:OFFERS_SHOWN]
+    undoable = offers.undoable(actor, project.pk)
+    return {
+        "offers": [(one, clashes.contradicted_by(one.content, rules)) for one in waiting],
+        "notes": [(rule, undoable.get(rule.pk)) for rule in rules if not rule.binding],
+        "may_share": offers.may_share_in(actor).contains(project),
+        "sharing_choices": Sharing.choices,
+    }
 
 
 @require_http_methods(["GET", "POST"])
@@ -60,7 +84,7 @@ def show(request: Request, rule_id: UUID) -> HttpResponse:
     context = {
         "rule": rule,
         "space": rule.project_id and get_space(actor, rule.project_id),
-        "back": _url(Book(rule.team, rule.project)),
+        "back": Book(rule.team, rule.project).get_absolute_url(),
         "history": edits.history(rule),
         "is_admin": is_team_admin(actor, rule.team_id),
     }
@@ -69,7 +93,7 @@ def show(request: Request, rule_id: UUID) -> HttpResponse:
 
 @require_POST
 def delete(request: Request, rule_id: UUID) -> HttpResponse:
-    return go_to(request, _url(edits.delete(actor_of(request), rule_id)))
+    return go_to(request, edits.delete(actor_of(request), rule_id).get_absolute_url())
 
 
 @require_POST
@@ -78,11 +102,20 @@ def load(request: Request, **place: UUID) -> HttpResponse:
     actor = actor_of(request)
     preview = "confirmed" not in request.POST
     book = get_book(actor, **place)
-    uploads = request.FILES.getlist("files")
-    outcomes = files.load(actor, book, [read_upload(file) for file in uploads], preview=preview)
+    outcomes = files.load(actor, book, _uploaded(request), preview=preview)
     if preview:
         return render(request, "memories/_import.html", {"outcomes": outcomes, "url": request.path})
-    return go_to(request, _url(book))
+    return go_to(request, book.get_absolute_url())
+
+
+def _uploaded(request: Request) -> list[TextFile]:
+    options = cleaned(RuleFilesForm(request.POST))
+    uploads = request.FILES.getlist("files")
+    paths = options["paths"]
+    if len(paths) != len(uploads):
+        paths = [upload.name or "file" for upload in uploads]
+    found = [file for one in zip(uploads, paths, strict=True) for file in repositories.read(*one)]
+    return [TextFile(posixpath.join(options["folder"], file.name), file.text) for file in found]
 
 
 @require_safe
@@ -91,32 +124,10 @@ def export(request: Request, file_name: str, **place: UUID) -> HttpResponse:
 
 
 def as_file(book: Book, file_name: str) -> HttpResponse:
-    if file_name not in files.FORMATS:
+    if file_name not in exporting.FORMATS:
         raise NotFound(
             _("There is no such format. Use one of: %(names)s.")
-            % {"names": ", ".join(files.FORMATS)}
+            % {"names": ", ".join(exporting.FORMATS)}
         )
-    content, media_type = files.export(book, file_name)
+    content, media_type = exporting.export(book, file_name)
     return download(content, file_name, media_type)
-
-
-@require_http_methods(["GET", "POST"])
-def offer(request: Request, memory_id: UUID) -> HttpResponse:
-    actor = actor_of(request)
-    memory = get_memory(actor, memory_id)
-    if request.method == "GET":
-        shared = visible_projects(actor).filter(team__personal_owner=None)
-        return render(request, "memories/_offer.html", {"memory": memory, "projects": shared})
-    offers.offer(actor, cleaned(OfferForm(request.POST))["project"], memory_id)
-    return announce(request, _("Offered. An admin will decide."), memory.get_absolute_url())
-
-
-@require_POST
-def decide(request: Request, offer_id: UUID) -> HttpResponse:
-    if "decline" in request.POST:
-        offers.decline(actor_of(request), offer_id)
-        return announce(request, _("Declined."), otherwise="teams")
-    content = request.POST.get("content")
-    binding = "binding" in request.POST
-    offers.approve(actor_of(request), offer_id, content, binding=binding)
-    return announce(request, _("Approved."), otherwise="teams")

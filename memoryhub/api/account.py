@@ -59,6 +59,7 @@ class KeyShape(Input):
     read_only = serializers.BooleanField(required=False)  # type: ignore[assignment]
     local_only_content = serializers.BooleanField(required=False)
     expires_at = TimeField(required=False, allow_null=True)
+    connector = serializers.UUIDField(source="grant.connector_id", read_only=True, allow_null=True)
     prefix = serializers.CharField(read_only=True)
     created_at = serializers.DateTimeField(read_only=True)
     last_used_at = serializers.DateTimeField(read_only=True, allow_null=True)

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.urls import reverse
 from rest_framework import serializers
+from rest_framework.fields import SkipField
 from rest_framework.pagination import CursorPagination
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
@@ -51,8 +52,21 @@ def ids_field(required: bool = True) -> serializers.ListField:
     return serializers.ListField(child=IdField(), min_length=1, max_length=1000, required=required)
 
 
+class _KeysProject:
+    """Makes an absent project mean the key's, if the key reaches nothing else."""
+
+    requires_context = True
+
+    def __call__(self, field: IdField) -> UUID | None:
+        actor = field.context["actor"]
+        if actor.reaches_personal_space:
+            raise SkipField
+        return cast(UUID, actor.project_limit)
+
+
 def project_field() -> IdField:
-    return IdField(source="project_id", required=False, allow_null=True)
+    default: Any = _KeysProject()
+    return IdField(source="project_id", default=default, allow_null=True)
 
 
 class InSpace(Input):
@@ -94,7 +108,8 @@ class Resource(APIView):
     def read(
         self, shape: type[Shape], data: Any = None, *, partial: bool = False
     ) -> dict[str, Any]:
-        serializer = shape(data=self.request.data if data is None else data, partial=partial)
+        given = self.request.data if data is None else data
+        serializer = shape(data=given, partial=partial, context={"actor": self.actor})
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 

@@ -93,7 +93,8 @@ def _subject(actor: Actor, values: dict[str, Any]) -> dict[str, Any]:
     """Return what to forget, as the arguments that `forgetting` takes."""
     subject: dict[str, Any] = {"memory_ids": values.get("ids", []), "said": None}
     if "text" in values:
-        subject["said"] = forgetting.statement(actor, values["text"], values.get("project"))
+        own = None if actor.reaches_personal_space else actor.project_limit
+        subject["said"] = forgetting.statement(actor, values["text"], values.get("project", own))
     choice = Choice(frozenset(values.get("keep", [])), frozenset(values.get("also", [])))
     if choice != AS_TICKED:
         # A slip in an id would erase what its sender meant to keep.

@@ -10,13 +10,22 @@ from chat.access import get_attachment
 from chat.files import uploads
 from chat.models import Attachment
 from chat.views.files import content_of
-from memoryhub.api.base import Input, Paging, ProjectResource, Shape, created, done, project_field
+from memoryhub.api.base import (
+    IdField,
+    Input,
+    Paging,
+    ProjectResource,
+    Shape,
+    created,
+    done,
+    project_field,
+)
 from memoryhub.api.schema import route
 
 
 class FileUpload(Input):
     file = serializers.FileField(allow_empty_file=True)
-    project = project_field()
+    project = IdField(source="project_id", required=False, allow_null=True)
 
 
 class FileFilters(Paging):

@@ -7,6 +7,7 @@ from rest_framework.response import Response
 
 from accounts import projects
 from accounts.access import get_project, visible_projects
+from accounts.models import Sharing
 from chat.privacy import deletion
 from memories import switches
 from memories.access import get_space
@@ -18,6 +19,7 @@ from memoryhub.api.schema import route
 class ProjectChanges(Input):
     name = serializers.CharField()
     local_only = serializers.BooleanField(required=False)
+    sharing = serializers.ChoiceField(Sharing.values, required=False)
 
 
 class ProjectShape(ProjectChanges):
@@ -41,7 +43,12 @@ class Projects(ProjectResource):
 
     @route("Start a project", ProjectShape, 200, 201, body=ProjectShape)
     def post(self, request: Request) -> Response:
-        project, is_new = kickoff.start_project(self.actor, **self.read(ProjectShape))
+        values = self.read(ProjectShape)
+        sharing = values.pop("sharing", None)
+        with transaction.atomic():
+            project, is_new = kickoff.start_project(self.actor, **values)
+            if sharing:
+                project = projects.set_sharing(self.actor, project.pk, sharing)
         return created(ProjectShape(project).data, is_new)
 
 
@@ -58,6 +65,8 @@ class Project(ProjectResource):
                 projects.rename_project(self.actor, project_id, changes["name"])
             if "local_only" in changes:
                 projects.set_local_only(self.actor, project_id, changes["local_only"])
+            if "sharing" in changes:
+                projects.set_sharing(self.actor, project_id, changes["sharing"])
         return Response(ProjectShape(get_project(self.actor, project_id)).data)
 
     @route("Delete a project, with its chats and memories")

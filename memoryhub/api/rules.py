@@ -8,11 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts import text_files
-from memories.rules import edits, files, in_prompt, offers
+from memories.rules import edits, files, in_prompt
 from memories.rules.access import get_book, get_rule
 from memories.views.rules import as_file
 from memoryhub.api.base import (
-    IdField,
     Input,
     Paging,
     ProjectResource,
@@ -61,20 +60,6 @@ class MeterShape(Shape):
     left_out = serializers.ListField(child=serializers.UUIDField())
 
 
-class OfferShape(Input):
-    id = serializers.UUIDField(read_only=True)
-    memory = IdField(source="memory_id", write_only=True)
-    content = serializers.CharField(read_only=True)
-    state = serializers.CharField(read_only=True)
-    offered_by = serializers.CharField(source="offered_by.email", read_only=True)
-    created_at = serializers.DateTimeField(read_only=True)
-
-
-class ApprovalInput(Input):
-    content = serializers.CharField(required=False)
-    binding = serializers.BooleanField(required=False)
-
-
 class Rules(ProjectResource):
     @route("List the rules in force", page=RuleShape, query=Paging)
     def get(self, request: Request, **place: UUID) -> Response:
@@ -106,7 +91,7 @@ class RuleImport(Resource):
 
 
 class RuleExport(ProjectResource):
-    @route("The rules, as AGENTS.md, CLAUDE.md or cursor.zip", file="*/*")
+    @route("The rules, as AGENTS.md, CLAUDE.md, agents.zip, claude.zip or cursor.zip", file="*/*")
     def get(self, request: Request, file_name: str, **place: UUID) -> HttpResponse:
         return as_file(get_book(self.actor, **place), file_name)
 
@@ -132,28 +117,3 @@ class RuleVersions(ProjectResource):
     def get(self, request: Request, rule_id: UUID) -> Response:
         versions = get_rule(self.actor, rule_id).versions.select_related("author")
         return self.page(versions, WordingShape, "-version")
-
-
-class Offers(ProjectResource):
-    @route("List the memories offered to a project", page=OfferShape, query=Paging)
-    def get(self, request: Request, project_id: UUID) -> Response:
-        return self.page(offers.listed(self.actor, project_id), OfferShape, "-created_at", "id")
-
-    @route("Offer a memory to a project", OfferShape, 200, 201, body=OfferShape)
-    def post(self, request: Request, project_id: UUID) -> Response:
-        offer, is_new = offers.offer(self.actor, project_id, **self.read(OfferShape))
-        return created(OfferShape(offer).data, is_new)
-
-
-class Approval(Resource):
-    @route("Approve an offer", RuleShape, 201, body=ApprovalInput)
-    def post(self, request: Request, offer_id: UUID) -> Response:
-        rule = offers.approve(self.actor, offer_id, **self.read(ApprovalInput))
-        return created(RuleShape(rule).data)
-
-
-class Declining(Resource):
-    @route("Decline an offer")
-    def post(self, request: Request, offer_id: UUID) -> Response:
-        offers.decline(self.actor, offer_id)
-        return done()

@@ -15,7 +15,7 @@ def test_preview_import_and_sort_into_a_project(signed_in, owner):
     click(page, "Preview")
     expect(page.get_by_text("Reading the file")).to_be_visible()
     tasks.bring_in()
-    expect(page.get_by_text("1 chat with 2 messages, from 2024")).to_be_visible()
+    expect(page.get_by_text("1 chat · 2 messages · 2024")).to_be_visible()
     click(page, "Import")
     expect(page.get_by_text("imported so far")).to_be_visible()
     tasks.bring_in()

@@ -11,7 +11,7 @@ def test_learn_now_keep_and_forget_with_a_receipt(signed_in, owner):
     say(page, "I live in Porto. How do tides work?")
     click(page, "Chat options")
     click(page, "Learn from this chat now")
-    expect(dialog).to_contain_text("Reading it")
+    expect(dialog).to_contain_text("Reading…")
     runner.work(10)
     expect(dialog).to_contain_text("Found 1 thing")
     expect(page.locator("#sidebar .badge")).to_have_text("1")

@@ -1,6 +1,9 @@
+from urllib.parse import parse_qsl, urlsplit
+
 from playwright.sync_api import expect
 
 from tests.journeys.steps import click, say
+from tests.memoryhub.test_oauth import App
 from tests.people import PASSWORD
 
 
@@ -38,3 +41,27 @@ def test_an_invited_members_next_chat_is_given_the_rules(signed_in, model):
     click(say(page, "Write a function"), "Given 2 rules")
     expect(dialog).to_contain_text("Indent with tabs")
     assert "Run pytest first." in model.prompt
+
+
+def test_a_folders_rule_files_are_imported_with_their_paths(signed_in, owner, project, tmp_path):
+    page = signed_in
+    files = {"AGENTS.md": "Use tabs", "web/AGENTS.md": "Use Vue", "web/notes.md": "No rule"}
+    (tmp_path / "web").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    page.goto(f"/projects/{project}/rules/")
+    page.locator("[webkitdirectory]").set_input_files(tmp_path)
+    click(page.get_by_role("dialog"), "Import")
+    expect(page.locator(".memories li")).to_have_count(2)
+    expect(page.locator(".memories li", has_text="Use Vue")).to_contain_text("web/**")
+
+
+def test_the_consent_page_leads_back_to_the_app(signed_in, site, model):
+    page = signed_in
+    app = App(site, redirect_uris=[f"{model.url}/back"])
+    page.goto(app.authorize().headers["location"])
+    with page.expect_request(f"{model.url}/back?*") as request:
+        click(page, "Allow")
+    assert "access_token" in app.exchange(
+        dict(parse_qsl(urlsplit(request.value.url).query))["code"]
+    )

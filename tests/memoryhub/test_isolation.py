@@ -17,14 +17,14 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from accounts import signup
+from accounts import grants, signup
 from accounts.models import Allowance
 from chat.files import reading
 from chat.models import Attachment, Job, Notice
 from chat.privacy import forgetting
 from memories import saving
 from memories.llm.connection import Endpoint
-from memories.models import Clash
+from memories.models import Clash, RuleClash
 from memories.rules import offers
 from tests.scripted import Call
 
@@ -108,6 +108,11 @@ OWNED = {
     "GET memory-offer": {},
     "POST memory-offer": {"project": "{project_id}"},
     "POST Offers": {"memory": "{memory_id}"},
+    "POST offer-withdraw": {},
+    "DELETE Withdrawal": {},
+    "POST memory-keep-private": {"ids": "{memory_id}"},
+    "POST KeepingPrivate": {"ids": ["{memory_id}"]},
+    "POST project-share": {"content": "The build needs Node 22"},
     "POST project-new": {"name": "Changed", "team": "{team_id}"},
     "GET project": {},
     "POST project": {"name": "Changed"},
@@ -196,7 +201,7 @@ FOR_THE_TEAM = {
     **{
         f"GET {owner}{view}": {}
         for owner in ("Project", "Team")
-        for view in ("Rules", "RuleMeter", "RuleExport")
+        for view in ("Rules", "RuleMeter", "RuleExport", "RuleConflicts")
     },
     "GET Team": {},
     "GET Members": {},
@@ -239,6 +244,9 @@ FOR_ITS_ADMINS = {
     "DELETE Rule": {},
     "POST Approval": {},
     "POST Declining": {},
+    "POST project-sharing": {"sharing": "open"},
+    "POST rule-settle": {"keep": "newer"},
+    "POST RuleSettling": {"keep": "both"},
     **{
         route: OWNED[route]
         for route in (
@@ -250,6 +258,8 @@ FOR_ITS_ADMINS = {
 OWNED |= FOR_THE_TEAM | FOR_ITS_ADMINS
 # The link is for one address, and so works for nobody in this cast.
 INVITED = {"GET team-join": {}, "POST team-join": {}, "POST Acceptance": {"token": "{token}"}}
+HOOKS = {f"POST {agent}Hook" for agent in ("ClaudeCode", "Codex", "Cursor")}
+PROMPT = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": "And my salary?"}
 # Routes that act on whoever calls them. They show nothing of the owner's.
 OWN = {
     "GET home": {},
@@ -264,6 +274,10 @@ OWN = {
     "POST jobs-retry": {},
     "GET memory-clear": {"everything": "1"},
     "GET Stale": {},
+    "GET Shareable": {},
+    "GET consent": {},
+    "POST consent": {},
+    **dict.fromkeys(HOOKS, PROMPT),
     "GET Conflicts": {},
     "GET Jobs": {},
     "GET Erasures": {},
@@ -402,6 +416,14 @@ def world(admin, owner, model):
     owner.file("pay.txt", f"The salary is {SECRET}".encode())
     owner.file("handbook.txt", b"A salary is paid monthly.", project=project)
     reading.work()
+    owner.api("POST", "hooks/codex/", **PROMPT | {"prompt": f"My salary is {SECRET}"})
+    owner.save(f"We decided to name it {SECRET}", project=project, kind="decision")
+    owner.rule(project, "Use structlog")
+    owner.rule(project, "We moved to loguru")
+    grants.register(connector := uuid4(), {"client_name": "App"})
+    asked = {"redirect_uri": "https://app.example/", "scopes": [], "state": None, "issuer": ""}
+    sealed = grants.seal(asked | {"client_id": str(connector)})
+    grants.allow(owner.actor, sealed, project)
     return World(
         {
             "import_id": owner.bring(f"- I polish my {SECRET}")["id"],
@@ -414,6 +436,8 @@ def world(admin, owner, model):
             "receipt_id": receipt.pk,
             "leftover_id": receipt.left[0],
             "project_id": project,
+            "sealed": sealed,
+            "rule_clash_id": RuleClash.objects.get().pk,
             "team_id": team,
             "empty_team_id": owner.team("Empty"),
             "rule_id": owner.rule(project, "Use spaces"),
@@ -499,12 +523,15 @@ def test_a_teammate_gets_what_the_team_shares_and_nothing_of_the_owners(world, o
     person = owner.recruit(world.ids["team_id"], "teammate", role)
     invitation = owner.invite(world.ids["empty_team_id"], person, role)
     person.api("POST", "invitations/accept/", token=invitation["token"])
+    for_admins_eyes = {"offer_id", "rule_clash_id"}
     shared = {"project_id", "team_id", "rule_id", "file_name"}
     for route, fields in OWNED.items():
         response = tried(world, person, route, fields)
         named = set(re.findall(r"(\w+_id)\b", PATHS[route.split()[1]] + str(fields)))
         if route in FOR_ITS_ADMINS and role != "admin":
-            assert response.status_code == (404 if "offer_id" in named else 403), route
+            assert response.status_code == (404 if named & for_admins_eyes else 403), route
+        elif route == "POST project-share" and role == "viewer":
+            assert response.status_code == 403
         elif route in FOR_ITS_ADMINS or named <= shared:
             assert response.status_code < 400, route
         else:
@@ -586,7 +613,7 @@ def test_a_read_only_key_reads_everything_and_changes_nothing(world, owner):
     program = owner.with_key(read_only=True)
     program.api("GET", "me/")
     before = everything()
-    by_post = {"POST Search", "POST Context", "POST ErasurePreview"}
+    by_post = {"POST Search", "POST Context", "POST ErasurePreview", *HOOKS}
     for route, fields in API.items():
         expected = 200 if route.startswith("GET") or route in by_post else 403
         assert world.call(program, route, fields).status_code == expected, route
@@ -595,6 +622,7 @@ def test_a_read_only_key_reads_everything_and_changes_nothing(world, owner):
 
 @pytest.mark.parametrize("personal_space", [False, True])
 def test_a_key_for_another_project_reaches_nothing_of_this_one(world, owner, personal_space):
+    owner.settings(instructions="")  # They hold for every key.
     otter = owner.project("Otter", team=world.ids["team_id"])
     program = owner.with_key(project=otter, personal_space=personal_space)
     program.api("GET", "me/")
@@ -605,7 +633,11 @@ def test_a_key_for_another_project_reaches_nothing_of_this_one(world, owner, per
         )
         if is_personal and personal_space:
             continue
-        response = world.call(program, route, fields)
+        response = (
+            tried(world, program, route, fields)
+            if route in HOOKS
+            else world.call(program, route, fields)
+        )
         assert SECRET not in readable(response), route
         assert response.status_code in {403, 404} or route not in OWNED, route
     assert everything() == before

@@ -1,0 +1,52 @@
+"""The job that compares each new rule with the others, by its words and by its meaning."""
+
+import time
+
+import numpy as np
+from django.db import transaction
+
+from accounts.access import lock_team
+from memories.judges import by_meaning
+from memories.local_only import confined
+from memories.rules import clashes, vectors
+from memories.rules.models import Rule
+from memories.search.embedder import has_embedder, site_embedder
+from memories.statements.claims import Relation
+from memories.statements.relations import LONGEST
+
+NEAREST = 3
+# These are cosines.
+ALIKE = 0.6
+MUCH_THE_SAME = 0.8
+
+
+def work(seconds: float = float("inf")) -> None:
+    deadline = time.monotonic() + seconds
+    waiting = Rule.objects.filter(unjudged=True).select_related("project").order_by("updated_at")
+    while time.monotonic() < deadline and (rule := waiting.first()):
+        rivals = list(clashes.rivals_of(rule).select_related("project"))
+        found = clashes.contradicted_by(rule.content, rivals) + _by_meaning(rule, rivals)
+        with transaction.atomic():
+            lock_team(rule.team_id)
+            if waiting.filter(pk=rule.pk, version=rule.version).update(unjudged=False):
+                still = clashes.rivals_of(rule).filter(pk__in=[one.pk for one in found])
+                clashes.ask_about(rule, still)
+
+
+def _by_meaning(rule: Rule, rivals: list[Rule]) -> list[Rule]:
+    """Find the short rules that this one may contradict, or may repeat in other words."""
+    short = [one for one in rivals if len(one.content) <= LONGEST]
+    with confined(any(one.project and one.project.local_only for one in [rule, *short])):
+        if not (short and has_embedder()) or len(rule.content) > LONGEST:
+            return []
+        texts = [one.content for one in [rule, *short]]
+        own, *others = site_embedder().directions(vectors.of_all(texts))
+        likeness = np.array(others) @ own
+        nearest = np.argsort(-likeness)[:NEAREST].tolist()
+        verdicts = by_meaning.judge([(short[n].content, rule.content) for n in nearest])
+    pairs = zip(nearest, verdicts, strict=True)
+    return [short[n] for n, verdict in pairs if _is_doubtful(verdict, likeness[n])]
+
+
+def _is_doubtful(verdict: Relation, likeness: float) -> bool:
+    return likeness >= MUCH_THE_SAME or (likeness >= ALIKE and verdict != Relation.COEXISTS)
