@@ -6,10 +6,14 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from django.core.exceptions import ObjectDoesNotExist, PermissionDenied, ValidationError
+from django.db import DatabaseError
 from django.db.models import Model, QuerySet
 from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+from psycopg.errors import ForeignKeyViolation
 
+from accounts import locks
 from accounts.models import ApiKey, Membership, Project, Team, User
 
 Row = TypeVar("Row", bound=Model)
@@ -68,6 +72,17 @@ class Conflict(ValidationError):
     """The request is well formed, but the object is no longer in a state to take it."""
 
 
+DELETED_MEANWHILE = gettext_noop("Something that this needed was deleted meanwhile. Try again.")
+
+
+def lost_to_a_deletion(error: BaseException) -> bool:
+    """Tell whether a write failed because a row that it had read was deleted under it."""
+    if isinstance(error.__cause__, ForeignKeyViolation):
+        return True
+    # Django has no class of its own for saving a row that is gone.
+    return type(error) is DatabaseError and "did not affect any rows" in str(error)
+
+
 def ids_of(rows: QuerySet[Any]) -> list[UUID]:
     return list(rows.values_list("pk", flat=True))
 
@@ -102,6 +117,7 @@ def get_project(actor: Actor, project_id: UUID) -> Project:
 
 def lock_team(team_id: UUID) -> None:
     """Make changes to one team take turns, until the transaction ends."""
+    locks.limit_waits()
     Team.objects.select_for_update(no_key=True).filter(pk=team_id).first()
 
 

@@ -1,9 +1,11 @@
 """Token use, by member and project. It holds numbers, and nothing of what was said."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
+from django.db import IntegrityError
 from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
@@ -36,7 +38,8 @@ def record(
         "purpose": purpose,
         "model": model,
     }
-    TokenUse.objects.bulk_create([TokenUse(**row)], ignore_conflicts=True)
+    with suppress(IntegrityError):  # The account or the team was deleted while the model wrote.
+        TokenUse.objects.bulk_create([TokenUse(**row)], ignore_conflicts=True)
     TokenUse.objects.filter(**row).update(
         input_tokens=F("input_tokens") + read, output_tokens=F("output_tokens") + written
     )

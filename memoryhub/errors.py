@@ -3,9 +3,15 @@
 from dataclasses import dataclass, field
 
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.utils.translation import gettext_noop
 
-from accounts.access import Conflict, NotFound
+from accounts import locks
+from accounts.access import DELETED_MEANWHILE, Conflict, NotFound, lost_to_a_deletion
+from accounts.caps import CapReached
 from accounts.throttling import Throttled
+from memoryhub.runtime import disk
+
+DISK_FULL = gettext_noop("The site’s disk is full, so nothing can be saved. Tell its admin.")
 
 
 @dataclass
@@ -25,8 +31,16 @@ def refusal_for(error: Exception) -> Refusal | None:
             return Refusal(404, str(error))
         case PermissionDenied():
             return Refusal(403, str(error))
+        case CapReached():
+            return Refusal(403, error.messages[0], code=error.code or "")
         case ValidationError():
             return Refusal(409 if isinstance(error, Conflict) else 400, " ".join(error.messages))
         case Throttled():
             return Refusal(429, str(error), error.headers)
+    if locks.is_busy(error):
+        return Refusal(429, locks.BUSY, {"Retry-After": str(locks.RETRY_AFTER)}, "busy")
+    if lost_to_a_deletion(error):
+        return Refusal(409, DELETED_MEANWHILE)
+    if disk.explains(error):
+        return Refusal(507, DISK_FULL)
     return None

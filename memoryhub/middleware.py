@@ -10,13 +10,15 @@ from django.utils import timezone, translation
 from django.utils.cache import add_never_cache_headers, patch_vary_headers
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
+from rest_framework.permissions import SAFE_METHODS
 
+from accounts import fair_share, locks
 from accounts.access import Gone
 from accounts.models import User
 from accounts.pages import actor_of
 from memories.switches import local_zone, preferences_of
 from memoryhub import body_limits
-from memoryhub.error_responses import refuse
+from memoryhub.error_responses import refuse, server_error
 from memoryhub.errors import refusal_for
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -65,6 +67,21 @@ def browser_language(get_response: Handler) -> Handler:
     return middleware
 
 
+def in_line(get_response: Handler) -> Handler:
+    """Have a signed-in user's requests take turns. The API does the same, once it has a key."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path.startswith("/api/") or not request.user.is_authenticated:
+            return get_response(request)
+        try:
+            with fair_share.place(request.user.pk, writes=request.method not in SAFE_METHODS):
+                return get_response(request)
+        except locks.Busy as error:
+            return _refusal(request, error) or server_error(request)
+
+    return middleware
+
+
 def own_locale(get_response: Handler) -> Handler:
     """Use a signed-in user's time zone and language, and keep their pages out of caches."""
 
@@ -105,12 +122,18 @@ class RefusalMiddleware:
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not (refusal := refusal_for(error)):
-            return None
-        reason = refusal.reason
-        if refusal.status == 404 and not isinstance(error, Gone):
-            reason = _("That could not be found. It may have been deleted.")
-        response = refuse(request, refusal.status, reason)
-        for name, value in refusal.headers.items():
-            response[name] = value
-        return response
+        if locks.is_busy(error) and request.user.is_authenticated:
+            fair_share.note_failure(request.user.pk, error)
+        return _refusal(request, error)
+
+
+def _refusal(request: HttpRequest, error: Exception) -> HttpResponse | None:
+    if not (refusal := refusal_for(error)):
+        return None
+    reason = refusal.reason
+    if refusal.status == 404 and not isinstance(error, Gone):
+        reason = _("That could not be found. It may have been deleted.")
+    response = refuse(request, refusal.status, reason)
+    for name, value in refusal.headers.items():
+        response[name] = value
+    return response

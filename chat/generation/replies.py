@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import Any
 from uuid import UUID
@@ -12,12 +13,13 @@ from uuid import UUID
 from django.db import OperationalError
 from django.utils.translation import gettext_noop
 
-from accounts.access import Actor
+from accounts import locks
+from accounts.access import DELETED_MEANWHILE, Actor, NotFound, lost_to_a_deletion
 from accounts.usage import Purpose
 from chat.access import get_reply
 from chat.context.builder import PromptBuilder
 from chat.generation import attachments, memory_commands, tools, turns
-from chat.generation.streams.database import at_once, briefly
+from chat.generation.streams.database import at_once, briefly, persistently
 from chat.models import Attachment, State
 from memories.connections import selection
 from memories.llm import reasoning
@@ -127,9 +129,10 @@ class Writer:
     async def _end(self, answering: asyncio.Task[Any], state: State, error: str) -> None:
         await asyncio.wait([answering], timeout=CHECKPOINT_SECONDS)  # it counts tokens as it ends
         deadline = time.monotonic() + SAVING_PATIENCE
+        finish = partial(briefly, turns.finish, self.actor, self.reply_id, state, self.text, error)
         while True:
             try:
-                await briefly(turns.finish, self.actor, self.reply_id, state, self.text, error)
+                await persistently(self.actor, finish)
                 break
             except OperationalError:
                 if time.monotonic() > deadline:
@@ -164,7 +167,11 @@ class Writer:
             if self.actor.user.is_site_admin:
                 return State.FAILED, error.for_an_admin
             return State.FAILED, str(error)
-        except Exception:
+        except (locks.Busy, NotFound) as error:
+            return State.FAILED, str(error)
+        except Exception as error:
+            if lost_to_a_deletion(error):
+                return State.FAILED, DELETED_MEANWHILE
             logger.exception("Reply %s failed", self.reply_id)
             return State.FAILED, gettext_noop("Something went wrong on the server. Try again.")
         if not self.text.strip():
@@ -216,7 +223,8 @@ async def write(actor: Actor, reply_id: UUID) -> None:
 
 async def interrupt_all() -> None:
     """Save every reply that this process is writing, before it exits."""
-    for task in [writer._task for writer in _writers]:
+    tasks = [writer._task for writer in _writers]
+    for task in tasks:
         task.cancel()
-        with suppress(asyncio.CancelledError):
-            await task
+    if tasks:
+        await asyncio.wait(tasks, timeout=locks.REQUEST_PATIENCE + 1)

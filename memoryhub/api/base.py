@@ -1,11 +1,13 @@
 """What the resources share."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from datetime import datetime
 from typing import Any, cast
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 from rest_framework import serializers
 from rest_framework.fields import SkipField
@@ -15,7 +17,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts import throttling
+from accounts import fair_share, locks, throttling
 from accounts.access import Actor, require_whole_account, require_write
 from memories.timeline import check_day
 
@@ -93,12 +95,23 @@ class Resource(APIView):
     open_to_project_keys = False
     only_reads = False  # though by POST
 
+    def dispatch(self, request: HttpRequest, *args: Any, **more: Any) -> HttpResponseBase:
+        with ExitStack() as self.place:
+            return super().dispatch(request, *args, **more)
+
+    def handle_exception(self, error: Exception) -> Response:
+        if locks.is_busy(error):
+            fair_share.note_failure(self.actor.user.pk, error)
+        return super().handle_exception(error)
+
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
+        writes = not (self.only_reads or request.method in SAFE_METHODS)
+        self.place.enter_context(fair_share.place(self.actor.user.pk, writes=writes))
         throttling.spend(self.actor, "requests")
         if not self.open_to_project_keys:
             require_whole_account(self.actor)
-        if not (self.only_reads or request.method in SAFE_METHODS):
+        if writes:
             require_write(self.actor)
 
     @property

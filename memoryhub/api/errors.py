@@ -22,6 +22,7 @@ CODES = {
     502: "model_failed",
     503: "model_unavailable",
     504: "model_timed_out",
+    507: "disk_full",
 }
 
 
@@ -36,7 +37,9 @@ def refusal(status: int, detail: str, **more: Any) -> Response:
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if known := refusal_for(error):
-        return Response(body(known.status, known.reason), known.status, headers=known.headers)
+        more = {"code": known.code} if known.code else {}
+        answer = body(known.status, known.reason, **more)
+        return Response(answer, known.status, headers=known.headers)
     match error:
         case drf.ValidationError():
             fields = dict(_flattened(error.detail))

@@ -12,13 +12,14 @@ from rest_framework.response import Response
 
 from accounts import text_files
 from accounts.access import Actor, NotFound
+from accounts.fair_share import hand_back
 from accounts.text import storable
 from chat.access import get_reply
 from chat.context import sources
 from chat.files.attaching import MOST_FILES
 from chat.generation import replies, turns
 from chat.generation.streams import events
-from chat.generation.streams.database import briefly, hand_back
+from chat.generation.streams.database import briefly
 from chat.models import ContextItem, Message, Notice, State
 from memories.access import open_spaces
 from memories.connections import selection
@@ -108,6 +109,7 @@ class _Answering(ProjectResource):
     def answer(self, reply: Message, stream: bool) -> HttpResponseBase:
         if stream:
             return events.response(_events(self.actor, reply.pk))
+        self.place.close()  # A model may write for minutes.
         hand_back()
         async_to_sync(replies.write)(self.actor, reply.pk)
         data = _described(self.actor, reply.pk)

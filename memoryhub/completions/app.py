@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -15,11 +16,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from accounts import projects
-from accounts.access import Channel, NotFound
-from chat.generation import relays
+from accounts import fair_share, projects
+from accounts.access import Actor, Channel, NotFound
+from accounts.caps import CapReached
+from chat.generation import relays, turns
 from chat.generation.streams import events
-from chat.generation.streams.database import in_a_thread
+from chat.generation.streams.database import in_a_thread, persistently
 from chat.models import State
 from memories.connections import selection
 from memoryhub import key_auth
@@ -63,7 +65,13 @@ class Application:
                 logger.exception("A completion failed")
                 no = Refusal(500, "Something went wrong on the server. Try again.")
             response = JSONResponse(_error(no), no.status, no.headers)
-        await response(scope, receive, send)
+        try:
+            await response(scope, receive, send)
+        except asyncio.CancelledError:  # The server is stopping.
+            if isinstance(response, StreamingResponse):
+                event = json.dumps(_error(Refusal(503, turns.INTERRUPTED)))
+                await send({"type": "http.response.body", "body": f"data: {event}\n\n".encode()})
+            raise
 
     async def _answer(self, request: Request) -> Response:
         match request.method, request.scope["path"].strip("/").split("/", 2)[1:]:
@@ -74,7 +82,10 @@ class Application:
         raise Refusal(404, "This site has POST /v1/chat/completions and GET /v1/models.")
 
     async def _complete(self, request: Request) -> Response:
-        relay, body = await in_a_thread(_prepare, request.headers, await _read(request))
+        sent = await _read(request)
+        actor = await in_a_thread(key_auth.admit, request.headers, Channel.API)
+        async with fair_share.async_place(actor.user.pk):
+            relay, body = await in_a_thread(_prepare, actor, request.headers, sent)
         exchange = _Exchange(relay, body)
         try:
             response = await self._upstream.send(relay.connection, body)
@@ -129,10 +140,11 @@ class _Exchange:
     async def finish(self, state: State, error: str = "") -> None:
         def record() -> None:
             spent = self.answer.spent(self.body["messages"])
-            with suppress(NotFound):  # its project went, or closed, while the model wrote
+            # Its project may have gone, or its user's storage filled, while the model wrote.
+            with suppress(NotFound, CapReached):
                 relays.finish(self.relay, self.answer.text, spent, state, error)
 
-        await asyncio.shield(in_a_thread(record))
+        await asyncio.shield(persistently(self.relay.actor, partial(in_a_thread, record)))
 
 
 async def _read(request: Request) -> bytes:
@@ -145,8 +157,9 @@ async def _read(request: Request) -> bytes:
     return bytes(content)
 
 
-def _prepare(headers: Mapping[str, str], content: bytes) -> tuple[relays.Relay, dict[str, Any]]:
-    actor = key_auth.admit(headers, Channel.API)
+def _prepare(
+    actor: Actor, headers: Mapping[str, str], content: bytes
+) -> tuple[relays.Relay, dict[str, Any]]:
     body = parse_json(content)
     sent = messages.checked(body)
     if (temporary := BOOLEANS.get(headers.get(TEMPORARY, "false").strip().lower())) is None:

@@ -14,6 +14,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
+from accounts import fair_share
 from accounts.access import Channel
 from chat.generation.streams.database import in_a_thread
 from memoryhub import body_limits, key_auth
@@ -77,7 +78,8 @@ def _for_the_caller(tool: Callable[..., Any], failure: type[Exception]) -> Calla
     async def call(context: Context[Any, Any], **arguments: Any) -> Any:
         actor = context.request_context.request.scope["actor"]  # type: ignore[union-attr]
         try:
-            return await in_a_thread(tool, actor, **arguments)
+            async with fair_share.async_place(actor.user.pk):
+                return await in_a_thread(tool, actor, **arguments)
         except Exception as error:
             if refusal := refusal_for(error):
                 raise failure(refusal.reason) from None

@@ -1,12 +1,14 @@
 """Database work from async code."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import ParamSpec, TypeVar
 
 from asgiref.sync import sync_to_async
-from django.db import connection
 
+from accounts import fair_share, locks
+from accounts.access import Actor
 from chat.generation.streams.turnstile import Turnstile
 
 Arguments = ParamSpec("Arguments")
@@ -16,15 +18,6 @@ Result = TypeVar("Result")
 # While 200 replies start, this keeps pages at about twice their idle time. A turnstile around
 # whole requests left them at three to four times, and both together were no better than this.
 _turnstile = Turnstile(at_once=1, longest=0.25)
-
-
-def hand_back() -> None:
-    """Return this thread's connection to the pool.
-
-    Whoever waits at the turnstile must hold no connection, or those inside would find none.
-    """
-    if not connection.in_atomic_block:
-        connection.close()
 
 
 async def briefly(
@@ -48,9 +41,21 @@ async def in_a_thread(
     return await run(partial(work, *args, **kwargs))
 
 
+async def persistently(actor: Actor, attempt: Callable[[], Awaitable[object]]) -> None:
+    """Make a write that no request could be told to repeat, however long its user is busy."""
+    while True:
+        try:
+            async with fair_share.async_place(actor.user.pk):
+                await attempt()
+            return
+        except locks.Busy:
+            await asyncio.sleep(locks.RETRY_AFTER)
+
+
 def _handing_back(work: Callable[[], Result]) -> Result:
     """Run the work and then release its connection, since streams far outnumber the pool's."""
     try:
-        return work()
+        with locks.patience(locks.REQUEST_PATIENCE):
+            return work()
     finally:
-        hand_back()
+        fair_share.hand_back()

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from django.core.serializers.json import DjangoJSONEncoder
 from django.http import StreamingHttpResponse
 
-from chat.generation.streams.database import hand_back
+from accounts.fair_share import hand_back
 
 KEEP_ALIVE = ": waiting\n\n"
 MEDIA_TYPE = "text/event-stream"
