@@ -1,5 +1,7 @@
 """Says no in the form that the caller can use: JSON, a line for the page to show, or a page."""
 
+import sys
+
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -9,6 +11,8 @@ from django.utils.translation import gettext_noop
 
 from accounts.stored_words import translated
 from memoryhub.api.errors import body
+from memoryhub.errors import DISK_FULL
+from memoryhub.runtime import disk
 
 UNKNOWN_HOST = gettext_noop(
     "This site is not set up for that address. Add it to MEMORYHUB_ALLOWED_HOSTS."
@@ -49,6 +53,8 @@ def too_many(request: HttpRequest) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if (error := sys.exception()) and disk.explains(error):  # It arose outside any view.
+        return refuse(request, 507, DISK_FULL)
     return refuse(request, 500, _("Something went wrong on the server. Try again."))
 
 

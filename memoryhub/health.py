@@ -5,6 +5,7 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
 from memories.connections import selection
+from memoryhub.runtime import disk
 
 
 @login_not_required
@@ -17,6 +18,8 @@ def healthz(request: HttpRequest) -> JsonResponse:
         reason = "" if chat.ready else str(chat)
     except DatabaseError:
         reason = "The database does not answer."
+    if disk.is_full(settings.DATA_DIR):
+        reason = "The disk that holds the data folder is full."
     if reason:
         report = {"status": "unavailable", "reason": reason, "embedder": embedder}
         response = JsonResponse(report, status=503)

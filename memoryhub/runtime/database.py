@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
-from django.db import DatabaseError, connection, connections
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
 from memoryhub.runtime.errors import StartupError, first_line
@@ -43,13 +44,34 @@ def connect() -> None:
             f"Cannot reach the database ({first_line(error)}). "
             "Check DATABASE_URL, or unset it to use the embedded one."
         ) from error
+    if not settings.EMBEDDED_POSTGRES and _shares_sessions():
+        raise StartupError(
+            "DATABASE_URL names a connection pooler in transaction mode, through which locks "
+            "cannot work. Connect to PostgreSQL itself, or put the pooler in session mode."
+        )
+
+
+def _shares_sessions() -> bool:
+    """Tell whether two connections meet the same server process, or one meets several."""
+    with closing(connections.create_connection(DEFAULT_DB_ALIAS)) as other:
+        seen = [(_server_process(connection), _server_process(other)) for _ in range(3)]
+    return len(set(seen)) > 1 or seen[0][0] == seen[0][1]
+
+
+def _server_process(through: Any) -> int:
+    with through.cursor() as cursor:
+        cursor.execute("SELECT pg_backend_pid()")
+        return int(cursor.fetchone()[0])
 
 
 def _migrate() -> None:
     connect()
     with connection.cursor() as cursor:
         # Held until the connection closes, so that two commands never migrate at once.
-        cursor.execute("SELECT pg_advisory_lock(hashtext('memoryhub.migrate'))")
+        cursor.execute("SELECT pg_try_advisory_lock(hashtext('memoryhub.migrate'))")
+        if not cursor.fetchone()[0]:
+            logger.info("Waiting for another command, which is preparing the database")
+            cursor.execute("SELECT pg_advisory_lock(hashtext('memoryhub.migrate'))")
     try:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):

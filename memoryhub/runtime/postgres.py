@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from memoryhub.runtime import folders, locks, postgres_install
+from memoryhub.runtime import disk, folders, locks, postgres_install
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.unprivileged import Account
 
@@ -185,6 +185,11 @@ class EmbeddedPostgres:
 
     def _run(self, program: str, *arguments: str | Path) -> None:
         result = self._account.run(self._programs / program, *arguments)
+        if result.returncode and disk.is_full(self.data_dir):
+            raise StartupError(
+                f"The disk that holds {self.data_dir} is full, so PostgreSQL cannot run. "
+                "Free some space, and start again."
+            )
         if result.returncode:
             cause = (result.stderr.strip().splitlines() or ["no message"])[0]
             raise StartupError(

@@ -18,6 +18,14 @@ import psutil
 def web(descriptor: str) -> None:
     import uvicorn
 
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            """End the replies first, so that their streams can still say what happened."""
+            from chat.generation import replies
+
+            await replies.interrupt_all()
+            await super().shutdown(sockets)
+
     # Streams keep the event loop busy, and a page's thread waits this long after each query.
     sys.setswitchinterval(0.0005)
 
@@ -29,7 +37,7 @@ def web(descriptor: str) -> None:
         server_header=False,
         timeout_graceful_shutdown=1,
     )
-    uvicorn.Server(config).run([socket.socket(fileno=int(descriptor))])
+    Server(config).run([socket.socket(fileno=int(descriptor))])
 
 
 def worker() -> None:

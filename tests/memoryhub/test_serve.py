@@ -78,16 +78,21 @@ def test_it_comes_back_after_kill_9_with_nothing_lost(installation, remote):
     chat = installation.api("POST", "conversations/")["id"]
     url = f"{installation.url}/api/v1/conversations/{chat}/turns/"
     body = {"content": "Hi", "stream": True}
-    with httpx2.stream(
-        "POST", url, json=body, headers={"Authorization": f"Bearer {installation.key}"}
-    ) as stream:
+    headers = {"Authorization": f"Bearer {installation.key}"}
+    with httpx2.stream("POST", url, json=body, headers=headers) as stream:
         next(line for line in stream.iter_lines() if "Half a reply" in line)
     path = f"conversations/{chat}/messages/"
     eventually(lambda: installation.api("GET", path)["results"][1]["state"] == "stopped")
     assert installation.api("GET", path)["results"][1]["content"] == "Half a reply"
 
     postgres = installation.postgres()
-    assert installation.stop() == 0
+    remote.will(Hang("Half again"))
+    with httpx2.stream("POST", url, json=body, headers=headers, timeout=60) as stream:
+        lines = stream.iter_lines()
+        next(line for line in lines if "Half again" in line)
+        assert installation.stop() == 0
+        ending = "\n".join(lines)
+    assert ("event: error" in ending, "The server stopped" in ending) == (True, True)
     assert all_gone([postgres])
 
 
