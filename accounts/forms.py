@@ -1,7 +1,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import Membership, SignupMode, Standing
+from accounts.models import MOST_CAPPED, Membership, SignupMode, Standing
 
 
 class SignupModeForm(forms.Form):
@@ -33,3 +33,12 @@ class RoleForm(forms.Form):
 
 class TeamInvitationForm(InvitationForm, RoleForm):
     pass
+
+
+class CapsForm(forms.Form):
+    token_cap = forms.IntegerField(
+        label=_("Tokens in 30 days"), required=False, min_value=0, max_value=MOST_CAPPED
+    )
+    storage_cap = forms.IntegerField(
+        label=_("Storage, in MB"), required=False, min_value=0, max_value=MOST_CAPPED
+    )

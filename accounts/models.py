@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 NAME_LIMIT = 100
+MOST_CAPPED = 10**12
 
 
 class Record(models.Model):
@@ -60,6 +61,9 @@ def known_as(*ids: uuid.UUID) -> models.Q:
 
 
 class UserManager(BaseUserManager["User"]):
+    def get_queryset(self) -> models.QuerySet["User"]:
+        return super().get_queryset().filter(is_erased=False)
+
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.get(email__iexact=username)
 
@@ -70,13 +74,26 @@ class Standing(models.TextChoices):
     SUSPENDED = "suspended", _("Suspended")
 
 
-class User(Record, AbstractBaseUser):
+class Capped(models.Model):
+    """The limits of `caps`. Null is no limit."""
+
+    token_cap = models.BigIntegerField(null=True, blank=True)  # in 30 days
+    storage_cap = models.BigIntegerField(null=True, blank=True)  # megabytes
+
+    class Meta:
+        abstract = True
+
+
+class User(Record, AbstractBaseUser, Capped):
     email = models.EmailField(unique=True)
     name = models.CharField(max_length=NAME_LIMIT, blank=True)
     is_active = models.BooleanField(default=True)
     is_site_admin = models.BooleanField(default=False)
+    # It was deleted, has no address any more, and only waits for a job to delete its rows.
+    is_erased = models.BooleanField(default=False)
 
     objects: ClassVar[UserManager] = UserManager()
+    with_erased = models.Manager()
 
     USERNAME_FIELD = EMAIL_FIELD = "email"
 
@@ -236,8 +253,21 @@ class AuditEvent(Record):
         KEY_REVOKED = "key_revoked", _("revoked key")
         LOCAL_ONLY = "local_only", _("set “local models only” for")
         SHARING = "sharing", _("changed how notes are shared in")
+        # The rest are the site's.
+        SUSPENDED = "suspended", _("suspended")
+        REINSTATED = "reinstated", _("reinstated")
+        ADMIN_ADDED = "admin_added", _("gave admin rights to")
+        ADMIN_REMOVED = "admin_removed", _("took admin rights from")
+        ACCOUNT_DELETED = "account_deleted", _("deleted the account of")
+        ADDRESS_CHANGED = "address_changed", _("changed their address to")
+        CAPS = "caps", _("set the limits of")
+        DEFAULT_CAPS = "default_caps", _("set the limits for new accounts to")
+        SIGNUP = "signup", _("set sign-up to")
+        MODEL_SAVED = "model_saved", _("saved the model")
+        MODEL_REMOVED = "model_removed", _("removed the model")
 
-    team = models.ForeignKey(Team, models.CASCADE, related_name="events")
+    # An event with no team is in the site's log.
+    team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="events")
     actor = models.EmailField()  # not a key, since the record outlives the account
     channel = models.CharField(max_length=10)
     action = models.CharField(max_length=20, choices=Action)
@@ -287,10 +317,10 @@ class SignupMode(models.TextChoices):
     CLOSED = "closed", _("Closed")
 
 
-class SiteSettings(models.Model):
-    """The site admin's choices: one row, or none until they make one."""
+class SiteSettings(Capped):
+    """The site admin's choices: one row, or none until they make one. New accounts get its caps."""
 
-    signup = models.CharField(max_length=10, choices=SignupMode)
+    signup = models.CharField(max_length=10, choices=SignupMode, blank=True)
 
     def save(self, *args: Any, **options: Any) -> None:
         self.pk = 1

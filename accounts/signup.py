@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts import tokens
+from accounts import audit, tokens
 from accounts.access import Actor, one, require_site_admin
 from accounts.models import (
     BaseInvitation,
@@ -30,7 +30,8 @@ def signup_mode() -> SignupMode:
 
 def set_signup_mode(actor: Actor, mode: SignupMode) -> None:
     require_site_admin(actor)
-    SiteSettings(signup=mode).save()
+    SiteSettings.objects.update_or_create(pk=1, defaults={"signup": mode})
+    audit.record(actor, None, audit.Action.SIGNUP, mode)
 
 
 def may_sign_up(invitation: BaseInvitation | None) -> bool:
@@ -54,6 +55,7 @@ def invite(actor: Actor, email: str) -> tuple[Invitation, str]:
         digest=tokens.digest(token),
         expires_at=timezone.now() + INVITATION_LIFE,
     )
+    audit.record(actor, None, audit.Action.INVITED, invitation.email)
     return invitation, token
 
 
@@ -63,7 +65,9 @@ def open_invitations(actor: Actor) -> QuerySet[Invitation]:
 
 
 def withdraw_invitation(actor: Actor, invitation_id: UUID) -> None:
-    one(open_invitations(actor), invitation_id).delete()
+    invitation = one(open_invitations(actor), invitation_id)
+    invitation.delete()
+    audit.record(actor, None, audit.Action.UNINVITED, invitation.email)
 
 
 def find_invitation(digest: str) -> BaseInvitation | None:

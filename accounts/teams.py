@@ -139,16 +139,20 @@ def remove_member(actor: Actor, team_id: UUID, user_id: UUID) -> None:
     audit.record(actor, team_id, action, subject)
 
 
-def leave_all(actor: Actor) -> list[Team]:
+def leave_all(actor: Actor, *, by_force: bool = False) -> list[Team]:
     """Take a user out of every team before their account is erased.
 
-    Return the teams that have nobody else, which are erased with it.
+    Return the teams that have nobody else, which are erased with it. `by_force` is for a user who
+    is not asked: a team that would have no admin gets its longest-standing member as one.
     """
     alone = []
     for team in own_teams(actor).order_by("pk"):
-        if _locked(actor, team.pk, as_admin=False).memberships.count() > 1:
+        others = _locked(actor, team.pk, as_admin=False).memberships.exclude(user=actor.user)
+        if heir := others.order_by("role", "created_at").first():  # The roles sort by their rights.
+            if by_force and heir.role != Role.ADMIN:
+                set_role(actor, team.pk, heir.user_id, Role.ADMIN)
             remove_member(actor, team.pk, actor.user.pk)
-        elif team.projects.exists() and team.events.filter(action=Action.JOINED).exists():
+        elif not by_force and _holds_chats_of_others(team):
             raise Conflict(
                 _("Delete the projects of %(name)s first. Others have chatted in them.")
                 % {"name": team.name}
@@ -156,6 +160,10 @@ def leave_all(actor: Actor) -> list[Team]:
         else:
             alone.append(team)
     return alone
+
+
+def _holds_chats_of_others(team: Team) -> bool:
+    return team.projects.exists() and team.events.filter(action=Action.JOINED).exists()
 
 
 @transaction.atomic

@@ -1,5 +1,6 @@
 """Reads a text file from outside, whatever its encoding."""
 
+import re
 from dataclasses import dataclass
 
 import chardet
@@ -9,6 +10,9 @@ from django.utils.translation import gettext as _
 from accounts.text import storable
 
 SIZE_LIMIT = 1_000_000  # bytes
+
+# These are a terminal's colours, which are no part of what a log or a copied list says.
+_COLOUR = re.compile(rb"\x1b\[[\d;]*[mK]")
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,8 @@ def clean_name(name: str) -> str:
 
 def decode(data: bytes) -> str | None:
     """Turn bytes into text, or return None if they are not text."""
-    sample = data.replace(b"\x1b[", b"[")  # A terminal's colours would be taken for binary data.
-    encoding = chardet.detect(sample, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    data = _COLOUR.sub(b"", data)
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
     if encoding is None:
         return None
     return storable(data.decode(encoding, "replace"))

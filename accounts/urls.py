@@ -3,9 +3,9 @@ from allauth.socialaccount import views as social
 from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.urls import include, path
 
-from accounts.views import account, consent, teams
+from accounts.views import account, consent, site, teams
 
-# Changing an address needs it verified, which a site with no mail server cannot do.
+# allauth changes an address only by mail, which not every site can send. See `addresses`.
 _ALLAUTH = [route for route in allauth.urlpatterns if "email" not in route.name]
 
 _OIDC = [
@@ -31,6 +31,10 @@ urlpatterns = [
     path("settings/account/", account.account, name="account"),
     path("consent/<str:sealed>/", consent.consent, name="consent"),
     path("settings/account/name/", account.set_name, name="account-name"),
+    path("settings/account/address/", account.change_address, name="account-address"),
+    path(
+        "settings/account/address/<str:token>/", account.confirm_address, name="account-new-address"
+    ),
     path("settings/account/delete/", account.delete_account, name="account-delete"),
     path("settings/keys/", account.key_list, name="keys"),
     path("settings/keys/new/", account.create_key, name="key-create"),
@@ -38,13 +42,21 @@ urlpatterns = [
     path("teams/", teams.index, name="teams"),
     path("teams/join/<str:token>/", teams.join, name="team-join"),
     path("teams/<uuid:team_id>/", include(_OF_A_TEAM)),
-    path("settings/site/", account.site, name="site"),
-    path("settings/site/signup/", account.set_signup_mode, name="site-signup"),
-    path("settings/site/admins/<uuid:user_id>/", account.set_standing, name="site-admin"),
-    path("settings/site/invitations/", account.invite, name="site-invite"),
+    path("settings/site/", site.site, name="site"),
+    path("settings/site/signup/", site.set_signup_mode, name="site-signup"),
+    path("settings/site/admins/<uuid:user_id>/", site.set_standing, name="site-admin"),
+    path("settings/site/limits/", site.set_default_caps, name="site-caps"),
+    path("settings/site/log/", site.log, name="site-log"),
+    path("settings/site/people/<uuid:account_id>/", site.person, name="site-person"),
+    path(
+        "settings/site/people/<uuid:account_id>/delete/",
+        site.delete_person,
+        name="site-person-delete",
+    ),
+    path("settings/site/invitations/", site.invite, name="site-invite"),
     path(
         "settings/site/invitations/<uuid:invitation_id>/withdraw/",
-        account.withdraw_invitation,
+        site.withdraw_invitation,
         name="site-uninvite",
     ),
 ]

@@ -1,22 +1,23 @@
 from datetime import timedelta
+from functools import partial
 from uuid import UUID
 
 from allauth.socialaccount.models import SocialAccount
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from accounts import keys, signup, tokens, usage, users
+from accounts import addresses, caps, keys, signup, tokens, usage, users
 from accounts.access import visible_projects
 from accounts.adapter import INVITATION_SESSION_KEY
-from accounts.forms import InvitationForm, KeyForm, SignupModeForm, StandingForm
-from accounts.models import SignupMode, Standing, User
-from accounts.pages import Request, actor_of, announce, cleaned, go_to
+from accounts.forms import KeyForm
+from accounts.models import User
+from accounts.pages import Request, actor_of, cleaned, go_to
 
 
 @require_safe
@@ -25,7 +26,39 @@ def account(request: Request) -> HttpResponse:
         "totals": usage.of_user(actor_of(request)),
         "linked": SocialAccount.objects.filter(user=request.user).exists(),
     }
-    return render(request, "accounts/account.html", context)
+    return render(request, "accounts/account.html", context | used_by(actor_of(request).user))
+
+
+def used_by(user: User) -> dict[str, object]:
+    megabytes = caps.bytes_stored(user) / caps.MEGABYTE
+    return {"person": user, "spent": caps.tokens_spent(user), "megabytes": megabytes}
+
+
+@require_POST
+def change_address(request: Request) -> HttpResponse:
+    email = request.POST.get("email", "")
+    password = request.POST.get("password", "")
+    if addresses.change(actor_of(request), email, password, partial(address_link, request)):
+        messages.success(request, _("Saved."))
+    else:
+        news = _("Open the link that was sent to %(email)s to finish.") % {"email": email}
+        messages.success(request, news)
+    return go_to(request, reverse("account"))
+
+
+def address_link(request: HttpRequest, token: str) -> str:
+    return request.build_absolute_uri(reverse("account-new-address", args=[token]))
+
+
+@require_http_methods(["GET", "POST"])
+def confirm_address(request: Request, token: str) -> HttpResponse:
+    actor = actor_of(request)
+    if request.method == "GET":
+        context = {"email": addresses.asked_for(actor, token)}
+        return render(request, "accounts/new_address.html", context)
+    addresses.confirm(actor, token)
+    messages.success(request, _("Saved."))
+    return go_to(request, reverse("account"))
 
 
 @require_POST
@@ -66,53 +99,6 @@ def revoke_key(request: Request, key_id: UUID) -> HttpResponse:
     actor = actor_of(request)
     keys.revoke_key(actor, key_id)
     return render(request, "accounts/_keys.html", {"keys": keys.own_keys(actor)})
-
-
-@require_safe
-def site(request: Request) -> HttpResponse:
-    context = {
-        "invitations": signup.open_invitations(actor_of(request)),
-        "totals": usage.of_site(actor_of(request)),
-        "mode": signup.signup_mode(),
-        "modes": SignupMode.choices,
-        "people": User.objects.order_by("created_at"),
-    }
-    return render(request, "accounts/site.html", context)
-
-
-@require_POST
-def set_signup_mode(request: Request) -> HttpResponse:
-    mode = cleaned(SignupModeForm(request.POST))["signup"]
-    signup.set_signup_mode(actor_of(request), SignupMode(mode))
-    return announce(request, _("Saved."), otherwise="site")
-
-
-@require_POST
-def set_standing(request: Request, user_id: UUID) -> HttpResponse:
-    standing = cleaned(StandingForm({"standing": Standing.ADMIN} | request.POST.dict()))["standing"]
-    user = users.set_standing(actor_of(request), user_id, standing)
-    messages.success(request, _("Saved for %(email)s.") % {"email": user.email})
-    return go_to(request, reverse("site"))
-
-
-@require_POST
-def invite(request: Request) -> HttpResponse:
-    actor = actor_of(request)
-    invitation, token = signup.invite(actor, cleaned(InvitationForm(request.POST))["email"])
-    context = {
-        "invitations": signup.open_invitations(actor),
-        "new": invitation,
-        "link": request.build_absolute_uri(reverse("join", args=[token])),
-    }
-    return render(request, "accounts/_invitations.html", context)
-
-
-@require_POST
-def withdraw_invitation(request: Request, invitation_id: UUID) -> HttpResponse:
-    actor = actor_of(request)
-    signup.withdraw_invitation(actor, invitation_id)
-    context = {"invitations": signup.open_invitations(actor)}
-    return render(request, "accounts/_invitations.html", context)
 
 
 @login_not_required

@@ -56,7 +56,7 @@ def log(request: Request, team_id: UUID) -> HttpResponse:
     team = teams.get_team(actor, team_id)
     events = audit.events(actor, team_id)
     page = Paginator(events, EVENTS).get_page(request.GET.get("page"))
-    return render(request, "accounts/team_log.html", {"team": team, "page": page})
+    return render(request, "accounts/log.html", {"team": team, "page": page})
 
 
 @require_safe

@@ -9,12 +9,12 @@ import pydantic
 from django.conf import settings
 from django.utils.translation import gettext_noop
 
-from accounts import usage
+from accounts import caps, usage
 from accounts.access import Conflict
 from memories.connections import encryption
 from memories.connections.models import ModelChoices, ModelConnection
 from memories.llm import constrained
-from memories.llm.connection import Connection, Endpoint
+from memories.llm.connection import Connection, Endpoint, ModelNotReady
 from memories.llm.prompt import Spent
 from memories.models import Space
 
@@ -149,6 +149,10 @@ class Learner:
 
     @contextmanager
     def _charging(self) -> Iterator[Spent]:
+        try:
+            caps.require_tokens(self.space.user)
+        except caps.CapReached as error:
+            raise ModelNotReady(error.messages[0]) from None  # The job waits, and says why.
         spent = Spent()
         try:
             yield spent

@@ -13,7 +13,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from accounts import usage
+from accounts import audit, usage
 from accounts.access import Actor, one, require_site_admin
 from memories.connections import encryption, selection
 from memories.connections.models import ModelChoices, ModelConnection
@@ -58,6 +58,7 @@ def save(actor: Actor, connection_id: UUID | None, api_key: str, **values: Any) 
             raise ValidationError(
                 _("There is already a model called %(name)s.") % {"name": row.name}
             ) from None
+    audit.record(actor, None, audit.Action.MODEL_SAVED, row.name)
     return row
 
 
@@ -102,6 +103,7 @@ def delete(actor: Actor, connection_id: UUID) -> None:
     row = one(added(actor), connection_id)
     with _chats_keeping_their_models():
         row.delete()
+    audit.record(actor, None, audit.Action.MODEL_REMOVED, row.name)
     ModelChoices.objects.filter(background_model=row.name).update(background_model="")
 
 

@@ -1,3 +1,4 @@
+from functools import partial
 from uuid import UUID
 
 from django.conf import settings
@@ -5,7 +6,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts import keys, users
+from accounts import addresses, keys, users
+from accounts.views.account import address_link
 from memories import switches
 from memories.models import Learning, RecallStyle
 from memoryhub.api.base import (
@@ -27,6 +29,8 @@ class UserShape(Shape):
     email = serializers.EmailField()
     name = serializers.CharField()
     is_site_admin = serializers.BooleanField()
+    token_cap = serializers.IntegerField(allow_null=True)
+    storage_cap = serializers.IntegerField(allow_null=True)
 
 
 class UserChanges(Input):
@@ -82,6 +86,20 @@ class Me(ProjectResource):
     def delete(self, request: Request) -> Response:
         users.delete_account(self.actor, **self.read(Confirmation))
         return done()
+
+
+class AddressChange(Confirmation):
+    email = serializers.CharField()
+
+
+class Address(Resource):
+    @route(
+        "Change your address; 202 if a link was sent to it", UserShape, 200, 202, body=AddressChange
+    )
+    def post(self, request: Request) -> Response:
+        link_to = partial(address_link, request)
+        is_done = addresses.change(self.actor, **self.read(AddressChange), link_to=link_to)
+        return Response(UserShape(self.actor.user).data, 200 if is_done else 202)
 
 
 class Settings(Resource):

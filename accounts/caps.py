@@ -1,0 +1,115 @@
+"""The most tokens that a user may spend, and the most that they may store."""
+
+from contextlib import suppress
+from datetime import timedelta
+from uuid import UUID
+
+from django.apps import apps
+from django.core.cache import caches
+from django.db import transaction
+from django.db.models import BigIntegerField, F, Func, Q, Sum
+from django.utils import timezone
+from django.utils.translation import gettext_noop
+
+from accounts import audit
+from accounts.access import Actor, Conflict, one, require_site_admin
+from accounts.models import SiteSettings, TokenUse, User
+from accounts.usage import DAYS
+
+MEGABYTE = 1_000_000
+MEASURED_EVERY = 60  # seconds; in between, what is added is counted on top
+
+# These models lie in the apps above, and so are named as a foreign key would name them.
+_STORED = {
+    "chat.Message": ("content", ["space__owner"], "space"),
+    "memories.Memory": ("content", ["space__owner"], "space"),
+    "chat.Attachment": ("text", ["space__owner", "added_by"], "space"),
+    "chat.FileData": ("content", ["file__space__owner", "file__added_by"], "file__space"),
+}
+
+
+class CapReached(Conflict):
+    """The user has spent their tokens, or filled their storage."""
+
+
+def tokens_spent(user: User) -> int:
+    since = timezone.now().date() - timedelta(days=DAYS)
+    rows = TokenUse.objects.filter(user=user, day__gt=since)
+    return int(rows.aggregate(all=Sum(F("input_tokens") + F("output_tokens"), default=0))["all"])
+
+
+def require_tokens(user: User) -> None:
+    if user.token_cap is not None and tokens_spent(user) >= user.token_cap:
+        raise CapReached(
+            gettext_noop(
+                "You have used your %(limit)s tokens for the last 30 days. "
+                "Wait a few days, or ask the site’s admin for more."
+            )
+            % {"limit": f"{user.token_cap:,}"},
+            code="token_cap",
+        )
+
+
+def bytes_stored(user: User) -> int:
+    """Add up the user's messages, memories and files, without the search index."""
+    total = 0
+    for name, (column, owners, space) in _STORED.items():
+        theirs = Q(*((owner, user) for owner in owners), _connector=Q.OR)
+        rows = apps.get_model(name).objects.filter(theirs, **{f"{space}__is_erased": False})
+        size = Func(column, function="octet_length", output_field=BigIntegerField())
+        total += rows.aggregate(all=Sum(size, default=0))["all"]
+    return total
+
+
+def require_room(user: User, size: int) -> None:
+    """Count `size` more bytes as the user's, or refuse them."""
+    if user.storage_cap is None:
+        return
+    cap = user.storage_cap * MEGABYTE
+    cache = caches["process"]
+    key = f"stored-by-{user.pk}"
+    # Measuring reads all of the user's rows, which an import could not do for each of its chats.
+    with suppress(ValueError):  # It has not been measured lately.
+        if cache.incr(key, size) <= cap:
+            return
+    stored = bytes_stored(user)
+    fits = stored + size <= cap
+    cache.set(key, stored + size if fits else stored, MEASURED_EVERY)
+    if not fits:
+        raise CapReached(
+            gettext_noop(
+                "This does not fit in your %(limit)s MB of storage. "
+                "Delete some chats or files, or ask the site’s admin for more."
+            )
+            % {"limit": f"{user.storage_cap:,}"},
+            code="storage_cap",
+        )
+
+
+def defaults() -> dict[str, int | None]:
+    """Return the caps that a new account is given."""
+    row = SiteSettings.objects.first() or SiteSettings()
+    return {"token_cap": row.token_cap, "storage_cap": row.storage_cap}
+
+
+@transaction.atomic
+def set_defaults(actor: Actor, **caps: int | None) -> None:
+    require_site_admin(actor)
+    SiteSettings.objects.update_or_create(pk=1, defaults=caps)
+    audit.record(actor, None, audit.Action.DEFAULT_CAPS, _described(**defaults()))
+
+
+@transaction.atomic
+def set_caps(actor: Actor, user_id: UUID, **caps: int | None) -> User:
+    """Set a user's `token_cap`, or their `storage_cap` in megabytes. None lifts one."""
+    require_site_admin(actor)
+    User.objects.filter(pk=user_id).update(**caps)
+    user = one(User.objects.all(), user_id)
+    subject = f"{user.email}: {_described(user.token_cap, user.storage_cap)}"
+    audit.record(actor, None, audit.Action.CAPS, subject)
+    return user
+
+
+def _described(token_cap: int | None, storage_cap: int | None) -> str:
+    tokens, megabytes = ("∞" if cap is None else f"{cap:,}" for cap in (token_cap, storage_cap))
+    return f"{tokens} tokens, {megabytes} MB"
