@@ -32,7 +32,9 @@ def get_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
 
 
 def _say_what_happened(actor: Actor, conversation_id: UUID) -> None:
-    chat = Conversation.objects.filter(pk=conversation_id, space__owner=actor.user).first()
+    chat = Conversation.objects.filter(
+        pk=conversation_id, space__in=actor.user.spaces.all()
+    ).first()
     if chat and chat.temporary:
         raise Gone(_("That was a temporary chat, and its day is over."))
     if chat:

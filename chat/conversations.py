@@ -12,14 +12,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import text
-from accounts.access import Actor, Conflict, require_write
+from accounts import caps, text
+from accounts.access import Actor, Conflict
 from accounts.models import NAME_LIMIT
 from chat import jobs
 from chat.access import locked_conversation, own_conversations
 from chat.models import TITLE_LIMIT, Attachment, Conversation, Message, Role, Summary
 from memories import tombstones
-from memories.access import get_space, requires_lock
+from memories.access import get_space, lock_writes, requires_lock
 from memories.connections import selection
 from memories.masking import mask
 from memories.search import index, passages
@@ -58,7 +58,7 @@ def start(
     device: str = "",
     model: str = "",
 ) -> Conversation:
-    require_write(actor)
+    lock_writes(actor)
     space = get_space(actor, project_id)
     if model:
         selection.choose(model, local_only=space.local_only)
@@ -181,6 +181,7 @@ def append(
     """Save and index the messages at the end of a chat."""
     if not messages:
         return messages
+    caps.require_room(conversation.space.user, sum(len(one.content.encode()) for one in messages))
     last = conversation.messages.aggregate(position=Max("position"))["position"] or 0
     learns = not imported and switches_for(conversation.space).learns
     for position, message in enumerate(messages, start=last + 1):

@@ -46,6 +46,8 @@ def search(
     space = get_space(actor, project_id)
     switches = switches_for(space, actor)
     require_shareable(actor, space)
+    if switches.is_forgetting and actor.key:  # A program may pass what it finds to a model.
+        sources = {Source.MEMORY}.intersection(sources)
     in_reach = recall.spaces_in_reach(space, switches)
     with confined(space.local_only):
         engine = Search(query, in_reach, timezone.localtime(timezone=switches.time_zone))

@@ -7,11 +7,11 @@ from uuid import UUID
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
-from django.db import connection
 from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext as _
 
+from accounts import locks
 from accounts.access import Actor, NotFound, get_project, one, require_write
 from accounts.models import Project
 from memories.models import Memory, MemoryQuerySet, Space
@@ -22,7 +22,8 @@ Result = TypeVar("Result")
 
 # In SQL, because every turn passes through it.
 _OPEN_SPACES = """
-    SELECT s.id FROM memories_space s WHERE s.owner_id = %s AND (s.project_id IS NULL OR EXISTS (
+    SELECT s.id FROM memories_space s
+    WHERE s.owner_id = %s AND NOT s.is_erased AND (s.project_id IS NULL OR EXISTS (
         SELECT FROM accounts_project p JOIN accounts_membership m ON m.team_id = p.team_id
         WHERE p.id = s.project_id AND m.user_id = s.owner_id
     ))
@@ -37,7 +38,8 @@ def get_space(actor: Actor, project_id: UUID | None) -> Space:
             % {"project_limit": actor.project_limit}
         )
     project = get_project(actor, project_id) if project_id else None
-    mine = "owner_id = %(owner)s AND project_id IS NOT DISTINCT FROM %(project)s::uuid"
+    mine = """owner_id = %(owner)s AND NOT is_erased
+        AND project_id IS NOT DISTINCT FROM %(project)s::uuid"""
     known = sql.rows(Space, mine, owner=actor.user.pk, project=project_id)
     if known:
         space = known[0]
@@ -99,12 +101,11 @@ def get_memories(actor: Actor, memory_ids: Collection[UUID]) -> list[Memory]:
 def lock_writes(actor: Actor) -> None:
     """Make one user's writes take turns, until the transaction ends.
 
-    A write may touch a chain of versions, two spaces and their index. One lock for the lot
-    leaves no order of locking to get wrong.
+    A write may touch a chain of versions, two spaces and their index. One lock covers the lot.
+    `accounts.locks` gives its place in the order of locking.
     """
     require_write(actor)
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [actor.user.pk.hex])
+    locks.lock_user(actor.user.pk)
 
 
 def requires_lock(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

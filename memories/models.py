@@ -1,4 +1,5 @@
 from datetime import date, timedelta
+from typing import ClassVar
 from uuid import UUID
 
 from django.contrib.postgres.fields import ArrayField
@@ -62,6 +63,13 @@ class Preferences(models.Model):
     # Until the user picks a zone, it follows their browser.
     time_zone_chosen = models.BooleanField(default=False)
     language = models.CharField(max_length=10, blank=True)  # It is empty to follow the browser.
+    # Many memories were forgotten, and the user's chats are still being searched for them.
+    is_forgetting = models.BooleanField(default=False)
+
+
+class _UnerasedSpaces(models.Manager["Space"]):
+    def get_queryset(self) -> models.QuerySet["Space"]:
+        return super().get_queryset().filter(is_erased=False)
 
 
 class Space(models.Model):
@@ -79,10 +87,19 @@ class Space(models.Model):
     instructions = models.TextField(null=True)  # noqa: DJ001 (empty means "no instructions")
     use_personal_memories = models.BooleanField(default=True)
 
+    # It was cleared or deleted, and only waits for a job to delete its rows.
+    is_erased = models.BooleanField(default=False)
+
+    objects: ClassVar[_UnerasedSpaces] = _UnerasedSpaces()
+    with_erased: ClassVar[models.Manager["Space"]] = models.Manager()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["owner", "project"], nulls_distinct=False, name="one_space_per_project"
+                fields=["owner", "project"],
+                condition=Q(is_erased=False),
+                nulls_distinct=False,
+                name="one_space_per_project",
             )
         ]
 

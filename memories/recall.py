@@ -40,7 +40,8 @@ def spaces_in_reach(space: Space, switches: Switches) -> list[int]:
     """
     if space.project_id is None or not switches.use_personal_memories:
         return [space.pk]
-    personal = sql.rows(Space, "owner_id = %(owner)s AND project_id IS NULL", owner=space.user_id)
+    is_personal = "owner_id = %(owner)s AND project_id IS NULL AND NOT is_erased"
+    personal = sql.rows(Space, is_personal, owner=space.user_id)
     return [one.pk for one in (space, *personal)]
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import text
+from accounts import caps, text
 from accounts.access import Actor, Channel, Conflict
 from memories import conflicts, lifecycle, tombstones
 from memories.access import get_space, lock_writes, locked_memory, requires_lock
@@ -61,12 +61,12 @@ def save(
 ) -> tuple[Memory, bool]:
     """Save a memory. Return it, and whether it is new among the active and proposed ones."""
     rationale = rationale or _ADDED[actor.channel] % {"key": actor.key_name}
+    lock_writes(actor)
     draft = _draft(actor, get_space(actor, project_id), content, kind, rationale)
     draft.origin = origin
     draft.pinned = pinned
     draft.confirmed = status == Status.ACTIVE
     draft.expires_at = expires_at or draft.expires_at
-    lock_writes(actor)
     memory, is_new = add(draft, Event.SAVED if draft.confirmed else Event.SUGGESTED)
     if not draft.confirmed:
         return memory, is_new
@@ -119,6 +119,8 @@ def add(draft: Memory, event: Event) -> tuple[Memory, bool]:
     repeat = conflicts.repeat_of(draft.content, others)
     if repeat and repeat.valid_from == draft.valid_from:
         return repeat, False
+    if draft.confirmed:  # What is learned is little, and follows from messages that did fit.
+        caps.require_room(draft.space.user, len(draft.content.encode()))
     lifecycle.begin(draft, event)
     if draft.expires_at and draft.expires_at <= timezone.now() and not draft.confirmed:
         lifecycle.change(draft, Event.EXPIRED, draft.expires_at)  # over before it was learned

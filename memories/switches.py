@@ -35,6 +35,7 @@ class Switches:
     # These shape no prompt, so they are left out of what marks one as reusable.
     learning: Learning = field(repr=False)
     never_learn: tuple[str, ...] = field(repr=False)
+    is_forgetting: bool = field(default=False, repr=False)  # It turns chat history off meanwhile.
 
     @property
     def learns(self) -> bool:
@@ -45,11 +46,10 @@ def switches_for(space: Space, reader: Actor | None = None) -> Switches:
     """Return the settings that hold in a space. They are read afresh, so a switch acts at once."""
     overrides, own = _read(space)
     may_flow_in = reader is None or reader.reaches_personal_space
+    wants_history = _either(overrides.reference_chat_history, own.reference_chat_history)
     return Switches(
         use_saved_memories=_either(overrides.use_saved_memories, own.use_saved_memories),
-        reference_chat_history=_either(
-            overrides.reference_chat_history, own.reference_chat_history
-        ),
+        reference_chat_history=wants_history and not own.is_forgetting,
         use_personal_memories=overrides.use_personal_memories and may_flow_in,
         share_session=own.share_session,
         recall_style=RecallStyle(own.recall_style),
@@ -57,12 +57,13 @@ def switches_for(space: Space, reader: Actor | None = None) -> Switches:
         time_zone=zone_of(own),
         learning=Learning(own.learning),
         never_learn=tuple(own.never_learn),
+        is_forgetting=own.is_forgetting,
     )
 
 
 def _read(space: Space) -> tuple[Space, Preferences]:
     if space.project_id:  # a personal space overrides nothing
-        space = Space.objects.get(pk=space.pk)
+        space = Space.with_erased.filter(pk=space.pk).first() or space
     chosen = sql.rows(Preferences, "user_id = %(user)s", user=space.user_id)
     return space, chosen[0] if chosen else Preferences()
 

@@ -65,6 +65,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "memoryhub.middleware.in_line",
     "memoryhub.middleware.own_locale",
 ]
 ROOT_URLCONF = "memoryhub.urls"
@@ -124,11 +125,12 @@ CACHES = {
         "OPTIONS": {"MAX_ENTRIES": 6},
     },
 }
+WORKERS = env.number("WORKERS", 1, 1)
 Q_CLUSTER = {
     "name": "memoryhub",
     "orm": "default",
     "cache": "process",  # it writes its statistics twice a second
-    "workers": env.number("WORKERS", 1, 1),
+    "workers": 2 * WORKERS + 1,  # Learning and bulk work each have a lane, and one is always free.
     "timeout": 720,  # a slice of work may end in two long answers from a model
     "retry": 780,
     "max_attempts": 1,  # every job is on a schedule, which is its retry
@@ -149,6 +151,8 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword")
 ]
+# The accounts app lies below the chats, and so is told here what erases them.
+ERASE_ACCOUNT = "chat.privacy.deletion.erase_account"
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 ACCOUNT_ADAPTER = "accounts.adapter.AccountAdapter"

@@ -9,12 +9,13 @@ from memories.llm import tokens
 MOST_MESSAGES = 100
 
 
-def summary(conversation: Conversation, first_shown: int, room: int) -> str:
+def summary(conversation: Conversation, first_shown: int, room: int, *, afresh: bool) -> str:
     """Summarise the turns before `first_shown`, within `room` tokens.
 
     This is the stored summary, with the weightiest sentences of the turns that it has yet to reach.
+    `afresh` does without the stored one.
     """
-    stored = Summary.objects.filter(conversation=conversation).first()
+    stored = None if afresh else Summary.objects.filter(conversation=conversation).first()
     content, through = (stored.content, stored.through) if stored else ("", 0)
     unsummarised = Q(position__gt=through) | Q(repeats__isnull=False)
     gap = conversation.messages.filter(unsummarised, position__lt=first_shown)

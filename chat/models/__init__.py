@@ -11,7 +11,7 @@ from chat.models.chats import (
 from chat.models.context import ContextItem, Layer, ToolCall
 from chat.models.derived import SUMMARY_LIMIT, Citation, Dropped, Notice, Receipt, Summary
 from chat.models.files import PAGE_BREAK, Attachment, FileData, FilePassage, describe_problem
-from chat.models.work import Import, Job
+from chat.models.work import Erasure, Import, Job, PendingFact
 
 __all__ = [
     "ABANDONED_AFTER",
@@ -24,6 +24,7 @@ __all__ = [
     "ContextItem",
     "Conversation",
     "Dropped",
+    "Erasure",
     "FileData",
     "FilePassage",
     "Import",
@@ -32,6 +33,7 @@ __all__ = [
     "Message",
     "MessageQuerySet",
     "Notice",
+    "PendingFact",
     "Receipt",
     "Role",
     "State",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.db import models
@@ -14,6 +15,9 @@ from accounts.models import NAME_LIMIT, Portable, Record, portable_indexes
 from memories.connections import selection
 from memories.llm.connection import Connection
 from memories.models import Space
+
+if TYPE_CHECKING:
+    from chat.models.context import ContextItemQuerySet
 
 TITLE_LIMIT = 200
 
@@ -127,6 +131,8 @@ class Message(InSpace, Portable):
     heartbeat = models.DateTimeField(null=True)
     without_memory = models.BooleanField(default=False)
     report = models.JSONField(default=dict)  # see `context.budget.Report`
+    # Replies that extend one prompt hold the position of the first. See `ContextItem`.
+    prompt_from = models.IntegerField(null=True)
 
     # Set by `lookups`, on a "remember …" and the reply that repeats it.
     saved_as: Sequence[UUID] = ()  # the memories that it made
@@ -157,6 +163,13 @@ class Message(InSpace, Portable):
 
     def get_absolute_url(self) -> str:
         return reverse("message", args=[self.pk])
+
+    @property
+    def context_items(self) -> "ContextItemQuerySet":
+        """Return all that the reply was given, also what an earlier one has recorded for it."""
+        items = self.own_items.model.objects
+        first = self.prompt_from or self.position
+        return items.given_at(self.conversation_id, first, self.position)
 
     @property
     def by_user(self) -> bool:

@@ -1,13 +1,15 @@
 """What each reply was given."""
 
+from collections import defaultdict
 from uuid import UUID
 
 from django.db import models
+from django.db.models import Exists, OuterRef, Q
 from django.utils.text import Truncator
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from chat.models.chats import InSpace, Message
+from chat.models.chats import InSpace, Message, MessageQuerySet
 from chat.models.derived import Summary
 from chat.models.files import Attachment, FilePassage
 from memories.masking import mask
@@ -60,11 +62,58 @@ class Layer(models.TextChoices):
     CHAT = "this_chat", _("This chat")
 
 
+# These are chosen anew for each reply. The other layers stay for as long as the prompt is extended.
+AFRESH = (Layer.RULES, Layer.CORRECTIONS, Layer.FILES)
+
+
+class ContextItemQuerySet(models.QuerySet["ContextItem"]):
+    def given_at(self, chat: object, first: object, position: object) -> "ContextItemQuerySet":
+        """Keep what the reply at a position was given, whose prompt began at `first`."""
+        carried = Q(reply__prompt_from=first) & ~Q(layer__in=AFRESH)
+        return self.filter(
+            Q(reply__position=position) | carried,
+            reply__conversation=chat,
+            reply__position__gte=first,
+            reply__position__lte=position,
+        )
+
+    def replies(self) -> MessageQuerySet:
+        """Return the replies that were given any of these items."""
+        earlier = self.exclude(layer__in=AFRESH).filter(
+            reply__conversation=OuterRef("conversation"),
+            reply__prompt_from=OuterRef("prompt_from"),
+            reply__position__lt=OuterRef("position"),
+        )
+        chats = self.values("reply__conversation")
+        heirs = Message.objects.filter(Exists(earlier), conversation__in=chats).order_by()
+        return Message.objects.filter(
+            pk__in=self.order_by().values("reply").union(heirs.values("pk"))
+        )
+
+    def by_reply(self, chat_id: UUID) -> "dict[UUID, list[ContextItem]]":
+        """List, for each reply of a chat, all that it was given."""
+        own = defaultdict(list)
+        for item in self.filter(reply__conversation=chat_id):
+            own[item.reply_id].append(item)
+        carried: dict[int, list[ContextItem]] = defaultdict(list)
+        given = {}
+        replies = Message.objects.filter(conversation=chat_id).order_by("position")
+        for pk, position, first in replies.values_list("pk", "position", "prompt_from"):
+            given[pk] = carried[first or position] + own[pk]
+            carried[first or position] += [item for item in own[pk] if item.layer not in AFRESH]
+        return given
+
+
 class ContextItem(models.Model):
-    """One thing that a reply was given, by reference, so that forgetting leaves no copy."""
+    """One thing that a reply was given, by reference, so that forgetting leaves no copy.
+
+    It is recorded for the first reply that had it, and holds for those that extend its prompt.
+    """
 
     space = models.ForeignKey(Space, models.CASCADE, related_name="+")
-    reply = models.ForeignKey(Message, models.CASCADE, related_name="context_items")
+    reply = models.ForeignKey(
+        Message, models.CASCADE, related_name="own_items", related_query_name="context_items"
+    )
     layer = models.CharField(max_length=20, choices=Layer)
     # All are null once the source has been deleted.
     memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="uses")
@@ -80,6 +129,8 @@ class ContextItem(models.Model):
     # These are the offsets of the passage that was quoted from a message.
     start = models.IntegerField(null=True)
     end = models.IntegerField(null=True)
+
+    objects = ContextItemQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]

@@ -137,3 +137,9 @@ class Receipt(Record):
 
     def get_absolute_url(self) -> str:
         return reverse("receipt", args=[self.pk])
+
+    @property
+    def percent(self) -> int:
+        """Return how much of the work is done that goes on after the erasing has taken effect."""
+        erasure = getattr(self, "erasure", None)
+        return erasure.percent if erasure else 100

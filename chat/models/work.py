@@ -1,5 +1,6 @@
 """Background work, and how far it has come."""
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -7,7 +8,10 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from accounts.models import Record, User
 from chat.models.chats import Conversation, InSpace
+from chat.models.derived import Receipt
+from memories.models import Memory
 
 
 class Job(InSpace):
@@ -46,6 +50,7 @@ class Job(InSpace):
     found = models.IntegerField(default=0)  # in this round
     is_quick = models.BooleanField(default=False)  # No language model is to do this round.
     error = models.TextField(blank=True)  # holds nobody's words
+    served_at = models.DateTimeField(null=True)  # when a worker last took it
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -101,6 +106,8 @@ class Import(InSpace):
     failed = models.IntegerField(default=0)
     errors = models.JSONField(default=list)
     warnings = models.JSONField(default=list)
+    left_out = models.JSONField(default=dict)  # counts; see `formats.left_out`
+    unread_files = models.JSONField(default=list)  # the first of a zip's other members
     settings_filled = models.JSONField(default=dict)  # by name, a digest of what it put there
     learning_began = models.BooleanField(default=False)
 
@@ -133,3 +140,48 @@ class Import(InSpace):
     @property
     def file_name(self) -> str:
         return f"imports/{self.pk}"
+
+
+class Erasure(Record):
+    """What is left to do of clearing, deleting or forgetting much. The row goes when it is done."""
+
+    class Kind(models.TextChoices):
+        FORGETTING = "forgetting", _("Forgetting memories")
+        CLEARING = "clearing", _("Erasing chats and memories")
+        PROJECT = "project", _("Deleting a project")
+        ACCOUNT = "account", _("Deleting an account")
+
+    owner = models.ForeignKey(User, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=10, choices=Kind)
+    receipt = models.OneToOneField(Receipt, models.SET_NULL, null=True, related_name="erasure")
+    space_ids = ArrayField(models.BigIntegerField(), default=list)  # Their rows are to be deleted.
+    keep = ArrayField(models.TextField(), default=list)  # the findings that the user unticked
+    is_large = models.BooleanField(default=False)  # Its facts are too many to weigh closely.
+    total = models.BigIntegerField(default=0)
+    done = models.BigIntegerField(default=0)
+
+    @property
+    def is_narrow(self) -> bool:
+        """Tell whether it is a fresh start, which leaves alone what other spaces say themselves."""
+        return self.kind == self.Kind.CLEARING
+
+    @property
+    def percent(self) -> int:
+        return min(100 * self.done // max(self.total, 1), 99)
+
+
+class PendingFact(models.Model):
+    """What a forgotten memory said, kept only until the user's chats have been searched for it."""
+
+    erasure = models.ForeignKey(Erasure, models.CASCADE, related_name="facts")
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="+")
+    content = models.TextField()
+    quote = models.TextField(blank=True)
+
+    def as_it_was(self) -> Memory:
+        memory = self.memory
+        memory.content = self.content
+        memory.quote = self.quote
+        memory.successor = None  # Its versions go too, so none may take its place.
+        memory.for_display_only = True
+        return memory

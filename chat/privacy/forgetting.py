@@ -1,38 +1,32 @@
 """Forgetting a memory, or something that was only said, with all that would bring it back."""
 
 from collections.abc import Collection
-from dataclasses import asdict
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import OuterRef, Subquery
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from accounts import text
 from accounts.access import Actor, NotFound, require_write
-from chat import conversations
-from chat.models import Message, Receipt
+from chat.models import Erasure, Receipt
 from chat.privacy import (
-    derived_data,
-    file_passages,
+    erasures,
     findings,
-    muting,
     paraphrases,
     receipts,
     sightings,
-    traces,
+    sweeps,
 )
+from chat.privacy.carrying_out import carry_out
 from chat.privacy.reach import AS_TICKED, Choice, Reach, facts_of, reach_of
 from chat.privacy.restatements import Closeness, Fact, Finder
 from chat.privacy.sightings import MOST_POSSIBLE
-from memories import lifecycle, signatures, tombstones
-from memories.access import get_memories, get_space, lock_writes, locked_memory, requires_lock
-from memories.masking import mask
-from memories.search.terms import terms
+from memories import lifecycle, tombstones
+from memories.access import get_memories, get_space, lock_writes, locked_memory
 
-FEWEST_TERMS = 2  # "OK, that one" says nothing without its chat
+MOST_PREVIEWED = 100  # memories; the preview of more keeps to where they were said
 
 
 def statement(actor: Actor, content: str, project_id: UUID | None = None) -> Fact:
@@ -51,6 +45,8 @@ def preview(
     said: Fact | None = None,
     choice: Choice = AS_TICKED,
 ) -> Reach:
+    if len(memory_ids) > MOST_PREVIEWED:
+        return reach_of(actor, memory_ids, said=said, narrow=True, choice=choice)
     closeness = closeness_to(actor, memory_ids, said)
     return reach_of(actor, memory_ids, said=said, closeness=closeness, choice=choice)
 
@@ -64,6 +60,8 @@ def forget(
 ) -> Receipt:
     """Erase memories with all their versions, and mute the messages that would bring them back."""
     require_write(actor)
+    if len(memory_ids) > sweeps.AT_ONCE and said is None:
+        return _forget_many(actor, memory_ids, choice)
     closeness = closeness_to(actor, memory_ids, said)
     kind = Receipt.Kind.STATEMENT if said else Receipt.Kind.MEMORIES
     with transaction.atomic():
@@ -73,6 +71,33 @@ def forget(
         receipt = receipts.issue(actor, kind, reach.tally, reach.messages)
     search_again(receipt, reach)
     return receipt
+
+
+def _forget_many(actor: Actor, memory_ids: Collection[UUID], choice: Choice) -> Receipt:
+    with transaction.atomic():
+        lock_writes(actor)
+        memories = get_memories(actor, memory_ids)
+        versions = lifecycle.versions(memories)
+        tally = receipts.Tally(memories=len(memories), versions=len(versions) - len(memories))
+        receipt = receipts.issue(actor, Receipt.Kind.MEMORIES, tally)
+        if choice.also:
+            _forget_also(actor, receipt, choice.also)
+        erasure = Erasure.objects.create(
+            owner=actor.user,
+            kind=Erasure.Kind.FORGETTING,
+            receipt=receipt,
+            keep=sorted(choice.keep),
+            is_large=True,
+        )
+        receipts.add(receipt, receipts.Tally(), sweeps.begin(erasure, versions))
+    erasures.start(erasure)
+    return receipts.get_receipt(actor, receipt.pk)
+
+
+def _forget_also(actor: Actor, receipt: Receipt, finding_ids: Collection[str]) -> None:
+    reach = reach_of(actor, [], choice=Choice(also=frozenset(finding_ids)))
+    carry_out(actor, reach)
+    receipts.add(receipt, reach.tally, reach.messages)
 
 
 def search_again(receipt: Receipt, reach: Reach) -> None:
@@ -97,12 +122,7 @@ def forget_leftover(actor: Actor, receipt_id: UUID, finding_id: str) -> Receipt:
     receipt = receipts.get_receipt(actor, receipt_id)
     if finding_id not in receipt.left:
         raise NotFound(_("The receipt lists no such thing."))
-    reach = reach_of(actor, [], choice=Choice(also=frozenset({finding_id})))
-    carry_out(actor, reach)
-    counts = asdict(reach.tally)
-    receipt.counts = {name: count + receipt.counts.get(name, 0) for name, count in counts.items()}
-    receipt.save(update_fields=["counts"])
-    receipt.muted.add(*Message.objects.filter(pk__in=reach.messages))
+    _forget_also(actor, receipt, [finding_id])
     return receipt
 
 
@@ -124,49 +144,6 @@ def reworded(actor: Actor, memory_ids: Collection[UUID]) -> set[UUID]:
 def closeness_to(actor: Actor, memory_ids: Collection[UUID], said: Fact | None = None) -> Closeness:
     """Measure what `reach_of` needs the embedder for. Call it before taking the lock."""
     facts = facts_of(lifecycle.versions(get_memories(actor, memory_ids)))
-    return paraphrases.measure(facts + ([said] if said else []), findings.spaces_of(actor))
-
-
-@requires_lock
-def carry_out(actor: Actor, reach: Reach, *, for_good: bool = True) -> None:
-    """Erase and mute all that `reach` holds. With `for_good`, an import cannot bring it back."""
-    if for_good:
-        tombstones.add(actor.user.pk, _telling(reach), forgotten=True)
-        signatures.add(actor.user.pk, signatures.EVERYWHERE, [one.text for one in reach.statements])
-    going = {memory.pk for memory in reach.versions}
-    for memory in reach.versions:
-        if memory.successor_id and memory.successor_id not in going:
-            lifecycle.unlink(memory)
-    lifecycle.blank(reach.versions)
-    muting.mute_all(reach.messages, reach.derived)
-    derived_data.erase_dropped([actor.user.pk])
-    file_passages.cut(reach.passages)
-    traces.clear(actor, reach)
-    for chat in reach.titles:
-        chat.title_chosen = False
-        chat.save(update_fields=["title_chosen"])
-        conversations.retitle(chat)
-
-
-def _telling(reach: Reach) -> list[str]:
-    """List the texts to keep tombstones of, by which the fact would be recognised again."""
-    before = Message.objects.filter(
-        conversation=OuterRef("conversation"), position=OuterRef("position") - 1
-    )
-    said = Message.objects.filter(pk__in=reach.stating).values_list(
-        "content", Subquery(before.values("content"))
-    )
-    texts = [memory.content for memory in reach.versions] + [chat.title for chat in reach.titles]
-    texts += [statement.text for statement in reach.statements]
-    texts += [passage.text for passage in reach.passages]
-    texts += [memory.quote for memory in reach.versions if _stands_alone(memory.quote)]
-    for content, turn_before in said:
-        if _stands_alone(content):
-            texts.append(mask(content))
-        else:
-            texts.append(conversations.in_context(turn_before, content))
-    return texts
-
-
-def _stands_alone(content: str) -> bool:
-    return len(set(terms(content))) >= FEWEST_TERMS
+    facts += [said] if said else []
+    briefly = len(memory_ids) > sweeps.AT_ONCE
+    return paraphrases.measure(facts, findings.spaces_of(actor), briefly=briefly)

@@ -3,7 +3,7 @@
 Marking reaches as far as forgetting does. `memories.local_only` stores and enforces the marks.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -14,18 +14,20 @@ from accounts.access import Actor, Conflict, ids_of
 from chat import repeats
 from chat.access import locked_conversation, own_conversations
 from chat.models import Attachment, Citation, Conversation, FilePassage, Message, Summary
-from chat.privacy import forgetting
+from chat.privacy import findings, forgetting, paraphrases
 from chat.privacy.reach import Reach, reach_of
+from chat.privacy.restatements import Closeness, Fact
 from memories import saving
-from memories.access import get_memory, in_reach, lock_writes, own_memories
+from memories.access import get_memory, get_space, in_reach, lock_writes, own_memories
 from memories.local_only import confined, mark_chats, mark_memories
+from memories.masking import mask
 from memories.models import IS_INSIGHT, Entry, Memory, MemoryQuerySet
 from memories.statements.telling import Statement
 
 
 def roots(owner_id: UUID) -> MemoryQuerySet:
     """Return the memories for whose sake chats are withheld."""
-    memories = Memory.objects.filter(space__owner=owner_id, local_only=True)
+    memories = Memory.objects.filter(space__owner=owner_id, space__is_erased=False, local_only=True)
     return memories.unforgotten().exclude(IS_INSIGHT)
 
 
@@ -70,18 +72,38 @@ def release_chat(actor: Actor, conversation_id: UUID) -> Conversation:
 
 
 def save(actor: Actor, *, local_only: bool = False, **values: Any) -> tuple[Memory, bool]:
-    """Save a memory as `saving.save` does, and mark it if asked to.
+    """Save a memory as `saving.save` does, and mark it if asked to."""
+    return save_all(actor, [values | {"local_only": local_only}])[0]
 
-    It is one transaction, or a remote embedder could get there before the mark.
+
+def save_all(actor: Actor, drafts: Sequence[dict[str, Any]]) -> list[tuple[Memory, bool]]:
+    """Save several memories, or none.
+
+    Each is marked in the transaction that saves it, or a remote embedder could get there first.
     """
+    facts = [
+        Fact.said(mask(draft["content"].strip()), get_space(actor, draft.get("project_id")))
+        for draft in drafts
+        if draft.get("local_only") and len(draft["content"]) <= paraphrases.LONGEST
+    ]
+    closeness = paraphrases.measure(facts, findings.spaces_of(actor)) if facts else Closeness()
+    saved = []
     with transaction.atomic():
-        memory, is_new = saving.save(actor, **values)
-        return set_local_only(actor, memory.pk, True) if local_only else memory, is_new
+        for draft in drafts:
+            values = {name: value for name, value in draft.items() if name != "local_only"}
+            memory, is_new = saving.save(actor, **values)
+            if draft.get("local_only"):
+                memory = set_local_only(actor, memory.pk, True, closeness)
+            saved.append((memory, is_new))
+    return saved
 
 
-def set_local_only(actor: Actor, memory_id: UUID, local_only: bool) -> Memory:
+def set_local_only(
+    actor: Actor, memory_id: UUID, local_only: bool, closeness: Closeness | None = None
+) -> Memory:
+    """Set or lift a memory's mark. Without `closeness` it first calls the embedder for that."""
     with confined(True):
-        closeness = forgetting.closeness_to(actor, [memory_id])
+        closeness = closeness or forgetting.closeness_to(actor, [memory_id])
     with transaction.atomic():
         lock_writes(actor)
         reach = reach_of(actor, [memory_id], closeness=closeness)

@@ -40,6 +40,10 @@ def unmute(actor: Actor, message_id: UUID) -> Message:
 
 def with_replies(message_ids: Collection[UUID]) -> set[UUID]:
     """Return the ids of the messages and of the replies to them, except those already muted."""
+    return set(ids_of(Message.objects.filter(pk__in=turns_of(message_ids), muted=False)))
+
+
+def turns_of(message_ids: Collection[UUID]) -> set[UUID]:
     following = Message.objects.filter(
         conversation=OuterRef("conversation"),
         position__gt=OuterRef("position"),
@@ -48,8 +52,7 @@ def with_replies(message_ids: Collection[UUID]) -> set[UUID]:
     messages = Message.objects.filter(pk__in=repeats.with_copies(message_ids))
     next_ids = messages.filter(role=Role.USER).values_list(Subquery(following.values("pk")[:1]))
     replies = Message.objects.filter(pk__in=next_ids, role=Role.ASSISTANT)
-    found = repeats.with_copies(ids_of(messages) + ids_of(replies))
-    return set(ids_of(Message.objects.filter(pk__in=found, muted=False)))
+    return repeats.with_copies(ids_of(messages) + ids_of(replies))
 
 
 def was_given_the_forgotten(reply: Message) -> bool:

@@ -117,12 +117,13 @@ def reach_of(
     said: Fact | None = None,
     closeness: Closeness | None = None,
     choice: Choice = AS_TICKED,
+    half_muted: Collection[UUID] = (),
 ) -> Reach:
     """Work out what forgetting these memories would touch, or something that was only `said`.
 
     The `paraphrased` messages are taken to state them. `narrow` keeps to a memory's own sources,
     and the replies that repeated it when given it. The `outdated` versions go too, but not the
-    memories that replaced them.
+    memories that replaced them. The `half_muted` messages still have things derived from them.
     """
     added = findings.load(actor, choice.also)
     memories = get_memories(actor, memory_ids)
@@ -132,9 +133,10 @@ def reach_of(
     twins = [memory for memory in added.memories if memory.confirmed and memory not in versions]
     versions = list(dict.fromkeys([*versions, *lifecycle.versions(twins)]))
     told = [memory for memory in versions if not memory.is_insight]
-    sources = _sources(told) | _requests(said, finder.spaces)
+    sources = sources_of(told) | _requests(said, finder.spaces)
     if narrow:
-        found = Sightings(finder.replies(ids_of(sightings.replies_given(told, [], []))))
+        given = sightings.replies_given(told, [], []).filter(space__in=finder.spaces)
+        found = Sightings(finder.replies(ids_of(given)))
     else:
         found = sightings.search(finder, versions, sources)
     by_user = {message.pk for message in added.messages if message.by_user}
@@ -143,7 +145,7 @@ def reach_of(
     passages = choice.going(likely(found.passages), added.passages)
     files = {passage.file for passage in passages}
     messages |= _being_written(told, messages, files, found)
-    messages = choice.going_ids(messages)
+    messages = choice.going_ids({*messages, *half_muted})
     built = derived_data.built_on(messages)
     saying = likely(found.memories)
     unconfirmed = choice.going(built.memories, saying, added.memories)
@@ -167,11 +169,12 @@ def reach_of(
     )
 
 
-def _sources(memories: Sequence[Memory]) -> set[UUID]:
+def sources_of(memories: Sequence[Memory]) -> set[UUID]:
     """Return the messages in which the memories were said, or were asked to be forgotten."""
     citations = Citation.objects.filter(memory__in=memories)
     requests = Notice.objects.filter(memory__in=memories, kind=Notice.Kind.MATCH)
-    return {pk for rows in (citations, requests) for pk in rows.values_list("message", flat=True)}
+    unerased = (rows.filter(message__space__is_erased=False) for rows in (citations, requests))
+    return {pk for rows in unerased for pk in rows.values_list("message", flat=True)}
 
 
 def _requests(said: Fact | None, spaces: Sequence[int]) -> set[UUID]:

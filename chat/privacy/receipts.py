@@ -1,7 +1,7 @@
 """The account of an erasure: a preview before it, and a receipt after."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from uuid import UUID
 
 from django.db import transaction
@@ -59,8 +59,17 @@ def issue(actor: Actor, kind: Receipt.Kind, tally: Tally, muted: Collection[UUID
     return receipt
 
 
+def add(receipt: Receipt, tally: Tally, muted: Collection[UUID]) -> None:
+    """Count more on a receipt. A message that it lists already is not counted twice."""
+    new = ids_of(Message.objects.filter(pk__in=muted).exclude(pk__in=receipt.muted.values("pk")))
+    counts = asdict(replace(tally, muted=len(new)))
+    receipt.counts = {name: count + receipt.counts.get(name, 0) for name, count in counts.items()}
+    receipt.save(update_fields=["counts"])
+    receipt.muted.add(*Message.objects.filter(pk__in=new).only("pk"))
+
+
 def own_receipts(actor: Actor) -> QuerySet[Receipt]:
-    return actor.user.receipts.order_by("-created_at", "id")
+    return actor.user.receipts.select_related("erasure").order_by("-created_at", "id")
 
 
 def get_receipt(actor: Actor, receipt_id: UUID) -> Receipt:

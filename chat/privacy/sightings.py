@@ -93,7 +93,8 @@ def replies_given(
     later = Message.objects.filter(
         Exists(earlier), conversation__in=messages.values("conversation"), role=Role.ASSISTANT
     )
-    return Message.objects.filter(pk__in=items.values("reply").union(later.order_by().values("pk")))
+    given = items.replies().order_by().values("pk")
+    return Message.objects.filter(pk__in=given.union(later.order_by().values("pk")))
 
 
 def _unindexed(finder: Finder) -> dict[UUID, Verdict]:

@@ -38,8 +38,11 @@ def _clear_imports(finder: Finder) -> None:
     def cleared(lines: list[str], pattern: str) -> list[str]:
         return [re.sub(pattern, "…", line) if finder.has_value(line) else line for line in lines]
 
-    for job in Import.objects.filter(space__in=finder.spaces).exclude(errors=[], preview={}):
+    for job in Import.objects.filter(space__in=finder.spaces).exclude(
+        errors=[], preview={}, unread_files=[]
+    ):
         job.errors = cleared(job.errors, "(?s)“.*”")
         for name in job.preview.keys() & {"samples", "errors"}:
             job.preview[name] = cleared(job.preview[name], "(?s).+")
-        job.save(update_fields=["errors", "preview"])
+        job.unread_files = cleared(job.unread_files, "(?s).+")
+        job.save(update_fields=["errors", "preview", "unread_files"])

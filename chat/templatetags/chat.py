@@ -12,8 +12,8 @@ from chat import conversations, markdown
 from chat.context import sources
 from chat.documents import limits as file_limits
 from chat.files import attaching
-from chat.models import Conversation, Message, Receipt
-from chat.privacy import receipts
+from chat.models import Conversation, Erasure, Message, Receipt
+from chat.privacy import erasures, receipts
 from chat.views.model_choice import LAST_MODEL
 from chat.views.sidebar import listing
 from memories.connections import selection
@@ -86,3 +86,8 @@ def replies_given(memory: Memory, page: str) -> Page[Message]:
 @register.filter
 def tally(receipt: Receipt) -> receipts.Tally:
     return receipts.Tally(**receipt.counts)
+
+
+@register.simple_tag(takes_context=True)
+def accounts_being_erased(context: template.RequestContext) -> list[Erasure]:
+    return list(erasures.of_accounts(actor_of(context.request)))

@@ -17,7 +17,7 @@ from chat.access import get_conversation, get_message
 from chat.generation import memory_commands
 from chat.learning import dropped
 from chat.models import Job, Notice
-from chat.privacy import receipts
+from chat.privacy import erasures, receipts
 from memories import recall, timeline
 from memories.access import get_space, own_memories
 from memories.forms import SpaceForm
@@ -105,15 +105,19 @@ def activity(request: Request) -> HttpResponse:
     failed = Q(state=Job.State.FAILED)
     pending = Q(state__in=Job.PENDING)
     learned = own_memories(actor).filter(origin__in=[Origin.EXTRACTED, Origin.INFERRED])
+    next_up = list(own.filter(pending).order_by("-urgency", "due_at")[:SHOWN])
+    erasing = list(erasures.running(actor))
     context = {
         "counts": own.aggregate(failed=Count("id", failed), pending=Count("id", pending)),
         "failed": own.filter(failed).order_by("-finished_at")[:SHOWN],
-        "pending": own.filter(pending).order_by("-urgency", "due_at")[:SHOWN],
+        "pending": next_up,
+        "is_at_work": bool(erasing or (next_up and next_up[0].is_imminent)),
         "finished": own.filter(state=Job.State.DONE, kind=Job.Kind.LEARNING).order_by(
             "-finished_at"
         )[:SHOWN],
         "learned": learned.exclude(IS_INSIGHT).order_by("-created_at")[:SHOWN],
         "dropped": dropped.own(actor)[:SHOWN],
+        "erasures": erasing,
         "receipts": receipts.own_receipts(actor)[:SHOWN],
     }
     return render(request, "memories/activity.html", context)

@@ -17,7 +17,7 @@ from accounts.pages import Request, actor_of, cleaned, go_to
 from chat.access import get_conversation
 from chat.forms import ClearingForm, ForgettingForm
 from chat.models import Receipt
-from chat.privacy import deletion, findings, forgetting, muting, receipts
+from chat.privacy import deletion, findings, forgetting, muting, receipts, sweeps
 from chat.privacy.reach import Choice
 from chat.privacy.restatements import Fact
 from chat.privacy.sightings import MOST_POSSIBLE
@@ -54,6 +54,7 @@ def preview(
     reach = forgetting.preview(actor, ids, said=said)
     context = {
         "reach": reach,
+        "is_partial": len(ids) > forgetting.MOST_PREVIEWED,
         "said": said.statement.text if said else "",
         "project_id": project_id,
         "ticked": findings.listed(actor, reach.ticked[:TICKS_SHOWN], reach.subject),
@@ -82,7 +83,8 @@ def _in_dialog(request: Request, receipt: Receipt) -> HttpResponse:
 @require_safe
 def receipt(request: Request, receipt_id: UUID) -> HttpResponse:
     found = receipts.get_receipt(actor_of(request), receipt_id)
-    return render(request, "chat/receipt.html", _receipt_context(request, found))
+    template = "chat/_receipt.html" if request.htmx else "chat/receipt.html"
+    return render(request, template, _receipt_context(request, found))
 
 
 @require_POST
@@ -128,7 +130,8 @@ def clear(request: Request) -> HttpResponse:
     space = get_space(actor, options.pop("space"))
     if request.method == "GET":
         tally = deletion.preview_clearing(actor, space.project_id, **options)
-        return render(request, "chat/_clear.html", {"space": space, "tally": tally, **options})
+        context = {"space": space, "tally": tally, "is_large": tally.memories > sweeps.AT_ONCE}
+        return render(request, "chat/_clear.html", context | options)
     if request.POST.get("word", "").strip().lower() not in {CONFIRMATION, _(CONFIRMATION)}:
         raise ValidationError(_("Type “erase” to confirm. Nothing was erased."))
     return go_to(request, deletion.clear(actor, space.project_id, **options).get_absolute_url())

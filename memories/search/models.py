@@ -44,6 +44,7 @@ class Entry(models.Model):
             models.Index(fields=["space", "source", "said_at"], include=["id"], name="entry_time"),
             models.Index(fields=["thread", "source", "id"], name="entry_thread"),
             models.Index(fields=["embedder", "id"], name="entry_embedder"),
+            models.Index(fields=["space", "source", "embedder", "id"], name="entry_turn"),
             models.Index(
                 fields=["space", "source", "said_at"],
                 condition=models.Q(traits__gte=Essential.ALLERGY.value),

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from accounts.access import Actor
 from chat.models import Receipt
-from chat.privacy import deletion, findings, forgetting, receipts
+from chat.privacy import deletion, erasures, findings, forgetting, receipts
 from chat.privacy.reach import AS_TICKED, Choice
 from memoryhub.api.base import IdField, Input, Paging, Resource, Shape, created, ids_field, listing
 from memoryhub.api.schema import route
@@ -71,6 +71,7 @@ class ReceiptShape(Shape):
     counts = serializers.DictField(child=serializers.IntegerField())
     muted_messages = serializers.SerializerMethodField()
     checked = serializers.ChoiceField(Receipt.Check.values, allow_blank=True)
+    percent = serializers.IntegerField()
     created_at = serializers.DateTimeField()
 
     def get_muted_messages(self, receipt: Receipt) -> list[UUID]:
@@ -154,6 +155,19 @@ class Erasures(Resource):
         else:
             receipt = deletion.clear(self.actor, values.get("project"), **options)
         return created(ReceiptShape(receipt).data)
+
+
+class ProgressShape(Shape):
+    kind = serializers.CharField()
+    receipt = serializers.UUIDField(source="receipt_id", allow_null=True)
+    percent = serializers.IntegerField()
+    created_at = serializers.DateTimeField()
+
+
+class RunningErasures(Resource):
+    @route("List the erasures whose work is still going on", page=ProgressShape)
+    def get(self, request: Request) -> Response:
+        return listing(ProgressShape(erasures.running(self.actor), many=True).data)
 
 
 class Erasure(Resource):

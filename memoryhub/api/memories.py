@@ -197,9 +197,8 @@ class Uses(ProjectResource):
 class MemoryBatch(ProjectResource):
     @route("Save several memories, or none", None, 201, page=MemoryShape, body=MemoryBatchInput)
     def post(self, request: Request) -> Response:
-        with transaction.atomic():
-            drafts = self.read(MemoryBatchInput)["memories"]
-            saved = [local_only.save(self.actor, **draft)[0].pk for draft in drafts]
+        drafts = self.read(MemoryBatchInput)["memories"]
+        saved = [memory.pk for memory, _is_new in local_only.save_all(self.actor, drafts)]
         now = with_sources(own_memories(self.actor)).in_bulk(saved)  # one may have replaced another
         return listing(MemoryShape([now[pk] for pk in saved], many=True).data, 201)
 

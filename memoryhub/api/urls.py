@@ -16,6 +16,7 @@ from memoryhub.api import (
     schema,
     search,
     sharing,
+    site,
     teams,
     turns,
     usage,
@@ -25,6 +26,11 @@ app_name = "api"
 
 _ROUTES = {
     "me/": account.Me,
+    "me/address/": account.Address,
+    "site/accounts/": site.Accounts,
+    "site/accounts/<uuid:account_id>/": site.Account,
+    "site/limits/": site.DefaultCaps,
+    "site/audit/": site.SiteLog,
     "settings/": account.Settings,
     "models/": usage.Models,
     "usage/": usage.OwnUsage,
@@ -81,6 +87,7 @@ _ROUTES = {
     "jobs/<uuid:job_id>/": learning.OneJob,
     "jobs/<uuid:job_id>/retry/": learning.Retrying,
     "erasures/": erasures.Erasures,
+    "erasures/running/": erasures.RunningErasures,
     "erasures/preview/": erasures.ErasurePreview,
     "erasures/<uuid:receipt_id>/": erasures.Erasure,
     "erasures/<uuid:receipt_id>/messages/": erasures.MutedMessages,

@@ -23,7 +23,7 @@ from memories.models import IS_INSIGHT, Memory, Rule
 from memories.rules import exporting, offers
 from memories.rules.access import get_book
 from memories.search.passages import excerpt
-from memories.switches import switches_for
+from memories.switches import Switches, switches_for
 from memories.timeline import check_day
 
 PAGE = 50
@@ -47,7 +47,9 @@ def _occasion(actor: Actor, query: str, project: str | None, switch: str) -> Occ
     return occasion
 
 
-def _require(switches: object, name: str) -> None:
+def _require(switches: Switches, name: str) -> None:
+    if switches.is_forgetting and name == "reference_chat_history":
+        raise Conflict("Chats cannot be searched until the user’s forgetting has finished.")
     if not getattr(switches, name):
         raise Conflict(f"The user has switched “{_SWITCHES[name]}” off.")
 

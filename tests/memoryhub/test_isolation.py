@@ -19,7 +19,7 @@ from django.urls import URLResolver, get_resolver
 
 from accounts import grants, signup
 from accounts.models import Allowance
-from chat.files import reading
+from chat import tasks
 from chat.models import Attachment, Job, Notice
 from chat.privacy import forgetting
 from memories import saving
@@ -258,6 +258,10 @@ FOR_ITS_ADMINS = {
 OWNED |= FOR_THE_TEAM | FOR_ITS_ADMINS
 # The link is for one address, and so works for nobody in this cast.
 INVITED = {"GET team-join": {}, "POST team-join": {}, "POST Acceptance": {"token": "{token}"}}
+BY_LINK = {
+    "GET account-new-address",
+    "POST account-new-address",
+}  # The site admin's tests try them.
 HOOKS = {f"POST {agent}Hook" for agent in ("ClaudeCode", "Codex", "Cursor")}
 PROMPT = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": "And my salary?"}
 # Routes that act on whoever calls them. They show nothing of the owner's.
@@ -305,6 +309,9 @@ OWN = {
     "GET account": {},
     "POST account-name": {"name": "Mine"},
     "PATCH Me": {"name": "Mine"},
+    "POST account-address": {"email": "owner@example.com", "password": "wrong"},
+    "POST Address": {"email": "owner@example.com", "password": "wrong"},
+    "GET RunningErasures": {},
     "GET shortcuts": {},
     "GET files": {"q": "salary"},
     "GET Files": {},
@@ -325,6 +332,18 @@ OWN = {
 }
 CONNECTION = {"provider": "openai", "model": "other", "base_url": "{model_url}"}
 SITE_ADMINS = {
+    "DELETE Account": {},
+    "POST site-person-delete": {"email": "colleague@example.com", "account_id": "{user_id}"},
+    "GET site-person": {},
+    "POST site-person": {"token_cap": 5},
+    "POST site-caps": {"token_cap": 5},
+    "GET site-log": {},
+    "GET Accounts": {},
+    "GET Account": {},
+    "PATCH Account": {"storage_cap": 5},
+    "GET DefaultCaps": {},
+    "PATCH DefaultCaps": {"storage_cap": 5},
+    "GET SiteLog": {},
     "POST model-delete": {},
     "POST model-list": CONNECTION,
     "POST model-list-own": CONNECTION,
@@ -372,7 +391,8 @@ class World:
     def filled(self, fields, ids=None):
         ids = ids or self.ids
         fields = json.loads(re.sub(r"{(\w+)}", lambda m: str(ids[m[1]]), json.dumps(fields)))
-        chosen = {name: fields.pop(name) for name in ("team_id", "import_id") if name in fields}
+        names = ("team_id", "import_id", "account_id")
+        chosen = {name: fields.pop(name) for name in names if name in fields}
         return fields, ids | chosen | {"file_name": "AGENTS.md"}
 
     def call(self, person, route, fields, ids=None):
@@ -415,7 +435,7 @@ def world(admin, owner, model):
     invitation = owner.api("POST", f"teams/{team}/invitations/", email="guest@example.com")
     owner.file("pay.txt", f"The salary is {SECRET}".encode())
     owner.file("handbook.txt", b"A salary is paid monthly.", project=project)
-    reading.work()
+    tasks.read_every_file()
     owner.api("POST", "hooks/codex/", **PROMPT | {"prompt": f"My salary is {SECRET}"})
     owner.save(f"We decided to name it {SECRET}", project=project, kind="decision")
     owner.rule(project, "Use structlog")
@@ -445,6 +465,7 @@ def world(admin, owner, model):
             "team_invitation_id": invitation["id"],
             "token": invitation["token"],
             "chat_id": chat,
+            "account_id": owner.user.pk,
             "reply_id": reply["id"],
             "message_id": reply["id"],
             "memory_id": reply["notices"][0]["memory"]["id"],
@@ -475,7 +496,7 @@ def everything():
 
 
 def test_every_route_and_method_is_accounted_for(world, owner):
-    known = OWNED.keys() | OWN.keys() | SITE_ADMINS.keys() | INVITED.keys()
+    known = OWNED.keys() | OWN.keys() | SITE_ADMINS.keys() | INVITED.keys() | BY_LINK
     assert len(PATHS) == len(list(routes())), "two routes share a name"
     assert {route.split()[1] for route in known} | PUBLIC | ALLAUTH == set(PATHS)
     for name in set(PATHS) - PUBLIC - ALLAUTH:

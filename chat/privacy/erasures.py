@@ -1,0 +1,77 @@
+"""The job that finishes clearing, deleting and forgetting in bulk, once that has taken effect.
+
+Its steps find what is left in the database, so it goes on after any interruption.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from accounts import locks
+from accounts.access import Actor, require_site_admin, require_whole_account
+from accounts.models import User
+from chat import jobs
+from chat.models import Erasure, FilePassage, Message
+from chat.privacy import purging, sweeps
+from memories.models import Memory, Space
+
+SMALL = 600  # messages, memories and passages of files
+ROWS_FOR_A_FACT = 100  # Searching for a fact takes about as long as deleting this many rows.
+
+
+def running(actor: Actor) -> QuerySet[Erasure]:
+    require_whole_account(actor)
+    return Erasure.objects.filter(owner=actor.user).order_by("created_at")
+
+
+def of_accounts(actor: Actor) -> QuerySet[Erasure]:
+    require_site_admin(actor)
+    return Erasure.objects.filter(kind=Erasure.Kind.ACCOUNT).order_by("created_at")
+
+
+def start(erasure: Erasure) -> None:
+    """Finish a small erasure here, and leave a large one to a worker. Hold no lock meanwhile."""
+    if _is_small(erasure):
+        with suppress(locks.Busy), locks.patience(locks.WORKER_PATIENCE):
+            for _ in steps(erasure):
+                pass
+    if Erasure.objects.filter(pk=erasure.pk).exists():
+        transaction.on_commit(jobs.wake_for_bulk_work)
+
+
+def _is_small(erasure: Erasure) -> bool:
+    spaces = list(erasure.space_ids)
+    if erasure.facts.count() > sweeps.AT_ONCE:
+        spaces += erasure.owner.spaces.values_list("pk", flat=True)
+    tables = Message.objects, Memory.objects, FilePassage.objects
+    return (
+        sum(rows.filter(space__in=spaces).order_by()[: SMALL + 1].count() for rows in tables)
+        <= SMALL
+    )
+
+
+def steps(erasure: Erasure) -> Iterator[None]:
+    row = Erasure.objects.filter(pk=erasure.pk)
+    left = purging.count(erasure.space_ids) + ROWS_FOR_A_FACT * erasure.facts.count()
+    row.update(total=F("done") + left)
+    # The facts come first, since they are traced through rows of the erased spaces.
+    while swept := sweeps.step(erasure):
+        row.update(done=F("done") + ROWS_FOR_A_FACT * swept)
+        yield
+    while space := Space.with_erased.filter(pk__in=erasure.space_ids).first():
+        row.update(done=F("done") + purging.step(space))
+        yield
+    with transaction.atomic():
+        locks.lock_user(erasure.owner_id)
+        _end(erasure)
+
+
+def _end(erasure: Erasure) -> None:
+    row = Erasure.objects.filter(pk=erasure.pk)
+    others = Erasure.objects.filter(owner=erasure.owner_id).exclude(pk=erasure.pk)
+    if erasure.kind != Erasure.Kind.ACCOUNT:
+        row.delete()
+    elif not others.exists():  # A project that they deleted may hold other people's chats.
+        User.with_erased.filter(pk=erasure.owner_id).delete()
