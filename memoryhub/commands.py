@@ -18,6 +18,7 @@ from accounts import keys, projects, users
 from accounts.access import Actor
 from accounts.models import User
 from chat.models import Import
+from chat.transfer.formats import left_out
 from chat.transfer.importer import imports, runner
 from memoryhub import environment, schedules
 from memoryhub.demo import fill
@@ -58,7 +59,9 @@ def import_(email: str, file: Path, project: str | None, user_id: str) -> None:
         job = imports.create(actor, file.name, projects.named(actor, project), user_id=user_id)
         with tqdm(total=100, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", disable=None) as bar:
             runner.read_here(job, content, lambda: bar.update(job.percent - bar.n))
-    print(*job.warnings, *job.errors, sep="\n", end="\n" if job.warnings or job.errors else "")
+    passed_over = [f"Left out. {line}" for line in left_out.in_words(job.left_out)]
+    for line in [*job.warnings, *passed_over, *job.errors]:
+        print(line)
     print(f"{job.imported:,} imported, {job.skipped:,} skipped, {job.failed:,} failed.")
     if job.status != Import.Status.DONE:
         sys.exit(1)

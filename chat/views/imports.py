@@ -16,6 +16,7 @@ from accounts.pages import Request, actor_of, cleaned, go_to
 from accounts.text import storable
 from chat.forms import ImportForm
 from chat.models import Import
+from chat.transfer.formats import left_out
 from chat.transfer.importer import imports
 from chat.transfer.importer import learn as learning
 
@@ -47,7 +48,13 @@ def show(request: Request, import_id: UUID) -> HttpResponse:
     job = imports.get_import(actor, import_id)
     may_learn = job.status in {Import.Status.DONE, Import.Status.FAILED} and job.messages
     estimate = learning.estimate(actor, import_id) if may_learn else None
-    return render(request, "chat/import.html", {"job": job, "estimate": estimate})
+    context = {
+        "job": job,
+        "estimate": estimate,
+        "destinations": [] if job.is_busy else imports.destinations(job),
+        "left_out": left_out.in_words(job.left_out),
+    }
+    return render(request, "chat/import.html", context)
 
 
 @require_POST

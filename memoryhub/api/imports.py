@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, TypedDict
 from uuid import UUID
 
 from rest_framework import serializers
@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from chat.models import Import
+from chat.transfer.formats import left_out
 from chat.transfer.importer import imports, learn
 from memoryhub.api.base import Input, Paging, Resource, Shape, project_field
 from memoryhub.api.schema import route
@@ -23,6 +24,11 @@ class Upload(ConfirmationInput):
     preview = serializers.BooleanField(required=False)
 
 
+class Destination(TypedDict):
+    project: UUID | None
+    chats: int
+
+
 class ImportShape(Shape):
     id = serializers.UUIDField()
     name = serializers.CharField()
@@ -36,9 +42,20 @@ class ImportShape(Shape):
     messages = serializers.IntegerField()
     memories = serializers.IntegerField()
     files = serializers.IntegerField()
-    warnings = serializers.ListField(child=serializers.CharField())
+    warnings = serializers.SerializerMethodField()
+    left_out = serializers.DictField(child=serializers.IntegerField())
+    unread_files = serializers.ListField(child=serializers.CharField())
+    destinations = serializers.SerializerMethodField()
     preview = serializers.DictField()
     created_at = serializers.DateTimeField()
+
+    def get_warnings(self, job: Import) -> list[str]:
+        lost = left_out.in_words(job.left_out, only_unexpected=True)
+        return [*job.warnings, *(f"Left out. {line}" for line in lost)]
+
+    def get_destinations(self, job: Import) -> list[Destination]:
+        found = imports.destinations(job) if job.chats and not job.is_busy else []
+        return [{"project": project.pk if project else None, "chats": n} for project, n in found]
 
     def get_fields(self) -> dict[str, Any]:
         """Add the fields whose names DRF's serializers use for attributes of their own."""

@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import given as for_any
 from hypothesis import strategies as st
 
+from accounts import text_files
 from memories.models import Rule
 from memories.rules import exporting, formats
 from memoryhub import cli
@@ -210,3 +211,14 @@ def test_the_command_pulls_checks_and_keeps_uncommitted_text(
     monkeypatch.setenv("MEMORYHUB_KEY", "wrong")
     with pytest.raises(SystemExit, match="key is unknown"):
         pull("--check")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("# Rules\n\n- Follow the team’s guide.\n- Keep each function short.\n", "cp1252"),
+        ("item\tcount\r\npears\t12\r\n", "utf-16-le"),
+    ],
+)
+def test_text_in_another_encoding_reads_like_a_clean_file(text, encoding):
+    assert text_files.decode(text.encode(encoding)) == text

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from types import ModuleType
 from typing import IO, Any
 
@@ -14,19 +14,39 @@ from accounts import text_files
 from chat.transfer.formats import (
     chatgpt,
     claude,
+    claude_code,
+    codex,
+    deepseek,
     gemini,
+    grok,
     json_stream,
+    librechat,
     mem0,
     memory_lists,
     native,
     open_webui,
+    openmemory,
     uploads,
 )
+from chat.transfer.formats.left_out import Counts, Left
 from chat.transfer.formats.records import Failure, Item, Record, Unreadable
 from chat.transfer.formats.values import mapping, text
 
 SAMPLED = 20  # items; a file whose first are all unknown holds something else
-_FORMATS = (native, chatgpt, claude, open_webui, gemini, mem0)
+_FORMATS = (
+    native,
+    deepseek,  # It has a `mapping` too, and so is asked before ChatGPT.
+    chatgpt,
+    claude,
+    open_webui,
+    librechat,
+    grok,
+    gemini,
+    mem0,
+    openmemory,
+    claude_code,
+    codex,
+)
 _MANIFEST = gettext_noop(
     "This is only the list of Claude's download. Open each export_url in it in your "
     "browser, and bring the zips of conversations, projects and memories."
@@ -45,29 +65,42 @@ class Reader:
         self._user = user
         self.upload = uploads.Upload(file)
         self.source = ""  # the product that wrote it, once that is known
+        self._left_out = Counts()
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """Count what has been passed over so far, by its kind."""
+        counts = self._left_out + Counts({Left.FILES: len(self.upload.unread)})
+        return {str(kind): count for kind, count in counts.items()}
 
     def __iter__(self) -> Iterator[Record]:
         head = self.upload.head
         if reason := uploads.objection(head):
             raise Unreadable(reason)
-        documents: Iterable[tuple[str, IO[str]] | Failure] = self.upload.documents()
-        if not (uploads.is_zip(head) or uploads.is_json(head)):
+        documents: Iterable[uploads.Document | Failure] = self.upload.documents()
+        if not (uploads.is_zip(head) or uploads.is_json(head) or uploads.is_a_page(head)):
             content = self._text()
             if not (quoted := memory_lists.quoted_json(content)):
                 yield from self._list(content)
                 return
-            documents = [(gettext_noop("The file"), io.StringIO(quoted))]
+            documents = [uploads.Document(gettext_noop("The file"), io.StringIO(quoted))]
         failure = ""
         for document in documents:
             if isinstance(document, Failure):
                 failure = str(document)
                 yield document
+            elif document.is_a_page:
+                yield from self._page(document)
             else:
-                yield from self._document(*document)
+                yield from self._json(document)
         if not self.source:
             if uploads.is_zip(head):
                 found = gettext_noop(
                     "This zip holds no export that MemoryHub knows. %(advice)s"
+                ) % {"advice": uploads.BRING}
+            elif uploads.is_a_page(head):
+                found = gettext_noop(
+                    "This is a web page or XML, with none of Gemini’s prompts in it. %(advice)s"
                 ) % {"advice": uploads.BRING}
             else:
                 found = gettext_noop("This JSON is no export that MemoryHub knows. %(advice)s") % {
@@ -94,8 +127,21 @@ class Reader:
         self.source = memory_lists.NAME
         yield from memory_lists.read(content)
 
-    def _document(self, name: str, file: IO[str]) -> Iterator[Record]:
-        items = json_stream.Items(file)
+    def _page(self, document: uploads.Document) -> Iterator[Record]:
+        from chat.transfer.formats import gemini_page  # Its reader of dates is slow to load.
+
+        faults = list[str]()
+        entries = _until_a_fault(gemini_page.entries(document.text), faults)
+        entries = dropwhile(lambda entry: not gemini.recognises(entry), entries)
+        if first := next(entries, None):
+            self.source = self.source or gemini.NAME
+            yield from self._records(gemini, chain([first], entries))
+        elif uploads.is_zip(self.upload.head):
+            self.upload.unread.append(document.name)
+        yield from (Failure(document.name, fault) for fault in faults)
+
+    def _json(self, document: uploads.Document) -> Iterator[Record]:
+        items = json_stream.Items(document.text)
         faults = list[str]()
         found = _until_a_fault(items, faults)
         first: list[Any] = []
@@ -107,27 +153,31 @@ class Reader:
             if "data_files" in items.heading:
                 self.upload.hint = _MANIFEST
             native.check_version(items.heading)
-            if faults and ("conversations" in name or not uploads.is_zip(self.upload.head)):
-                yield Failure(name, faults[0])
+            is_zipped = uploads.is_zip(self.upload.head)
+            if faults and ("conversations" in document.name or not is_zipped):
+                yield Failure(document.name, faults[0])
                 self.upload.hint = faults[0]
+            elif is_zipped:
+                self.upload.unread.append(document.name)
             return
         native.check_version(items.heading)
         self.source = self.source or reader.NAME
         yield from self._records(reader, chain(first, found))
-        yield from (Failure(name, fault) for fault in faults)
+        self._left_out[Left.BOOKKEEPING] += items.passed_over
+        self._left_out[Left.CHARACTERS] += items.undecodable
+        yield from (Failure(document.name, fault) for fault in faults)
 
     def _records(self, reader: ModuleType, items: Iterator[Any]) -> Iterator[Record]:
-        if reader in (gemini, mem0):  # which must see the whole file first
+        if hasattr(reader, "read_all"):  # Such a format must see the whole file first.
             failures: list[Failure] = []
-            whole = _objects(items, failures)
-            yield from (
-                gemini.read_all(whole) if reader is gemini else mem0.read_all(whole, self._user)
-            )
+            yield from reader.read_all(_objects(items, failures), self._left_out, self._user)
             yield from failures
             return
         for number, item in enumerate(items, start=1):
+            own = _format_of(item)
             try:
-                yield from list((_format_of(item) or reader).read(_as_object(item)))
+                read = own.read if own and hasattr(own, "read") else reader.read
+                yield from list(read(_as_object(item), self._left_out))
             except Unreadable as error:
                 yield Failure(_label(number, item), str(error))
             except pydantic.ValidationError as error:
@@ -140,7 +190,7 @@ class Reader:
                 )
 
 
-def _until_a_fault(items: json_stream.Items, faults: list[str]) -> Iterator[Any]:
+def _until_a_fault(items: Iterable[Any], faults: list[str]) -> Iterator[Any]:
     try:
         yield from items
     except Unreadable as error:

@@ -6,10 +6,10 @@ Takeout lists prompts, newest first, and not chats. They are sorted on disk, the
 import json
 import re
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import datetime, timedelta
-from html.parser import HTMLParser
 from itertools import groupby
 from os.path import commonprefix
 
@@ -17,6 +17,7 @@ from django.utils.translation import gettext_noop
 
 from accounts.text import storable
 from chat.models import Role
+from chat.transfer.formats.left_out import Counts, Left
 from chat.transfer.formats.records import Chat, Failure, Item, Line, Record
 from chat.transfer.formats.values import identity, items, mapping, moment, text
 
@@ -24,63 +25,91 @@ NAME = "Gemini"
 GAP = timedelta(minutes=30)
 FEWEST_FOR_A_PREFIX = 3
 
-_PREFIX = re.compile(r"Prompted\s|[^:：\n]{0,20}\b[Pp]rompt\s?[:：]\s?")
+_PREFIX = re.compile(r"(?:Prompted|Asked)\s|[^:：\n]{0,20}\b[Pp]rompt\s?[:：]\s?")
+_LABEL = re.compile(r"[^:：\xa0\n]{1,40}(?:\xa0?[:：]\s?|\xa0)")
 _CHAT_URL = re.compile(r"gemini\.google\.com/(?:u/\d/)?app/(?:c/)?(\w+)")
+
+Turn = tuple[str, str, str, str]  # the chat's id, the time, the title and the answer
 
 
 def recognises(item: Item) -> bool:
     product = f"{item.get('header')} {item.get('products')}"
     is_activity = "title" in item and "time" in item
-    return "safeHtmlItem" in item or (is_activity and bool(re.search("Gemini|Bard", product)))
+    is_unnamed = "safeHtmlItem" in item and "header" not in item
+    return is_unnamed or (is_activity and bool(re.search("Gemini|Bard", product)))
 
 
-def read_all(entries: Iterable[Item]) -> Iterator[Record]:
+def read_all(entries: Iterable[Item], left_out: Counts, user: str) -> Iterator[Record]:
     with closing(sqlite3.connect("")) as spool:  # a nameless database is a temporary file
         spool.execute("CREATE TABLE turn (chat, time, title, answer)")
-        shared = None
-        answered = 0
-        for entry in entries:
-            title = storable(text(entry.get("title")))
-            time = moment(entry.get("time"))
-            answer = _answer(entry)
-            if not (answer or _PREFIX.match(title)):
-                continue  # feedback, or a setting that was changed
-            if time is None:
-                yield Failure(
-                    gettext_noop("The prompt “%(title)s”") % {"title": title[:60]},
-                    gettext_noop("It has no time."),
-                )
-                continue
-            shared = commonprefix([title, title if shared is None else shared])  # noqa: RUF071
-            answered += 1
-            url = _CHAT_URL.search(
-                json.dumps([v for k, v in entry.items() if k not in {"title", "safeHtmlItem"}])
-            )
-            spool.execute(
-                "INSERT INTO turn VALUES (?, ?, ?, ?)",
-                [url[1] if url else "", time.isoformat(), title, answer],
-            )
-        # In a language that is not known here, the prefix is what all the prompts begin with.
-        if answered >= FEWEST_FOR_A_PREFIX:
-            words = re.match(r".{0,40}[\s:：]", shared or "")
-        else:
-            words = None
+        yield from _spool(spool, entries, left_out)
+        prefix = _prefix_in(spool)
         rows = spool.execute("SELECT * FROM turn ORDER BY chat, time, rowid DESC")
         for url_id, turns in groupby(rows, lambda row: row[0]):
-            yield from _chats(url_id, turns, words[0] if words else "")
+            yield from _chats(url_id, turns, prefix, left_out)
 
 
-def _chats(url_id: str, turns: Iterable[tuple[str, str, str, str]], prefix: str) -> Iterator[Chat]:
+def _spool(
+    spool: sqlite3.Connection, entries: Iterable[Item], left_out: Counts
+) -> Iterator[Failure]:
+    time = None
+    for entry in entries:
+        if "header" in entry and not recognises(entry | {"title": "", "time": ""}):
+            left_out[Left.BOOKKEEPING] += 1  # It is another product's activity.
+            continue
+        title = storable(text(entry.get("title")))
+        answer = _answer(entry)
+        if canvas := _canvas(entry, title):
+            answer = f"{canvas}\n\n{answer}".strip()
+            title = ""  # Nobody wrote it.
+        time = moment(entry.get("time")) or time  # One with no time stays beside its neighbour.
+        left_out[Left.MEDIA] += len(items(entry.get("attachedFiles"))) or "imageFile" in entry
+        about = [value for name, value in entry.items() if name not in {"title", "safeHtmlItem"}]
+        url = _CHAT_URL.search(json.dumps(about, default=str))
+        if time:
+            turn = [url[1] if url else "", time.isoformat(), title, answer]
+            spool.execute("INSERT INTO turn VALUES (?, ?, ?, ?)", turn)
+        else:
+            what = gettext_noop("The prompt “%(title)s”") % {"title": title[:60]}
+            yield Failure(what, gettext_noop("It has no time."))
+
+
+def _canvas(entry: Item, title: str) -> str:
+    if "Canvas" not in title or _PREFIX.match(title):
+        return ""
+    subtitles = (mapping(one) for one in items(entry.get("subtitles")))
+    return storable("\n\n".join(text(one.get("name")) for one in subtitles if "url" not in one))
+
+
+def _prefix_in(spool: sqlite3.Connection) -> str:
+    """Find the words that Takeout puts before each prompt, in a language that is not known here."""
+    newest = "SELECT substr(title, 1, 60) FROM turn WHERE title != '' {} LIMIT 1000"
+    rows = spool.execute(newest.format("AND answer != ''")).fetchall()
+    titles = [title for (title,) in rows or spool.execute(newest.format(""))]
+    if not titles or any(map(_PREFIX.match, titles)):
+        return ""
+    labels = Counter(label[0] for label in map(_LABEL.match, titles) if label)
+    for label, count in labels.most_common(1):
+        if count > len(titles) / 2:
+            return label
+    words = re.match(r"\S+\s", commonprefix(titles))  # noqa: RUF071
+    return words[0] if words and len(titles) >= FEWEST_FOR_A_PREFIX else ""
+
+
+def _chats(url_id: str, turns: Iterable[Turn], prefix: str, left_out: Counts) -> Iterator[Chat]:
     chat = None
     last = None
     for _, stamp, title, answer in turns:
+        known = _PREFIX.match(title)
+        if not (answer or known or (prefix and title.startswith(prefix))):
+            left_out[Left.BOOKKEEPING] += 1  # It is feedback, or a setting that was changed.
+            continue
         time = datetime.fromisoformat(stamp)
         if chat and last and not url_id and time - last > GAP:
             yield chat
             chat = None
         chat = chat or Chat(id=identity(NAME, url_id or stamp), messages=[])
         last = time
-        known = _PREFIX.match(title)
         prompt = title[known.end() :] if known else title.removeprefix(prefix)
         chat.messages += [
             Line(
@@ -94,40 +123,16 @@ def _chats(url_id: str, turns: Iterable[tuple[str, str, str, str]], prefix: str)
 
 
 def _answer(entry: Item) -> str:
-    writer = _Markdown()
-    for part in items(entry.get("safeHtmlItem")):
-        writer.feed(text(mapping(part).get("html")))
-    writer.close()
-    return storable(re.sub(r"\n{3,}", "\n\n", "".join(writer.pieces)).strip())
+    # These are imported late, since only this format needs them.
+    from bs4 import BeautifulSoup
+    from markdownify import MarkdownConverter
 
-
-class _Markdown(HTMLParser):
-    _MARKS = {
-        **dict.fromkeys(["p", "div", "ul", "ol", "table", "blockquote"], ("\n\n", "\n\n")),
-        **{f"h{n}": (f"\n\n{'#' * n} ", "\n\n") for n in range(1, 7)},
-        **dict.fromkeys(["br", "tr"], ("\n", "")),
-        **dict.fromkeys(["td", "th"], ("", " | ")),
-        "li": ("\n- ", ""),
-        "pre": ("\n\n```\n", "\n```\n\n"),
-    }
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
-        self._hidden = False
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._hidden = tag in {"script", "style"}
-        if self.pieces[-1:] != ["\n- "]:  # an item's first paragraph stays on its line
-            self.pieces.append(self._MARKS.get(tag, ("", ""))[0])
-
-    def handle_endtag(self, tag: str) -> None:
-        self._hidden = False
-        self.pieces.append(self._MARKS.get(tag, ("", ""))[1])
-
-    def handle_data(self, data: str) -> None:
-        if not self._hidden:
-            self.pieces.append(data)
-
-    def parse_marked_section(self, i: int, report: bool = True) -> int:
-        return i + 3  # the parser asserts on one that it does not know
+    html = "".join(text(mapping(part).get("html")) for part in items(entry.get("safeHtmlItem")))
+    soup = BeautifulSoup(f"<div>{storable(html).replace('<![', '&lt;![')}</div>", "html.parser")
+    converter = MarkdownConverter(
+        heading_style="ATX", bullets="-", escape_underscores=False, table_infer_header=True
+    )
+    try:
+        return converter.convert_soup(soup).strip()
+    except RecursionError:
+        return soup.get_text(" ").strip()

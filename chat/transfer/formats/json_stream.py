@@ -35,6 +35,8 @@ class Items:
         self._text = ""
         self._at = 0
         self.heading: dict[str, Any] = {}  # the wrapping object's other members, so far
+        self.passed_over = 0  # the objects in its lists that are not read
+        self.undecodable = 0  # characters
 
     def __iter__(self) -> Iterator[Any | Unreadable]:
         while opening := self._next():
@@ -65,11 +67,15 @@ class Items:
             else:
                 self.heading[name] = value
         self._at += 1
-        if not wraps:
+        if wraps:
+            lists = (value for value in self.heading.values() if isinstance(value, list))
+            self.passed_over += sum(map(len, lists))
+        else:
             yield self.heading
 
     def _more(self, size: int = 0) -> bool:
         news = self._file.read(size or CHUNK)
+        self.undecodable += news.count("\ufffd")
         self._text = self._text[self._at :] + news
         self._at = 0
         return bool(news)

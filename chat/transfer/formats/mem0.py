@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from django.utils.translation import gettext_noop
 
 from accounts.text import storable
+from chat.transfer.formats.left_out import Counts, Left
 from chat.transfer.formats.records import Caution, Failure, Item, Note, Record, SeveralUsers
 from chat.transfer.formats.values import moment, text
 
@@ -16,13 +17,14 @@ def recognises(item: Item) -> bool:
     return "memory" in item
 
 
-def read_all(rows: Iterable[Item], user: str) -> Iterator[Record]:
+def read_all(rows: Iterable[Item], left_out: Counts, user: str) -> Iterator[Record]:
     """Read the memories of a mem0 file. If it has several users, `user` says whose to take."""
     found = [
         (
             storable(str(row.get("user_id") or "")),
             text(row.get("memory")),
-            moment(row.get("created_at")),
+            # A memory is overwritten in place, so this is when its words were said.
+            moment(row.get("updated_at")) or moment(row.get("created_at")),
         )
         for row in rows
     ]
@@ -46,3 +48,5 @@ def read_all(rows: Iterable[Item], user: str) -> Iterator[Record]:
             )
         elif name in {user, ""} or not user:
             yield Note(content=content, said_at=said_at)
+        else:
+            left_out[Left.OTHER_USERS] += 1

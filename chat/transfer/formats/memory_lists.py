@@ -28,6 +28,11 @@ _ENTRY = re.compile(
 )
 _HEADING = re.compile(r"#{1,6} .*|(\*\*|__|\*)[^*_]{1,80}\1[:：]?|.{1,120}[:：]\**|[-=_*]{3,}")
 _GOES_ON = re.compile(r"(?:he|she|they|it|this|that|these|his|her|their)\b|[他她它这]", re.I)
+_UNFINISHED = re.compile(
+    r"\b(?:[A-Z][a-z]?|Mrs|Prof|e\.g|i\.e|vs|et al|cf|approx|incl|esp)\.$|[^.!?。！？]$"
+)
+# No sentence begins like this, so the full stop before it ended an abbreviation.
+_NO_OPENING = re.compile(r"[a-z]+\b|[(\[,;]")
 _NOT_PROSE = re.compile(
     r"[{};]\s*$|^\s*(?:import|def|class|from|#include|#!)\W|\w[,;\t]\w.*\w[,;\t]\w|^\S+$"
 )
@@ -154,9 +159,7 @@ def _is_a_remark(line: str) -> bool:
 def _statements(paragraph: str) -> list[str]:
     found: list[str] = []
     for sentence in sentences(paragraph):
-        is_cut = found and re.search(
-            r"\b(?:[A-Z][a-z]?|Mrs|e\.g|i\.e|vs)\.$|[^.!?。！？]$", found[-1]
-        )
+        is_cut = found and (_UNFINISHED.search(found[-1][-12:]) or _NO_OPENING.match(sentence))
         if is_cut or (found and _GOES_ON.match(sentence) and len(found[-1]) < LONG_PARAGRAPH):
             found[-1] += f" {sentence}"
         else:

@@ -6,6 +6,7 @@ from typing import Annotated
 from django.utils.translation import gettext_noop
 from pydantic import Field, TypeAdapter
 
+from chat.transfer.formats.left_out import Counts
 from chat.transfer.formats.records import FORMAT, VERSION, Item, Own, Record, Unreadable
 
 NAME = "MemoryHub"
@@ -26,5 +27,5 @@ def check_version(heading: Item) -> None:
         )
 
 
-def read(item: Item) -> Iterator[Record]:
+def read(item: Item, left_out: Counts) -> Iterator[Record]:
     yield _RECORD.validate_python(item)

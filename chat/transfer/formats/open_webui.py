@@ -5,21 +5,22 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext_noop
 
-from chat.transfer.formats.records import Chat, Item, Line, Record, Unreadable
+from chat.transfer.formats.left_out import Counts, Left, kind_of_part
+from chat.transfer.formats.records import Chat, File, Item, Line, Record, Unreadable
 from chat.transfer.formats.values import (
-    branch,
+    counted_speaker,
     identity,
     items,
     mapping,
     moment,
-    speaker,
-    strangers,
     text,
+    tree_path,
+    words_of,
 )
 
 NAME = "Open WebUI"
 
-_ASIDE = re.compile(r'<details type="(?:reasoning|tool_calls)".*?(?:</details>|\Z)\s*', re.DOTALL)
+_ASIDE = re.compile(r'<details type="(reasoning|tool_calls)".*?(?:</details>|\Z)\s*', re.DOTALL)
 
 
 def recognises(item: Item) -> bool:
@@ -27,14 +28,13 @@ def recognises(item: Item) -> bool:
     return "history" in chat or "messages" in chat or "messages" in mapping(item.get("history"))
 
 
-def read(item: Item) -> Iterator[Record]:
+def read(item: Item, left_out: Counts) -> Iterator[Record]:
     chat = mapping(item.get("chat")) or item
     history = mapping(chat.get("history"))
     messages = {key: m for key, m in mapping(history.get("messages")).items() if mapping(m)}
     times = {key: moment(message.get("timestamp")) for key, message in messages.items()}
-    path = branch(
-        {key: m.get("parentId") for key, m in messages.items()}, times, history.get("currentId")
-    )
+    parents = {key: message.get("parentId") for key, message in messages.items()}
+    path = tree_path(parents, times, history.get("currentId"), left_out)
     if not messages:  # the oldest files have a flat list alone
         messages = {str(n): m for n, m in enumerate(items(chat.get("messages"))) if mapping(m)}
         path = list(messages)
@@ -45,23 +45,42 @@ def read(item: Item) -> Iterator[Record]:
         Line(
             id=identity(chat_id, key),
             role=role,
-            content=words,
+            content=_words(messages[key], left_out),
+            attachments=_files(messages[key], left_out),
             created_at=moment(messages[key].get("timestamp")),
             external_id=key,
         )
         for key in path
-        if (role := speaker(messages[key].get("role"))) and (words := _words(messages[key])).strip()
+        if (role := counted_speaker(messages[key].get("role"), left_out))
     ]
     yield Chat(
         id=chat_id,
         title=text(chat.get("title")) or text(item.get("title")),
         created_at=moment(item.get("created_at") or chat.get("timestamp")),
-        messages=lines,
+        messages=[line for line in lines if line.content.strip() or line.attachments],
     )
-    yield from strangers(messages[key].get("role") for key in path)
 
 
-def _words(message: Item) -> str:
-    parts = items(message.get("content")) or [message.get("content")]
-    texts = (text(part) or text(mapping(part).get("text")) for part in parts)
-    return _ASIDE.sub("", "\n".join(filter(None, texts)))
+def _words(message: Item, left_out: Counts) -> str:
+    content = words_of(message.get("content"), left_out)
+    left_out.update(map(kind_of_part, _ASIDE.findall(content)))
+    if (content := _ASIDE.sub("", content)).strip():
+        return content
+    said = []
+    for output in map(mapping, items(message.get("output"))):
+        if output.get("type") == "message":
+            said.append(words_of(output.get("content"), left_out))
+        else:
+            left_out[kind_of_part(output.get("type"))] += 1
+    return "\n\n".join(filter(None, said))
+
+
+def _files(message: Item, left_out: Counts) -> list[File]:
+    files = []
+    for listed in map(mapping, items(message.get("files"))):
+        content = text(mapping(mapping(listed.get("file")).get("data")).get("content"))
+        if content.strip():
+            files.append(File(name=text(listed.get("name")) or "Pasted text", text=content))
+        else:
+            left_out[Left.MEDIA] += 1
+    return files

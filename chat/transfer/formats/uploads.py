@@ -1,7 +1,7 @@
 """Finds the JSON in an upload, through zips, and tells what else a file is by its first bytes."""
 
-import codecs
 import io
+import json
 import re
 import shutil
 import tempfile
@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from typing import IO
 
 from django.utils.translation import gettext_noop
@@ -22,12 +23,11 @@ DEEPEST_ZIP = 3
 HEAD = 4096
 
 BRING = gettext_noop(
-    "Bring an export of ChatGPT, Claude, Gemini (as JSON), Open WebUI, mem0 or "
-    "MemoryHub, or a list of memories."
+    "Bring an export of ChatGPT, Claude, Gemini, DeepSeek, Grok, Open WebUI, LibreChat, mem0, "
+    "OpenMemory or MemoryHub, a transcript of Claude Code or Codex, or a list of memories."
 )
-GEMINI_AS_HTML = gettext_noop(
-    "This is Google Takeout's HTML. Export again, and under My Activity, Multiple "
-    "formats, choose JSON for the activity records."
+POINTER = gettext_noop(
+    "This is only Git LFS’s pointer to a file. Run “git lfs pull”, and bring the file itself."
 )
 DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
@@ -45,18 +45,8 @@ _SIGNATURES = {
 _JSON = re.compile(r"[\s\ufeff]*(?:\{|\[\s*(?:[\[\]{\"]|[\d.-]+\s*,|null|$))")
 
 
-def encoding_of(head: bytes) -> str:
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if head[:2].count(0) == 1 and head[2:4].count(0) == 1:  # UTF-16 without its mark
-        if head[0]:
-            return "utf-16-le"
-        return "utf-16-be"
-    return "utf-8-sig"
-
-
 def opening(head: bytes) -> str:
-    return head.decode(encoding_of(head), "replace")
+    return head.decode(json.detect_encoding(head), "replace")
 
 
 def is_zip(head: bytes) -> bool:
@@ -73,16 +63,35 @@ def objection(head: bytes) -> str:
         return gettext_noop("The file is empty. %(advice)s") % {"advice": BRING}
     if kind := next((kind for start, kind in _SIGNATURES.items() if head.startswith(start)), ""):
         return gettext_noop("This is %(kind)s. %(advice)s") % {"kind": kind, "advice": BRING}
-    text = opening(head).lstrip().lower()
-    if not text.startswith(("<!doctype", "<html", "<?xml")):
-        return ""
-    if re.search("my ?activity|mdl-|gemini", text):
-        return GEMINI_AS_HTML
-    if "chatgpt" in text:
+    if _is_a_pointer(head):
+        return POINTER
+    if is_a_page(head) and not may_be_takeout(head):
         return gettext_noop(
             "This is the page in ChatGPT's export. Bring the whole zip, or conversations.json."
         )
-    return gettext_noop("This is a web page or XML. %(advice)s") % {"advice": BRING}
+    return ""
+
+
+def _is_a_pointer(head: bytes) -> bool:
+    return opening(head).startswith("version https://git-lfs.")
+
+
+def is_a_page(head: bytes) -> bool:
+    return (
+        opening(head).lstrip().lower().startswith(("<!doctype", "<html", "<?xml", "<div", "<body"))
+    )
+
+
+def may_be_takeout(head: bytes) -> bool:
+    """Tell whether a page may be Takeout's, whose opening holds only styles and a title."""
+    return is_a_page(head) and "<title>chatgpt" not in opening(head).lower()
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    text: IO[str]
+    is_a_page: bool = False
 
 
 class Upload:
@@ -91,6 +100,7 @@ class Upload:
         self._size = file.seek(0, io.SEEK_END)
         self._json = self._zips = self._members = 0
         self.hint = ""  # what was seen in place of an export
+        self.unread: list[str] = []  # the names of a zip's other members
         file.seek(0)
         self.head = file.read(HEAD)
         self._done = 0
@@ -103,13 +113,13 @@ class Upload:
         read = 0 if self._open.closed else self._open.tell()
         return min((self._done + read) / max(self._whole, 1), 1)
 
-    def documents(self) -> Iterator[tuple[str, IO[str]] | Failure]:
+    def documents(self) -> Iterator[Document | Failure]:
         self._file.seek(0)
         if is_zip(self.head):
             yield from self._unzip(self._file, 1)
         else:
             self._admit(self._size)
-            yield gettext_noop("The file"), _as_text(self._file, self.head)
+            yield _document(gettext_noop("The file"), self._file, self.head)
 
     def _admit(self, size: int) -> None:
         self._json += size
@@ -119,7 +129,7 @@ class Upload:
                 % {"limit": MOST_JSON // 10**9}
             )
 
-    def _unzip(self, file: IO[bytes], depth: int) -> Iterator[tuple[str, IO[str]] | Failure]:
+    def _unzip(self, file: IO[bytes], depth: int) -> Iterator[Document | Failure]:
         try:
             archive = zipfile.ZipFile(file)
         except (*DAMAGED, ValueError, OSError):
@@ -141,7 +151,7 @@ class Upload:
                         yield from self._inner(member, content, depth + 1)
                     else:
                         self._open = content if depth == 1 else self._open
-                        yield member.filename, _as_text(content, head)
+                        yield _document(member.filename, content, head)
                 self._done += member.file_size if depth == 1 else 0
 
     def _wanted(self, archive: zipfile.ZipFile) -> Iterator[tuple[zipfile.ZipInfo, bytes | None]]:
@@ -160,12 +170,18 @@ class Upload:
             archive.infolist(), key=lambda m: ("project" not in m.filename, m.filename)
         ):
             name = member.filename.lower()
+            if name == "[content_types].xml":
+                self.hint = gettext_noop("This is an Office document. %(advice)s") % {
+                    "advice": BRING
+                }
             try:
                 with archive.open(member) as content:
                     head = content.read(HEAD)
             except (*DAMAGED, ValueError, OSError):
-                if name.endswith((".json", ".zip")):
+                if name.endswith((".json", ".jsonl", ".html", ".zip")):
                     yield member, None
+                else:
+                    self.unread.append(member.filename)
                 continue
             if is_zip(head) and name.endswith(".zip"):  # an attached .docx is a zip too
                 self._zips += member.file_size
@@ -175,19 +191,20 @@ class Upload:
                         % {"limit": LARGEST_UPLOAD // 10**9}
                     )
                 yield member, head
-            elif is_json(head):
+            elif is_json(head) or may_be_takeout(head):
                 self._admit(member.file_size)
                 yield member, head
-            elif "activity" in name.replace(" ", "") and name.endswith(".html"):
-                self.hint = GEMINI_AS_HTML
-            elif name == "[content_types].xml":
-                self.hint = gettext_noop("This is an Office document. %(advice)s") % {
-                    "advice": BRING
-                }
+            elif not member.is_dir():
+                self._pass_over(member.filename, head)
+
+    def _pass_over(self, name: str, head: bytes) -> None:
+        self.unread.append(name)
+        if _is_a_pointer(head):
+            self.hint = POINTER
 
     def _inner(
         self, member: zipfile.ZipInfo, content: IO[bytes], depth: int
-    ) -> Iterator[tuple[str, IO[str]] | Failure]:
+    ) -> Iterator[Document | Failure]:
         if depth > DEEPEST_ZIP:
             yield Failure(
                 member.filename,
@@ -211,5 +228,6 @@ class _Text(io.TextIOWrapper):
         """Do nothing, since whoever opened the file closes it."""
 
 
-def _as_text(file: IO[bytes], head: bytes) -> IO[str]:
-    return _Text(file, encoding_of(head), errors="replace", newline="")
+def _document(name: str, file: IO[bytes], head: bytes) -> Document:
+    text = _Text(file, json.detect_encoding(head), errors="replace", newline="")
+    return Document(name, text, is_a_page(head))

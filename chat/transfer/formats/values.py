@@ -1,22 +1,25 @@
 """Lenient readings of what the formats have in common."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 from uuid import NAMESPACE_URL, UUID, uuid5
 
-from django.utils.translation import gettext_noop
-
 from accounts.text import storable
 from chat.models import Role
-from chat.transfer.formats.records import Caution
+from chat.transfer.formats.left_out import Counts, Left, kind_of_part
 from memories.timeline import YEARS
 
 MILLISECONDS_FROM = 1e11  # as seconds, the year 5138
 
 _SENDERS = {"user": Role.USER, "human": Role.USER, "assistant": Role.ASSISTANT}
-_TAKE_NO_TURN = {"system", "developer", "tool", "function"}
+_TAKE_NO_TURN = {
+    "system": Left.HIDDEN,
+    "developer": Left.HIDDEN,
+    "tool": Left.TOOLS,
+    "function": Left.TOOLS,
+}
 
 
 def identity(*parts: object) -> UUID:
@@ -46,14 +49,27 @@ def speaker(sender: Any) -> Role | None:
     return _SENDERS.get(text(sender).strip().lower())
 
 
-def strangers(senders: Iterable[Any]) -> Iterator[Caution]:
-    """Report the messages that are left out because their sender is unknown."""
-    if any(not speaker(s) and text(s).strip().lower() not in _TAKE_NO_TURN for s in senders):
-        yield Caution(
-            gettext_noop(
-                "Some messages were left out, because the file does not say who wrote them."
-            )
-        )
+def counted_speaker(sender: Any, left_out: Counts) -> Role | None:
+    """Tell whose turn a message is. If it is nobody's, count it as left out."""
+    role = speaker(sender)
+    if role is None:
+        left_out[_TAKE_NO_TURN.get(text(sender).strip().lower(), Left.STRANGERS)] += 1
+    return role
+
+
+def words_of(content: Any, left_out: Counts) -> str:
+    """Join the text of a message's content, which is a string or a list of typed parts."""
+    texts = []
+    for part in items(content) or [content]:
+        block = mapping(part)
+        kind = text(block.get("type") or block.get("content_type")) or "text"
+        words = block.get("text", part)
+        words = text(words) or text(mapping(words).get("value"))
+        if kind.endswith(("text", "transcription")) and not kind.startswith("reasoning"):
+            texts.append(words)
+        else:
+            left_out[kind_of_part(kind)] += 1
+    return "\n".join(filter(None, texts))
 
 
 def moment(value: Any) -> datetime | None:
@@ -72,7 +88,9 @@ def moment(value: Any) -> datetime | None:
     return None
 
 
-def branch(parents: Mapping[str, Any], times: Mapping[str, datetime | None], end: Any) -> list[str]:
+def tree_path(
+    parents: Mapping[str, Any], times: Mapping[str, datetime | None], end: Any, left_out: Counts
+) -> list[str]:
     """List the ids from the root to `end`, or to the newest leaf if `end` is no node."""
     if not (isinstance(end, str) and end in parents):
         forks = {parent for parent in parents.values() if isinstance(parent, str)}
@@ -83,4 +101,5 @@ def branch(parents: Mapping[str, Any], times: Mapping[str, datetime | None], end
     while isinstance(end, str) and end in parents and end not in path:  # a cycle ends it too
         path[end] = None
         end = parents[end]
+    left_out[Left.BRANCHES] += len(parents) - len(path)
     return list(path)[::-1]

@@ -8,20 +8,23 @@ from django.core.exceptions import ValidationError
 from django.core.files.base import File
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
-from django_q.tasks import async_task
 
-from accounts.access import Actor, Conflict, one, require_whole_account, require_write
+from accounts.access import Actor, Conflict, ids_of, one, require_whole_account, require_write
+from accounts.caps import MEGABYTE, CapReached
+from accounts.models import Project
 from accounts.text import storable
-from chat.models import Import
+from chat import jobs
+from chat.models import Conversation, Import
 from chat.transfer.formats import uploads
 from memories.access import get_space, in_reach, lock_writes
 
 Status = Import.Status
 MOST_WAITING = 20
+UPLOAD_ALLOWANCE = 10  # times a user's storage, since most of an export is markup and media
 KEPT_UNCONFIRMED = timedelta(days=1)
 INTERRUPTED = gettext_noop("It was interrupted. Import the file again to go on.")
 
@@ -37,6 +40,15 @@ def own_imports(actor: Actor) -> QuerySet[Import]:
 
 def get_import(actor: Actor, import_id: UUID) -> Import:
     return one(own_imports(actor), import_id)
+
+
+def destinations(job: Import) -> list[tuple[Project | None, int]]:
+    """List where the chats of an import now are, with how many lie in each. None is personal."""
+    chats = Conversation.objects.filter(in_reach(Actor(job.space.user)), import_id=job.pk)
+    counts = dict(chats.values_list("space__project").annotate(Count("pk")))
+    projects = Project.objects.filter(pk__in=counts.keys() - {None}).order_by("name")
+    personal = [(None, counts[None])] if None in counts else []
+    return [*personal, *((project, counts[project.pk]) for project in projects)]
 
 
 def create(actor: Actor, name: str, project_id: UUID | None, **options: Any) -> Import:
@@ -64,6 +76,12 @@ def receive(
         raise ValidationError(
             _("A file can be at most %(limit)s GB.") % {"limit": uploads.LARGEST_UPLOAD // 10**9}
         )
+    cap = actor.user.storage_cap
+    if cap is not None and file.size > UPLOAD_ALLOWANCE * cap * MEGABYTE:
+        raise CapReached(
+            _("This file is far larger than your %(limit)s MB of storage.") % {"limit": f"{cap:,}"},
+            code="storage_cap",
+        )
     status = Status.READING if preview else Status.RUNNING
     job = create(actor, file.name or "", project_id, status=status, **options)
     if reason := uploads.objection(file.read(uploads.HEAD)):
@@ -73,12 +91,8 @@ def receive(
         default_storage.save(job.file_name, file)
         job.stored = True
     job.save(update_fields=["status", "errors", "stored"])
-    transaction.on_commit(wake)
+    transaction.on_commit(jobs.wake_for_bulk_work)
     return job
-
-
-def wake() -> None:
-    async_task("chat.tasks.bring_in")
 
 
 @transaction.atomic
@@ -97,7 +111,7 @@ def confirm(
     job.percent = 0
     job.preview = {}
     job.save()
-    transaction.on_commit(wake)
+    transaction.on_commit(jobs.wake_for_bulk_work)
     return job
 
 
@@ -111,9 +125,10 @@ def undo(actor: Actor, import_id: UUID) -> Import:
         job.preview = {}
         job.errors = []
         job.warnings = []
+        job.unread_files = []
         job.attempts = 0
         job.save()
-        transaction.on_commit(wake)
+        transaction.on_commit(jobs.wake_for_bulk_work)
     return job
 
 
@@ -131,6 +146,6 @@ def delete_unneeded_files() -> None:
         names = default_storage.listdir("imports")[1]
     else:
         names = []
-    needed = Import.objects.filter(status__in=Import.NEEDS_ITS_FILE).values_list("pk", flat=True)
-    for name in set(names) - {str(pk) for pk in needed}:
+    needed = Import.objects.filter(status__in=Import.NEEDS_ITS_FILE, space__is_erased=False)
+    for name in set(names) - {str(pk) for pk in ids_of(needed)}:
         default_storage.delete(f"imports/{name}")

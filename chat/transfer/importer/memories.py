@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from accounts import text
+from accounts import caps, text
 from accounts.access import Actor
 from accounts.models import NAME_LIMIT, known_as
 from chat.models import Import, Message
@@ -100,6 +100,7 @@ def store_chain(actor: Actor, job: Import, chain: Chain) -> bool:
         memory = made[version.id]
         memory.successor = both.get(version.successor) if version.successor else None
         memory.original = both.get(version.original) if version.original else None
+    caps.require_room(actor.user, sum(len(one.content.encode()) for one in made.values()))
     Memory.objects.bulk_create(made.values())
     for version in new:
         _complete(actor, job, made[version.id], version)

@@ -42,6 +42,13 @@ def _project(actor: Actor, lasting_id: UUID) -> Project | None:
 
 def store_project(actor: Actor, job: Import, place: Place) -> None:
     if _goes_to_the_chosen(job, place.local_only):
+        if place.instructions or place.rules:
+            job.warnings.append(
+                gettext_noop(
+                    "The instructions of %(name)s were left out, since you chose a project."
+                )
+                % {"name": place.name[:NAME_LIMIT]}
+            )
         return
     if job.space.project_id:
         job.warnings.append(

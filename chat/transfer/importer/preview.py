@@ -1,51 +1,62 @@
 """Tells what a file holds, and stores none of it."""
 
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
+from uuid import UUID
 
 from django.utils.translation import gettext_noop
 
 from chat.transfer.formats import native, records
-from chat.transfer.formats.detection import Reader
 from memories.masking import mask
 
 SAMPLES = 5
-REPORTED_EVERY = 200  # records
 
 
-def of(reader: Reader, report_progress: Callable[[], object]) -> dict[str, Any]:
-    counts: Counter[str] = Counter()
-    found: dict[str, list[str]] = {"samples": [], "users": [], "warnings": [], "errors": []}
-    years = set()
-    projects = set()
-    for number, record in enumerate(reader, start=1):
+class Preview:
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._found: dict[str, list[str]] = {
+            "samples": [],
+            "users": [],
+            "warnings": [],
+            "errors": [],
+        }
+        self._years: set[int] = set()
+        self._projects: set[UUID] = set()
+
+    def add(self, record: records.Record) -> None:
+        found = self._found
         match record:
             case records.Chat(messages=[first, *_]):
-                counts.update(chats=1, messages=len(record.messages))
+                self._counts.update(chats=1, messages=len(record.messages))
                 found["samples"].append(mask(record.title or first.content[:200])[:80])
                 if began := record.created_at or first.created_at:
-                    years.add(began.year)
+                    self._years.add(began.year)
             case records.Note() | records.Chain():
-                counts.update(memories=1)
+                self._counts.update(memories=1)
                 found["samples"].append(mask(record.content)[:200])
             case records.Document():
-                counts.update(files=1)
+                self._counts.update(files=1)
             case records.Place():
-                projects.add(record.id)
+                self._projects.add(record.id)
             case records.Failure():
-                counts.update(unreadable=1)
+                self._counts.update(unreadable=1)
                 found["errors"].append(str(record))
             case records.Caution(text) if text not in found["warnings"]:
                 found["warnings"].append(text)
             case records.SeveralUsers(names):
                 found["users"] = names
         del found["samples"][SAMPLES:], found["errors"][SAMPLES:]
-        if number % REPORTED_EVERY == 0:
-            report_progress()
-    if not (found["samples"] or projects or found["users"] or reader.source == native.NAME):
-        raise records.Unreadable(
-            next(iter(found["errors"]), gettext_noop("The file holds no chats and no memories."))
-        )
-    period = {"first_year": min(years, default=None), "last_year": max(years, default=None)}
-    return {**counts, **found, **period, "projects": len(projects)}
+
+    def result(self, source: str) -> dict[str, Any]:
+        found = self._found
+        if not (found["samples"] or self._projects or found["users"] or source == native.NAME):
+            nothing = gettext_noop("The file holds no chats and no memories.")
+            raise records.Unreadable(next(iter(found["errors"]), nothing))
+        return {
+            **self._counts,
+            **found,
+            "first_year": min(self._years, default=None),
+            "last_year": max(self._years, default=None),
+            "projects": len(self._projects),
+        }

@@ -2,27 +2,28 @@
 loses nothing and repeats nothing."""
 
 import logging
-import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from itertools import islice
+from contextlib import suppress
+from functools import partial
 from typing import IO
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext_noop
 
-from accounts.access import Actor, NotFound, ids_of
+from accounts import locks
+from accounts.access import Actor, NotFound
+from accounts.caps import CapReached
+from accounts.text import storable
 from chat.models import Import
 from chat.transfer.formats import native, records
 from chat.transfer.formats.detection import Reader
 from chat.transfer.formats.records import Failure, Record, Unreadable
 from chat.transfer.importer import chats, files, imports, meanwhile, memories, places, preview, undo
 from memories.access import lock_writes
-from memories.job_locks import JobLocks
 from memories.masking import mask
 
 logger = logging.getLogger(__name__)
@@ -30,113 +31,141 @@ logger = logging.getLogger(__name__)
 Status = Import.Status
 MOST_ATTEMPTS = 3
 MOST_ERRORS = 1000  # that are listed; all are counted
+MOST_NAMED = 100  # of a zip's files that were not read
+REPORTED_EVERY = 50  # records, while a preview is made
+_TALLIES = ["chats", "messages", "memories", "files", "skipped", "warnings", "settings_filled"]
 
 
 class _Stop(Exception):
     """The import was undone or deleted meanwhile."""
 
 
-def work(seconds: float = float("inf")) -> bool:
-    """Import records for up to about `seconds`. Return True if nothing is left.
-
-    With no limit, it waits for other workers.
-    """
-    deadline = time.monotonic() + seconds
-    waiting = Import.objects.filter(status__in=Import.BUSY).exclude(
-        stored=False, status__in=Import.NEEDS_ITS_FILE
-    )
-    with closing(JobLocks()) as locks:
-        # The least advanced first, so that a huge import does not hold up small ones.
-        for import_id in ids_of(waiting.order_by("position")):
-            with locks.on(import_id, wait=seconds == float("inf")) as is_ours:
-                if is_ours and waiting.filter(pk=import_id).update(attempts=F("attempts") + 1):
-                    _advance(import_id, deadline)
-            if time.monotonic() > deadline:
-                return False
-    return True
+def waiting() -> QuerySet[Import]:
+    """List the imports with work to do, the least advanced first, so that a small one is quick."""
+    busy = Import.objects.filter(status__in=Import.BUSY, space__is_erased=False)
+    return busy.exclude(stored=False, status__in=Import.NEEDS_ITS_FILE).order_by("position")
 
 
-def _advance(import_id: UUID, deadline: float) -> None:
-    job = Import.objects.select_related("space__owner", "space__project").get(pk=import_id)
-    try:
+def steps(import_id: UUID) -> Iterator[None]:
+    """Take an import to its end, from wherever it had got to. The caller holds its job's lock."""
+    row = waiting().filter(pk=import_id)
+    row.update(attempts=F("attempts") + 1)
+    job = row.select_related("space__owner", "space__project").first()
+    if job is None:
+        return
+    with suppress(_Stop):
         if job.status == Status.UNDOING:
-            _undo(job, deadline)
+            while job.status == Status.UNDOING:
+                yield from _save(job, _undo)
         elif job.attempts > MOST_ATTEMPTS:
-            _end(job, gettext_noop("The worker stopped each time that it came to the same place."))
+            reason = gettext_noop("The worker stopped each time that it came to the same place.")
+            yield from _end(job, reason)
         elif not default_storage.exists(job.file_name):
-            _end(job, gettext_noop("The upload is gone. Import the file again to go on."))
+            yield from _end(
+                job, gettext_noop("The upload is gone. Import the file again to go on.")
+            )
         else:
             with default_storage.open(job.file_name) as file:
-                _read(job, file, lambda: time.monotonic() < deadline)
-    except _Stop:
-        pass
+                yield from _read(job, file)
     imports.delete_unneeded_files()
 
 
-@contextmanager
-def _saving(job: Import) -> Iterator[Actor]:
+def _save(job: Import, change: Callable[[Actor, Import], object]) -> Iterator[None]:
+    """Make a change under the owner's lock. While that is taken, give others their turn."""
     actor = Actor(job.space.user)
-    with transaction.atomic():
-        lock_writes(actor)
-        if not Import.objects.filter(pk=job.pk, status=job.status).exists():
-            raise _Stop
-        yield actor
-        job.attempts = 0
-        job.save()
+    is_saved = False
+    while not is_saved:
+        try:
+            with transaction.atomic():
+                lock_writes(actor)
+                unchanged = Import.objects.filter(pk=job.pk, status=job.status)
+                if not unchanged.filter(space__is_erased=False).exists():
+                    raise _Stop
+                change(actor, job)
+                job.attempts = 0
+                job.save()
+            is_saved = True
+        except OperationalError as error:
+            if not locks.is_busy(error):
+                raise
+            job.refresh_from_db(fields=_TALLIES)
+        yield
 
 
-def _undo(job: Import, deadline: float) -> None:
-    while job.status == Status.UNDOING and time.monotonic() < deadline:
-        with _saving(job) as actor:
-            if undo.step(actor, job):
-                job.status = Status.UNDONE
+def _undo(actor: Actor, job: Import) -> None:
+    if undo.step(actor, job):
+        job.status = Status.UNDONE
 
 
 def read_here(job: Import, file: IO[bytes], show_progress: Callable[[], object]) -> None:
     """Import a file that was never uploaded, to its end and in this process."""
     try:
-        _read(job, file, lambda: show_progress() or True)
+        for _ in _read(job, file):
+            show_progress()
     except _Stop:
         job.errors.append(gettext_noop("It was undone meanwhile."))
     except KeyboardInterrupt:
         job.refresh_from_db()
-        _end(job, imports.INTERRUPTED)
+        list(_end(job, imports.INTERRUPTED))
 
 
-def _read(job: Import, file: IO[bytes], go_on: Callable[[], object]) -> None:
-    """Import records from the saved position, for as long as `go_on` returns true after each."""
+def _read(job: Import, file: IO[bytes]) -> Iterator[None]:
+    """Import records from the saved position on."""
     reader = Reader(file, pasted=job.pasted, user=job.user_id)
+    holds_any = False
     try:
         if job.status == Status.READING:
-            return _preview(job, reader)
-        for record in islice(reader, job.position, None):
+            yield from _preview(job, reader)
+            return
+        for number, record in enumerate(reader):
+            holds_any = holds_any or _has_content(record)
             if isinstance(record, records.SeveralUsers):
-                names = ", ".join(record.names[:20])
                 raise Unreadable(
                     gettext_noop(
                         "This holds the memories of: %(names)s. Say whose to import, with user_id."
                     )
-                    % {"names": names}
+                    % {"names": ", ".join(record.names[:20])}
                 )
-            with _saving(job) as actor:
-                job.source = reader.source
-                job.percent = int(100 * reader.upload.progress)
-                _take(actor, job, record)
-                job.position += 1
-            if not go_on():
-                return None
+            if number < job.position:
+                yield
+                continue
+            job.source = reader.source
+            job.percent = int(100 * reader.upload.progress)
+            yield from _save(job, partial(_advance, record))
     except Unreadable as error:
-        return _end(job, str(error))
-    found_any = job.imported or job.skipped or job.warnings or reader.source == native.NAME
-    return _end(job, "" if found_any else gettext_noop("Nothing in the file could be imported."))
+        reason = str(error)
+    else:
+        found_any = holds_any and (job.imported or job.skipped or not job.failed)
+        is_a_success = found_any or reader.source == native.NAME
+        reason = "" if is_a_success else gettext_noop("Nothing in the file could be imported.")
+    _note_what_is_left_out(job, reader)
+    yield from _end(job, reason)
 
 
-def _end(job: Import, reason: str) -> None:
-    with _saving(job):
+def _has_content(record: Record) -> bool:
+    if isinstance(record, records.Chat):
+        return bool(record.messages)
+    return not isinstance(record, Failure | records.Caution)
+
+
+def _note_what_is_left_out(job: Import, reader: Reader) -> None:
+    job.left_out = reader.left_out
+    job.unread_files = [storable(name)[-200:] for name in reader.upload.unread[:MOST_NAMED]]
+
+
+def _advance(record: Record, actor: Actor, job: Import) -> None:
+    _take(actor, job, record)
+    job.position += 1
+
+
+def _end(job: Import, reason: str) -> Iterator[None]:
+    def end(actor: Actor, job: Import) -> None:
         job.status = Status.FAILED if reason else Status.DONE
         job.percent = 100
         if reason and not any(reason in error for error in job.errors):
             job.errors.append(reason)
+
+    return _save(job, end)
 
 
 def _take(actor: Actor, job: Import, record: Record) -> None:
@@ -146,6 +175,8 @@ def _take(actor: Actor, job: Import, record: Record) -> None:
                 return _store(actor, job, record)
         except (Unreadable, NotFound, PermissionDenied) as error:
             record = Failure(_label(record), str(error))
+        except CapReached as error:
+            raise Unreadable(error.messages[0]) from None  # Nothing after it would fit either.
         except ValidationError as error:
             record = Failure(_label(record), " ".join(error.messages))
         except (OperationalError, InterfaceError):
@@ -203,15 +234,22 @@ def _label(record: Record) -> str:
     return "A record"
 
 
-def _preview(job: Import, reader: Reader) -> None:
-    found = preview.of(
-        reader,
-        lambda: Import.objects.filter(pk=job.pk).update(percent=int(100 * reader.upload.progress)),
-    )
-    with _saving(job):
+def _preview(job: Import, reader: Reader) -> Iterator[None]:
+    seen = preview.Preview()
+    for number, record in enumerate(reader, start=1):
+        seen.add(record)
+        if number % REPORTED_EVERY == 0:
+            Import.objects.filter(pk=job.pk).update(percent=int(100 * reader.upload.progress))
+            yield
+    found = seen.result(reader.source)
+
+    def show(actor: Actor, job: Import) -> None:
         job.status = Status.READY
         job.source = reader.source
+        _note_what_is_left_out(job, reader)
         for name in ("samples", "errors"):
             forgotten = meanwhile.forgotten_in(job, found[name])
             found[name] = [line for line in found[name] if line not in forgotten]
         job.preview = found
+
+    yield from _save(job, show)

@@ -305,8 +305,8 @@ def test_a_list_keeps_its_dates_and_its_numbers():
         (b"", "empty"),
         (b"%PDF-1.7", "a PDF"),
         (b"\x00\x01\x02" * 99, "no export"),
-        ("<html><title>My Activity</title>", "choose JSON"),
-        (zipped({"Takeout/My Activity/Gemini Apps/MyActivity.html": "<html>"}), "choose JSON"),
+        ("<html><title>My Activity</title>", "none of Gemini’s prompts"),
+        ("<html><title>ChatGPT Data Export</title>", "Bring the whole zip"),
         ({"data_files": [{"export_url": "https://example.com/1"}]}, "Open each export_url"),
         (zipped({"a.png": b"\x89PNG"}), "zip holds no export"),
         (zipped({"conversations.json": [KAYAKS]})[:-30], "damaged"),
@@ -408,6 +408,12 @@ SAMPLES = [
             }
         }
     },
+    {"mapping": {"1": {"message": {"fragments": [{"type": "REQUEST", "content": "a"}]}}}},
+    {"conversationId": "c", "messages": [{"messageId": "1", "text": "a", "children": [{}]}]},
+    {"conversation": {"id": "c"}, "responses": [{"response": {"sender": "human", "message": "a"}}]},
+    {"content": "a", "state": "active"},
+    {"type": "user", "sessionId": "s", "message": {"content": [{"type": "text", "text": "a"}]}},
+    {"type": "response_item", "payload": {"type": "message", "role": "user", "content": ["a"]}},
     {"memory": "a", "created_at": "2024-01-01", "user_id": "u"},
     {
         "record": "conversation",
@@ -477,8 +483,10 @@ def test_any_damage_gives_a_result_or_a_clear_error(name, place, noise, text):
 def test_a_message_of_an_unknown_sender_is_not_left_out_silently(written_by):
     assert said([written_by(" User")]) == [TURNS]
     assert said([written_by("system")]) == said([written_by("narrator")]) == [TURNS[1:]]
-    assert not read([written_by("system")], records.Caution)
-    assert "left out" in read([written_by("narrator")], records.Caution)[0].text
+    for sender, kind in (("system", "hidden"), ("narrator", "strangers")):
+        reader = Reader(io.BytesIO(as_bytes([written_by(sender)])))
+        list(reader)
+        assert reader.left_out == {kind: 1}
 
 
 def test_json_within_a_memory_does_not_make_the_list_an_export():

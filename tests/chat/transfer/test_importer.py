@@ -6,7 +6,7 @@ from django.core.files.storage import default_storage
 
 from chat import tasks
 from chat.models import Import, Job, Message
-from chat.transfer.importer import chats, runner
+from chat.transfer.importer import chats
 from tests.exports import chatgpt, claude, turn, zipped
 from tests.people import PASSWORD, given, run_jobs, tables_holding
 
@@ -131,9 +131,9 @@ def test_an_import_resumes_after_a_crash(owner, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(chats, "store", crash_at_the_third)
         with pytest.raises(SystemExit):
-            runner.work()
+            tasks.bring_everything_in()
     assert (counts(owner.api("GET", path)), len(owner.chats())) == (("running", 2, 0, 0), 2)
-    runner.work()
+    tasks.bring_everything_in()
     assert (counts(owner.api("GET", path)), len(owner.chats())) == (("done", 5, 0, 0), 5)
 
 

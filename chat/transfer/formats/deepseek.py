@@ -1,0 +1,44 @@
+"""Reads DeepSeek's export."""
+
+from collections.abc import Iterator
+
+from chat.models import Role
+from chat.transfer.formats.left_out import Counts, Left, kind_of_part
+from chat.transfer.formats.records import Chat, Item, Line, Record
+from chat.transfer.formats.values import identity, items, mapping, moment, text, tree_path
+
+NAME = "DeepSeek"
+
+_ROLES = {"REQUEST": Role.USER, "RESPONSE": Role.ASSISTANT, "TEMPLATE_RESPONSE": Role.ASSISTANT}
+
+
+def recognises(item: Item) -> bool:
+    nodes = map(mapping, mapping(item.get("mapping")).values())
+    return any("fragments" in mapping(node.get("message")) for node in nodes)
+
+
+def read(item: Item, left_out: Counts) -> Iterator[Record]:
+    nodes = {key: mapping(node) for key, node in mapping(item.get("mapping")).items()}
+    messages = {key: mapping(node.get("message")) for key, node in nodes.items()}
+    times = {key: moment(message.get("inserted_at")) for key, message in messages.items()}
+    parents = {key: node.get("parent") for key, node in nodes.items()}
+    chat_id = identity(NAME, item.get("id") or (item.get("title"), item.get("inserted_at")))
+    lines = [
+        Line(id=identity(chat_id, key, role), role=role, content=words, created_at=times[key])
+        for key in tree_path(parents, times, item.get("current_node"), left_out)
+        for role, words in _turns(messages[key], left_out)
+    ]
+    began = moment(item.get("inserted_at"))
+    yield Chat(id=chat_id, title=text(item.get("title")), created_at=began, messages=lines)
+
+
+def _turns(message: Item, left_out: Counts) -> list[tuple[Role, str]]:
+    left_out[Left.MEDIA] += len(items(message.get("files")))
+    said: dict[Role, list[str]] = {}
+    for fragment in map(mapping, items(message.get("fragments"))):
+        role = _ROLES.get(text(fragment.get("type")).upper())
+        if role is None:
+            left_out[kind_of_part(fragment.get("type"))] += 1
+        elif (words := text(fragment.get("content"))).strip():
+            said.setdefault(role, []).append(words)
+    return [(role, "\n\n".join(parts)) for role, parts in said.items()]
