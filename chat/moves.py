@@ -76,7 +76,9 @@ def _have_prompts_built_afresh(chats: list[Conversation]) -> None:
     given = ContextItem.objects.filter(
         Q(message__conversation__in=chats) | Q(summary__conversation__in=chats)
     )
-    replies = Message.objects.filter(Q(conversation__in=chats) | Q(pk__in=given.values("reply")))
+    replies = Message.objects.filter(
+        Q(conversation__in=chats) | Q(pk__in=given.replies().values("pk"))
+    )
     unset = Func("report", Value({"setup": ""}, JSONField()), function="jsonb_concat")
     replies.exclude(report={}).update(report=unset)
 

@@ -182,7 +182,7 @@ if (scroll) {
   const linked = document.getElementById(location.hash.slice(1));
   if (linked) Object.assign(linked, { open: true }).scrollIntoView({ block: "center" });
   document.addEventListener("htmx:afterSwap", (event) => {
-    if (event.target.id !== "transcript") return;
+    if (!["transcript", "last-turn"].includes(event.target.id)) return;
     transcriptChanged();
     if (document.activeElement === document.body) field.focus(); // what had it was replaced
   });

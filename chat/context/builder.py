@@ -30,6 +30,7 @@ from chat.context.occasion import Occasion, query_for
 from chat.context.outdated import Label
 from chat.context.recording import spent_by_layer
 from chat.models import Attachment, Layer, Message, ToolCall
+from chat.models.context import AFRESH
 from chat.privacy import local_only
 from memories.llm import tokens
 from memories.llm.connection import Connection
@@ -82,6 +83,7 @@ class PromptBuilder:
         self.items: list[Item] = []
         self._whole: list[Attachment] = []  # the files and pictures that are given as they are
         self._rules: list[Item] = []
+        self._inherited: list[Item] | None = None  # what earlier replies have recorded already
         self._labels: list[Label] = []  # on this chat's own turns
         self.searches_made = 0
         self._searches: list[searches.Found] = []
@@ -150,7 +152,9 @@ class PromptBuilder:
             occasion.left_out[Layer.CHAT] = slid
         spare = min(budget.earlier, room - _cost(self.items) - sum(line.tokens for line in shown))
         if first > 1:
-            summary = earlier.summary(self.reply.conversation, first, spare)
+            summary = earlier.summary(
+                self.reply.conversation, first, spare, afresh=switches.is_forgetting
+            )
         else:
             summary = ""
         on_summary = occasion.corrections.label(summary)
@@ -197,6 +201,7 @@ class PromptBuilder:
         if (carried := self._carried()) is not None:
             self.items = carried + styles.gather(self.occasion, carried, opening=False) + found
             if chat + _cost(self.items) <= room:
+                self._inherited = carried if self._can_extend_the_record() else None
                 return lines
         if self.recalls:
             self.occasion.left_out.clear()
@@ -223,8 +228,7 @@ class PromptBuilder:
             self.recalls and self._previous and self._previous.report["setup"] == self._setup()
         ):
             return None
-        afresh = [Layer.RULES, Layer.CORRECTIONS, Layer.FILES]
-        rows = list(self._previous.context_items.exclude(layer__in=afresh))
+        rows = list(self._previous.context_items.exclude(layer__in=AFRESH))
         memories = Memory.objects.current().filter(space__in=self.occasion.memory_scope.spaces)
         sources: dict[Any, Given] = {
             **memories.in_bulk([row.memory_id for row in rows if row.memory_id]),
@@ -244,16 +248,32 @@ class PromptBuilder:
             query = "" if row.turn is None else asked.get(row.turn, "")
             spans = {source.pk: row.span} if row.span else None
             items += self.occasion.items(Layer(row.layer), [source], row.turn, query, spans)
-        return items
+        return items if len(items) == len(rows) else None
+
+    def _can_extend_the_record(self) -> bool:
+        """Tell whether no other version of this reply has extended the previous one's prompt."""
+        if not (self._previous and self._previous.prompt_from):
+            return False
+        others = self.reply.conversation.messages.filter(
+            prompt_from=self._previous.prompt_from, position__gt=self._previous.position
+        )
+        return not others.exists()
 
     def _setup(self) -> str:
         setup = (self.recalls, self.searches_by_tool, self.occasion.switches, self.occasion.budget)
         return hashlib.sha256(repr(setup).encode()).hexdigest()[:16]
 
     def record(self) -> None:
-        self.reply.save(update_fields=["report"])
-        found = {id(item) for search in self._searches for item in search.items}
-        self._record_items([item for item in self._rules + self.items if id(item) not in found])
+        if self._previous and self._inherited is not None:
+            self.reply.prompt_from = self._previous.prompt_from
+        else:
+            self.reply.prompt_from = self.reply.position
+        self.reply.save(update_fields=["report", "prompt_from"])
+        inherited = self._inherited or []
+        self._mark_if_private(inherited)
+        found = [item for search in self._searches for item in search.items]
+        elsewhere = set(map(id, found + inherited))
+        self._record_items([item for item in self._rules + self.items if id(item) not in elsewhere])
         recording.store_files(self.reply, self._whole)
         recording.store(self.reply, files.closest(self.occasion, self._whole))
         recording.store_quoted(self.reply, self._labels)
@@ -280,11 +300,14 @@ class PromptBuilder:
         self.searches_made += 1
 
     def _record_items(self, items: Sequence[Item], call: ToolCall | None = None) -> None:
+        self._mark_if_private(items)
+        recording.store(self.reply, items, call)
+
+    def _mark_if_private(self, items: Sequence[Item]) -> None:
         chat = self.reply.conversation
-        if self.occasion.audience.sees_local_only:
+        if items and self.occasion.audience.sees_local_only:
             local_only.mark_if_given(self.actor, chat, [item.source for item in items])
             self.occasion.is_confined = chat.local_only
-        recording.store(self.reply, items, call)
 
 
 def _is_muted(file: Attachment) -> bool:

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Prefetch, QuerySet, prefetch_related_objects
+from django.db.models import (
+    Func,
+    IntegerField,
+    OuterRef,
+    Prefetch,
+    QuerySet,
+    Subquery,
+    prefetch_related_objects,
+)
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.text import get_text_list
@@ -43,7 +51,6 @@ _COUNTED = {
     Layer.FILES: ngettext_lazy("%(count)s passage", "%(count)s passages", "count"),
     Layer.INSIGHTS: ngettext_lazy("%(count)s insight", "%(count)s insights", "count"),
 }
-_CHAT_OF_AN_ITEM = ("context_items__message__conversation", "context_items__summary__conversation")
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ class LayerAccount:
 
 def items_of(reply: Message) -> list[ContextItem]:
     """List what a reply was given, each source once even if it went with several turns."""
-    rows = list(_with_sources().filter(reply=reply))
+    rows = list(_with_sources(reply.context_items))
     changed = [row.rule for row in rows if row.rule and row.rule.updated_at > reply.created_at]
     versions = RuleVersion.objects.filter(rule__in=changed, created_at__lte=reply.created_at)
     then = dict(versions.order_by("version").values_list("rule", "content"))
@@ -115,10 +122,10 @@ def for_display(messages: MessageQuerySet) -> QuerySet[Any]:
     """Load messages with all that a transcript shows, in a fixed number of queries."""
     return (
         messages.annotate(
-            memories_used=Count("context_items__memory", distinct=True),
-            rules_used=Count("context_items__rule", distinct=True),
-            files_used=Count("context_items__file", distinct=True),
-            chats_used=Count(Coalesce(*_CHAT_OF_AN_ITEM), distinct=True),
+            memories_used=_count("memory"),
+            rules_used=_count("rule"),
+            files_used=_count("file"),
+            chats_used=_count(Coalesce("message__conversation", "summary__conversation")),
         )
         .prefetch_related(
             Prefetch("attachments", Attachment.objects.defer("text")),
@@ -126,10 +133,17 @@ def for_display(messages: MessageQuerySet) -> QuerySet[Any]:
                 "notices",
                 Notice.objects.select_related("memory").prefetch_related("memory__predecessors"),
             ),
-            Prefetch("tool_calls__items", _with_sources()),
+            Prefetch("tool_calls__items", _with_sources(ContextItem.objects.all())),
         )
         .order_by("position")
     )
+
+
+def _count(source: str | Func) -> Subquery:
+    first = Coalesce(OuterRef("prompt_from"), OuterRef("position"))
+    items = ContextItem.objects.given_at(OuterRef("conversation"), first, OuterRef("position"))
+    number = Func(source, template="COUNT(DISTINCT %(expressions)s)", output_field=IntegerField())
+    return Subquery(items.order_by().values_list(number))
 
 
 def summary(reply: Any) -> str:
@@ -156,12 +170,12 @@ def summary(reply: Any) -> str:
 
 
 def replies_given(memory: Memory) -> QuerySet[Message]:
-    replies = Message.objects.filter(pk__in=memory.uses.values("reply"))
+    replies = ContextItem.objects.filter(memory=memory).replies()
     return replies.select_related("conversation").order_by("-created_at")
 
 
-def _with_sources() -> QuerySet[ContextItem]:
-    return ContextItem.objects.select_related(
+def _with_sources(items: QuerySet[ContextItem]) -> QuerySet[ContextItem]:
+    return items.select_related(
         "memory__space__project",
         "message__conversation",
         "summary__conversation",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from uuid import UUID
 
 from django.db import transaction
@@ -98,9 +99,15 @@ def _copy_what_they_hold(copies: dict[UUID, Message]) -> None:
     files = Attachment.objects.filter(message__in=copies)
     for file_id, message_id in files.values_list("pk", "message"):
         attaching.copy(file_id, copies[message_id])
-    items = list(ContextItem.objects.filter(reply__in=copies))
-    for item in items:
-        item.pk = None
-        item.reply = copies[item.reply_id]
-        item.tool_call = None
+    items = []
+    for chat_id in set(
+        Message.objects.filter(pk__in=copies).values_list("conversation", flat=True)
+    ):
+        given = ContextItem.objects.by_reply(chat_id)
+        for original_id, message in copies.items():
+            for item in map(copy, given.get(original_id, [])):
+                item.pk = None
+                item.reply = message
+                item.tool_call = None
+                items.append(item)
     ContextItem.objects.bulk_create(items, batch_size=1000)

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from accounts.access import Actor, require_whole_account, visible_projects
 from chat.access import get_conversation, own_conversations
-from chat.models import Attachment, Citation, ContextItem, Conversation, Layer, Message, Summary
+from chat.models import Attachment, Citation, ContextItem, Conversation, Message, Summary
 from chat.transfer.formats import records
 from memories.access import get_space, in_reach, own_memories
 from memories.models import Memory, Space
@@ -171,12 +171,11 @@ def _version(memory: Memory, memories: dict[UUID, Memory]) -> records.Version:
 
 def _context(chat: Conversation) -> records.Context:
     source = Coalesce(*map(_lasting, ["memory", "message", "summary__conversation"]))
-    items = ContextItem.objects.filter(reply__conversation=chat).annotate(source=source)
-    given = defaultdict(list)
-    for reply, layer, source_id in items.exclude(source=None).values_list(
-        "reply", "layer", "source"
-    ):
-        given[reply].append(records.Use(layer=Layer(layer), id=source_id))
+    rows: Any = ContextItem.objects.annotate(source=source).exclude(source=None)
+    given = {
+        reply_id: [records.Use(layer=item.layer, id=item.source) for item in items]
+        for reply_id, items in rows.by_reply(chat.pk).items()
+    }
     replies = chat.messages.exclude(report={}).only("origin_id", "report", "conversation")
     return records.Context(
         replies=[records.Answer(id=r.lasting_id, given=given[r.pk], **r.report) for r in replies]

@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import reswap, retarget
 
 from accounts.pages import Request, actor_of, cleaned, go_to
 from chat import conversations
@@ -72,20 +73,27 @@ def show(request: Request, chat_id: UUID) -> HttpResponse:
     return render(request, "chat/chat.html", _transcript(conversation, until))
 
 
-def _transcript(conversation: Conversation, until: int | None = None) -> dict[str, Any]:
+def _transcript(
+    conversation: Conversation, until: int | None = None, since: int = 0
+) -> dict[str, Any]:
     positions = conversation.messages.reverse().values_list("position", flat=True)
     last = positions.first() or 0
     end = min(until or last, last)
     page = conversation.messages.filter(position__gt=end - PAGE, position__lte=end)
+    page = page.filter(position__gte=since)
     turn = versions.of(conversation)
     if turn:  # Its other versions are paged through, and are not listed.
         page = page.exclude(replaced=True, position__gte=turn.messages[0].position)
+    shown = list(sources.for_display(page))
+    split = turn.messages[0].position if turn and end == last else end + 1
     return {
         "turn": turn,
         "space": conversation.space,
         "conversation": conversation,
         "temporary": conversation.temporary,
-        "transcript": sources.for_display(page),
+        "before": [message for message in shown if message.position < split],
+        "last_turn": [message for message in shown if message.position >= split],
+        "since": since,
         "earlier": max(end - PAGE, 0),
         "later": end + PAGE if end < last else None,
         "last_question": positions.filter(role=Role.USER, replaced=False).first(),
@@ -112,7 +120,13 @@ def _updated(request: Request, conversation: Conversation) -> HttpResponse:
 @require_POST
 def send(request: Request, chat_id: UUID) -> HttpResponse:
     reply = turns.ask(actor_of(request), chat_id, _content(request), _files(request))
-    return _updated(request, reply.conversation)
+    since = request.POST.get("since", "")[:9]
+    if not (request.htmx and since.isdecimal() and 0 < reply.position - int(since) < PAGE):
+        return _updated(request, reply.conversation)
+    # The page keeps what it shows before its last turn, which a new message does not change.
+    context = _transcript(reply.conversation, since=int(since))
+    response = render(request, "chat/_transcript.html", context)
+    return reswap(retarget(response, "#last-turn"), "outerHTML")
 
 
 @require_POST
