@@ -1,5 +1,6 @@
 """Renders a model's Markdown as HTML that fetches nothing and runs nothing."""
 
+import time
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -18,7 +19,10 @@ from pygments.util import ClassNotFound
 
 from chat.markdown import emphasis, maths
 
-LONGEST_HIGHLIGHTED = 20_000  # characters; some lexers take far more than linear time
+# Some lexers take far more than linear time, so code that is slow to read goes without colours.
+LONGEST_HIGHLIGHTED = 20_000  # characters
+HIGHLIGHTING_SECONDS = 0.00002  # for each character, which is several times the usual
+SHORTEST_TIMED = 1000  # characters; every block is allowed the time of so many more
 
 _TAGS = """a blockquote br button code del div em h1 h2 h3 h4 h5 h6 hr input li ol p pre s span
 strong table tbody td th thead tr ul"""
@@ -82,7 +86,13 @@ def _highlight(code: str, language: str) -> str:
         lexer = get_lexer_by_name(language, stripnl=False)
     except ClassNotFound:
         return escape(code)
-    return pygments.highlight(code, lexer, HtmlFormatter(nowrap=True))
+    deadline = time.thread_time() + HIGHLIGHTING_SECONDS * (len(code) + SHORTEST_TIMED)
+    tokens = []
+    for token in lexer.get_tokens(code):
+        if time.thread_time() > deadline:
+            return escape(code)
+        tokens.append(token)
+    return pygments.format(tokens, HtmlFormatter(nowrap=True))
 
 
 @lru_cache(maxsize=1)

@@ -144,3 +144,10 @@ def test_maths_loses_no_character(text, shown):
 def test_aligned_equations_become_rows():
     html = render(r"$$\begin{aligned} a &= b \\ c &= d \end{aligned}$$")
     assert (html.count("<mtr>"), text_of(html)) == (2, "a=bc=d")
+
+
+def test_code_that_is_slow_to_highlight_goes_without_colours(monkeypatch):
+    block = "```c\nint x;\n```"
+    assert '<span class="kt">' in render(block)
+    monkeypatch.setattr("chat.markdown.HIGHLIGHTING_SECONDS", -1)
+    assert "<code>int x;\n</code>" in render(block)
