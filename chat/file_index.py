@@ -9,9 +9,9 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django_q.tasks import async_task
 
 from accounts.access import ids_of
+from chat import jobs
 from chat.models import Attachment, FilePassage
 from memories.llm import tokens
 from memories.masking import mask
@@ -57,7 +57,7 @@ def renew(files: QuerySet[Attachment]) -> None:
 
 
 def request_work() -> None:
-    transaction.on_commit(lambda: async_task("chat.tasks.read_files"))
+    transaction.on_commit(jobs.wake_for_bulk_work)
 
 
 def _is_searched(file: Attachment) -> bool:

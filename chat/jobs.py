@@ -24,6 +24,7 @@ FIRST_INSIGHTS = timedelta(days=1)
 PROFILE_EVERY = timedelta(days=1)
 # Fewer memories than this are all given anyway, so no model is started or paid to index them.
 WORTH_SITUATIONS = 20
+NO_TIMEOUT = -1  # as django-q2 writes it
 OF_A_CHAT = (Job.Kind.LEARNING, Job.Kind.SUMMARY)
 
 
@@ -95,6 +96,10 @@ def hasten(jobs: QuerySet[Job], urgency: Job.Urgency = Job.Urgency.SOON) -> None
 
 def wake() -> None:
     async_task("chat.tasks.learn")
+
+
+def wake_for_bulk_work() -> None:
+    async_task("chat.tasks.bring_in", timeout=NO_TIMEOUT)
 
 
 @transaction.atomic

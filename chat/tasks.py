@@ -1,15 +1,16 @@
 """Entry points for django-q2."""
 
+from contextlib import closing
+
 from accounts.logs import discreetly
-from chat import file_index, jobs
-from chat.files import reading, uploads
+from chat import bulk_work, jobs
+from chat.files import uploads
 from chat.generation import turns
 from chat.privacy import deletion
 from chat.transfer.importer import imports
-from chat.transfer.importer import runner as importer
+from memories.job_locks import JobLocks
 
-SLICE_SECONDS = 30  # then other jobs get a turn
-IMPORT_SECONDS = 60  # longer, as each slice first reads up to where the last one stopped
+SLICE_SECONDS = 30
 
 
 # The runner is imported late: only a worker with work needs scikit-learn, which is slow and large.
@@ -17,11 +18,16 @@ IMPORT_SECONDS = 60  # longer, as each slice first reads up to where the last on
 
 @discreetly
 def learn() -> None:
-    if jobs.any_work():
+    if not jobs.any_work():
+        return
+    with closing(JobLocks()) as job_locks, job_locks.lane("learning") as is_free:
+        if not is_free:
+            return
         from chat.learning import runner
 
-        if not runner.work(SLICE_SECONDS):
-            jobs.wake()
+        is_done = runner.work(SLICE_SECONDS)
+    if not is_done:
+        jobs.wake()
 
 
 def learn_everything() -> None:
@@ -43,22 +49,23 @@ def erase_temporary_chats() -> None:
 
 
 @discreetly
-def read_files() -> None:
-    if not reading.work(SLICE_SECONDS):
-        file_index.request_work()
+def bring_in() -> None:
+    """Do erasures, files and imports until none is left."""
+    imports.delete_unneeded_files()
+    with closing(JobLocks()) as job_locks, job_locks.lane("bulk work") as is_free:
+        has_worked = is_free and bulk_work.Rota(job_locks).run()
+    if has_worked:
+        jobs.wake_for_bulk_work()
+
+
+def finish_erasures() -> None:
+    bulk_work.finish(bulk_work.waiting_erasures())
 
 
 def read_every_file() -> None:
-    reading.work()
-
-
-@discreetly
-def bring_in() -> None:
-    imports.delete_unneeded_files()
-    if not importer.work(IMPORT_SECONDS):
-        imports.wake()
+    bulk_work.finish(bulk_work.waiting_files())
 
 
 def bring_everything_in() -> None:
     imports.delete_unneeded_files()
-    importer.work()
+    bulk_work.finish(bulk_work.waiting_erasures() + bulk_work.waiting_imports())

@@ -1,9 +1,11 @@
 """Keeps two workers off one job, by locks that end with their holder: a dead one blocks nothing."""
 
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
+from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections
 
 
@@ -21,6 +23,20 @@ class JobLocks:
         finally:
             if is_ours:
                 self._call("pg_advisory_unlock", job_id)
+
+    @contextmanager
+    def lane(self, kind: str) -> Iterator[bool]:
+        """Hold one of this machine's places for a kind of long work. Yield whether one was free.
+
+        There are fewer places than workers, so a short task always finds a worker.
+        """
+        for number in range(settings.WORKERS):
+            name = f"{kind} {number} on {socket.gethostname()} in {settings.DATA_DIR}"
+            with self.on(name, wait=False) as is_ours:
+                if is_ours:
+                    yield True
+                    return
+        yield False
 
     def _call(self, function: str, job_id: UUID | str) -> bool:
         with self._connection.cursor() as cursor:

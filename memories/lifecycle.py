@@ -1,6 +1,7 @@
 """What becomes of a memory after it is saved. Callers have authorised each change."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime
 from uuid import UUID
 
@@ -8,6 +9,7 @@ from django.db import transaction
 from django.db.models import Max, Q
 from django.utils import timezone
 
+from accounts import locks
 from accounts.access import Actor
 from memories.access import lock_writes, requires_lock
 from memories.local_only import inherit_mark
@@ -15,7 +17,7 @@ from memories.models import LIVE, Clash, Event, Memory, ProfileLine, Status
 from memories.search import index
 from memories.search.models import Source
 
-EXPIRED_AT_ONCE = 2000
+EXPIRED_AT_ONCE = 200
 
 
 @requires_lock
@@ -161,9 +163,10 @@ def blank(memories: Collection[Memory]) -> None:
 def expire_overdue() -> bool:
     """Expire a batch of memories that are past their end date. Return True if none is left."""
     overdue = list(Memory.objects.overdue().select_related("space__owner")[:EXPIRED_AT_ONCE])
-    for memory in overdue:
-        with transaction.atomic():
-            lock_writes(Actor(memory.space.user))
-            if Memory.objects.overdue().filter(pk=memory.pk).exists():
+    for owner in {memory.space.user for memory in overdue}:
+        with suppress(locks.Busy), locks.patience(locks.WORKER_PATIENCE), transaction.atomic():
+            lock_writes(Actor(owner))
+            own = [memory.pk for memory in overdue if memory.space.owner == owner]
+            for memory in Memory.objects.overdue().filter(pk__in=own):
                 change(memory, Event.EXPIRED, memory.expires_at)
     return len(overdue) < EXPIRED_AT_ONCE

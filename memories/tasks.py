@@ -2,6 +2,9 @@
 
 from contextlib import closing, suppress
 
+from django_q.tasks import async_task
+
+from accounts.locks import WORKER_PATIENCE, Busy, patience
 from accounts.logs import discreetly
 from memories import lifecycle
 from memories.job_locks import JobLocks
@@ -9,7 +12,7 @@ from memories.llm.connection import ModelNotReady
 from memories.models import Rule
 from memories.search import vectors
 
-SLICE_SECONDS = 30  # then other jobs get a turn
+SLICE_SECONDS = 3  # then other jobs get a turn
 
 
 @discreetly
@@ -26,17 +29,22 @@ def embed() -> None:
 
 @discreetly
 def compare_rules() -> None:
-    with suppress(ModelNotReady):
-        compare_every_rule(SLICE_SECONDS)
+    with suppress(ModelNotReady, Busy), patience(WORKER_PATIENCE):
+        if not compare_every_rule(SLICE_SECONDS):
+            async_task("memories.tasks.compare_rules")
 
 
-def compare_every_rule(seconds: float = float("inf")) -> None:
-    if Rule.objects.filter(unjudged=True).exists():
+def compare_every_rule(seconds: float = float("inf")) -> bool:
+    """Compare new rules for up to about `seconds`. Return True if none is left."""
+    waiting = Rule.objects.filter(unjudged=True)
+    if waiting.exists():
         from memories.rules import second_look  # It loads scikit-learn, which is slow and large.
 
         second_look.work(seconds)
+    return not waiting.exists()
 
 
 @discreetly
 def expire() -> None:
-    lifecycle.expire_overdue()
+    if not lifecycle.expire_overdue():
+        async_task("memories.tasks.expire")

@@ -5,15 +5,15 @@ waits for a busy worker.
 """
 
 import asyncio
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from accounts.access import Actor, ids_of
+from accounts.access import Actor
 from accounts.text import storable
 from chat import file_index
 from chat.documents import sandbox
@@ -22,7 +22,6 @@ from chat.models import PAGE_BREAK, Attachment, FileData
 from chat.privacy import file_passages, local_only
 from chat.privacy.restatements import any_in
 from memories.access import lock_writes
-from memories.job_locks import JobLocks
 from memories.models import Space
 
 Status = Attachment.Status
@@ -31,21 +30,15 @@ Outcome = sandbox.Document | Unreadable
 _for_replies = ThreadPoolExecutor(2)
 
 
-def work(seconds: float = float("inf")) -> bool:
-    """Prepare files for up to about `seconds`, the newest first. Return True if none is left."""
-    deadline = time.monotonic() + seconds
-    waiting = ids_of(Attachment.objects.filter(is_indexed=False).order_by("-created_at"))
-    if not waiting:
-        return True
-    with closing(JobLocks()) as locks:
-        for file_id in waiting:
-            if time.monotonic() > deadline:
-                return False
-            with locks.on(file_id, wait=seconds == float("inf")) as is_ours:
-                if is_ours:
-                    unread = fetch_unread(file_id)
-                    finish(file_id, extract(*unread) if unread else None)
-    return True
+def waiting() -> QuerySet[Attachment]:
+    files = Attachment.objects.filter(is_indexed=False, space__is_erased=False)
+    return files.order_by("-created_at")
+
+
+def steps(file_id: UUID) -> Iterator[None]:
+    unread = fetch_unread(file_id)
+    finish(file_id, extract(*unread) if unread else None)
+    yield
 
 
 def fetch_unread(file_id: UUID) -> tuple[str, bytes] | None:
@@ -82,7 +75,7 @@ def finish(file_id: UUID, outcome: Outcome | None) -> str:
 
 @contextmanager
 def _locked(file_id: UUID) -> Iterator[Attachment | None]:
-    rows = Attachment.objects.filter(pk=file_id)
+    rows = Attachment.objects.filter(pk=file_id, space__is_erased=False)
     space = Space.objects.filter(pk__in=rows.values("space")).select_related("owner").first()
     with transaction.atomic():
         if space and space.owner:

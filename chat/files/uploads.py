@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from accounts import text_files, throttling
+from accounts import caps, text_files, throttling
 from accounts.access import Actor, Conflict, get_project, require_team_admin, require_write
 from chat import file_index
 from chat.access import get_attachment, visible_files
@@ -58,9 +58,11 @@ class Received:
         status = Attachment.Status.READING if is_unread else Attachment.Status.READY
         if values.get("problem"):
             status = Attachment.Status.FAILED
-        file = Attachment.objects.create(
-            name=self.name, kind=self.kind, text=self.text, status=status, **values
+        file = Attachment(name=self.name, kind=self.kind, text=self.text, status=status, **values)
+        caps.require_room(
+            file.added_by or file.space.user, len(self.text.encode()) + len(self.data)
         )
+        file.save(force_insert=True)
         if self.data:
             FileData.objects.create(file=file, media_type=self.media_type, content=self.data)
         file_index.request_work()

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from accounts import throttling
+from accounts import caps, throttling
 from accounts.access import Actor
 from accounts.usage import Purpose
 from chat import command_parser, conversations
@@ -51,6 +51,9 @@ def prepare(
     It writes nothing but what "remember …" asks for, so that the first token need not wait.
     """
     throttling.spend(actor, "turns")
+    caps.require_tokens(actor.user)
+    if history and actor.may_write and not temporary:
+        caps.require_room(actor.user, len(history[-1].content.encode()))
     space = get_space(actor, project_id)
     history = resent_history.with_ids(actor.user.pk, _spoken(history))
     chat = resent_history.find(actor, space, history).chat
@@ -83,6 +86,7 @@ def prepare(
 def prepare_plain(actor: Actor, project_id: UUID | None, model: str) -> Relay:
     """Choose the model for a request that is given nothing, and of which nothing is recorded."""
     throttling.spend(actor, "turns")
+    caps.require_tokens(actor.user)
     space = get_space(actor, project_id)
     connection = selection.choose(model, local_only=space.local_only)
     return Relay(actor, space, connection, [], records=False)
@@ -125,12 +129,19 @@ def _obey(relay: Relay, message: str, temporary: bool) -> str:
 
 
 def finish(relay: Relay, answer: str, spent: Spent, state: State, error: str = "") -> None:
+    _record_reply(relay, answer, state, error)  # This comes first, since it may be tried again.
     selection.charge(relay.space, Purpose.CHAT, relay.connection.label, spent)
+
+
+def _record_reply(relay: Relay, answer: str, state: State, error: str) -> None:
     reply = _spoken([Said(Role.ASSISTANT, answer)])
     history = resent_history.with_ids(relay.actor.user.pk, [*relay.history, *reply])
     if not (relay.records and relay.given and history):
         return
     with transaction.atomic():
+        lock_writes(relay.actor)
+        if not Space.objects.filter(pk=relay.space.pk).exists():
+            return  # It was cleared or deleted while the model wrote.
         chat, new = _record(relay, history)
         items = recording.still_there(relay.given.items)
         local_only.mark_if_given(relay.actor, chat, [item.source for item in items])

@@ -6,6 +6,7 @@ The row is the only shared state, so any web process can stop or follow any repl
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from uuid import UUID
 
 from django.db import transaction
@@ -13,7 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import throttling
+from accounts import caps, locks, throttling
 from accounts.access import Actor, Conflict, NotFound, ids_of
 from accounts.text import storable
 from chat import command_parser, conversations, file_index, jobs, repeats
@@ -45,6 +46,7 @@ def ask(
     """
     conversation = get_conversation(actor, conversation_id)
     throttling.spend(actor, "turns")
+    caps.require_tokens(actor.user)
     # A refusal now leaves the message in the user's hands.
     attached = attaching.checked(actor, files, conversation.connection())
     keeps_files = editing and not files and last_question(conversation).attachments.exists()
@@ -94,6 +96,7 @@ def regenerate(
     """Have the last message answered again. Returns the empty reply."""
     conversation = idle_conversation(actor, conversation_id)
     throttling.spend(actor, "turns")
+    caps.require_tokens(actor.user)
     conversation.connection()
     question = last_question(conversation)
     if (
@@ -230,4 +233,5 @@ def is_abandoned(reply: Message) -> bool:
 def fail_abandoned() -> None:
     for reply in Message.objects.filter(state=State.WRITING).select_related("space__owner"):
         if is_abandoned(reply):
-            finish(Actor(reply.space.user), reply.pk, State.FAILED, error=INTERRUPTED)
+            with suppress(locks.Busy), locks.patience(locks.WORKER_PATIENCE):
+                finish(Actor(reply.space.user), reply.pk, State.FAILED, error=INTERRUPTED)

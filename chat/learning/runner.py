@@ -8,11 +8,13 @@ from contextlib import closing, suppress
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet
+from django.db import IntegrityError
+from django.db.models import F, Max, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from accounts.access import ids_of
+from accounts.access import ids_of, lost_to_a_deletion
+from accounts.locks import WORKER_PATIENCE, is_busy, patience
 from chat import jobs
 from chat.learning import consolidation, extraction, insights, judging, situations, summarising
 from chat.learning.steps import Step, is_confined
@@ -28,6 +30,7 @@ logger = logging.getLogger(__name__)
 MOST_ATTEMPTS = 3
 RETRY_AFTER = timedelta(hours=1)
 MODEL_WAIT = timedelta(minutes=1)
+USER_WAIT = timedelta(seconds=10)  # for a user whose writes are locked
 LONGEST_YIELD = timedelta(minutes=30)  # on a busy site, somebody is always chatting
 CONSIDERED = 20
 IN_ORDER = (
@@ -49,11 +52,24 @@ def work(seconds: float) -> bool:
     """
     deadline = time.monotonic() + seconds
     _queue_for_memories()
-    with closing(JobLocks()) as locks:
-        while any(_try(locks, job_id) for job_id in _due()[:CONSIDERED]):
-            if time.monotonic() > deadline:
-                return False
+    with closing(JobLocks()) as locks, patience(WORKER_PATIENCE):
+        has_worked = True
+        while has_worked:
+            has_worked = False
+            for owner_id in _users_in_turn():
+                own = _due().filter(space__owner=owner_id)[:CONSIDERED]
+                has_worked |= any(_try(locks, job_id) for job_id in own)
+                if has_worked and time.monotonic() > deadline:
+                    return False
     return True
+
+
+def _users_in_turn() -> list[UUID]:
+    """List the users who have due jobs, starting with whoever was served longest ago."""
+    owners = _due().order_by().values("space__owner")
+    own = Job.objects.filter(space__owner__in=owners).values_list("space__owner")
+    served = own.annotate(last=Max("served_at")).order_by(F("last").asc(nulls_first=True))
+    return [owner_id for owner_id, _ in served]
 
 
 def finish_all(kinds: Sequence[Job.Kind] = IN_ORDER) -> None:
@@ -83,7 +99,8 @@ def _embed_what_is_new() -> None:
 
 
 def _outstanding() -> QuerySet[Job]:
-    return Job.objects.exclude(state=Job.State.DONE)
+    rows = Job.objects.filter(space__is_erased=False).exclude(state=Job.State.DONE)
+    return rows.exclude(space__owner__preferences__is_forgetting=True)
 
 
 def _due() -> QuerySet[Job, UUID]:
@@ -109,9 +126,11 @@ def _queue_for_memories() -> None:
 
 def _queue(kind: Job.Kind, marked: QuerySet[Memory], urgency: Job.Urgency) -> None:
     due_at = timezone.now()
-    for space_id in marked.values_list("space", flat=True).distinct():
+    spaces = marked.filter(space__is_erased=False).values_list("space", flat=True)
+    for space_id in spaces.distinct():
         job = Job(space_id=space_id, kind=kind, due_at=due_at, urgency=urgency)
-        Job.objects.bulk_create([job], ignore_conflicts=True)
+        with suppress(IntegrityError):  # The space was deleted meanwhile.
+            Job.objects.bulk_create([job], ignore_conflicts=True)
         done = Job.objects.filter(space=space_id, kind=kind, state=Job.State.DONE)
         done.update(state=Job.State.WAITING, due_at=due_at, found=0, urgency=urgency)
 
@@ -129,7 +148,7 @@ def _run(job_id: UUID) -> bool:
     row = _outstanding().filter(pk=job_id)
     if row.filter(attempts__gte=MOST_ATTEMPTS).update(state=Job.State.FAILED, error=CUT_SHORT):
         return False
-    row.update(state=Job.State.RUNNING, attempts=F("attempts") + 1)
+    row.update(state=Job.State.RUNNING, attempts=F("attempts") + 1, served_at=timezone.now())
     job = row.select_related("space__owner", "space__project", "conversation").first()
     if job is None:
         return False
@@ -146,6 +165,9 @@ def _run(job_id: UUID) -> bool:
         )
         return False
     except Exception as error:  # noqa: BLE001 (it is recorded, and the other jobs go on)
+        if is_busy(error) or lost_to_a_deletion(error):
+            running.update(state=Job.State.WAITING, attempts=0, due_at=now + USER_WAIT, **calm)
+            return False
         row.update(**calm)
         running.update(
             state=Job.State.FAILED, error=_reason(error), due_at=now + RETRY_AFTER, finished_at=now

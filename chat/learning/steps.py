@@ -40,6 +40,6 @@ def locked(job: Job, switches: Switches) -> Iterator[bool]:
     with transaction.atomic():
         lock_writes(Actor(job.space.user))
         yield (
-            Job.objects.filter(pk=job.pk, space=job.space_id).exists()
+            Job.objects.filter(pk=job.pk, space=job.space_id, space__is_erased=False).exists()
             and switches_for(job.space) == switches
         )

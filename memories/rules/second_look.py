@@ -1,6 +1,8 @@
 """The job that compares each new rule with the others, by its words and by its meaning."""
 
+import random
 import time
+from uuid import UUID
 
 import numpy as np
 from django.db import transaction
@@ -22,8 +24,19 @@ MUCH_THE_SAME = 0.8
 
 def work(seconds: float = float("inf")) -> None:
     deadline = time.monotonic() + seconds
-    waiting = Rule.objects.filter(unjudged=True).select_related("project").order_by("updated_at")
-    while time.monotonic() < deadline and (rule := waiting.first()):
+    waiting = Rule.objects.filter(unjudged=True).select_related("project")
+    teams: list[UUID] = []
+    while time.monotonic() < deadline:
+        teams = teams or list(waiting.order_by().values_list("team", flat=True).distinct())
+        if not teams:
+            return
+        rule = (
+            waiting.filter(team=teams.pop(random.randrange(len(teams))))
+            .order_by("updated_at")
+            .first()
+        )
+        if rule is None:
+            continue
         rivals = list(clashes.rivals_of(rule).select_related("project"))
         found = clashes.contradicted_by(rule.content, rivals) + _by_meaning(rule, rivals)
         with transaction.atomic():

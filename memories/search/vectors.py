@@ -1,14 +1,17 @@
 """Embeds, in the background, every entry that the current embedder has not seen."""
 
+import random
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain, islice
 
 from django.core.cache import cache
-from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db import OperationalError, transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django_q.tasks import async_task
 
+from accounts import locks
 from accounts.usage import Purpose
 from memories.connections.selection import charge
 from memories.llm import tokens
@@ -32,15 +35,42 @@ def request_embedding() -> None:
 
 
 def embed_pending(seconds: float = float("inf")) -> bool:
-    """Embed the newest entries for up to about `seconds`. Return True if nothing is left."""
+    """Embed entries for up to about `seconds`, by user in turn. Return True if nothing is left."""
     cache.delete(QUEUED)
     embedder = site_embedder()
     deadline = time.monotonic() + seconds
-    while entries := list(pending(embedder).order_by("-embedder", "-id")[:ENTRIES_AT_ONCE]):
-        _embed(embedder, entries)
-        if time.monotonic() > deadline:
-            return False
-    return True
+    # With no limit it must finish, and so waits for a locked space.
+    with locks.patience(0 if seconds == float("inf") else locks.WORKER_PATIENCE):
+        passed_over: set[int] = set()
+        while entries := _next_entries(embedder, passed_over):
+            passed_over |= _embed(embedder, entries)
+            if time.monotonic() > deadline:
+                return False
+    return not passed_over
+
+
+def _next_entries(embedder: Embedder, passed_over: set[int]) -> list[Entry]:
+    """Share out a batch among the users who wait: memories first, and then the newest entries."""
+    waiting = Entry.objects.filter(space=OuterRef("space"), source=OuterRef("source"))
+    has_work = Exists(waiting.filter(embedder__lt=embedder.key)) | Exists(
+        waiting.filter(embedder__gt=embedder.key)
+    )
+    shelves = Statistics.objects.filter(has_work, space__is_erased=False)
+    rows = shelves.exclude(space__in=passed_over).order_by("source")
+    by_user = defaultdict(list)
+    for owner_id, space_id, source in rows.values_list("space__owner", "space", "source"):
+        by_user[owner_id].append({"space": space_id, "source": source})
+    entries: list[Entry] = []
+    users = random.sample(list(by_user.values()), len(by_user))
+    for served, own_shelves in enumerate(users):
+        share = max((ENTRIES_AT_ONCE - len(entries)) // (len(users) - served), 1)
+        own = (pending(embedder).filter(**shelf) for shelf in own_shelves)
+        entries += islice(
+            chain.from_iterable(rows.order_by("-embedder", "-id")[:share] for rows in own), share
+        )
+        if len(entries) >= ENTRIES_AT_ONCE:
+            break
+    return entries
 
 
 def pending(embedder: Embedder) -> QuerySet[Entry]:
@@ -50,14 +80,17 @@ def pending(embedder: Embedder) -> QuerySet[Entry]:
 
 def embeddable() -> QuerySet[Entry]:
     audience = embedder_audience()
-    entries = Entry.objects.filter(audience.filter(), audience.filter("space__project__"))
+    entries = Entry.objects.filter(
+        audience.filter(), audience.filter("space__project__"), space__is_erased=False
+    )
     if audience.sees_local_only:
         return entries
     # A file that has no chat yet may be meant for one that is for local models only.
     return entries.exclude(source=Source.FILE, thread=None)
 
 
-def _embed(embedder: Embedder, entries: Sequence[Entry]) -> None:
+def _embed(embedder: Embedder, entries: Sequence[Entry]) -> set[int]:
+    """Embed and store the entries. Return the spaces that were locked, and so passed over."""
     before = _turns_before(entries)
     pieces = [piece for entry in entries for piece in pieces_of(entry, before.get(entry.id, ""))]
     texts = list(dict.fromkeys(piece.text for piece in pieces))
@@ -65,15 +98,32 @@ def _embed(embedder: Embedder, entries: Sequence[Entry]) -> None:
     if not embedder.endpoint.status_file:
         _charge(embedder, pieces)
     made = [to_vector(embedder, piece, values[piece.text]) for piece in pieces]
+    locked = set()
     for space_id, source in {(entry.space_id, entry.source) for entry in entries}:
         shelf = [e for e in entries if (e.space_id, e.source) == (space_id, source)]
-        with transaction.atomic():
-            Statistics.objects.select_for_update().filter(space=space_id, source=source).first()
-            intact = _unchanged(shelf, before)
-            sketches.discard(intact)
-            if kept := [vector for vector in made if vector.entry_id in intact]:
-                sketches.store(kept, space_id, source, kept[0].embedder)
-            Entry.objects.filter(id__in=intact).update(embedder=embedder.key)
+        try:
+            _store(embedder, shelf, made, before)
+        except OperationalError as error:
+            if not locks.is_busy(error):
+                raise
+            locked.add(space_id)
+    return locked
+
+
+@transaction.atomic
+def _store(
+    embedder: Embedder, shelf: Sequence[Entry], made: Sequence[Vector], before: dict[int, str]
+) -> None:
+    """Store the vectors of some entries of one source in one space."""
+    space_id = shelf[0].space_id
+    source = shelf[0].source
+    locks.limit_waits()
+    Statistics.objects.select_for_update().filter(space=space_id, source=source).first()
+    intact = _unchanged(shelf, before)
+    sketches.discard(intact)
+    if kept := [vector for vector in made if vector.entry_id in intact]:
+        sketches.store(kept, space_id, source, kept[0].embedder)
+    Entry.objects.filter(id__in=intact).update(embedder=embedder.key)
 
 
 def _charge(embedder: Embedder, pieces: Sequence[Piece]) -> None:
