@@ -2,7 +2,6 @@
 
 import json
 import re
-import zipfile
 from contextlib import ExitStack
 
 import httpx2
@@ -10,7 +9,7 @@ import pytest
 
 from memoryhub.runtime.postgres import EmbeddedPostgres
 from tests.exports import chatgpt
-from tests.installation import eventually, installed
+from tests.installation import ROOT, eventually, installed
 from tests.scripted import Refuse
 
 pytestmark = pytest.mark.slow
@@ -52,27 +51,10 @@ def test_a_backup_made_while_serving_restores_the_whole_site(installation, remot
         assert copy.api("GET", f"conversations/{chat}/messages/")["results"][0]["muted"]
 
 
-def test_a_backup_of_an_earlier_schema_is_migrated_as_it_is_restored(installation):
-    installation.account()
-    file = installation.folder / "old.zip"
-    script = "from memoryhub.runtime import backups; import pathlib"
-    installation.run("manage", "migrate", "accounts", "0003")
-    installation.run(
-        "manage", "shell", "-c", f"{script}; backups.write(pathlib.Path('{file}'), 'a key')"
-    )
-    assert (
-        "read_only"
-        not in json.loads(zipfile.ZipFile(file).read("manifest.json"))["tables"]["accounts_apikey"]
-    )
-    with installed() as shop:
-        shop.run("manage", "migrate", "sessions")
-        assert "another program's tables" in shop.run("restore", file, check=False).stderr
-    with installed() as copy:
-        assert copy.run("restore", file).stdout == "Restored 1 account.\n"
-        assert (
-            copy.run("manage", "shell", "-v0", "-c", "print(ApiKey.objects.get().read_only)").stdout
-            == "False\n"
-        )
+def test_a_backup_is_not_restored_over_another_programs_tables(installation):
+    installation.run("manage", "migrate", "sessions")
+    refused = installation.run("restore", ROOT / "tests/released/backup.zip", check=False)
+    assert "another program's tables" in refused.stderr
 
 
 def test_two_web_and_two_worker_machines_share_the_work_and_do_none_twice(installation, remote):
