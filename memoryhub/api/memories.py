@@ -198,9 +198,10 @@ class MemoryBatch(ProjectResource):
     @route("Save several memories, or none", None, 201, page=MemoryShape, body=MemoryBatchInput)
     def post(self, request: Request) -> Response:
         drafts = self.read(MemoryBatchInput)["memories"]
-        saved = [memory.pk for memory, _is_new in local_only.save_all(self.actor, drafts)]
-        now = with_sources(own_memories(self.actor)).in_bulk(saved)  # one may have replaced another
-        return listing(MemoryShape([now[pk] for pk in saved], many=True).data, 201)
+        saved = [memory for memory, _is_new in local_only.save_all(self.actor, drafts)]
+        # They are read again, since one may have replaced another.
+        now = with_sources(own_memories(self.actor)).in_bulk([memory.pk for memory in saved])
+        return listing(MemoryShape([now.get(one.pk, one) for one in saved], many=True).data, 201)
 
 
 class Pinning(ProjectResource):
