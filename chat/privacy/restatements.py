@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -60,8 +61,20 @@ class Finder:
         self, text: str, space_id: int, ref: UUID | None = None, *, was_given: bool = False
     ) -> Verdict:
         """Judge whether a text states any of the facts. `ref` is its id in the index."""
-        verdicts = (self._verdict(one, text, space_id, ref, "", was_given) for one in self.facts)
+        facts = self.facts
+        if not (was_given or ref in self._measured):
+            folded = text.casefold()
+            facts = [fact for opening, fact in self._openings if opening in folded]
+        verdicts = (self._verdict(one, text, space_id, ref, "", was_given) for one in facts)
         return max(verdicts, default=Verdict.NO)
+
+    @cached_property
+    def _measured(self) -> set[UUID]:
+        return {ref for fact in self.facts for ref in self.closeness.to(fact)}
+
+    @cached_property
+    def _openings(self) -> list[tuple[str, Fact]]:
+        return [(opening, fact) for fact in self.facts for opening in fact.statement.openings]
 
     def is_in(self, text: str) -> bool:
         return any_in([fact.statement for fact in self.facts], text)
@@ -79,9 +92,10 @@ class Finder:
         """Judge the indexed messages that have a fact's value, or are close to it in meaning."""
         found: dict[UUID, Verdict] = {}
         for fact in self.facts:
-            by_words = with_openings(fact.statement.openings, self.spaces)
-            by_meaning = _messages(self.spaces).filter(ref__in=self.closeness.to(fact).keys())
-            self._judge(fact, {*by_words, *by_meaning}, found, was_given=False)
+            opened = with_openings(fact.statement.openings, self.spaces).values_list("ref", "text")
+            by_words = [ref for ref, text in opened if fact.statement.could_be_in(text)]
+            entries = _messages(self.spaces).filter(ref__in=[*by_words, *self.closeness.to(fact)])
+            self._judge(fact, list(entries), found, was_given=False)
         return found
 
     def replies(self, given: Collection[UUID]) -> dict[UUID, Verdict]:

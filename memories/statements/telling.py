@@ -5,6 +5,7 @@ peanuts". Its other words are context. A text that has the value may make the st
 the word for something else. Context, who is spoken of, and closeness in meaning decide.
 """
 
+import re
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -14,7 +15,16 @@ from memories.search.terms import terms
 from memories.statements import claims, cues
 from memories.statements.cues import pattern
 from memories.statements.frames import Frame
-from memories.statements.words import EVERYDAY, RARE, UNUSUAL, Sort, Text, Word, read
+from memories.statements.words import (
+    EVERYDAY,
+    RARE,
+    UNUSUAL,
+    Sort,
+    Text,
+    Word,
+    may_be_a_form_of,
+    read,
+)
 
 SHORT_ANSWER = 6  # terms
 UNIQUE_NUMBER = 7  # digits, as in a telephone number
@@ -124,7 +134,7 @@ class Statement:
         `was_given` says that the text's author had just been shown the statement. `closeness` is
         the cosine of the text's closest clause, where it was measured.
         """
-        if closeness is None and not was_given and not self.opens_a_word_of(text):
+        if closeness is None and not was_given and not self.could_be_in(text):
             return Verdict.NO
         parts = sentences(text)
         asked = questions_answered(text, turn_before)
@@ -162,6 +172,25 @@ class Statement:
         """Tell quickly whether a text could have the value."""
         folded = text.casefold()
         return any(opening in folded for opening in self.openings)
+
+    def could_be_in(self, text: str) -> bool:
+        """Tell as `opens_a_word_of` does, but rule out words that only begin like the value."""
+        if not self.opens_a_word_of(text):
+            return False
+        if self._opened_words is None:
+            return True
+        written = self._opened_words.findall(text)
+        if any(one.casefold() in self._abbreviations for one in written):
+            return True
+        return any(may_be_a_form_of(word, one) for one in written for word in self.values)
+
+    @cached_property
+    def _opened_words(self) -> re.Pattern[str] | None:
+        """Return a pattern for the words that begin like the value, if that is spelt in letters."""
+        if not all(word.text.isascii() and word.text.isalpha() for word in self.values):
+            return None
+        openings = "|".join(map(re.escape, self.openings))
+        return re.compile(f"(?<![a-z])(?:{openings})[a-z]*", re.IGNORECASE)
 
     def _by_value(
         self, sentence: str, around: str, was_given: bool, closeness: float | None

@@ -145,6 +145,13 @@ def read(text: str) -> Text:
     return Text(text)
 
 
+@lru_cache(maxsize=8192)
+def may_be_a_form_of(word: Word, written: str) -> bool:
+    """Tell whether one written word could count as this one, wherever in a sentence it stands."""
+    other = _word(written, 0, opens_a_sentence=False)
+    return other is not None and (other.stem == word.stem or _is_akin(word, other))
+
+
 def _is_akin(word: Word, other: Word) -> bool:
     if word.text == other.text:
         return True
