@@ -4,7 +4,6 @@ import random
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import chain, islice
 
 from django.core.cache import cache
 from django.db import OperationalError, transaction
@@ -24,6 +23,7 @@ from memories.search.models import Entry, Source, Statistics, Vector
 from memories.search.pieces import Piece, pieces_of
 
 ENTRIES_AT_ONCE = 64
+CHARACTERS_AT_ONCE = 16_000  # of one user's
 QUEUED = "embedding-is-queued"
 
 
@@ -64,12 +64,22 @@ def _next_entries(embedder: Embedder, passed_over: set[int]) -> list[Entry]:
     users = random.sample(list(by_user.values()), len(by_user))
     for served, own_shelves in enumerate(users):
         share = max((ENTRIES_AT_ONCE - len(entries)) // (len(users) - served), 1)
-        own = (pending(embedder).filter(**shelf) for shelf in own_shelves)
-        entries += islice(
-            chain.from_iterable(rows.order_by("-embedder", "-id")[:share] for rows in own), share
-        )
+        entries += _share_of(embedder, own_shelves, share)
         if len(entries) >= ENTRIES_AT_ONCE:
             break
+    return entries
+
+
+def _share_of(embedder: Embedder, shelves: list[dict[str, int]], most: int) -> list[Entry]:
+    """Take one user's next entries. Long ones are taken fewer at a time, or others would wait."""
+    entries: list[Entry] = []
+    room = CHARACTERS_AT_ONCE
+    for shelf in shelves:
+        for entry in pending(embedder).filter(**shelf).order_by("-embedder", "-id")[:most]:
+            entries.append(entry)
+            room -= len(entry.text)
+            if len(entries) == most or room <= 0:
+                return entries
     return entries
 
 
