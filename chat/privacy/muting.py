@@ -4,7 +4,7 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from accounts.access import Actor, ids_of
 from chat import conversations, file_index, jobs, repeats, summaries
@@ -79,5 +79,14 @@ def mute_all(message_ids: Collection[UUID], derived: derived_data.Derived | None
     index.remove(message_ids)
     file_index.remove(Attachment.objects.filter(message__in=message_ids))
     ToolCall.objects.filter(reply__in=message_ids).update(query="")
-    for conversation in Conversation.objects.filter(messages__in=message_ids).distinct():
+    for conversation in _opened_by(message_ids):
         conversations.retitle(conversation)
+
+
+def _opened_by(message_ids: Collection[UUID]) -> QuerySet[Conversation]:
+    """Return the chats that may be named after one of these messages."""
+    earlier = Message.objects.readable().filter(
+        conversation=OuterRef("conversation"), position__lt=OuterRef("position"), role=Role.USER
+    )
+    openers = Message.objects.filter(~Exists(earlier), pk__in=message_ids, role=Role.USER)
+    return Conversation.objects.filter(pk__in=openers.values("conversation"))
