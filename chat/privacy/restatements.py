@@ -10,9 +10,13 @@ from django.db.models import Q, QuerySet
 
 from memories.models import Memory, Space
 from memories.search.models import Entry, Posting, Source
+from memories.search.terms import terms
 from memories.statements.support import weighed
 from memories.statements.telling import Statement, Verdict, questions_answered
 
+FEW_REPLIES = 1000  # It is quicker to read so many than to look their words up.
+
+_SHORT_WORD = re.compile("[a-z]{1,3}")
 _THE_USER = re.compile(r"\bthe user(?:'s)?\b|^user\b|用户", re.IGNORECASE | re.MULTILINE)
 
 
@@ -92,7 +96,7 @@ class Finder:
         """Judge the indexed messages that have a fact's value, or are close to it in meaning."""
         found: dict[UUID, Verdict] = {}
         for fact in self.facts:
-            opened = with_openings(fact.statement.openings, self.spaces).values_list("ref", "text")
+            opened = _with_forms(fact.statement, self.spaces).values_list("ref", "text")
             by_words = [ref for ref, text in opened if fact.statement.could_be_in(text)]
             entries = _messages(self.spaces).filter(ref__in=[*by_words, *self.closeness.to(fact)])
             self._judge(fact, list(entries), found, was_given=False)
@@ -101,10 +105,15 @@ class Finder:
     def replies(self, given: Collection[UUID]) -> dict[UUID, Verdict]:
         """Judge replies whose author had been shown a fact, and so needs fewer words to say it."""
         found: dict[UUID, Verdict] = {}
-        for fact in self.facts if given else []:
-            openings = fact.statement.openings | fact.statement.allusions
-            entries = with_openings(openings, self.spaces).filter(ref__in=given)
-            self._judge(fact, list(entries), found, was_given=True)
+        openings = {fact: fact.statement.openings | fact.statement.allusions for fact in self.facts}
+        if len(given) > FEW_REPLIES:
+            entries = with_openings(set().union(*openings.values()), self.spaces)
+        else:
+            entries = _messages(self.spaces)
+        texts = {entry: entry.text.casefold() for entry in entries.filter(ref__in=given)}
+        for fact, own in openings.items():
+            alluding = [entry for entry, text in texts.items() if any(one in text for one in own)]
+            self._judge(fact, alluding, found, was_given=True)
         return found
 
     def _judge(
@@ -143,9 +152,18 @@ def in_first_person(summary: str) -> str:
     return _THE_USER.sub("I", summary)
 
 
-def with_openings(openings: Iterable[str], spaces: Sequence[int]) -> QuerySet[Entry]:
-    """Return the messages' entries that have a word that begins in one of these ways."""
-    begins = Q(term__in=[])
+def _with_forms(statement: Statement, spaces: Sequence[int]) -> QuerySet[Entry]:
+    """Return the entries that may have a form of the value. A short word's forms share its stem."""
+    short = {one for one in statement.openings if _SHORT_WORD.fullmatch(one)}
+    stems = short.union(*map(terms, short))
+    return with_openings(statement.openings - short, spaces, stems)
+
+
+def with_openings(
+    openings: Iterable[str], spaces: Sequence[int], stems: Collection[str] = ()
+) -> QuerySet[Entry]:
+    """Return the messages' entries with a word that begins in one of these ways, or has a stem."""
+    begins = Q(term__in=stems)
     for opening in openings:
         begins |= Q(term__startswith=opening)
     postings = Posting.objects.filter(begins, space__in=spaces, source=Source.MESSAGE)
