@@ -41,7 +41,7 @@ class Generator:
         self._words = np.array([*(word for word, _ in real.most_common()), *map("".join, letters)])
         self._shares = np.cumsum(1 / np.arange(1, VOCABULARY + 1))
 
-    def _text(self, words: int) -> str:
+    def text(self, words: int) -> str:
         drawn = self._words[
             np.searchsorted(self._shares, self._random.random(words) * self._shares[-1])
         ].tolist()
@@ -64,7 +64,7 @@ class Generator:
                 "author": {"role": "assistant" if n % 2 else "user", "name": None, "metadata": {}},
                 "create_time": began + n,
                 "update_time": None,
-                "content": {"content_type": "text", "parts": [self._text(int(words))]},
+                "content": {"content_type": "text", "parts": [self.text(int(words))]},
                 "status": "finished_successfully",
                 "end_turn": True,
                 "weight": 1.0,
@@ -85,7 +85,7 @@ class Generator:
             }
         return {
             "id": ids[0],
-            "title": self._text(4),
+            "title": self.text(4),
             "create_time": began,
             "mapping": mapping,
             "current_node": ids[-1],
