@@ -45,6 +45,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"site", "real_embedder", "real_entailment"}.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+    # The longest tests go first, so that neither process is left with them at the end.
+    items.sort(key=lambda item: "installation" not in item.fixturenames)
 
 
 @pytest.fixture

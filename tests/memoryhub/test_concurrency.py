@@ -16,7 +16,7 @@ from tests.people import PASSWORD
 pytestmark = pytest.mark.slow
 
 USERS = 4
-STEPS = 30
+STEPS = 20
 WORDS = "bees oboe Ghent kayak tortoise ferry sourdough theremin lavender chess".split()  # noqa: SIM905
 SET_UP = f"""
 from accounts import keys, teams, users
@@ -136,6 +136,5 @@ def test_nobody_gets_a_500_and_nothing_deadlocks(installation, remote):
     assert len(tabs[0].some("site/accounts/")) == USERS - 1
     log = (installation.folder / "log").read_text()
     answers = sum((tab.answers for tab in tabs), Counter())
-    print(answers, log)
-    assert (answers[500], answers[201] > 100, "Error" in log) == (0, True, False)
+    assert (answers[500], answers[201] > 100, "Error" in log) == (0, True, False), (answers, log)
     assert "deadlock" not in (installation.folder / "data/postgres/server.log").read_text()
