@@ -186,7 +186,7 @@ def beside(heavy: Account, other: Account) -> None:
     pages = {"A new chat": "/", "A chat": f"/chats/{other.chat}/", "Memories": "/memories/"}
     idle: dict[str, list[float]] = defaultdict(list)
     busy: dict[str, list[float]] = defaultdict(list)
-    waits = []
+    waits: list[float] = []
     with served.served() as (site, _), path.open("rb") as export, ThreadPoolExecutor(1) as pool:
         browser = httpx2.Client(base_url=site.url, cookies=cookies_of(other.actor))
         program = site.client(other.key)

@@ -1,6 +1,7 @@
 """What each reply was given."""
 
 from collections import defaultdict
+from typing import Any
 from uuid import UUID
 
 from django.db import models
@@ -67,7 +68,7 @@ AFRESH = (Layer.RULES, Layer.CORRECTIONS, Layer.FILES)
 
 
 class ContextItemQuerySet(models.QuerySet["ContextItem"]):
-    def given_at(self, chat: object, first: object, position: object) -> "ContextItemQuerySet":
+    def given_at(self, chat: Any, first: Any, position: Any) -> "ContextItemQuerySet":
         """Keep what the reply at a position was given, whose prompt began at `first`."""
         carried = Q(reply__prompt_from=first) & ~Q(layer__in=AFRESH)
         return self.filter(
