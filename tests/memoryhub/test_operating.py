@@ -75,6 +75,7 @@ def test_two_web_and_two_worker_machines_share_the_work_and_do_none_twice(instal
             }
             machine.env = shared | own
             machine.start(0, "--only", "web" if n < 2 else "worker")
+        assert not any((machine.folder / "data/postgres").exists() for machine in machines)
         first, second = machines[:2]
         first.account()
         second.key = first.key

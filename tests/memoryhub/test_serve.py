@@ -10,7 +10,6 @@ import httpx2
 import pytest
 
 from memories.llm import builtin
-from memoryhub.runtime.postgres import EmbeddedPostgres
 from tests.installation import ROOT, all_gone, eventually
 from tests.scripted import Hang
 
@@ -113,18 +112,6 @@ def test_a_busy_port_is_one_line(installation):
         port = busy.getsockname()[1]
         result = installation.run("serve", "--port", str(port), check=False)
     assert result.stderr == f"memoryhub: Port {port} is in use. Choose another with --port.\n"
-
-
-def test_database_url_is_used_in_place_of_the_embedded_server(installation, remote):
-    other = EmbeddedPostgres(installation.folder)
-    url = f"postgresql://memoryhub@/memoryhub?host={other.socket_dir}"
-    installation.env |= {"DATABASE_URL": url, "MEMORYHUB_EMBED_PROVIDER": "none"}
-    with other.running():
-        installation.start()
-        installation.account()
-        assert installation.say("Remember that I keep bees")["notices"][0]["kind"] == "saved"
-        assert installation.stop() == 0
-    assert not (installation.folder / "data/postgres").exists()
 
 
 def test_a_database_that_cannot_be_reached_is_one_line(installation):
