@@ -19,7 +19,7 @@ def test_preview_import_and_sort_into_a_project(signed_in, owner):
     click(page, "Import")
     expect(page.get_by_text("imported so far")).to_be_visible()
     tasks.bring_in()
-    page.get_by_role("link", name="Sort them into projects").click()
+    page.locator(".callout").get_by_role("link", name="Personal").click()
     page.wait_for_load_state()
     page.get_by_label("Select all on this page").check()
     page.get_by_label("Move to").select_option(label="Heron")
