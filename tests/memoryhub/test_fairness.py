@@ -145,9 +145,9 @@ def test_the_embedder_is_not_called_under_the_lock(owner, model, settings, monke
     calls = []
     embed = Embedder.embed
 
-    def noted(*arguments):
+    def noted(*arguments, **options):
         calls.append(lock_check.in_a_transaction() and connection.holds_write_lock)
-        return embed(*arguments)
+        return embed(*arguments, **options)
 
     monkeypatch.setattr(Embedder, "embed", noted)
     drafts = [{"content": f"My code is {n}x77q", "local_only": True} for n in range(3)]

@@ -647,6 +647,7 @@ def test_a_key_for_another_project_reaches_nothing_of_this_one(world, owner, per
     otter = owner.project("Otter", team=world.ids["team_id"])
     program = owner.with_key(project=otter, personal_space=personal_space)
     program.api("GET", "me/")
+    program.sign_in()
     before = everything()
     for route, fields in API.items():
         is_personal = route not in OWNED or re.search(

@@ -10,7 +10,8 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from memoryhub.api import schema
-from tests.memoryhub.test_isolation import OWN, OWNED, PATHS, world  # noqa: F401
+from tests.memoryhub.test_isolation import OWN, OWNED, PATHS, SITE_ADMINS, world  # noqa: F401
+from tests.people import PASSWORD
 
 CHECKS = [
     not_a_server_error,
@@ -51,8 +52,10 @@ def check(case, person):
     return response
 
 
-def test_every_operation_succeeds_in_the_shape_that_it_declares(operations, world, owner):  # noqa: F811
-    tables = {(r.split()[0], path_of(r.split()[1])): fields for r, fields in (OWN | OWNED).items()}
+def test_every_operation_succeeds_in_the_shape_that_it_declares(operations, world, owner, admin):  # noqa: F811
+    routes = OWN | OWNED | SITE_ADMINS
+    routes["POST Address"] = {"email": "new@example.com", "password": PASSWORD}
+    tables = {(r.split()[0], path_of(r.split()[1])): fields for r, fields in routes.items()}
     for operation in operations:
         method = operation.method.upper()
         if operation.path.endswith("/accept/") or (method, operation.path) == (
@@ -69,7 +72,9 @@ def test_every_operation_succeeds_in_the_shape_that_it_declares(operations, worl
             fields["file"] = b"- I sail"
             given["media_type"] = "multipart/form-data"
         case = operation.Case(path_parameters=named, **given)
-        assert check(case, owner).status_code < 300, operation.label
+        person = admin if "/site/" in operation.path else owner
+        person.sign_in()
+        assert check(case, person).status_code < 300, operation.label
 
 
 @pytest.mark.parametrize("share", range(SHARES))
