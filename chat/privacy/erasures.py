@@ -72,6 +72,8 @@ def _end(erasure: Erasure) -> None:
     row = Erasure.objects.filter(pk=erasure.pk)
     others = Erasure.objects.filter(owner=erasure.owner_id).exclude(pk=erasure.pk)
     if erasure.kind != Erasure.Kind.ACCOUNT:
-        row.delete()
+        if row.delete()[0]:
+            # Waiting facts also vanish with their project, and then no sweep ends the pause.
+            sweeps.note_whether_forgetting(erasure.owner_id)
     elif not others.exists():  # A project that they deleted may hold other people's chats.
         User.with_erased.filter(pk=erasure.owner_id).delete()

@@ -6,7 +6,7 @@ from accounts.models import User
 from chat import tasks
 from chat.models import Erasure, Message, PendingFact
 from chat.privacy import erasures, purging, sweeps
-from memories.models import Space
+from memories.models import Preferences, Space
 from tests.people import PASSWORD, Person, given, run_jobs, tables_holding
 
 FACTS = ["I have diabetes", "I keep a tortoise called Quillon", "I play the theremin"]
@@ -80,6 +80,14 @@ def test_no_chat_reaches_a_model_until_it_has_been_searched_for_the_forgotten(ow
     assert (counts["memories"], counts["muted"]) == (3, 8)
     run_jobs()
     assert tables_holding("theremin") == {"chat_message"}
+
+
+def test_chat_history_comes_back_when_the_waiting_facts_go_with_their_project(owner):
+    erase(owner, kind="memories", ids=[owner.save(fact) for fact in FACTS])
+    assert Preferences.objects.filter(is_forgetting=True).exists()
+    PendingFact.objects.all().delete()
+    run_jobs()
+    assert not Preferences.objects.filter(is_forgetting=True).exists()
 
 
 def test_what_was_unticked_is_spared_by_the_job(owner):
