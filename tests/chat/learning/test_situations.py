@@ -53,7 +53,7 @@ def test_common_situations_need_no_language_model(owner, real_embedder):
     for text in [allergy, "I take my break at noon", "My school was in Leeds", "I box on Mondays"]:
         owner.save(text)
     vectors.embed_pending()
-    assert allergy in owner.search("ideas for a packed lunch")
+    assert allergy in owner.search("What should I cook tonight?")
 
 
 @pytest.mark.parametrize("answers", [["No.", "Still no."], ['{"situations": {"1": 7}}']])
