@@ -17,14 +17,17 @@ SLICE_SECONDS = 3  # then other jobs get a turn
 
 @discreetly
 def embed() -> None:
-    # One worker at a time, or two would embed the same entries. The schedule tries again.
-    with (
-        closing(JobLocks()) as locks,
-        locks.on("vectors", wait=False) as is_ours,
-        suppress(ModelNotReady),
-    ):
-        if is_ours and not vectors.embed_pending(SLICE_SECONDS):
-            vectors.request_embedding()
+    # One worker at a time, or two would embed the same entries.
+    with closing(JobLocks()) as locks, locks.on("vectors", wait=False) as is_ours:
+        if not is_ours:
+            return
+        try:
+            is_done = vectors.embed_pending(SLICE_SECONDS)
+        except ModelNotReady:
+            return  # The schedule tries again.
+    # A task that was queued meanwhile may have met the lock and left, so it is queued again.
+    if not is_done or vectors.is_requested():
+        async_task("memories.tasks.embed")
 
 
 @discreetly

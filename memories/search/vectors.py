@@ -30,8 +30,13 @@ QUEUED = "embedding-is-queued"
 def request_embedding() -> None:
     """Queue the job, unless it is waiting already."""
     # `add` alone learns that it is there from a failed INSERT, which PostgreSQL logs.
-    if not cache.get(QUEUED) and cache.add(QUEUED, True, timeout=60):
+    if not is_requested() and cache.add(QUEUED, True, timeout=60):
         async_task("memories.tasks.embed")
+
+
+def is_requested() -> bool:
+    """Tell whether the job was asked for since it last began."""
+    return bool(cache.get(QUEUED))
 
 
 def embed_pending(seconds: float = float("inf")) -> bool:

@@ -4,9 +4,11 @@ import errno
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from itertools import product
 
 import httpx2
 import pytest
+from django.core.cache import cache
 from django.db import connection, connections
 
 from accounts import fair_share, locks
@@ -15,6 +17,7 @@ from chat.learning import runner
 from chat.models import ContextItem, Import, Job
 from chat.transfer.formats.detection import Reader
 from memories import saving
+from memories import tasks as memory_tasks
 from memories.job_locks import JobLocks
 from memories.llm.connection import Endpoint
 from memories.search import vectors
@@ -131,6 +134,23 @@ def test_a_new_memory_is_embedded_ahead_of_a_backlog(owner, outsider, model, set
     owner.chat(*(f"Topic{number}x" for number in range(3 * vectors.ENTRIES_AT_ONCE)))
     assert vectors.embed_pending(0) is False
     assert not vectors.pending(site_embedder()).filter(ref__in=memories).exists()
+
+
+@pytest.mark.parametrize(("is_done", "is_asked"), list(product([True, False], repeat=2)))
+def test_embedding_goes_on_after_a_second_task_has_met_its_lock(db, monkeypatch, is_done, is_asked):
+    queued = []
+
+    def embed_pending(seconds):
+        cache.delete(vectors.QUEUED)
+        if is_asked:
+            vectors.request_embedding()
+            memory_tasks.embed()  # A free worker takes the new task at once.
+        return is_done
+
+    monkeypatch.setattr(vectors, "embed_pending", embed_pending)
+    monkeypatch.setattr(memory_tasks, "async_task", queued.append)
+    memory_tasks.embed()
+    assert queued == (["memories.tasks.embed"] if is_asked or not is_done else [])
 
 
 def test_long_work_leaves_a_worker_free(db, settings):
