@@ -17,7 +17,7 @@ from memories.llm.connection import Connection
 from memories.models import Space
 
 if TYPE_CHECKING:
-    from chat.models.context import ContextItemQuerySet
+    from chat.models.context import ContextItem
 
 TITLE_LIMIT = 200
 
@@ -165,11 +165,14 @@ class Message(InSpace, Portable):
         return reverse("message", args=[self.pk])
 
     @property
-    def context_items(self) -> "ContextItemQuerySet":
+    def context_items(self) -> "models.Manager[ContextItem]":
         """Return all that the reply was given, also what an earlier one has recorded for it."""
-        items = self.own_items.model.objects
+        # It is the related manager, widened, since programs also prefetch it and add to it.
+        manager = self.own_items
         first = self.prompt_from or self.position
-        return items.given_at(self.conversation_id, first, self.position)
+        given = manager.model.objects.given_at(self.conversation_id, first, self.position)
+        manager.get_queryset = given.all  # type: ignore[method-assign]
+        return manager
 
     @property
     def by_user(self) -> bool:
