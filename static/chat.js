@@ -11,17 +11,30 @@ const writing = () => document.querySelector("[data-stream]");
 
 // The draft outlives a reload, except in a temporary chat.
 
-const draftKey = `draft:${document.querySelector(".who").dataset.user}:${location.pathname}${location.search}`;
+const keyAt = (address) => `draft:${document.querySelector(".who").dataset.user}:${address}`;
+const ownKey = keyAt(location.pathname + location.search);
+let draftKey = ownKey;
 
 function draftChanged() {
   field.style.height = "auto";
   field.style.height = `${field.scrollHeight}px`;
-  const keep = field.value && field.value.length <= composer.dataset.limit && !("temporary" in composer.dataset);
+  const mayKeep = draftKey !== ownKey || !("temporary" in composer.dataset);
+  const keep = field.value && field.value.length <= composer.dataset.limit && mayKeep;
   if (keep) sessionStorage.setItem(draftKey, field.value);
   else sessionStorage.removeItem(draftKey);
 }
 
-field.value ||= sessionStorage.getItem(draftKey) ?? "";
+/** A new chat's first message leads to another page, which takes over what is typed meanwhile. */
+function handDraftTo(address) {
+  sessionStorage.removeItem(draftKey);
+  draftKey = keyAt(address);
+}
+
+addEventListener("pageshow", () => (draftKey = ownKey));
+
+// Keys can reach the box before this script runs, and a browser may have restored it by itself.
+const draft = sessionStorage.getItem(draftKey) ?? "";
+if (!field.value.startsWith(draft)) field.value = draft + field.value;
 field.addEventListener("input", draftChanged);
 draftChanged();
 
@@ -50,8 +63,15 @@ function objection() {
   return length > limit ? say("messageTooLong", { limit, length }) : "";
 }
 
+// Regenerating and editing each bring a reply, which a message sent just then would stop.
+const BRINGS_A_REPLY = "[hx-post][hx-target='#transcript']:not(#composer)";
+
+document.addEventListener("htmx:afterRequest", ({ detail: { requestConfig } }) => {
+  if (requestConfig?.elt.matches(BRINGS_A_REPLY)) sendIfQueued();
+});
+
 function reasonToWait() {
-  if (writing()) return say("queuedForReply");
+  if (writing() || document.querySelector(`${BRINGS_A_REPLY}.htmx-request`)) return say("queuedForReply");
   return isUploading() ? say("queuedForFiles") : "";
 }
 
@@ -69,8 +89,9 @@ composer.addEventListener("htmx:beforeRequest", (event) => {
   if (event.target === composer) sent = { text: field.value, files: attachedIds() };
 });
 composer.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
-  const signedOut = xhr.getResponseHeader("HX-Redirect")?.startsWith("/accounts/");
-  if (target !== composer || xhr.status >= 400 || signedOut) return;
+  const next = xhr.getResponseHeader("HX-Redirect");
+  if (target !== composer || xhr.status >= 400 || next?.startsWith("/accounts/")) return;
+  if (next) handDraftTo(next);
   field.value = field.value.replace(sent.text, ""); // keeps whatever was typed since
   removeChips(sent.files);
   draftChanged();

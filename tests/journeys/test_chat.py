@@ -226,3 +226,30 @@ def test_shortcuts_and_the_manifest(signed_in):
     manifest = page.context.new_cdp_session(page).send("Page.getAppManifest")
     assert manifest["errors"] == []
     assert all(page.request.get(icon["url"]).ok for icon in manifest["manifest"]["icons"])
+
+
+def test_what_is_typed_while_a_new_chat_opens_stays_in_the_box(signed_in):
+    page = signed_in
+    held = []
+    page.route("**/chats/new/", lambda route: held.append(route))
+    send(page, "Hello")
+    composer(page).press_sequentially("And another thought")
+    held[0].continue_()
+    expect(page.locator(".bubble")).to_have_text("Hello")
+    expect(composer(page)).to_have_value("And another thought")
+    new_chat(page)
+    expect(composer(page)).to_have_value("")
+
+
+def test_a_message_sent_just_after_regenerate_waits_for_that_answer(signed_in, model):
+    page = signed_in
+    model.will("First", "Second", "Third")
+    say(page, "Hello")
+    held = []
+    page.route("**/regenerate/", lambda route: held.append(route))
+    click(page, "Regenerate")
+    send(page, "And on")
+    expect(page.locator("[data-queued]")).to_be_visible()
+    held[0].continue_()
+    expect(page.locator(".reply .prose:visible")).to_have_text(["Second", "Third"])
+    expect(page.locator(".bubble")).to_have_text(["Hello", "And on"])
