@@ -69,6 +69,8 @@ def _spool(
         if time:
             turn = [url[1] if url else "", time.isoformat(), title, answer]
             spool.execute("INSERT INTO turn VALUES (?, ?, ?, ?)", turn)
+        elif not title:
+            left_out[Left.UNKNOWN] += 1
         else:
             what = gettext_noop("The prompt “%(title)s”") % {"title": title[:60]}
             yield Failure(what, gettext_noop("It has no time."))

@@ -237,6 +237,12 @@ def test_the_dates_of_geminis_page(date):
     assert chat.messages[0].created_at.isoformat() == "2026-02-01T10:00:00+00:00"
 
 
+def test_an_entry_with_neither_prompt_nor_time_is_counted_and_is_no_success(owner):
+    report = owner.bring(zipped({"Gemini/Activity.html": page("")}))
+    assert (report["status"], report["left_out"]) == ("failed", {"unknown": 1})
+    assert report["errors"] == ["Nothing in the file could be imported."]
+
+
 def test_another_products_activity_is_no_export():
     with pytest.raises(records.Unreadable, match="none of Gemini’s prompts"):
         read(page("Searched for&nbsp;hens<br>Feb 1, 2026, 5:00:00 AM EST<br>", product="Search"))
