@@ -143,12 +143,13 @@ def leave_all(actor: Actor, *, by_force: bool = False) -> list[Team]:
     """Take a user out of every team before their account is erased.
 
     Return the teams that have nobody else, which are erased with it. `by_force` is for a user who
-    is not asked: a team that would have no admin gets its longest-standing member as one.
+    is not asked: a team that would have no admin gets its longest-standing active member as one.
     """
     alone = []
     for team in own_teams(actor).order_by("pk"):
         others = _locked(actor, team.pk, as_admin=False).memberships.exclude(user=actor.user)
-        if heir := others.order_by("role", "created_at").first():  # The roles sort by their rights.
+        # A suspended member could not run the team. The roles sort by their rights.
+        if heir := others.order_by("-user__is_active", "role", "created_at").first():
             if by_force and heir.role != Role.ADMIN:
                 set_role(actor, team.pk, heir.user_id, Role.ADMIN)
             remove_member(actor, team.pk, actor.user.pk)

@@ -72,6 +72,14 @@ def test_an_admin_deletes_an_account_and_its_team_gets_another_admin(admin, owne
     assert admin.request("DELETE", f"site/accounts/{admin.user.pk}/").status_code == 400
 
 
+def test_a_team_does_not_pass_to_a_suspended_member(admin, owner, member, team):
+    newest = owner.recruit(team, "newest")
+    manage(admin, member, standing="suspended")
+    assert "Suspended" in admin.page(f"/settings/site/people/{member.user.pk}/")
+    admin.api("DELETE", f"site/accounts/{owner.user.pk}/")
+    assert newest.api("GET", f"teams/{team}/")["role"] == "admin"
+
+
 def test_suspensions_and_changes_of_admins_are_logged(admin, owner):
     for standing in ("admin", "admin", "suspended", "user"):
         manage(admin, owner, standing=standing)
