@@ -50,6 +50,10 @@ def test_at_the_storage_limit_nothing_is_added_until_something_is_deleted(admin,
         assert (response.status_code, response.json()["code"]) == (403, "storage_cap")
     report = owner.bring([chatgpt("Long", "x" * 100), chatgpt("Longer", "x" * 200)])
     assert (report["status"], len(report["errors"]), owner.chats()) == ("failed", 1, {})
+    assert report["left_out"] == {"no_room": 2}
+    assert "did not fit in your storage: 2" in owner.page(f"/imports/{report['id']}/")
+    forget = owner.htmx("/chats/new/", content="Forget that I keep " + "many " * 9 + "hens")
+    assert (forget.status_code, "the Memory page" in forget.text) == (403, True)
     owner.api("DELETE", f"files/{file}/")
     assert owner.save("I keep a great many bees")
 

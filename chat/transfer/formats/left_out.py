@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 
 class Left(StrEnum):
+    NO_ROOM = "no_room"
     BRANCHES = "branches"
     MEDIA = "media"
     STRANGERS = "strangers"
@@ -25,6 +26,7 @@ class Left(StrEnum):
 Counts = Counter[Left]
 
 NAMES = {
+    Left.NO_ROOM: _("Chats, memories and files that did not fit in your storage"),
     Left.BRANCHES: _("Messages that were later edited or regenerated"),
     Left.MEDIA: _("Pictures, recordings and attachments whose text is not in the file"),
     Left.STRANGERS: _("Messages of which the file does not say who wrote them"),
@@ -58,7 +60,7 @@ def kind_of_part(name: object) -> Left:
 
 def in_words(counts: Mapping[str, int], *, only_unexpected: bool = False) -> list[str]:
     return [
-        f"{name}: {counts[kind]:,}"
+        _("%(kind)s: %(count)s") % {"kind": name, "count": f"{counts[kind]:,}"}
         for kind, name in NAMES.items()
         if counts.get(kind) and not (only_unexpected and kind in EXPECTED)
     ]

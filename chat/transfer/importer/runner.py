@@ -21,6 +21,7 @@ from accounts.text import storable
 from chat.models import Import
 from chat.transfer.formats import native, records
 from chat.transfer.formats.detection import Reader
+from chat.transfer.formats.left_out import Left
 from chat.transfer.formats.records import Failure, Record, Unreadable
 from chat.transfer.importer import chats, files, imports, meanwhile, memories, places, preview, undo
 from memories.access import lock_writes
@@ -33,6 +34,7 @@ MOST_ATTEMPTS = 3
 MOST_ERRORS = 1000  # that are listed; all are counted
 MOST_NAMED = 100  # of a zip's files that were not read
 REPORTED_EVERY = 50  # records, while a preview is made
+_COUNTED = (records.Chat, records.Chain, records.Note, records.Document)
 _TALLIES = ["chats", "messages", "memories", "files", "skipped", "warnings", "settings_filled"]
 
 
@@ -112,12 +114,14 @@ def read_here(job: Import, file: IO[bytes], show_progress: Callable[[], object])
 def _read(job: Import, file: IO[bytes]) -> Iterator[None]:
     """Import records from the saved position on."""
     reader = Reader(file, pasted=job.pasted, user=job.user_id)
+    numbered = enumerate(reader)
     holds_any = False
+    unfitted = 0
     try:
         if job.status == Status.READING:
             yield from _preview(job, reader)
             return
-        for number, record in enumerate(reader):
+        for number, record in numbered:
             holds_any = holds_any or _has_content(record)
             if isinstance(record, records.SeveralUsers):
                 raise Unreadable(
@@ -134,11 +138,21 @@ def _read(job: Import, file: IO[bytes]) -> Iterator[None]:
             yield from _save(job, partial(_advance, record))
     except Unreadable as error:
         reason = str(error)
+    except CapReached as error:
+        advice = gettext_noop("Once there is room, import the file again to get the rest.")
+        reason = f"{error.messages[0]} {advice}"
+        unfitted = 1
+        with suppress(Unreadable):
+            for _, record in numbered:
+                unfitted += isinstance(record, _COUNTED)
+                yield
     else:
         found_any = holds_any and (job.imported or job.skipped or not job.failed)
         is_a_success = found_any or reader.source == native.NAME
         reason = "" if is_a_success else gettext_noop("Nothing in the file could be imported.")
     _note_what_is_left_out(job, reader)
+    if unfitted:
+        job.left_out[Left.NO_ROOM] = unfitted
     yield from _end(job, reason)
 
 
@@ -175,8 +189,8 @@ def _take(actor: Actor, job: Import, record: Record) -> None:
                 return _store(actor, job, record)
         except (Unreadable, NotFound, PermissionDenied) as error:
             record = Failure(_label(record), str(error))
-        except CapReached as error:
-            raise Unreadable(error.messages[0]) from None  # Nothing after it would fit either.
+        except CapReached:
+            raise  # Nothing after it would fit either.
         except ValidationError as error:
             record = Failure(_label(record), " ".join(error.messages))
         except (OperationalError, InterfaceError):
