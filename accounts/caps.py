@@ -43,7 +43,7 @@ def require_tokens(user: User) -> None:
         raise CapReached(
             gettext_noop(
                 "You have used your %(limit)s tokens for the last 30 days. "
-                "Wait a few days, or ask the site’s admin for more."
+                "Ask the site’s admin for more, or wait until earlier use is 30 days old."
             )
             % {"limit": f"{user.token_cap:,}"},
             code="token_cap",
@@ -112,4 +112,5 @@ def set_caps(actor: Actor, user_id: UUID, **caps: int | None) -> User:
 
 def _described(token_cap: int | None, storage_cap: int | None) -> str:
     tokens, megabytes = ("∞" if cap is None else f"{cap:,}" for cap in (token_cap, storage_cap))
-    return f"{tokens} tokens, {megabytes} MB"
+    words = gettext_noop("%(tokens)s tokens, %(megabytes)s MB")
+    return words % {"tokens": tokens, "megabytes": megabytes}

@@ -1,6 +1,8 @@
 """Carries out "remember …" and "forget …", and leaves a notice of what happened."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -11,6 +13,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, Conflict
+from accounts.caps import CapReached
 from chat import command_parser, procedures
 from chat.access import get_message
 from chat.command_parser import Forget
@@ -240,3 +243,15 @@ def _outcome(question: Message) -> str:
 
 def _notify(message: Message, kind: Notice.Kind, memory: Memory | None = None) -> Notice:
     return message.notices.get_or_create(space_id=message.space_id, kind=kind, memory=memory)[0]
+
+
+@contextmanager
+def pointing_past_caps(command: object) -> Iterator[None]:
+    """Tell a user whose "Forget …" is refused at a cap where forgetting still works."""
+    try:
+        yield
+    except CapReached as error:
+        if not isinstance(command, Forget):
+            raise
+        advice = gettext_noop("Nothing was forgotten. You can still forget on the Memory page.")
+        raise CapReached(f"{error.messages[0]} {advice}", code=error.code) from None

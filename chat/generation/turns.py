@@ -46,19 +46,20 @@ def ask(
     """
     conversation = get_conversation(actor, conversation_id)
     throttling.spend(actor, "turns")
-    caps.require_tokens(actor.user)
     # A refusal now leaves the message in the user's hands.
     attached = attaching.checked(actor, files, conversation.connection())
     keeps_files = editing and not files and last_question(conversation).attachments.exists()
     content = conversations.checked_content(content, required=not (files or keeps_files))
     command = command_parser.parse(content)
+    with memory_commands.pointing_past_caps(command):
+        caps.require_tokens(actor.user)
     # Searching calls the embedder, so it is done before the lock is taken.
     matches = []
     was_said = False
     if isinstance(command, command_parser.Forget):
         matches = memory_commands.matches(actor, conversation, command)
         was_said = memory_commands.was_only_said(actor, conversation, command, matches)
-    with transaction.atomic():
+    with memory_commands.pointing_past_caps(command), transaction.atomic():
         conversation = idle_conversation(actor, conversation_id)
         earlier = last_question(conversation) if editing else None
         if earlier and expected not in {None, earlier.pk}:

@@ -27,6 +27,8 @@ def test_at_the_token_limit_answers_and_learning_wait(admin, owner, capable):
     assert manage(admin, owner, token_cap=1000)["tokens_spent"] == 1000
     refused = owner.request("POST", f"conversations/{chat}/turns/", content="Hi")
     assert (refused.status_code, refused.json()["code"]) == (403, "token_cap")
+    forget = owner.request("POST", f"conversations/{chat}/turns/", content="Forget my bees").json()
+    assert (forget["code"], "the Memory page" in forget["detail"]) == ("token_cap", True)
     owner.api("POST", f"conversations/{chat}/learn/")
     runner.work(10)
     assert capable.requests == []
