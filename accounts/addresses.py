@@ -34,6 +34,8 @@ def change(actor: Actor, email: str, password: str, link_to: Callable[[str], str
         raise ValidationError(_("That is not your password. Your address was not changed."))
     email = email.strip().lower()
     validate_email(email if len(email) <= LONGEST else "")
+    if email == actor.user.email.lower():
+        raise ValidationError(_("That is your address already."))
     if not settings.HAS_MAIL_SERVER:
         _set(actor, email, is_verified=False)
         return True

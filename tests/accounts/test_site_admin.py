@@ -117,6 +117,11 @@ def test_an_unfit_change_of_address_is_refused(owner, email, password):
     assert owner.api("GET", "me/")["email"] == "owner@example.com"
 
 
+def test_ones_own_address_is_not_called_taken(owner):
+    response = owner.request("POST", "me/address/", email="Owner@example.com", password=PASSWORD)
+    assert (response.status_code, "your address already" in response.text) == (400, True)
+
+
 def test_a_site_with_mail_first_sends_a_link_that_works_once(owner, outsider, settings, mailoutbox):
     settings.HAS_MAIL_SERVER = True
     response = owner.request("POST", "me/address/", email="new@example.com", password=PASSWORD)
