@@ -125,7 +125,7 @@ class Import(InSpace):
             counts.append(gettext("%(count)s skipped") % {"count": f"{self.skipped:,}"})
         if self.failed:
             counts.append(gettext("%(count)s failed") % {"count": f"{self.failed:,}"})
-        return ", ".join(counts)
+        return gettext(", ").join(counts)
 
     @property
     def is_busy(self) -> bool:
