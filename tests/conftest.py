@@ -1,7 +1,8 @@
+import gc
 import socket
 import threading
 import time
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
 import hypothesis
@@ -23,6 +24,9 @@ hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
 )
 hypothesis.settings.load_profile("seeded")
+
+# At its default threshold, the collector takes nearly a tenth of the tests' time.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
@@ -68,11 +72,23 @@ def connect(settings, model):
     return change
 
 
+@contextmanager
+def builtin_embedder(folder, entailment_models=()):
+    """It is found by its status file, so one fitted classifier serves whatever port it has."""
+
+    def obtain(name):
+        return model_files.obtain(name, folders.cache_dir(), lambda *_: None)
+
+    readers = {name: EntailmentModel(obtain(name)) for name in entailment_models}
+    with encoder_server.serving(obtain(builtin.EMBEDDER), readers) as status:
+        builtin.publish(folder / "embedder.json", status)
+        yield Endpoint(builtin.EMBEDDER, status_file=folder / "embedder.json")
+
+
 @pytest.fixture(scope="session")
-def embedder_server():
-    files = model_files.obtain(builtin.EMBEDDER, folders.cache_dir(), lambda *_: None)
-    with encoder_server.serving(files, {}) as status:
-        yield Endpoint(builtin.EMBEDDER, status.url, status.key)
+def embedder_server(tmp_path_factory):
+    with builtin_embedder(tmp_path_factory.mktemp("run")) as endpoint:
+        yield endpoint
 
 
 @pytest.fixture
@@ -82,14 +98,8 @@ def real_embedder(settings, embedder_server):
 
 @pytest.fixture(scope="session")
 def entailment_server(tmp_path_factory):
-    def obtain(name):
-        return model_files.obtain(name, folders.cache_dir(), lambda *_: None)
-
-    readers = {name: EntailmentModel(obtain(name)) for name in builtin.ENTAILMENT_MODELS}
-    status_file = tmp_path_factory.mktemp("run") / "embedder.json"
-    with encoder_server.serving(obtain(builtin.EMBEDDER), readers) as status:
-        builtin.publish(status_file, status)
-        yield Endpoint(builtin.EMBEDDER, status_file=status_file)
+    with builtin_embedder(tmp_path_factory.mktemp("run"), builtin.ENTAILMENT_MODELS) as endpoint:
+        yield endpoint
 
 
 @pytest.fixture
