@@ -53,6 +53,20 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: "installation" not in item.fixturenames)
 
 
+def pytest_runtest_protocol(item, nextitem):
+    """Run the test as usual, but beneath one very large frame.
+
+    CPython keeps frames in blocks of 16 KB, and maps and unmaps one whenever a call crosses
+    a block's end. Django's deep calls do so all the time, which costs a tenth of the tests' time.
+    A large frame gets a large block, and the calls beneath it fit in the remainder.
+    """
+    runner = item.config.pluginmanager.get_plugin("runner")
+    return runner.pytest_runtest_protocol(item, nextitem)
+
+
+pytest_runtest_protocol.__code__ = pytest_runtest_protocol.__code__.replace(co_stacksize=2**16)
+
+
 @pytest.fixture
 def model(settings):
     with ScriptedModel() as server:
