@@ -1,8 +1,7 @@
-from datetime import date, timedelta
-from typing import ClassVar
-from uuid import UUID
+"""A memory, with its kinds and states."""
 
-from django.contrib.postgres.fields import ArrayField
+from datetime import date, timedelta
+
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -10,119 +9,11 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import NAME_LIMIT, Portable, Project, Record, User, portable_indexes
-from memories.connections.models import ModelChoices, ModelConnection
-from memories.rules.models import Offer, Rule, RuleClash, RuleVersion
-from memories.search.models import Entry, Posting, SketchBlock, Statistics, Vector
-
-__all__ = [
-    "Entry",
-    "Memory",
-    "ModelChoices",
-    "ModelConnection",
-    "Offer",
-    "Posting",
-    "Preferences",
-    "Rule",
-    "RuleClash",
-    "RuleVersion",
-    "SketchBlock",
-    "Space",
-    "Statistics",
-    "Vector",
-]
+from accounts.models import NAME_LIMIT, Portable, portable_indexes
+from memories.models.spaces import Space
 
 CONTENT_LIMIT = 8_000
 TOPIC_LIMIT = 60
-
-
-class RecallStyle(models.TextChoices):
-    AUTOMATIC = "automatic", _("Automatic")
-    ON_DEMAND = "on_demand", _("On demand")
-    WHEN_ASKED = "when_asked", _("Only when I ask")
-
-
-class Learning(models.TextChoices):
-    OFF = "off"
-    REVIEW = "review"
-    AUTOMATIC = "automatic"
-
-
-class Preferences(models.Model):
-    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="preferences")
-    use_saved_memories = models.BooleanField(default=True)
-    reference_chat_history = models.BooleanField(default=True)
-    share_session = models.BooleanField(default=True)
-    recall_style = models.CharField(
-        max_length=10, choices=RecallStyle, default=RecallStyle.AUTOMATIC
-    )
-    learning = models.CharField(max_length=10, choices=Learning, default=Learning.REVIEW)
-    never_learn = ArrayField(models.TextField(), default=list)
-    instructions = models.TextField(blank=True)
-    time_zone = models.CharField(max_length=64, default="UTC")
-    # Until the user picks a zone, it follows their browser.
-    time_zone_chosen = models.BooleanField(default=False)
-    language = models.CharField(max_length=10, blank=True)  # It is empty to follow the browser.
-    # Many memories were forgotten, and the user's chats are still being searched for them.
-    is_forgetting = models.BooleanField(default=False)
-
-
-class _UnerasedSpaces(models.Manager["Space"]):
-    def get_queryset(self) -> models.QuerySet["Space"]:
-        return super().get_queryset().filter(is_erased=False)
-
-
-class Space(models.Model):
-    """One user's memory in one project, or their personal one. Private, also from admins.
-
-    A team's project has one more space, with no owner, for the files that it shares.
-    """
-
-    owner = models.ForeignKey(User, models.CASCADE, null=True, related_name="spaces")
-    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="spaces")
-
-    # A project's overrides of its owner's preferences. Null follows the preference.
-    use_saved_memories = models.BooleanField(null=True)
-    reference_chat_history = models.BooleanField(null=True)
-    instructions = models.TextField(null=True)  # noqa: DJ001 (empty means "no instructions")
-    use_personal_memories = models.BooleanField(default=True)
-
-    # It was cleared or deleted, and only waits for a job to delete its rows.
-    is_erased = models.BooleanField(default=False)
-
-    objects: ClassVar[_UnerasedSpaces] = _UnerasedSpaces()
-    with_erased: ClassVar[models.Manager["Space"]] = models.Manager()
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["owner", "project"],
-                condition=Q(is_erased=False),
-                nulls_distinct=False,
-                name="one_space_per_project",
-            )
-        ]
-
-    @property
-    def user(self) -> User:
-        """Return the owner of a space that holds chats or memories, and so has one."""
-        assert self.owner is not None
-        return self.owner
-
-    @property
-    def user_id(self) -> UUID:
-        assert self.owner_id is not None
-        return self.owner_id
-
-    @property
-    def name(self) -> str:
-        if self.project:
-            return self.project.name
-        return gettext("Personal")
-
-    @property
-    def local_only(self) -> bool:
-        return self.project is not None and self.project.local_only
 
 
 class Kind(models.TextChoices):
@@ -295,70 +186,3 @@ class Memory(Portable):
     def is_overdue(self) -> bool:
         ended = self.expires_at is not None and self.expires_at <= timezone.now()
         return ended and self.status == Status.ACTIVE and not self.pinned
-
-
-class Event(models.TextChoices):
-    SAVED = "saved", _("Saved")
-    LEARNED = "learned", _("Learned")
-    SUGGESTED = "suggested", _("Suggested")
-    KEPT = "kept", _("Kept")
-    EDITED = "edited", _("Edited")
-    RESTORED = "restored", _("Restored")
-    REWORDED = "reworded", _("Reworded")  # an edit took its place
-    REPLACED = "replaced", _("Replaced")  # another statement did
-    EXPIRED = "expired", _("Expired")
-
-    @property
-    def status(self) -> Status:
-        return {
-            Event.SUGGESTED: Status.PROPOSED,
-            Event.REWORDED: Status.SUPERSEDED,
-            Event.REPLACED: Status.SUPERSEDED,
-            Event.EXPIRED: Status.EXPIRED,
-        }.get(self, Status.ACTIVE)
-
-
-class Change(Record):
-    """One step in a memory's life. `created_at` is when it was noted; `at`, when it took effect."""
-
-    space = models.ForeignKey(Space, models.CASCADE, db_index=False, related_name="+")
-    memory = models.ForeignKey(Memory, models.CASCADE, related_name="changes")
-    event = models.CharField(max_length=10, choices=Event)
-    at = models.DateTimeField()
-
-    class Meta:
-        ordering = ["at", "created_at"]
-        indexes = [models.Index(fields=["space", "-at"])]
-
-
-class Clash(Record):
-    """Two memories that may not both be true, for their owner to settle."""
-
-    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
-    older = models.ForeignKey(Memory, models.CASCADE, related_name="+")
-    newer = models.ForeignKey(Memory, models.CASCADE, related_name="clashes")
-    # Of a suggestion: keeping it will replace the older one.
-    certain = models.BooleanField(default=False)
-    # The owner said that both are true, and is not asked again.
-    settled = models.BooleanField(default=False)
-
-    class Meta:
-        verbose_name = "conflict"
-        constraints = [models.UniqueConstraint(fields=["older", "newer"], name="asked_once")]
-
-
-class ProfileLine(Record):
-    """A sentence that a model wrote to stand for several memories. It falls with any of them."""
-
-    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
-    text = models.TextField()
-    memories = models.ManyToManyField(Memory, related_name="profile_lines")
-
-
-class Tombstone(models.Model):
-    """A keyed hash of something forgotten or discarded. See `tombstones`."""
-
-    pk = models.CompositePrimaryKey("owner", "digest")
-    owner = models.ForeignKey(User, models.CASCADE, db_index=False, related_name="+")
-    digest = models.CharField(max_length=32)
-    forgotten = models.BooleanField()
