@@ -13,9 +13,9 @@ from django.db import connection
 
 from memories.llm import builtin, constrained
 from memories.llm.connection import Connection, Endpoint
-from memoryhub.runtime import encoder_server, folders, model_files
+from memoryhub.runtime import encoder_server
 from memoryhub.runtime.entailment_model import EntailmentModel
-from tests import locks
+from tests import locks, real_models
 from tests.people import Person
 from tests.scripted import ScriptedModel
 from tests.small_model import SmallModel
@@ -89,12 +89,8 @@ def connect(settings, model):
 @contextmanager
 def builtin_embedder(folder, entailment_models=()):
     """It is found by its status file, so one fitted classifier serves whatever port it has."""
-
-    def obtain(name):
-        return model_files.obtain(name, folders.cache_dir(), lambda *_: None)
-
-    readers = {name: EntailmentModel(obtain(name)) for name in entailment_models}
-    with encoder_server.serving(obtain(builtin.EMBEDDER), readers) as status:
+    readers = {name: EntailmentModel(real_models.obtain(name)) for name in entailment_models}
+    with encoder_server.serving(real_models.obtain(builtin.EMBEDDER), readers) as status:
         builtin.publish(folder / "embedder.json", status)
         yield Endpoint(builtin.EMBEDDER, status_file=folder / "embedder.json")
 

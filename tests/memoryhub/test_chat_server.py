@@ -6,8 +6,9 @@ import pytest
 
 from memories.llm import builtin
 from memories.llm.connection import Endpoint
-from memoryhub.runtime import chat_server, folders, model_files, supervisor
+from memoryhub.runtime import chat_server, model_files, supervisor
 from memoryhub.runtime.errors import StartupError
+from tests import real_models
 from tests.scripted import ScriptedModel
 
 
@@ -22,7 +23,7 @@ def test_an_interrupted_download_goes_on_where_it_stopped(tmp_path, monkeypatch)
             raise OSError("the line went dead")
         return read_range(repo, file, offset, length)
 
-    whole = model_files.obtain(builtin.TINY_STARTER, folders.cache_dir(), lambda *_: None)
+    whole = real_models.obtain(builtin.TINY_STARTER)
     monkeypatch.setattr(model_files, "_read_range", read_until_cut_off)
     with pytest.raises(StartupError, match="the line went dead"):
         model_files.obtain(builtin.TINY_STARTER, tmp_path, lambda *_: None)

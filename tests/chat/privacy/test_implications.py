@@ -5,8 +5,8 @@ import pytest
 from memories.llm import builtin, entailment
 from memories.llm.connection import Endpoint, ModelNotReady
 from memories.search import vectors
-from memoryhub.runtime import folders, model_files
 from memoryhub.runtime.entailment_model import EntailmentModel
+from tests import real_models
 from tests.chat.privacy.test_reach import preview_of, texts
 
 ENGLISH = builtin.ENGLISH_ENTAILMENT
@@ -121,7 +121,7 @@ def test_only_english_goes_to_the_english_model(text, statement, model):
     ("name", "expected"), [(ENGLISH, [3.52, -5.21]), (MULTILINGUAL, [6.63, -5.18])]
 )
 def test_the_scores_are_those_of_the_transformers_library(name, expected):
-    model = EntailmentModel(model_files.obtain(name, folders.cache_dir(), lambda *_: None))
+    model = EntailmentModel(real_models.obtain(name))
     pairs = [
         ("I have lived in Leeds since 2019, and  I like it.", "I live in England."),
         ("我不吃肉。", "我爱吃牛排。"),

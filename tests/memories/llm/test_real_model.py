@@ -7,7 +7,8 @@ import pytest
 from memories.llm import builtin, streaming
 from memories.llm.connection import Connection, Endpoint, ModelError
 from memories.llm.prompt import Prompt, PromptMessage
-from memoryhub.runtime import folders, llama, model_files
+from memoryhub.runtime import llama
+from tests import real_models
 
 pytestmark = pytest.mark.slow
 
@@ -16,7 +17,7 @@ PROMPT = Prompt("Answer briefly.", [PromptMessage("user", "What is the capital o
 
 @pytest.fixture(scope="module")
 def server():
-    file = model_files.obtain(builtin.TINY_STARTER, folders.cache_dir(), lambda *_: None)
+    file = real_models.obtain(builtin.TINY_STARTER)
     with llama.serving(file, window=2048, temperature=0) as status:
         yield status
 

@@ -1,0 +1,7 @@
+"""The real models' files, which are downloaded once and kept in the cache."""
+
+from memoryhub.runtime import folders, model_files
+
+
+def obtain(name):
+    return model_files.obtain(name, folders.cache_dir(), lambda *_: None)
