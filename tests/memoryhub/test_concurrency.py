@@ -115,7 +115,14 @@ class Visitor:
             self.step()
             time.sleep(self.random.random() / 50)
         if leaves:
-            self.call("DELETE", "me/", password=PASSWORD)
+            eventually(self.leave)
+
+    def leave(self):
+        """Try to delete the account. The user's other tab may be in the way, and cause a 429."""
+        response = self.http.request("DELETE", "me/", json={"password": PASSWORD})
+        assert response.status_code in {204, 429}, response.text
+        time.sleep(int(response.headers.get("Retry-After", 0)))
+        return response.status_code == 204
 
 
 def test_nobody_gets_a_500_and_nothing_deadlocks(installation, remote):
