@@ -20,7 +20,7 @@ from chat.access import get_reply
 from chat.context.builder import PromptBuilder
 from chat.generation import attachments, memory_commands, tools, turns
 from chat.generation.streams.database import at_once, briefly, persistently
-from chat.models import Attachment, State
+from chat.models import Attachment, Message, State
 from memories.connections import selection
 from memories.llm import reasoning
 from memories.llm.connection import Connection, ModelError
@@ -170,7 +170,7 @@ class Writer:
         except (locks.Busy, NotFound) as error:
             return State.FAILED, str(error)
         except Exception as error:
-            if lost_to_a_deletion(error):
+            if lost_to_a_deletion(error) or await self._was_deleted():
                 return State.FAILED, DELETED_MEANWHILE
             logger.exception("Reply %s failed", self.reply_id)
             return State.FAILED, gettext_noop("Something went wrong on the server. Try again.")
@@ -181,6 +181,12 @@ class Writer:
                 "The reply reached the model's length limit. Ask it to go on."
             )
         return State.COMPLETE, ""
+
+    async def _was_deleted(self) -> bool:
+        """Tell whether the reply is gone. Its chat can go between any two reads."""
+        with suppress(OperationalError):
+            return not await briefly(Message.objects.filter(pk=self.reply_id).exists)
+        return False
 
     def _begin(self) -> tuple[PromptBuilder, list[Attachment]]:
         """Return the prompt's builder, and the files that must be prepared before it can build."""
