@@ -1,5 +1,7 @@
 """Builds the pydantic-ai model for a connection."""
 
+import asyncio
+import importlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -7,16 +9,13 @@ from functools import partial
 from typing import Any, TypeVar
 
 import httpx2
-from anthropic import AsyncAnthropic
 from openai import AsyncOpenAI
 from pydantic_ai.models import Model
-from pydantic_ai.models.anthropic import AnthropicModel, AnthropicModelSettings
 from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings
 from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterModelSettings
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers import Provider
 from pydantic_ai.providers.alibaba import AlibabaProvider
-from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.deepseek import DeepSeekProvider
 from pydantic_ai.providers.ollama import OllamaProvider
 from pydantic_ai.providers.openai import OpenAIProvider
@@ -73,7 +72,7 @@ async def opened(connection: Connection, dialect: Dialect) -> AsyncIterator[Mode
         timeout=httpx2.Timeout(None, connect=10),
     ) as http:
         if connection.provider == "anthropic":
-            yield _anthropic(connection, endpoint, http)
+            yield await _anthropic(connection, endpoint, http)
         elif dialect.needs_responses or _needs_responses(connection):
             yield _responses(connection, endpoint, http, dialect)
         else:
@@ -132,18 +131,13 @@ def _client_options(address: str, http: httpx2.AsyncClient) -> dict[str, Any]:
     }
 
 
-def _anthropic(connection: Connection, endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
+async def _anthropic(connection: Connection, endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
+    # It is loaded in a thread, so that other replies go on streaming meanwhile.
+    await asyncio.to_thread(importlib.import_module, "memories.llm.claude")
+    from memories.llm import claude
+
     options = _client_options(endpoint.base_url, http)
-    options["base_url"] = options["base_url"].removesuffix("/v1")
-    settings = AnthropicModelSettings(
-        thinking_summary=True,
-        anthropic_cache_instructions=True,
-        anthropic_cache_messages=True,
-    )
-    provider = AnthropicProvider(anthropic_client=AsyncAnthropic(**options))
-    return AnthropicModel(
-        endpoint.model, provider=provider, settings=_limited(settings, connection)
-    )
+    return claude.model(endpoint.model, options, token_limit(connection))
 
 
 def _responses(
