@@ -13,6 +13,7 @@ from typing import Any
 import django
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 
+from memoryhub.runtime.collector import loading_modules
 from memoryhub.runtime.errors import StartupError
 
 
@@ -30,8 +31,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         os.environ["MEMORYHUB_HOST"] = str(options["host"])
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, and stop PostgreSQL
     try:
-        django.setup()
-        from memoryhub import commands
+        with loading_modules():
+            django.setup()
+            from memoryhub import commands
 
         name = str(options.pop("command")).replace("-", "_")
         getattr(commands, f"{name}_" if keyword.iskeyword(name) else name)(**options)

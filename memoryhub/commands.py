@@ -23,6 +23,7 @@ from chat.transfer.importer import imports, runner
 from memoryhub import environment, schedules
 from memoryhub.demo import fill
 from memoryhub.runtime import backups, database, key_fingerprint, site
+from memoryhub.runtime.collector import loading_modules
 from memoryhub.runtime.errors import StartupError
 
 
@@ -108,7 +109,8 @@ def restore(file: Path) -> None:
 
 
 def doctor() -> None:
-    from memoryhub.doctor import examine  # loads the models' clients, which takes seconds
+    with loading_modules():  # The models' clients take seconds, so only this command loads them.
+        from memoryhub.doctor import examine
 
     verdicts = []
     for finding in examine():

@@ -1,5 +1,6 @@
 """The main function of each process that the supervisor starts."""
 
+import importlib
 import os
 import signal
 import socket
@@ -11,6 +12,8 @@ from contextlib import suppress
 
 import django
 import psutil
+
+from memoryhub.runtime.collector import loading_modules
 
 # Imports are local, so that each process loads only what it needs.
 
@@ -29,6 +32,11 @@ def web(descriptor: str) -> None:
     # Streams keep the event loop busy, and a page's thread waits this long after each query.
     sys.setswitchinterval(0.0005)
 
+    # The first page and the first reply should not have to wait for these.
+    with loading_modules():
+        for module in ("memoryhub.asgi", "memoryhub.urls", "memories.llm.streaming"):
+            importlib.import_module(module)
+
     config = uvicorn.Config(
         "memoryhub.asgi:application",
         lifespan="on",
@@ -41,8 +49,9 @@ def web(descriptor: str) -> None:
 
 
 def worker() -> None:
-    django.setup()
-    from django_q.cluster import Cluster
+    with loading_modules():
+        django.setup()
+        from django_q.cluster import Cluster
 
     os.nice(10)  # live chat goes first
     cluster = Cluster()
