@@ -6,14 +6,13 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.people import PASSWORD
-
 expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="module")
 def chromium():
-    names = ("chromium", "chromium-browser", "google-chrome")
+    # The shell is Chromium without its window, and so costs far less.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
@@ -37,10 +36,9 @@ def page(chromium, site):
 
 
 @pytest.fixture
-def signed_in(page, owner):
+def signed_in(page, site, owner):
+    for cookie in owner.browser.cookies.values():
+        page.context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": site}])
     page.goto("/")
-    page.get_by_label("Email").fill(owner.user.email)
-    page.get_by_label("Password").fill(PASSWORD)
-    page.get_by_role("button", name="Sign in").click()
     expect(page.locator("#composer")).to_be_visible()
     return page

@@ -160,7 +160,7 @@ def test_new_memories_go_to_the_space_that_is_shown(signed_in, owner):
     assert len(owner.memories(f"project={project}")) == 2
 
 
-def test_a_draft_outlives_a_reload_but_not_a_sign_out(signed_in):
+def test_a_draft_outlives_a_reload_but_not_a_sign_out(signed_in, owner):
     page = signed_in
     page.wait_for_load_state()
     composer(page).fill("Half a thought")
@@ -170,6 +170,10 @@ def test_a_draft_outlives_a_reload_but_not_a_sign_out(signed_in):
     click(page, "Sign out")
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
     assert "Half a thought" not in page.evaluate("JSON.stringify(sessionStorage)")
+    page.get_by_label("Email").fill(owner.user.email)
+    page.get_by_label("Password").fill(PASSWORD)
+    click(page, "Sign in")
+    expect(composer(page)).to_have_value("")
 
 
 def test_maths_is_rendered_under_the_content_security_policy(signed_in, model):
