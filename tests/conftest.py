@@ -9,7 +9,8 @@ import hypothesis
 import pytest
 import uvicorn
 from django.conf import settings as django_settings
-from django.db import connection
+from django.db import connection, transaction
+from django.test import TransactionTestCase
 
 from memories.llm import builtin, constrained
 from memories.llm.connection import Connection, Endpoint
@@ -37,6 +38,20 @@ def django_db_modify_db_settings():
         connection.close()
 
 
+def delete_every_row(_):
+    with transaction.atomic(), connection.cursor() as cursor:
+        for table in connection.introspection.django_table_names():
+            cursor.execute(f'DELETE FROM "{table}"')
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_flush():
+    """Django's own flush makes every table's and index's file anew, which takes half a second."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TransactionTestCase, "_fixture_teardown", delete_every_row)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def unlocked_writes(settings):
     with pytest.MonkeyPatch.context() as patch:
@@ -51,6 +66,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
     # The longest tests go first, so that neither process is left with them at the end.
     items.sort(key=lambda item: "installation" not in item.fixturenames)
+    # Those with a real encoder stay together, so that one process loads it and fits classifiers.
+    items.sort(key=lambda item: not {"real_embedder", "real_entailment"} & {*item.fixturenames})
 
 
 def pytest_runtest_protocol(item, nextitem):
