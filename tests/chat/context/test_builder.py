@@ -1,11 +1,12 @@
 import re
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 from django.utils import timezone
 
 from chat.models import Message
-from memories import saving
+from memories import conflicts, saving
 from memories.llm import builtin, tokens
 from memories.llm.connection import Endpoint
 from tests.people import events, given
@@ -20,8 +21,10 @@ def size(request):
 
 
 def save_lockers(person, count):
-    for n in range(count):
-        saving.save(person.actor, f"Locker {n} holds the spare parts for machine m{n}x")
+    # No locker contradicts another, and finding that out would take most of the time.
+    with mock.patch.object(conflicts, "neighbours", return_value=[]):
+        for n in range(count):
+            saving.save(person.actor, f"Locker {n} holds the spare parts for machine m{n}x")
 
 
 def test_all_memories_are_given_while_they_fit(owner):
