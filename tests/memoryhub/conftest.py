@@ -1,3 +1,5 @@
+import subprocess
+
 import openai
 import pytest
 
@@ -9,6 +11,21 @@ from tests.scripted import ScriptedModel
 def installation():
     with installed() as one:
         yield one
+
+
+@pytest.fixture(scope="session")
+def first_account():
+    with installed() as one:
+        one.account()
+        yield one
+
+
+@pytest.fixture
+def with_account(installation, first_account):
+    """Starts the installation from a copy, since preparing a new database takes seconds."""
+    # Unlike shutil, cp keeps the owner that PostgreSQL insists on.
+    subprocess.run(["cp", "-Rp", first_account.folder / "data", installation.folder], check=True)
+    installation.key = first_account.key
 
 
 @pytest.fixture

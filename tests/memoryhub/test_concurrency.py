@@ -21,7 +21,9 @@ WORDS = "bees oboe Ghent kayak tortoise ferry sourdough theremin lavender chess"
 SET_UP = f"""
 from accounts import keys, teams, users
 from accounts.access import Actor
-people = [Actor(users.create_user(f"u{{n}}@example.com", {PASSWORD!r})) for n in range({USERS})]
+for n in range(1, {USERS}):
+    users.create_user(f"u{{n}}@example.com", {PASSWORD!r})
+people = [Actor(user) for user in User.objects.order_by("-is_site_admin")]
 team = teams.create_team(people[0], "Lab")
 for one in people[1:]:
     team.memberships.create(user=one.user, role="admin")
@@ -125,6 +127,7 @@ class Visitor:
         return response.status_code == 204
 
 
+@pytest.mark.usefixtures("with_account")
 def test_nobody_gets_a_500_and_nothing_deadlocks(installation, remote):
     installation.env |= {
         "MEMORYHUB_EMBED_PROVIDER": "openai",

@@ -15,11 +15,11 @@ from tests.scripted import Refuse
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.usefixtures("with_account")
 def test_a_backup_made_while_serving_restores_the_whole_site(installation, remote):
     installation.env["MEMORYHUB_EMBED_PROVIDER"] = "none"
     # The script is for the doctor, so no job in the background may ask the model.
     installation.env["MEMORYHUB_EXTRACTOR"] = "local"
-    installation.account()
     assert "Filled sam@example.com" in installation.run("demo", "sam@example.com").stdout
     installation.start()
     locker = installation.api("POST", "memories/", content="My locker is 417")["id"]

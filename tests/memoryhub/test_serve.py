@@ -48,9 +48,9 @@ def test_an_installed_wheel_does_the_main_job_with_real_models(installation):
     assert "Traceback" not in (folder / "log").read_text()
 
 
+@pytest.mark.usefixtures("with_account")
 def test_it_comes_back_after_kill_9_with_nothing_lost(installation, remote):
     installation.env["MEMORYHUB_EMBED_PROVIDER"] = "none"
-    installation.account()
     installation.start()
     port = int(installation.url.rsplit(":", 1)[1])
     assert not any("chat-model" in child.cmdline() for child in installation.children())
@@ -95,8 +95,8 @@ def test_it_comes_back_after_kill_9_with_nothing_lost(installation, remote):
     assert all_gone([postgres])
 
 
+@pytest.mark.usefixtures("with_account")
 def test_commands_work_without_serve_and_leave_nothing_running(installation):
-    installation.account()
     manage = [sys.executable, ROOT / "manage.py", "shell", "--verbosity=0", "-c"]
     save = "from memories.saving import *; save(Actor(User.objects.get()), 'I keep bees')"
     installation.run(save, program=manage)
@@ -122,8 +122,8 @@ def test_a_database_that_cannot_be_reached_is_one_line(installation):
     )
 
 
+@pytest.mark.usefixtures("with_account")
 def test_a_file_is_imported_by_command(installation):
-    installation.account()
     (installation.folder / "list.txt").write_text("- I keep bees\n- I play the oboe")
     assert (
         installation.run("import", "sam@example.com", "list.txt").stdout
