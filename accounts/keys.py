@@ -18,7 +18,7 @@ from accounts.models import NAME_LIMIT, ApiKey
 # A write on every request would be wasted on a time that is shown to the minute.
 LAST_USE_PRECISION = timedelta(minutes=1)
 MOST_KEYS = 200
-REFUSED = "That API key is unknown, has expired or has been revoked."
+REFUSED = "That API key is unknown, expired or revoked, or its account is suspended."
 
 
 def own_keys(actor: Actor) -> QuerySet[ApiKey]:

@@ -66,6 +66,7 @@ def test_a_suspended_account_is_shut_out_until_it_is_reinstated(admin, owner):
         401,
         302,
     )
+    assert "suspended" in owner.request("GET", "me/").json()["detail"]
     page = Client().post("/accounts/login/", form | {"password": PASSWORD}, follow=True)
     assert "suspended" in page.text
     admin.htmx(path, standing="user")
