@@ -13,6 +13,7 @@ from pathlib import Path
 
 import httpx2
 import psutil
+from django.conf import settings
 
 from tests.people import PASSWORD
 
@@ -58,6 +59,13 @@ class Installation:
     def account(self):
         self.run("create-user", "sam@example.com", "--password", PASSWORD)
         self.key = self.run("create-key", "sam@example.com").stdout.splitlines()[-1]
+
+    def borrow_classifiers(self):
+        """Copy those that earlier tests have fitted, since each takes up to half a minute."""
+        own = self.folder / "data/classifiers"
+        own.mkdir(exist_ok=True)
+        for file in Path(settings.CACHES["files"]["LOCATION"]).glob("*.djcache"):
+            shutil.copy(file, own)
 
     def start(self, port=0, *more):
         log = self.folder / "log"

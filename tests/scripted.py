@@ -5,6 +5,7 @@ import json
 import threading
 import zlib
 from dataclasses import dataclass, field
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -58,6 +59,12 @@ def whole(step):
     finish = "tool_calls" if isinstance(step, Call) else "stop"
     choice = {"index": 0, "message": {"role": "assistant", **said}, "finish_reason": finish}
     return json.loads(chunk()[6:]) | {"object": "chat.completion", "choices": [choice]}
+
+
+@cache
+def word_vector(model, word):
+    seed = zlib.crc32(f"{model}{word}".encode())
+    return np.random.default_rng(seed).normal(size=int(model.split("-")[1]))
 
 
 class ScriptedModel(ThreadingHTTPServer):
@@ -176,9 +183,7 @@ class Handler(BaseHTTPRequestHandler):
         model = request["model"]
         data = []
         for index, text in enumerate(request["input"]):
-            seeds = [zlib.crc32(f"{model}{word}".encode()) for word in text.lower().split() or [""]]
-            width = int(model.split("-")[1])
-            vector = sum(np.random.default_rng(seed).normal(size=width) for seed in seeds)
+            vector = sum(word_vector(model, word) for word in text.lower().split() or [""])
             data.append({"index": index, "embedding": vector.tolist()})
         return self.send_json(200, {"data": data})
 

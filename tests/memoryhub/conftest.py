@@ -26,6 +26,7 @@ def with_account(installation, first_account):
     # Unlike shutil, cp keeps the owner that PostgreSQL insists on.
     subprocess.run(["cp", "-Rp", first_account.folder / "data", installation.folder], check=True)
     installation.key = first_account.key
+    installation.borrow_classifiers()
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ CHECKS = [
     checks.content_type_conformance,
     checks.response_schema_conformance,
 ]
-SHARES = 4  # so that the processes of a test run can share the work
+SHARES = 2  # so that the processes of a test run can share the work
 
 
 @pytest.fixture

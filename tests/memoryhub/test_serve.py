@@ -27,6 +27,7 @@ def test_an_installed_wheel_does_the_main_job_with_real_models(installation):
         "MEMORYHUB_CHAT_MODEL": builtin.TINY_STARTER,
     }
     installation.start()
+    installation.borrow_classifiers()
     installation.account()
 
     assert "Sign in" in httpx2.get(installation.url, follow_redirects=True).text
