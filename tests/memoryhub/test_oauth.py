@@ -11,6 +11,7 @@ from mcp.client.oauth import BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
 
 from accounts.models import ApiKey, Grant
+from chat.generation.streams.database import in_a_thread
 from tests.memoryhub.test_mcp import in_a_loop
 from tests.people import PASSWORD, run_jobs, tables_holding
 
@@ -39,7 +40,7 @@ def test_the_official_client_signs_in_is_granted_a_project_and_refreshes(site, o
             Client(streamable_http_client(f"{site}/mcp", http_client=http)) as client,
         ):
             await client.call_tool("remember", {"content": "We use Vue"})
-            await Grant.objects.aupdate(token_expires_at=timezone.now())
+            await in_a_thread(Grant.objects.update, token_expires_at=timezone.now())
             await client.call_tool("remember", {"content": "We ship on Fridays"})
 
     in_a_loop(work())
