@@ -1,28 +1,19 @@
 """Renders a model's Markdown as HTML that fetches nothing and runs nothing."""
 
-import time
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import nh3
-import pygments
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import Truncator
 from django.utils.translation import gettext
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
 
 from chat.markdown import emphasis, maths
-
-# Some lexers take far more than linear time, so code that is slow to read goes without colours.
-LONGEST_HIGHLIGHTED = 20_000  # characters
-HIGHLIGHTING_SECONDS = 0.00002  # for each character, which is several times the usual
-SHORTEST_TIMED = 1000  # characters; every block is allowed the time of so many more
+from chat.markdown.highlighting import highlight
 
 _TAGS = """a blockquote br button code del div em h1 h2 h3 h4 h5 h6 hr input li ol p pre s span
 strong table tbody td th thead tr ul"""
@@ -74,25 +65,9 @@ def _code_block(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> str:
     return (
         f'<div class="code" data-copy-scope><div class="code-bar"><span>{escape(language)}</span>'
         f'<button type="button" class="quiet" data-copy>{label}</button></div>'
-        f'<pre tabindex="0" data-copy-text><code>{_highlight(tokens[n].content, language)}</code>'
+        f'<pre tabindex="0" data-copy-text><code>{highlight(tokens[n].content, language)}</code>'
         "</pre></div>"
     )
-
-
-def _highlight(code: str, language: str) -> str:
-    if not language or len(code) > LONGEST_HIGHLIGHTED:
-        return escape(code)
-    try:
-        lexer = get_lexer_by_name(language, stripnl=False)
-    except ClassNotFound:
-        return escape(code)
-    deadline = time.thread_time() + HIGHLIGHTING_SECONDS * (len(code) + SHORTEST_TIMED)
-    tokens = []
-    for token in lexer.get_tokens(code):
-        if time.thread_time() > deadline:
-            return escape(code)
-        tokens.append(token)
-    return pygments.format(tokens, HtmlFormatter(nowrap=True))
 
 
 @lru_cache(maxsize=1)

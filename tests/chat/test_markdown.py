@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chat.markdown import excerpt, render
+from chat.markdown import excerpt, highlighting, render
 
 HOSTILE = [
     "![x](https://other.example/a.png?secret=1)",
@@ -146,8 +146,37 @@ def test_aligned_equations_become_rows():
     assert (html.count("<mtr>"), text_of(html)) == (2, "a=bc=d")
 
 
-def test_code_that_is_slow_to_highlight_goes_without_colours(monkeypatch):
-    block = "```c\nint x;\n```"
-    assert '<span class="kt">' in render(block)
-    monkeypatch.setattr("chat.markdown.HIGHLIGHTING_SECONDS", -1)
-    assert "<code>int x;\n</code>" in render(block)
+def has_colours():
+    return '<span class="kt">' in render("```c\nint x;\n```")
+
+
+def test_code_that_is_slow_to_highlight_goes_without_colours():
+    code = "int main" + "\n" * 16_000  # C's lexer would spend most of a minute in one match.
+    assert f"<code>{code}</code>" in render(f"```c\n{code}```")
+    assert has_colours()
+
+
+def test_a_highlighter_that_was_killed_costs_one_block_its_colours():
+    process = highlighting._highlighter()
+    process.kill()
+    process.wait()
+    assert [has_colours(), has_colours()] == [False, True]
+
+
+def test_code_in_an_unknown_language_or_any_script_is_shown_whole():
+    for language in ("python", "nonesuch"):
+        assert "名字 = '<é>'" in text_of(render(f"```{language}\n名字 = '<é>'\n```"))
+
+
+@pytest.mark.parametrize(
+    ("language", "code"),
+    [
+        ("html", "<style>p { color: red }</style><script>let x = 1</script>"),
+        ("markdown", "```ruby\nputs 1\n```\n"),
+        ("swift", "let view = UIView()"),
+    ],
+)
+def test_a_language_that_loads_others_is_coloured_on_first_use(language, code):
+    highlighting._highlighter().communicate()
+    highlighting._highlighter.cache_clear()
+    assert "<span" in highlighting.highlight(code, language)
