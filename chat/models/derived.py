@@ -130,6 +130,7 @@ class Receipt(Record):
 
     owner = models.ForeignKey(User, models.CASCADE, related_name="receipts")
     kind = models.CharField(max_length=12, choices=Kind)
+    kept_chats = models.BooleanField(default=False)  # when a space or everything was cleared
     counts = models.JSONField()  # see `receipts.Tally`
     muted = models.ManyToManyField(Message, related_name="+")
     checked = models.CharField(max_length=10, choices=Check, blank=True)
@@ -137,6 +138,12 @@ class Receipt(Record):
 
     def get_absolute_url(self) -> str:
         return reverse("receipt", args=[self.pk])
+
+    @property
+    def title(self) -> str:
+        if self.kept_chats:
+            return str(self.Kind.MEMORIES.label)
+        return self.get_kind_display()
 
     @property
     def percent(self) -> int:

@@ -203,7 +203,8 @@ def clear(
         if is_a_new_life:
             _erase_what_no_space_holds(actor.user)
         kind = Receipt.Kind.EVERYTHING if everything else Receipt.Kind.SPACE
-        receipt = receipts.issue(actor, kind, _tally_of_spaces(spaces, keep_chats))
+        tally = _tally_of_spaces(spaces, keep_chats)
+        receipt = receipts.issue(actor, kind, tally, kept_chats=keep_chats)
         memories = [] if is_a_new_life else _to_trace(actor, spaces, keep_chats)
         erasure = Erasure.objects.create(
             owner=actor.user,

@@ -53,8 +53,17 @@ class Tally:
         return [_COUNTED[name] % {"count": count} for name, count in counts.items() if count]
 
 
-def issue(actor: Actor, kind: Receipt.Kind, tally: Tally, muted: Collection[UUID] = ()) -> Receipt:
-    receipt = Receipt.objects.create(owner=actor.user, kind=kind, counts=asdict(tally))
+def issue(
+    actor: Actor,
+    kind: Receipt.Kind,
+    tally: Tally,
+    muted: Collection[UUID] = (),
+    *,
+    kept_chats: bool = False,
+) -> Receipt:
+    receipt = Receipt.objects.create(
+        owner=actor.user, kind=kind, kept_chats=kept_chats, counts=asdict(tally)
+    )
     receipt.muted.set(Message.objects.filter(pk__in=muted).only("pk"))
     return receipt
 

@@ -68,6 +68,7 @@ class FindingShape(Shape):
 class ReceiptShape(Shape):
     id = serializers.UUIDField()
     kind = serializers.CharField()
+    kept_chats = serializers.BooleanField()
     counts = serializers.DictField(child=serializers.IntegerField())
     muted_messages = serializers.SerializerMethodField()
     checked = serializers.ChoiceField(Receipt.Check.values, allow_blank=True)

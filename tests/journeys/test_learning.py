@@ -71,5 +71,5 @@ def test_clearing_a_space_previews_and_then_gives_a_receipt(signed_in, owner):
     expect(dialog.get_by_role("listitem")).to_have_text(["1 memory"])
     dialog.get_by_label("to confirm").fill("erase")
     click(dialog, "Erase")
-    expect(page.get_by_role("heading", name="Space cleared")).to_be_visible()
+    expect(page.get_by_role("heading", name="Memories forgotten")).to_be_visible()
     assert (owner.memories(), owner.search("hello")) == ([], ["Hello"])

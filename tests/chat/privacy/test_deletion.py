@@ -70,6 +70,21 @@ def test_clearing_can_keep_the_chats(owner, filled):
     assert tables_holding("Zanzibar") == tables_holding("K417Q") == {"chat_message"}
 
 
+@pytest.mark.parametrize(
+    ("what", "keep_chats", "title"),
+    [
+        ({"kind": "space", "project": None}, False, "Space cleared"),
+        ({"kind": "space", "project": None}, True, "Memories forgotten"),
+        ({"kind": "everything"}, False, "Everything erased"),
+        ({"kind": "everything"}, True, "Memories forgotten"),
+    ],
+)
+def test_a_receipt_claims_no_more_than_was_erased(owner, what, keep_chats, title):
+    receipt = owner.api("POST", "erasures/", keep_chats=keep_chats, **what)
+    assert (receipt["kind"], receipt["kept_chats"]) == (what["kind"], keep_chats)
+    assert f">{title}</a>" in owner.page("/memories/activity/")
+
+
 def test_erasing_everything_leaves_the_account_and_other_people(owner, outsider, filled):
     owner.api("DELETE", f"memories/{owner.save('I keep bees')}/")
     assert owner.htmx("/memories/clear/", everything=1, word="yes").status_code == 400
