@@ -18,26 +18,18 @@ def test_no_field_of_any_route_fails_on_unstorable_text(world, owner, text):  # 
     owner.user.is_site_admin = True
     owner.user.save()
     owner.sign_in()  # A rollback would take the session and the key back.
-
-    def status(route, fields, names):
-        with transaction.atomic():
-            response = world.call(owner, route, fields | dict.fromkeys(names, text))
-            transaction.set_rollback(True)
-        assert response.status_code < 500, (route, names)
-        return response.status_code
-
     for route, fields in ROUTES:
         is_json = route.split()[1][0].isupper() and not route.startswith("GET")
         if "\ud800" in text and (not is_json or "file" in fields):
             continue  # a form cannot spell one
-        for name in fields.keys() - {"team_id", "import_id"}:
-            status(route, fields, [name])
-        optional = ["q", "page", "cursor"] if route.startswith("GET") else OPTIONAL
-        others = {*optional, text} - fields.keys()
-        # They are sent together, and then one by one if a refusal of one may have hidden another.
-        if status(route, fields, others) >= 400:
-            for name in others:
-                status(route, fields, [name])
+        others = ["q", "page", "cursor"] if route.startswith("GET") else OPTIONAL
+        for name in {*fields, *others, text} - {"team_id", "import_id"}:
+            with transaction.atomic():
+                assert world.call(owner, route, fields | {name: text}).status_code < 500, (
+                    route,
+                    name,
+                )
+                transaction.set_rollback(True)
 
 
 def test_text_is_cleaned_rather_than_lost(owner, model):
