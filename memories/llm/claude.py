@@ -6,9 +6,10 @@ from anthropic import AsyncAnthropic
 from pydantic_ai.models import Model
 from pydantic_ai.models.anthropic import AnthropicModel, AnthropicModelSettings
 from pydantic_ai.providers.anthropic import AnthropicProvider
+from pydantic_ai.settings import ModelSettings
 
 
-def model(name: str, client_options: dict[str, Any], token_limit: int | None) -> Model:
+def model(name: str, client_options: dict[str, Any], limits: ModelSettings) -> Model:
     address = client_options["base_url"].removesuffix("/v1")
     client = AsyncAnthropic(**client_options | {"base_url": address})
     settings = AnthropicModelSettings(
@@ -16,7 +17,5 @@ def model(name: str, client_options: dict[str, Any], token_limit: int | None) ->
         anthropic_cache_instructions=True,
         anthropic_cache_messages=True,
     )
-    if token_limit:
-        settings["max_tokens"] = token_limit
     provider = AnthropicProvider(anthropic_client=client)
-    return AnthropicModel(name, provider=provider, settings=settings)
+    return AnthropicModel(name, provider=provider, settings=limits | settings)

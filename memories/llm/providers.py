@@ -137,7 +137,7 @@ async def _anthropic(connection: Connection, endpoint: Endpoint, http: httpx2.As
     from memories.llm import claude
 
     options = _client_options(endpoint.base_url, http)
-    return claude.model(endpoint.model, options, token_limit(connection))
+    return claude.model(endpoint.model, options, _limited(ModelSettings(), connection))
 
 
 def _responses(
