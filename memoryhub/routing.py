@@ -1,12 +1,12 @@
 """The ASGI application: Django, with MCP and OpenAI's protocol beside it."""
 
-import importlib
 import re
 from contextlib import nullcontext
 from typing import Any
 
 from chat.generation import replies
 from chat.generation.streams.turnstile import right_of_way
+from memories.llm import streaming  # noqa: F401 (the first reply should not wait for it to load)
 from memoryhub import body_limits, metrics
 from memoryhub.completions import app as completions
 from memoryhub.mcp import oauth
@@ -38,8 +38,6 @@ class Application:
 
     async def _live(self, receive: Any, send: Any) -> None:
         await receive()
-        # Takes seconds, which the first reply should not have to wait for.
-        importlib.import_module("memories.llm.streaming")
         self._mcp = mcp.Application()
         self._completions = completions.Application()
         async with self._mcp.running(), self._completions.running():

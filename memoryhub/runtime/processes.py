@@ -32,9 +32,9 @@ def web(descriptor: str) -> None:
     # Streams keep the event loop busy, and a page's thread waits this long after each query.
     sys.setswitchinterval(0.0005)
 
-    # The first page and the first reply should not have to wait for these.
+    # The first request should not have to wait for these.
     with loading_modules():
-        for module in ("memoryhub.asgi", "memoryhub.urls", "memories.llm.streaming"):
+        for module in ("memoryhub.asgi", "memoryhub.urls"):
             importlib.import_module(module)
 
     config = uvicorn.Config(
