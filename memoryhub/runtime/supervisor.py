@@ -67,6 +67,10 @@ class Child:
 
 def environment_for(role: str) -> dict[str, str]:
     variables = os.environ | {"MEMORYHUB_PROCESS": role, "PYTHONUNBUFFERED": "1"}
+    if role == "chat-model":
+        # By default its threads spin for milliseconds while they wait for each other. On a busy
+        # machine they then use up their turns, and an answer takes a hundred times as long.
+        return {"GOMP_SPINCOUNT": "10000"} | variables
     if role == "worker" and platform.system() == "Darwin":
         return _safe_to_fork() | variables
     return variables
