@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import httpx2
@@ -16,6 +17,8 @@ import psutil
 from accounts import keys
 from benchmarks import harness
 from memoryhub.runtime import database
+
+COMMAND = [sys.executable, "-P", "-m", "memoryhub"]
 
 
 def eventually(check: Callable[[], Any], seconds: float = 180) -> float:
@@ -54,7 +57,10 @@ class StandIn:
 
 
 class Site:
-    def __init__(self, model: StandIn | None, *arguments: str, **variables: str) -> None:
+    def __init__(
+        self, model: StandIn | None, *arguments: str, checkout: Path | None = None, **variables: str
+    ) -> None:
+        """Start a site. With a `checkout`, it runs that folder's code in place of ours."""
         with socket.create_server(("127.0.0.1", 0)) as spare:
             port = spare.getsockname()[1]
         chat = {}
@@ -66,11 +72,20 @@ class Site:
             }
         chosen = chat | {"EXTRACTOR": "local"} | variables
         self.url = f"http://127.0.0.1:{port}"
+        self._environment = os.environ | {f"MEMORYHUB_{n}": value for n, value in chosen.items()}
+        if checkout:
+            self._environment["PYTHONPATH"] = str(checkout.resolve())
+        self._serve = [*COMMAND, "serve", "--port", str(port), *arguments]
+        self.start()
+
+    def start(self) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "memoryhub", "serve", "--port", str(port), *arguments],
-            env=os.environ | {f"MEMORYHUB_{name}": value for name, value in chosen.items()},
-            stderr=subprocess.DEVNULL,
+            self._serve, env=self._environment, stderr=subprocess.DEVNULL
         )
+
+    def run(self, *arguments: str) -> str:
+        """Run a `memoryhub` command on this site, and return what it printed."""
+        return subprocess.check_output([*COMMAND, *arguments], env=self._environment, text=True)
 
     def is_up(self) -> bool:
         health = httpx2.get(f"{self.url}/healthz", timeout=30)
