@@ -51,7 +51,9 @@ def own_connection() -> Connection:
     if not status.model:
         return connection
     endpoint = replace(connection.endpoint, model=status.model)
-    return replace(connection, endpoint=endpoint, window=status.window)
+    return replace(
+        connection, endpoint=endpoint, window=status.window, reading_speed=status.reading_speed
+    )
 
 
 def offered() -> list[Connection]:

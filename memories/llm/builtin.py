@@ -16,6 +16,7 @@ STARTER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 TINY_STARTER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 DEFAULT = SMOLLM3
 EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
+RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 ENGLISH_ENTAILMENT = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 MULTILINGUAL_ENTAILMENT = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 ENTAILMENT_MODELS = (ENGLISH_ENTAILMENT, MULTILINGUAL_ENTAILMENT)
@@ -25,6 +26,7 @@ REVISIONS = {
     STARTER: "31b70e2e869a7173562077fd711b654946d38674",
     TINY_STARTER: "12fd25f77366fa6b3b4b768ec3050bf629380bac",
     EMBEDDER: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+    RERANKER: "1427fd652930e4ba29e8149678df786c240d8825",
     ENGLISH_ENTAILMENT: "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
     MULTILINGUAL_ENTAILMENT: "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
 }
@@ -72,6 +74,8 @@ class Status:
     # A chat model's server says which it has, since an old one stands in while a new one arrives.
     model: str = ""
     window: int = 0
+    reading_speed: float = 0  # tokens a second, as measured at its start
+    saved_prompts: str = ""  # the folder of `prompt_cache`
 
     @property
     def ready(self) -> bool:

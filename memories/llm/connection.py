@@ -124,6 +124,7 @@ class Connection:
     name: str = ""  # of one that was added on the Models page
     reply_limit: int | None = None  # tokens, with the thinking, where the admin has set it
     vision: bool = False  # It reads pictures.
+    reading_speed: float = 0  # tokens a second; known only of a built-in model that is running
 
     @property
     def is_builtin(self) -> bool:

@@ -1,23 +1,24 @@
 """Asks the built-in model small questions, in ways that only llama.cpp's server offers.
 
 A grammar leaves it no way to answer a user's request in place of ours. Every request of a kind
-starts with the same examples, which the server therefore reads only once.
+starts with the same examples, which the server therefore reads only once, and keeps on disk.
 """
 
+import fcntl
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import httpx2
 from asgiref.sync import async_to_sync
 
-from memories.llm import addresses, http
-from memories.llm.connection import Connection, ModelError
+from memories.llm import prompt_cache
+from memories.llm.connection import Connection, Endpoint, ModelError, ModelNotReady
 from memories.llm.prompt import Spent
 from memories.llm.words import gettext_noop
 
-PATIENCE = 600  # seconds
 ONE_LINE = r"root ::= [^\n]+"
 
 
@@ -77,19 +78,27 @@ def _ask(
     return completion["choices"][0]
 
 
-def post(connection: Connection, body: dict[str, object]) -> Any:
+def post(connection: Connection, body: dict[str, Any]) -> Any:
     async_to_sync(connection.until_awake)()
-    endpoint = connection.endpoint.located()
+    server = connection.endpoint.status()
+    if not server.ready:
+        raise ModelNotReady(str(server))
     try:
-        response = http.shared_client(direct=True).post(
-            f"{endpoint.base_url}/chat/completions",
-            json=body,
-            headers=addresses.key_headers(endpoint.base_url, endpoint.api_key),
-            timeout=PATIENCE,
-        )
+        with _own_slot(connection.endpoint) as slot:
+            prompt_cache.load(server, slot, body["messages"][:-1])
+            response = prompt_cache.post(server, "/v1/chat/completions", body | {"id_slot": slot})
         return response.raise_for_status().json()
     except (httpx2.HTTPError, ValueError) as error:
         raise ModelError(
             gettext_noop("The built-in model did not answer (%(cause)s).")
             % {"cause": type(error).__name__}
         ) from error
+
+
+@contextmanager
+def _own_slot(endpoint: Endpoint) -> Iterator[int]:
+    """Wait until no other process is asking the server a question."""
+    assert endpoint.status_file, "only the built-in model is asked small questions"
+    with endpoint.status_file.with_suffix(".lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield prompt_cache.QUESTION_SLOT

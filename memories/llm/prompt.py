@@ -22,6 +22,8 @@ class PromptMessage:
 class Prompt:
     system: str
     messages: list[PromptMessage]  # alternating, from the user's to the user's
+    opening: str = ""  # The answer goes on from these words. Only the built-in model is given any.
+    stop_at: Sequence[str] = ()  # With these words, the model has begun to repeat its prompt.
 
 
 @dataclass(frozen=True)

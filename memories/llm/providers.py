@@ -23,7 +23,7 @@ from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 from pydantic_ai.settings import ModelSettings
 
-from memories.llm import addresses
+from memories.llm import addresses, prompt_cache
 from memories.llm.chat_completions import ChatModel
 from memories.llm.connection import PRESETS, Connection, Endpoint
 from memories.llm.http import new_client
@@ -187,9 +187,7 @@ def _chat_completions(
         )
     generic = partial(OpenAICompatibleProvider, connection.provider)
     provider = _PROVIDERS.get(connection.provider, generic)(openai_client=client)
-    return ChatModel(
-        endpoint.model,
-        provider=provider,
-        settings=_limited(ModelSettings(), connection),
-        profile=profile,
-    )
+    limited = _limited(ModelSettings(), connection)
+    if connection.is_builtin:
+        limited["extra_body"] = {"id_slot": prompt_cache.CHAT_SLOT}
+    return ChatModel(endpoint.model, provider=provider, settings=limited, profile=profile)

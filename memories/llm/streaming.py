@@ -9,9 +9,10 @@ from pydantic_ai import exceptions
 from pydantic_ai import messages as ai
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from memories.llm import failures, providers, tokens
+from memories.llm import failures, prompt_cache, providers, tokens
 from memories.llm.connection import Connection, ModelError
 from memories.llm.prompt import Prompt, PromptMessage, Spent, Tool
 from memories.llm.words import gettext_noop
@@ -24,6 +25,8 @@ THINKING_PATIENCE = 5  # times the timeout, since some models think in silence
 _BUSY = (exceptions.ModelRateLimitError, exceptions.ModelOverloadedError)
 # Any other word for how an answer ended is taken for a natural end: servers have many.
 _INTERRUPTED = {"insufficient_system_resource", "error", "abort", "aborted", "cancelled", "failed"}
+
+_chat_slot = prompt_cache.ChatSlot()
 
 
 async def answer(
@@ -43,9 +46,11 @@ async def answer(
         for t in tools
     ]
     parameters = ModelRequestParameters(function_tools=definitions)
-    exchange = _Exchange(connection, parameters, write, think, spent or Spent())
+    exchange = _Exchange(connection, parameters, write, think, spent or Spent(), prompt.stop_at)
     history = _to_messages(prompt)
     await connection.until_awake()
+    if connection.endpoint.status_file:
+        await _chat_slot.claim(connection.endpoint.status(), prompt)
     for _ in range(MOST_TOOL_ROUNDS + 1):
         response = await exchange.ask(history)
         _check_ending(connection, response)
@@ -69,6 +74,7 @@ class _Exchange:
     write: Callable[[str], None]
     think: Callable[[str], None]
     spent: Spent
+    stop_at: Sequence[str]
     _dialect: providers.Dialect = field(default_factory=providers.Dialect)
     _has_begun: bool = False
     _is_thinking: bool = False
@@ -108,12 +114,13 @@ class _Exchange:
         return self.connection.timeout
 
     async def _stream(self, history: list[ai.ModelMessage]) -> ai.ModelResponse:
+        settings = ModelSettings(stop_sequences=list(self.stop_at)) if self.stop_at else None
         # A socket's timeout is not enough: a stuck server may go on sending keep-alive comments.
         async with (
             providers.opened(self.connection, self._dialect) as model,
             asyncio.timeout(self._patience) as deadline,
             model_request_stream(
-                model, history, model_request_parameters=self.parameters
+                model, history, model_settings=settings, model_request_parameters=self.parameters
             ) as stream,
         ):
             try:
@@ -212,6 +219,8 @@ def _said(message: PromptMessage) -> ai.UserPromptPart:
 
 def _to_messages(prompt: Prompt) -> list[ai.ModelMessage]:
     first, *rest = prompt.messages
+    if prompt.opening:
+        rest.append(PromptMessage("assistant", prompt.opening))
     opening = ai.ModelRequest([ai.SystemPromptPart(prompt.system), _said(first)])
     return [opening] + [
         ai.ModelRequest([_said(message)])

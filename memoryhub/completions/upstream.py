@@ -11,7 +11,7 @@ from typing import Any
 import httpx2
 
 from accounts.text import storable
-from memories.llm import addresses, tokens
+from memories.llm import addresses, prompt_cache, tokens
 from memories.llm.connection import Connection, ModelError, ModelNotReady
 from memories.llm.http import new_client
 from memories.llm.prompt import Spent
@@ -93,6 +93,8 @@ class Upstream:
                 address = f"{address.removesuffix('/v1')}/v1"
             if connection.is_builtin and not body.get("max_completion_tokens"):
                 body = {"max_tokens": connection.reply_tokens} | body
+            if connection.is_builtin:
+                body = body | {"id_slot": prompt_cache.CHAT_SLOT}
             request = client.build_request(
                 "POST",
                 f"{address}/chat/completions",

@@ -15,6 +15,7 @@ from typing import NoReturn
 from django.conf import settings
 from django.db import DatabaseError, connection
 
+from chat.context import wording
 from memories.connections import selection
 from memories.llm import builtin
 from memories.llm.builtin import Status
@@ -119,7 +120,8 @@ def _serve(demand: Demand, reporter: Reporter) -> None:
     else:
         file = model_files.cached_path(model, folders.cache_dir())
     temperature = TEMPERATURE if model in builtin.REVISIONS else None
-    with llama.serving(file, reporter.window, temperature, model) as ready:
+    with llama.serving(file, reporter.window, temperature, model) as server:
+        ready = llama.warmed_up(server, wording.base(selection.own_connection()))
         while True:
             if model == wanted:
                 reporter.report(ready)

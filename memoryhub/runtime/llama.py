@@ -1,21 +1,29 @@
 """Loads a GGUF file into llama.cpp's server, inside this process."""
 
+import hashlib
 import platform
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
 import httpx2
 
+from memories.llm import prompt_cache
 from memories.llm.builtin import Status, label_of
 from memories.llm.words import gettext_noop
+from memoryhub.runtime import folders
 from memoryhub.runtime.errors import StartupError, first_line
 from memoryhub.runtime.processes import cores
 
 TEMPLATES = Path(__file__).with_name("chat_templates")
 ALL_THAT_FIT = -1  # of a model's layers, on whatever GPUs the library was built for
+QUESTION_WINDOW = 2048  # tokens; the longest small question, with its examples and its answer
+BATCH = 128  # tokens; a chat that arrives during background work waits for one batch
+MOST_SAVED_PROMPTS = 24  # twice as many as one model has
+SPEED_TEST = "How fast does it read? " * 8
 OTHER_WAY = gettext_noop("or connect a model with MEMORYHUB_CHAT_PROVIDER")
 
 
@@ -47,13 +55,19 @@ def serving(
     library = load_library()
     params = library.CommonParams()
     params.model.path = str(model)
-    params.n_ctx = window
+    params.n_ctx = window + QUESTION_WINDOW
+    params.n_batch = BATCH
+    params.n_parallel = 2
+    params.kv_unified = True
+    params.cache_idle_slots = False  # It would empty the chat's slot for every small question.
     if temperature is not None:
         params.sampling.temp = temperature
     template = TEMPLATES / f"{label_of(name)}.jinja"
     if template.exists():
         params.chat_template = template.read_text("utf-8")
     params.cache_ram_mib = 512
+    folder = _saved_prompts(model, library.__version__, params.chat_template)
+    params.slot_save_path = f"{folder}/"
     # The weights are repacked as they load, so mapping the file would keep them in memory twice.
     params.load_mode = library.llama_load_mode.LLAMA_LOAD_MODE_NONE
     params.n_gpu_layers = ALL_THAT_FIT
@@ -73,7 +87,32 @@ def serving(
             )
             % {"model": model, "advice": OTHER_WAY}
         ) from error
-    yield Status("ready", "Ready", url=f"{server.listening_address}/v1", key=key)
+    url = f"{server.listening_address}/v1"
+    yield Status("ready", "Ready", url=url, key=key, saved_prompts=str(folder))
+
+
+def _saved_prompts(model: Path, version: str, template: str) -> Path:
+    """Return the folder for what this model has read, and clear out what older ones left."""
+    root = folders.cache_dir() / "prompts"
+    saved = sorted(root.glob("*/*"), key=lambda file: -file.stat().st_mtime)
+    for file in saved[MOST_SAVED_PROMPTS:]:
+        file.unlink(missing_ok=True)
+    identity = repr((str(model.resolve()), model.stat().st_mtime, version, template))
+    folder = root / hashlib.sha256(identity.encode()).hexdigest()[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def warmed_up(server: Status, instructions: str) -> Status:
+    """Load the instructions that open every chat, and measure how fast the model reads.
+
+    Nobody else may know the server's address yet.
+    """
+    opening = [{"role": "system", "content": instructions}]
+    prompt_cache.load(server, prompt_cache.CHAT_SLOT, opening)
+    test = {"prompt": SPEED_TEST, "n_predict": 1, "id_slot": prompt_cache.QUESTION_SLOT}
+    timings = prompt_cache.post(server, "/completion", test).raise_for_status().json()["timings"]
+    return replace(server, reading_speed=timings["prompt_per_second"])
 
 
 def is_busy(server: Status) -> bool:

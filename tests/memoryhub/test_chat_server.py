@@ -59,6 +59,13 @@ def test_it_is_wanted_only_while_it_is_the_default_or_in_use(admin, connect, tmp
     assert not demand.exists()
 
 
+def test_its_threads_spin_only_briefly_unless_the_operator_says_otherwise(monkeypatch):
+    monkeypatch.setattr("os.environ", {})
+    assert supervisor.environment_for("chat-model")["GOMP_SPINCOUNT"] == "10000"
+    monkeypatch.setattr("os.environ", {"GOMP_SPINCOUNT": "0"})
+    assert supervisor.environment_for("chat-model")["GOMP_SPINCOUNT"] == "0"
+
+
 def test_on_macos_the_forking_worker_never_looks_up_the_systems_proxies(monkeypatch):
     monkeypatch.setattr(platform, "system", lambda: "Darwin")
     monkeypatch.setattr("urllib.request.getproxies_environment", dict)
