@@ -16,6 +16,7 @@ from memories.llm import builtin, constrained
 from memories.llm.connection import Connection, Endpoint
 from memoryhub.runtime import encoder_server
 from memoryhub.runtime.entailment_model import EntailmentModel
+from memoryhub.runtime.reranker import Reranker
 from tests import locks, real_models
 from tests.people import Person
 from tests.scripted import ScriptedModel
@@ -106,7 +107,10 @@ def connect(settings, model):
 @contextmanager
 def builtin_embedder(folder, entailment_models=()):
     """It is found by its status file, so one fitted classifier serves whatever port it has."""
-    readers = {name: EntailmentModel(real_models.obtain(name)) for name in entailment_models}
+    readers = encoder_server.Readers(
+        Reranker(real_models.obtain(builtin.RERANKER)),
+        {name: EntailmentModel(real_models.obtain(name)) for name in entailment_models},
+    )
     with encoder_server.serving(real_models.obtain(builtin.EMBEDDER), readers) as status:
         builtin.publish(folder / "embedder.json", status)
         yield Endpoint(builtin.EMBEDDER, status_file=folder / "embedder.json")

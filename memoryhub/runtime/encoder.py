@@ -30,9 +30,13 @@ class Encoder:
         )
 
     def embed(self, texts: list[str]) -> list[NDArray[np.float32]]:
-        tokens = [self._tokenize(text) for text in texts]
+        tokens = [[START, *self.pieces(text)[: LONGEST - 2], END] for text in texts]
+        return [vector / np.linalg.norm(vector) for vector in self.summaries(tokens)]
+
+    def summaries(self, tokens: list[list[int]]) -> NDArray[np.float32]:
+        """Return the last state of each text's first token, which sums the text up."""
         # Texts of like length waste the least on padding.
-        order = sorted(range(len(texts)), key=lambda n: -len(tokens[n]))
+        order = sorted(range(len(tokens)), key=lambda n: -len(tokens[n]))
         batches = [
             [tokens[n] for n in order[start : start + BATCH]]
             for start in range(0, len(order), BATCH)
@@ -40,14 +44,11 @@ class Encoder:
         run = self._backlog.map if len(batches) > 1 else map
         found = [vector for batch in run(self._forward, batches) for vector in batch]
         vectors = dict(zip(order, found, strict=True))
-        return [vectors[n] for n in range(len(texts))]
+        return np.array([vectors[n] for n in range(len(tokens))])
 
     def _forward(self, batch: list[list[int]]) -> NDArray[np.float32]:
-        states = np.array(self._model.forward_batch(batch).last_hidden_state)
-        firsts = states[:, 0]  # The first token sums up its text.
-        return np.asarray(firsts / np.linalg.norm(firsts, axis=1, keepdims=True))
+        return np.array(self._model.forward_batch(batch).last_hidden_state)[:, 0]
 
-    def _tokenize(self, text: str) -> list[int]:
+    def pieces(self, text: str) -> list[int]:
         # The model numbers its pieces one higher than SentencePiece, whose 0 means unknown.
-        pieces = self._tokenizer.encode(text)[: LONGEST - 2]
-        return [START, *(piece + 1 if piece else UNKNOWN for piece in pieces), END]
+        return [piece + 1 if piece else UNKNOWN for piece in self._tokenizer.encode(text)]

@@ -1,4 +1,4 @@
-"""Converts the XLM-RoBERTa embedder from safetensors to CTranslate2's format, at 8 bits."""
+"""Converts an XLM-RoBERTa model from safetensors to CTranslate2's format, at 8 bits."""
 
 import json
 import shutil
@@ -12,12 +12,14 @@ from ctranslate2 import specs
 from memoryhub.runtime.safetensors import read_tensors
 
 TOKENIZER = "sentencepiece.bpe.model"
+HEAD = "head.npz"  # the classifier on top of a reranker
 SOURCE_FILES = ("config.json", TOKENIZER, "model.safetensors")
 
 
 def convert(source: Path, target: Path, report: Callable[[float], None]) -> None:
     config = json.loads((source / "config.json").read_bytes())
-    weights = dict(read_tensors(source / "model.safetensors", report))
+    tensors = read_tensors(source / "model.safetensors", report)
+    weights = {name.removeprefix("roberta."): tensor for name, tensor in tensors}
 
     def set_norm(norm: Any, name: str) -> None:
         norm.gamma = weights[f"{name}.LayerNorm.weight"]
@@ -61,3 +63,10 @@ def convert(source: Path, target: Path, report: Callable[[float], None]) -> None
     target.mkdir(exist_ok=True)
     model.save(str(target))
     shutil.copy(source / TOKENIZER, target)
+    head: dict[str, Any] = {
+        name.removeprefix("classifier."): tensor
+        for name, tensor in weights.items()
+        if name.startswith("classifier.")
+    }
+    if head:
+        np.savez(target / HEAD, **head)

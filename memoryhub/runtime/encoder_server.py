@@ -1,4 +1,4 @@
-"""Offers the built-in embedder and entailment models to the other processes, on loopback.
+"""Offers the built-in embedder, reranker and entailment models to the other processes, on loopback.
 
 The embedder speaks OpenAI's protocol.
 """
@@ -7,8 +7,9 @@ import base64
 import json
 import secrets
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -17,12 +18,21 @@ from typing import Any
 from memories.llm.builtin import Status
 from memoryhub.runtime.encoder import Encoder
 from memoryhub.runtime.entailment_model import EntailmentModel
+from memoryhub.runtime.reranker import Reranker
+
+
+@dataclass
+class Readers:
+    """The models that read two texts together. Each is added when it has arrived."""
+
+    reranker: Reranker | None = None
+    entailment: dict[str, EntailmentModel] = field(default_factory=dict)
 
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, encoder: Encoder, readers: Mapping[str, EntailmentModel]) -> None:
+    def __init__(self, encoder: Encoder, readers: Readers) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.encoder = encoder
         self.readers = readers
@@ -39,9 +49,15 @@ class _Handler(BaseHTTPRequestHandler):
         if not secrets.compare_digest(offered, f"Bearer {self.server.key}".encode()):
             return self.send_error(HTTPStatus.UNAUTHORIZED)
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        readers = self.server.readers
+        if self.path.endswith("/rerank"):
+            if not readers.reranker:
+                return self.send_error(HTTPStatus.SERVICE_UNAVAILABLE)
+            scores = readers.reranker.scores(request["query"], request["documents"])
+            return self._send(scores=scores)
         if not self.path.endswith("/entailment"):
             return self._send(data=self._embeddings(request))
-        if any(pair["model"] not in self.server.readers for pair in request["pairs"]):
+        if any(pair["model"] not in readers.entailment for pair in request["pairs"]):
             return self.send_error(HTTPStatus.SERVICE_UNAVAILABLE)
         return self._send(supports=self._supports(request["pairs"]))
 
@@ -57,7 +73,7 @@ class _Handler(BaseHTTPRequestHandler):
         answers = {}
         for name in {pair["model"] for pair in pairs}:
             own = [(pair["text"], pair["statement"]) for pair in pairs if pair["model"] == name]
-            answers[name] = iter(self.server.readers[name].supports(own))
+            answers[name] = iter(self.server.readers.entailment[name].supports(own))
         return [next(answers[pair["model"]]) for pair in pairs]
 
     def _send(self, **fields: object) -> None:
@@ -73,8 +89,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(model: Path, readers: Mapping[str, EntailmentModel]) -> Iterator[Status]:
-    """Serve the embedder. `readers` may be filled later, as the entailment models arrive."""
+def serving(model: Path, readers: Readers) -> Iterator[Status]:
+    """Serve the embedder, and whichever of the `readers` are there."""
     with _Server(Encoder(model), readers) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:

@@ -16,7 +16,7 @@ from huggingface_hub.errors import EntryNotFoundError, HFValidationError, Reposi
 from huggingface_hub.utils import build_hf_headers, http_stream_backoff  # type: ignore[attr-defined]
 from huggingface_hub.utils.tqdm import tqdm
 
-from memories.llm.builtin import EMBEDDER, ENTAILMENT_MODELS, REVISIONS, STARTERS
+from memories.llm.builtin import EMBEDDER, ENTAILMENT_MODELS, RERANKER, REVISIONS, STARTERS
 from memories.llm.words import gettext_noop
 from memoryhub.runtime import (
     encoder_conversion,
@@ -32,7 +32,7 @@ Progress = Callable[[str, float], None]
 HUB_NAME = re.compile(
     r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?<!\.gguf)(?:/(?P<file>.+\.gguf)|:(?P<quant>[\w.-]+))?"
 )
-SUFFIXES = {EMBEDDER: ".ct2"} | dict.fromkeys(ENTAILMENT_MODELS, ".deberta")
+SUFFIXES = {EMBEDDER: ".ct2", RERANKER: ".ct2"} | dict.fromkeys(ENTAILMENT_MODELS, ".deberta")
 DEFAULT_QUANTISATION = "Q4_K_M"
 NAME_FORMS = gettext_noop(
     "a .gguf file's path, OWNER/REPO, OWNER/REPO:QUANT or OWNER/REPO/FILE.gguf"
@@ -60,8 +60,8 @@ def cached_path(name: str, cache_dir: Path) -> Path:
 def _fetch(name: str, target: Path, progress: Progress) -> None:
     downloads = target.with_suffix(".download")
     try:
-        if name == EMBEDDER:
-            _fetch_embedder(downloads, progress).rename(target)
+        if name in {EMBEDDER, RERANKER}:
+            _fetch_encoder(name, downloads, progress).rename(target)
         elif name in ENTAILMENT_MODELS:
             _fetch_entailment_model(name, downloads, progress).rename(target)
         elif name in REVISIONS:
@@ -91,9 +91,9 @@ def _fetch(name: str, target: Path, progress: Progress) -> None:
     shutil.rmtree(downloads)
 
 
-def _fetch_embedder(downloads: Path, progress: Progress) -> Path:
+def _fetch_encoder(name: str, downloads: Path, progress: Progress) -> Path:
     for file in encoder_conversion.SOURCE_FILES:
-        _download(EMBEDDER, file, downloads, progress)
+        _download(name, file, downloads, progress)
     draft = downloads / "converted"
     encoder_conversion.convert(downloads, draft, partial(progress, "Preparing"))
     return draft

@@ -5,16 +5,20 @@ import logging.config
 import threading
 import time
 from dataclasses import replace
-from typing import NoReturn
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
 
 from django.conf import settings
 
-from memories.llm.builtin import ENTAILMENT_MODELS, Status, publish
+from memories.llm.builtin import ENTAILMENT_MODELS, RERANKER, Status, publish
 from memories.llm.connection import Endpoint
 from memories.llm.words import gettext_noop
 from memoryhub.runtime import folders, model_files
 from memoryhub.runtime.entailment_model import EntailmentModel
 from memoryhub.runtime.errors import StartupError
+
+if TYPE_CHECKING:  # The chat model's process has no use for CTranslate2.
+    from memoryhub.runtime.encoder_server import Readers
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +73,7 @@ def run_embedder() -> NoReturn:
             model = model_files.obtain(
                 settings.EMBEDDER.model, folders.cache_dir(), reporter.progress
             )
-            readers: dict[str, EntailmentModel] = {}
+            readers = encoder_server.Readers()
             with encoder_server.serving(model, readers) as ready:
                 threading.Thread(target=_fetch_readers, args=[readers], daemon=True).start()
                 while True:  # It is said again and again, in case a short-lived twin wrote over it.
@@ -80,14 +84,22 @@ def run_embedder() -> NoReturn:
             time.sleep(RETRY_SECONDS)
 
 
-def _fetch_readers(readers: dict[str, EntailmentModel]) -> None:
-    """Add the entailment models as they arrive. Search does not wait for them."""
+def _fetch_readers(readers: "Readers") -> None:
+    """Add the reranker and the entailment models as they arrive. Search does not wait for them."""
+    from memoryhub.runtime.reranker import Reranker
+
+    if settings.CHAT_CONNECTION.is_small:
+        readers.reranker = Reranker(_obtained(RERANKER, gettext_noop("reranking model")))
     for name in ENTAILMENT_MODELS:
-        reporter = Reporter(gettext_noop("entailment model"), Endpoint(name))
-        while name not in readers:
-            try:
-                folder = model_files.obtain(name, folders.cache_dir(), reporter.progress)
-                readers[name] = EntailmentModel(folder)
-            except StartupError as error:
-                reporter.report(Status("failed", str(error)))
-                time.sleep(RETRY_SECONDS)
+        folder = _obtained(name, gettext_noop("entailment model"))
+        readers.entailment[name] = EntailmentModel(folder)
+
+
+def _obtained(name: str, label: str) -> Path:
+    reporter = Reporter(label, Endpoint(name))
+    while True:
+        try:
+            return model_files.obtain(name, folders.cache_dir(), reporter.progress)
+        except StartupError as error:
+            reporter.report(Status("failed", str(error)))
+            time.sleep(RETRY_SECONDS)
