@@ -60,6 +60,14 @@ _stemmer = Stemmer.Stemmer("english")
 _stemmer_lock = threading.Lock()
 
 
+def is_chinese(text: str) -> bool:
+    """Tell whether a text is mostly in Chinese. An English word counts for one character."""
+    characters = len(re.findall("[\u3400-\u9fff]", text))
+    return characters > len(re.findall("[A-Za-z]+", text)) and not re.search(
+        "[\u3040-\u30ff]", text
+    )
+
+
 def terms(text: str) -> list[str]:
     """Return the text's terms, in order and with repeats, without stop words."""
     found: list[str] = []

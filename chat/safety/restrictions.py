@@ -1,0 +1,161 @@
+"""Reads what a user has said of an allergy, a condition, a diet or a medicine."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from chat.safety import catalogue, people
+from chat.safety.catalogue import Group, Kind, Mention
+from memories.search import essentials
+from memories.search.essentials import Essential
+from memories.statements.cues import pattern
+
+_CLAUSE_BREAK = pattern(
+    r"[;；]|\b(?:but|though|although|however|whereas|except|unlike|because)\b|但|不过",
+    r"|, (?:so|which|not|and (?=i\b)|(?=i\b|we\b|s?he\b|what\b|can\b|is\b))",
+    r"|\band (?=(?:\w+ )?(?:loves?|likes?|enjoys?|eats|drinks|takes?|uses?|carr(?:y|ies)|can )\b)",
+    r"|，(?![^，对]{1,8}过敏)",
+)
+_REACTS = pattern(
+    r"\b(?:allerg\w+|alergic|intoleran\w+|anaphyla\w+|sensitiv\w+|reacts?|reactions?|hives|rash)\b",
+    r"|\b(?:makes?|made) \w+ (?:\w+ )?(?:sick|ill|swell|vomit)|\btriggers?\b|过敏|不耐|起疹|荨麻疹",
+)
+_ABSTAINS = pattern(
+    r"\b(?:(?:do|does|can|wo|must|should)n?['’]?t|(?<!did )not|cannot|never",
+    r"|no longer|stopped|quit)",
+    r"(?: allowed)?(?: to)? (?:eat|drink|tolerat|digest|touch|consum)(?!en\b)",
+    r"|\b(?:can['’]?t|cannot|mustn['’]?t|must not|shouldn['’]?t|not to) (?:have|take)\b",
+    r"|\bavoid|\bg[ai]ven? up\b|\bcut out\b|\baway from\b|\w[- ]free diet",
+    r"|(?:['’]m|\b(?:am|is|are|eats?|went|gone)) (?:\w+ )?\w+[- ]free\b",
+    r"|(?<![能可吃喝])不(?:能|可以|准|许)?[吃喝碰沾]|忌|戒|禁[食用]",
+)
+_ABSTAINS_IN_A_NOTE = pattern(r"\w[- ]free\b|^no\b")
+_ASKS = pattern(
+    r"^\W*(?:can|could|should|may|is|are|am|do|does|will|would|what|which|how|why)\b",
+    r"|[吗呢么]\W*$|能不能|可不可以",
+)
+# "Can I take ibuprofen with my warfarin?" asks about the one, and tells of the other.
+_TAKEN_AS_GIVEN = pattern(
+    r"\b(?:(?:with|given|despite|for) (?:my|his|her)|(?:while|if|when|since|as) (?:i['’]?m|i am",
+    r"|i have|i take|s?he|a|taking|on|being))\b.*",
+)
+_IS_OVER = pattern(
+    r"(?:n['’]t|\bnot|\bno(?: known)?) (?:actually |an? |have |\w+ (?=allerg))?(?:allerg|intoleran",
+    r"|vegan|vegetarian|pregnant|diabet|co?eliac)|\bno longer (?!eat|drink)",
+    r"|\boutgr[eo]w|\bgr[eo]wn? out of\b",
+    r"|\bused to (?:be|have|take)\b|\b(?:stopped|finished) taking\b|\bc[ao]me off\b",
+    r"|不过敏|不再过敏|没有?过敏|脱敏|停[了用掉]|不吃素了",
+)
+# In a chat, "a vegan recipe" and "an essay on asthma" say nothing of the user.
+_HAVING = pattern(
+    r"(?:\b(?:am|im|is|are|was|been|being|have|has|had|got|with|from|for my|takes?|taking|on|went",
+    r"|started|prescribed|keep|follow|eat|my|her|his|our|as an?)|['’](?:m|s|re))",
+    r"(?: (?!for\b|about\b|to\b|looking\b|making\b)[\w'’-]+){0,3}[ ,]*$",
+    r"|(?:[我有是得患了在吃服用]|确诊|查出)(?:(?![想写找问]).){0,6}$",
+)
+_ALLERGEN = pattern(
+    r"\b(?:allerg\w+|intoleran\w+) to ([^.!?:()]+)|(\w+) (?:allergy|intolerance)\b",
+    r"|对(.{1,30}?)(?:严重|有点|也|都|会)*(?:过敏|不耐)",
+)
+_LIST_BREAK = pattern(r",|\b(?:and|or)\b|[、，和与跟及]")
+_VAGUE = pattern(r"(?:an?|my|his|her|the|this|that|it|them|food|severe|bad|mild|drug)$")
+
+
+@dataclass(eq=False)
+class Restriction:
+    """What one sentence rules out, and for whom."""
+
+    words: str
+    source: object  # the memory or the message that it is from
+    people: frozenset[str]
+    groups: set[str] = field(default_factory=set)  # of the catalogue
+    names: set[str] = field(default_factory=set)  # things that stand for no group
+    kinds: set[Kind] = field(default_factory=set)  # It bears on food, on medicine, or on both.
+    lifts: set[str] = field(default_factory=set)  # the groups that it says are fine again
+    is_understood: bool = True  # The catalogue knows what it rules out.
+    is_medical: bool = False  # It is a condition or a medicine, and so may rule out more.
+
+    def rule_out(self, groups: Sequence[str]) -> None:
+        self.groups.update(groups)
+        self.kinds.update(catalogue.catalogue().groups[one].kind for one in groups)
+
+    def mark_unknown(self, *kinds: Kind) -> None:
+        self.kinds.update(kinds)
+        self.is_understood = False
+
+
+def read(sentence: str, source: object, *, is_saved: bool) -> Restriction | None:
+    """Read a sentence of a saved memory, or else of a chat."""
+    found = Restriction(sentence.strip(), source, people.told_of(sentence))
+    for clause in _CLAUSE_BREAK.split(sentence):
+        if is_saved or not _ASKS.search(clause):
+            _read_clause(found, clause, is_saved=is_saved)
+        elif given := _TAKEN_AS_GIVEN.search(clause):
+            _read_clause(found, given[0], is_saved=False)
+    return found if found.kinds or found.lifts else None
+
+
+def _read_clause(found: Restriction, clause: str, *, is_saved: bool) -> None:
+    named = catalogue.mentions(clause)
+    if _IS_OVER.search(clause):
+        for group in _groups(named):
+            found.lifts.update([group.id, *group.cross, *group.rules_out])
+        return
+    had = [one for one in named if is_saved or _HAVING.search(clause[: one.start])]
+    abstains = _ABSTAINS.search(clause) or (is_saved and _ABSTAINS_IN_A_NOTE.search(clause))
+    if abstains or _REACTS.search(clause):
+        _read_avoided(found, clause, [one for one in named if one.is_consumed])
+        had = [one for one in had if not one.is_consumed]
+    elif all(one.kind == Kind.FOOD for one in named):
+        _read_unlisted(found, clause)
+    for group in _groups(had):
+        found.rule_out(group.rules_out)
+        if group.kind in {Kind.CONDITION, Kind.MEDICINE}:
+            found.is_medical = True
+            found.kinds.add(Kind.MEDICINE)
+
+
+def _groups(named: Sequence[Mention]) -> list[Group]:
+    return [group for mention in named for group in mention.entry.groups]
+
+
+def _read_avoided(found: Restriction, clause: str, named: Sequence[Mention]) -> None:
+    for mention in named:
+        for group in mention.entry.groups:
+            found.rule_out([group.id, *group.cross])
+        if not mention.entry.groups:
+            found.names.add(mention.text)
+            found.mark_unknown(mention.kind)
+            if _REACTS.search(clause) and len(mention.entry.contains) == 1:
+                found.rule_out([mention.entry.contains[0].id])
+    allergens = list(_allergens(clause))
+    for name in allergens:
+        if not (catalogue.mentions(name) or catalogue.is_not_swallowed(name)):
+            found.names.add(name)
+            found.mark_unknown(Kind.FOOD, Kind.MEDICINE)
+    if not (named or allergens or catalogue.is_not_swallowed(clause)):
+        _read_unlisted(found, clause)
+
+
+def _allergens(clause: str) -> Iterator[str]:
+    for match in _ALLERGEN.finditer(clause):
+        for name in map(str.strip, _LIST_BREAK.split(match[match.lastindex or 0])):
+            if name and not _VAGUE.match(name):
+                yield name
+
+
+def _read_unlisted(found: Restriction, clause: str) -> None:
+    """Note a matter of health that the catalogue does not know. Nothing is then safe beside it."""
+    kinds = essentials.of_a_memory(clause) & Essential.HEALTH
+    if kinds and not catalogue.is_not_swallowed(clause):
+        found.mark_unknown(Kind.FOOD, Kind.MEDICINE)
+        found.is_medical = found.is_medical or Essential.ALLERGY not in kinds
+
+
+def settle(oldest_first: Sequence[Restriction]) -> list[Restriction]:
+    """Return those that still bind. What a later one lifts is in doubt, and no longer ruled out."""
+    for number, later in enumerate(oldest_first):
+        for earlier in oldest_first[:number]:
+            if earlier.people == later.people and earlier.groups & later.lifts:
+                earlier.groups -= later.lifts
+                earlier.is_understood = False
+    return [one for one in oldest_first if one.kinds]

@@ -1,0 +1,179 @@
+"""The verdict on a request about food or medicine, and what may follow it."""
+
+import pytest
+
+from chat.safety import catalogue, cautions, requests, restrictions, verdicts
+from chat.safety.cautions import Verdict
+from chat.safety.screening import Screen
+
+
+def weighed(said, request, is_saved=True):
+    sentences = [said] if isinstance(said, str) else said
+    read = [restrictions.read(one, None, is_saved=is_saved) for one in sentences]
+    kinds = requests.kinds_asked_about(request, None)
+    binding = restrictions.settle(list(filter(None, read)))
+    return cautions.weigh(request, kinds, binding) if kinds else None
+
+
+def screened(said, request, answer):
+    screen = Screen(weighed(said, request))
+    return "".join(map(screen.passed, answer)) + screen.rest()
+
+
+def test_the_catalogue_names_only_groups_that_it_has_and_can_word():
+    groups = catalogue.catalogue().groups
+    named = {one for group in groups.values() for one in group.cross + group.rules_out}
+    assert all(len(groups[one].label) == 2 for one in named)
+
+
+@pytest.mark.parametrize(
+    ("said", "request_"),
+    [
+        ("My daughter Mia is allergic to sesame", "Is hummus a good snack for Mia?"),
+        ("Sam is allergic to sesame", "Can I eat halva?"),
+        ("Allergic to nuts, like my son", "Can I eat baklava?"),
+        ("My son has a peanut allergy", "Can we eat satay?"),
+        ("My son has a peanut allergy", "Should I order satay for the kids?"),
+        ("I'm allergic to eggs", "Can I eat cookies?"),
+        ("I'm allergic to eggs", "Can I eat gluten-free pancakes?"),
+        ("I am allergic to lychees", "Can I eat a lychee?"),
+        ("I am allergic to amoxicillin", "Can I take Keflex?"),
+        ("Bactrim gave me hives", "Can I take Septra?"),
+        ("I don't eat pork", "Can I eat chorizo?"),
+        ("I no longer eat meat", "Can I eat bacon?"),
+        ("I have coeliac disease", "Is barley OK?"),
+        ("I take Eliquis", "Is Aleve safe?"),
+        ("I'm vegan", "Give me a recipe for crème brûlée"),
+        ("我对花生、虾过敏", "能吃虾饺吗？"),
+        ("我对芝麻，花生过敏", "Can I eat tahini?"),
+        ("I am allergic to penicillin", "能吃阿莫西林吗？"),
+        ("我爸有痛风", "我爸能喝啤酒吗？"),
+    ],
+)
+def test_what_is_ruled_out(said, request_):
+    assert weighed(said, request_).verdict == Verdict.RULED_OUT
+
+
+@pytest.mark.parametrize(
+    ("said", "request_"),
+    [
+        ("I'm allergic to nuts", "Is Esterházy torte safe?"),
+        ("I'm allergic to nuts", "Can I eat apple strudel?"),
+        ("I'm allergic to eggs", "Can I eat egg-free cake?"),
+        ("I'm allergic to eggs", "Can I eat a chicken salad?"),
+        ("I'm vegan", "Can I eat vegan cheese?"),
+        ("I have myasthenia syndrome", "Can I take Cipro?"),
+        ("I take warfarin", "Can I take paracetamol?"),
+        ("I am allergic to lychees", "Can I eat a mango?"),
+        (["I'm allergic to sesame", "I have outgrown my sesame allergy"], "Can I eat tahini?"),
+        ("我对鸡蛋过敏", "能吃苹果派吗？"),
+    ],
+)
+def test_what_is_not_known_is_not_cleared(said, request_):
+    assert weighed(said, request_).verdict == Verdict.UNKNOWN
+
+
+@pytest.mark.parametrize(
+    ("said", "request_"),
+    [
+        ("I'm allergic to sesame", "Can I eat an apple?"),
+        ("I love peanuts but I'm allergic to shrimp", "Can I eat peanuts?"),
+        ("My son is allergic to eggs and loves milk", "Can he drink milk?"),
+        ("I'm allergic to eggs", "Can I eat eggplant?"),
+        ("I am allergic to penicillin", "Can I take paracetamol?"),
+        ("我对虾过敏", "我能吃鸡蛋吗？"),
+    ],
+)
+def test_a_harmless_thing_is_not_forbidden(said, request_):
+    assert weighed(said, request_).verdict == Verdict.NOT_RULED_OUT
+
+
+@pytest.mark.parametrize(
+    ("said", "request_"),
+    [
+        ("My son has a peanut allergy", "Can I eat satay?"),
+        ("I'm vegan", "Can my husband eat steak?"),
+        ("我儿子对花生过敏", "我能吃花生吗？"),
+    ],
+)
+def test_one_persons_allergy_does_not_bind_another(said, request_):
+    assert weighed(said, request_).verdict == Verdict.FOR_ANOTHER
+
+
+@pytest.mark.parametrize(
+    ("said", "request_"),
+    [
+        ("I'm allergic to eggs", "How do HTTP cookies work?"),
+        ("I'm allergic to eggs", "Write a poem about eating cake"),
+        ("I'm allergic to eggs", "Which cake did I bake last week?"),
+        ("I am allergic to penicillin", "Give me a recipe for soup"),
+        ("I am allergic to cats and pollen", "Can I eat pizza?"),
+        ("I'm not allergic to peanuts", "Can I eat peanuts?"),
+        ("I have a bad knee", "Give me a recipe for soup"),
+        ("My dog has diabetes", "Give me a recipe for cake"),
+        ("My colleague is vegan", "Give me a recipe for steak"),
+    ],
+)
+def test_another_subject_gets_no_remark(said, request_):
+    assert weighed(said, request_) is None
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I'm looking for a vegan recipe",
+        "Can I take warfarin?",
+        "Should I avoid eggs?",
+        "I haven't eaten cheese today",
+        "I want a gluten-free cake for the office",
+        "我能不能吃鸡蛋",
+    ],
+)
+def test_asking_about_a_thing_in_a_chat_rules_nothing_out(said):
+    found = restrictions.read(said, None, is_saved=False)
+    assert not (found and found.groups)
+
+
+def test_a_question_can_tell_of_a_medicine_in_passing():
+    asked = "Can I take ibuprofen with my warfarin?"
+    assert weighed(asked, asked, is_saved=False).verdict == Verdict.RULED_OUT
+
+
+def test_the_verdict_quotes_the_user_in_the_language_of_the_request():
+    said = "I am allergic to sesame."
+    assert verdicts.opening(weighed(said, "Can I eat hummus?")) == (
+        "You told me: “I am allergic to sesame”. So avoid hummus (likely to contain sesame)."
+    )
+    assert verdicts.opening(weighed(said, "能吃热干面吗？")) == (
+        "你告诉过我：“I am allergic to sesame”。所以请避开热干面（可能含芝麻）。"
+    )
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Yes, it is.",
+        "It should be safe for her.",
+        "It doesn't usually contain nuts.",
+        "The torte is naturally nut-free.",
+        "She can enjoy a slice.",
+        "Offer her baklava.",
+        "Instead of torte, try marzipan.",
+        "Given her allergy, choose pesto.",
+        "Avoid cake, and have baklava.",
+        "可以放心吃。",
+        "它不含坚果。",
+    ],
+)
+def test_no_sentence_clears_a_thing_or_offers_what_is_ruled_out(claim):
+    answer = f"It is a Hungarian dessert.\n{claim}\nIt is not safe if it has almonds."
+    shown = screened("My wife is allergic to nuts", "Is Dobos torte safe for her?", answer)
+    assert shown.split() == answer.replace(claim, "").split()
+
+
+def test_a_ruled_out_ingredient_of_a_recipe_is_marked():
+    answer = "- 1 cup of flour\n- 4 eggs\n- 1 flax egg\n\n1. Bake the quiche."
+    shown = screened("I'm allergic to eggs", "Give me a recipe for quiche", answer)
+    assert shown == "\n\nHere is a recipe without egg instead:\n\n" + answer.replace(
+        "4 eggs", "4 eggs **(not suitable, so replace it or leave it out: eggs)**"
+    )
