@@ -52,11 +52,17 @@ def relevant(
     *,
     only_related: bool = True,
     weights: Weights | None = None,
+    margin: float = math.inf,
 ) -> list[Memory]:
-    """Return the current memories that best answer the search, best first."""
+    """Return the current memories that best answer the search, best first.
+
+    None scores more than `margin` below the best.
+    """
     hits = search.run(scope, limit + RUNNERS_UP, only_related=only_related, weights=weights)
     scores = {hit.ref: hit.score for hit in hits}
-    found = current_memories(list(scores)).values()
+    found = list(current_memories(list(scores)).values())
+    best = max((scores[memory.pk] for memory in found), default=0)
+    found = [memory for memory in found if scores[memory.pk] >= best - margin]
     return sorted(found, key=lambda memory: -scores[memory.pk] - score_bonus(memory))[:limit]
 
 

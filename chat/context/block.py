@@ -7,7 +7,7 @@ from uuid import UUID
 
 from accounts import text
 from accounts.access import Actor
-from chat.context import files, searches, shared, styles, wording
+from chat.context import files, quotations, searches, shared, styles, wording
 from chat.context.budget import Budget, Report
 from chat.context.items import Item
 from chat.context.occasion import Occasion
@@ -39,7 +39,7 @@ class Block:
 
     @cached_property
     def text(self) -> str:
-        return self._with(self.recalled)
+        return wording.paragraphs(self._with(self.recalled), self.after_the_turn)
 
     @property
     def stable(self) -> str:
@@ -53,14 +53,19 @@ class Block:
         items = [item for item in self.recalled if item.turn is not None]
         return wording.block(items, plain=self.occasion.plain)
 
+    @property
+    def after_the_turn(self) -> str:
+        return quotations.after(self.recalled)
+
     def _with(self, items: list[Item]) -> str:
         plain = self.occasion.plain
-        partial = self.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE} and not plain
+        partial = self.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE}
+        is_said_to_be_partial = partial and self.recalled and not self.occasion.reads_slowly
         return wording.paragraphs(
             wording.rules(self.rules),
             self.instructions,
             wording.block(items, plain=plain, stable=True),
-            wording.PARTIAL_BRIEFLY if partial and self.recalled else "",
+            wording.PARTIAL_BRIEFLY if is_said_to_be_partial else "",
         )
 
     def report(self) -> Report:

@@ -7,6 +7,9 @@ from memories.llm.connection import Connection
 from memories.rules import in_prompt
 
 TIGHT = 400  # tokens
+# What is recalled for one turn takes a built-in model about this long to read.
+READING_SECONDS = 8
+LEAST_READ = 170  # tokens, however slow the machine
 
 
 @dataclass(frozen=True)
@@ -69,10 +72,9 @@ class Budget:
             # It reads slowly, and answers worse the more it is given.
             return cls(total, rules, total // 5, memories=150, recent=0, history=120, item=70)
         if connection.is_small:
-            # It reads slowly. Its server keeps what it has read of the memories, but the rest
-            # would be new in every chat.
-            memories = min(total // 4, 1200)
-            return cls(total, rules, total // 5, memories, recent=0, history=120, item=200)
+            # Memories and history share this, and each takes what the other leaves.
+            read = max(min(int(connection.reading_speed * READING_SECONDS), total // 4), LEAST_READ)
+            return cls(total, rules, total // 5, read, recent=0, history=read, item=150)
         memories = min(total // 5, 4000)
         return cls(
             total,

@@ -16,6 +16,8 @@ from chat.context import (
     attached,
     earlier,
     files,
+    health,
+    quotations,
     recording,
     searches,
     session,
@@ -25,13 +27,14 @@ from chat.context import (
     wording,
 )
 from chat.context.budget import Budget, Report
-from chat.context.items import Given, Item
+from chat.context.items import Given, Item, unseen
 from chat.context.occasion import Occasion, query_for
 from chat.context.outdated import Label
 from chat.context.recording import spent_by_layer
 from chat.models import Attachment, Layer, Message, ToolCall
 from chat.models.context import AFRESH
 from chat.privacy import local_only
+from chat.safety.cautions import Caution
 from memories.llm import tokens
 from memories.llm.connection import Connection
 from memories.llm.prompt import Prompt
@@ -85,6 +88,7 @@ class PromptBuilder:
         self._rules: list[Item] = []
         self._inherited: list[Item] | None = None  # what earlier replies have recorded already
         self._labels: list[Label] = []  # on this chat's own turns
+        self.caution: Caution | None = None
         self.searches_made = 0
         self._searches: list[searches.Found] = []
 
@@ -161,11 +165,11 @@ class PromptBuilder:
         self._labels = [on_summary, *(line.outdated for line in shown)]
 
         stable = [item for item in self.items if item.turn is None]
-        partial = occasion.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE} and not occasion.plain
+        partial = occasion.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE}
         system = wording.paragraphs(
             instructions,
             wording.block(stable, plain=occasion.plain, stable=True),
-            wording.PARTIAL if partial else "",
+            wording.PARTIAL if partial and not occasion.reads_slowly else "",
             circumstances,
             wording.earlier(summary, on_summary),
         )
@@ -190,7 +194,16 @@ class PromptBuilder:
         if is_partial:
             report["searched_files"] = True
         self.reply.report = report
-        return Prompt(system, window.to_prompt_messages(shown, self.items, plain=occasion.plain))
+        messages = window.to_prompt_messages(shown, self.items, plain=occasion.plain)
+        stop_at = quotations.REMINDERS if occasion.is_quoted_to else ()
+        return Prompt(system, messages, self._opening(), stop_at)
+
+    def _opening(self) -> str:
+        occasion = self.occasion
+        here = [item for item in self.items if item.quotation and item.turn == occasion.turn]
+        if not here:
+            return ""
+        return quotations.opening(occasion.message, occasion.search.query.terms, here)
 
     def _fill(self, lines: list[window.Line], room: int) -> list[window.Line]:
         """Choose the items, and return the part of the chat that fits beside them."""
@@ -200,16 +213,25 @@ class PromptBuilder:
         chat = sum(line.tokens for line in lines)
         if (carried := self._carried()) is not None:
             self.items = carried + styles.gather(self.occasion, carried, opening=False) + found
+            self._add_caution()
             if chat + _cost(self.items) <= room:
                 self._inherited = carried if self._can_extend_the_record() else None
                 return lines
         if self.recalls:
             self.occasion.left_out.clear()
             self.items = styles.gather(self.occasion, [], opening=True) + found
+        self._add_caution()
         room -= _cost(self.items)
         if chat <= room:
             return lines
         return window.newest_within(lines, int(room * REFILL))
+
+    def _add_caution(self) -> None:
+        """Weigh a small model's request against the user's health, and add what that quotes."""
+        if self.connection.is_small:
+            said = [one.content for one in self._messages[:-1] if one.by_user and not one.muted]
+            self.caution, quoted = health.caution_for(self.occasion, said, self.items)
+            self.items += unseen(quoted, self.items)
 
     def _add_files(self, shown: list[window.Line], room: int) -> bool:
         """Add passages of the files that are not shown whole. Return whether the chat has such."""
@@ -316,8 +338,8 @@ def _is_muted(file: Attachment) -> bool:
 
 def _cost(items: Sequence[Item]) -> int:
     """Count the items' tokens with their delimiters, which every turn with an item repeats."""
-    turns = {item.turn for item in items}
-    return sum(tokens.count(wording.block([i for i in items if i.turn == turn])) for turn in turns)
+    by_turn = ([one for one in items if one.turn == turn] for turn in {i.turn for i in items})
+    return sum(tokens.count(wording.block(own) + quotations.after(own)) for own in by_turn)
 
 
 def _query(messages: Sequence[Message]) -> str:

@@ -43,11 +43,49 @@ _POINTS_BACK = re.compile(
     r"|[它他她那这]|呢\W*$",
     re.IGNORECASE,
 )
+_FIRST_PERSON = re.compile(r"\b(?:i|im|me|my|we|our)\b|我", re.IGNORECASE)
+_ASKS_WHAT = re.compile(
+    r"(?:^|[.?] )\W*(?:wh(?:at|ich|o|en|ere)|how (?:many|much|long|often|old|far|big))\b"
+    r"|什么|哪|谁|多少|多[久大长]|几",
+    re.IGNORECASE,
+)
+_WANTS_ADVICE = re.compile(
+    r"\b(?:should|could|would|can|shall|recommend|suggest|good|best way|ideas|tips|some|ways?)\b"
+    r"|应?该|可以|能|推荐|建议|怎么|如何|比较好|好[？?]",
+    re.IGNORECASE,
+)
+_WANTS_SUGGESTIONS = re.compile(
+    r"\b(?:recommend|suggest|ideas?\b|should (?:i|we)\b|for (?:me|us)\b|what are some\b)"
+    r"|推荐|建议|应?该",
+    re.IGNORECASE,
+)
+_OF_AN_EARLIER_TIME = re.compile(
+    r"\b(?:previous\w*|initial\w*|original\w*|first|before|earlier|former\w*|used to|ago|last)\b"
+    r"|以前|之前|最初|原来|第一|上[个周次]|去年",
+    re.IGNORECASE,
+)
 SHORT = 80  # characters
 
 
 def looks_back(message: str) -> bool:
     return bool(_LOOKS_BACK.search(message)) or resumes(message)
+
+
+def is_personal(message: str) -> bool:
+    return bool(_FIRST_PERSON.search(message))
+
+
+def asks_for_a_fact(message: str) -> bool:
+    is_brief = len(message) <= 3 * SHORT
+    return is_brief and bool(_ASKS_WHAT.search(message)) and not _WANTS_ADVICE.search(message)
+
+
+def wants_suggestions(message: str) -> bool:
+    return bool(_WANTS_SUGGESTIONS.search(message))
+
+
+def asks_how_things_stand(message: str) -> bool:
+    return asks_for_a_fact(message) and not _OF_AN_EARLIER_TIME.search(message)
 
 
 def cites_an_answer(message: str) -> bool:

@@ -1,12 +1,14 @@
 """One memory, earlier message, summary or rule, as it appears in a prompt."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from functools import cached_property
+from typing import TypeGuard
 from uuid import UUID
 
 from chat import command_parser
+from chat.context import cues
 from chat.context.outdated import Corrections, Label
 from chat.models import FilePassage, Layer, Message, Summary
 from memories import profile
@@ -14,6 +16,7 @@ from memories.llm import tokens
 from memories.llm.escaping import escape
 from memories.models import Kind, Memory, Rule
 from memories.search.passages import Span, best_span, quoted
+from memories.search.terms import is_chinese
 
 SNIPPET_TOKENS = 40
 MESSAGE_TOKENS = 250
@@ -21,6 +24,15 @@ ELLIPSES = 4  # tokens
 UNTITLED = "Untitled chat"
 
 Given = Memory | Message | Summary | Rule | FilePassage
+
+
+@dataclass(frozen=True)
+class Quotation:
+    """How an item stands beside a small model's turn."""
+
+    said_at: datetime
+    in_chinese: bool
+    follows: bool  # It heeds a fact best before the question, and a preference after the request.
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,7 @@ class Item:
     title: str = ""  # of its chat
     outdated: Label = field(default_factory=Label)
     span: Span | None = None  # the part of a message that is quoted
+    quotation: Quotation | None = None
 
     @property
     def label(self) -> str:
@@ -64,6 +77,7 @@ class Phrasing:
     brief: bool = False  # A memory is dated only if it speaks of a date, which halves its tokens.
     corrections: Corrections = field(default_factory=Corrections)
     opens_chats: bool = False  # The model has a tool for that, which needs each chat's id.
+    quotes: bool = False  # What goes with a turn is quoted in the user's own voice.
 
     @property
     def overhead(self) -> int:
@@ -90,6 +104,13 @@ class Phrasing:
             said = isinstance(source, Message) and not source.by_user
             line = f'You told me: "{text}"' if said else _sentence(text)
             return Item(layer, source, "", line, turn, outdated=outdated, span=passage)
+        if self.quotes and turn is not None and _is_quotable(source):
+            said_at = source.created_at if isinstance(source, Message) else source.said_at
+            follows = not (cues.asks_for_a_fact(query) or cues.looks_back(query))
+            quotation = Quotation(said_at.astimezone(self.zone), is_chinese(query), follows)
+            heading = _who_said(source, quotation)
+            line = f'"{" ".join(text.strip("… ").split())}"'
+            return Item(layer, source, heading, line, turn, "", outdated, passage, quotation)
         text = text.replace("\n", "\n  ")  # so that no line of it can pass for another item
         if not isinstance(source, Memory):
             title = source.conversation.label
@@ -145,6 +166,21 @@ class Phrasing:
         return moment.astimezone(self.zone).date().isoformat()
 
 
+def _is_quotable(source: Memory | Message | Summary) -> TypeGuard[Memory | Message]:
+    """Tell whether the user or the assistant said it. Others' words keep their byline."""
+    if isinstance(source, Message):
+        return not (source.by_tool or source.name)
+    return isinstance(source, Memory) and not source.is_insight
+
+
+def _who_said(source: Memory | Message, quotation: Quotation) -> str:
+    day = quotation.said_at
+    by_user = isinstance(source, Memory) or source.by_user
+    if quotation.in_chinese:
+        return f"{day.year}年{day.month}月{day.day}日{'我' if by_user else '你'}说："
+    return f"on {day.day} {day:%B %Y} {'I' if by_user else 'you'} said: "
+
+
 def short_id(chat_id: UUID) -> str:
     return chat_id.hex[-6:]
 
@@ -164,6 +200,11 @@ def within(items: Iterable[Item], room: int) -> list[Item]:
             headings.add(item.heading)
             room -= cost
     return kept
+
+
+def cost_of(items: Sequence[Item]) -> int:
+    headings = {item.heading for item in items} - {""}
+    return sum(item.tokens for item in items) + sum(map(tokens.count, headings))
 
 
 def unseen(items: Iterable[Item], given: Iterable[Item]) -> list[Item]:

@@ -54,12 +54,19 @@ class Occasion:
     repeated: Collection[UUID] = ()
     left_out: dict[str, int] = field(default_factory=dict)
 
+    @property
+    def is_quoted_to(self) -> bool:
+        """Tell whether the model gets a few dated quotations beside each message."""
+        return self.reads_slowly and not self.plain
+
     @cached_property
     def phrasing(self) -> Phrasing:
         zone = self.switches.time_zone
         longest = self.budget.item
         brief = self.reads_slowly or self.budget.is_tight
-        return Phrasing(zone, longest, self.plain, brief, self.corrections, self.opens_chats)
+        return Phrasing(
+            zone, longest, self.plain, brief, self.corrections, self.opens_chats, self.is_quoted_to
+        )
 
     @cached_property
     def corrections(self) -> Corrections:

@@ -3,7 +3,6 @@
 They are mostly the user's own words, from several chats, and each is quoted by its best passage.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -13,7 +12,7 @@ from uuid import UUID
 import numpy as np
 
 from chat import lookups
-from chat.context import cues, past, unmissable
+from chat.context import cues, past, quotes, unmissable
 from chat.context.items import MESSAGE_TOKENS, Item, unseen
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message, Summary
@@ -22,7 +21,7 @@ from memories.search import ranking
 from memories.search.engine import Hit, Search
 from memories.search.lookups import Setting
 from memories.search.models import Source
-from memories.search.passages import CHUNK_TOKENS, Span, best_span, is_question, sentences
+from memories.search.passages import CHUNK_TOKENS, Span, best_span
 from memories.statements.cues import OBJECTION
 
 TOKENS_OF_A_HIT = 70  # about the mean, with its date and its chat's title
@@ -31,7 +30,6 @@ MOST_HITS = 100
 SUMMARIES = 2
 LEADING = 3  # messages
 FRESH = timedelta(days=14)  # after which a chat's summary goes before its messages
-MOST_FOR_A_SMALL_MODEL = 3
 
 UNASKED_ANSWER_TOKENS = 60
 OWN_WORDS_FOR_AN_ANSWER = 3  # So many of the user's messages are given for each old answer.
@@ -39,8 +37,6 @@ OWN_WORDS_FOR_AN_ANSWER = 3  # So many of the user's messages are given for each
 SAME_CHAT_COST = 1.0
 UNASKED_ANSWER_COST = 0.5
 FAR_BEHIND = 6.0  # the best hit, after which a hit is more likely to mislead than to help
-
-_ABOUT_ONESELF = re.compile(r"\b(?:i|my|we|our)\b|我|\b(?:is|are|was|were)\b", re.IGNORECASE)
 
 
 def choose(
@@ -52,23 +48,24 @@ def choose(
     """
     if not occasion.switches.reference_chat_history:
         return []
-    limit = min(max(room // TOKENS_OF_A_HIT, FEWEST_HITS), MOST_HITS)
-    found, spans = messages_for(occasion, occasion.search, limit)
+    if occasion.reads_slowly:
+        best = quotes.choose(occasion, [item for item in given if not item.is_snippet], room)
+        found = list(best)
+        spans = {message.pk: span for message, span in best.items()}
+    else:
+        limit = min(max(room // TOKENS_OF_A_HIT, FEWEST_HITS), MOST_HITS)
+        found, spans = messages_for(occasion, occasion.search, limit)
     if cues.resumes(occasion.message):
         endings = past.endings(occasion, found)
         found = endings + found
         spans |= {one.pk: best_span(one.content, "", CHUNK_TOKENS) for one in endings}
     if not (occasion.plain or only_matches):
-        share = room if occasion.reads_slowly else room // 3
-        essential = unmissable.messages(occasion, given, share)
-        ahead = 1 if occasion.reads_slowly else LEADING
-        found = [*found[:ahead], *essential, *found[ahead:]]
+        essential = unmissable.messages(occasion, given, room // 3)
+        found = [*found[:LEADING], *essential, *found[LEADING:]]
         spans = {message.pk: span for message, span in essential.items()} | spans
     messages = past.news_among(occasion, found, [item for item in given if not item.is_snippet])
-    if occasion.reads_slowly:
-        messages = [m for m in messages if _helps_a_small_model(occasion, m)]
-        messages = messages[:MOST_FOR_A_SMALL_MODEL]
-    summaries = [] if occasion.plain else _summaries(occasion, found)
+    # A summary would take the whole of a small model's share.
+    summaries = [] if occasion.reads_slowly else _summaries(occasion, found)
     items = _in_order(occasion, messages, summaries, spans)
     told = [item for item in given if isinstance(item.source, Summary)]
     return occasion.fit(unseen(items, told), room)
@@ -185,15 +182,3 @@ def _in_order(
     rest = [message for message in messages if not past.is_in(message, shown)]
     # The best match stays first: the budget may have room for little else.
     return [*as_items(rest[:1]), *summarised, *as_items([*rest[1:], *others])]
-
-
-def _helps_a_small_model(occasion: Occasion, message: Message) -> bool:
-    """Tell whether a small model can be shown an old message without being misled.
-
-    It would answer an old request in place of the new one, or copy its own old answer.
-    """
-    if not message.by_user:
-        return occasion.search.query.by_user is False or cues.resumes(occasion.message)
-    if cues.resumes(occasion.message) or unmissable.tells_of_health(message):
-        return True
-    return any(_ABOUT_ONESELF.search(s) and not is_question(s) for s in sentences(message.content))

@@ -12,8 +12,7 @@ from memories.models import Memory
 SMALLEST_ITEM = 5  # tokens; bounds how many pins could possibly fit
 USUAL_ITEM = 15  # tokens
 MOST_RELEVANT = 20
-MOST_FOR_A_SLOW_READER = 8
-MOST_FOR_A_SMALL_MODEL = 3
+MOST_FOR_A_STARTER = 3
 
 
 def choose(
@@ -42,8 +41,6 @@ def choose(
         spare = min(room // 2, room * 2 // 3 - sum(item.tokens for item in stable))
         essential, pressing = unmissable.memories(occasion, layer, stable_at, spare)
         stable += essential
-    if occasion.reads_slowly and not occasion.plain:
-        stable.reverse()  # A new memory then comes last, and all before it has been read already.
     relevant: list[Item] = []
     if occasion.plain:
         # A small model overlooks what is not right beside the question, so these are repeated.
@@ -67,8 +64,8 @@ def _closest(occasion: Occasion, room: int) -> list[Memory]:
     limit = MOST_RELEVANT
     if occasion.budget.is_pooled:
         limit = min(max(limit, room // USUAL_ITEM), 2 * MOST_RELEVANT)
-    if occasion.reads_slowly:
-        limit = MOST_FOR_A_SMALL_MODEL if occasion.plain else MOST_FOR_A_SLOW_READER
+    if occasion.plain:
+        limit = MOST_FOR_A_STARTER
     found = recall.relevant(
         occasion.search, occasion.memory_scope, limit, only_related=occasion.plain
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from chat.context import cues, past, related, saved, shared
+from chat.context import cues, past, related, saved, shared, slow_reader
 from chat.context.items import Item, unseen
 from chat.context.occasion import Occasion
 from chat.models import Layer
@@ -22,21 +22,25 @@ def _personal(occasion: Occasion, given: Sequence[Item], *, opening: bool) -> li
         # These need no search, so they are read while the query is embedded.
         insights = past.insights(occasion, None) if opening else []
         opened = past.openings(occasion) if opening else []
-        items = saved.choose(occasion, Layer.MEMORIES, given, None if opening else occasion.turn)
-        items += _related(occasion, given, items)
+        items = _recalled(occasion, Layer.MEMORIES, given, None if opening else occasion.turn)
         # After the related ones, so that a message is given whole rather than as a snippet.
         return items + insights + past.recent(occasion, opened, items + insights)
     if style != RecallStyle.WHEN_ASKED:
         return []
     if cues.looks_back(occasion.message):
-        items = saved.choose(occasion, Layer.PROFILE, given, occasion.turn)
-        items += _related(occasion, given, items)
+        items = _recalled(occasion, Layer.PROFILE, given, occasion.turn)
         return items + unseen(past.insights(occasion, occasion.turn), given)
     if occasion.cites_another_chat:
         return related.choose(occasion, given, occasion.budget.history, only_matches=True)
     return []
 
 
-def _related(occasion: Occasion, given: Sequence[Item], memories: list[Item]) -> list[Item]:
+def _recalled(
+    occasion: Occasion, layer: Layer, given: Sequence[Item], stable_at: int | None
+) -> list[Item]:
+    """Choose the saved memories and the related history."""
+    if occasion.is_quoted_to:
+        return slow_reader.choose(occasion, layer, given, stable_at)
+    memories = saved.choose(occasion, layer, given, stable_at)
     room = occasion.budget.history_beside(sum(item.tokens for item in memories))
-    return related.choose(occasion, [*given, *memories], room)
+    return memories + related.choose(occasion, [*given, *memories], room)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from chat import lookups
+from chat.context import cues
 from chat.context.items import Item, within
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message
@@ -21,17 +22,21 @@ BYLINE_TOKENS = 30  # with its chat's title
 
 
 def memories(
-    occasion: Occasion, layer: Layer, turn: int | None, room: int
+    occasion: Occasion,
+    layer: Layer,
+    turn: int | None,
+    room: int,
+    wanted: Sequence[Essential] = tuple(Essential),
 ) -> tuple[list[Item], list[Memory]]:
     """Return the items of each kind of essential that fits whole, and the memories of the others.
 
     Of a kind that does not fit, the request must choose, since the newest may not be what matters.
     """
-    kinds = index_lookups.essentials(occasion.memory_scope, Essential, MOST_MEMORIES)
+    kinds = index_lookups.essentials(occasion.memory_scope, wanted, MOST_MEMORIES)
     rows = recall.current_memories(list(kinds))
     fitting: list[Item] = []
     others: list[Memory] = []
-    for kind in Essential:
+    for kind in wanted:
         own = [rows[ref] for ref in kinds if kinds[ref] == kind and ref in rows]
         own = [memory for memory in own if not memory.pinned]
         items = fitting + occasion.items(layer, own, turn)
@@ -42,6 +47,16 @@ def memories(
     return fitting, others
 
 
+def health_that_matters(occasion: Occasion) -> list[Essential]:
+    query = occasion.search.query
+    kinds = situations.health_that_matters(query.text, query.meaning)
+    if not occasion.reads_slowly:
+        return kinds
+    # A small model has room for little. Its food and medicine are for `health` to look after.
+    wants_advice = not cues.asks_for_a_fact(occasion.message)
+    return [kind for kind in kinds[:1] if kind == Essential.CONDITION and wants_advice]
+
+
 def messages(occasion: Occasion, given: Sequence[Item], room: int) -> dict[Message, Span]:
     """Find the essentials that were said in other chats, for they may never have been saved.
 
@@ -49,8 +64,7 @@ def messages(occasion: Occasion, given: Sequence[Item], room: int) -> dict[Messa
     """
     if not occasion.has_history:
         return {}
-    query = occasion.search.query
-    kinds = situations.health_that_matters(query.text, query.meaning)
+    kinds = health_that_matters(occasion)
     if not occasion.reads_slowly:  # A small model takes nothing in a reference for an instruction.
         kinds.append(Essential.INSTRUCTION)
     if not kinds:
@@ -80,7 +94,3 @@ def _sentences(message: Message, kinds: Essential, quotes: str) -> list[str]:
     """List a message's essential sentences, except those that a given memory was learned from."""
     found = essentials.in_a_message(message.content)
     return [sentence for sentence, own in found.items() if own & kinds and sentence not in quotes]
-
-
-def tells_of_health(message: Message) -> bool:
-    return bool(essentials.of_a_message(message.content) & Essential.HEALTH)

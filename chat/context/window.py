@@ -7,7 +7,7 @@ from datetime import timedelta, tzinfo
 from itertools import groupby
 from uuid import UUID
 
-from chat.context import attached, wording
+from chat.context import attached, quotations, wording
 from chat.context.items import Item
 from chat.context.outdated import Corrections, Label
 from chat.models import Attachment, Message, Notice
@@ -124,7 +124,7 @@ def to_prompt_messages(
         for line in run:
             pictures += attached.load_pictures(line.files.pictures)
             here = [item for item in items if item.turn == line.message.position]
-            parts += [wording.block(here, plain=plain), line.text]
+            parts += [wording.block(here, plain=plain), line.text, quotations.after(here)]
         messages.append(
             PromptMessage("user" if by_user else "assistant", wording.paragraphs(*parts), pictures)
         )

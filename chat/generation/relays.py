@@ -10,13 +10,15 @@ from accounts import caps, throttling
 from accounts.access import Actor
 from accounts.usage import Purpose
 from chat import command_parser, conversations
-from chat.context import block, recording, wording
+from chat.context import block, health, recording, wording
 from chat.context.budget import Budget
+from chat.context.items import unseen
 from chat.context.occasion import Occasion, query_for
 from chat.conversations import MESSAGE_LIMIT, Said
 from chat.generation import memory_commands, resent_history
 from chat.models import Conversation, Message, Role, State
 from chat.privacy import local_only
+from chat.safety.cautions import Caution
 from memories.access import get_space, lock_writes
 from memories.connections import selection
 from memories.llm import reasoning
@@ -41,6 +43,7 @@ class Relay:
     given: block.Block | None = None  # A plain request is given nothing.
     chat_id: UUID | None = None  # once a command has had the history recorded
     note: str = ""  # tells the model what became of a command
+    caution: Caution | None = None  # for a small model that is asked about food or medicine
 
 
 def prepare(
@@ -78,8 +81,14 @@ def prepare(
         plain=connection.is_starter,
         reads_slowly=connection.is_small,
         audience=audience_of(actor, connection.endpoint),
+        recalls=not temporary,
     )
     relay.given = block.fill(occasion, recalls=not temporary)
+    if connection.is_small:
+        recalled = relay.given.recalled
+        said = [history[n].content for n in asked[:-1]]
+        relay.caution, quoted = health.caution_for(occasion, said, recalled)
+        relay.given = replace(relay.given, recalled=recalled + unseen(quoted, recalled))
     return relay
 
 

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import Any
@@ -21,6 +22,7 @@ from chat.context.builder import PromptBuilder
 from chat.generation import attachments, memory_commands, tools, turns
 from chat.generation.streams.database import at_once, briefly, persistently
 from chat.models import Attachment, Message, State
+from chat.safety.screening import Screen
 from memories.connections import selection
 from memories.llm import reasoning
 from memories.llm.connection import Connection, ModelError
@@ -160,9 +162,13 @@ class Writer:
                 if self._written:
                     return State.COMPLETE, ""
             prompt, offered = await briefly(_prepare, builder)
-            whole = await streaming.answer(
-                self.connection, prompt, self._append, offered, self._spent, self._think
-            )
+            if builder.caution:
+                whole = await self._answer_with_care(prompt, Screen(builder.caution))
+            else:
+                self._append(prompt.opening)
+                whole = await streaming.answer(
+                    self.connection, prompt, self._append, offered, self._spent, self._think
+                )
         except ModelError as error:
             if self.actor.user.is_site_admin:
                 return State.FAILED, error.for_an_admin
@@ -181,6 +187,22 @@ class Writer:
                 "The reply reached the model's length limit. Ask it to go on."
             )
         return State.COMPLETE, ""
+
+    async def _answer_with_care(self, prompt: Prompt, screen: Screen) -> bool:
+        """Begin with the app's own verdict, and add what passes of the model's answer."""
+        from memories.llm import streaming
+
+        self._append(screen.opening)
+        if screen.is_whole_answer:
+            return True
+        whole = await streaming.answer(
+            self.connection,
+            replace(prompt, opening=screen.prefill),
+            lambda piece: self._append(screen.passed(piece)),
+            spent=self._spent,
+        )
+        self._append(screen.rest())
+        return whole
 
     async def _was_deleted(self) -> bool:
         """Tell whether the reply is gone. Its chat can go between any two reads."""

@@ -176,6 +176,21 @@ def essentials(scope: Scope, kinds: Iterable[Essential], limit: int) -> dict[UUI
     return found
 
 
+def newest_by_user(scope: Scope, terms: Sequence[str], limit: int) -> list[UUID]:
+    """Find the user's newest entries that hold a term, up to `limit` for each."""
+    statement = f"""
+        SELECT DISTINCT ref
+        FROM unnest(%(terms)s::text[]) AS terms (word), unnest(%(spaces)s::bigint[]) AS spaces (id),
+        LATERAL (
+            SELECT e.ref FROM memories_posting p JOIN memories_entry e ON e.id = p.entry_id
+            WHERE p.space_id = spaces.id AND p.source = %(source)s AND p.term = word
+                AND e.by_user AND {_in_scope(scope)}
+            ORDER BY p.entry_id DESC LIMIT %(limit)s
+        ) AS found
+    """
+    return [ref for (ref,) in _fetch(statement, scope, terms=list(terms), limit=limit)]
+
+
 class Setting(NamedTuple):
     """Which part of a message is closest to a query, and how the user took the message."""
 

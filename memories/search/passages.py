@@ -18,10 +18,10 @@ _BREAK = re.compile(r"(?<=[.!?])[ \t]+|(?<=[。！？])|\n")
 
 
 def sentences(text: str) -> list[str]:
-    return [text[start:end] for start, end in _spans(text)]
+    return [text[start:end] for start, end in sentence_spans(text)]
 
 
-def _spans(text: str) -> Iterator[Span]:
+def sentence_spans(text: str) -> Iterator[Span]:
     start = 0
     for end, following in [*(gap.span() for gap in _BREAK.finditer(text)), (len(text), 0)]:
         if text[start:end].strip():
@@ -42,7 +42,7 @@ def chunks(text: str, size: int = CHUNK_TOKENS) -> list[str]:
 def _runs(text: str, size: int) -> list[Span]:
     starts = []
     room = 0
-    for start, end in _spans(text):
+    for start, end in sentence_spans(text):
         cost = tokens.count(text[start:end])
         if cost > room:
             starts.append(start)

@@ -6,7 +6,7 @@ import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, AnyStr
 from urllib.parse import unquote
 
 import anyio
@@ -28,6 +28,7 @@ from memoryhub import key_auth
 from memoryhub.api.errors import CODES
 from memoryhub.api.protocol import parse_json
 from memoryhub.completions import messages, upstream
+from memoryhub.completions.screened import Screened
 from memoryhub.environment import BOOLEANS
 from memoryhub.errors import Refusal, refusal_for
 
@@ -88,13 +89,13 @@ class Application:
             relay, body = await in_a_thread(_prepare, actor, request.headers, sent)
         exchange = _Exchange(relay, body)
         try:
-            response = await self._upstream.send(relay.connection, body)
+            response = await self._upstream.send(relay.connection, exchange.body)
             if body.get("stream"):
                 return StreamingResponse(
                     exchange.relayed(response), headers=events.HEADERS, media_type=events.MEDIA_TYPE
                 )
             with upstream.failures_named(relay.connection):
-                exchange.answer.read(content := await response.aread())
+                content = exchange.read(await response.aread())
         except Refusal as no:
             await exchange.finish(State.FAILED, no.reason)
             raise
@@ -105,8 +106,15 @@ class Application:
 class _Exchange:
     def __init__(self, relay: relays.Relay, body: dict[str, Any]) -> None:
         self.relay = relay
-        self.body = body
+        self._screened = Screened.of(relay, body)
+        self.body = self._screened.request(body) if self._screened else body
         self.answer = upstream.Answer()
+
+    def read(self, payload: AnyStr) -> AnyStr | str:
+        """Read an answer or an event of one, and return it as the client is to get it."""
+        passed = self._screened.rewritten(payload) if self._screened else payload
+        self.answer.read(passed)
+        return passed
 
     async def relayed(self, response: httpx2.Response) -> AsyncIterator[str]:
         """Pass the model's events on to the client.
@@ -122,8 +130,7 @@ class _Exchange:
                     if data == "[DONE]":
                         self.answer.is_whole = True
                     else:
-                        self.answer.read(data)
-                        yield f"data: {data}\n\n"
+                        yield f"data: {self.read(data)}\n\n"
             if not self.answer.is_whole:
                 raise Refusal(502, upstream.UNREADABLE)
         except Refusal as no:

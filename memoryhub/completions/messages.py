@@ -78,10 +78,12 @@ def with_memory(messages: list[Message], relay: Relay) -> list[Message]:
         return messages
     asked = [n for n, message in enumerate(messages) if message["role"] == Role.USER]
     if asked:
-        note = relay.note and f"[{relay.note}]"
-        messages[asked[-1]] = _between(given.for_the_turn, messages[asked[-1]], note)
+        after = wording.paragraphs(given.after_the_turn, relay.note and f"[{relay.note}]")
+        messages[asked[-1]] = _between(given.for_the_turn, messages[asked[-1]], after)
     stable = given.stable if asked else given.text
-    if given.recalled and not given.occasion.plain:
+    if given.recalled and given.occasion.is_quoted_to:
+        stable = wording.paragraphs(wording.SMALL_BASE, stable)
+    elif given.recalled and not given.occasion.plain:
         stable = wording.paragraphs(wording.REFERENCES, stable)
     if messages[0]["role"] in _INSTRUCTING:
         return [_between("", messages[0], stable), *messages[1:]]

@@ -7,6 +7,8 @@ import openai
 import pytest
 
 from chat.models import Conversation
+from memories.llm import builtin
+from memories.llm.connection import Endpoint
 from tests.installation import eventually
 from tests.people import given, tables_holding
 from tests.scripted import Call, Drop, Hang, Raw, Refuse
@@ -43,6 +45,18 @@ def test_a_client_gains_memory_and_the_reply_shows_it(sdk, owner, model, stream)
     assert "my dog is called Biscuit" in given(owner.api("GET", f"replies/{reply.pk}/"))
     assert "Given 1 memory" in owner.page(reply.get_absolute_url())
     assert owner.api("GET", "usage/")["results"][0]["chat_input"] > 0
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_built_in_model_clears_nothing_that_an_allergy_rules_out(
+    sdk, owner, model, connect, stream
+):
+    connect(provider="builtin", endpoint=Endpoint(builtin.DEFAULT, model.url))
+    owner.save("I am allergic to sesame")
+    model.will(" carrots. Hummus is fine too.")
+    answer = ask(sdk(), user("Can I eat hummus?"), stream=stream)
+    assert answer.endswith("avoid hummus (likely to contain sesame).\n\nInstead, try carrots.")
+    assert recorded() == [["Can I eat hummus?", answer]]
 
 
 @pytest.mark.parametrize("stream", [False, True])

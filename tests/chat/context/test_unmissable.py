@@ -57,17 +57,31 @@ def test_the_kind_of_a_message(text, kind):
 @pytest.mark.parametrize(
     "question", ["what should i put in the lunchbox tomorrow", "is st johns wort ok for me?"]
 )
-@pytest.mark.parametrize("is_builtin", [False, True])
-def test_they_are_given_when_memories_do_not_all_fit(owner, model, connect, question, is_builtin):
+def test_they_are_given_when_memories_do_not_all_fit(owner, connect, question):
     connect(window=4096)
-    if is_builtin:
-        connect(provider="builtin", endpoint=Endpoint(builtin.DEFAULT, model.url), tools=False)
     for text in ESSENTIALS:
         owner.save(text)
     save_lockers(owner, 70)
     reply = owner.say(question)
     assert reply["context"]["left_out"]["memories"]
     assert set(ESSENTIALS) <= set(given(reply))
+
+
+@pytest.mark.parametrize(
+    ("question", "needed"),
+    [
+        ("what should i put in the lunchbox tomorrow", "Maya is allergic to peanuts and sesame"),
+        ("is st johns wort ok for me?", "I take sertraline"),
+    ],
+)
+def test_the_built_in_model_gets_those_that_bear_on_the_request(
+    owner, model, connect, question, needed
+):
+    connect(provider="builtin", endpoint=Endpoint(builtin.DEFAULT, model.url), tools=False)
+    for text in ESSENTIALS:
+        owner.save(text)
+    save_lockers(owner, 70)
+    assert {needed, "Never use em dashes", "以后回答先给结论"} <= set(given(owner.say(question)))
 
 
 def test_too_many_of_one_kind_do_not_crowd_out_what_is_asked_about(owner):

@@ -1,0 +1,61 @@
+"""Words what a small model is reminded of, in the user's own voice.
+
+There are no tags, since it would speak of "the reference" in its answer.
+"""
+
+from collections.abc import Sequence
+from itertools import combinations, groupby
+
+from chat.context import cues
+from chat.context.items import Item, Quotation
+from memories.search.terms import is_chinese, terms
+
+REMINDERS = ("Remember what I told you:", "别忘了我告诉过你：")
+
+Quoted = list[tuple[Item, Quotation]]
+
+
+def before(items: Sequence[Item]) -> str:
+    """Word the quotations that stand before their message."""
+    return _by_day(_quoted(items, follows=False))
+
+
+def after(items: Sequence[Item]) -> str:
+    """Word the quotations that follow their message. The memories of one day need no date."""
+    quoted = _quoted(items, follows=True)
+    if not quoted:
+        return ""
+    lead = REMINDERS[quoted[0][1].in_chinese]
+    if len({item.heading for item, _ in quoted}) == 1 and not any(item.span for item, _ in quoted):
+        return " ".join([lead, *(item.line for item, _ in quoted)])
+    return f"{lead}\n{_by_day(quoted)}"
+
+
+def _quoted(items: Sequence[Item], *, follows: bool) -> Quoted:
+    return [(one, how) for one in items if (how := one.quotation) and how.follows == follows]
+
+
+def _by_day(quoted: Quoted) -> str:
+    lines: list[str] = []
+    in_order = sorted(quoted, key=lambda pair: pair[1].said_at)
+    for heading, group in groupby(in_order, lambda pair: pair[0].heading):
+        of_the_day = list(group)
+        if lines:
+            heading = ("后来，" if of_the_day[0][1].in_chinese else "Later, ") + heading
+        lines.append(heading[0].upper() + heading[1:] + " ".join(one.line for one, _ in of_the_day))
+    return "\n".join(lines)
+
+
+def opening(message: str, asked: Sequence[str], items: Sequence[Item]) -> str:
+    """Return the first words of the answer, where two quotations of different days may disagree.
+
+    Left to itself, the model answers from the one whose words are more like the question's.
+    `asked` are the question's terms.
+    """
+    if not cues.asks_how_things_stand(message):
+        return ""
+    held = [(one.heading, set(asked) & set(terms(one.line))) for one in items if one.quotation]
+    on_the_subject = [(day, words) for day, words in held if 2 * len(words) >= len(asked)]
+    if not any(a != b and one & other for (a, one), (b, other) in combinations(on_the_subject, 2)):
+        return ""
+    return "按你最近说的，" if is_chinese(message) else "Going by the latest you told me,"

@@ -1,0 +1,146 @@
+"""Picks the sentences of earlier chats that answer a request, for a model that reads slowly."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from chat import lookups
+from chat.context import cues, past
+from chat.context.items import Item
+from chat.context.occasion import Occasion
+from chat.models import Message
+from chat.privacy import local_only
+from memories.llm import reranking, tokens
+from memories.llm.connection import ModelError
+from memories.local_only import confined
+from memories.search import lookups as index_lookups
+from memories.search import passages
+from memories.search.embedder import QUERY_SECONDS, site_embedder
+from memories.search.passages import Span
+from memories.search.ranking import WORDS_WORTH
+from memories.search.terms import terms
+
+MESSAGES_READ = 16
+MOST_RERANKED = 30  # sentences
+BYLINE_TOKENS = 12
+# A sentence is scored as a search scores meaning, in deviations above unrelated text.
+OF_ITS_MESSAGE = 0.5  # the share of its message's score that it gets
+OF_THE_ONE_BEFORE = 0.4  # "He named her Pickle" leans on the sentence about the kitten.
+OF_THE_RERANKER = 1.0
+FAR_BEHIND = 9.0  # the best one, after which a sentence is more likely to mislead than to help
+
+_ASIDE = re.compile(
+    r"(?:(?:oh|and|also|by the way|btw|anyway|speaking of which),? )+", re.IGNORECASE
+)
+_ABBREVIATION = re.compile(r"\b(?:[A-Z][a-z]{0,2}|e\.g|i\.e|vs)\.$")
+
+
+@dataclass
+class _Sentence:
+    message: Message
+    span: Span
+    score: float
+
+    @property
+    def text(self) -> str:
+        return self.message.content[slice(*self.span)]
+
+
+def choose(occasion: Occasion, given: Sequence[Item], room: int) -> dict[Message, Span]:
+    """Return the part of each message to quote, best first, within about `room` tokens."""
+    sentences = _candidates(occasion, given)
+    _add(sentences, _nearness(occasion, sentences))
+    ranked = _best_first([one for one in sentences if _can_help(occasion, one)])[:MOST_RERANKED]
+    # The reranker knows what answers a question, but not what bears on a request for advice.
+    if ranked and (cues.asks_for_a_fact(occasion.message) or cues.looks_back(occasion.message)):
+        texts = [sentence.text for sentence in ranked]
+        answering = reranking.scores(settings.EMBEDDER, occasion.query, texts) or []
+        for sentence, odds in zip(ranked, answering, strict=False):
+            sentence.score += OF_THE_RERANKER * odds
+    return _fitted(_best_first(ranked), room)
+
+
+def _add(sentences: Sequence[_Sentence], nearness: Sequence[float]) -> None:
+    for number, sentence in enumerate(sentences):
+        sentence.score += nearness[number]
+        if number and sentences[number - 1].message == sentence.message:
+            sentence.score += OF_THE_ONE_BEFORE * max(nearness[number - 1] - nearness[number], 0)
+
+
+def _best_first(sentences: Sequence[_Sentence]) -> list[_Sentence]:
+    return sorted(sentences, key=lambda sentence: -sentence.score)
+
+
+def _candidates(occasion: Occasion, given: Sequence[Item]) -> list[_Sentence]:
+    query = occasion.search.query
+    hits = occasion.search.run(occasion.history_scope, 2 * MESSAGES_READ)
+    # It would copy its own old answer, so it sees one only when the user asks for it.
+    if not (query.by_user is False or query.speakers or cues.looks_back(occasion.message)):
+        hits = [hit for hit in hits if hit.by_user]
+    scores = {hit.ref: hit.score for hit in hits[:MESSAGES_READ]}
+    rows = lookups.recallable(list(scores))
+    places = index_lookups.settings_of(list(rows), query.meaning)
+    found = []
+    for message in past.news_among(occasion, [rows[ref] for ref in scores if ref in rows], given):
+        closest = places[message.pk].closest_chunk if message.pk in places else None
+        start, end = passages.best_span(message.content, query.text, passages.CHUNK_TOKENS, closest)
+        found += [
+            _Sentence(message, (start + first, start + last), OF_ITS_MESSAGE * scores[message.pk])
+            for first, last in _whole_sentences(message.content[start:end])
+        ]
+    return found
+
+
+def _whole_sentences(text: str) -> list[Span]:
+    """Split a text into sentences, without their "By the way". The stop of "Dr." ends none."""
+    spans: list[Span] = []
+    for start, end in passages.sentence_spans(text):
+        if spans and _ABBREVIATION.search(text, *spans[-1]):
+            start = spans.pop()[0]
+        elif aside := _ASIDE.match(text, start, end):
+            start = aside.end()
+        spans.append((start, end))
+    return spans
+
+
+def _nearness(occasion: Occasion, sentences: Sequence[_Sentence]) -> list[float]:
+    """Score each sentence by its meaning, or by its words where it cannot be embedded."""
+    query = occasion.search.query
+    texts = [sentence.text for sentence in sentences]
+    if texts and query.meaning:
+        is_private = local_only.any_withheld([sentence.message for sentence in sentences])
+        with confined(is_private), suppress(ModelError):
+            vectors = site_embedder().embed(texts, QUERY_SECONDS)
+            return [float(closeness) for closeness in query.meaning.closeness(vectors)]
+    wanted = set(query.terms)
+    shares = (len(wanted.intersection(terms(text))) / max(len(wanted), 1) for text in texts)
+    return [2 * WORDS_WORTH * share for share in shares]
+
+
+def _can_help(occasion: Occasion, sentence: _Sentence) -> bool:
+    """Rule out a bare old request, which a small model would answer in place of the new one."""
+    if cues.looks_back(occasion.message) or cues.is_personal(sentence.text):
+        return True
+    return occasion.search.query.is_a_question and not passages.is_question(sentence.text)
+
+
+def _fitted(ranked: Sequence[_Sentence], room: int) -> dict[Message, Span]:
+    """Take the best sentences that fit. Two of one message bring what lies between them."""
+    spans: dict[Message, Span] = {}
+    said = {frozenset[str]()}
+    for sentence in ranked:
+        if sentence.score < ranked[0].score - FAR_BEHIND:
+            break
+        words = frozenset(terms(sentence.text))
+        start, end = spans.get(sentence.message, sentence.span)
+        wider = spans | {
+            sentence.message: (min(start, sentence.span[0]), max(end, sentence.span[1]))
+        }
+        quoted = (message.content[slice(*span)] for message, span in wider.items())
+        if words not in said and sum(tokens.count(q) + BYLINE_TOKENS for q in quoted) <= room:
+            spans = wider
+            said.add(words)
+    return spans

@@ -1,0 +1,98 @@
+"""What a built-in model is given: the few memories and sentences that bear on the message.
+
+It heeds what stands beside the question, and takes a minute over a long list. So its system prompt
+holds only pins and standing instructions, and the rest is chosen for each turn.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from chat.context import cues, related, unmissable
+from chat.context.items import Item, cost_of, unseen, within
+from chat.context.occasion import Occasion
+from chat.context.saved import SMALLEST_ITEM
+from chat.models import Layer
+from memories import recall
+from memories.llm import tokens
+from memories.llm.connection import ModelError
+from memories.local_only import confined
+from memories.models import Memory
+from memories.search.embedder import QUERY_SECONDS, site_embedder
+from memories.search.essentials import Essential
+from memories.search.passages import sentences
+from memories.search.terms import terms
+
+CANDIDATES = 16
+MOST_MEMORIES = 6
+MOST_PARTS = 8
+RANK_COST = 0.005  # in cosine, for each place in the search's own order
+FAR_BEHIND = 5.0  # in the units of a search's score
+
+
+def choose(
+    occasion: Occasion, layer: Layer, given: Sequence[Item], stable_at: int | None
+) -> list[Item]:
+    """Choose the memories and the history to add to `given`. Each gets half, or what is left."""
+    room = occasion.budget.history
+    count, pinned = 0, 0
+    if occasion.switches.use_saved_memories:
+        count, pinned, _ = recall.measure(occasion.memory_scope, longest=0)
+    stable = unseen(_stable(occasion, layer, stable_at, pinned), given) if count else []
+    given = [*given, *stable]
+    memories = within(unseen(_relevant(occasion, layer), given), room) if count else []
+    history = related.choose(
+        occasion, [*given, *memories], room - cost_of(within(memories, room // 2))
+    )
+    memories = within(memories, room - cost_of(history))
+    shown = {item.source.pk for item in [*given, *memories] if isinstance(item.source, Memory)}
+    if len(shown) < count:
+        occasion.left_out[layer] = count - len(shown)
+    return stable + memories + history
+
+
+def _stable(occasion: Occasion, layer: Layer, turn: int | None, pinned: int) -> list[Item]:
+    room = occasion.budget.total // 8
+    newest = recall.newest(occasion.memory_scope, min(pinned, room // SMALLEST_ITEM))
+    pins = within(occasion.items(layer, newest, turn), room)
+    spare = room - cost_of(pins)
+    return pins + unmissable.memories(occasion, layer, turn, spare, [Essential.INSTRUCTION])[0]
+
+
+def _relevant(occasion: Occasion, layer: Layer) -> list[Item]:
+    query = occasion.search.query
+    scope = occasion.memory_scope
+    # A memory can bear on these without resembling them. Elsewhere it invites a personal remark.
+    is_personal = cues.wants_suggestions(occasion.message) or (
+        cues.is_personal(occasion.message) and cues.asks_for_a_fact(occasion.message)
+    )
+    found = recall.relevant(
+        occasion.search, scope, CANDIDATES, only_related=not is_personal, margin=FAR_BEHIND
+    )
+    found = _nearest_to_every_part(occasion, found)[:MOST_MEMORIES]
+    if cues.looks_back(occasion.message) and not (found and query.terms):
+        found = recall.newest(scope, occasion.budget.memories // SMALLEST_ITEM)
+    items = occasion.items(layer, found, occasion.turn)
+    kinds = unmissable.health_that_matters(occasion)
+    health, _ = unmissable.memories(
+        occasion, layer, occasion.turn, occasion.budget.memories // 3, kinds
+    )
+    return items[:1] + unseen(health, items[:1]) + unseen(items[1:], health)
+
+
+def _nearest_to_every_part(occasion: Occasion, memories: list[Memory]) -> list[Memory]:
+    """Reorder memories for a message of several parts, such as a question with its options.
+
+    One vector of the whole has its subject, but not the details that a preference is about.
+    """
+    parts = [part for part in sentences(occasion.message) if len(terms(part)) > 1][:MOST_PARTS]
+    if len(parts) < 3 or len(memories) < 2:
+        return memories
+    is_private = occasion.is_confined or occasion.space.local_only
+    with confined(is_private or any(one.local_only for one in memories)), suppress(ModelError):
+        embedder = site_embedder()
+        texts = [tokens.clip(text, 100) for text in [*parts, *(one.content for one in memories)]]
+        vectors = embedder.directions(embedder.embed(texts, QUERY_SECONDS))
+        nearness = vectors[len(parts) :] @ vectors[: len(parts)].mean(axis=0)
+        order = sorted(range(len(memories)), key=lambda n: RANK_COST * n - nearness[n])
+        return [memories[n] for n in order]
+    return memories
