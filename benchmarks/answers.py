@@ -7,6 +7,7 @@ pattern can judge an answer, `right` is null: read it, set it to true or false, 
 
 import argparse
 import json
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
@@ -24,13 +25,14 @@ from memories.search.embedder import site_embedder
 from memoryhub.runtime import database
 
 WAYS = {"site": "MemoryHub", "alone": "No memory", "pasted": "Evidence pasted"}
-REPLY_TOKENS = "300"
+REPLY_TOKENS = "160"
+ENOUGH = {"choice": 16, "history": 60}  # pieces; a choice is made in the first few
 TOKENS_ALONE = 60  # The model is told to be brief, and has come to the point by then.
 
 
 def _answer(client: httpx2.Client, case: Case, way: str) -> str:
     if way == "site":
-        return asking.ask(client, case.question).text
+        return asking.ask(client, case.question, ENOUGH.get(case.kind, math.inf)).text
     evidence = case.evidence if way == "pasted" else ""
     content = f"{evidence}\n\n{case.question}".strip()
     return asking.ask_the_model_alone(client, content, TOKENS_ALONE)

@@ -1,6 +1,7 @@
 """Tells a running site things and asks it questions, as a program would."""
 
 import json
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ class Turn:
     text: str
     first_token: float  # seconds
     seconds: float
+    searched: bool  # by a tool
 
 
 def tell(client: httpx2.Client, asker: Asker) -> None:
@@ -37,9 +39,12 @@ def new_chat(client: httpx2.Client) -> Iterator[str]:
     client.delete(f"/api/v1/conversations/{chat}/").raise_for_status()
 
 
-def say(client: httpx2.Client, chat: str, content: str) -> Turn:
+def say(client: httpx2.Client, chat: str, content: str, enough: float = math.inf) -> Turn:
+    """Send a message, and hang up after `enough` pieces of the answer, which are mostly tokens."""
     start = time.monotonic()
     times = []
+    text = ""
+    pieces = 0
     address = f"/api/v1/conversations/{chat}/turns/"
     body = {"content": content, "stream": True}
     with client.stream("POST", address, json=body, timeout=PATIENCE) as stream:
@@ -48,14 +53,18 @@ def say(client: httpx2.Client, chat: str, content: str) -> Turn:
                 times.append(time.monotonic() - start)
             if line.startswith("data: "):
                 data = json.loads(line.removeprefix("data: "))
+                text += data.get("content", "")
+                pieces += 1
+            if pieces >= enough and "context" not in data:
+                return Turn(text, times[0], times[-1], searched=False)
     if "content" not in data:
         raise SystemExit(f"A reply failed: {data}")
-    return Turn(data["content"], times[0], times[-1])
+    return Turn(data["content"], times[0], times[-1], bool(data["context"]["searches"]))
 
 
-def ask(client: httpx2.Client, question: str) -> Turn:
+def ask(client: httpx2.Client, question: str, enough: float = math.inf) -> Turn:
     with new_chat(client) as chat:
-        return say(client, chat, question)
+        return say(client, chat, question, enough)
 
 
 def ask_the_model_alone(client: httpx2.Client, content: str, longest: int) -> str:

@@ -4,50 +4,24 @@ python -m benchmarks.builtin [--tools] [--answers] MODEL...
 """
 
 import argparse
-import json
-import re
 import statistics
-import time
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-import httpx2
 import psutil
 
-from benchmarks import harness, served
+from benchmarks import answer_cases, asking, harness, served
 
 # isort: split
 from memories.llm import builtin
 from memories.search import vectors
 from memories.search.embedder import site_embedder
+from memories.search.terms import is_chinese
 from memoryhub.runtime import database
 
-CASES = Path(__file__).parent / "cases" / "saved-memories.jsonl"
 ANSWER_TOKENS = 60  # An answer that has not come to the point by then counts as wrong.
 WITH_TOOLS = 4  # Only every so many questions are asked with tools.
 FOLLOWED_UP = 10
 FOLLOW_UP = "Thanks. Say that in three words."
-
-
-@dataclass(frozen=True)
-class Turn:
-    reply: dict[str, Any]
-    first_token: float  # seconds
-
-
-def _say(client: httpx2.Client, chat: str, content: str) -> Turn:
-    start = time.monotonic()
-    times = []
-    body = {"content": content, "stream": True}
-    with client.stream("POST", f"/api/v1/conversations/{chat}/turns/", json=body) as stream:
-        for line in stream.iter_lines():
-            if line.startswith("event: ") and line != "event: start":
-                times.append(time.monotonic() - start)
-            if line.startswith("data: "):
-                data = json.loads(line.removeprefix("data: "))
-    return Turn(data.get("reply", data), times[0])
 
 
 def _gigabytes(site: served.Site) -> float:
@@ -61,35 +35,31 @@ def _gigabytes(site: served.Site) -> float:
 
 
 def measure(model: str, *, tools: bool, prints_answers: bool) -> list[str]:
-    cases = [json.loads(line) for line in CASES.read_text("utf-8").splitlines()]
-    questions = [case for case in cases if "question" in case][:: WITH_TOOLS if tools else 1]
+    asker = answer_cases.saved_memories()
+    questions = asker.cases[:: WITH_TOOLS if tools else 1]
     variables = {"CHAT_MODEL": model, "CHAT_TOOLS": str(tools)}
-    with closing(served.Site(None, CHAT_REPLY_LIMIT=str(ANSWER_TOKENS), **variables)) as site:
+    variables["CHAT_REPLY_LIMIT"] = str(ANSWER_TOKENS)
+    with closing(served.Site(None, checkout=None, **variables)) as site:
         served.eventually(site.is_up, 1800)
         client = site.client(served.new_key(f"{builtin.label_of(model)}-{tools}"))
-        client.timeout = httpx2.Timeout(600)
         if tools:
             client.patch("/api/v1/settings/", json={"recall_style": "on_demand"})
-        for case in cases:
-            client.post("/api/v1/memories/", json={"content": case["memory"]}).raise_for_status()
+        asking.tell(client, asker)
         served.eventually(lambda: not vectors.pending(site_embedder()).exists())
         right = {True: 0, False: 0}  # This is by whether the question is in English.
         first_turns, second_turns, sizes = [], [], []
         for number, case in enumerate(questions):
-            chat = client.post("/api/v1/conversations/", json={}).json()["id"]
-            turn = _say(client, chat, case["question"])
+            with asking.new_chat(client) as chat:
+                turn = asking.say(client, chat, case.question)
+                if number % FOLLOWED_UP == 1:
+                    second_turns.append(asking.say(client, chat, FOLLOW_UP))
             first_turns.append(turn)
-            is_right = bool(re.search(case["answer"], turn.reply["content"], re.IGNORECASE))
-            right[not re.search("[一-鿿]", case["question"])] += is_right
+            is_right = bool(case.is_right(turn.text))
+            right[not is_chinese(case.question)] += is_right
             if prints_answers:
-                print(
-                    is_right, f"{turn.first_token:.1f}", case["question"], [turn.reply["content"]]
-                )
-            if number % FOLLOWED_UP == 1:
-                second_turns.append(_say(client, chat, FOLLOW_UP))
+                print(is_right, f"{turn.first_token:.1f}", case.question, [turn.text])
             sizes.append(_gigabytes(site))
-            client.delete(f"/api/v1/conversations/{chat}/")  # It could give the next one away.
-    searched = sum(bool(turn.reply["context"]["searches"]) for turn in first_turns)
+    searched = sum(turn.searched for turn in first_turns)
     return [
         builtin.label_of(model),
         f"{sum(right.values())} of {len(questions)}",
