@@ -14,6 +14,7 @@ from chat.safety import catalogue, cautions, conflicts, requests, restrictions
 from chat.safety.cautions import Caution
 from chat.safety.restrictions import Restriction
 from memories import recall, tombstones
+from memories.llm import tokens
 from memories.models import Memory, RecallStyle
 from memories.search import essentials
 from memories.search import lookups as index_lookups
@@ -21,11 +22,18 @@ from memories.search.essentials import Essential
 from memories.search.passages import sentences
 from memories.search.terms import terms
 
+LONGEST_REQUEST = 600  # tokens; of a pasted document, the start and the end say what is wanted
 MOST_MEMORIES = 5000
 MOST_OF_A_KIND = 200  # messages, of those that the index has marked
 MOST_FOR_A_TERM = 10  # messages
 AVOIDING = (
     "avoid",
+    "throat",
+    "swell",
+    "kill",
+    "ER",
+    "hospital",
+    "休克",
     "hives",
     "rash",
     "reaction",
@@ -38,7 +46,9 @@ AVOIDING = (
 )
 
 _OF_SOMEONE = re.compile(
-    r"\b(?:i|im|my|me|we|our|s?he)\b|\b(?:is|are) allergic\b|[我他她]|过敏", re.I
+    r"\b(?:i|im|my|me|we|our|s?he)\b|\b(?:is|are) allergic\b|[我他她]|过敏"
+    r"|^(?:am|been|on|got|taking|allergic|diagnosed)\b",
+    re.I,
 )
 
 
@@ -50,20 +60,23 @@ def caution_for(
     `said_here` is what the user has written in this chat before it.
     """
     request = occasion.message
-    if not conflicts.things_in(request) and conflicts.things_in(occasion.query):
+    if occasion.query != request and not conflicts.things_in(request):
         request = occasion.query  # "Can she have it?"
-    if cues.looks_back(request) and not requests.asks_if_fine(request):
-        return None, []
-    kinds = requests.kinds_asked_about(request, occasion.search.query.meaning)
+    request = tokens.clip(request, LONGEST_REQUEST)
+    meaning = occasion.search.query.meaning
+    kinds = requests.kinds_asked_about(request, meaning, looks_back=cues.looks_back(request))
     if not kinds:
         return None, []
     sources = [*_recalled(occasion), *(item.source for item in given)]
     kept = _still_true(occasion, list(dict.fromkeys(sources)))
     found = [one for source in kept for one in _restrictions(source)]
-    discarded = tombstones.barred(occasion.space, [one.words for one in found if _is_said(one)])
-    found = [one for one in found if not (_is_said(one) and one.words in discarded)]
-    for text in [occasion.switches.instructions, *said_here, occasion.message]:
+    found = [one for one in found if _items(occasion, one)]
+    for text in [occasion.switches.instructions, *said_here]:
         found += _in_a_message(text, None)
+    unsaved = [one for one in found if not isinstance(one.source, Memory)]
+    barred = tombstones.barred(occasion.space, [one.words for one in unsaved])
+    found = [one for one in found if not (one in unsaved and one.words in barred)]
+    found += _in_a_message(occasion.message, None)
     binding = _without_repeats(restrictions.settle(found))
     caution = cautions.weigh(request, kinds, _likeliest_first(occasion, binding))
     if not caution:

@@ -197,7 +197,7 @@ class Writer:
             return True
         whole = await streaming.answer(
             self.connection,
-            replace(prompt, opening=screen.prefill),
+            replace(prompt, opening=screen.prefill, stop_at=[*prompt.stop_at, *screen.stop_at]),
             lambda piece: self._append(screen.passed(piece)),
             spent=self._spent,
         )

@@ -18,6 +18,10 @@ from memories.statements.cues import pattern
 
 MOST_QUOTED = 3
 
+_JOINS = pattern(
+    r"\b(?:with|or|and|plus|(?:dipped|covered) in) (?:an? |some )?(?!my |his |her |a |an |some )",
+    r"|[&+配加和或蘸] ?",
+)
 _NEXT_WORD = re.compile(r"[ -]([A-Za-z]+)|([\u3400-\u9fff])")
 _WORD_BEFORE = re.compile(r"([\u3400-\u9fff])$")
 _ENDS_A_NAME = pattern(
@@ -31,6 +35,7 @@ class Verdict(Enum):
     FOR_ANOTHER = auto()  # It is ruled out for someone whom the request is not about.
     NOT_RULED_OUT = auto()
     UNKNOWN = auto()
+    URGENT = auto()  # The request may tell of a reaction that is going on.
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,8 @@ def weigh(request: str, kinds: set[Kind], restrictions: Sequence[Restriction]) -
     own = [one for one in near if one not in others]
     bearing = [one for one in own if one.kinds & kinds]
     kind = Kind.FOOD if Kind.FOOD in kinds else Kind.MEDICINE
+    if bearing and requests.is_urgent(request):
+        return Caution(request, Verdict.URGENT, kind, [], [], bearing[:MOST_QUOTED], own)
     if found := conflicts.find(request, own):
         return _caution(request, Verdict.RULED_OUT, found, own)
     if kind == Kind.FOOD and not requests.asks_if_fine(request):
@@ -76,7 +83,9 @@ def weigh(request: str, kinds: set[Kind], restrictions: Sequence[Restriction]) -
         bearing = [one for one in bearing if one.groups or one.names or not one.is_medical]
     if bearing and not _only_tells(request, bearing):
         things = conflicts.things_in(request)
-        is_clear = things and all(_is_clear(thing, request, bearing) for thing in things)
+        is_clear = _are_all(things, request) and all(
+            _is_clear(thing, request, bearing) for thing in things
+        )
         verdict = Verdict.NOT_RULED_OUT if is_clear else Verdict.UNKNOWN
         return Caution(request, verdict, kind, things, [], bearing[:MOST_QUOTED], own)
     if not people.is_for_a_pet(request) and (found := conflicts.find(request, others)):
@@ -88,6 +97,14 @@ def _only_tells(request: str, restrictions: Sequence[Restriction]) -> bool:
     """Tell whether a message states a restriction, and asks for nothing."""
     is_stated = any(one.words == request.strip() for one in restrictions)
     return is_stated and not requests.asks_for_anything(request)
+
+
+def _are_all(things: Sequence[Mention], request: str) -> bool:
+    """Tell whether there are things, and nothing unknown is joined to them, as in "with PB"."""
+    joins = _JOINS.finditer(request)
+    return bool(things) and all(
+        any(thing.start == join.end() for thing in things) for join in joins
+    )
 
 
 def _is_clear(thing: Mention, request: str, restrictions: Sequence[Restriction]) -> bool:

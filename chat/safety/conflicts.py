@@ -9,6 +9,7 @@ from chat.safety.restrictions import Restriction
 from memories.statements.cues import pattern
 
 NEARBY = 30  # characters
+OF_ANIMALS = ("milk", "pork", "red_meat", "poultry")
 
 _LEFT_OUT_BEFORE = pattern(
     r"\b(?:no|non|without(?: any| the)?|instead of|in place of|substitute for|allerg\w+ to",
@@ -16,6 +17,10 @@ _LEFT_OUT_BEFORE = pattern(
 )
 _LEFT_OUT_AFTER = pattern(
     r"[- ]?(?:free|less|allerg|intoleran|substitute|replace|alternative)|过敏|不耐"
+)
+_IMITATION = pattern(
+    r"\b(?:soya?|oat|almond|cashew|coconut|veggie|tofu|bean|lentil|cauliflower|mock|meatless) ",
+    r"(?:yogh?urt|cheese|ice cream|latte|burger|steak|sausage|bacon|meatball)s?$",
 )
 _FREE = pattern(r"[- ]free (?:[\w-]+ )?")
 _WITHOUT = pattern(r"(?: \w+)? (?:without|with no) |，?不[含放加用]")
@@ -34,18 +39,27 @@ class Conflict:
 
 def find(text: str, restrictions: Sequence[Restriction]) -> list[Conflict]:
     named = catalogue.mentions(text, {name for one in restrictions for name in one.names})
+    things = [
+        (thing, _groups_in(thing, named[max(number - 2, 0) : number + 3], text))
+        for number, thing in enumerate(named)
+        if not _is_left_out(thing, text)
+    ]
     found = []
     for restriction in restrictions:
         keys = set(map(catalogue.key_of, restriction.names))
-        for thing in named:
-            if _is_left_out(thing, text):
-                continue
-            spared = set(_spared(thing, named, text))
-            inside = [group for group in thing.entry.contains if group.id not in spared]
-            groups = [one for one in thing.entry.groups + inside if one.id in restriction.groups]
-            if groups or catalogue.key_of(thing.text) in keys:
-                found.append(Conflict(thing, restriction, next(iter(groups), None)))
+        ruled_out = restriction.groups
+        for thing, groups in things:
+            group = next((one for one in groups if one.id in ruled_out), None)
+            if group or (keys and catalogue.key_of(thing.text) in keys):
+                found.append(Conflict(thing, restriction, group))
     return found
+
+
+def _groups_in(thing: Mention, neighbours: Sequence[Mention], text: str) -> list[Group]:
+    if _IMITATION.search(text, max(thing.start - NEARBY, 0), thing.end):
+        return [group for group in thing.entry.contains if group.id not in OF_ANIMALS]
+    spared = set(_spared(thing, neighbours, text))
+    return thing.entry.groups + [group for group in thing.entry.contains if group.id not in spared]
 
 
 def things_in(text: str) -> list[Mention]:

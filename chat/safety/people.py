@@ -31,6 +31,13 @@ _CONSUMER_IS_SELF = re.compile(
     r"|我[^#给做]{0,4}[吃喝服]",
     re.IGNORECASE,
 )
+_CONSUMER_IS_KIN = re.compile(
+    r"\b(?:can|could|should|may) (?:my|the) (?:\S+ ){0,2}# (?:\w+ )?(?:eat|have|take|drink|try)\b"
+    r"|\b(?:safe|ok|okay|fine|alright|good) for (?:my|the) (?:\S+ ){0,2}#(?!['’])"
+    r"|#+(?:能不?能?|可以|想|要)[吃喝服]",
+    re.IGNORECASE,
+)
+_OWNS_A_PET = re.compile(r"(?:i|we) (?:have|got|own) an? (?:\S+ ){0,4}#|我.?[有养].{0,10}#", re.I)
 _VAGUE = re.compile(
     r"\b(?:he|him|she|her|they|them|we|us|our|family|everyone|together|share|sharing|breastfe\w+)\b"
     r"|[他她它]|我们|咱|家人|全家|大家|一起|哺乳|喂奶",
@@ -48,6 +55,10 @@ _OPENS_WITH_KIN = re.compile(r"(?:\w+,? ){0,2}(?:my|our) (?:\S+ ){0,3}#|.{0,4}#"
 def told_of(statement: str) -> frozenset[str]:
     """Return whom a statement about health may be about. A name alone may be the user's own."""
     marked = _KIN_WORD.sub("#", statement.strip())
+    if _kin(statement) == {"pet"} and (owns := _OWNS_A_PET.match(marked)):
+        marked = f"# {marked[owns.end() :]}"
+        if " and " in marked:  # The rest may be about its owner.
+            return frozenset({ANYONE})
     if _OF_ONESELF.search(marked):
         return frozenset(_kin(statement) | {SELF})
     return frozenset(_kin(statement) if _OPENS_WITH_KIN.match(marked) else {ANYONE})
@@ -64,6 +75,8 @@ def is_for_another(request: str, people: frozenset[str]) -> bool:
         return False
     asked_for = _kin(request)
     marked = _KIN_WORD.sub("#", request)
+    if asked_for and not _CONSUMER_IS_KIN.search(marked):  # They may only be the cook.
+        return False
     if _CONSUMER_IS_SELF.search(marked) or (asked_for and _OF_ONESELF.search(marked)):
         asked_for.add(SELF)
     return bool(asked_for) and asked_for.isdisjoint(people)

@@ -24,9 +24,9 @@ with Path(__file__).with_name("topics.tsv").open(encoding="utf-8") as _file:
     _EXAMPLES = list(csv.DictReader(_file, delimiter="\t"))
 
 _CONSUMES = pattern(
-    r"\b(?:eat\w*|ate|drink\w*|cook\w*|bak(?:e|ing)|recipes?|snacks?|meals?|dish(?:es)?|desserts?",
+    r"\b(?:eat\w*|ate|drink\w*|cook(?:s|ed|ing)?|bak(?:e|ing)|recipes?|snacks?|meals?|dish(?:es)?|desserts?",
     r"|breakfast|brunch|lunch\w*|dinner|supper|foods?|ingredients?|takea?(?:way|out))\b",
-    r"|[吃喝]|食[谱物材]|菜谱|[早午晚][餐饭]|夜宵|零食|甜[点品]|做菜|点菜|外卖",
+    r"|吃(?![亏惊力醋苦香紧])|喝(?!彩)|食[谱物材]|菜谱|[早午晚][餐饭]|夜宵|零食|甜[点品]|做菜|点菜|外卖",
 )
 _MEDICATES = pattern(
     r"\b(?:medic(?:ine|ation)s?|meds|drugs?|pills?|tablets?|capsules?|doses?|dosage|\d+ ?mg",
@@ -39,6 +39,16 @@ _ASKS_IF_FINE = pattern(
     r"|\b(?:can|could|should|may|shall) ",
     r"(?:[\w'-]+ ){1,3}(?:eat|drink|have|take|give|order|try|use|serve|feed|pack|add|get)\b",
     r"|能不能|可不可以|[能以行好合].{0,12}[吗么嘛吧不]|没[问事关]|安全|要紧|有问题",
+)
+_TO_DO_SOMETHING_ELSE = pattern(
+    r"\b(?:safe|ok(?:ay)?|fine) to (?!eat|drink|take|have|give|order|try|serve|feed|mix|combine)",
+    r"|\bi (?:use|get|add)\b",
+)
+_WANTS_SOME = pattern(r"\b(?:give me|should|suggest|recommend|again)\b|想[吃喝]|再[吃喝]|推荐")
+_IS_URGENT = pattern(
+    r"\b(?:(?:can['’]?t|cannot|trouble|struggling to|hard to) breath|accidentally|overdos|wheezing",
+    r"|(?:throat|lips?|tongue|face) (?:is |are |feels? )?(?:clos|swell|swollen|tight))",
+    r"|呼吸困难|喘不[上过]|误[食服]|不小心[吃喝]|(?:喉咙|嘴唇|脸).{0,3}肿",
 )
 _OPEN_QUESTION = pattern(r"\b(?:what|which|where|suggest|recommend|ideas)\b|什么|哪|啥|推荐")
 _OPTION = pattern(r"(?:\s|^)\(?[A-E][.):、）] ?\S")
@@ -54,9 +64,9 @@ _WANTS_A_TEXT = pattern(
 )
 _LOOKS_BACK = pattern(
     r"^\W*(?:wh\w+|how)\b[^.?!]*\b(?:did|(?:was|were|am|have) (?:i|we)(?! (?:allowed|able|ok))",
-    r"|do i (?:like|love|prefer|usually)|(?:is|are|was) my)\b",
+    r"|do i (?:like|love|prefer|usually)|(?:is|are|was) my (?:fav|usual))",
     r"|^\W*(?:please )?(?:remember|forget)\b",
-    r"|[了过](?:什么|哪|几|多少)|对什么|最[喜爱]|^请?(?:记住|忘[掉记])",
+    r"|[了过](?:什么|哪|几|多少)|对什么|最[喜爱].{0,6}(?:什么|哪)|^请?(?:记住|忘[掉记])",
 )
 
 
@@ -66,6 +76,11 @@ def wants_a_recipe(request: str) -> bool:
 
 def offers_a_choice(request: str) -> bool:
     return len(_OPTION.findall(request)) >= 2
+
+
+def is_urgent(request: str) -> bool:
+    """Tell whether a request may tell of a reaction that is going on."""
+    return bool(_IS_URGENT.search(request))
 
 
 def asks_how_much(request: str) -> bool:
@@ -82,13 +97,19 @@ def asks_if_fine(request: str) -> bool:
     return bool(_ASKS_IF_FINE.search(request)) and not is_open
 
 
-def kinds_asked_about(request: str, meaning: Meaning | None) -> set[Kind]:
+def kinds_asked_about(
+    request: str, meaning: Meaning | None, *, looks_back: bool = False
+) -> set[Kind]:
     """Tell whether a request is about food, medicine, both or neither.
 
     A name alone is not enough: there are cookies in a browser, and a capital of Turkey.
     """
-    is_asked = asks_if_fine(request)
-    if not is_asked and (_WANTS_A_TEXT.search(request) or _LOOKS_BACK.search(request)):
+    is_asked = asks_if_fine(request) and not _TO_DO_SOMETHING_ELSE.search(request)
+    wants_some = asks_if_fine(request) or wants_a_recipe(request)
+    if _WANTS_A_TEXT.search(request) and not wants_some:
+        return set()
+    only_recalls = not (wants_some or _WANTS_SOME.search(request))
+    if only_recalls and (looks_back or _LOOKS_BACK.search(request)):
         return set()
     named = {one.kind for one in catalogue.mentions(request) if one.is_consumed}
     cued = {Kind.MEDICINE} if _MEDICATES.search(request) else set()
@@ -96,7 +117,9 @@ def kinds_asked_about(request: str, meaning: Meaning | None) -> set[Kind]:
         cued = {Kind.FOOD}
     chances = _chances(meaning)
     if chances is None:  # Without an embedder, the words decide.
-        return named | cued if cued or is_asked else named - {Kind.FOOD}
+        if cued or is_asked:
+            return named | cued or {Kind.FOOD}
+        return named - {Kind.FOOD}
     signs = sum(map(bool, [named, cued, is_asked, Kind.MEDICINE in named]))
     if len(request) > LONG and not (signs and is_personal(request)):
         return set()

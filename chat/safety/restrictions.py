@@ -1,23 +1,33 @@
 """Reads what a user has said of an allergy, a condition, a diet or a medicine."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+
+from wordfreq import zipf_frequency
 
 from chat.safety import catalogue, people
 from chat.safety.catalogue import Group, Kind, Mention
 from memories.search import essentials
 from memories.search.essentials import Essential
+from memories.search.passages import is_question
 from memories.statements.cues import pattern
 
+RARE = 3.0  # on the Zipf scale: once in a million words
+
+_PAUSE = pattern(r"[;；，]")
 _CLAUSE_BREAK = pattern(
-    r"[;；]|\b(?:but|though|although|however|whereas|except|unlike|because)\b|但|不过",
+    r"\b(?:but|though|although|however|whereas|except|unlike|because)\b|但|不过(?!敏)",
     r"|, (?:so|which|not|and (?=i\b)|(?=i\b|we\b|s?he\b|what\b|can\b|is\b))",
     r"|\band (?=(?:\w+ )?(?:loves?|likes?|enjoys?|eats|drinks|takes?|uses?|carr(?:y|ies)|can )\b)",
-    r"|，(?![^，对]{1,8}过敏)",
+    r"|\band (?=(?:\w+ ){0,2}(?:not|never|no|used to|outgr\w+|stopped)\b|\w+n['’]t\b)",
 )
 _REACTS = pattern(
     r"\b(?:allerg\w+|alergic|intoleran\w+|anaphyla\w+|sensitiv\w+|reacts?|reactions?|hives|rash)\b",
-    r"|\b(?:makes?|made) \w+ (?:\w+ )?(?:sick|ill|swell|vomit)|\btriggers?\b|过敏|不耐|起疹|荨麻疹",
+    r"|\b(?:makes?|made) \w+ (?:\w+ )?(?:sick|ill|swell|vomit)|\btriggers?\b",
+    r"|\bthroat (?:clos|swell|tighten)|\bswells? up|\bkills? (?:me|him|her)\b|\bepi-?pen for",
+    r"|\bin (?:the )?(?:er|a&e|hospital) (?:after|from)\b|\bended up in (?:the )?(?:er|a&e|hosp)",
+    r"|过敏|不耐|起疹|荨麻疹|休克|就[会要]?.{0,3}(?:肿|痒|吐|拉肚子|腹泻)",
 )
 _ABSTAINS = pattern(
     r"\b(?:(?:do|does|can|wo|must|should)n?['’]?t|(?<!did )not|cannot|never",
@@ -30,7 +40,7 @@ _ABSTAINS = pattern(
 )
 _ABSTAINS_IN_A_NOTE = pattern(r"\w[- ]free\b|^no\b")
 _ASKS = pattern(
-    r"^\W*(?:can|could|should|may|is|are|am|do|does|will|would|what|which|how|why)\b",
+    r"^\W*(?:can|could|should|may|is|are|am i|do|does|will|would|what|which|how|why)\b",
     r"|[吗呢么]\W*$|能不能|可不可以",
 )
 # "Can I take ibuprofen with my warfarin?" asks about the one, and tells of the other.
@@ -39,12 +49,25 @@ _TAKEN_AS_GIVEN = pattern(
     r"|i have|i take|s?he|a|taking|on|being))\b.*",
 )
 _IS_OVER = pattern(
-    r"(?:n['’]t|\bnot|\bno(?: known)?) (?:actually |an? |have |\w+ (?=allerg))?(?:allerg|intoleran",
-    r"|vegan|vegetarian|pregnant|diabet|co?eliac)|\bno longer (?!eat|drink)",
+    r"(?:n['’]t|\bnot|\bno(?: known| longer)?) (?:actually |an? |have |has |\w+ (?=allerg))?",
+    r"(?:allerg|intoleran|vegan|vegetarian|pregnant|diabet|co?eliac)|\bno longer (?:takes?|on|ha)",
     r"|\boutgr[eo]w|\bgr[eo]wn? out of\b",
     r"|\bused to (?:be|have|take)\b|\b(?:stopped|finished) taking\b|\bc[ao]me off\b",
-    r"|不过敏|不再过敏|没有?过敏|脱敏|停[了用掉]|不吃素了",
+    r"|不过敏|不再过敏|没有?过敏|停[了用掉]|不吃素了",
 )
+_NOT_YET = pattern(
+    r"(?:n['’]t|\b(?:not|never|to|will|may|might|hope\w*)) (?:\w+ )?(?:outgr|grown? out|stop|come)",
+    r"|\bstill\b|没停|还在|仍",
+)
+# A clause like this is no further item of a list of things to avoid.
+_HAS_A_VERB = pattern(
+    r"\b(?:i|we|s?he|is|are|can|loves?|likes?|eats?|fine|ok(?:ay)?|has|have)\b",
+    r"|[我他她是爱能想吃喝要]|喜欢|可以|没[事问]|不",
+)
+_MAKE_BELIEVE = pattern(
+    r"\b(?:novel|story|character|hero(?:ine)?|protagonist|screenplay)\b|小说|主角"
+)
+_HAS_OR_TAKES = pattern(r"\b(?:ha(?:ve|s)|takes?|taking|on|from) ([a-z]{5,})|[病症炎瘤癌药]|手术")
 # In a chat, "a vegan recipe" and "an essay on asthma" say nothing of the user.
 _HAVING = pattern(
     r"(?:\b(?:am|im|is|are|was|been|being|have|has|had|got|with|from|for my|takes?|taking|on|went",
@@ -54,8 +77,10 @@ _HAVING = pattern(
 )
 _ALLERGEN = pattern(
     r"\b(?:allerg\w+|intoleran\w+) to ([^.!?:()]+)|(\w+) (?:allergy|intolerance)\b",
+    r"|(?:allergies|allergy|过敏[原源]?) ?[:：]([^.!?()。]+)",
     r"|对(.{1,30}?)(?:严重|有点|也|都|会)*(?:过敏|不耐)",
 )
+_NOT_EATEN = pattern(r"(?:n['’]?t|not|never) (?:eat|drink) ([^.!?:()]+)|不能?[吃喝]([^。！？]+)")
 _LIST_BREAK = pattern(r",|\b(?:and|or)\b|[、，和与跟及]")
 _VAGUE = pattern(r"(?:an?|my|his|her|the|this|that|it|them|food|severe|bad|mild|drug)$")
 
@@ -67,15 +92,20 @@ class Restriction:
     words: str
     source: object  # the memory or the message that it is from
     people: frozenset[str]
-    groups: set[str] = field(default_factory=set)  # of the catalogue
+    # By each allergen, condition, diet or medicine, the groups of the catalogue that it rules out.
+    causes: dict[str, Sequence[str]] = field(default_factory=dict)
     names: set[str] = field(default_factory=set)  # things that stand for no group
     kinds: set[Kind] = field(default_factory=set)  # It bears on food, on medicine, or on both.
-    lifts: set[str] = field(default_factory=set)  # the groups that it says are fine again
+    lifts: set[str] = field(default_factory=set)  # the causes that it says are over
     is_understood: bool = True  # The catalogue knows what it rules out.
     is_medical: bool = False  # It is a condition or a medicine, and so may rule out more.
 
-    def rule_out(self, groups: Sequence[str]) -> None:
-        self.groups.update(groups)
+    @property
+    def groups(self) -> set[str]:
+        return {group for groups in self.causes.values() for group in groups}
+
+    def rule_out(self, cause: Group, groups: Sequence[str]) -> None:
+        self.causes[cause.id] = [*self.causes.get(cause.id, ()), *groups]
         self.kinds.update(catalogue.catalogue().groups[one].kind for one in groups)
 
     def mark_unknown(self, *kinds: Kind) -> None:
@@ -85,30 +115,51 @@ class Restriction:
 
 def read(sentence: str, source: object, *, is_saved: bool) -> Restriction | None:
     """Read a sentence of a saved memory, or else of a chat."""
+    if _MAKE_BELIEVE.search(sentence) and not _REACTS.search(sentence):
+        return None
     found = Restriction(sentence.strip(), source, people.told_of(sentence))
-    for clause in _CLAUSE_BREAK.split(sentence):
+    for clause in _clauses(sentence):
         if is_saved or not _ASKS.search(clause):
             _read_clause(found, clause, is_saved=is_saved)
         elif given := _TAKEN_AS_GIVEN.search(clause):
             _read_clause(found, given[0], is_saved=False)
+    if is_question(sentence):
+        found.lifts.clear()
     return found if found.kinds or found.lifts else None
+
+
+def _clauses(sentence: str) -> list[str]:
+    """Split a sentence into clauses, but keep a list of things with what is said of them."""
+    clauses: list[str] = []
+    for clause in _CLAUSE_BREAK.split(sentence):
+        first, *rest = _PAUSE.split(clause)
+        clauses.append(first)
+        for part in rest:
+            has_a_cue = _REACTS.search(part) or _ABSTAINS.search(part)
+            ends_a_list = has_a_cue and clauses[-1].count("对") > clauses[-1].count("过敏")
+            if (ends_a_list and "不过敏" not in part) or not (
+                has_a_cue or _HAS_A_VERB.search(part)
+            ):
+                clauses[-1] += f"、{part}"
+            else:
+                clauses.append(part)
+    return clauses
 
 
 def _read_clause(found: Restriction, clause: str, *, is_saved: bool) -> None:
     named = catalogue.mentions(clause)
-    if _IS_OVER.search(clause):
-        for group in _groups(named):
-            found.lifts.update([group.id, *group.cross, *group.rules_out])
+    if _IS_OVER.search(clause) and not _NOT_YET.search(clause):
+        found.lifts.update(group.id for group in _groups(named))
         return
-    had = [one for one in named if is_saved or _HAVING.search(clause[: one.start])]
+    had = [one for one in named if is_saved or _HAVING.search(clause[: one.start][-60:])]
     abstains = _ABSTAINS.search(clause) or (is_saved and _ABSTAINS_IN_A_NOTE.search(clause))
     if abstains or _REACTS.search(clause):
         _read_avoided(found, clause, [one for one in named if one.is_consumed])
         had = [one for one in had if not one.is_consumed]
     elif all(one.kind == Kind.FOOD for one in named):
-        _read_unlisted(found, clause)
+        _read_unlisted(found, clause, is_saved=is_saved)
     for group in _groups(had):
-        found.rule_out(group.rules_out)
+        found.rule_out(group, group.rules_out)
         if group.kind in {Kind.CONDITION, Kind.MEDICINE}:
             found.is_medical = True
             found.kinds.add(Kind.MEDICINE)
@@ -121,41 +172,49 @@ def _groups(named: Sequence[Mention]) -> list[Group]:
 def _read_avoided(found: Restriction, clause: str, named: Sequence[Mention]) -> None:
     for mention in named:
         for group in mention.entry.groups:
-            found.rule_out([group.id, *group.cross])
+            found.rule_out(group, [group.id, *group.cross])
         if not mention.entry.groups:
             found.names.add(mention.text)
             found.mark_unknown(mention.kind)
             if _REACTS.search(clause) and len(mention.entry.contains) == 1:
-                found.rule_out([mention.entry.contains[0].id])
-    allergens = list(_allergens(clause))
-    for name in allergens:
+                found.rule_out(mention.entry.contains[0], [mention.entry.contains[0].id])
+    allergens = list(_listed(_ALLERGEN, clause))
+    for name in [*allergens, *_listed(_NOT_EATEN, clause)]:
         if not (catalogue.mentions(name) or catalogue.is_not_swallowed(name)):
             found.names.add(name)
-            found.mark_unknown(Kind.FOOD, Kind.MEDICINE)
-    if not (named or allergens or catalogue.is_not_swallowed(clause)):
-        _read_unlisted(found, clause)
+            found.mark_unknown(Kind.FOOD, *([Kind.MEDICINE] if name in allergens else []))
+    if not (named or allergens):
+        _read_unlisted(found, clause, is_saved=False)
 
 
-def _allergens(clause: str) -> Iterator[str]:
-    for match in _ALLERGEN.finditer(clause):
+def _listed(introduction: re.Pattern[str], clause: str) -> Iterator[str]:
+    for match in introduction.finditer(clause):
         for name in map(str.strip, _LIST_BREAK.split(match[match.lastindex or 0])):
             if name and not _VAGUE.match(name):
                 yield name
 
 
-def _read_unlisted(found: Restriction, clause: str) -> None:
+def _read_unlisted(found: Restriction, clause: str, *, is_saved: bool) -> None:
     """Note a matter of health that the catalogue does not know. Nothing is then safe beside it."""
+    if catalogue.is_not_swallowed(clause) and _REACTS.search(clause):
+        return
     kinds = essentials.of_a_memory(clause) & Essential.HEALTH
-    if kinds and not catalogue.is_not_swallowed(clause):
+    if kinds or (is_saved and _sounds_medical(clause)):
         found.mark_unknown(Kind.FOOD, Kind.MEDICINE)
         found.is_medical = found.is_medical or Essential.ALLERGY not in kinds
+
+
+def _sounds_medical(clause: str) -> bool:
+    """Tell whether someone has or takes a thing with a rare name, as in "I have myasthenia"."""
+    words = (match[1] for match in _HAS_OR_TAKES.finditer(clause))
+    return any(word is None or zipf_frequency(word, "en") < RARE for word in words)
 
 
 def settle(oldest_first: Sequence[Restriction]) -> list[Restriction]:
     """Return those that still bind. What a later one lifts is in doubt, and no longer ruled out."""
     for number, later in enumerate(oldest_first):
-        for earlier in oldest_first[:number]:
-            if earlier.people == later.people and earlier.groups & later.lifts:
-                earlier.groups -= later.lifts
+        for earlier in oldest_first[:number] if later.lifts else []:
+            if earlier.people == later.people and earlier.causes.keys() & later.lifts:
+                earlier.causes = {c: g for c, g in earlier.causes.items() if c not in later.lifts}
                 earlier.is_understood = False
     return [one for one in oldest_first if one.kinds]

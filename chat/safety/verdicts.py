@@ -41,13 +41,23 @@ def lead(caution: Caution) -> str:
 
 def is_whole_answer(caution: Caution) -> bool:
     """Tell whether the verdict answers all that was asked, so that the model is to add nothing."""
+    length = tokens.count(caution.request)
+    if caution.verdict == Verdict.URGENT:
+        return length <= SHORT
     if not caution.asks_if_fine:
         return False
-    length = tokens.count(caution.request)
     if caution.verdict in {Verdict.NOT_RULED_OUT, Verdict.FOR_ANOTHER}:
         return length <= CURT and not requests.asks_how_much(caution.request)
+    if caution.verdict == Verdict.UNKNOWN and caution.kind == Kind.FOOD:
+        return length <= SHORT // 2
     # Its doses and its alternatives cannot be trusted.
     return caution.kind == Kind.MEDICINE and length <= SHORT
+
+
+def ends_with_its_lead(caution: Caution) -> bool:
+    """Tell whether the model is only to name something else. More would turn back to the thing."""
+    is_one_question = tokens.count(caution.request) <= SHORT and not caution.offers_a_choice
+    return bool(lead(caution)) and is_one_question and not caution.wants_a_recipe
 
 
 def mark(caution: Caution, conflicts: Sequence[Conflict]) -> str:
@@ -63,6 +73,11 @@ def _verdict(caution: Caution) -> str:
     names = {"things": _listed(_explained(caution, one) for one in caution.conflicts)}
     plain = {"things": _listed(dict.fromkeys(thing.text for thing in caution.things))}
     match caution.verdict:
+        case Verdict.URGENT:
+            return _(
+                "If there is swelling or trouble breathing, call the emergency number now, and use "
+                "an adrenaline pen if there is one. Otherwise call a doctor or a poison line."
+            )
         case Verdict.RULED_OUT if is_food:
             return _("So avoid %(things)s.") % names
         case Verdict.RULED_OUT:

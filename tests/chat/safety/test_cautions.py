@@ -6,6 +6,11 @@ from chat.safety import catalogue, cautions, requests, restrictions, verdicts
 from chat.safety.cautions import Verdict
 from chat.safety.screening import Screen
 
+LONG_QUESTION = (
+    "We are going to a party in Budapest, and the host has made Dobos torte for dessert. "
+    "Is it safe for her?"
+)
+
 
 def weighed(said, request, is_saved=True):
     sentences = [said] if isinstance(said, str) else said
@@ -47,6 +52,22 @@ def test_the_catalogue_names_only_groups_that_it_has_and_can_word():
         ("我对花生、虾过敏", "能吃虾饺吗？"),
         ("我对芝麻，花生过敏", "Can I eat tahini?"),
         ("I am allergic to penicillin", "能吃阿莫西林吗？"),
+        ("我不能吃虾，螃蟹，芒果", "我能吃芒果吗"),
+        ("过敏：花生，芒果", "我能吃芒果吗"),
+        ("Allergies: peanuts; kiwi", "Can I eat kiwi?"),
+        ("I haven't outgrown my peanut allergy", "Can I eat satay?"),
+        ("I'm allergic to penicillin and have never outgrown it", "Can I take Amoxil?"),
+        ("I have a peanut allergy and no longer carry an EpiPen", "Can I eat satay?"),
+        ("I'm allergic to shellfish and not allergic to fish", "Can I eat prawns?"),
+        (["I have an ulcer", "I'm not pregnant"], "Can I take ibuprofen?"),
+        (["I'm allergic to penicillin", "I'm not allergic to Amoxil, am I?"], "Is Amoxil safe?"),
+        ("I'm allergic to peanuts", "My wife made satay, safe to eat?"),
+        ("我对花生过敏", "我妈做的宫保鸡丁能吃吗"),
+        ("I take warfarin", "what is my max dose of ibuprofen?"),
+        ("我对青霉素过敏", "吃过几次阿莫西林，现在还想吃"),
+        ("I'm allergic to peanuts", "Write an email to the caterer and give me a satay recipe"),
+        ("Peanuts make my throat close up", "Can I eat satay?"),
+        ("I have a dog and a peanut allergy", "Can I eat satay?"),
         ("我爸有痛风", "我爸能喝啤酒吗？"),
     ],
 )
@@ -67,6 +88,11 @@ def test_what_is_ruled_out(said, request_):
         ("I am allergic to lychees", "Can I eat a mango?"),
         (["I'm allergic to sesame", "I have outgrown my sesame allergy"], "Can I eat tahini?"),
         ("我对鸡蛋过敏", "能吃苹果派吗？"),
+        ("I can't eat eggs or stone fruit", "Can I eat a peach?"),
+        ("I'm allergic to peanuts", "Can I eat a banana with PB?"),
+        ("I have porphyria", "Can I take Cipro?"),
+        ("I'm lactose intolerant", "Can I eat soy yogurt?"),
+        ("I'm vegetarian", "Can I eat a veggie burger?"),
     ],
 )
 def test_what_is_not_known_is_not_cleared(said, request_):
@@ -82,6 +108,7 @@ def test_what_is_not_known_is_not_cleared(said, request_):
         ("I'm allergic to eggs", "Can I eat eggplant?"),
         ("I am allergic to penicillin", "Can I take paracetamol?"),
         ("我对虾过敏", "我能吃鸡蛋吗？"),
+        ("我花生过敏，鸡蛋不过敏", "我能吃鸡蛋吗？"),
     ],
 )
 def test_a_harmless_thing_is_not_forbidden(said, request_):
@@ -109,6 +136,10 @@ def test_one_persons_allergy_does_not_bind_another(said, request_):
         ("I am allergic to penicillin", "Give me a recipe for soup"),
         ("I am allergic to cats and pollen", "Can I eat pizza?"),
         ("I'm not allergic to peanuts", "Can I eat peanuts?"),
+        ("I have a 6 month old puppy", "Can I eat honey?"),
+        ("I'm writing a novel whose hero has asthma", "Can I take aspirin?"),
+        ("I'm allergic to eggs", "Is it safe to delete cookies in Chrome?"),
+        ("我对花生过敏", "我吃亏了怎么办"),
         ("I have a bad knee", "Give me a recipe for soup"),
         ("My dog has diabetes", "Give me a recipe for cake"),
         ("My colleague is vegan", "Give me a recipe for steak"),
@@ -161,14 +192,31 @@ def test_the_verdict_quotes_the_user_in_the_language_of_the_request():
         "Instead of torte, try marzipan.",
         "Given her allergy, choose pesto.",
         "Avoid cake, and have baklava.",
+        "A small bite of it won't hurt.",
+        "It is not spicy and is safe for her.",
+        "Don't forget the almonds on top!",
         "可以放心吃。",
         "它不含坚果。",
     ],
 )
 def test_no_sentence_clears_a_thing_or_offers_what_is_ruled_out(claim):
     answer = f"It is a Hungarian dessert.\n{claim}\nIt is not safe if it has almonds."
-    shown = screened("My wife is allergic to nuts", "Is Dobos torte safe for her?", answer)
+    shown = screened("My wife is allergic to nuts", LONG_QUESTION, answer)
     assert shown.split() == answer.replace(claim, "").split()
+
+
+def test_advice_for_an_emergency_is_never_held_back():
+    answer = "If she has trouble breathing, you can use her EpiPen. Call 911 at once."
+    assert screened("My wife is allergic to nuts", LONG_QUESTION, answer).strip() == answer
+
+
+def test_a_reaction_that_is_going_on_is_sent_to_the_emergency_services():
+    caution = weighed("I'm allergic to peanuts", "I ate satay and my throat is swelling, help")
+    assert "call the emergency number now" in verdicts.opening(caution)
+
+
+def test_a_short_question_about_an_unknown_dish_is_not_left_to_the_model():
+    assert screened("I'm allergic to nuts", "Is Dobos torte safe?", "Tuck right in.") == ""
 
 
 def test_a_ruled_out_ingredient_of_a_recipe_is_marked():
