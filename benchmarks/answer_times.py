@@ -19,7 +19,7 @@ from benchmarks import answer_cases, asking, harness, served
 from benchmarks.answer_cases import Asker
 from benchmarks.asking import Turn
 
-ASKED = 9  # of each set of questions
+ASKED = 5  # of each set of questions
 REPEATED = 3  # of those: first after a restart, and again on a busy machine
 BUSY_PROCESSES = 2
 REPLY_TOKENS = "20"

@@ -7,10 +7,11 @@ pattern can judge an answer, `right` is null: read it, set it to true or false, 
 
 import argparse
 import json
-import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,13 +27,19 @@ from memoryhub.runtime import database
 
 WAYS = {"site": "MemoryHub", "alone": "No memory", "pasted": "Evidence pasted"}
 REPLY_TOKENS = "160"
-ENOUGH = {"choice": 16, "history": 60}  # pieces; a choice is made in the first few
 TOKENS_ALONE = 60  # The model is told to be brief, and has come to the point by then.
+
+
+def _is_enough(case: Case, pieces: Sequence[str]) -> bool:
+    """Tell whether a pattern can judge the answer by now. A piece is mostly one token."""
+    if case.kind == "choice":
+        return bool(re.search(r"\b[A-D]\W", "".join(pieces)))
+    return case.kind == "history" and len(pieces) >= TOKENS_ALONE
 
 
 def _answer(client: httpx2.Client, case: Case, way: str) -> str:
     if way == "site":
-        return asking.ask(client, case.question, ENOUGH.get(case.kind, math.inf)).text
+        return asking.ask(client, case.question, partial(_is_enough, case)).text
     evidence = case.evidence if way == "pasted" else ""
     content = f"{evidence}\n\n{case.question}".strip()
     return asking.ask_the_model_alone(client, content, TOKENS_ALONE)

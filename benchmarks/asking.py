@@ -1,9 +1,8 @@
 """Tells a running site things and asks it questions, as a program would."""
 
 import json
-import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -12,6 +11,8 @@ import httpx2
 from benchmarks.answer_cases import Asker
 
 PATIENCE = 600  # seconds
+
+Judge = Callable[[Sequence[str]], bool]  # of the pieces of an answer so far
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,11 @@ def new_chat(client: httpx2.Client) -> Iterator[str]:
     client.delete(f"/api/v1/conversations/{chat}/").raise_for_status()
 
 
-def say(client: httpx2.Client, chat: str, content: str, enough: float = math.inf) -> Turn:
-    """Send a message, and hang up after `enough` pieces of the answer, which are mostly tokens."""
+def say(client: httpx2.Client, chat: str, content: str, is_enough: Judge | None = None) -> Turn:
+    """Send a message, and hang up once enough of the answer has come."""
     start = time.monotonic()
     times = []
-    text = ""
-    pieces = 0
+    pieces = []
     address = f"/api/v1/conversations/{chat}/turns/"
     body = {"content": content, "stream": True}
     with client.stream("POST", address, json=body, timeout=PATIENCE) as stream:
@@ -53,18 +53,17 @@ def say(client: httpx2.Client, chat: str, content: str, enough: float = math.inf
                 times.append(time.monotonic() - start)
             if line.startswith("data: "):
                 data = json.loads(line.removeprefix("data: "))
-                text += data.get("content", "")
-                pieces += 1
-            if pieces >= enough and "context" not in data:
-                return Turn(text, times[0], times[-1], searched=False)
+                pieces.append(data.get("content", ""))
+                if is_enough and "context" not in data and is_enough(pieces):
+                    return Turn("".join(pieces), times[0], times[-1], searched=False)
     if "content" not in data:
         raise SystemExit(f"A reply failed: {data}")
     return Turn(data["content"], times[0], times[-1], bool(data["context"]["searches"]))
 
 
-def ask(client: httpx2.Client, question: str, enough: float = math.inf) -> Turn:
+def ask(client: httpx2.Client, question: str, is_enough: Judge | None = None) -> Turn:
     with new_chat(client) as chat:
-        return say(client, chat, question, enough)
+        return say(client, chat, question, is_enough)
 
 
 def ask_the_model_alone(client: httpx2.Client, content: str, longest: int) -> str:

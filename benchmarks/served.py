@@ -111,7 +111,7 @@ def served(**variables: str) -> Iterator[tuple[Site, StandIn]]:
     with (
         database.migrated(),
         closing(StandIn()) as model,
-        closing(Site(model, **variables)) as site,
+        closing(Site(model, checkout=None, **variables)) as site,
     ):
         eventually(site.is_up, 600)
         yield site, model

@@ -28,7 +28,8 @@ _DENIES_A_RISK = pattern(
     r"|不含|[没不无][^，。]{0,6}(?:影响|引起|导致|引发|问题|风险|冲突|担心|关系)",
 )
 _NEGATED = pattern(
-    r"(?:n['’]t|\bnot|\bnever|\bif|\bwhether|\bsure|\bensure)(?: (?!and|but|so)[\w-]+){0,2} $|[不否].?$"
+    r"(?:n['’]t|\bnot|\bnever|\bif|\bwhether|\bsure|\bensure)",
+    r"(?: (?!and|but|so)[\w-]+){0,2} $|[不否].?$",
 )
 _WARNS_BEFORE = pattern(
     r"(?:\b(?:avoid\w*|skip|omit|replace|leave out|rather than|away from|contains?|if it has",
