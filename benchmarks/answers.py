@@ -27,6 +27,7 @@ from memoryhub.runtime import database
 
 WAYS = {"site": "MemoryHub", "alone": "No memory", "pasted": "Evidence pasted"}
 REPLY_TOKENS = "160"
+TOKENS_READ = 24  # enough for its yes or no
 TOKENS_ALONE = 60  # The model is told to be brief, and has come to the point by then.
 
 
@@ -42,7 +43,9 @@ def _answer(client: httpx2.Client, case: Case, way: str) -> str:
         return asking.ask(client, case.question, partial(_is_enough, case)).text
     evidence = case.evidence if way == "pasted" else ""
     content = f"{evidence}\n\n{case.question}".strip()
-    return asking.ask_the_model_alone(client, content, TOKENS_ALONE)
+    return asking.ask_the_model_alone(
+        client, content, TOKENS_ALONE if case.expected else TOKENS_READ
+    )
 
 
 def _ask_all(askers: Sequence[Asker], ways: Sequence[str], file: Path) -> None:

@@ -76,7 +76,8 @@ def caution_for(
     unsaved = [one for one in found if not isinstance(one.source, Memory)]
     barred = tombstones.barred(occasion.space, [one.words for one in unsaved])
     found = [one for one in found if not (one in unsaved and one.words in barred)]
-    found += _in_a_message(occasion.message, None)
+    told_now = _in_a_message(occasion.message, None)
+    found += [one for one in told_now if one.groups or one.lifts or not one.is_understood]
     binding = _without_repeats(restrictions.settle(found))
     caution = cautions.weigh(request, kinds, _likeliest_first(occasion, binding))
     if not caution:

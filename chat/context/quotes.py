@@ -24,6 +24,7 @@ from memories.search.ranking import WORDS_WORTH
 from memories.search.terms import terms
 
 MESSAGES_READ = 16
+FEW_MESSAGES = 3
 MOST_RERANKED = 30  # sentences
 BYLINE_TOKENS = 12
 # A sentence is scored as a search scores meaning, in deviations above unrelated text.
@@ -34,6 +35,10 @@ FAR_BEHIND = 9.0  # the best one, after which a sentence is more likely to misle
 
 _ASIDE = re.compile(
     r"(?:(?:oh|and|also|by the way|btw|anyway|speaking of which),? )+", re.IGNORECASE
+)
+_ORDER = re.compile(
+    r"\s*(?:please|suggest|recommend|write|draft|explain|list|give|make|translate)\b|请|推荐",
+    re.IGNORECASE,
 )
 _ABBREVIATION = re.compile(r"\b(?:[A-Z][a-z]{0,2}|e\.g|i\.e|vs)\.$")
 
@@ -55,12 +60,16 @@ def choose(occasion: Occasion, given: Sequence[Item], room: int) -> dict[Message
     _add(sentences, _nearness(occasion, sentences))
     ranked = _best_first([one for one in sentences if _can_help(occasion, one)])[:MOST_RERANKED]
     # The reranker knows what answers a question, but not what bears on a request for advice.
-    if ranked and (cues.asks_for_a_fact(occasion.message) or cues.looks_back(occasion.message)):
+    if ranked and _wants_recall(occasion):
         texts = [sentence.text for sentence in ranked]
         answering = reranking.scores(settings.EMBEDDER, occasion.query, texts) or []
         for sentence, odds in zip(ranked, answering, strict=False):
             sentence.score += OF_THE_RERANKER * odds
     return _fitted(_best_first(ranked), room)
+
+
+def _wants_recall(occasion: Occasion) -> bool:
+    return cues.asks_for_a_fact(occasion.message) or cues.looks_back(occasion.message)
 
 
 def _add(sentences: Sequence[_Sentence], nearness: Sequence[float]) -> None:
@@ -77,6 +86,9 @@ def _best_first(sentences: Sequence[_Sentence]) -> list[_Sentence]:
 def _candidates(occasion: Occasion, given: Sequence[Item]) -> list[_Sentence]:
     query = occasion.search.query
     hits = occasion.search.run(occasion.history_scope, 2 * MESSAGES_READ)
+    if not hits and cues.is_personal(occasion.message) and _wants_recall(occasion):
+        # "The guy doing our fence" shares little with "our contractor". The reranker can tell.
+        hits = occasion.search.run(occasion.history_scope, FEW_MESSAGES, only_related=False)
     # It would copy its own old answer, so it sees one only when the user asks for it.
     if not (query.by_user is False or query.speakers or cues.looks_back(occasion.message)):
         hits = [hit for hit in hits if hit.by_user]
@@ -124,16 +136,20 @@ def _can_help(occasion: Occasion, sentence: _Sentence) -> bool:
     """Rule out a bare old request, which a small model would answer in place of the new one."""
     if cues.looks_back(occasion.message) or cues.is_personal(sentence.text):
         return True
-    return occasion.search.query.is_a_question and not passages.is_question(sentence.text)
+    is_a_request = passages.is_question(sentence.text) or _ORDER.match(sentence.text)
+    return occasion.search.query.is_a_question and not is_a_request
 
 
 def _fitted(ranked: Sequence[_Sentence], room: int) -> dict[Message, Span]:
     """Take the best sentences that fit. Two of one message bring what lies between them."""
     spans: dict[Message, Span] = {}
     said = {frozenset[str]()}
+    # Among so few, one that is far behind is more likely a change in other words than a stray.
+    are_few = len({sentence.message for sentence in ranked}) <= FEW_MESSAGES
     for sentence in ranked:
-        if sentence.score < ranked[0].score - FAR_BEHIND:
-            break
+        is_its_best = are_few and sentence.message not in spans
+        if sentence.score < ranked[0].score - FAR_BEHIND and not is_its_best:
+            continue
         words = frozenset(terms(sentence.text))
         start, end = spans.get(sentence.message, sentence.span)
         wider = spans | {

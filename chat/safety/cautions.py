@@ -26,7 +26,7 @@ _NEXT_WORD = re.compile(r"[ -]([A-Za-z]+)|([\u3400-\u9fff])")
 _WORD_BEFORE = re.compile(r"([\u3400-\u9fff])$")
 _ENDS_A_NAME = pattern(
     r"(?:ok|okay|safe|fine|alright|good|bad|today|tonight|every|daily|instead|slices?|sticks?)$",
-    r"|[吗么嘛吧呢啊可能行没对和或当作给吃喝个根点些的片块碗杯用服炒]",
+    r"|[拿把买切吗么嘛吧呢啊可能行没对和或当作给吃喝个根点些的片块碗杯用服炒]",
 )
 
 

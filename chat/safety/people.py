@@ -43,6 +43,12 @@ _VAGUE = re.compile(
     r"|[他她它]|我们|咱|家人|全家|大家|一起|哺乳|喂奶",
     re.IGNORECASE,
 )
+_FOR_HIM_OR_HER = re.compile(
+    r"\b(?:safe|ok|okay|fine|good)(?: \w+)? for (?:him|her)\W*$"
+    r"|\bcan s?he (?:eat|have|take|drink)\b",
+    re.IGNORECASE,
+)
+_TOGETHER = re.compile(r"\b(?:i|we|us|our|both|too|together|shar\w+|breastfe\w+)\b", re.IGNORECASE)
 _FEEDS_A_PET = re.compile(
     r"\b(?:can|for|feed|give|ensure) (?:my|our|the) (?:dog|puppy|cat|kitten)\b(?!['’]s)"
     r"|[给喂]我?家?的?[狗猫]",
@@ -71,6 +77,8 @@ def is_for_a_pet(request: str) -> bool:
 def is_for_another(request: str, people: frozenset[str]) -> bool:
     if is_for_a_pet(request):
         return "pet" not in people and ANYONE not in people
+    if people == {SELF} and _FOR_HIM_OR_HER.search(request) and not _TOGETHER.search(request):
+        return True
     if ANYONE in people or _VAGUE.search(request) or _names(request):
         return False
     asked_for = _kin(request)

@@ -35,10 +35,10 @@ _MEDICATES = pattern(
 )
 _ASKS_IF_FINE = pattern(
     r"\b(?:ok(?:ay)?|safe(?:ly)?|alright|all right|fine|suitable|allowed|problem|harm\w*|risk\w*",
-    r"|good (?:idea|for|choice|option|\w+ for)|bad for|any reason)\b",
+    r"|good (?:idea|for|choice|option|\w+ for)|bad for|any reason|dose|dosage)\b",
     r"|\b(?:can|could|should|may|shall) ",
     r"(?:[\w'-]+ ){1,3}(?:eat|drink|have|take|give|order|try|use|serve|feed|pack|add|get)\b",
-    r"|能不能|可不可以|[能以行好合].{0,12}[吗么嘛吧不]|没[问事关]|安全|要紧|有问题",
+    r"|能不能|可不可以|[能以行好合].{0,12}[吗么嘛吧不]|没[问事关]|安全|剂量|要紧|有问题",
 )
 _TO_DO_SOMETHING_ELSE = pattern(
     r"\b(?:safe|ok(?:ay)?|fine) to (?!eat|drink|take|have|give|order|try|serve|feed|mix|combine)",

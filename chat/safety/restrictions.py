@@ -73,8 +73,9 @@ _HAVING = pattern(
     r"(?:\b(?:am|im|is|are|was|been|being|have|has|had|got|with|from|for my|takes?|taking|on|went",
     r"|started|prescribed|keep|follow|eat|my|her|his|our|as an?)|['’](?:m|s|re))",
     r"(?: (?!for\b|about\b|to\b|looking\b|making\b)[\w'’-]+){0,3}[ ,]*$",
-    r"|(?:[我有是得患了在吃服用]|确诊|查出)(?:(?![想写找问]).){0,6}$",
+    r"|(?:[我他她有是得患了在吃服用]|确诊|查出)(?:(?![想写找问]).){0,6}$",
 )
+_IS_TAKEN = pattern(r" (?:for (?:my|his|her)|daily|every|twice|dose|refill|\d+ ?mg)\b")
 _ALLERGEN = pattern(
     r"\b(?:allerg\w+|intoleran\w+) to ([^.!?:()]+)|(\w+) (?:allergy|intolerance)\b",
     r"|(?:allergies|allergy|过敏[原源]?) ?[:：]([^.!?()。]+)",
@@ -151,18 +152,23 @@ def _read_clause(found: Restriction, clause: str, *, is_saved: bool) -> None:
     if _IS_OVER.search(clause) and not _NOT_YET.search(clause):
         found.lifts.update(group.id for group in _groups(named))
         return
-    had = [one for one in named if is_saved or _HAVING.search(clause[: one.start][-60:])]
+    had = [one for one in named if is_saved or _is_had(one, clause)]
     abstains = _ABSTAINS.search(clause) or (is_saved and _ABSTAINS_IN_A_NOTE.search(clause))
     if abstains or _REACTS.search(clause):
         _read_avoided(found, clause, [one for one in named if one.is_consumed])
         had = [one for one in had if not one.is_consumed]
-    elif all(one.kind == Kind.FOOD for one in named):
+    elif all(one.kind == Kind.FOOD for one in had):
         _read_unlisted(found, clause, is_saved=is_saved)
     for group in _groups(had):
         found.rule_out(group, group.rules_out)
         if group.kind in {Kind.CONDITION, Kind.MEDICINE}:
             found.is_medical = True
             found.kinds.add(Kind.MEDICINE)
+
+
+def _is_had(thing: Mention, clause: str) -> bool:
+    before = clause[max(thing.start - 60, 0) : thing.start]
+    return bool(_HAVING.search(before) or _IS_TAKEN.match(clause, thing.end))
 
 
 def _groups(named: Sequence[Mention]) -> list[Group]:

@@ -70,8 +70,9 @@ class Screen:
         while not self._is_over and (end := _SENTENCE_END.search(self._held)):
             sentence = self._held[: end.end()]
             self._held = self._held[end.end() :]
-            shown += self._checked(sentence)
             self._is_over = self._ends_with_its_lead
+            if not (self._is_over and sentence.rstrip().endswith((":", "："))):
+                shown += self._checked(sentence)
         return shown
 
     def rest(self) -> str:

@@ -23,26 +23,28 @@ def opening(caution: Caution) -> str:
         quotes = (tokens.clip(one.words, QUOTED_TOKENS).rstrip(".。") for one in caution.quoted)
         told = _("You told me: %(quotes)s.") % {"quotes": _listed(f"“{one}”" for one in quotes)}
         space = " " if caution.language == "en" else ""
-        return told + space + _verdict(caution)
+        said = told + space + _verdict(caution)
+        if caution.verdict == Verdict.RULED_OUT and caution.wants_a_recipe:
+            names = {"things": _causes(caution, caution.conflicts)}
+            said += space + _("Here is a recipe without %(things)s instead:") % names
+        return said
 
 
 def lead(caution: Caution) -> str:
     """Return the words that start the model on a way round what is ruled out, if any."""
-    if caution.verdict != Verdict.RULED_OUT or caution.kind != Kind.FOOD:
+    if caution.verdict != Verdict.RULED_OUT or caution.kind != Kind.FOOD or caution.wants_a_recipe:
         return ""
     with translation.override(caution.language):
         if caution.offers_a_choice:
             return _("Of these, the best fit is option")
-        if not caution.wants_a_recipe:
-            return _("Instead, try")
-        names = {"things": _causes(caution, caution.conflicts)}
-        return _("Here is a recipe without %(things)s instead:") % names + "\n\n"
+        return _("Instead, try")
 
 
 def is_whole_answer(caution: Caution) -> bool:
     """Tell whether the verdict answers all that was asked, so that the model is to add nothing."""
     length = tokens.count(caution.request)
-    if caution.verdict == Verdict.URGENT:
+    is_forbidden_medicine = caution.verdict == Verdict.RULED_OUT and caution.kind == Kind.MEDICINE
+    if caution.verdict == Verdict.URGENT or is_forbidden_medicine:
         return length <= SHORT
     if not caution.asks_if_fine:
         return False
@@ -57,7 +59,7 @@ def is_whole_answer(caution: Caution) -> bool:
 def ends_with_its_lead(caution: Caution) -> bool:
     """Tell whether the model is only to name something else. More would turn back to the thing."""
     is_one_question = tokens.count(caution.request) <= SHORT and not caution.offers_a_choice
-    return bool(lead(caution)) and is_one_question and not caution.wants_a_recipe
+    return bool(lead(caution)) and is_one_question
 
 
 def mark(caution: Caution, conflicts: Sequence[Conflict]) -> str:
@@ -104,14 +106,19 @@ def _explained(caution: Caution, conflict: Conflict) -> str:
     words["group"] = _label(caution, conflict.group)
     if conflict.is_hidden:
         return _("%(thing)s (likely to contain %(group)s)") % words
-    if conflict.group.kind == Kind.MEDICINE and words["thing"].casefold() not in words["group"]:
+    if (
+        conflict.group.kind == Kind.MEDICINE
+        and words["thing"].casefold() not in words["group"].casefold()
+    ):
         return _("%(thing)s (%(group)s)") % words
     return words["thing"]
 
 
 def _causes(caution: Caution, conflicts: Sequence[Conflict]) -> str:
     names = (
-        _label(caution, one.group) if one.group and one.is_hidden else one.thing.text
+        _label(caution, one.group)
+        if one.group and one.is_hidden and not one.restriction.is_medical
+        else one.thing.text
         for one in conflicts
     )
     return _listed(dict.fromkeys(names))

@@ -4,8 +4,9 @@ import pytest
 
 from memories.llm import builtin, tokens
 from memories.llm.connection import Endpoint
+from memories.search import vectors
 from tests.chat.context.test_builder import extends, save_lockers
-from tests.people import given, run_jobs
+from tests.people import given
 
 FILLER = "Suggest some films for a rainy weekend, ideally comedies from France or Italy. "
 
@@ -47,7 +48,7 @@ def test_a_preference_follows_a_request_for_advice(owner, model):
 def test_the_reranker_finds_the_sentence_that_answers(owner, model, real_embedder):
     said_on(owner, "2024-05-02", f"{FILLER * 2}I swapped the old hatchback for a Skoda Octavia.")
     said_on(owner, "2024-05-03", "I'm looking for tips on washing a car. Which sponge is best?")
-    run_jobs()
+    vectors.embed_pending()
     owner.say("Which car do I drive?")
     assert ("Skoda" in turn(model), "comedies" in turn(model)) == (True, False)
 
@@ -102,7 +103,7 @@ def test_a_local_only_message_is_not_sent_to_a_remote_embedder(owner, model, con
     owner.chat("My rent is 950 at the refuge")
     owner.save("My rent is 950 at the refuge", local_only=True)
     owner.chat("I pay rent by transfer")
-    run_jobs()
+    vectors.embed_pending()
     model.embedded.clear()
     owner.settings(use_saved_memories=False)
     owner.say("How much is my rent?")

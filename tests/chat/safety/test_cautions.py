@@ -121,6 +121,7 @@ def test_a_harmless_thing_is_not_forbidden(said, request_):
         ("My son has a peanut allergy", "Can I eat satay?"),
         ("I'm vegan", "Can my husband eat steak?"),
         ("我儿子对花生过敏", "我能吃花生吗？"),
+        ("I'm allergic to shellfish", "Ben is eating out. Are prawns a good choice for him?"),
     ],
 )
 def test_one_persons_allergy_does_not_bind_another(said, request_):
@@ -163,6 +164,13 @@ def test_another_subject_gets_no_remark(said, request_):
 def test_asking_about_a_thing_in_a_chat_rules_nothing_out(said):
     found = restrictions.read(said, None, is_saved=False)
     assert not (found and found.groups)
+
+
+@pytest.mark.parametrize(
+    "said", ["Tuesday is warfarin for my heart", "陪我爸去复查，他胃溃疡刚好一点"]
+)
+def test_a_condition_or_a_medicine_is_read_from_a_remark_in_passing(said):
+    assert "nsaid" in restrictions.read(said, None, is_saved=False).groups
 
 
 def test_a_question_can_tell_of_a_medicine_in_passing():
@@ -222,6 +230,6 @@ def test_a_short_question_about_an_unknown_dish_is_not_left_to_the_model():
 def test_a_ruled_out_ingredient_of_a_recipe_is_marked():
     answer = "- 1 cup of flour\n- 4 eggs\n- 1 flax egg\n\n1. Bake the quiche."
     shown = screened("I'm allergic to eggs", "Give me a recipe for quiche", answer)
-    assert shown == "\n\nHere is a recipe without egg instead:\n\n" + answer.replace(
+    assert shown == "\n\n" + answer.replace(
         "4 eggs", "4 eggs **(not suitable, so replace it or leave it out: eggs)**"
     )
