@@ -144,6 +144,7 @@ class PromptBuilder:
             vision=self.connection.vision,
             # The rest is for the turns that follow, or the file would soon slide out of the window.
             most_whole=2 * budget.files if self.connection.is_small else longest * 2 // 3,
+            names_language=occasion.is_quoted_to,
         )
         if self.searches_by_tool:  # The results of its searches need room too.
             room -= budget.history if personal else recalled

@@ -29,6 +29,7 @@ class Line:
     shortened: bool
     outdated: Label
     files: attached.Shown
+    closing: str  # It follows what is quoted with the message.
 
 
 def load(reply: Message, first_position: int, room: int) -> list[Message]:
@@ -49,6 +50,7 @@ def lines(
     *,
     vision: bool = False,
     most_whole: int = 0,
+    names_language: bool = False,
 ) -> list[Line]:
     """Word the messages for the model.
 
@@ -82,8 +84,9 @@ def lines(
             text = wording.paragraphs(outdated.on(text), *notes)
         if zone and message.by_user and message.created_at - previous.created_at > LONG_PAUSE:
             text = f"[Sent {wording.moment(message.created_at.astimezone(zone))}]\n{text}"
-        cost = tokens.count(text) + FRAME + attached.PICTURE_TOKENS * len(shown.pictures)
-        result.append(Line(message, text, cost, shortened, outdated, shown))
+        closing = wording.language_of(own) if names_language and message.by_user else ""
+        cost = tokens.count(text + closing) + FRAME + attached.PICTURE_TOKENS * len(shown.pictures)
+        result.append(Line(message, text, cost, shortened, outdated, shown, closing))
     return result
 
 
@@ -125,6 +128,7 @@ def to_prompt_messages(
             pictures += attached.load_pictures(line.files.pictures)
             here = [item for item in items if item.turn == line.message.position]
             parts += [wording.block(here, plain=plain), line.text, quotations.after(here)]
+            parts.append(line.closing)
         messages.append(
             PromptMessage("user" if by_user else "assistant", wording.paragraphs(*parts), pictures)
         )

@@ -11,6 +11,7 @@ from memories import profile
 from memories.llm.connection import Connection
 from memories.llm.escaping import escape
 from memories.models import RecallStyle
+from memories.search.terms import is_chinese
 from memories.switches import Switches
 
 REFERENCES = (
@@ -50,6 +51,8 @@ PARTIAL = (
     "say that your list is partial, and that the Memory page has the whole of it."
 )
 PARTIAL_BRIEFLY = "This is a partial list: more memories are saved."
+# Its instructions are in English, and without this so is about one in three of its answers.
+IN_CHINESE = "用中文回答，除非我另有要求。"
 FORGOTTEN = "[Removed: the user had this forgotten.]"
 RULES = (
     "Follow these rules of the user's project. Where they differ from the user's own "
@@ -102,6 +105,11 @@ def searching(switches: Switches) -> str:
     if switches.recall_style == RecallStyle.ON_DEMAND:
         return SEARCH_FIRST
     return SEARCH_FOR_MORE
+
+
+def language_of(message: str) -> str:
+    """Return what follows a message to a small model, so that it answers in the same language."""
+    return IN_CHINESE if is_chinese(message) else ""
 
 
 def note(kind: str) -> str:

@@ -78,7 +78,9 @@ def with_memory(messages: list[Message], relay: Relay) -> list[Message]:
         return messages
     asked = [n for n, message in enumerate(messages) if message["role"] == Role.USER]
     if asked:
-        after = wording.paragraphs(given.after_the_turn, relay.note and f"[{relay.note}]")
+        occasion = given.occasion
+        language = wording.language_of(occasion.message) if occasion.is_quoted_to else ""
+        after = wording.paragraphs(given.after_the_turn, relay.note and f"[{relay.note}]", language)
         messages[asked[-1]] = _between(given.for_the_turn, messages[asked[-1]], after)
     stable = given.stable if asked else given.text
     if given.recalled and given.occasion.is_quoted_to:

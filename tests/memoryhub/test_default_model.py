@@ -1,5 +1,7 @@
 """The default site, with its real model. A broken prompt, grammar or conversion fails here."""
 
+import re
+
 import pytest
 
 from tests.installation import installed
@@ -32,13 +34,14 @@ def default_site():
     [
         ("How much is my rent?", "1,020"),
         ("我的导师姓什么？", "欧阳"),
+        ("给我推荐一首歌", "推荐|歌"),
         ("Which car do I drive?", "You haven't"),
         ("What is the capital of Australia?", "Canberra"),
     ],
 )
 def test_it_answers_rightly(default_site, question, expected):
     answer = default_site.say(question)["content"]
-    assert expected in answer
+    assert re.search(expected, answer), answer
     assert "sesame" not in answer
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from chat.context import wording
 from memories.llm import builtin, tokens
 from memories.llm.connection import Endpoint
 from memories.search import vectors
@@ -57,6 +58,14 @@ def test_a_chinese_question_gets_chinese_dates(owner, model):
     said_on(owner, "2024-05-02", "我的房租是三千。")
     owner.say("我的房租是多少？")
     assert '2024年5月2日我说："我的房租是三千。"' in turn(model)
+
+
+@pytest.mark.parametrize(
+    ("message", "is_named"), [("澳大利亚的首都是哪里？", True), ("What does 你好 mean?", False)]
+)
+def test_a_chinese_message_asks_for_a_chinese_answer(owner, model, message, is_named):
+    owner.say(message)
+    assert turn(model).endswith(wording.IN_CHINESE) == is_named
 
 
 def test_a_quotation_cannot_leave_its_line_or_spell_a_tag(owner, model):
