@@ -46,7 +46,7 @@ _POINTS_BACK = re.compile(
 _FIRST_PERSON = re.compile(r"\b(?:i|im|me|my|we|our)\b|我", re.IGNORECASE)
 _ASKS_WHAT = re.compile(
     r"(?:^|[.?] )\W*(?:wh(?:at|ich|o|en|ere)|how (?:many|much|long|often|old|far|big))\b"
-    r"|什么|哪|谁|多少|多[久大长]|几",
+    r"|^\W*(?:do|did|have|am|was) i\b|我(?:是不是|有没有)|什么|啥|哪|谁|多少|多[久大长]|几",
     re.IGNORECASE,
 )
 _WANTS_ADVICE = re.compile(
@@ -78,6 +78,10 @@ def is_personal(message: str) -> bool:
 def asks_for_a_fact(message: str) -> bool:
     is_brief = len(message) <= 3 * SHORT
     return is_brief and bool(_ASKS_WHAT.search(message)) and not _WANTS_ADVICE.search(message)
+
+
+def wants_recall(message: str) -> bool:
+    return asks_for_a_fact(message) or looks_back(message)
 
 
 def wants_suggestions(message: str) -> bool:

@@ -106,7 +106,7 @@ class Phrasing:
             return Item(layer, source, "", line, turn, outdated=outdated, span=passage)
         if self.quotes and turn is not None and _is_quotable(source):
             said_at = source.created_at if isinstance(source, Message) else source.said_at
-            follows = not (cues.asks_for_a_fact(query) or cues.looks_back(query))
+            follows = not cues.wants_recall(query)
             quotation = Quotation(said_at.astimezone(self.zone), is_chinese(query), follows)
             heading = _who_said(source, quotation)
             line = f'"{" ".join(text.strip("… ").split())}"'

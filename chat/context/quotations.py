@@ -8,8 +8,10 @@ from itertools import combinations, groupby
 
 from chat.context import cues
 from chat.context.items import Item, Quotation
+from memories.models import Memory
 from memories.search.terms import is_chinese, terms
 
+TOLD = ("I said:", "我说：")
 REMINDERS = ("Remember what I told you:", "别忘了我告诉过你：")
 
 Quoted = list[tuple[Item, Quotation]]
@@ -17,18 +19,30 @@ Quoted = list[tuple[Item, Quotation]]
 
 def before(items: Sequence[Item]) -> str:
     """Word the quotations that stand before their message."""
-    return _by_day(_quoted(items, follows=False))
+    quoted = _quoted(items, follows=False)
+    if _need_no_date(quoted):
+        return _undated(TOLD, quoted)
+    return _by_day(quoted)
 
 
 def after(items: Sequence[Item]) -> str:
-    """Word the quotations that follow their message. The memories of one day need no date."""
+    """Word the quotations that follow their message."""
     quoted = _quoted(items, follows=True)
     if not quoted:
         return ""
-    lead = REMINDERS[quoted[0][1].in_chinese]
-    if len({item.heading for item, _ in quoted}) == 1 and not any(item.span for item, _ in quoted):
-        return " ".join([lead, *(item.line for item, _ in quoted)])
-    return f"{lead}\n{_by_day(quoted)}"
+    if _need_no_date(quoted):
+        return _undated(REMINDERS, quoted)
+    return f"{REMINDERS[quoted[0][1].in_chinese]}\n{_by_day(quoted)}"
+
+
+def _need_no_date(quoted: Quoted) -> bool:
+    """Tell whether these are memories of one day, none of which speaks of a time."""
+    are_timeless = all(isinstance(i.source, Memory) and not i.source.valid_from for i, _ in quoted)
+    return are_timeless and len({item.heading for item, _ in quoted}) == 1
+
+
+def _undated(leads: tuple[str, str], quoted: Quoted) -> str:
+    return " ".join([leads[quoted[0][1].in_chinese], *(item.line for item, _ in quoted)])
 
 
 def _quoted(items: Sequence[Item], *, follows: bool) -> Quoted:

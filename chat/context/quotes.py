@@ -60,16 +60,12 @@ def choose(occasion: Occasion, given: Sequence[Item], room: int) -> dict[Message
     _add(sentences, _nearness(occasion, sentences))
     ranked = _best_first([one for one in sentences if _can_help(occasion, one)])[:MOST_RERANKED]
     # The reranker knows what answers a question, but not what bears on a request for advice.
-    if ranked and _wants_recall(occasion):
+    if ranked and cues.wants_recall(occasion.message):
         texts = [sentence.text for sentence in ranked]
         answering = reranking.scores(settings.EMBEDDER, occasion.query, texts) or []
         for sentence, odds in zip(ranked, answering, strict=False):
             sentence.score += OF_THE_RERANKER * odds
     return _fitted(_best_first(ranked), room)
-
-
-def _wants_recall(occasion: Occasion) -> bool:
-    return cues.asks_for_a_fact(occasion.message) or cues.looks_back(occasion.message)
 
 
 def _add(sentences: Sequence[_Sentence], nearness: Sequence[float]) -> None:
@@ -86,7 +82,7 @@ def _best_first(sentences: Sequence[_Sentence]) -> list[_Sentence]:
 def _candidates(occasion: Occasion, given: Sequence[Item]) -> list[_Sentence]:
     query = occasion.search.query
     hits = occasion.search.run(occasion.history_scope, 2 * MESSAGES_READ)
-    if not hits and cues.is_personal(occasion.message) and _wants_recall(occasion):
+    if not hits and cues.is_personal(occasion.message) and cues.wants_recall(occasion.message):
         # "The guy doing our fence" shares little with "our contractor". The reranker can tell.
         hits = occasion.search.run(occasion.history_scope, FEW_MESSAGES, only_related=False)
     # It would copy its own old answer, so it sees one only when the user asks for it.

@@ -48,8 +48,9 @@ def choose(
     """
     if not occasion.switches.reference_chat_history:
         return []
+    whole = [item for item in given if not item.is_snippet]
     if occasion.reads_slowly:
-        best = quotes.choose(occasion, [item for item in given if not item.is_snippet], room)
+        best = quotes.choose(occasion, whole, room)
         found = list(best)
         spans = {message.pk: span for message, span in best.items()}
     else:
@@ -63,7 +64,7 @@ def choose(
         essential = unmissable.messages(occasion, given, room // 3)
         found = [*found[:LEADING], *essential, *found[LEADING:]]
         spans = {message.pk: span for message, span in essential.items()} | spans
-    messages = past.news_among(occasion, found, [item for item in given if not item.is_snippet])
+    messages = past.news_among(occasion, found, whole)
     # A summary would take the whole of a small model's share.
     summaries = [] if occasion.reads_slowly else _summaries(occasion, found)
     items = _in_order(occasion, messages, summaries, spans)

@@ -7,13 +7,15 @@ holds only pins and standing instructions, and the rest is chosen for each turn.
 from collections.abc import Sequence
 from contextlib import suppress
 
+from django.conf import settings
+
 from chat.context import cues, related, unmissable
 from chat.context.items import Item, cost_of, unseen, within
 from chat.context.occasion import Occasion
 from chat.context.saved import SMALLEST_ITEM
 from chat.models import Layer
 from memories import recall
-from memories.llm import tokens
+from memories.llm import reranking, tokens
 from memories.llm.connection import ModelError
 from memories.local_only import confined
 from memories.models import Memory
@@ -27,6 +29,7 @@ MOST_MEMORIES = 6
 MOST_PARTS = 8
 RANK_COST = 0.005  # in cosine, for each place in the search's own order
 FAR_BEHIND = 5.0  # in the units of a search's score
+FAR_LESS_LIKELY = 3.5  # to answer, in the reranker's log odds
 
 
 def choose(
@@ -69,6 +72,8 @@ def _relevant(occasion: Occasion, layer: Layer) -> list[Item]:
         occasion.search, scope, CANDIDATES, only_related=not is_personal, margin=FAR_BEHIND
     )
     found = _nearest_to_every_part(occasion, found)[:MOST_MEMORIES]
+    if cues.asks_for_a_fact(occasion.message) and not cues.looks_back(occasion.message):
+        found = _answering(occasion, found)
     if cues.looks_back(occasion.message) and not (found and query.terms):
         found = recall.newest(scope, occasion.budget.memories // SMALLEST_ITEM)
     items = occasion.items(layer, found, occasion.turn)
@@ -77,6 +82,17 @@ def _relevant(occasion: Occasion, layer: Layer) -> list[Item]:
         occasion, layer, occasion.turn, occasion.budget.memories // 3, kinds
     )
     return items[:1] + unseen(health, items[:1]) + unseen(items[1:], health)
+
+
+def _answering(occasion: Occasion, memories: list[Memory]) -> list[Memory]:
+    """Keep the search's best memory, and those that answer about as well as any does."""
+    if len(memories) < 2:
+        return memories
+    odds = reranking.scores(settings.EMBEDDER, occasion.query, [one.content for one in memories])
+    if not odds:
+        return memories
+    floor = max(odds) - FAR_LESS_LIKELY
+    return [one for n, one in enumerate(memories) if n == 0 or odds[n] >= floor]
 
 
 def _nearest_to_every_part(occasion: Occasion, memories: list[Memory]) -> list[Memory]:

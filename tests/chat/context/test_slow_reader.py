@@ -119,3 +119,11 @@ def test_a_local_only_message_is_not_sent_to_a_remote_embedder(owner, model, con
     assert "refuge" in turn(model)
     assert model.embedded
     assert "refuge" not in " ".join(model.embedded)
+
+
+def test_a_question_of_fact_gets_only_the_memories_that_answer_it(owner, model, real_embedder):
+    for memory in ["My shoe size is 41", "I take the bus to work", "I bought boots in Leeds"]:
+        owner.save(memory)
+    vectors.embed_pending()
+    owner.say("What is my shoe size?")
+    assert turn(model) == 'I said: "My shoe size is 41"\n\nWhat is my shoe size?'
