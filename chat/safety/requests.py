@@ -68,6 +68,10 @@ _LOOKS_BACK = pattern(
     r"|^\W*(?:please )?(?:remember|forget)\b",
     r"|[了过](?:什么|哪|几|多少)|对什么|最[喜爱].{0,6}(?:什么|哪)|^请?(?:记住|忘[掉记])",
 )
+_ASKS_OF_THE_WORLD = pattern(
+    r"^\W*(?:wh(?:at|ich|o|en|ere|y)|how (?:many|old))\b|哪[里儿个]|为什么|是什么"
+)
+_WEIGHS = pattern(r"\b(?:for|good|best|better|with|can|s?he|they)\b|[他她给好配能]|可以")
 
 
 def wants_a_recipe(request: str) -> bool:
@@ -115,6 +119,8 @@ def kinds_asked_about(
     cued = {Kind.MEDICINE} if _MEDICATES.search(request) else set()
     if _CONSUMES.search(request) and not (cued or named == {Kind.MEDICINE}):
         cued = {Kind.FOOD}
+    if only_recalls and not cued and _is_general(request):
+        return set()
     chances = _chances(meaning)
     if chances is None:  # Without an embedder, the words decide.
         if cued or is_asked:
@@ -126,6 +132,12 @@ def kinds_asked_about(
     if sum(chances.values()) < LEAST_CHANCES[signs]:
         return set()
     return named | cued or {max(chances, key=chances.__getitem__)}
+
+
+def _is_general(request: str) -> bool:
+    """Tell whether a request concerns nobody, as when it asks where a dish is from."""
+    concerns_someone = is_personal(request) or _WEIGHS.search(request) or offers_a_choice(request)
+    return bool(_ASKS_OF_THE_WORLD.search(request)) and not concerns_someone
 
 
 def _chances(meaning: Meaning | None) -> dict[Kind, float] | None:
