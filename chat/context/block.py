@@ -59,13 +59,11 @@ class Block:
 
     def _with(self, items: list[Item]) -> str:
         plain = self.occasion.plain
-        partial = self.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE}
-        is_said_to_be_partial = partial and self.recalled and not self.occasion.reads_slowly
         return wording.paragraphs(
             wording.rules(self.rules),
             self.instructions,
             wording.block(items, plain=plain, stable=True),
-            wording.PARTIAL_BRIEFLY if is_said_to_be_partial else "",
+            wording.PARTIAL_BRIEFLY if self.recalled and self.occasion.is_told_of_more else "",
         )
 
     def report(self) -> Report:

@@ -166,11 +166,10 @@ class PromptBuilder:
         self._labels = [on_summary, *(line.outdated for line in shown)]
 
         stable = [item for item in self.items if item.turn is None]
-        partial = occasion.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE}
         system = wording.paragraphs(
             instructions,
             wording.block(stable, plain=occasion.plain, stable=True),
-            wording.PARTIAL if partial and not occasion.reads_slowly else "",
+            wording.PARTIAL if occasion.is_told_of_more else "",
             circumstances,
             wording.earlier(summary, on_summary),
         )

@@ -64,6 +64,11 @@ _OF_AN_EARLIER_TIME = re.compile(
     r"|以前|之前|最初|原来|第一|上[个周次]|去年",
     re.IGNORECASE,
 )
+_ASKS_FOR_EVERYTHING = re.compile(
+    r"\b(?:know|remember) about me\b|\b(?:everything|all)\b.{0,20}\b(?:remember|know|memories)\b"
+    r"|关于我|了解我|对我的了解|记[得住]了?(?:我的?)?(?:什么|哪些)",
+    re.IGNORECASE,
+)
 SHORT = 80  # characters
 
 
@@ -78,6 +83,10 @@ def is_personal(message: str) -> bool:
 def asks_for_a_fact(message: str) -> bool:
     is_brief = len(message) <= 3 * SHORT
     return is_brief and bool(_ASKS_WHAT.search(message)) and not _WANTS_ADVICE.search(message)
+
+
+def asks_for_everything(message: str) -> bool:
+    return bool(_ASKS_FOR_EVERYTHING.search(message))
 
 
 def wants_recall(message: str) -> bool:

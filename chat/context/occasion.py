@@ -59,6 +59,12 @@ class Occasion:
         """Tell whether the model gets a few dated quotations beside each message."""
         return self.reads_slowly and not self.plain
 
+    @property
+    def is_told_of_more(self) -> bool:
+        """Tell whether to say that memories were left out. A small model always has few of them."""
+        is_partial = bool(self.left_out.keys() & {Layer.MEMORIES, Layer.PROFILE})
+        return is_partial and (not self.reads_slowly or cues.asks_for_everything(self.message))
+
     @cached_property
     def phrasing(self) -> Phrasing:
         zone = self.switches.time_zone

@@ -96,6 +96,13 @@ def test_the_system_prompt_holds_only_pins_and_standing_instructions(owner, mode
     assert turn(model) == "Define entropy"
 
 
+def test_it_is_told_that_its_list_is_partial_only_when_asked_for_everything(owner, model):
+    save_lockers(owner, 40)
+    for question in ["What do you know about me?", "Which locker is mine?"]:
+        owner.say(question)
+    assert [wording.PARTIAL in str(request) for request in model.requests] == [True, False]
+
+
 def test_each_request_extends_the_one_before(owner, model):
     owner.save("My dog is called Biscuit")
     said_on(owner, "2024-05-02", f"My rent is 950. {FILLER}")
