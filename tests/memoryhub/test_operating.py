@@ -24,6 +24,7 @@ def test_a_backup_made_while_serving_restores_the_whole_site(installation, remot
     installation.start()
     locker = installation.api("POST", "memories/", content="My locker is 417")["id"]
     installation.api("POST", "erasures/", kind="memories", ids=[locker])
+    installation.run("run-jobs")  # or a summary could be written between the export and the backup
     before = installation.api("GET", "export/")["records"]
     file = installation.folder / "site.zip"
     installation.run("backup", file)
