@@ -84,7 +84,7 @@ def main() -> None:
     parser.add_argument("answers", type=Path)
     parser.add_argument("--longmemeval", type=Path)
     parser.add_argument("--prefeval", type=Path, help="its multiple-choice form")
-    parser.add_argument("--cases", nargs="*", default=[], choices=["dev", "held-out"])
+    parser.add_argument("--cases", nargs="*", default=[], choices=["dev", "held-out", "unseen"])
     parser.add_argument("--ways", nargs="+", default=list(WAYS), choices=WAYS)
     options = parser.parse_args()
     askers = [answer_cases.longmemeval(options.longmemeval)] if options.longmemeval else []
