@@ -196,14 +196,7 @@ class PromptBuilder:
         self.reply.report = report
         messages = window.to_prompt_messages(shown, self.items, plain=occasion.plain)
         stop_at = quotations.REMINDERS if occasion.is_quoted_to else ()
-        return Prompt(system, messages, self._opening(), stop_at)
-
-    def _opening(self) -> str:
-        occasion = self.occasion
-        here = [item for item in self.items if item.quotation and item.turn == occasion.turn]
-        if not here:
-            return ""
-        return quotations.opening(occasion.message, occasion.search.query.terms, here)
+        return Prompt(system, messages, occasion.opening(self.items), stop_at)
 
     def _fill(self, lines: list[window.Line], room: int) -> list[window.Line]:
         """Choose the items, and return the part of the chat that fits beside them."""

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from chat.context import cues
+from chat.context import cues, quotations
 from chat.context.budget import Budget
 from chat.context.items import Given, Item, Phrasing, within
 from chat.context.outdated import Corrections
@@ -156,6 +156,11 @@ class Occasion:
     def _is_repeated(self, source: Given) -> bool:
         chat_id = getattr(source, "conversation_id", None)
         return source.pk in self.repeated or chat_id in self.repeated
+
+    def opening(self, items: Sequence[Item]) -> str:
+        """Return the words that a small model's answer is to go on from, if it needs any."""
+        here = [item for item in items if item.quotation and item.turn == self.turn]
+        return quotations.opening(self.message, self.search.query.terms, here) if here else ""
 
     def fit(self, items: list[Item], room: int) -> list[Item]:
         """Return the items that fit in `room` tokens, and count the others in `left_out`."""

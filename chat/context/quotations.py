@@ -68,7 +68,7 @@ def opening(message: str, asked: Sequence[str], items: Sequence[Item]) -> str:
     """
     if not cues.asks_how_things_stand(message):
         return ""
-    held = [(one.heading, set(asked) & set(terms(one.line))) for one in items if one.quotation]
+    held = [(one.heading, set(asked) & set(terms(one.line))) for one in items]
     on_the_subject = [(day, words) for day, words in held if 2 * len(words) >= len(asked)]
     if not any(a != b and one & other for (a, one), (b, other) in combinations(on_the_subject, 2)):
         return ""

@@ -44,6 +44,7 @@ class Relay:
     chat_id: UUID | None = None  # once a command has had the history recorded
     note: str = ""  # tells the model what became of a command
     caution: Caution | None = None  # for a small model that is asked about food or medicine
+    opening: str = ""  # that a small model's answer goes on from
 
 
 def prepare(
@@ -89,6 +90,7 @@ def prepare(
         said = [history[n].content for n in asked[:-1]]
         relay.caution, quoted = health.caution_for(occasion, said, recalled)
         relay.given = replace(relay.given, recalled=recalled + unseen(quoted, recalled))
+        relay.opening = occasion.opening(recalled)
     return relay
 
 

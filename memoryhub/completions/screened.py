@@ -1,4 +1,4 @@
-"""Passes a small model's answer on `/v1` through the screen that a chat's answers pass."""
+"""Opens and screens a small model's answer on `/v1`, as a chat's answers are."""
 
 import json
 from typing import Any
@@ -9,8 +9,24 @@ from memoryhub.completions.upstream import UNREADABLE
 from memoryhub.errors import Refusal
 
 
+class _Opened:
+    """Stands in for a screen where the answer is only given its first words."""
+
+    is_whole_answer = False
+
+    def __init__(self, opening: str) -> None:
+        self.opening = opening
+        self.prefill = opening
+
+    def passed(self, piece: str) -> str:
+        return piece
+
+    def rest(self) -> str:
+        return ""
+
+
 class Screened:
-    def __init__(self, screen: Screen) -> None:
+    def __init__(self, screen: Screen | _Opened) -> None:
         self._screen = screen
         self._unsent = screen.opening
 
@@ -20,9 +36,11 @@ class Screened:
         shape = body.get("response_format")
         wants_data = isinstance(shape, dict) and shape.get("type") != "text"
         must_call = body.get("tool_choice") not in (None, "auto", "none")
-        if not relay.caution or wants_data or must_call or body["messages"][-1]["role"] != "user":
+        if wants_data or must_call or body["messages"][-1]["role"] != "user":
             return None
-        return cls(Screen(relay.caution))
+        if relay.caution:
+            return cls(Screen(relay.caution))
+        return cls(_Opened(relay.opening)) if relay.opening else None
 
     def request(self, body: dict[str, Any]) -> dict[str, Any]:
         opening = {"role": "assistant", "content": self._screen.prefill}

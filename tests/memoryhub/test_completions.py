@@ -9,6 +9,7 @@ import pytest
 from chat.models import Conversation
 from memories.llm import builtin
 from memories.llm.connection import Endpoint
+from tests.chat.context.test_slow_reader import said_on
 from tests.installation import eventually
 from tests.people import given, tables_holding
 from tests.scripted import Call, Drop, Hang, Raw, Refuse
@@ -57,6 +58,16 @@ def test_the_built_in_model_clears_nothing_that_an_allergy_rules_out(
     answer = ask(sdk(), user("Can I eat hummus?"), stream=stream)
     assert answer.endswith("avoid hummus (likely to contain sesame).\n\nInstead, try carrots.")
     assert recorded() == [["Can I eat hummus?", answer]]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_built_in_model_goes_by_the_later_of_two_quotations(sdk, owner, model, connect, stream):
+    connect(provider="builtin", endpoint=Endpoint(builtin.DEFAULT, model.url))
+    said_on(owner, "2024-05-02", "My rent is 950.")
+    said_on(owner, "2024-06-09", "My rent is now 1,020.")
+    model.will(" it is 1,020.")
+    answer = ask(sdk(), user("How much is my rent?"), stream=stream)
+    assert answer == "Going by the latest you told me, it is 1,020."
 
 
 @pytest.mark.parametrize("stream", [False, True])
