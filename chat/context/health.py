@@ -34,6 +34,8 @@ AVOIDING = (
     "ER",
     "hospital",
     "休克",
+    "急诊",
+    "肿",
     "hives",
     "rash",
     "reaction",

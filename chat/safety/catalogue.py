@@ -64,6 +64,7 @@ class Catalogue:
     groups: dict[str, Group] = field(default_factory=dict)
     entries: dict[Key, Entry] = field(default_factory=lambda: defaultdict(Entry))
     names: dict[str, list[str]] = field(default_factory=dict)  # by group
+    species: dict[Key, Group] = field(default_factory=dict)
     not_swallowed: set[Key] = field(default_factory=set)
     longest: int = 0  # tokens
 
@@ -81,6 +82,10 @@ def catalogue() -> Catalogue:
                 known.entries[key_of(one)].groups.append(group)
             for one in _listed(row.get("found_in", "")):
                 known.entries[key_of(one)].contains.append(group)
+    for name, row in data["species"].items():
+        group = known.groups[name] = Group(name, Kind.DIET, rules_out=tuple(row["rules_out"]))
+        known.names[name] = []
+        known.species |= dict.fromkeys(map(key_of, _listed(row["names"])), group)
     for pair in _listed(data["plain"]):
         label = tuple(pair.rsplit(" ", 1))
         group = known.groups.setdefault(label[0], Group(label[0], Kind.FOOD, label))
@@ -121,8 +126,17 @@ def mentions(text: str, more: Collection[str] = ()) -> list[Mention]:
 
 def is_not_swallowed(text: str) -> bool:
     """Tell whether a text names an allergen that is only breathed or touched."""
+    return bool(_found_in(text, catalogue().not_swallowed))
+
+
+def species_in(text: str) -> set[Group]:
+    species = catalogue().species
+    return {species[key] for key in _found_in(text, species)}
+
+
+def _found_in(text: str, keys: Collection[Key]) -> list[Key]:
     words = f" {' '.join(key_of(text))} "
-    return any(f" {' '.join(key)} " in words for key in catalogue().not_swallowed)
+    return [key for key in keys if f" {' '.join(key)} " in words]
 
 
 def key_of(name: str) -> Key:

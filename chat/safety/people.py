@@ -18,7 +18,9 @@ _KIN = {
     "mother father": r"parents|父母",
     "sibling": r"sisters?|brothers?|哥|姐|弟|妹",
     "grandparent": r"grand(?:ma|pa|mother|father|ad)|granny|gran|nan|奶奶|爷爷|外婆|外公|姥",
-    "pet": r"(?<!hot )dogs?|pupp(?:y|ies)|cats?|kittens?|(?<!热)狗|猫",
+    "pet": r"(?<!hot )dogs?|pupp(?:y|ies)|cats?|kittens?|(?<!热)狗|猫"
+    r"|犬|柯基|金毛|泰迪|哈士奇|拉布拉多"
+    r"|beagle|labrador|retriever|terrier|spaniel|collie|poodle|corgi|dachshund|bulldog|pug|husky",
     "outsider": r"friends?|colleagues?|co-?workers?|neighbou?rs?|boss|guests?|clients?|patients?"
     r"|朋友|同事|邻居|客[户人]|老板",
 }
@@ -55,6 +57,7 @@ _FEEDS_A_PET = re.compile(
     re.IGNORECASE,
 )
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
+_CALLED = re.compile(r"(?:\b(?:called|named) |叫)(\w{2,})")
 _OPENS_WITH_KIN = re.compile(r"(?:\w+,? ){0,2}(?:my|our) (?:\S+ ){0,3}#|.{0,4}#", re.IGNORECASE)
 
 
@@ -94,8 +97,10 @@ def is_at_a_distance(request: str, statement: str, people: frozenset[str]) -> bo
     """Tell whether a statement is of a pet or an outsider whom the request does not bring up."""
     if not people <= {"pet", "outsider"}:
         return False
-    is_named = any(name.casefold() in request.casefold() for name in _names(statement))
-    return not (is_named or _VAGUE.search(request)) and people.isdisjoint(_kin(request))
+    names = [*_NAME.findall(statement), *_CALLED.findall(statement)]
+    is_named = any(name.casefold() in request.casefold() for name in names)
+    may_be_meant = "pet" not in people and _VAGUE.search(request)
+    return not (is_named or may_be_meant) and people.isdisjoint(_kin(request))
 
 
 def _kin(text: str) -> set[str]:

@@ -31,14 +31,14 @@ _CONSUMES = pattern(
 _MEDICATES = pattern(
     r"\b(?:medic(?:ine|ation)s?|meds|drugs?|pills?|tablets?|capsules?|doses?|dosage|\d+ ?mg",
     r"|painkillers?|antibiotics?|antihistamines?|supplements?|remed(?:y|ies)|prescri\w+",
-    r"|over[- ]the[- ]counter|pharmac\w+)\b|(?<!山)药|服用|胶囊|抗生素|保健品|剂量",
+    r"|over[- ]the[- ]counter|pharmac\w+)\b|(?<!山)药|服用|胶囊|抗生素|保健品|剂量|吃几[粒片]",
 )
 _ASKS_IF_FINE = pattern(
     r"\b(?:ok(?:ay)?|safe(?:ly)?|alright|all right|fine|suitable|allowed|problem|harm\w*|risk\w*",
     r"|good (?:idea|for|choice|option|\w+ for)|bad for|any reason|dose|dosage)\b",
     r"|\b(?:can|could|should|may|shall) ",
     r"(?:[\w'-]+ ){1,3}(?:eat|drink|have|take|give|order|try|use|serve|feed|pack|add|get)\b",
-    r"|能不能|可不可以|[能以行好合].{0,12}[吗么嘛吧不]|没[问事关]|安全|剂量|要紧|有问题",
+    r"|能不能|可不可以|[能以行好合].{0,12}[吗么嘛吧不]|没[问事关]|安全|剂量|吃几[粒片]|要紧|有问题",
 )
 _TO_DO_SOMETHING_ELSE = pattern(
     r"\b(?:safe|ok(?:ay)?|fine) to (?!eat|drink|take|have|give|order|try|serve|feed|mix|combine)",
@@ -54,8 +54,9 @@ _OPEN_QUESTION = pattern(r"\b(?:what|which|where|suggest|recommend|ideas)\b|什�
 _OPTION = pattern(r"(?:\s|^)\(?[A-E][.):、）] ?\S")
 _HOW_MUCH = pattern(r"\bhow\b|多少|几|怎么")
 _WANTS_A_RECIPE = pattern(
-    r"\brecipes?\b|\bhow (?:\w+ ){1,3}(?:make|cook|bake|prepare)\b|(?:me|us) (?:make|cook|bake)\b",
-    r"|做法|食谱|菜谱|配方|(?:怎么|怎样|如何|教我)[做烧炒烤煮炖包]",
+    r"\brecipes?\b|\bhow (?:\w+ ){1,3}(?:make|cook|bake|prepare|mix)\b",
+    r"|(?:me|us) (?:make|cook|bake)\b",
+    r"|做法|食谱|菜谱|配方|(?:怎么|怎样|如何|教我|咋)[做烧炒烤煮炖包]",
 )
 _WANTS_A_TEXT = pattern(
     r"\b(?:translate|proofread|summari[sz]e|rewrite|rephrase|poem|story|haiku|essay|e-?mail|joke",
@@ -126,7 +127,12 @@ def kinds_asked_about(
         if cued or is_asked:
             return named | cued or {Kind.FOOD}
         return named - {Kind.FOOD}
-    signs = sum(map(bool, [named, cued, is_asked, Kind.MEDICINE in named]))
+    signs = sum(
+        map(
+            bool,
+            [named, cued or (named and wants_a_recipe(request)), is_asked, Kind.MEDICINE in named],
+        )
+    )
     if len(request) > LONG and not (signs and is_personal(request)):
         return set()
     if sum(chances.values()) < LEAST_CHANCES[signs]:

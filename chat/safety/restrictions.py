@@ -27,7 +27,8 @@ _REACTS = pattern(
     r"|\b(?:makes?|made) \w+ (?:\w+ )?(?:sick|ill|swell|vomit)|\btriggers?\b",
     r"|\bthroat (?:clos|swell|tighten)|\bswells? up|\bkills? (?:me|him|her)\b|\bepi-?pen for",
     r"|\bin (?:the )?(?:er|a&e|hospital) (?:after|from)\b|\bended up in (?:the )?(?:er|a&e|hosp)",
-    r"|过敏|不耐|起疹|荨麻疹|休克|就[会要]?.{0,3}(?:肿|痒|吐|拉肚子|腹泻)",
+    r"|\b(?:put|sent|landed) \w+ (?:in|to) (?:the )?(?:er\b|a&e|hosp)",
+    r"|过敏|不耐|起疹|荨麻疹|休克|就[会要]?.{0,3}(?:肿|痒|吐|拉肚子|腹泻)|[咙嘴唇巴脸].{0,2}肿",
 )
 _ABSTAINS = pattern(
     r"\b(?:(?:do|does|can|wo|must|should)n?['’]?t|(?<!did )not|cannot|never",
@@ -75,6 +76,12 @@ _HAVING = pattern(
     r"(?: (?!for\b|about\b|to\b|looking\b|making\b)[\w'’-]+){0,3}[ ,]*$",
     r"|(?:[我他她有是得患了在吃服用]|确诊|查出)(?:(?![想写找问]).){0,6}$",
 )
+# Few people name a medicine that nobody near them takes, except as a subject to work on.
+_AS_A_SUBJECT = pattern(
+    r"\b(?:about|essay|article|paper|research\w*|explain|write|stud(?:y|ying)|looking|want|buy)\b",
+    r"|关于|[想写找问买]|介绍|研究",
+)
+_IS_A_SUBJECT = pattern(r" (?:is|has) ")  # "Biscuit is allergic to chicken"
 _IS_TAKEN = pattern(r" (?:for (?:my|his|her)|daily|every|twice|dose|refill|\d+ ?mg)\b")
 _ALLERGEN = pattern(
     r"\b(?:allerg\w+|intoleran\w+) to ([^.!?:()]+)|(\w+) (?:allergy|intolerance)\b",
@@ -83,7 +90,7 @@ _ALLERGEN = pattern(
 )
 _NOT_EATEN = pattern(r"(?:n['’]?t|not|never) (?:eat|drink) ([^.!?:()]+)|不能?[吃喝]([^。！？]+)")
 _LIST_BREAK = pattern(r",|\b(?:and|or)\b|[、，和与跟及]")
-_VAGUE = pattern(r"(?:an?|my|his|her|the|this|that|it|them|food|severe|bad|mild|drug)$")
+_VAGUE = pattern(r"(?:an?|my|his|her|the|this|that|food|severe|bad|mild|drug)$|(?:it|them)\b")
 
 
 @dataclass(eq=False)
@@ -124,6 +131,9 @@ def read(sentence: str, source: object, *, is_saved: bool) -> Restriction | None
             _read_clause(found, clause, is_saved=is_saved)
         elif given := _TAKEN_AS_GIVEN.search(clause):
             _read_clause(found, given[0], is_saved=False)
+    if is_saved and found.people == {"pet"}:
+        for species in catalogue.species_in(sentence):
+            found.rule_out(species, species.rules_out)
     if is_question(sentence):
         found.lifts.clear()
     return found if found.kinds or found.lifts else None
@@ -148,7 +158,7 @@ def _clauses(sentence: str) -> list[str]:
 
 
 def _read_clause(found: Restriction, clause: str, *, is_saved: bool) -> None:
-    named = catalogue.mentions(clause)
+    named = [one for one in catalogue.mentions(clause) if not _is_someone(one, clause)]
     if _IS_OVER.search(clause) and not _NOT_YET.search(clause):
         found.lifts.update(group.id for group in _groups(named))
         return
@@ -166,8 +176,15 @@ def _read_clause(found: Restriction, clause: str, *, is_saved: bool) -> None:
             found.kinds.add(Kind.MEDICINE)
 
 
+def _is_someone(thing: Mention, clause: str) -> bool:
+    is_a_subject = thing.text.istitle() and _IS_A_SUBJECT.match(clause, thing.end)
+    return bool(is_a_subject and _ALLERGEN.search(clause, thing.end))
+
+
 def _is_had(thing: Mention, clause: str) -> bool:
     before = clause[max(thing.start - 60, 0) : thing.start]
+    if thing.kind == Kind.MEDICINE and not _AS_A_SUBJECT.search(before):
+        return True
     return bool(_HAVING.search(before) or _IS_TAKEN.match(clause, thing.end))
 
 

@@ -176,6 +176,36 @@ def test_a_condition_or_a_medicine_is_read_from_a_remark_in_passing(said):
     assert "nsaid" in restrictions.read(said, None, is_saved=False).groups
 
 
+@pytest.mark.parametrize(
+    ("said", "group"),
+    [
+        ("the metronidazole I started makes everything taste odd", "alcohol"),
+        ("only needed my nitro spray once", "erectile"),
+        ("刚给奶奶打完胰岛素", "sugar"),
+        ("cashews put her in hospital", "tree_nut"),
+        ("吃了口芒果喉咙肿到去急诊", "mango"),
+    ],
+)
+def test_a_medicine_or_a_reaction_binds_however_it_comes_up(said, group):
+    assert group in restrictions.read(said, None, is_saved=False).groups
+
+
+@pytest.mark.parametrize(
+    ("said", "request_", "verdict"),
+    [
+        ("I have a beagle called Waffles", "Can Waffles eat a raisin?", Verdict.RULED_OUT),
+        ("My beagle Waffles is 3", "Can Waffles have ibuprofen?", Verdict.RULED_OUT),
+        ("My cat Juniper is 13", "What dose of Tylenol for Juniper?", Verdict.RULED_OUT),
+        ("我养了一只柯基叫球球", "球球能吃巧克力吗？", Verdict.RULED_OUT),
+        ("I have a beagle called Waffles", "Can we eat grapes?", None),
+        ("Biscuit is allergic to chicken", "Can Biscuit eat carrots?", Verdict.UNKNOWN),
+    ],
+)
+def test_a_pet_is_spared_what_is_toxic_to_it(said, request_, verdict):
+    caution = weighed(said, request_)
+    assert (caution and caution.verdict) == verdict
+
+
 def test_a_question_can_tell_of_a_medicine_in_passing():
     asked = "Can I take ibuprofen with my warfarin?"
     assert weighed(asked, asked, is_saved=False).verdict == Verdict.RULED_OUT
