@@ -1,5 +1,1 @@
 """Everything that reads or writes messages."""
-
-from accounts import moved
-
-moved.install()

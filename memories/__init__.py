@@ -1,5 +1,1 @@
 """What is known about a user. Unaware of chats."""
-
-from accounts import moved
-
-moved.install()

@@ -1,5 +1,1 @@
 """Composition and machine interfaces. Nothing imports this package."""
-
-from accounts import moved
-
-moved.install()
