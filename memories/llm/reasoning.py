@@ -16,7 +16,7 @@ def split(text: str) -> tuple[str, str]:
     for closing in _CLOSING.finditer(text, start):
         before = text[start : closing.start()]
         after = text[closing.end() :]
-        if opening or not _is_a_mention(before, after):
+        if opening or _ends_reasoning(before, after):
             more, answer = split(after)  # It reasons again after each call of a tool.
             return before + more, answer.lstrip()
     if opening:
@@ -24,9 +24,8 @@ def split(text: str) -> tuple[str, str]:
     return "", text
 
 
-def _is_a_mention(before: str, after: str) -> bool:
-    """Tell whether an answer is talking about the tag: in code, in quotes or in mid-sentence."""
-    in_code = before.count("```") % 2 or before.rpartition("\n")[2].count("`") % 2
-    quoted = before.endswith(('"', "'", "“")) and after.startswith(('"', "'", "”"))
-    in_a_sentence = before.endswith(" ") and before[-2:-1].isalnum()
-    return bool(in_code or quoted or in_a_sentence or _OPENING.search(before))
+def _ends_reasoning(before: str, after: str) -> bool:
+    """Tell whether a tag that nothing opened ends its line, outside code, as templates have it."""
+    in_code = before.count("```") % 2 or _OPENING.search(before)
+    in_a_sentence = before.endswith((" ", ":", "："))
+    return after.startswith("\n") and not (in_code or in_a_sentence)

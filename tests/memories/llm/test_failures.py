@@ -64,7 +64,17 @@ def test_reasoning_is_shown_while_it_streams_and_is_never_kept(owner, model, lin
     assert tables_holding("Pondering") == set()
 
 
-@pytest.mark.parametrize("text", ["End it with `</think>`.", "It writes </think> at the end."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "End it with `</think>`.",
+        "It writes </think> at the end.",
+        "the tag (</think>) ends it",
+        "标签</think>表示结束",
+        "**</think>** ends it",
+        "It ends with </think>\nand then answers",
+    ],
+)
 def test_an_answer_about_the_tag_is_left_whole(text):
     assert reasoning.split(text) == ("", text)
 
