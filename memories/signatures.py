@@ -10,8 +10,8 @@ from uuid import UUID
 from django.utils.crypto import salted_hmac
 
 from memories.models import Tombstone
-from memories.statements import claims
-from memories.statements.telling import Statement, is_personal
+from memories.statements.telling import is_personal
+from memories.statements.values import is_negative, values_of
 from memories.statements.words import RARE, Sort, Word, read
 
 EVERYWHERE = 0  # This stands in place of a space's id.
@@ -19,7 +19,7 @@ LONGEST = 300  # characters; a longer text is recognised only word for word
 
 
 def _digest(owner_id: UUID, scope: int, text: str, value: Word, word: Word) -> str:
-    sign = "-" if claims.read(text).is_negative else "+"
+    sign = "-" if is_negative(text) else "+"
     pair = f"{scope} {sign} {value.stem} {word.stem}"
     return salted_hmac(f"signature {owner_id}", pair, algorithm="sha256").hexdigest()[:32]
 
@@ -27,7 +27,7 @@ def _digest(owner_id: UUID, scope: int, text: str, value: Word, word: Word) -> s
 def digests_of(owner_id: UUID, scope: int, text: str) -> set[str]:
     if len(text) > LONGEST:
         return set()
-    values = Statement.of(text).values
+    values = values_of(text)
     words = read(text).words
     return {_digest(owner_id, scope, text, value, word) for value in values for word in words}
 

@@ -74,11 +74,16 @@ def normalise(text: str) -> str:
     return " ".join(words or text.casefold().split())
 
 
-def _gist(text: str) -> list[str]:
+def plain(text: str) -> str:
+    """Spell out a text's contractions, and put its numbers in figures."""
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     for old, new in _PLAIN:
         text = old.sub(new, text)
-    text = _LEAD_IN.sub("", text)
+    return text
+
+
+def _gist(text: str) -> list[str]:
+    text = _LEAD_IN.sub("", plain(text))
     text = re.sub(r"\bno longer\b", "not", text)
     text = _STILL.sub("", text).casefold()
     text = re.sub(r"'s?\b", "", text)

@@ -15,6 +15,7 @@ from memories.search.terms import terms
 from memories.statements import claims, cues
 from memories.statements.cues import pattern
 from memories.statements.frames import Frame
+from memories.statements.values import values_of
 from memories.statements.words import (
     EVERYDAY,
     RARE,
@@ -46,9 +47,6 @@ _ASKING = pattern(
     r"|[帮给]我|告诉我|我(?:应?该|要|能|可以)(?:怎么|如何)",
 )
 _SOMEONE_ELSE = pattern(rf"(?:\b(?:my|our|your) |我[们家]?的?表?)(?:{cues.RELATIVE.pattern})")
-_ADJUNCT = pattern(
-    r" (?:in|on|at|for|with|from|every|each|since|because|when|after|before|so|but)\b|[,;(]"
-)
 _OWNED = pattern(r"(?<=\byour )\w+|(?<=[你您])\w{2,3}")
 _MINE = pattern(r"(?<=\bmy )\w+")
 _CLAUSE_BREAK = pattern(r"[,;，；] ?")
@@ -85,7 +83,7 @@ class Statement:
 
     @classmethod
     def of(cls, content: str) -> "Statement":
-        return cls(content, tuple({word.stem: word for word in _values(read(content))}.values()))
+        return cls(content, values_of(content))
 
     @cached_property
     def context(self) -> list[Word]:
@@ -277,36 +275,6 @@ class Statement:
             return False
         shared = read(f"{frame.before} {frame.after}")
         return any(map(shared.has, self.context)) and len(frame.new) <= len(frame.old) + 1
-
-
-def _values(text: Text) -> list[Word]:
-    """Pick the names and numbers, and the end of the main phrase if that tells more than they do.
-
-    A name that is not rare, such as Tuesday or Street, is context.
-    """
-    marked = [
-        word
-        for word in text.words
-        if word.sort == Sort.NUMBER or (word.sort != Sort.PLAIN and word.rarity > RARE)
-    ]
-    main = _main_phrase(text)
-    if not main or any(word.rarity + 0.5 >= main[-1].rarity for word in marked):
-        return marked
-    last = main[-1]
-    # "Left-handed" is one word, and in 乙肝病毒携带者 the first is as telling as the last.
-    joined = [word for word in text.words if f"{word.text}-{last.text}" in text.plain.casefold()]
-    as_rare = [word for word in main if last.rarity > UNUSUAL and word.rarity >= last.rarity]
-    # In "a hazelnut allergy", it is the first word that sets the statement apart.
-    sorting = [word for word in main[-2:-1] if word.rarity > max(UNUSUAL, last.rarity)]
-    return [*marked, *joined, *as_rare, *sorting, last]
-
-
-def _main_phrase(text: Text) -> list[Word]:
-    """Return the informative words before any "in the garden" or "every week"."""
-    informative = [word for word in text.words if word.rarity > EVERYDAY] or text.words
-    rare = next((word for word in informative if word.rarity > RARE), None)
-    adjunct = _ADJUNCT.search(text.plain, rare.start) if rare else None
-    return [word for word in informative if not adjunct or word.start < adjunct.start()]
 
 
 def _is_figures(word: Word) -> bool:

@@ -1,6 +1,7 @@
 """Reads a text as words and numbers, and says how rare each is in everyday language.
 
-The word lists and the Chinese dictionary take 60 MB, so they are loaded when first needed.
+This file is frozen: see `values.py`. The word lists and the Chinese dictionary take 60 MB, so
+they are loaded when first needed.
 """
 
 import re

@@ -1,5 +1,6 @@
 """What users forgot under a release stays forgotten. Never change the files of digests."""
 
+import hashlib
 import json
 from pathlib import Path
 from uuid import UUID
@@ -26,3 +27,13 @@ def test_signatures_keep_their_digests(settings):
     settings.SECRET_KEY = "pinned"
     made = {text: sorted(signatures.digests_of(UUID(int=1), 7, text)) for text in SIGNATURES}
     assert made == SIGNATURES
+
+
+def test_the_signatures_of_release_695a274_keep_their_digests(settings):
+    """That release made the file. It has a hash of all of each statement's digests."""
+    settings.SECRET_KEY = "pinned"
+    released = json.loads(Path(__file__).with_name("signatures-695a274.json").read_bytes())
+    made = {
+        text: " ".join(sorted(signatures.digests_of(UUID(int=1), 7, text))) for text in released
+    }
+    assert {t: hashlib.sha256(one.encode()).hexdigest()[:16] for t, one in made.items()} == released
