@@ -1,7 +1,6 @@
 """Restoring, pinning and moving memories."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from uuid import UUID
 
 from django.db import transaction
@@ -11,16 +10,7 @@ from django.utils import timezone
 from accounts.access import Actor, Conflict
 from memories import conflicts, lifecycle, saving
 from memories.access import get_space, locked_memories, locked_memory
-from memories.models import LIVE, Change, Clash, Event, Memory, Space, Status
-
-
-@dataclass(frozen=True)
-class Replacement:
-    """A moved memory met its rival, and the one that was said later took the other's place."""
-
-    moved: Memory
-    came_from: Space
-    old: Memory
+from memories.models import LIVE, Change, Clash, Event, Memory, Status
 
 
 @transaction.atomic
@@ -32,7 +22,7 @@ def restore(actor: Actor, memory_id: UUID, *, alongside: bool = False) -> Memory
         return memory
     if memory.status == Status.ACTIVE and not memory.is_overdue:
         return memory
-    for latest in lifecycle.versions([memory]):
+    for latest in lifecycle.history([memory]):
         if latest != memory and latest.successor_id is None:
             if alongside:
                 conflicts.coexist(memory, latest)
@@ -64,15 +54,15 @@ def pin(actor: Actor, memory_ids: Collection[UUID], pinned: bool) -> None:
 @transaction.atomic
 def move(
     actor: Actor, memory_ids: Collection[UUID], project_id: UUID | None, *, confirms: bool = True
-) -> list[Replacement]:
-    """Move memories, with their versions, and return the replacements that this caused.
+) -> None:
+    """Move memories with their versions. What they had replaced stays, and is used again.
 
-    One that the space already has is merged with it.
+    One that the space already has stands in for it. One that may conflict is only asked about.
     """
     space = get_space(actor, project_id)
     chains = lifecycle.versions(_saved(locked_memories(actor, memory_ids)))
     moved = [memory for memory in chains if memory.space_id != space.pk]
-    came_from = {memory: memory.space for memory in moved}
+    lifecycle.detach(moved, restores=True)
     for memory in moved:
         if memory.status in LIVE and (twin := lifecycle.twin_of(memory, space.pk)):
             if twin.status == Status.ACTIVE and memory.status == Status.PROPOSED:
@@ -90,33 +80,9 @@ def move(
     Clash.objects.filter(older__in=moved, newer__in=moved).update(space=space)
     touched = Clash.objects.filter(Q(older__in=moved) | Q(newer__in=moved))
     touched.exclude(older__space=space, newer__space=space).delete()
-    return [
-        Replacement(memory, came_from[memory], old) for memory in moved for old in _settle(memory)
-    ]
-
-
-def _settle(moved: Memory) -> list[Memory]:
-    """Compare a memory with its new neighbours, and return those in use that it put out of use.
-
-    That is the memory itself, if its rival was said later.
-    """
-    moved.refresh_from_db()
-    if moved.status not in LIVE:
-        return []
-    others = [other for other in conflicts.neighbours(moved) if other != moved]
-    in_use = [memory for memory in [moved, *others] if memory.status == Status.ACTIVE]
-    conflicts.reconcile(moved, others)
-    return [memory for memory in in_use if memory.status == Status.SUPERSEDED]
-
-
-@transaction.atomic
-def undo_move(
-    actor: Actor, memory_id: UUID, replaced_ids: Collection[UUID], project_id: UUID | None
-) -> None:
-    """Move a memory back, and return to use what was replaced when it met its rivals."""
-    for replaced_id in replaced_ids:
-        restore(actor, replaced_id, alongside=True)
-    move(actor, [memory_id], project_id, confirms=False)
+    for memory in moved:
+        if memory.status in LIVE:
+            conflicts.ask_by_words(memory, conflicts.neighbours(memory))
 
 
 def _saved(memories: list[Memory]) -> list[Memory]:

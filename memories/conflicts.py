@@ -1,23 +1,26 @@
-"""Keeps a space from holding one thing twice, or two things that contradict each other."""
+"""Asks about memories that may contradict each other. Only the user or a model replaces one."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from datetime import timedelta
 from uuid import UUID
 
 from django.core.cache import cache
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
 from django_q.tasks import async_task
 
-from accounts.access import Actor, one
+from accounts.access import Actor, NotFound
 from memories import lifecycle
-from memories.access import in_reach, lock_writes, requires_lock
+from memories.access import in_reach, lock_writes, own_memories, requires_lock
 from memories.local_only import inherit_mark
-from memories.models import LIVE, Clash, Memory, Status
+from memories.models import LIVE, Change, Clash, Event, Memory, MemoryQuerySet, Status
 from memories.search import sql
 from memories.search.models import Source
 from memories.search.terms import terms
-from memories.statements.claims import Relation
-from memories.statements.relations import LONGEST, relate, topic_of
+from memories.statements import comparison
+from memories.statements.comparison import LONGEST, topic_of
 
 NEIGHBOURS = 25  # by words, and as many by topic
 SUGGESTIONS_COMPARED = 100
@@ -25,6 +28,8 @@ VERDICTS = ("older", "newer", "both")
 WOKEN = "second-look-requested"
 WAKE_SECONDS = 5
 MOST_QUESTIONS = 2  # about one new memory
+A_SERIES = 3  # With so many others like it, a memory is one more item of a list.
+LATELY = timedelta(days=14)
 
 # The ids are gathered into an array, which is done once. With `IN`, a planner that last saw the
 # table empty gathers them again for every memory.
@@ -54,22 +59,28 @@ def neighbours(memory: Memory) -> list[Memory]:
 
 
 def repeat_of(content: str, among: Iterable[Memory]) -> Memory | None:
-    return next((m for m in among if relate(m.content, content) == Relation.REPEATS), None)
+    return next((one for one in among if comparison.repeats(one.content, content)), None)
 
 
 @requires_lock
 def reconcile(memory: Memory, among: list[Memory] | None = None) -> None:
-    """Compare a memory that has just become live with the others, and replace or ask."""
+    """Ask about a memory that has just become live, and leave it for a model to judge."""
     if memory.is_insight:
         return
-    if among is None:
-        among = neighbours(memory)
-    for other in among:
-        if other != memory and memory.status in LIVE:
-            older, newer = in_order(other, memory)
-            resolve(older, newer, relate(older.content, newer.content))
+    ask_by_words(memory, neighbours(memory) if among is None else among)
     memory.unjudged = memory.status in LIVE and len(memory.content) <= LONGEST
     memory.save(update_fields=["unjudged"])
+
+
+@requires_lock
+def ask_by_words(memory: Memory, among: Iterable[Memory]) -> None:
+    for older, newer in _alike(memory, among):
+        ask(older, newer)
+
+
+def _alike(memory: Memory, among: Iterable[Memory]) -> list[tuple[Memory, Memory]]:
+    pairs = [in_order(other, memory) for other in among if other != memory]
+    return [(old, new) for old, new in pairs if comparison.may_conflict(old.content, new.content)]
 
 
 def request_second_look() -> None:
@@ -85,24 +96,51 @@ def in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
     return (new, known)
 
 
+def _questions_about(one: Memory, other: Memory) -> QuerySet[Clash]:
+    return Clash.objects.filter(Q(older=one, newer=other) | Q(older=other, newer=one))
+
+
 @requires_lock
-def resolve(older: Memory, newer: Memory, relation: Relation) -> None:
-    if relation == Relation.COEXISTS:
+def ask(older: Memory, newer: Memory) -> None:
+    """Put a pair to its owner, unless they have answered, or the two are items of a long list."""
+    if _questions_about(older, newer).exists():
         return
-    pair = Clash.objects.filter(Q(older=older, newer=newer) | Q(older=newer, newer=older))
+    inherit_mark(newer, older)
+    if newer.clashes.count() >= MOST_QUESTIONS:
+        return
+    alike = _alike(newer, neighbours(newer))
+    if len(alike) < A_SERIES or _is_news(newer):
+        Clash.objects.create(space_id=newer.space_id, older=older, newer=newer)
+    else:
+        series = {one.pk for pair in alike for one in pair if not _is_news(one)}
+        Clash.objects.filter(older__in=series, newer__in=series, settled=False).delete()
+
+
+def _is_news(memory: Memory) -> bool:
+    return comparison.tells_of_a_change(memory.content)
+
+
+@requires_lock
+def drop_question(older: Memory, newer: Memory) -> None:
+    _questions_about(older, newer).filter(settled=False).delete()
+
+
+@requires_lock
+def replace(older: Memory, newer: Memory) -> None:
+    """Replace a memory on a model's word, or else note that keeping the newer one would."""
+    pair = _questions_about(older, newer)
     if pair.filter(settled=True).exists():
         return
     inherit_mark(newer, older)
-    certain = relation != Relation.UNSURE
+    pair.delete()
     waits = newer.status == Status.PROPOSED and older.status == Status.ACTIVE
-    if certain and not waits and (newer.confirmed or not is_guarded(older)):
-        pair.delete()
-        if older.pinned and newer.confirmed:
-            newer.pinned = True
-            newer.save(update_fields=["pinned"])
-        lifecycle.replace(older, by=newer, at=newer.affirmed_at)
-    elif not pair.update(certain=certain) and newer.clashes.count() < MOST_QUESTIONS:
-        Clash.objects.create(space_id=newer.space_id, older=older, newer=newer, certain=certain)
+    if waits or (is_guarded(older) and not newer.confirmed):
+        Clash.objects.create(space_id=newer.space_id, older=older, newer=newer, certain=True)
+        return
+    if older.pinned:
+        newer.pinned = True
+        newer.save(update_fields=["pinned"])
+    lifecycle.replace(older, by=newer, at=newer.affirmed_at)
 
 
 def is_guarded(memory: Memory) -> bool:
@@ -120,14 +158,31 @@ def unsettled(actor: Actor) -> QuerySet[Clash]:
     return _open(actor).filter(older__status=Status.ACTIVE, newer__status=Status.ACTIVE)
 
 
-@transaction.atomic
-def settle(actor: Actor, clash_id: UUID, keep: str) -> None:
-    """Settle a conflict.
+def lately_replaced(actor: Actor) -> MemoryQuerySet:
+    """Return the memories that others have lately taken the place of, for their owner to see."""
+    changes = Change.objects.filter(event=Event.REPLACED, created_at__gte=timezone.now() - LATELY)
+    replaced = own_memories(actor).filter(
+        pk__in=changes.filter(in_reach(actor)).values("memory"),
+        status=Status.SUPERSEDED,
+        successor__status=Status.ACTIVE,
+    )
+    others = replaced.exclude(fingerprint=F("successor__fingerprint"))
+    return others.select_related("successor").order_by("-successor__created_at", "id")
 
-    `keep` is one of `VERDICTS`, and the one that gives way can be restored.
-    """
+
+@transaction.atomic
+def settle(actor: Actor, clash_ids: Collection[UUID], keep: str) -> None:
+    """Settle conflicts alike. `keep` is one of `VERDICTS`, and what gives way can be restored."""
     lock_writes(actor)
-    clash = one(unsettled(actor), clash_id)
+    chosen = unsettled(actor).filter(pk__in=clash_ids)
+    if chosen.count() != len(set(clash_ids)):
+        raise NotFound(_("There is no such conflict."))
+    for clash_id in clash_ids:
+        if clash := chosen.filter(pk=clash_id).first():  # Settling one may have ended another.
+            _settle(clash, keep)
+
+
+def _settle(clash: Clash, keep: str) -> None:
     kept = {"older": [clash.older], "newer": [clash.newer], "both": [clash.older, clash.newer]}
     Memory.objects.filter(pk__in=[memory.pk for memory in kept[keep]]).update(confirmed=True)
     if keep == "both":

@@ -13,7 +13,7 @@ from accounts import locks
 from accounts.access import Actor
 from memories.access import lock_writes, requires_lock
 from memories.local_only import inherit_mark
-from memories.models import LIVE, Clash, Event, Memory, ProfileLine, Status
+from memories.models import LIVE, Change, Clash, Event, Memory, ProfileLine, Status
 from memories.search import index
 from memories.search.models import Source
 
@@ -75,8 +75,11 @@ def _index(memory: Memory) -> None:
         index.add(memory.space_id, Source.MEMORY, [document])
 
 
-def versions(memories: Collection[Memory]) -> list[Memory]:
-    """Return the memories with all their earlier and later versions, newest first."""
+def history(memories: Collection[Memory]) -> list[Memory]:
+    """Return the memories with their versions, all that they replaced, and all that replaced them.
+
+    The newest comes first.
+    """
     found = {memory.pk: memory for memory in memories}
     edge = list(memories)
     while edge:
@@ -85,6 +88,31 @@ def versions(memories: Collection[Memory]) -> list[Memory]:
         edge = [memory for memory in rows if memory.pk not in found]
         found |= {memory.pk: memory for memory in edge}
     return sorted(found.values(), key=lambda m: (m.said_at, m.created_at), reverse=True)
+
+
+def versions(memories: Collection[Memory]) -> list[Memory]:
+    """Return the memories with the other wordings that edits gave them, the newest first.
+
+    What a memory replaced is another memory, and is not among these.
+    """
+    related = history(memories)
+    reworded = Change.objects.filter(memory__in=related, event=Event.REWORDED)
+    was_edited = set(reworded.values_list("memory", flat=True))
+    by_id = {memory.pk: memory for memory in related}
+    links = [
+        {old.pk, new.pk}
+        for old in related
+        if old.successor_id and (new := by_id[old.successor_id])
+        if _first_of(old) == _first_of(new) or (old.pk in was_edited and not new.original_id)
+    ]
+    found = {memory.pk for memory in memories}
+    while joined := [link for link in links if len(link & found) == 1]:
+        found.update(*joined)
+    return [memory for memory in related if memory.pk in found]
+
+
+def _first_of(memory: Memory) -> UUID:
+    return memory.original_id or memory.pk
 
 
 @requires_lock
@@ -108,21 +136,41 @@ def unlink(memory: Memory) -> None:
     """
     memory.refresh_from_db(fields=["successor", "status"])
     for older in memory.predecessors.all():
-        *earlier, last = older.changes.all()
-        if last.event == Event.REWORDED:
-            continue
-        older.successor_id = memory.successor_id
-        older.save(update_fields=["successor"])
-        if memory.successor_id is None and not twin_of(older, older.space_id):
-            last.delete()
-            if earlier:
-                older.status = Event(earlier[-1].event).status
-            else:
-                older.status = Status.PROPOSED
-            older.save(update_fields=["status"])
-            reindex(older)
+        if older.changes.reverse()[0].event != Event.REWORDED:
+            _hand_back(older, memory.successor_id)
     memory.successor = None
     memory.save(update_fields=["successor"])
+
+
+@requires_lock
+def detach(leaving: Collection[Memory], *, restores: bool) -> None:
+    """Cut the links between these memories and all others. `restores` what they displaced."""
+    ids = {memory.pk for memory in leaving}
+    successors = dict(Memory.objects.filter(pk__in=ids).values_list("pk", "successor"))
+    for older in Memory.objects.filter(successor__in=ids).exclude(pk__in=ids).unforgotten():
+        heir = older.successor_id
+        while heir in ids:
+            heir = successors[heir]
+        if heir or restores:
+            _hand_back(older, heir)
+    Memory.objects.filter(successor__in=ids).exclude(pk__in=ids).update(successor=None)
+    Memory.objects.filter(pk__in=ids).exclude(successor__in=ids).update(successor=None)
+
+
+def _hand_back(older: Memory, successor_id: UUID | None) -> None:
+    """Give a displaced memory another successor, or else its place back."""
+    older.successor_id = successor_id
+    older.save(update_fields=["successor"])
+    if successor_id is None and not twin_of(older, older.space_id):
+        _undo_last_change(older)
+
+
+def _undo_last_change(memory: Memory) -> None:
+    *earlier, last = memory.changes.all()
+    last.delete()
+    memory.status = Event(earlier[-1].event).status if earlier else Status.PROPOSED
+    memory.save(update_fields=["status"])
+    reindex(memory)
 
 
 @requires_lock

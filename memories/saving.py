@@ -19,8 +19,7 @@ from memories.kinds import guess_kind
 from memories.local_only import inherit_mark
 from memories.masking import MASK, MASKED, mask
 from memories.models import CONTENT_LIMIT, LIVE, Event, Kind, Memory, Origin, Space, Status
-from memories.statements.claims import Relation
-from memories.statements.relations import topic_of
+from memories.statements.comparison import topic_of
 from memories.statements.timing import timing_of
 from memories.switches import switches_for
 
@@ -142,7 +141,7 @@ def reinforce(memory: Memory, said_at: datetime) -> None:
 def confirm(memory: Memory) -> None:
     """Note that the user stands by a memory.
 
-    A suggestion comes into use, and may replace others.
+    A suggestion comes into use, and replaces what it was shown to.
     """
     memory.confirmed = True
     memory.save(update_fields=["confirmed"])
@@ -151,7 +150,7 @@ def confirm(memory: Memory) -> None:
         conflicts.reconcile(memory)
         for clash in memory.clashes.filter(certain=True, older__status=Status.ACTIVE):
             if memory.status == Status.ACTIVE:
-                conflicts.resolve(clash.older, memory, Relation.REPLACES)
+                conflicts.replace(clash.older, memory)
 
 
 @transaction.atomic

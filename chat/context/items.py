@@ -21,6 +21,7 @@ from memories.search.terms import is_chinese
 SNIPPET_TOKENS = 40
 MESSAGE_TOKENS = 250
 ELLIPSES = 4  # tokens
+NEWER = " (Newer than another memory that says otherwise. Both may be true.)"
 UNTITLED = "Untitled chat"
 
 Given = Memory | Message | Summary | Rule | FilePassage
@@ -33,6 +34,7 @@ class Quotation:
     said_at: datetime
     in_chinese: bool
     follows: bool  # It heeds a fact best before the question, and a preference after the request.
+    is_newer: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,7 @@ class Phrasing:
     corrections: Corrections = field(default_factory=Corrections)
     opens_chats: bool = False  # The model has a tool for that, which needs each chat's id.
     quotes: bool = False  # What goes with a turn is quoted in the user's own voice.
+    newer: frozenset[UUID] = frozenset()  # These memories may contradict an earlier one.
 
     @property
     def overhead(self) -> int:
@@ -107,7 +110,9 @@ class Phrasing:
         if self.quotes and turn is not None and _is_quotable(source):
             said_at = source.created_at if isinstance(source, Message) else source.said_at
             follows = not cues.wants_recall(query)
-            quotation = Quotation(said_at.astimezone(self.zone), is_chinese(query), follows)
+            quotation = Quotation(
+                said_at.astimezone(self.zone), is_chinese(query), follows, source.pk in self.newer
+            )
             heading = _who_said(source, quotation)
             line = f'"{" ".join(text.strip("… ").split())}"'
             return Item(layer, source, heading, line, turn, "", outdated, passage, quotation)
@@ -132,6 +137,8 @@ class Phrasing:
         line = f"- [{self._day(source.said_at)}] {text}"
         if self.brief and not source.valid_from:
             line = f"- {text}"
+        if source.pk in self.newer:
+            line += NEWER
         if layer == Layer.PROFILE:
             line += f" (Why it is known: {escape(source.rationale)})"
             return Item(layer, source, profile.group_of(source), line, turn)

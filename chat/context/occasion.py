@@ -11,7 +11,7 @@ from django.utils import timezone
 from chat.context import cues, quotations
 from chat.context.budget import Budget
 from chat.context.items import Given, Item, Phrasing, within
-from chat.context.outdated import Corrections
+from chat.context.outdated import Corrections, newer_of_conflicts
 from chat.models import Attachment, Layer
 from memories import recall
 from memories.llm import tokens
@@ -70,8 +70,16 @@ class Occasion:
         zone = self.switches.time_zone
         longest = self.budget.item
         brief = self.reads_slowly or self.budget.is_tight
+        newer = newer_of_conflicts(self.memory_scope.spaces) if self.recalls else frozenset()
         return Phrasing(
-            zone, longest, self.plain, brief, self.corrections, self.opens_chats, self.is_quoted_to
+            zone,
+            longest,
+            self.plain,
+            brief,
+            self.corrections,
+            self.opens_chats,
+            self.is_quoted_to,
+            newer,
         )
 
     @cached_property

@@ -24,6 +24,14 @@ _CORRECTED = f"""space_id = ANY(%(spaces)s) AND status = '{Status.SUPERSEDED}'
     AND coalesce(successor_id, merged_into_id) IS NOT NULL
     ORDER BY said_at DESC LIMIT {MOST_CORRECTIONS}"""
 
+_DOUBTED = """SELECT newer_id FROM memories_clash c JOIN memories_memory m ON m.id = c.older_id
+    WHERE c.space_id = ANY(%(spaces)s) AND NOT c.settled AND m.status = 'active'"""
+
+
+def newer_of_conflicts(spaces: Sequence[int]) -> frozenset[UUID]:
+    """Return the later memory of each pair that may conflict, and that nobody has settled."""
+    return frozenset(pk for (pk,) in sql.fetch(_DOUBTED, {"spaces": list(spaces)}))
+
 
 @dataclass(frozen=True)
 class Correction:

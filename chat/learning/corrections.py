@@ -8,11 +8,11 @@ from django.utils.translation import gettext_noop
 
 from chat.learning.candidates import Candidate, Findings
 from chat.learning.excerpts import Line
-from memories.models import Belonging, Kind, Memory
+from memories.models import Belonging, Kind, Memory, Status
 from memories.statements import cues, rivals
-from memories.statements.claims import Relation, Sort, is_name, keys, sort_of, tokens
+from memories.statements.claims import Sort, is_name, keys, sort_of, tokens
+from memories.statements.comparison import may_conflict
 from memories.statements.cues import pattern
-from memories.statements.relations import relate
 
 LOOK_BACK = 6  # statements
 
@@ -37,8 +37,7 @@ def apply(
     cue = cues.CORRECTION.match(text)
     rest = text[cue.end() :] if cue else text
     for one in earlier:
-        is_open = cue or one.kind == Kind.DECISION
-        if candidate and is_open and relate(one.content, rest) == Relation.REPLACES:
+        if candidate and cue and may_conflict(one.content, rest):
             _retract(findings, one)
             return candidate
     choice = _CHOICE.fullmatch(rest)
@@ -82,10 +81,11 @@ def _like_value_in(one: Candidate | Memory, value: str) -> str:
 
 
 def _retract(findings: Findings, one: Candidate | Memory) -> None:
-    if isinstance(one, Memory):
-        findings.retracted.append(one)
-    else:
+    """Take back what is not yet in use. About a memory that is, Review will ask."""
+    if not isinstance(one, Memory):
         findings.candidates.remove(one)
+    elif one.status == Status.PROPOSED:
+        findings.retracted.append(one)
 
 
 def _as_candidate(one: Candidate | Memory, line: Line) -> Candidate:

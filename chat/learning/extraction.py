@@ -25,9 +25,8 @@ from memories.models import (
     Space,
     Status,
 )
-from memories.statements.claims import Relation
+from memories.statements.comparison import may_conflict, repeats
 from memories.statements.cues import pattern
-from memories.statements.relations import relate
 from memories.statements.timing import Timing, timing_of
 from memories.switches import Switches, switches_for
 
@@ -123,7 +122,7 @@ def _is_the_same(earlier: Memory, candidate: Candidate) -> bool:
     """
     shorter, longer = sorted([earlier.quote, candidate.quote], key=len)
     same_place = bool(shorter) and shorter in longer
-    return same_place or relate(earlier.content, candidate.content) == Relation.REPEATS
+    return same_place or repeats(earlier.content, candidate.content)
 
 
 def _store(job: Job, candidate: Candidate, switches: Switches) -> bool:
@@ -194,13 +193,14 @@ def _could_give_away(job: Job, candidate: Candidate) -> bool:
 
 
 def _bears_on_the_user(draft: Memory) -> bool:
-    """Tell whether a draft speaks as the user, or repeats, replaces or questions what is known.
+    """Tell whether a draft speaks as the user, or repeats or questions what is known.
 
     A tool's result may do none of these.
     """
     if _ABOUT_THE_USER.search(f"{draft.content} {draft.quote}"):
         return True
-    return any(relate(other.content, draft.content) for other in conflicts.neighbours(draft))
+    known = [other.content for other in conflicts.neighbours(draft)]
+    return any(repeats(one, draft.content) or may_conflict(one, draft.content) for one in known)
 
 
 def _ended_since(draft: Memory) -> Memory | None:
@@ -221,6 +221,6 @@ def _needs_a_look(draft: Memory, candidate: Candidate) -> bool:
         return True
     others = conflicts.neighbours(draft)
     return any(
-        conflicts.is_guarded(other) and relate(other.content, draft.content) == Relation.REPLACES
+        conflicts.is_guarded(other) and may_conflict(other.content, draft.content)
         for other in others
     )

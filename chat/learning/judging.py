@@ -1,6 +1,7 @@
 """Gives each new memory a second look: at its kind, and against those nearest to it in meaning."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from django.conf import settings
 
@@ -11,10 +12,11 @@ from chat.models import Citation, Job
 from chat.privacy import local_only
 from memories import conflicts, kinds, lifecycle, saving
 from memories.connections.selection import Learner
-from memories.judges import by_meaning, by_model, by_small_model
+from memories.judges import by_model, by_small_model
 from memories.local_only import Audience, audience_of, inherit_mark
 from memories.models import LIVE, Kind, Memory, Origin, Status
 from memories.search.embedder import has_embedder
+from memories.statements import comparison
 from memories.statements.claims import Relation
 from memories.switches import switches_for
 
@@ -23,6 +25,9 @@ NEAREST = 3
 CLOSE = 0.28  # as `related` rates them; the built-in model is too slow to be asked about the rest
 MUCH_THE_SAME = 0.75
 SURE_OF_A_KIND = 0.8
+# With no model, a pair this close is asked about: if the newer tells of a change, and if not.
+WORTH_ASKING = {True: 0.4, False: 0.7}
+TIME_TO_CHANGE = timedelta(days=1)
 
 Pair = tuple[Memory, Memory]  # the older memory, and the newer
 
@@ -89,15 +94,24 @@ def _said_apart(memory: Memory, others: list[Memory]) -> list[Memory]:
 
 
 def compare(learner: Learner | None, pairs: Sequence[Pair]) -> dict[Pair, Relation]:
-    if not pairs:
-        return {}
-    if learner is None:
-        verdicts = by_meaning.judge([(older.content, newer.content) for older, newer in pairs])
-    elif learner.is_small:
-        verdicts = [_by_small_model(learner, older, newer) for older, newer in pairs]
+    """Judge the pairs. Only a capable model is trusted to say that a pair needs no question."""
+    if learner and pairs and not learner.is_small:
+        said = by_model.judge(learner, [(_dated(old), _dated(new)) for old, new in pairs])
+        return {pair: one for pair, one in zip(pairs, said, strict=True) if one is not None}
+    if learner:
+        verdicts = {pair: _by_small_model(learner, *pair) for pair in pairs}
     else:
-        verdicts = by_model.judge(learner, [(_dated(old), _dated(new)) for old, new in pairs])
-    return dict(zip(pairs, verdicts, strict=True))
+        verdicts = {(old, new): _by_meaning(old.content, new.content) for old, new in pairs}
+    return {pair: one for pair, one in verdicts.items() if one != Relation.COEXISTS}
+
+
+def _by_meaning(older: str, newer: str) -> Relation:
+    if comparison.stand_apart(older, newer):
+        return Relation.COEXISTS
+    is_close = (
+        related.likeness(older, [newer])[0] >= WORTH_ASKING[comparison.tells_of_a_change(newer)]
+    )
+    return Relation.UNSURE if is_close else Relation.COEXISTS
 
 
 def _dated(memory: Memory) -> str:
@@ -118,7 +132,7 @@ def _by_small_model(learner: Learner, older: Memory, newer: Memory) -> Relation:
             return Relation.REPEATS
         if is_covered(older, by=newer):
             return Relation.REPLACES
-    return by_small_model.judge(learner, [(older.content, newer.content)])[0]
+    return by_small_model.judge(learner, older.content, newer.content)
 
 
 def apply(job: Job, verdicts: dict[Pair, Relation]) -> int:
@@ -127,15 +141,23 @@ def apply(job: Job, verdicts: dict[Pair, Relation]) -> int:
     for pair, relation in verdicts.items():
         live = Memory.objects.filter(space=job.space, status__in=LIVE, pk__in=[m.pk for m in pair])
         still = {memory.pk: memory for memory in live if not memory.is_overdue}
-        if relation and len(still) == 2:
-            older, newer = conflicts.in_order(*(still[memory.pk] for memory in pair))
-            is_redundant = not newer.confirmed and newer.status in {Status.PROPOSED, older.status}
-            if relation == Relation.REPEATS and is_redundant:
-                _merge(newer, into=older)
-            else:
-                conflicts.resolve(older, newer, relation)
-            found += 1
+        if len(still) == 2:
+            _apply(*conflicts.in_order(*(still[memory.pk] for memory in pair)), relation)
+            found += relation != Relation.COEXISTS
     return found
+
+
+def _apply(older: Memory, newer: Memory, relation: Relation) -> None:
+    is_redundant = not newer.confirmed and newer.status in {Status.PROPOSED, older.status}
+    is_too_soon = newer.affirmed_at - older.affirmed_at < TIME_TO_CHANGE
+    if relation == Relation.COEXISTS:
+        conflicts.drop_question(older, newer)
+    elif relation == Relation.REPEATS and is_redundant:
+        _merge(newer, into=older)
+    elif relation == Relation.UNSURE or (relation == Relation.OUTDATES and is_too_soon):
+        conflicts.ask(older, newer)
+    else:
+        conflicts.replace(older, newer)
 
 
 def _merge(repeat: Memory, into: Memory) -> None:

@@ -14,9 +14,7 @@ from memories.kinds import guess_kind
 from memories.llm import tokens
 from memories.models import Belonging, Kind, Memory
 from memories.search.terms import terms
-from memories.statements import cues, relations
-from memories.statements.attributes import attribute_of
-from memories.statements.claims import read
+from memories.statements import comparison, cues
 from memories.statements.cues import pattern
 from memories.statements.timing import OCCASION, timing_of
 
@@ -157,11 +155,7 @@ def _candidate(line: Line, quote: str, verdict: classifier.Verdict) -> Candidate
         or (_A_REQUEST.match(text) and not (_HABITUAL.search(text) or cues.STANDING.search(text)))
     ):
         return None
-    elif (
-        (cues.STANDING.search(text) and confidence >= THRESHOLD / 3)
-        or _TELLING.search(text)
-        or attribute_of(read(text))
-    ):
+    elif (cues.STANDING.search(text) and confidence >= THRESHOLD / 3) or _TELLING.search(text):
         confidence = max(confidence, BY_RULE)
     elif _is_an_appointment(text, line):
         confidence = max(confidence, BY_DATE)
@@ -196,4 +190,4 @@ def _is_an_appointment(text: str, line: Line) -> bool:
 def _topic(text: str, kind: Kind) -> str:
     subject = _SUBJECT.match(text)
     group = profile.group_of(Memory(content=text, kind=kind))
-    return relations.topic_of(text) or (subject[1] if subject else group).lower()
+    return comparison.topic_of(text) or (subject[1] if subject else group).lower()

@@ -13,7 +13,7 @@ from memories.search.lookups import Scope
 from memories.search.models import Source
 from memories.search.ranking import LIKENESS
 from memories.search.terms import terms
-from memories.statements.relations import LONGEST
+from memories.statements.comparison import LONGEST
 
 SEARCHED = 8
 SUGGESTIONS = 30  # They are in no index, so only the newest are looked through.

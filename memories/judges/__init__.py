@@ -1,1 +1,1 @@
-"""Second opinions on a pair of memories whose words settle nothing. Both run in the background."""
+"""Has a model judge how a newer memory bears on an older one. That runs in the background."""

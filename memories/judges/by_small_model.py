@@ -1,18 +1,15 @@
 """Judges a pair by asking the built-in model Yes or No, and reading how sure it is."""
 
-from collections.abc import Sequence
-
 from memories.connections.selection import Learner
 from memories.llm.constrained import Question
 from memories.llm.escaping import escape
-from memories.statements import changes, relations
-from memories.statements.claims import Claim, Relation, is_number, read
+from memories.statements import comparison
+from memories.statements.claims import Relation, read
 
 # The model leans to Yes for any two things on one subject, so the bars are high.
 ASKS = 0.9
 SURE = 0.98
-SURE_TOGETHER = 700  # the odds from two differently worded questions, multiplied
-SURE_IF_ANNOUNCED = 400  # where the newer statement itself says that something has changed
+SURE_TOGETHER = 400  # the odds from two differently worded questions, multiplied
 COVERED = 0.9
 
 
@@ -62,34 +59,21 @@ COVERS = Question(
 )
 
 
-def judge(learner: Learner, pairs: Sequence[tuple[str, str]]) -> list[Relation]:
-    return [_verdict(learner, older, newer) for older, newer in pairs]
-
-
-def _verdict(learner: Learner, older: str, newer: str) -> Relation:
-    old = read(older)
-    new = read(newer)
-    if new.is_history:
+def judge(learner: Learner, older: str, newer: str) -> Relation:
+    """Judge a pair. It cannot tell two sons from one who has aged, so the user must have said."""
+    if read(newer).is_history and not comparison.tells_of_a_change(newer):
         return Relation.COEXISTS
     chance = learner.chance_of_yes(CHANGED, _pair(older, newer))
     if chance < ASKS:
         return Relation.COEXISTS
     # Retiring a true memory is far worse than asking about a stale one.
-    if chance < SURE or new.is_hedged or not relations.says_one_thing(old):
+    is_plain = comparison.says_one_thing(older) and not comparison.stand_apart(older, newer)
+    if chance < SURE or not (is_plain and comparison.tells_of_a_change(newer)):
         return Relation.UNSURE
-    if _differ_only_in_a_number(old, new):
-        return Relation.REPLACES
     second_opinion = learner.chance_of_yes(NO_LONGER_TRUE, _pair(older, newer))
-    needed = SURE_IF_ANNOUNCED if changes.announces_a_change(new) else SURE_TOGETHER
-    if _odds(chance) * _odds(second_opinion) >= needed:
+    if _odds(chance) * _odds(second_opinion) >= SURE_TOGETHER:
         return Relation.REPLACES
     return Relation.UNSURE
-
-
-def _differ_only_in_a_number(old: Claim, new: Claim) -> bool:
-    lost = set(old.keys) - set(new.keys)
-    gained = set(new.keys) - set(old.keys)
-    return bool(lost) and all(map(is_number, lost)) and any(map(is_number, gained))
 
 
 def _odds(chance: float) -> float:

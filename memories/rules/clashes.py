@@ -10,9 +10,7 @@ from memories.llm import tokens
 from memories.rules.models import Rule, RuleClash
 from memories.search.passages import sentences
 from memories.search.terms import terms
-from memories.statements import rivals
-from memories.statements.claims import Relation, read
-from memories.statements.relations import relate, topic_of
+from memories.statements.comparison import may_conflict, repeats, topic_of
 
 MOST_STATEMENTS = 40  # of one rule
 BRIEF = 16  # tokens
@@ -30,7 +28,7 @@ def repeated_by(content: str, among: Iterable[Rule]) -> Rule | None:
     """Return a rule that says this already, as a whole or in one of its lines."""
     for rule in among:
         texts = [rule.content, *statements(rule.content)]
-        if content in texts or any(relate(text, content) == Relation.REPEATS for text in texts):
+        if content in texts or any(repeats(text, content) for text in texts):
             return rule
     return None
 
@@ -39,21 +37,8 @@ def contradicted_by(content: str, among: Iterable[Rule]) -> list[Rule]:
     return [
         rule
         for rule in among
-        if any(_may_conflict(*pair) for pair in _on_one_subject(rule.content, content))
+        if any(may_conflict(*pair) for pair in _on_one_subject(rule.content, content))
     ]
-
-
-def _may_conflict(older: str, newer: str) -> bool:
-    """Judge more readily than for memories, since here a verdict is only ever a question."""
-    if relate(older, newer) in {Relation.UNSURE, Relation.REPLACES}:
-        return True
-    if read(older).is_negative or read(newer).is_negative:
-        return False
-    old = rivals.named_in(older)
-    new = rivals.named_in(newer)
-    # A project has one logging library or package manager, though it may have several languages.
-    kinds = old.keys() & new.keys() & rivals.EXCLUSIVE
-    return any(old[kind].isdisjoint(new[kind]) for kind in kinds)
 
 
 def _on_one_subject(older: str, newer: str) -> Iterator[tuple[str, str]]:

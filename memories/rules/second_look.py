@@ -8,13 +8,11 @@ import numpy as np
 from django.db import transaction
 
 from accounts.access import lock_team
-from memories.judges import by_meaning
 from memories.local_only import confined
 from memories.rules import clashes, vectors
 from memories.rules.models import Rule
 from memories.search.embedder import has_embedder, site_embedder
-from memories.statements.claims import Relation
-from memories.statements.relations import LONGEST
+from memories.statements.comparison import LONGEST, stand_apart, tells_of_a_change
 
 NEAREST = 3
 # These are cosines.
@@ -56,10 +54,9 @@ def _by_meaning(rule: Rule, rivals: list[Rule]) -> list[Rule]:
         own, *others = site_embedder().directions(vectors.of_all(texts))
         likeness = np.array(others) @ own
         nearest = np.argsort(-likeness)[:NEAREST].tolist()
-        verdicts = by_meaning.judge([(short[n].content, rule.content) for n in nearest])
-    pairs = zip(nearest, verdicts, strict=True)
-    return [short[n] for n, verdict in pairs if _is_doubtful(verdict, likeness[n])]
+    return [short[n] for n in nearest if _is_doubtful(short[n], rule, likeness[n])]
 
 
-def _is_doubtful(verdict: Relation, likeness: float) -> bool:
-    return likeness >= MUCH_THE_SAME or (likeness >= ALIKE and verdict != Relation.COEXISTS)
+def _is_doubtful(other: Rule, rule: Rule, likeness: float) -> bool:
+    is_a_change = tells_of_a_change(rule.content) and not stand_apart(other.content, rule.content)
+    return likeness >= (ALIKE if is_a_change else MUCH_THE_SAME)

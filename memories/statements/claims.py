@@ -1,71 +1,26 @@
 """A statement, reduced to what can be compared: its words, people, polarity and tense."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from functools import cached_property, lru_cache
 
+from memories import tombstone_text
 from memories.search.terms import UNSPACED, terms
 from memories.statements import cues
 from memories.statements.cues import pattern
+from memories.statements.values import is_negative
 
-_NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
-_TENS = ("twenty", "thirty", "forty", "fifty", "sixty")
-_PLAIN = [
-    (pattern(old), new)
-    for old, new in [
-        ("’", "'"),
-        (r"\bcan(?:'t|not)\b", "can not"),
-        (r"\bwon't\b", "will not"),
-        (r"\b(do|does|is|are|have|has|did|was|were|should|would|must)n'?t\b", r"\1 not"),
-        (r"\bi'?m\b", "I am"),
-        (r"'re\b", " are"),
-        (r"'ve\b|(?<=\bi)ve\b", " have"),
-        (r"'ll\b", " will"),
-        (r"'d\b", " would"),
-        (r"\b(it|that|he|she|there)'s\b", r"\1 is"),
-        (r"'s been\b", " has been"),
-        (r"'s name is\b", " is called"),
-        (r"\bnamed\b", "called"),
-        (r"\bdislikes?\b", "do not like"),
-        (r"\bfavorite", "favourite"),
-        (r"\bper\b", "a"),
-        (r"\b(dr|mrs?|ms|prof|st)\.", r"\1"),
-        (r"\b(full|part) time\b", r"\1-time"),
-        (r"\b(?:noon|midday)\b", "12 pm"),
-        (r"\bmidnight\b", "12 am"),
-        (r"(?<=\d)(?:st|nd|rd|th)\b", ""),
-        (r"(?<=\d) ?([ap])\.?m\b\.?", r" \1m"),
-        (r" \(\d{4}[\d –-]*\)", ""),  # a date that learning added
-        *((rf"\b{word}\b", str(n)) for n, word in enumerate(_NUMBERS.split(), start=1)),
-        *((rf"\b{word}(?= (?:floor|year|grade))", str(n)) for n, word in enumerate(_ORDINALS, 1)),
-        (r"(?<=\d)(?=(?:[mk]g|[gtm]b|km|cm)\b)", " "),
-        *((rf"\b{word}\b", str(10 * n)) for n, word in enumerate(_TENS, start=2)),
-        (r"\b(takes?|after|lasts?|is|for) an? (?=(?:hour|day|week|month|year)\b)", r"\1 1 "),
-        (r"\bonce(?= a )", "1 times"),
-        (r"\btwice\b", "2 times"),
-        (rf"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])", ""),
-        (r"[\s.!。~]+$", ""),
-    ]
-]
 _LEAD_IN = pattern(
     r"^(?:(?:actually|correction|update|please|oh|ok(?:ay)?|so|well|btw|by the way|fyi",
     rf"|{cues.AS_I_SAID.pattern}",
     r"|(?:just )?a reminder|again|good news|(?:it )?turns out|note|change of plans?)\b[ ,:!]*",
     r"|(?:请|对了|其实|更正|再说一次)[,:]?)+",
 )
-# These say that something has changed, and not what.
-_NOWADAYS = (
-    r"\b(?:from now on|from here on|going forward|as of (?:today|now|this \w+)|these days|nowadays"
-    r"|now|currently|instead(?! of)|for good|after all|any ?more|any longer|finally|permanently)\b"
-    r"|现在|目前|如今|以后|今后|已经"
-)
-NOWADAYS = pattern(_NOWADAYS)
 _WHEN = pattern(
-    _NOWADAYS,
+    r"\b(?:from now on|from here on|going forward|as of (?:today|now|this \w+)|these days|nowadays",
+    r"|now|currently|instead(?! of)|for good|after all|any ?more|any longer|finally|permanently)\b",
+    r"|现在|目前|如今|以后|今后|已经",
     r"|\b(?:just|recently|still|really|yesterday|today|completely|entirely|fully|altogether",
     r"|(?:last|this) (?:night|week|weekend|month|year)|\w+ (?:day|week|month)s? ago)\b",
     r"|最近|刚刚?|上个?[周月]|昨天|今年|还是|终于|彻底|全[部面]|完全",
@@ -75,7 +30,6 @@ _TOKEN = re.compile(
     rf"[零一二两三四五六七八九十百千万]+半?|[{UNSPACED}]|[-$€£¥]?\d(?:[\d.,:]*\d)?(?![^\W{UNSPACED}])%?"
     rf"|(?:[^\W{UNSPACED}]|[.:/@-](?=[^\W{UNSPACED}])|[+#])+"
 )
-_NEGATION = pattern(r"\b(?:not|never|no|without)\b|不(?!错|少|过|仅)|没|别(?!人|的)")
 _EARLIER = pattern(
     r"\b(?:was|were|had|used to|lived|worked|studied|played|grew|born|met|visited|went|been to",
     r"|previous\w*|former\w*|original\w*|ago|as a (?:child|kid|student))\b|小时候|曾经|以前|之前",
@@ -96,8 +50,9 @@ class Relation(IntEnum):
 
     COEXISTS = 0
     UNSURE = 1
-    REPLACES = 2
-    REPEATS = 3
+    OUTDATES = 2  # It gives another value to a thing that can have only one.
+    REPLACES = 3  # It says that the thing has changed.
+    REPEATS = 4
 
 
 class Sort(StrEnum):
@@ -121,10 +76,6 @@ _DAY = pattern(
 def tokens(text: str) -> list[str]:
     """Split a text into words and numbers. A Chinese character stands alone."""
     return _TOKEN.findall(re.sub(r"'s?\b", "", text))
-
-
-def spelt(words: Iterable[str]) -> str:
-    return re.sub(rf"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])", "", " ".join(words))
 
 
 def stem(word: str) -> str:
@@ -169,21 +120,12 @@ class Claim:
     text: str
 
     @cached_property
-    def bare(self) -> str:
-        """Return the text without the words that only say when."""
-        return spelt(_WHEN.sub(" ", self.text).split()).replace(" ,", ",").strip(" ,")
-
-    @cached_property
-    def words(self) -> list[str]:
-        return tokens(self.bare)
-
-    @cached_property
     def keys(self) -> frozenset[str]:
         return keys(self.text)
 
     @cached_property
     def is_negative(self) -> bool:
-        return bool(_NEGATION.search(self.text))
+        return is_negative(self.text)
 
     @cached_property
     def is_history(self) -> bool:
@@ -204,7 +146,4 @@ class Claim:
 
 @lru_cache(maxsize=4096)
 def read(statement: str) -> Claim:
-    text = " ".join(unicodedata.normalize("NFKC", statement).split())
-    for old, new in _PLAIN:
-        text = old.sub(new, text)
-    return Claim(_LEAD_IN.sub("", text))
+    return Claim(_LEAD_IN.sub("", tombstone_text.plain(statement)))

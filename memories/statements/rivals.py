@@ -1,4 +1,4 @@
-"""Things that stand in for one another, so that a change to one is known to concern the others."""
+"""Things that stand in for one another, so that naming one raises a question about the others."""
 
 import re
 from functools import lru_cache

@@ -14,7 +14,6 @@ from memories.search.passages import is_question, sentences
 from memories.search.terms import terms
 from memories.statements import claims, cues
 from memories.statements.cues import pattern
-from memories.statements.frames import Frame
 from memories.statements.values import values_of
 from memories.statements.words import (
     EVERYDAY,
@@ -262,19 +261,9 @@ class Statement:
             if closeness >= CLOSE and has_figures:
                 return Verdict.LIKELY
             return Verdict.POSSIBLE if closeness >= RELATED else Verdict.NO
-        if any(map(self._is_a_sibling, clauses(text))):
-            return Verdict.NO
         if all(self._is_about_another(sentence, []) for sentence in sentences(text)):
             return Verdict.NO
         return Verdict.POSSIBLE
-
-    def _is_a_sibling(self, clause: str) -> bool:
-        """Tell whether a clause is worded like the statement, but for another value."""
-        frame = Frame.of(claims.read(self.text), claims.read(clause))
-        if frame is None or not any(map(read(claims.spelt(frame.old)).has, self.values)):
-            return False
-        shared = read(f"{frame.before} {frame.after}")
-        return any(map(shared.has, self.context)) and len(frame.new) <= len(frame.old) + 1
 
 
 def _is_figures(word: Word) -> bool:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from memories.search.dates import Period, find_period, find_upcoming
-from memories.statements.claims import read
+from memories.statements.comparison import says_one_thing
 from memories.statements.cues import pattern
-from memories.statements.relations import says_one_thing
 
 TASK_LIFE = timedelta(days=30)
 TASK_GRACE = timedelta(days=7)  # work often runs past its date
@@ -84,7 +83,7 @@ def timing_of(statement: str, said_at: datetime, *, is_task: bool = False) -> Ti
     if not occasion and not (_ONE_TIME.search(period.phrase) and period.start > said_at):
         return undated
     lasts = _LASTING.search(statement) or _SPAN.search(_ISO_DATE.sub("", statement))
-    if lasts or (looks_back and not occasion) or not says_one_thing(read(statement)):
+    if lasts or (looks_back and not occasion) or not says_one_thing(statement):
         return Timing(period.start, None, _in_words(period))
     return Timing(period.start, period.end, _in_words(period))
 

@@ -9,13 +9,11 @@ from django.db import transaction
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.template.defaultfilters import truncatechars
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, ngettext
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django.views.decorators.vary import vary_on_headers
-from django_htmx.http import reswap, retarget, trigger_client_event
 
 from accounts import teams
 from accounts.access import Actor, visible_projects
@@ -108,7 +106,7 @@ def show(request: Request, memory_id: UUID) -> HttpResponse:
     context = {
         "memory": memory,
         "space": memory.space,
-        "versions": lifecycle.versions([memory]),
+        "versions": lifecycle.history([memory]),
         "in_a_team": teams.own_teams(actor_of(request)).exists(),
     }
     return render(request, "memories/memory.html", context)
@@ -156,31 +154,19 @@ def pin(request: Request) -> HttpResponse:
 def move(request: Request) -> HttpResponse:
     actor = actor_of(request)
     options = cleaned(MoveForm(request.POST))
-    replacements = actions.move(actor, options["ids"], options["to"])
+    actions.move(actor, options["ids"], options["to"])
     space = get_space(actor, options["to"])
     news = _("Moved %(memories)s to %(name)s.") % {
         "memories": counted(options["ids"]),
         "name": space.name,
     }
-    if not replacements:
-        return _changed(request, news)
-    response = render(request, "memories/_moved.html", {"news": news, "replacements": replacements})
-    return trigger_client_event(reswap(retarget(response, "#dialog"), "innerHTML"), "changed")
-
-
-@require_POST
-def undo_move(request: Request, memory_id: UUID) -> HttpResponse:
-    options = cleaned(MoveForm(request.POST))
-    actions.undo_move(actor_of(request), memory_id, options["ids"], options["to"])
-    return trigger_client_event(render(request, "memories/_moved_back.html"), "changed")
+    return _changed(request, news)
 
 
 def _saved(memory: Memory) -> str:
     notes = [_("Saved.")]
     if MASK in memory.content:
         notes.append(_(MASKED))
-    if older := memory.replaced():
-        notes.append(_("It replaces “%(text)s”.") % {"text": truncatechars(older[0].content, 80)})
     if memory.clashes.filter(settled=False).exists():
         notes.append(_("It may conflict with another memory: see Review."))
     return " ".join(notes)

@@ -16,6 +16,7 @@ from memories.rules import disputes, offers
 from memories.switches import preferences_of
 from memories.views.memories import PAGE, counted
 
+SETTLED_AT_ONCE = 200
 SHOWN = 10  # conflicts and stale memories; the next ones follow as these are settled
 
 
@@ -25,6 +26,8 @@ def show(request: Request) -> HttpResponse:
     context = {
         "page": Paginator(review.suggestions(actor), PAGE).get_page(request.GET.get("page")),
         "clashes": Paginator(conflicts.unsettled(actor).order_by("created_at"), SHOWN).page(1),
+        "all_clashes": ids_of(conflicts.unsettled(actor).order_by("created_at")[:SETTLED_AT_ONCE]),
+        "replaced": conflicts.lately_replaced(actor)[:SHOWN],
         "stale": Paginator(review.stale(actor), SHOWN).page(1),
         "for_admins": disputes.waiting_by_book(actor),
         "shareable": offers.worth_sharing(actor)[:SHOWN],
@@ -73,8 +76,17 @@ def expire(request: Request) -> HttpResponse:
 
 @require_POST
 def settle(request: Request, clash_id: UUID) -> HttpResponse:
+    return _settle(request, [clash_id])
+
+
+@require_POST
+def settle_all(request: Request) -> HttpResponse:
+    return _settle(request, _selected(request))
+
+
+def _settle(request: Request, clash_ids: list[UUID]) -> HttpResponse:
     keep = cleaned(VerdictForm(request.POST))["keep"]
-    conflicts.settle(actor_of(request), clash_id, keep)
+    conflicts.settle(actor_of(request), clash_ids, keep)
     if keep == "both":
         news = _("Kept both.")
     else:

@@ -4,7 +4,6 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -34,8 +33,6 @@ from memoryhub.api.base import (
 from memoryhub.api.schema import route
 
 MOST_AT_ONCE = 500
-
-MOST_LINKS = 40  # Proxies refuse long headers.
 
 
 class CitationShape(Shape):
@@ -145,12 +142,6 @@ class Memories(ProjectResource):
         return created(MemoryShape(memory).data, is_new)
 
 
-def _links_to(replacements: list[actions.Replacement]) -> dict[str, str]:
-    """Name the replaced memories in a header, since a move's answer has no place for them."""
-    paths = [reverse("api:OneMemory", args=[one.old.pk]) for one in replacements[:MOST_LINKS]]
-    return {"Link": ", ".join(f'<{path}>; rel="replaced"' for path in paths)} if paths else {}
-
-
 class OneMemory(ProjectResource):
     @route("Read a memory", MemoryShape)
     def get(self, request: Request, memory_id: UUID) -> Response:
@@ -159,14 +150,13 @@ class OneMemory(ProjectResource):
     @route("Change a memory; new text gets a new id", MemoryShape, body=MemoryInput)
     def patch(self, request: Request, memory_id: UUID) -> Response:
         changes: dict[str, Any] = self.read(MemoryInput, partial=True)
-        replacements = []
         with transaction.atomic():
             if "local_only" in changes:
                 local_only.set_local_only(self.actor, memory_id, changes.pop("local_only"))
             if "project_id" in changes:
-                replacements = actions.move(self.actor, [memory_id], changes.pop("project_id"))
+                actions.move(self.actor, [memory_id], changes.pop("project_id"))
             memory = saving.edit(self.actor, memory_id, **changes)
-        return Response(MemoryShape(memory).data, headers=_links_to(replacements))
+        return Response(MemoryShape(memory).data)
 
     @route("Forget a memory, with all its versions")
     def delete(self, request: Request, memory_id: UUID) -> Response:
@@ -183,7 +173,7 @@ class Restoration(ProjectResource):
 class Versions(ProjectResource):
     @route("List a memory's versions", page=MemoryShape)
     def get(self, request: Request, memory_id: UUID) -> Response:
-        versions = lifecycle.versions([get_memory(self.actor, memory_id)])
+        versions = lifecycle.history([get_memory(self.actor, memory_id)])
         return listing(MemoryShape(versions, many=True).data)
 
 
@@ -199,7 +189,7 @@ class MemoryBatch(ProjectResource):
     def post(self, request: Request) -> Response:
         drafts = self.read(MemoryBatchInput)["memories"]
         saved = [memory for memory, _is_new in local_only.save_all(self.actor, drafts)]
-        # They are read again, since one may have replaced another.
+        # They are read again, since a later one may have repeated an earlier.
         now = with_sources(own_memories(self.actor)).in_bulk([memory.pk for memory in saved])
         return listing(MemoryShape([now.get(one.pk, one) for one in saved], many=True).data, 201)
 
@@ -216,8 +206,8 @@ class Moving(ProjectResource):
     @route("Move memories to another space", body=MoveInput)
     def post(self, request: Request) -> Response:
         values = self.read(MoveInput)
-        replacements = actions.move(self.actor, values["ids"], values["project_id"])
-        return Response(status=204, headers=_links_to(replacements))
+        actions.move(self.actor, values["ids"], values["project_id"])
+        return done()
 
 
 class Undoing(ProjectResource):

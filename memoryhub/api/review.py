@@ -23,6 +23,10 @@ class Verdict(Input):
     keep = serializers.ChoiceField(conflicts.VERDICTS)
 
 
+class Verdicts(Verdict, Selection):
+    pass
+
+
 class Keeping(ProjectResource):
     @route("Keep suggestions, or say that memories are still true", body=Selection)
     def post(self, request: Request) -> Response:
@@ -64,5 +68,13 @@ class Conflicts(ProjectResource):
 class Settling(ProjectResource):
     @route("Settle a conflict", body=Verdict)
     def post(self, request: Request, clash_id: UUID) -> Response:
-        conflicts.settle(self.actor, clash_id, **self.read(Verdict))
+        conflicts.settle(self.actor, [clash_id], **self.read(Verdict))
+        return done()
+
+
+class SettlingMany(ProjectResource):
+    @route("Settle several conflicts alike", body=Verdicts)
+    def post(self, request: Request) -> Response:
+        values = self.read(Verdicts)
+        conflicts.settle(self.actor, values["ids"], values["keep"])
         return done()

@@ -75,6 +75,7 @@ _ROUTES = {
     "memories/expire/": review.Expiring,
     "memories/stale/": review.Stale,
     "conflicts/": review.Conflicts,
+    "conflicts/settle/": review.SettlingMany,
     "conflicts/<uuid:clash_id>/settle/": review.Settling,
     "insights/": learning.Insights,
     "profile/": learning.Profile,

@@ -1,11 +1,14 @@
 """Conflicts, versions and expiry, as the user meets them."""
 
+import json
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
-from chat.models import Notice
+from chat.learning import runner
+from chat.models import Job, Notice
+from memories.judges import by_small_model
 from memories.models import Change, Memory
 from tests.people import given, run_jobs
 
@@ -24,14 +27,19 @@ def clashes(owner):
     return owner.api("GET", "conflicts/")["results"]
 
 
+def keep_the_newer(owner):
+    (clash,) = clashes(owner)
+    owner.api("POST", f"conflicts/{clash['id']}/settle/", keep="newer")
+
+
 @pytest.mark.parametrize("path", ["api", "page", "chat", "edit", "move"])
-def test_a_newer_statement_replaces_the_older_on_every_path(owner, path):
+def test_words_only_ask_on_every_path_and_the_users_answer_can_be_undone(owner, path):
     old = owner.save(LISBON)
     project = owner.project("Heron")
     if path == "api":
         owner.save(BERLIN)
     elif path == "page":
-        assert "It replaces" in owner.htmx("/memories/new/", content=BERLIN)["HX-Trigger"]
+        assert "see Review" in owner.htmx("/memories/new/", content=BERLIN)["HX-Trigger"]
     elif path == "chat":
         owner.say(f"Remember that {BERLIN}")
     elif path == "edit":
@@ -40,12 +48,90 @@ def test_a_newer_statement_replaces_the_older_on_every_path(owner, path):
         other = owner.save(BERLIN, project=project)
         assert owner.memories() == [LISBON]
         owner.api("PATCH", f"memories/{other}/", project=None)
+    run_jobs()
+    assert owner.memories() == [BERLIN, LISBON]
+    keep_the_newer(owner)
     assert owner.memories() == [BERLIN]
     versions = owner.api("GET", f"memories/{old}/versions/")["results"]
     assert (versions[0]["content"], BERLIN in owner.page(f"/memories/{old}/")) == (BERLIN, True)
 
     owner.api("POST", f"memories/{old}/restore/")
     assert owner.memories() == [LISBON]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("My son is 5", "My son is 9"),
+        ("I work at Starbucks", "I work at Uber"),
+        ("My phone number is 555 0142", "My phone number is 555 0199"),
+        ("The DNS server is 10.0.0.1", "The DNS server is 10.0.0.2"),
+        ("我的猫叫团子", "我的猫叫年糕"),
+    ],
+)
+def test_the_built_in_model_retires_nothing_unless_the_user_tells_of_a_change(
+    owner, small_model, pair
+):
+    for question in (by_small_model.CHANGED, by_small_model.NO_LONGER_TRUE):
+        small_model.will(question, 0.999)
+    age(owner.save(pair[0]), 30)
+    newer = owner.save(pair[1])
+    run_jobs()
+    assert owner.memories() == [pair[1], pair[0]]
+    owner.api("DELETE", f"memories/{newer}/")
+    assert owner.memories() == [pair[0]]
+
+
+@pytest.mark.parametrize(
+    ("verdict", "days", "left", "asked"),
+    [
+        ("replaces", 0, [BERLIN], 0),
+        ("outdates", 30, [BERLIN], 0),
+        ("outdates", 0, [BERLIN, LISBON], 1),
+        ("coexists", 30, [BERLIN, LISBON], 0),
+        ("no verdict", 30, [BERLIN, LISBON], 1),
+    ],
+)
+def test_a_capable_model_replaces_only_on_a_sign_of_change(
+    owner, capable, verdict, days, left, asked
+):
+    age(owner.save(LISBON), days)
+    owner.save(BERLIN)
+    capable.will(json.dumps({"verdicts": {"1": verdict}}))
+    runner.finish_all([Job.Kind.CONFLICTS])
+    assert (owner.memories(), len(clashes(owner))) == (left, asked)
+
+
+def test_the_newer_of_two_that_may_conflict_is_marked_for_the_model(owner, model):
+    owner.save(LISBON)
+    owner.save(BERLIN)
+    owner.say("Where do I live?")
+    assert (f"{BERLIN} (Newer" in model.prompt, f"{LISBON} (Newer" in model.prompt) == (True, False)
+
+
+def test_forgetting_spares_what_a_memory_replaced_unless_that_is_ticked(owner):
+    owner.save(LISBON)
+    new = owner.save(BERLIN)
+    keep_the_newer(owner)
+    preview = owner.api("POST", "erasures/preview/", kind="memories", ids=[new])
+    assert [one["text"] for one in preview["possible"]] == [LISBON]
+    owner.api("DELETE", f"memories/{new}/")
+    assert owner.memories("status=superseded") == [LISBON]
+
+
+def test_a_long_list_of_like_memories_raises_no_questions(owner):
+    for number in range(30):
+        owner.save(f"Shelf {number} holds box {number + 100}")
+    assert (len(owner.memories()), clashes(owner)) == (30, [])
+
+
+@pytest.mark.parametrize(("keep", "left"), [("both", 4), ("newer", 2)])
+def test_questions_can_be_settled_together(owner, keep, left):
+    for text in (LISBON, BERLIN, "I swim on Mondays", "I swim on Fridays"):
+        owner.save(text)
+    assert "For all 2 pairs" in owner.page("/memories/review/")
+    owner.api("POST", "conflicts/settle/", ids=[one["id"] for one in clashes(owner)], keep=keep)
+    assert (len(owner.memories()), clashes(owner)) == (left, [])
 
 
 def test_a_repeat_in_other_words_reinforces(owner):
@@ -68,6 +154,7 @@ def test_facts_that_can_both_be_true_both_stay(owner, real_embedder):
 def test_undoing_a_save_brings_back_what_it_replaced(owner):
     owner.save(LISBON)
     chat = owner.say(f"Remember that {BERLIN}")["conversation"]
+    keep_the_newer(owner)
     assert "in place of" in owner.page(f"/chats/{chat}/")
     owner.htmx(f"/notices/{Notice.objects.get().pk}/forget/")
     assert (owner.memories(), owner.memories("status=superseded")) == ([LISBON], [])
@@ -76,6 +163,8 @@ def test_undoing_a_save_brings_back_what_it_replaced(owner):
 def test_a_wrongly_replaced_memory_can_stand_beside_the_new_one(owner):
     old = owner.save(LISBON)
     new = owner.save(BERLIN)
+    keep_the_newer(owner)
+    assert f"Replaces “{LISBON}" in owner.page("/memories/review/")
     owner.htmx(f"/memories/{old}/restore/", alongside=1)
     run_jobs()
     assert owner.memories() == [BERLIN, LISBON]
@@ -108,6 +197,7 @@ def test_meaning_raises_a_question_that_words_miss_and_retires_nothing(owner, re
 def test_what_was_believed_on_a_date(owner):
     lisbon = age(owner.save(LISBON), 100)
     age(owner.save(BERLIN), 50)
+    keep_the_newer(owner)
     Change.objects.filter(event="replaced").update(at=timezone.now() - timedelta(days=50))
     owner.api("POST", f"memories/{lisbon}/restore/")
     days = [timezone.localdate() - timedelta(days=n) for n in (101, 70, 20, 0)]

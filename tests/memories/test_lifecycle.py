@@ -60,9 +60,9 @@ def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
 
         @rule(target=ids, text=st.sampled_from(HOMES[2:]), space=spaces)
         def supersede(self, text, space):
-            memory, is_new = saving.save(actor, text, space)
-            homes = Memory.objects.current().filter(space=memory.space, topic="home")
-            assert not is_new or list(homes) == [memory]
+            memory, _ = saving.save(actor, text, space)
+            for clash in conflicts.unsettled(actor).filter(newer=memory):
+                conflicts.replace(clash.older, memory)
             return memory.pk
 
         @rule(pk=ids, alongside=st.booleans())
@@ -75,7 +75,7 @@ def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
         @rule(keep=st.sampled_from(conflicts.VERDICTS))
         def settle(self, keep):
             if clash := conflicts.unsettled(actor).order_by("created_at").first():
-                conflicts.settle(actor, clash.pk, keep)
+                conflicts.settle(actor, [clash.pk], keep)
 
         @rule(pk=ids)
         def discard(self, pk):

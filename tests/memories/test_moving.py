@@ -1,29 +1,35 @@
+"""Moving takes nothing from the space that is left, or from the one that is entered."""
+
 import pytest
 
-from tests.people import inputs
+from tests.memories.test_conflicts import clashes, keep_the_newer
+from tests.people import run_jobs
 
-OLDER = "The staging port is 8100"
-NEWER = "The staging port is 8200"
-
-
-@pytest.mark.parametrize(("here", "there"), [(NEWER, OLDER), (OLDER, NEWER)])
-def test_a_move_that_meets_a_rival_says_so_and_can_be_undone(owner, here, there):
-    project = owner.project("Heron")
-    ids = {
-        text: owner.save(text, project=project if text == there else None)
-        for text in (OLDER, NEWER)
-    }
-    news = owner.htmx("/memories/move/", ids=ids[here], to=project).text
-    assert f"Replaces “{OLDER}" in news
-    assert owner.memories(f"project={project}") == [NEWER]
-
-    form = {field["name"]: field["value"] for field in inputs(news)}
-    owner.htmx(f"/memories/{ids[here]}/move-back/", **form)
-    assert (owner.memories(), owner.memories(f"project={project}")) == ([here], [there])
+MYSQL = "The database is MySQL"
+POSTGRES = "The database is PostgreSQL"
 
 
-def test_rest_links_what_a_move_replaced(owner):
-    project = owner.project("Heron")
-    older = owner.save(OLDER, project=project)
-    response = owner.request("POST", "memories/move/", ids=[owner.save(NEWER)], project=project)
-    assert response["Link"] == f'</api/v1/memories/{older}/>; rel="replaced"'
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_a_chat_that_visits_a_project_leaves_its_memories_there(owner, is_replaced):
+    heron, crane = owner.project("Heron"), owner.project("Crane")
+    owner.save(MYSQL, project=heron)
+    chat = owner.say(f"Remember that {POSTGRES}", owner.chat(project=crane))["conversation"]
+    owner.api("PATCH", f"conversations/{chat}/", project=heron)
+    run_jobs()
+    assert (owner.memories(f"project={heron}"), len(clashes(owner))) == ([POSTGRES, MYSQL], 1)
+    if is_replaced:
+        keep_the_newer(owner)
+    owner.api("PATCH", f"conversations/{chat}/", project=crane)
+    assert owner.memories(f"project={crane}") == [POSTGRES]
+    owner.api("POST", "erasures/", kind="space", project=crane, keep_chats=True)
+    assert owner.memories(f"project={heron}") == [MYSQL]
+
+
+def test_a_twin_is_used_again_when_its_visitor_leaves(owner):
+    heron = owner.project("Heron")
+    owner.save(MYSQL, project=heron)
+    memory = owner.save(MYSQL)
+    for project in (heron, None):
+        owner.api("PATCH", f"memories/{memory}/", project=project)
+        assert owner.memories(f"project={heron}") == [MYSQL]
+    assert owner.memories() == [MYSQL]
