@@ -12,7 +12,7 @@ from accounts.access import Actor, Conflict, ids_of
 from chat import conversations
 from chat.access import get_message
 from chat.files import attaching
-from chat.generation import turns
+from chat.generation import memory_commands, turns
 from chat.models import Attachment, ContextItem, Conversation, Message, Role
 from chat.privacy import deletion
 from memories.access import lock_writes
@@ -53,7 +53,11 @@ def edit(actor: Actor, message_id: UUID, content: str) -> Message:
     if not message.by_user:
         raise Conflict(_("Only your own messages can be edited."))
     with _branch_unless_refused(actor, message_id) as chat:
-        return turns.ask(actor, chat.pk, content, ids_of(message.attachments.all()))
+        reply = turns.ask(actor, chat.pk, content, ids_of(message.attachments.all()))
+    with transaction.atomic():
+        lock_writes(actor)
+        memory_commands.withdraw_saves(message, turns.last_question(chat))
+    return reply
 
 
 def regenerate(actor: Actor, reply_id: UUID, *, without_memory: bool = False) -> Message:

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, Conflict
 from accounts.caps import CapReached
-from chat import command_parser, procedures
+from chat import command_parser, procedures, repeats
 from chat.access import get_message
 from chat.command_parser import Forget
 from chat.models import Conversation, Message, Notice, Role
@@ -158,12 +158,17 @@ def withdraw_saves(old: Message, new: Message) -> None:
     """
     # Only a new memory is a version of the old. One that was there before has its own history.
     saved = new.notices.filter(kind=Notice.Kind.SAVED).first()
-    saves = Notice.objects.filter(kind=Notice.Kind.SAVED, message__conversation=old.conversation_id)
+    is_branched = old.conversation_id != new.conversation_id
+    if is_branched and not saved:  # The old wording goes on standing in its own chat.
+        return
+    same = repeats.with_copies([old.pk]) if is_branched else {old.pk}
+    chats = Message.objects.filter(pk__in=same).values("conversation")
+    saves = Notice.objects.filter(kind=Notice.Kind.SAVED, message__conversation__in=chats)
     made_here = Memory.objects.filter(
-        pk__in=saves.values("memory"), citations__message=old, status=Status.ACTIVE
+        pk__in=saves.values("memory"), citations__message__in=same, status=Status.ACTIVE
     )
-    for memory in made_here:
-        if not memory.citations.filter(message__replaced=False).exists():
+    for memory in made_here.distinct():
+        if not memory.citations.filter(message__replaced=False).exclude(message__in=same).exists():
             lifecycle.unlink(memory)
             memory.successor = saved.memory if saved else None
             memory.save(update_fields=["successor"])
@@ -174,7 +179,7 @@ def restore_saves(actor: Actor, question: Message, turn: list[Message]) -> None:
     """Bring back what a wording had saved, if only another wording of that `turn` put it away."""
     saves = question.notices.filter(kind=Notice.Kind.SAVED, memory__status=Status.SUPERSEDED)
     for memory in Memory.objects.filter(pk__in=saves.values("memory")):
-        latest = [one for one in lifecycle.versions([memory]) if one.successor_id is None]
+        latest = [one for one in lifecycle.history([memory]) if one.successor_id is None]
         if all(one.citations.filter(message__in=turn).exists() for one in latest):
             actions.restore(actor, memory.pk)
 

@@ -124,3 +124,12 @@ def test_an_old_tab_cannot_replace_a_newer_message(owner, trip, action):
     response = owner.htmx(f"/chats/{trip}/{action}/", content="Changed", expected=shown_last)
     assert (response.status_code, "Reload the page" in response.text) == (409, True)
     assert said(owner, trip)[-2:] == ["A newer message", "Noted."]
+
+
+def test_editing_an_earlier_request_to_remember_leaves_one_memory_in_use(owner):
+    chat = owner.say("Remember that my locker is 417")["conversation"]
+    owner.say("Thanks", chat)
+    edited = owner.transcript(chat)[0]["id"]
+    owner.htmx(f"/messages/{edited}/branch/", content="Remember that my locker is 471")
+    assert owner.memories() == ["my locker is 471"]
+    assert owner.memories("status=superseded") == ["my locker is 417"]
