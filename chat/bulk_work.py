@@ -19,6 +19,7 @@ from chat.models import Erasure
 from chat.privacy import erasures
 from chat.transfer.importer import runner as importer
 from memories.job_locks import JobLocks
+from memories.llm.connection import ModelError
 
 logger = logging.getLogger(__name__)
 
@@ -56,11 +57,17 @@ KINDS = (waiting_erasures, waiting_files, waiting_imports)
 
 def finish(waiting: Sequence[Work]) -> None:
     """Do all of this work now, and wait for what other workers hold."""
+    failures = []
     with closing(JobLocks()) as job_locks:
         for work in waiting:
-            with job_locks.on(work.id, wait=True):
-                for _ in work.steps():
-                    pass
+            try:
+                with job_locks.on(work.id, wait=True):
+                    for _ in work.steps():
+                        pass
+            except ModelError as error:  # The other work needs no model.
+                failures.append(error)
+    if failures:
+        raise failures[0]
 
 
 class Rota:
@@ -103,6 +110,8 @@ class Rota:
                         return
         except locks.Busy:
             self._has_worked = True  # It is to be tried again soon.
+        except ModelError:
+            pause = PAUSE_AFTER_A_FAULT
         except (OperationalError, InterfaceError):
             raise  # The locks went with the connection, so all of the work must begin again.
         except Exception:

@@ -18,12 +18,13 @@ from accounts.models import NAME_LIMIT
 from chat import jobs
 from chat.access import locked_conversation, own_conversations
 from chat.models import TITLE_LIMIT, Attachment, Conversation, Message, Role, Summary
-from memories import tombstones
+from memories import signatures, tombstones
 from memories.access import get_space, lock_writes, requires_lock
 from memories.connections import selection
 from memories.masking import mask
 from memories.search import index, passages
 from memories.search.models import Source
+from memories.statements.telling import clauses
 from memories.switches import switches_for
 
 MESSAGE_LIMIT = 100_000
@@ -148,10 +149,19 @@ def mute_forgotten(actor: Actor, messages: list[Message]) -> None:
         own.append(in_context(before.content, message.content))
     texts = {text for texts in parts for text in texts}
     forgotten = tombstones.among(actor.user.pk, texts, only_forgotten=True)
+    forgotten |= _echoes(actor, messages)
     follows_one = False
     for message, own in zip(messages, parts, strict=True):
         message.muted |= not forgotten.isdisjoint(own) or (follows_one and not message.by_user)
         follows_one = message.muted and message.by_user
+
+
+def _echoes(actor: Actor, messages: list[Message]) -> set[str]:
+    """Return the replies that tell the user a forgotten fact, as a client's own history can."""
+    replies = [mask(message.content) for message in messages if not message.by_user]
+    parts = {reply: clauses(reply)[:400] for reply in replies}
+    found = signatures.telling(actor.user.pk, {part for own in parts.values() for part in own})
+    return {reply for reply, own in parts.items() if not found.isdisjoint(own)}
 
 
 def in_context(turn_before: str, text: str) -> str:
@@ -212,7 +222,7 @@ def add_to_index(conversation: Conversation, messages: Sequence[Message]) -> Non
             m.pk, mask(m.content), m.created_at, m.name, m.by_user, conversation.local_only
         )
         for m in messages
-        if m.content and not (m.muted or m.replaced or m.repeats_id)
+        if m.content and not (m.is_hidden or m.replaced or m.repeats_id)
     ]
     index.add(conversation.space_id, Source.MESSAGE, documents, thread=conversation.pk)
 
@@ -221,8 +231,12 @@ def retitle(conversation: Conversation) -> None:
     """Name the chat as its summary does, or after its opening words, unless the user has."""
     if conversation.title_chosen:
         return
-    summary = Summary.objects.filter(conversation=conversation).exclude(title="").first()
-    openers = conversation.messages.filter(role=Role.USER, replaced=False, muted=False)
+    summary = (
+        Summary.objects.filter(conversation=conversation, hidden_content="")
+        .exclude(title="")
+        .first()
+    )
+    openers = conversation.messages.filter(role=Role.USER, replaced=False).unhidden()
     opener = openers.exclude(content="").first()
     opening = _title_from(mask(opener.content[:1000])) if opener else ""
     if not opener:  # A chat may begin with a file alone.

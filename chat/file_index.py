@@ -61,7 +61,7 @@ def request_work() -> None:
 
 
 def _is_searched(file: Attachment) -> bool:
-    if file.message and (file.message.muted or file.message.replaced):
+    if file.message and (file.message.is_hidden or file.message.replaced):
         return False
     return file.is_ready and file.place != Attachment.Place.DRAFT
 
@@ -77,7 +77,9 @@ def _thread(file: Attachment) -> UUID | None:
 def _passages(file: Attachment) -> list[FilePassage]:
     is_a_table = file.kind in {Attachment.Kind.CSV, Attachment.Kind.EXCEL}
     cut = _rows if is_a_table else chunks
-    parts = [(section, text) for section in file.sections() for text in cut(section.text)]
+    parts = [
+        (section, text) for section in file.sections(for_models=True) for text in cut(section.text)
+    ]
     return [
         FilePassage(
             space_id=file.space_id,

@@ -47,7 +47,7 @@ def edit(actor: Actor, conversation_id: UUID, content: str) -> Summary:
         raise Conflict(_("A temporary chat has no summary."))
     content = mask(text.checked(content, gettext_noop("A summary"), SUMMARY_LIMIT))
     last = conversation.messages.values_list("position", flat=True).last() or 0
-    return store(conversation, content=content, edited=True, through=last)
+    return store(conversation, content=content, hidden_content="", edited=True, through=last)
 
 
 @transaction.atomic
@@ -55,6 +55,21 @@ def reset(actor: Actor, conversation_id: UUID) -> None:
     conversation = locked_conversation(actor, conversation_id)
     withdraw(list(Summary.objects.filter(conversation=conversation)))
     jobs.hasten(conversation.jobs.filter(kind=Job.Kind.SUMMARY), Job.Urgency.ASKED_FOR)
+
+
+@requires_lock
+def hide(summaries: Collection[Summary]) -> None:
+    """Keep summaries from models and programs, and keep their words for `unhide`."""
+    for summary in summaries:
+        if summary.content:
+            store(summary.conversation, content="", hidden_content=summary.content)
+
+
+@requires_lock
+def unhide(summaries: Collection[Summary]) -> None:
+    for summary in summaries:
+        if summary.hidden_content:
+            store(summary.conversation, content=summary.hidden_content, hidden_content="")
 
 
 @requires_lock

@@ -52,6 +52,7 @@ urlpatterns = [
     path("files/<uuid:attachment_id>/", files.show, name="file"),
     path("files/<uuid:attachment_id>/chip/", files.chip, name="file-chip"),
     path("files/<uuid:attachment_id>/delete/", files.delete, name="file-delete"),
+    path("files/<uuid:attachment_id>/restore/", files.restore, name="file-restore"),
     path("messages/<uuid:message_id>/branch/", chats.branch, name="message-branch"),
     path("replies/<uuid:reply_id>/stream/", replies.stream, name="reply-stream"),
     path("replies/<uuid:reply_id>/stop/", replies.stop, name="reply-stop"),
@@ -68,5 +69,6 @@ urlpatterns = [
     path("receipts/<uuid:receipt_id>/", privacy.receipt, name="receipt"),
     path("receipts/<uuid:receipt_id>/messages/", privacy.delete_messages, name="receipt-delete"),
     path("receipts/<uuid:receipt_id>/left/", privacy.forget_leftover, name="receipt-forget"),
+    path("receipts/<uuid:receipt_id>/restore/", privacy.restore_leftover, name="receipt-restore"),
     path("projects/<uuid:project_id>/delete/", privacy.delete_project, name="project-delete"),
 ]

@@ -136,7 +136,7 @@ def unlink(memory: Memory) -> None:
     """
     memory.refresh_from_db(fields=["successor", "status"])
     for older in memory.predecessors.all():
-        if older.changes.reverse()[0].event != Event.REWORDED:
+        if older.changes.reverse().values_list("event", flat=True).first() != Event.REWORDED:
             _hand_back(older, memory.successor_id)
     memory.successor = None
     memory.save(update_fields=["successor"])
@@ -161,7 +161,8 @@ def _hand_back(older: Memory, successor_id: UUID | None) -> None:
     """Give a displaced memory another successor, or else its place back."""
     older.successor_id = successor_id
     older.save(update_fields=["successor"])
-    if successor_id is None and not twin_of(older, older.space_id):
+    is_displaced = older.status == Status.SUPERSEDED
+    if successor_id is None and is_displaced and not twin_of(older, older.space_id):
         _undo_last_change(older)
 
 
@@ -171,6 +172,21 @@ def _undo_last_change(memory: Memory) -> None:
     memory.status = Event(earlier[-1].event).status if earlier else Status.PROPOSED
     memory.save(update_fields=["status"])
     reindex(memory)
+
+
+@requires_lock
+def hide(memories: Collection[Memory]) -> None:
+    """Keep memories from models until `unhide` gives each its status back."""
+    for memory in memories:
+        if memory.status != Status.HIDDEN:
+            change(memory, Event.HIDDEN)
+
+
+@requires_lock
+def unhide(memories: Collection[Memory]) -> None:
+    for memory in memories:
+        if memory.status == Status.HIDDEN and not twin_of(memory, memory.space_id):
+            _undo_last_change(memory)
 
 
 @requires_lock

@@ -10,12 +10,21 @@ from uuid import UUID
 from django.utils.crypto import salted_hmac
 
 from memories.models import Tombstone
+from memories.search.passages import is_question
+from memories.statements import cues
 from memories.statements.telling import is_personal
 from memories.statements.values import is_negative, values_of
 from memories.statements.words import RARE, Sort, Word, read
 
 EVERYWHERE = 0  # This stands in place of a space's id.
 LONGEST = 300  # characters; a longer text is recognised only word for word
+BRIEF = 3  # words
+
+_YOU = cues.pattern(r"\byour?\b|[你您]")
+_PEOPLE = """wife husband partner friend girlfriend boyfriend son daughter kid child mother father
+mum mom dad parent sister brother baby grandma grandpa aunt uncle cousin niece nephew neighbour
+neighbor colleague boss dog cat 妻子 丈夫 老婆 老公 朋友 儿子 女儿 孩子
+妈妈 爸爸 姐姐 妹妹 哥哥 弟弟 奶奶 爷爷 同事 狗 猫"""
 
 
 def _digest(owner_id: UUID, scope: int, text: str, value: Word, word: Word) -> str:
@@ -49,23 +58,48 @@ def repeating(owner_id: UUID, space_id: int, texts: Collection[str]) -> set[str]
     """Return the statements that say what a signature's statement said, and nothing more."""
     return {
         text
-        for text, _, known in _matches(owner_id, [space_id, EVERYWHERE], texts)
-        if _says_no_more(text, known)
+        for text, scope, value, known in _matches(owner_id, [space_id, EVERYWHERE], texts)
+        if _says_no_more(text, known) and not _is_of_another(owner_id, scope, text, value, known)
     }
+
+
+def _is_of_another(owner_id: UUID, scope: int, text: str, value: Word, known: set[str]) -> bool:
+    """Tell whether a text names someone whom a signature does not, or the reverse."""
+    named = {word.stem for word in read(text).words if cues.RELATIVE.search(word.text)}
+    if named:
+        return not named <= known
+    digests = [_digest(owner_id, scope, text, value, word) for word in read(_PEOPLE).words]
+    return Tombstone.objects.filter(owner=owner_id, digest__in=digests).exists()
+
+
+def telling(owner_id: UUID, clauses: Collection[str]) -> set[str]:
+    """Return the clauses of replies that could be telling their reader a forgotten statement."""
+    addressed = [one for one in clauses if _YOU.search(one) and not is_question(one)]
+    return {
+        text
+        for text, scope, value, known in _matches(owner_id, [EVERYWHERE], addressed)
+        if len(known) > 1 or (value.sort != Sort.NUMBER and len(read(text).words) <= BRIEF)
+        if not _is_of_another(owner_id, scope, text, value, known)
+    }
+
+
+def having_a_value(owner_id: UUID, space_id: int, texts: Collection[str]) -> set[str]:
+    """Return the texts with a telling word of something that was discarded in a space."""
+    return {text for text, *_ in _matches(owner_id, [space_id], texts)}
 
 
 def mentioning(owner_id: UUID, texts: Collection[str]) -> set[str]:
     """Return the sentences that could give a forgotten statement away, whatever else they say."""
     return {
         text
-        for text, value, known in _matches(owner_id, [EVERYWHERE], texts)
+        for text, _, value, known in _matches(owner_id, [EVERYWHERE], texts)
         if len(known) > 1 or (value.sort != Sort.NUMBER and is_personal(text))
     }
 
 
 def _matches(
     owner_id: UUID, scopes: Sequence[int], texts: Collection[str]
-) -> list[tuple[str, Word, set[str]]]:
+) -> list[tuple[str, int, Word, set[str]]]:
     """List each signed value that a text has, with the stems that were signed together with it."""
     rows = Tombstone.objects.filter(owner=owner_id)
     if not (texts and rows.exists()):
@@ -83,7 +117,7 @@ def _matches(
         if (digest,) in signed:
             stems = {_digest(owner_id, scope, text, value, w): w.stem for w in read(text).words}
             stored = rows.filter(digest__in=stems).values_list("digest", flat=True)
-            found.append((text, value, {stems[one] for one in stored}))
+            found.append((text, scope, value, {stems[one] for one in stored}))
     return found
 
 

@@ -20,10 +20,10 @@ _IN_USE = [event for event in Event if event.status == Status.ACTIVE]
 def changes(actor: Actor, project_id: UUID | None) -> QuerySet[Change]:
     """List a space's changes, newest first. A rewording shows once, as the edit that caused it."""
     rows = Change.objects.filter(space=get_space(actor, project_id))
-    rows = rows.exclude(memory__status=Status.FORGOTTEN).exclude(
+    rows = rows.exclude(memory__status__in=[Status.FORGOTTEN, Status.HIDDEN]).exclude(
         memory__origin=Origin.INFERRED, memory__kind=Kind.INSIGHT
     )
-    rows = rows.exclude(event__in=[Event.SUGGESTED, Event.REWORDED])
+    rows = rows.exclude(event__in=[Event.SUGGESTED, Event.REWORDED, Event.HIDDEN])
     return rows.select_related("memory__space__project").order_by("-at", "-created_at")
 
 
@@ -32,8 +32,10 @@ def believed_on(actor: Actor, memories: MemoryQuerySet, day: date) -> MemoryQuer
     end = datetime.combine(day + timedelta(days=1), time(), zone_of(preferences_of(actor)))
     steps = Change.objects.filter(memory=OuterRef("pk"), at__lt=end).order_by("-at", "-created_at")
     lapsed = Q(pk__in=memories.overdue().filter(expires_at__lt=end))
-    return memories.alias(then=Subquery(steps.values("event")[:1])).filter(
-        ~lapsed, then__in=_IN_USE
+    return (
+        memories.exclude(status=Status.HIDDEN)
+        .alias(then=Subquery(steps.values("event")[:1]))
+        .filter(~lapsed, then__in=_IN_USE)
     )
 
 

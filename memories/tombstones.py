@@ -50,15 +50,19 @@ def discard(space: Space, content: str, quote: str = "") -> None:
 
 
 def barred(space: Space, texts: Collection[str]) -> set[str]:
-    """Return the statements that were forgotten anywhere, or were discarded in this space."""
+    """Return the statements that were forgotten anywhere or discarded here, also reworded."""
+    return buried(space, texts) | signatures.repeating(space.user_id, space.pk, texts)
+
+
+def buried(space: Space, texts: Collection[str]) -> set[str]:
+    """Return the very statements that were forgotten anywhere, or were discarded in this space."""
     if not Tombstone.objects.filter(owner=space.user_id).exists():
         return set()
     digests = {text: _digest_in(space, text) for text in texts}
     rows = Tombstone.objects.filter(owner=space.user_id, digest__in=set(digests.values()))
     found = set(rows.values_list("digest", flat=True))
     discarded = {text for text, digest in digests.items() if digest in found}
-    reworded = signatures.repeating(space.user_id, space.pk, texts)
-    return discarded | reworded | among(space.user_id, texts)
+    return discarded | among(space.user_id, texts)
 
 
 def lift(space: Space, text: str) -> None:

@@ -111,11 +111,15 @@ def capable_model(connection: Connection) -> bool:
     return extractor() == "model" or (extractor() == "auto" and not connection.is_builtin)
 
 
+def built_in_embedder(run_dir: Path) -> Endpoint:
+    return Endpoint(builtin.EMBEDDER, status_file=run_dir / "embedder.json")
+
+
 def embedder(run_dir: Path) -> Endpoint | None:
     default = "openai" if text("EMBED_BASE_URL") else "builtin"
     provider = choice("EMBED_PROVIDER", EMBED_PROVIDERS, default)
     if provider == "builtin":
-        return Endpoint(builtin.EMBEDDER, status_file=run_dir / "embedder.json")
+        return built_in_embedder(run_dir)
     if provider == "none":
         return None
     return _elsewhere("EMBED", provider)

@@ -27,6 +27,8 @@ CAPABLE_MODEL = env.capable_model(CHAT_CONNECTION)
 EXTRACTOR = env.extractor()
 LEARN_AFTER_SECONDS = env.number("LEARN_AFTER", 600, 1)
 EMBEDDER = env.embedder(folders.run_dir())
+# The entailment models run in the built-in embedder's process, whichever embedder the site has.
+ENTAILMENT = env.built_in_embedder(folders.run_dir()) if EMBEDDER else None
 SIGNUP = env.choice("SIGNUP", ["open", "invitation", "closed"], "open")
 
 INSTALLED_APPS = [

@@ -137,6 +137,7 @@ def entailment_server(tmp_path_factory):
 def real_entailment(settings, entailment_server):
     """The built-in embedder with its entailment models, as a default site has them."""
     settings.EMBEDDER = entailment_server
+    settings.ENTAILMENT = entailment_server
 
 
 @pytest.fixture

@@ -28,6 +28,7 @@ CACHES["files"] |= {  # noqa: F405
 }
 
 EMBEDDER = None
+ENTAILMENT = None
 LOCAL_SERVERS = {}  # A developer's own Ollama is not to be asked.
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # or every test client would list all the static files

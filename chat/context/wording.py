@@ -187,7 +187,7 @@ def attachment(file: Attachment, text: str) -> str:
 
 def with_pages(file: Attachment) -> str:
     """Return a file's whole text, with its pages or sheets named for an answer to cite."""
-    sections = [section for section in file.sections() if section.text]
+    sections = [section for section in file.sections(for_models=True) if section.text]
     return "\n\n".join(
         f"[{one.location}]\n{one.text}" if one.location else one.text for one in sections
     )

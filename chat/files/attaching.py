@@ -79,8 +79,8 @@ def attach(files: Sequence[Received | Attachment], message: Message) -> None:
 
 @requires_lock
 def copy(file_id: UUID, message: Message) -> None:
-    """Copy a file to a message. It is read under the lock, since forgetting cuts its text."""
-    fields = ["name", "kind", "status", "problem", "text", "pages"]
+    """Copy a file to a message. It is read under the lock, since forgetting may change it."""
+    fields = ["name", "kind", "status", "problem", "text", "withheld", "pages"]
     values = Attachment.objects.filter(pk=file_id).values(*fields).first()
     if values is None:
         raise Conflict(_("One of the files has just been deleted. Remove it, and send again."))

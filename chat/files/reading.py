@@ -93,10 +93,10 @@ def _store(file: Attachment, outcome: Outcome) -> None:
         file.text = storable(PAGE_BREAK.join(outcome.sections))
         file.pages = len(outcome.sections) if outcome.has_pages else None
         if file.space.owner_id:
-            file.text = file_passages.without_the_forgotten(
+            file.withheld = file_passages.stating_the_forgotten(
                 file.space.owner_id, file.text, since=file.created_at
             )
-    file.save(update_fields=["status", "problem", "text", "pages"])
+    file.save(update_fields=["status", "problem", "text", "withheld", "pages"])
     FileData.objects.filter(file=file).only("pk").delete()
 
 

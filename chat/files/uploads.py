@@ -13,11 +13,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from accounts import caps, text_files, throttling
-from accounts.access import Actor, Conflict, get_project, require_team_admin, require_write
+from accounts.access import Actor, Conflict, get_project, ids_of, require_team_admin, require_write
 from chat import file_index
 from chat.access import get_attachment, visible_files
 from chat.documents import kinds, limits, sandbox
-from chat.models import Attachment, FileData, describe_problem
+from chat.models import Attachment, Conversation, FileData, describe_problem
+from chat.privacy import file_passages
+from chat.privacy.file_passages import Passage
 from memories import tombstones
 from memories.access import get_space, lock_writes, shared_space
 from memories.local_only import require_shareable
@@ -176,17 +178,42 @@ def readable(actor: Actor, file_id: UUID) -> Attachment:
 
 @transaction.atomic
 def delete(actor: Actor, file_id: UUID) -> Attachment:
-    """Erase a file. The answers that drew on it stay."""
+    """Erase a file, with its copies. The answers that drew on it stay."""
     lock_writes(actor)
     file = get_attachment(actor, file_id)
     if file.space.project_id and file.place == Place.PROJECT:
         _require_manager(actor, file.space.project_id)
     if file.place in {Place.PROJECT, Place.LOOSE}:  # An older export must not bring it back.
         tombstones.bury_id(actor.user.pk, file.lasting_id)
-    row = Attachment.objects.filter(pk=file.pk)
-    row.select_for_update().only("pk").first()  # A team's file is not under one user's lock.
-    file_index.remove(row)
-    row.only("pk").delete()
+    rows = Attachment.objects.filter(pk__in=[file.pk, *_copies_of(file)])
+    list(rows.select_for_update().only("pk"))  # A team's file is not under one user's lock.
+    file_index.remove(rows)
+    rows.only("pk").delete()
+    return file
+
+
+def _copies_of(file: Attachment) -> list[UUID]:
+    """List the copies that edits and branches of its chat have made of a message's file."""
+    if not file.chat:
+        return []
+    chats = {file.chat.pk}
+    own = Conversation.objects.filter(space__owner=file.space.owner_id, branched_from__isnull=False)
+    links = [set(pair) for pair in own.values_list("pk", "branched_from")]
+    while joined := [link for link in links if len(link & chats) == 1]:
+        chats.update(*joined)
+    same = Attachment.objects.filter(
+        message__conversation__in=chats, name=file.name, text=file.text
+    )
+    content = FileData.objects.filter(file=file).values_list("content", flat=True).first()
+    return ids_of(same.filter(data__content=content))
+
+
+@transaction.atomic
+def restore(actor: Actor, file_id: UUID) -> Attachment:
+    """Give models again the sentences of a file that forgetting has withheld."""
+    lock_writes(actor)
+    file = get_attachment(actor, file_id)
+    file_passages.release(Passage(file, text) for text in file.withheld)
     return file
 
 

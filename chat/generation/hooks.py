@@ -84,7 +84,7 @@ def answer(actor: Actor, session: str, text: str, agent: str) -> None:
         asked = chat.messages.filter(role=Role.USER).last()
         # The agent may have repeated what was forgotten while it worked.
         is_whole = recording.store_references(reply, references)
-        reply.muted |= not is_whole or bool(asked and asked.muted)
+        reply.muted |= not is_whole or bool(asked and asked.is_hidden)
         reply.save(update_fields=["model", "report", "muted"])
         index.remove([reply.pk] if reply.muted else [])
 

@@ -211,7 +211,7 @@ def was_only_said(
     if any(said.statement.is_in(memory.content) for memory in memories):
         return False
     reach = forgetting.preview(actor, [], said=said)
-    return bool(reach.ticked or (reach.possible and not memories))
+    return bool(reach.ticked or not reach.seen.is_whole or (reach.possible and not memories))
 
 
 def subject_of(message: Message) -> str:
@@ -227,6 +227,15 @@ def offer_to_forget(message: Message, memories: list[Memory], *, was_said: bool 
     if not (memories or was_said):
         temporary = message.conversation.temporary
         _notify(message, Notice.Kind.TEMPORARY if temporary else Notice.Kind.NO_MATCH)
+
+
+def offer_later(actor: Actor, message: Message, command: Forget) -> None:
+    """Offer to forget under a message that a program has recorded, for its user to confirm."""
+    memories = matches(actor, message.conversation, command)
+    was_said = was_only_said(actor, message.conversation, command, memories)
+    with transaction.atomic():
+        lock_writes(actor)
+        offer_to_forget(message, memories, was_said=was_said)
 
 
 def outcome_in_words(question: Message) -> str:

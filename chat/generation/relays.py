@@ -30,6 +30,9 @@ from memories.search import index
 from memories.switches import switches_for
 
 NO_FORGETTING = "Nothing was forgotten. Tell the user to do that on MemoryHub's Memory page."
+CONFIRM_ON_THE_SITE = (
+    "Nothing is forgotten yet. Tell the user to confirm it in this chat on the MemoryHub site."
+)
 READ_ONLY = "The app did not save this, because this program may only read. Tell the user so."
 
 
@@ -118,7 +121,13 @@ def _spoken(history: Sequence[Said]) -> list[Said]:
 
 def _obey(relay: Relay, message: str, temporary: bool) -> str:
     match command_parser.parse(message):
-        case command_parser.Forget():
+        case command_parser.Forget() as command:
+            if relay.records:
+                with transaction.atomic():
+                    _, new = _record(relay, relay.history)
+                if new and new[-1].by_user:
+                    memory_commands.offer_later(relay.actor, new[-1], command)
+                return CONFIRM_ON_THE_SITE
             return NO_FORGETTING
         case command_parser.Remember(content) if relay.records:
             with transaction.atomic():

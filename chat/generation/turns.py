@@ -109,6 +109,7 @@ def regenerate(
     reply = _empty_reply()
     reply.without_memory = without_memory
     reply.muted = question.muted
+    reply.is_held = question.is_held
     return conversations.append(conversation, [reply])[0]
 
 
@@ -212,9 +213,11 @@ def finish(
         return
     if content is not None:
         reply.content = storable(content).strip()
-    reply.muted = reply.muted or muting.was_given_the_forgotten(reply)
-    reply.save(update_fields=["state", "error", "content", "muted"])
-    if reply.muted:
+    if not reply.is_hidden and muting.was_given_the_forgotten(reply):
+        reply.muted = True
+        reply.is_held = False
+    reply.save(update_fields=["state", "error", "content", "muted", "is_held"])
+    if reply.is_hidden:
         reply.tool_calls.update(query="")
     conversations.add_to_index(reply.conversation, [reply])
     jobs.note_messages(reply.conversation, [reply])

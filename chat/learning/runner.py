@@ -18,7 +18,7 @@ from accounts.locks import WORKER_PATIENCE, is_busy, patience
 from chat import jobs
 from chat.learning import consolidation, extraction, insights, judging, situations, summarising
 from chat.learning.steps import Step, is_confined
-from chat.models import ABANDONED_AFTER, Job, Message, State
+from chat.models import ABANDONED_AFTER, Job, Message, PendingFact, State
 from memories.job_locks import JobLocks
 from memories.llm.connection import ModelError, ModelNotReady
 from memories.local_only import confined
@@ -100,7 +100,7 @@ def _embed_what_is_new() -> None:
 
 def _outstanding() -> QuerySet[Job]:
     rows = Job.objects.filter(space__is_erased=False).exclude(state=Job.State.DONE)
-    return rows.exclude(space__owner__preferences__is_forgetting=True)
+    return rows.exclude(space__owner__in=PendingFact.objects.values("erasure__owner"))
 
 
 def _due() -> QuerySet[Job, UUID]:

@@ -34,6 +34,7 @@ class InSpace(Record):
 class Conversation(InSpace, Portable):
     title = models.CharField(max_length=TITLE_LIMIT, blank=True)
     title_chosen = models.BooleanField(default=False)
+    hidden_title = models.CharField(max_length=TITLE_LIMIT, blank=True)  # It states the forgotten.
     temporary = models.BooleanField(default=False)
     active_at = models.DateTimeField(default=timezone.now)
     model = models.CharField(max_length=200, blank=True)  # a connection's name, or the default
@@ -64,6 +65,10 @@ class Conversation(InSpace, Portable):
     @property
     def label(self) -> str:
         return self.title or gettext("Untitled chat")
+
+    @property
+    def chosen_title(self) -> str:
+        return self.title if self.title_chosen else self.hidden_title
 
     @property
     def is_confined(self) -> bool:
@@ -99,6 +104,10 @@ class MessageQuerySet(models.QuerySet["Message"]):
 
     standing = unreplaced  # Released programs call it by this name.
 
+    def unhidden(self) -> "MessageQuerySet":
+        """Keep the messages that are not muted, or are only held back until they have been read."""
+        return self.filter(Q(muted=False) | Q(is_held=True))
+
     def readable(self) -> "MessageQuerySet":
         """Keep the messages that learning may draw on."""
         return self.filter(replaced=False, muted=False).exclude(content="")
@@ -117,6 +126,7 @@ class Message(InSpace, Portable):
     replaced = models.BooleanField(default=False)
     # It states something that was forgotten.
     muted = models.BooleanField(default=False)
+    is_held = models.BooleanField(default=False)  # It is muted only until a model has read it.
     learnable = models.BooleanField(default=True)  # learning was on when it was said
     erased = models.BooleanField(default=False)  # and then its text was deleted too
     # A branch holds it as a copy of this message. See `chat.repeats`.
@@ -151,6 +161,7 @@ class Message(InSpace, Portable):
                 fields=["space", "external_id"], condition=~Q(external_id=""), name="from_outside"
             ),
             models.Index(fields=["repeats"], condition=Q(repeats__isnull=False), name="copies"),
+            models.Index(fields=["space"], condition=Q(is_held=True), name="held_messages"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["conversation", "position"], name="one_per_position"),
@@ -173,6 +184,10 @@ class Message(InSpace, Portable):
         given = manager.model.objects.given_at(self.conversation_id, first, self.position)
         manager.get_queryset = given.all  # type: ignore[method-assign]
         return manager
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.muted and not self.is_held
 
     @property
     def by_user(self) -> bool:

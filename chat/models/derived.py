@@ -17,6 +17,7 @@ class Summary(InSpace):
     conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="summary")
     title = models.CharField(max_length=TITLE_LIMIT, blank=True)  # where a model gave one
     content = models.TextField()
+    hidden_content = models.TextField(blank=True)  # It stands here while it is kept from models.
     through = models.IntegerField()  # the position of the last message that it covers
     edited = models.BooleanField(default=False)
 
@@ -103,6 +104,7 @@ class Dropped(InSpace):
         UNFOUNDED = "unfounded", _("Your own words do not bear it out")
         PASTED = "pasted", _("It comes from quoted or pasted text")
         ECHO = "echo", _("Only the assistant said it")
+        REJECTED = "rejected", _("It is like something that you discarded or had forgotten")
 
     message = models.ForeignKey(Message, models.CASCADE, related_name="+")
     content = models.TextField()
@@ -134,10 +136,17 @@ class Receipt(Record):
     counts = models.JSONField()  # see `receipts.Tally`
     muted = models.ManyToManyField(Message, related_name="+")
     checked = models.CharField(max_length=10, choices=Check, blank=True)
-    left = models.JSONField(default=list)  # the ids of what that search found; see `findings`
+    was_read = models.BooleanField(null=True)  # A model read all that the search found.
+    # These are ids, as `findings` has them: of what may still say it, and of what was hidden.
+    left = models.JSONField(default=list)
+    hidden = models.JSONField(default=list)
 
     def get_absolute_url(self) -> str:
         return reverse("receipt", args=[self.pk])
+
+    @property
+    def listed(self) -> list[str]:
+        return list(dict.fromkeys([*self.hidden, *self.left]))
 
     @property
     def title(self) -> str:

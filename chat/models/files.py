@@ -9,8 +9,10 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import Portable, User, portable_indexes
 from chat.documents import limits
 from chat.models.chats import Conversation, InSpace, Message
+from memories.search.passages import replace_sentences
 
 PAGE_BREAK = "\n\f\n"
+WITHHELD = "[Withheld]"
 
 PROBLEMS = {
     "scanned": gettext_noop(
@@ -46,7 +48,7 @@ def describe_problem(problem: str, name: str) -> str:
 
 
 class Attachment(InSpace, Portable):
-    """A file. Of a document only the text is kept, so that forgetting can cut a sentence out."""
+    """A file. Of a document only the text is kept, so that a sentence can be cut out."""
 
     class Kind(models.TextChoices):
         TEXT = "text", _("Text")
@@ -74,6 +76,7 @@ class Attachment(InSpace, Portable):
     status = models.CharField(max_length=10, choices=Status, default=Status.READY)
     problem = models.CharField(max_length=10, blank=True)
     text = models.TextField()
+    withheld = models.JSONField(default=list, blank=True)  # its sentences that no model is given
     pages = models.IntegerField(null=True)
     is_indexed = models.BooleanField(default=False)
     local_only = models.BooleanField(default=False)  # A message's file follows its chat instead.
@@ -120,9 +123,13 @@ class Attachment(InSpace, Portable):
         """Tell whether it is marked, by itself or with its chat, as for local models only."""
         return self.local_only or (self.chat is not None and self.chat.local_only)
 
-    def sections(self) -> list["Section"]:
+    @property
+    def text_for_models(self) -> str:
+        return replace_sentences(self.text, self.withheld, WITHHELD)
+
+    def sections(self, *, for_models: bool = False) -> list["Section"]:
         """Split the text into its pages or sheets."""
-        parts = self.text.split(PAGE_BREAK)
+        parts = (self.text_for_models if for_models else self.text).split(PAGE_BREAK)
         if self.kind == self.Kind.EXCEL:
             sheets = (part.partition("\n") for part in parts)
             return [Section(rows, sheet=name) for name, _break, rows in sheets]

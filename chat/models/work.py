@@ -143,7 +143,7 @@ class Import(InSpace):
 
 
 class Erasure(Record):
-    """What is left to do of clearing, deleting or forgetting much. The row goes when it is done."""
+    """What is left to do of clearing, deleting or forgetting. The row goes when it is done."""
 
     class Kind(models.TextChoices):
         FORGETTING = "forgetting", _("Forgetting memories")
@@ -156,14 +156,11 @@ class Erasure(Record):
     receipt = models.OneToOneField(Receipt, models.SET_NULL, null=True, related_name="erasure")
     space_ids = ArrayField(models.BigIntegerField(), default=list)  # Their rows are to be deleted.
     keep = ArrayField(models.TextField(), default=list)  # the findings that the user unticked
-    is_large = models.BooleanField(default=False)  # Its facts are too many to weigh closely.
+    searched_spaces = ArrayField(models.BigIntegerField(), default=list)  # for its facts; or all
+    is_local = models.BooleanField(default=False)  # What it forgets holds in those spaces alone.
+    held = ArrayField(models.TextField(), default=list)  # the findings, but for messages
     total = models.BigIntegerField(default=0)
     done = models.BigIntegerField(default=0)
-
-    @property
-    def is_narrow(self) -> bool:
-        """Tell whether it is a fresh start, which leaves alone what other spaces say themselves."""
-        return self.kind == self.Kind.CLEARING
 
     @property
     def percent(self) -> int:
@@ -174,14 +171,8 @@ class PendingFact(models.Model):
     """What a forgotten memory said, kept only until the user's chats have been searched for it."""
 
     erasure = models.ForeignKey(Erasure, models.CASCADE, related_name="facts")
-    memory = models.ForeignKey(Memory, models.CASCADE, related_name="+")
+    memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="+")
     content = models.TextField()
-    quote = models.TextField(blank=True)
-
-    def as_it_was(self) -> Memory:
-        memory = self.memory
-        memory.content = self.content
-        memory.quote = self.quote
-        memory.successor = None  # Its versions go too, so none may take its place.
-        memory.for_display_only = True
-        return memory
+    project_space = models.BigIntegerField(null=True)
+    is_confined = models.BooleanField(default=True)
+    is_held = models.BooleanField(default=False)  # What may state it has been held back.

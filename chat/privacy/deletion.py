@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from uuid import UUID
 
@@ -17,8 +17,6 @@ from chat import file_index, repeats
 from chat.access import TEMPORARY_LIFE, get_conversation, locked_conversation
 from chat.models import (
     Attachment,
-    Citation,
-    ContextItem,
     Conversation,
     Erasure,
     Message,
@@ -26,12 +24,19 @@ from chat.models import (
     Receipt,
     Summary,
 )
-from chat.privacy import derived_data, erasures, forgetting, purging, receipts, sweeps
-from chat.privacy.carrying_out import carry_out
-from chat.privacy.reach import Reach, reach_of
+from chat.privacy import (
+    derived_data,
+    erasures,
+    findings,
+    forgetting,
+    hiding,
+    purging,
+    receipts,
+    traces,
+)
+from chat.privacy.reach import Choice, reach_of
 from chat.privacy.receipts import Tally
-from chat.privacy.restatements import Closeness
-from memories import tombstones
+from memories import lifecycle, tombstones
 from memories.access import get_space, lock_writes, own_memories, requires_lock
 from memories.models import (
     IS_INSIGHT,
@@ -62,54 +67,49 @@ def preview_conversation(
     actor: Actor, conversation_id: UUID, *, forget_memories: bool = False
 ) -> Tally:
     conversation = get_conversation(actor, conversation_id)
-    memories = memories_from(conversation) if forget_memories else Memory.objects.none()
-    closeness = forgetting.closeness_to(actor, ids_of(_latest(memories)))
-    return _tally_of_chat(conversation, _reach(actor, memories, closeness))
-
-
-def _latest(memories: MemoryQuerySet) -> MemoryQuerySet:
-    return memories.filter(successor=None)
-
-
-def _reach(actor: Actor, memories: MemoryQuerySet, closeness: Closeness) -> Reach:
-    """Work out what forgetting a chat's memories touches.
-
-    What another chat has since put in a memory's place is not this chat's to take.
-    """
-    outdated = list(memories.exclude(successor=None))
-    return reach_of(actor, ids_of(_latest(memories)), outdated=outdated, closeness=closeness)
-
-
-def _tally_of_chat(conversation: Conversation, reach: Reach) -> Tally:
+    memories = list(memories_from(conversation)) if forget_memories else []
     own = _message_ids(conversation)
     derived = derived_data.built_on(own)
-    summaries = {*reach.derived.summaries, *Summary.objects.filter(conversation=conversation)}
-    memories = {*reach.derived.memories, *derived.memories} - {*reach.versions}
-    both = derived_data.Derived(list(memories), list(summaries), [])
-    tally = replace(reach, derived=both, messages=reach.messages.difference(own)).tally
-    files = Attachment.objects.filter(message__conversation=conversation).count()
-    return replace(tally, conversations=1, messages=len(own), files=files)
+    going = [*own, conversation.pk, *(one.pk for one in [*derived.memories, *derived.summaries])]
+    spared = Choice(keep=frozenset(map(str, going)))
+    reach = reach_of(actor, [memory.pk for memory in _latest(memories)], choice=spared)
+    return reach.tally + _tally_of_chat(conversation)
+
+
+def _latest(memories: list[Memory]) -> list[Memory]:
+    """Leave out the earlier wordings, which go with the latest."""
+    newest_last = sorted(memories, key=lambda memory: memory.created_at)
+    return list({memory.original_id or memory.pk: memory for memory in newest_last}.values())
+
+
+def _tally_of_chat(conversation: Conversation) -> Tally:
+    own = _message_ids(conversation)
+    learned = findings.Things(memories=derived_data.built_on(own).memories)
+    return hiding.tally_of(learned) + Tally(
+        conversations=1,
+        messages=len(own),
+        files=Attachment.objects.filter(message__conversation=conversation).count(),
+        summaries=Summary.objects.filter(conversation=conversation).count(),
+    )
 
 
 def delete_conversation(
     actor: Actor, conversation_id: UUID, *, forget_memories: bool = False
 ) -> Receipt:
     """Delete a chat with all that was derived from it. Confirmed memories stay unless asked."""
-    conversation = get_conversation(actor, conversation_id)
-    memories = memories_from(conversation) if forget_memories else Memory.objects.none()
-    closeness = forgetting.closeness_to(actor, ids_of(_latest(memories)))
     with transaction.atomic():
         conversation = locked_conversation(actor, conversation_id)
-        reach = _reach(actor, memories, closeness)
-        tally = _tally_of_chat(conversation, reach)
-        own = _message_ids(conversation)
-        carry_out(actor, reach)
+        memories = _latest(list(memories_from(conversation))) if forget_memories else []
+        receipt = receipts.issue(actor, Receipt.Kind.CHAT, _tally_of_chat(conversation))
         if not conversation.temporary:
             tombstones.bury_id(actor.user.pk, conversation.lasting_id)
+        said = conversation.messages.filter(citations__memory__in=lifecycle.versions(memories))
+        traces.keep_tombstones(actor, [], [], findings.Things(list(said)))
         remove_chat(conversation)
-        receipt = receipts.issue(actor, Receipt.Kind.CHAT, tally, reach.messages.difference(own))
-    forgetting.search_again(receipt, reach)
-    return receipt
+        erasure = forgetting.begin(actor, receipt, memories) if memories else None
+    if erasure:
+        erasures.start(erasure)
+    return receipts.get_receipt(actor, receipt.pk)
 
 
 @requires_lock
@@ -123,7 +123,7 @@ def remove_chat(conversation: Conversation) -> None:
 @requires_lock
 def remove_messages(message_ids: list[UUID]) -> None:
     derived_data.withdraw(derived_data.built_on(message_ids))
-    derived_data.erase_dropped(Message.objects.filter(pk__in=message_ids).values("space__owner"))
+    derived_data.erase_dropped(message_ids)
     purging.cut_citations(Q(message__in=message_ids))
     repeats.hand_over(message_ids)
     index.remove(message_ids)
@@ -144,22 +144,14 @@ def preview_clearing(
     everything: bool = False,
     keep_chats: bool = False,
 ) -> Tally:
-    """Count what clearing would erase. For many memories, it does not count what it would mute."""
+    """Count what clearing would erase, and what it would mute as far as can soon be told."""
     spaces = _spaces(actor, project_id, everything)
-    ids = ids_of(own_memories(actor).filter(space__in=spaces)[: sweeps.AT_ONCE + 1])
     tally = _tally_of_spaces(spaces, keep_chats)
-    if len(ids) > sweeps.AT_ONCE or (everything and not keep_chats):
+    if not keep_chats:
         return tally
-    reach = forgetting.preview(actor, ids) if keep_chats else reach_of(actor, ids, narrow=True)
-    going = [] if keep_chats else [space.pk for space in spaces]
-    derived = derived_data.Derived(
-        [one for one in reach.derived.memories if one.space_id not in going],
-        [one for one in reach.derived.summaries if one.space_id not in going],
-        [],
-    )
-    muted = ids_of(Message.objects.filter(pk__in=reach.messages).exclude(space__in=going))
-    besides = replace(reach, memories=[], versions=[], derived=derived, messages=set(muted)).tally
-    return Tally(**{name: n + getattr(besides, name) for name, n in asdict(tally).items()})
+    ids = ids_of(own_memories(actor).filter(space__in=spaces))
+    reach = reach_of(actor, ids, spaces=[space.pk for space in spaces])
+    return tally + replace(reach.tally, memories=0, versions=0)
 
 
 def _tally_of_spaces(spaces: Sequence[Space], keep_chats: bool) -> Tally:
@@ -191,7 +183,7 @@ def clear(
     everything: bool = False,
     keep_chats: bool = False,
 ) -> Receipt:
-    """Empty one space, or all of them. Settings, projects and keys stay.
+    """Empty one space, or all of them. Settings, projects, keys and the other spaces stay.
 
     With `keep_chats` every memory is forgotten in the usual way. Without, it is a fresh start:
     no hash is kept, so the same history can be imported again.
@@ -199,35 +191,28 @@ def clear(
     with transaction.atomic():
         lock_writes(actor)
         spaces = _spaces(actor, project_id, everything)
-        is_a_new_life = everything and not keep_chats
-        if is_a_new_life:
+        if everything and not keep_chats:
             _erase_what_no_space_holds(actor.user)
         kind = Receipt.Kind.EVERYTHING if everything else Receipt.Kind.SPACE
         tally = _tally_of_spaces(spaces, keep_chats)
         receipt = receipts.issue(actor, kind, tally, kept_chats=keep_chats)
-        memories = [] if is_a_new_life else _to_trace(actor, spaces, keep_chats)
-        erasure = Erasure.objects.create(
-            owner=actor.user,
-            kind=Erasure.Kind.FORGETTING if keep_chats else Erasure.Kind.CLEARING,
-            receipt=receipt,
-            space_ids=[] if keep_chats else _replace(spaces),
-            is_large=len(memories) > sweeps.AT_ONCE,
-        )
-        receipts.add(receipt, Tally(), sweeps.begin(erasure, memories))
+        memories = Memory.objects.filter(space__in=spaces).unforgotten()
+        if keep_chats:
+            only_in = [] if everything else [space.pk for space in spaces]
+            named = list(memories.select_related("space__project"))
+            erasure = forgetting.begin(actor, receipt, named, only_in=only_in, is_counted=True)
+        else:
+            Offer.objects.filter(
+                offered_by=actor.user, content__in=memories.values("content")
+            ).delete()
+            erasure = Erasure.objects.create(
+                owner=actor.user,
+                kind=Erasure.Kind.CLEARING,
+                receipt=receipt,
+                space_ids=_replace(spaces),
+            )
     erasures.start(erasure)
     return receipts.get_receipt(actor, receipt.pk)
-
-
-def _to_trace(actor: Actor, spaces: Sequence[Space], keep_chats: bool) -> list[Memory]:
-    """List the memories of which something may be left once these spaces are cleared."""
-    memories = Memory.objects.filter(space__in=spaces).unforgotten()
-    if keep_chats or memories.count() <= sweeps.AT_ONCE:
-        return list(memories)
-    Offer.objects.filter(offered_by=actor.user, content__in=memories.values("content")).delete()
-    others = actor.user.spaces.exclude(pk__in=[space.pk for space in spaces])
-    said = Citation.objects.filter(message__space__in=others).values("memory")
-    given = ContextItem.objects.filter(space__in=others).values("memory")
-    return list(memories.filter(pk__in=said.union(given)))
 
 
 def _erase_what_no_space_holds(user: User) -> None:

@@ -1,11 +1,10 @@
 """Takes back what was derived from messages that no longer count."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 
 from chat import jobs, summaries
 from chat.models import Citation, Dropped, Job, Message, Summary
@@ -24,11 +23,23 @@ class Derived:
     def unedited(self) -> "Derived":
         return replace(self, summaries=[one for one in self.summaries if not one.edited])
 
+    def rebuilt(self) -> "Derived":
+        """Return the part that a job writes afresh from whatever messages are left."""
+        return replace(self.unedited(), memories=[one for one in self.memories if one.is_insight])
+
+    def lasting(self) -> "Derived":
+        """Return the part that would be lost if it were deleted."""
+        memories = [one for one in self.memories if not one.is_insight]
+        return Derived(memories, [one for one in self.summaries if one.edited], [])
+
 
 def built_on(message_ids: Collection[UUID]) -> Derived:
-    citing = Citation.objects.filter(message__in=message_ids).values("memory")
+    """Find what rests on these messages. A memory that was moved to another space stands alone."""
+    citations = Citation.objects.filter(message__in=message_ids, memory__space=F("message__space"))
+    citing = citations.values("memory")
     elsewhere = Citation.objects.filter(
-        memory=OuterRef("pk"), message__in=Message.objects.readable()
+        memory=OuterRef("pk"),
+        message__in=Message.objects.unhidden().unreplaced().exclude(content=""),
     ).exclude(message__in=message_ids)
     memories = Memory.objects.filter(pk__in=citing, confirmed=False).exclude(
         status=Status.FORGOTTEN
@@ -54,9 +65,7 @@ def withdraw(derived: Derived) -> None:
     jobs.hasten(Job.objects.filter(space__in=spaces, kind=Job.Kind.INSIGHTS))
 
 
-def erase_dropped(owners: Iterable[Any]) -> None:
-    """Erase the record of what learning has dropped for these users.
-
-    A model may have copied anything that it was shown into any of it, so all of it goes.
-    """
-    Dropped.objects.filter(space__owner__in=owners).delete()
+def erase_dropped(message_ids: Collection[UUID]) -> None:
+    """Erase what learning dropped in these messages' chats, since a model may have copied them."""
+    chats = Message.objects.filter(pk__in=message_ids).values("conversation")
+    Dropped.objects.filter(message__conversation__in=chats).delete()

@@ -1,8 +1,9 @@
-"""The job that finishes clearing, deleting and forgetting in bulk, once that has taken effect.
+"""The job that finishes clearing, deleting and forgetting, once that has taken effect.
 
 Its steps find what is left in the database, so it goes on after any interruption.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -15,8 +16,10 @@ from accounts.models import User
 from chat import jobs
 from chat.models import Erasure, FilePassage, Message
 from chat.privacy import purging, sweeps
+from memories.llm.connection import ModelError
 from memories.models import Memory, Space
 
+SECONDS = 10  # that a request spends on the job
 SMALL = 600  # messages, memories and passages of files
 ROWS_FOR_A_FACT = 100  # Searching for a fact takes about as long as deleting this many rows.
 
@@ -32,34 +35,33 @@ def of_accounts(actor: Actor) -> QuerySet[Erasure]:
 
 
 def start(erasure: Erasure) -> None:
-    """Finish a small erasure here, and leave a large one to a worker. Hold no lock meanwhile."""
+    """Work on an erasure for a moment, and leave the rest to a worker. Hold no lock meanwhile."""
+    deadline = time.monotonic() + SECONDS
     if _is_small(erasure):
-        with suppress(locks.Busy), locks.patience(locks.WORKER_PATIENCE):
+        with suppress(locks.Busy, ModelError), locks.patience(locks.WORKER_PATIENCE):
             for _ in steps(erasure):
-                pass
+                if time.monotonic() > deadline:
+                    break
     if Erasure.objects.filter(pk=erasure.pk).exists():
         transaction.on_commit(jobs.wake_for_bulk_work)
 
 
 def _is_small(erasure: Erasure) -> bool:
-    spaces = list(erasure.space_ids)
-    if erasure.facts.count() > sweeps.AT_ONCE:
-        spaces += erasure.owner.spaces.values_list("pk", flat=True)
+    """Tell whether it has few rows to delete."""
     tables = Message.objects, Memory.objects, FilePassage.objects
-    return (
-        sum(rows.filter(space__in=spaces).order_by()[: SMALL + 1].count() for rows in tables)
-        <= SMALL
-    )
+    own = (rows.filter(space__in=erasure.space_ids).order_by() for rows in tables)
+    return sum(rows[: SMALL + 1].count() for rows in own) <= SMALL
 
 
 def steps(erasure: Erasure) -> Iterator[None]:
     row = Erasure.objects.filter(pk=erasure.pk)
     left = purging.count(erasure.space_ids) + ROWS_FOR_A_FACT * erasure.facts.count()
     row.update(total=F("done") + left)
-    # The facts come first, since they are traced through rows of the erased spaces.
-    while swept := sweeps.step(erasure):
-        row.update(done=F("done") + ROWS_FOR_A_FACT * swept)
-        yield
+    if erasure.kind == Erasure.Kind.FORGETTING:
+        for is_done in sweeps.steps(erasure):
+            if is_done:
+                row.update(done=F("done") + ROWS_FOR_A_FACT)
+            yield
     while space := Space.with_erased.filter(pk__in=erasure.space_ids).first():
         row.update(done=F("done") + purging.step(space))
         yield
@@ -72,8 +74,9 @@ def _end(erasure: Erasure) -> None:
     row = Erasure.objects.filter(pk=erasure.pk)
     others = Erasure.objects.filter(owner=erasure.owner_id).exclude(pk=erasure.pk)
     if erasure.kind != Erasure.Kind.ACCOUNT:
-        if row.delete()[0]:
-            # Waiting facts also vanish with their project, and then no sweep ends the pause.
-            sweeps.note_whether_forgetting(erasure.owner_id)
+        if row.exists():
+            erasure.facts.all().delete()
+            sweeps.end(erasure)
+            row.delete()
     elif not others.exists():  # A project that they deleted may hold other people's chats.
         User.with_erased.filter(pk=erasure.owner_id).delete()

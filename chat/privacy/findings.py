@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -17,7 +18,7 @@ from chat.privacy.file_passages import Passage
 from memories.access import open_spaces
 from memories.local_only import audience_of
 from memories.masking import mask
-from memories.models import Memory, Space
+from memories.models import Memory, Space, Status
 from memories.search.passages import excerpt
 
 ID_PATTERN = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(\.[0-9a-f]{16})?\Z"
@@ -26,6 +27,7 @@ TYPES = {
     "message": _("Your message"),
     "reply": _("A reply"),
     "file": _("In a file"),
+    "name": _("A file’s name"),
     "summary": _("A summary"),
     "title": _("A title"),
     "memory": _("A memory"),
@@ -40,6 +42,14 @@ class Things:
     summaries: list[Summary] = field(default_factory=list)
     titles: list[Conversation] = field(default_factory=list)
     memories: list[Memory] = field(default_factory=list)
+    names: list[Attachment] = field(default_factory=list)
+
+    def without_messages(self) -> "Things":
+        return replace(self, messages=[])
+
+    @property
+    def ids(self) -> list[str]:
+        return [str(one.pk) for things in vars(self).values() for one in things]
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,7 @@ class Finding:
     space: Space
     source: Conversation | Memory | Attachment
     url: str
+    is_hidden: bool = False  # No model is given it.
 
     @property
     def label(self) -> str:
@@ -69,27 +80,31 @@ def spaces_of(actor: Actor) -> list[int]:
     return list(spaces.values_list("pk", flat=True))
 
 
-def load(actor: Actor, ids: Collection[str]) -> Things:
-    """Fetch the actor's things with these ids, except those that are hidden or gone."""
+def plain_ids(ids: Collection[str]) -> list[UUID]:
+    """Leave out the ids of passages, which are no rows of their own."""
+    return [UUID(one) for one in ids if "." not in one]
+
+
+def load(spaces: Sequence[int], ids: Collection[str]) -> Things:
+    """Fetch the things with these ids, except muted messages and what is gone."""
     if not ids:
         return Things()
-    spaces = spaces_of(actor)
-    own = {"space__in": spaces, "pk__in": [UUID(one) for one in ids if "." not in one]}
+    own = {"space__in": spaces, "pk__in": plain_ids(ids)}
+    named = Conversation.objects.filter(Q(title_chosen=True) | ~Q(hidden_title=""), **own)
     in_a_chat = "conversation__space__project"
     return Things(
-        list(Message.objects.filter(**own, muted=False).select_related(in_a_chat)),
+        list(Message.objects.unhidden().filter(**own).select_related(in_a_chat)),
         file_passages.load(spaces, {one for one in ids if "." in one}),
         list(Summary.objects.filter(**own).select_related(in_a_chat)),
-        list(
-            Conversation.objects.filter(**own, title_chosen=True).select_related("space__project")
-        ),
+        list(named.select_related("space__project")),
         list(Memory.objects.filter(**own).unforgotten().select_related("space__project")),
+        list(file_passages.files_in(spaces).filter(**own).defer("text")),
     )
 
 
 def listed(actor: Actor, ids: Sequence[str], subject: str = "") -> list[Finding]:
     """Describe things in the order of `ids`. A long text is cut to the part about `subject`."""
-    found = {finding.id: finding for finding in _described(load(actor, ids))}
+    found = {finding.id: finding for finding in _described(load(spaces_of(actor), ids))}
     readable = set(open_spaces(actor).values_list("pk", flat=True))
     audience = audience_of(actor)
     result = []
@@ -118,15 +133,23 @@ def _described(things: Things) -> list[Finding]:
     for passage in things.passages:
         file = passage.file
         url = (file.message or file).get_absolute_url()
-        found.append(Finding(passage.pk, "file", passage.text, file.space, file.chat or file, url))
+        finding = Finding(passage.pk, "file", passage.text, file.space, file.chat or file, url)
+        found.append(replace(finding, is_hidden=passage.is_withheld))
+    for file in things.names:
+        url = file.get_absolute_url()
+        found.append(Finding(str(file.pk), "name", file.name, file.space, file.chat or file, url))
     for summary in things.summaries:
-        found.append(in_chat(summary.pk, "summary", summary.content, summary.conversation))
+        text = summary.content or summary.hidden_content
+        finding = in_chat(summary.pk, "summary", text, summary.conversation)
+        found.append(replace(finding, is_hidden=bool(summary.hidden_content)))
     for chat in things.titles:
-        found.append(in_chat(chat.pk, "title", chat.title, chat))
+        finding = in_chat(chat.pk, "title", chat.chosen_title, chat)
+        found.append(replace(finding, is_hidden=not chat.title_chosen))
     for memory in things.memories:
         type = "insight" if memory.is_insight else "memory"
         url = memory.get_absolute_url()
-        found.append(Finding(str(memory.pk), type, memory.content, memory.space, memory, url))
+        finding = Finding(str(memory.pk), type, memory.content, memory.space, memory, url)
+        found.append(replace(finding, is_hidden=memory.status == Status.HIDDEN))
     return found
 
 

@@ -1,6 +1,10 @@
-"""Forgetting a memory, or something that was only said, with all that would bring it back."""
+"""Forgetting memories, or something that was only said. There is one path for any number of them.
 
-from collections.abc import Collection
+What is named, ticked or tied to it by record goes here. `sweeps` then deals with its restatements.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
@@ -9,29 +13,21 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from accounts import text
-from accounts.access import Actor, NotFound, require_write
-from chat.models import Erasure, Receipt
-from chat.privacy import (
-    erasures,
-    findings,
-    paraphrases,
-    receipts,
-    sightings,
-    sweeps,
-)
-from chat.privacy.carrying_out import carry_out
-from chat.privacy.reach import AS_TICKED, Choice, Reach, facts_of, reach_of
-from chat.privacy.restatements import Closeness, Fact, Finder
-from chat.privacy.sightings import MOST_POSSIBLE
+from accounts.access import Actor, NotFound
+from chat.models import Erasure, Message, Receipt
+from chat.privacy import erasures, findings, hiding, muting, receipts, records, sweeps, traces
+from chat.privacy.reach import AS_TICKED, Choice, Reach, reach_of, related_to
+from chat.privacy.restatements import Fact, facts_of
 from memories import lifecycle, tombstones
-from memories.access import get_memories, get_space, lock_writes, locked_memory
+from memories.access import get_memories, get_space, lock_writes, locked_memory, requires_lock
+from memories.models import Memory
 
-MOST_PREVIEWED = 100  # memories; the preview of more keeps to where they were said
+LONGEST_STATEMENT = 300  # characters
 
 
 def statement(actor: Actor, content: str, project_id: UUID | None = None) -> Fact:
     """Read something that the user says they said, for `preview` and `forget` to take."""
-    content = text.checked(content, gettext_noop("What to forget"), paraphrases.LONGEST)
+    content = text.checked(content, gettext_noop("What to forget"), LONGEST_STATEMENT)
     fact = Fact.said(content, get_space(actor, project_id))
     if not fact.statement.values:
         raise ValidationError(_("Say what to forget, such as “I have diabetes”."))
@@ -45,10 +41,7 @@ def preview(
     said: Fact | None = None,
     choice: Choice = AS_TICKED,
 ) -> Reach:
-    if len(memory_ids) > MOST_PREVIEWED:
-        return reach_of(actor, memory_ids, said=said, narrow=True, choice=choice)
-    closeness = closeness_to(actor, memory_ids, said)
-    return reach_of(actor, memory_ids, said=said, closeness=closeness, choice=choice)
+    return reach_of(actor, memory_ids, said=said, choice=choice)
 
 
 def forget(
@@ -58,92 +51,109 @@ def forget(
     said: Fact | None = None,
     choice: Choice = AS_TICKED,
 ) -> Receipt:
-    """Erase memories with all their versions, and mute the messages that would bring them back."""
-    require_write(actor)
-    if len(memory_ids) > sweeps.AT_ONCE and said is None:
-        return _forget_many(actor, memory_ids, choice)
-    closeness = closeness_to(actor, memory_ids, said)
-    kind = Receipt.Kind.STATEMENT if said else Receipt.Kind.MEMORIES
-    with transaction.atomic():
-        lock_writes(actor)
-        reach = reach_of(actor, memory_ids, said=said, closeness=closeness, choice=choice)
-        carry_out(actor, reach)
-        receipt = receipts.issue(actor, kind, reach.tally, reach.messages)
-    search_again(receipt, reach)
-    return receipt
-
-
-def _forget_many(actor: Actor, memory_ids: Collection[UUID], choice: Choice) -> Receipt:
+    """Erase memories with their versions, and keep from models what would bring them back."""
     with transaction.atomic():
         lock_writes(actor)
         memories = get_memories(actor, memory_ids)
-        versions = lifecycle.versions(memories)
-        tally = receipts.Tally(memories=len(memories), versions=len(versions) - len(memories))
-        receipt = receipts.issue(actor, Receipt.Kind.MEMORIES, tally)
-        if choice.also:
-            _forget_also(actor, receipt, choice.also)
-        erasure = Erasure.objects.create(
-            owner=actor.user,
-            kind=Erasure.Kind.FORGETTING,
-            receipt=receipt,
-            keep=sorted(choice.keep),
-            is_large=True,
-        )
-        receipts.add(receipt, receipts.Tally(), sweeps.begin(erasure, versions))
+        kind = Receipt.Kind.STATEMENT if said else Receipt.Kind.MEMORIES
+        receipt = receipts.issue(actor, kind, receipts.Tally())
+        erasure = begin(actor, receipt, memories, said=said, choice=choice)
     erasures.start(erasure)
     return receipts.get_receipt(actor, receipt.pk)
 
 
-def _forget_also(actor: Actor, receipt: Receipt, finding_ids: Collection[str]) -> None:
-    reach = reach_of(actor, [], choice=Choice(also=frozenset(finding_ids)))
-    carry_out(actor, reach)
-    receipts.add(receipt, reach.tally, reach.messages)
+@requires_lock
+def begin(
+    actor: Actor,
+    receipt: Receipt,
+    memories: Sequence[Memory],
+    *,
+    said: Fact | None = None,
+    choice: Choice = AS_TICKED,
+    only_in: Sequence[int] = (),
+    is_counted: bool = False,
+) -> Erasure:
+    """Do what needs no model, and return the job for the rest.
+
+    `only_in` keeps to some spaces. `is_counted` says that the receipt has the memories already.
+    """
+    spaces = only_in or findings.spaces_of(actor)
+    added = findings.load(spaces, choice.also)
+    memories = list(dict.fromkeys([*memories, *(one for one in added.memories if one.confirmed)]))
+    versions = lifecycle.versions(memories)
+    facts = facts_of(versions) + ([said] if said else [])
+    erasure = Erasure.objects.create(
+        owner=actor.user,
+        kind=Erasure.Kind.FORGETTING,
+        receipt=Receipt.objects.filter(pk=receipt.pk, erasure=None).first(),
+        keep=sorted(choice.keep),
+        searched_spaces=list(spaces),
+        is_local=bool(only_in),
+    )
+    sources = records.sources_of(facts, spaces)
+    tied = {*sources, *records.being_written(records.memory_ids(facts), sources)}
+    said_in = findings.load(spaces, set(map(str, tied)) - choice.keep).messages + added.messages
+    if only_in:
+        for memory in versions:
+            tombstones.discard(memory.space, memory.content, memory.quote)
+    else:
+        traces.keep_tombstones(actor, facts, versions, replace(added, messages=said_in))
+    left = [*sorted(choice.keep), *related_to(versions)]
+    traces.clear(actor, versions, facts, spaces)
+    lifecycle.detach(versions, restores=False)
+    lifecycle.blank(versions)
+    counted = receipts.Tally(memories=len(memories), versions=len(versions) - len(memories))
+    counted = receipts.Tally() if is_counted else counted
+    receipts.add(receipt, counted + hiding.erase(added), left=left, erased=choice.also)
+    sweeps.note(receipt, hiding.hide(hiding.Plan.of(findings.Things(said_in), choice.keep)))
+    sweeps.queue(erasure, facts)
+    return erasure
 
 
-def search_again(receipt: Receipt, reach: Reach) -> None:
-    """Search for what has just been forgotten, and note on its receipt what can still be found."""
-    facts = reach.finder.facts
-    spaces = reach.finder.spaces
-    if not facts:
-        return
-    closeness = paraphrases.measure(facts, spaces, known=reach.finder.closeness)
-    finder = Finder(facts, spaces, closeness)
-    found = sightings.search(finder, [], reach.messages).ids(finder)
-    # What the user chose to keep is listed too, even if only its record links it to the fact.
-    receipt.left = list(dict.fromkeys([*sorted(reach.choice.keep), *found]))[:MOST_POSSIBLE]
-    receipt.checked = Receipt.Check.MEANING if closeness.is_whole else Receipt.Check.WORDS
-    Receipt.objects.filter(pk=receipt.pk).update(left=receipt.left, checked=receipt.checked)
+def forget_leftover(actor: Actor, receipt_id: UUID, finding_id: str) -> Receipt:
+    """Erase or mute one of the things that a receipt lists, and count it there."""
+    with transaction.atomic():
+        receipt = _listing(actor, receipt_id, finding_id)
+        erasure = begin(actor, receipt, [], choice=Choice(also=frozenset([finding_id])))
+    erasures.start(erasure)
+    return receipts.get_receipt(actor, receipt_id)
 
 
 @transaction.atomic
-def forget_leftover(actor: Actor, receipt_id: UUID, finding_id: str) -> Receipt:
-    """Forget one of the things that a receipt could still find, and count it there."""
+def restore_leftover(actor: Actor, receipt_id: UUID, finding_id: str) -> Receipt:
+    """Give models again one of the things that a receipt lists as hidden."""
+    receipt = _listing(actor, receipt_id, finding_id)
+    hiding.release(findings.load(findings.spaces_of(actor), [finding_id]))
+    receipts.add(receipt, receipts.Tally(), shown=[finding_id])
+    return receipt
+
+
+def _listing(actor: Actor, receipt_id: UUID, finding_id: str) -> Receipt:
     lock_writes(actor)
     receipt = receipts.get_receipt(actor, receipt_id)
-    if finding_id not in receipt.left:
+    if finding_id not in receipt.listed:
         raise NotFound(_("The receipt lists no such thing."))
-    _forget_also(actor, receipt, [finding_id])
     return receipt
 
 
 @transaction.atomic
 def undo(actor: Actor, memory_id: UUID) -> None:
     """Take back a save. What it replaced returns, and what was said apart from it is spared."""
-    lifecycle.unlink(locked_memory(actor, memory_id))
-    reach = reach_of(actor, [memory_id], narrow=True)
-    for memory in reach.versions:
+    versions = lifecycle.versions([locked_memory(actor, memory_id)])
+    facts = facts_of(versions)
+    spaces = findings.spaces_of(actor)
+    ids = records.memory_ids(facts)
+    sources = records.sources_of(facts, spaces)
+    given = records.replies_given(ids, []).filter(space__in=spaces)
+    echoes = [reply.pk for reply in given if _repeats(reply, facts)]
+    tied = {*sources, *echoes, *records.being_written(ids, sources)}
+    for memory in versions:
         tombstones.discard(memory.space, memory.content)
-    carry_out(actor, reach, for_good=False)
+    traces.clear(actor, versions, facts, spaces)
+    lifecycle.detach(versions, restores=True)
+    lifecycle.blank(versions)
+    muting.mute_all(muting.with_replies(tied))
 
 
-def reworded(actor: Actor, memory_ids: Collection[UUID]) -> set[UUID]:
-    """Find the messages that state the memories, in any words. This calls the embedder."""
-    return preview(actor, memory_ids).stating
-
-
-def closeness_to(actor: Actor, memory_ids: Collection[UUID], said: Fact | None = None) -> Closeness:
-    """Measure what `reach_of` needs the embedder for. Call it before taking the lock."""
-    facts = facts_of(lifecycle.versions(get_memories(actor, memory_ids)))
-    facts += [said] if said else []
-    briefly = len(memory_ids) > sweeps.AT_ONCE
-    return paraphrases.measure(facts, findings.spaces_of(actor), briefly=briefly)
+def _repeats(reply: Message, facts: Sequence[Fact]) -> bool:
+    return any(fact.statement.is_in(reply.content, was_given=True) for fact in facts)

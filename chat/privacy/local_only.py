@@ -1,24 +1,24 @@
 """Keeps a memory, and every chat that could give it away, to local models; or lets them go.
 
-Marking reaches as far as forgetting does. `memories.local_only` stores and enforces the marks.
+A mark follows the record of what each reply was given. `memories.local_only` enforces it.
 """
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from accounts.access import Actor, Conflict, ids_of
+from accounts.access import Actor, Conflict, ids_of, require_write
 from chat import repeats
 from chat.access import locked_conversation, own_conversations
 from chat.models import Attachment, Citation, Conversation, FilePassage, Message, Summary
-from chat.privacy import findings, forgetting, paraphrases
-from chat.privacy.reach import Reach, reach_of
-from chat.privacy.restatements import Closeness, Fact
-from memories import saving
-from memories.access import get_memory, get_space, in_reach, lock_writes, own_memories
+from chat.privacy import derived_data, findings, reach, records
+from chat.privacy.restatements import Fact, facts_of
+from memories import lifecycle, saving
+from memories.access import get_memory, get_space, in_reach, lock_writes, locked_memory
 from memories.local_only import confined, mark_chats, mark_memories
 from memories.masking import mask
 from memories.models import IS_INSIGHT, Entry, Memory, MemoryQuerySet
@@ -81,55 +81,80 @@ def save_all(actor: Actor, drafts: Sequence[dict[str, Any]]) -> list[tuple[Memor
 
     Each is marked in the transaction that saves it, or a remote embedder could get there first.
     """
-    facts = [
-        Fact.said(mask(draft["content"].strip()), get_space(actor, draft.get("project_id")))
-        for draft in drafts
-        if draft.get("local_only") and len(draft["content"]) <= paraphrases.LONGEST
-    ]
-    closeness = paraphrases.measure(facts, findings.spaces_of(actor)) if facts else Closeness()
+    facts = {
+        number: Fact.said(mask(draft["content"].strip()), get_space(actor, draft.get("project_id")))
+        for number, draft in enumerate(drafts)
+        if draft.get("local_only")
+    }
+    spaces = findings.spaces_of(actor) if facts else []
+    stating = {n: _stating([fact], spaces, reach.SECONDS / len(facts)) for n, fact in facts.items()}
     saved = []
     with transaction.atomic():
-        for draft in drafts:
+        for number, draft in enumerate(drafts):
             values = {name: value for name, value in draft.items() if name != "local_only"}
             memory, is_new = saving.save(actor, **values)
-            if draft.get("local_only"):
-                memory = set_local_only(actor, memory.pk, True, closeness)
+            if number in stating:
+                memory = _mark(actor, memory.pk, stating[number])
             saved.append((memory, is_new))
     return saved
 
 
-def set_local_only(
-    actor: Actor, memory_id: UUID, local_only: bool, closeness: Closeness | None = None
-) -> Memory:
-    """Set or lift a memory's mark. Without `closeness` it first calls the embedder for that."""
-    with confined(True):
-        closeness = closeness or forgetting.closeness_to(actor, [memory_id])
+def set_local_only(actor: Actor, memory_id: UUID, local_only: bool) -> Memory:
+    """Set or lift a memory's mark. This first calls the site's own models."""
+    require_write(actor)
+    versions = lifecycle.versions([get_memory(actor, memory_id)])
+    stating = _stating(facts_of(versions), findings.spaces_of(actor), reach.SECONDS)
     with transaction.atomic():
-        lock_writes(actor)
-        reach = reach_of(actor, [memory_id], closeness=closeness)
-        alike = [*reach.derived.memories, *reach.lookalikes]
-        mark_memories([*reach.versions, *(alike if local_only else [])], local_only)
         if local_only:
-            mark_chats(_chats_of(reach))
-            _mark_files(_files_of(reach), True)
-        else:
-            _release(actor, reach)
+            return _mark(actor, memory_id, stating)
+        versions = lifecycle.versions([locked_memory(actor, memory_id)])
+        mark_memories(versions, False)
+        _release(actor, _spread(actor, versions, stating))
     return get_memory(actor, memory_id)
 
 
-def _chats_of(reach: Reach) -> set[UUID]:
-    stating = repeats.with_copies(reach.stating)
-    return {
-        *Message.objects.filter(pk__in=stating).values_list("conversation", flat=True),
-        *(summary.conversation_id for summary in reach.derived.summaries),
-        *(chat.pk for chat in reach.titles),
-        *(passage.file.chat.pk for passage in reach.passages if passage.file.chat),
+def _stating(facts: Sequence[Fact], spaces: Sequence[int], seconds: float) -> set[str]:
+    """Find the texts that state the facts. A mark only holds back, so their wording is enough."""
+    with confined(True):
+        return {
+            pk for fact in facts for pk in reach.to_hold_back(fact, spaces, seconds / len(facts))
+        }
+
+
+def _mark(actor: Actor, memory_id: UUID, stating: Collection[str]) -> Memory:
+    versions = lifecycle.history([locked_memory(actor, memory_id)])
+    spread = _spread(actor, versions, stating)
+    mark_memories([*versions, *spread.memories], True)
+    mark_chats(spread.chats)
+    _mark_files(spread.files, True)
+    return get_memory(actor, memory_id)
+
+
+@dataclass(frozen=True)
+class _Spread:
+    memories: list[Memory]
+    chats: set[UUID]
+    files: set[UUID]  # those that lie in no chat, and so need a mark of their own
+
+
+def _spread(actor: Actor, memories: Sequence[Memory], stating: Collection[str]) -> _Spread:
+    """Follow the record from a fact to the replies that were given it, and on from those."""
+    spaces = findings.spaces_of(actor)
+    things = findings.load(spaces, stating)
+    said = {*records.sources_of(facts_of(memories), spaces), *(one.pk for one in things.messages)}
+    alike = [*derived_data.built_on(said).memories, *things.memories]
+    files = [passage.file for passage in things.passages]
+    ids = [memory.pk for memory in [*memories, *alike]]
+    said = repeats.with_copies(said)
+    while given := set(ids_of(records.replies_given(ids, said, files))) - said:
+        said |= given
+    chats = {
+        *Message.objects.filter(pk__in=said).values_list("conversation", flat=True),
+        *(summary.conversation_id for summary in things.summaries),
+        *(chat.pk for chat in things.titles),
+        *(file.chat.pk for file in files if file.chat),
     }
-
-
-def _files_of(reach: Reach) -> set[UUID]:
-    """Return the files that state it and lie in no chat, and so need a mark of their own."""
-    return {passage.file.pk for passage in reach.passages if not passage.file.chat}
+    return _Spread(alike, chats, {file.pk for file in files if not file.chat})
 
 
 def _mark_files(file_ids: Collection[UUID], local_only: bool) -> None:
@@ -138,21 +163,18 @@ def _mark_files(file_ids: Collection[UUID], local_only: bool) -> None:
     Entry.objects.filter(ref__in=passages.values("pk")).update(local_only=local_only)
 
 
-def _release(actor: Actor, reach: Reach) -> None:
+def _release(actor: Actor, spread: _Spread) -> None:
     """Lift the mark from the chats and files that no remaining local-only memory reaches.
 
-    While any such memory is left, only those in `reach` are considered: there is no telling
+    While any such memory is left, only those in `spread` are considered: there is no telling
     which one another chat repeats.
     """
     owner = Actor(actor.user)
     withheld = own_conversations(actor).filter(local_only=True)
     files = Attachment.objects.filter(in_reach(actor), local_only=True)
-    if roots(actor.user.pk).exists():
-        left = list(
-            own_memories(owner).filter(pk__in=roots(actor.user.pk)).values_list("pk", flat=True)
-        )
-        staying = reach_of(owner, left)
-        withheld = withheld.filter(pk__in=_chats_of(reach) - _chats_of(staying))
-        files = files.filter(pk__in=_files_of(reach) - _files_of(staying))
+    if left := list(roots(actor.user.pk).select_related("space__project")):
+        staying = _spread(owner, left, _stating(facts_of(left), findings.spaces_of(owner), 0))
+        withheld = withheld.filter(pk__in=spread.chats - staying.chats)
+        files = files.filter(pk__in=spread.files - staying.files)
     _mark_files(ids_of(files), False)
     mark_chats(ids_of(withheld), False)

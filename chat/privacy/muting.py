@@ -4,16 +4,20 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, ids_of
 from chat import conversations, file_index, jobs, repeats, summaries
 from chat.access import get_message
-from chat.models import Attachment, Conversation, Message, Role, ToolCall
+from chat.models import Attachment, Conversation, Message, Role, Summary, ToolCall
 from chat.privacy import derived_data
+from memories import lifecycle
 from memories.access import lock_writes, requires_lock
-from memories.models import Status
+from memories.models import Memory, Status
 from memories.search import index
+
+LEARNED = gettext_noop("Learned from a chat.")
 
 
 @transaction.atomic
@@ -27,20 +31,31 @@ def unmute(actor: Actor, message_id: UUID) -> Message:
     lock_writes(actor)
     message = get_message(actor, message_id)
     if message.muted and not message.erased:
+        was_indexed = message.is_held
         message.muted = False
-        message.save(update_fields=["muted"])
-        if not message.unfinished:
+        message.is_held = False
+        message.save(update_fields=["muted", "is_held"])
+        if not (was_indexed or message.unfinished):
             conversations.add_to_index(message.conversation, [message])
         file_index.renew(message.attachments.all())
         conversations.retitle(message.conversation)
         summaries.withdraw(derived_data.built_on([message.pk]).unedited().summaries)
+        _unhide_what_rests_on(message)
         jobs.rewind(message.conversation, message.position)
     return message
 
 
+def _unhide_what_rests_on(message: Message) -> None:
+    lifecycle.unhide(list(Memory.objects.filter(citations__message=message)))
+    chat = message.conversation
+    for summary in Summary.objects.filter(conversation=chat):
+        if not chat.messages.filter(muted=True, position__lte=summary.through).exists():
+            summaries.unhide([summary])
+
+
 def with_replies(message_ids: Collection[UUID]) -> set[UUID]:
     """Return the ids of the messages and of the replies to them, except those already muted."""
-    return set(ids_of(Message.objects.filter(pk__in=turns_of(message_ids), muted=False)))
+    return set(ids_of(Message.objects.unhidden().filter(pk__in=turns_of(message_ids))))
 
 
 def turns_of(message_ids: Collection[UUID]) -> set[UUID]:
@@ -62,20 +77,32 @@ def was_given_the_forgotten(reply: Message) -> bool:
     had yet to record it.
     """
     gone = (
-        Q(memory__status=Status.FORGOTTEN) | Q(message__muted=True) | Q(file__message__muted=True)
+        Q(memory__status=Status.FORGOTTEN)
+        | Q(message__muted=True, message__is_held=False)
+        | Q(file__message__muted=True, file__message__is_held=False)
     )
     return reply.context_items.filter(gone).exists()
 
 
 @requires_lock
 def mute_all(message_ids: Collection[UUID], derived: derived_data.Derived | None = None) -> None:
-    """Mute the messages, and remove what was `derived` from them, which is all of it by default.
+    """Mute the messages, and hide what was `derived` from them, which is all of it by default.
 
     The caller has authorised this.
     """
-    Message.objects.filter(pk__in=message_ids).update(muted=True)
-    derived_data.withdraw(derived or derived_data.built_on(message_ids))
-    derived_data.erase_dropped(Message.objects.filter(pk__in=message_ids).values("space__owner"))
+    Message.objects.filter(pk__in=message_ids).update(muted=True, is_held=False)
+    derived = derived or derived_data.built_on(message_ids)
+    derived_data.withdraw(derived.rebuilt())
+    lifecycle.hide(derived.lasting().memories)
+    summaries.hide(derived.lasting().summaries)
+    derived_data.erase_dropped(message_ids)
+    # A quote is a copy of its message's words, and is shown to programs.
+    quoting = Memory.objects.filter(
+        citations__message__in=message_ids, space=F("citations__message__space")
+    )
+    quoting.exclude(status=Status.HIDDEN).exclude(quote="").update(
+        quote="", topic="", rationale=LEARNED
+    )
     index.remove(message_ids)
     file_index.remove(Attachment.objects.filter(message__in=message_ids))
     ToolCall.objects.filter(reply__in=message_ids).update(query="")
@@ -85,8 +112,13 @@ def mute_all(message_ids: Collection[UUID], derived: derived_data.Derived | None
 
 def _opened_by(message_ids: Collection[UUID]) -> QuerySet[Conversation]:
     """Return the chats that may be named after one of these messages."""
-    earlier = Message.objects.readable().filter(
-        conversation=OuterRef("conversation"), position__lt=OuterRef("position"), role=Role.USER
+    earlier = (
+        Message.objects.unhidden()
+        .unreplaced()
+        .exclude(content="")
+        .filter(
+            conversation=OuterRef("conversation"), position__lt=OuterRef("position"), role=Role.USER
+        )
     )
     openers = Message.objects.filter(~Exists(earlier), pk__in=message_ids, role=Role.USER)
     return Conversation.objects.filter(pk__in=openers.values("conversation"))

@@ -22,7 +22,6 @@ from chat.models import (
     Message,
     State,
 )
-from memories import lifecycle
 from memories.models import Entry, Memory, Rule, SketchBlock, Space, Statistics
 
 # These are the large tables, in the order in which they are emptied, with the rows of one step.
@@ -64,14 +63,8 @@ def cut_citations(condition: Q) -> None:
 
 
 def release_moved_memories(space_ids: Collection[int]) -> None:
-    """Deal with memories that were said in these spaces of one user, and live in another.
-
-    The confirmed ones stay without their sources, and the others go.
-    """
-    crossing = Q(message__space__in=space_ids, memory__space__is_erased=False)
-    moved = Memory.objects.filter(pk__in=Citation.objects.filter(crossing).values("memory"))
-    lifecycle.withdraw(list(moved.filter(confirmed=False)))
-    cut_citations(crossing)
+    """Let memories that were said in these spaces, and live in another, stay without sources."""
+    cut_citations(Q(message__space__in=space_ids, memory__space__is_erased=False))
 
 
 def count(space_ids: Collection[int]) -> int:

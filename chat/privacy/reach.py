@@ -1,196 +1,158 @@
-"""Works out what forgetting would touch, and changes nothing."""
+"""Foretells what forgetting would do, and changes nothing."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol, TypeVar
 from uuid import UUID
 
-from accounts.access import Actor, ids_of
-from chat.models import UNFINISHED, Attachment, Citation, Conversation, Notice, State
-from chat.privacy import derived_data, findings, muting, receipts, sightings
-from chat.privacy.file_passages import Passage
-from chat.privacy.restatements import Closeness, Fact, Finder
-from chat.privacy.sightings import MOST_POSSIBLE, Sightings, likely
+from accounts.access import Actor
+from chat.privacy import candidates, findings, hiding, receipts, records, second_look
+from chat.privacy.candidates import Candidate
+from chat.privacy.restatements import Fact, facts_of
 from memories import lifecycle
-from memories.access import get_memories, own_memories
+from memories.access import get_memories
+from memories.llm.connection import ModelError
 from memories.models import Memory
-from memories.statements.telling import Statement
+from memories.statements.telling import Verdict
 
-
-class HasAnId(Protocol):
-    @property
-    def pk(self) -> object: ...
-
-
-Thing = TypeVar("Thing", bound=HasAnId)
+SECONDS = 15  # A preview reads no longer. Forgetting itself reads everything.
 
 
 @dataclass(frozen=True)
 class Choice:
     """How the user departs from a preview's ticks, by the ids of its findings."""
 
-    keep: frozenset[str] = frozenset()
-    also: frozenset[str] = frozenset()
-
-    def going(self, *groups: Iterable[Thing]) -> list[Thing]:
-        things = dict.fromkeys(thing for group in groups for thing in group)
-        return [thing for thing in things if str(thing.pk) not in self.keep]
-
-    def going_ids(self, ids: Iterable[UUID]) -> set[UUID]:
-        return {pk for pk in ids if str(pk) not in self.keep}
+    keep: frozenset[str] = frozenset()  # These are left as they are.
+    also: frozenset[str] = frozenset()  # These are erased, or muted if they are messages.
 
 
 AS_TICKED = Choice()
 
 
+@dataclass
+class Sightings:
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    is_whole: bool = True
+
+    def ids(self, verdict: Verdict) -> list[str]:
+        return [pk for pk, own in self.verdicts.items() if own == verdict]
+
+
+def look(facts: Sequence[Fact], spaces: Sequence[int]) -> Sightings:
+    """Search for the facts and read what is found, for as long as a preview may take."""
+    deadline = time.monotonic() + SECONDS
+    seen = Sightings()
+    for fact in facts:
+        if time.monotonic() > deadline:
+            return replace(seen, is_whole=False)
+        found = candidates.search(fact, spaces)
+        verdicts = _read(fact, found.candidates, deadline)
+        for one, verdict in verdicts.items():
+            seen.verdicts[one.id] = max(verdict, seen.verdicts.get(one.id, verdict))
+        seen.is_whole &= len(verdicts) == len(found.candidates) and not found.failure
+    return seen
+
+
+def to_hold_back(fact: Fact, spaces: Sequence[int], seconds: float) -> list[str]:
+    """List the ids of the texts that state a fact by their wording, or by a model's reading."""
+    deadline = time.monotonic() + seconds
+    found = [
+        replace(one, is_the_users_call=False) for one in candidates.search(fact, spaces).candidates
+    ]
+    doubtful = [one for one in found if one.by_words < Verdict.LIKELY]
+    verdicts = _read(fact, doubtful, deadline) if seconds else {}
+    return [one.id for one in found if Verdict.LIKELY in {one.by_words, verdicts.get(one)}]
+
+
+def _read(fact: Fact, found: Sequence[Candidate], deadline: float) -> second_look.Verdicts:
+    verdicts: second_look.Verdicts = {}
+    with suppress(ModelError):
+        for some in second_look.read(fact, found):
+            verdicts |= some
+            if time.monotonic() > deadline:
+                break
+    return verdicts
+
+
 @dataclass(frozen=True)
 class Reach:
-    """What forgetting touches."""
-
     memories: list[Memory]
     versions: list[Memory]
-    finder: Finder
-    stating: set[UUID]  # the messages that say it
-    messages: set[UUID]  # those, and the replies to them
-    titles: list[Conversation]
-    passages: list[Passage]
-    derived: derived_data.Derived
-    lookalikes: list[Memory]  # confirmed memories that say it too, and are the user's to forget
-    found: Sightings
-    choice: Choice
-
-    @property
-    def statements(self) -> list[Statement]:
-        return [fact.statement for fact in self.finder.facts]
+    facts: list[Fact]
+    plan: hiding.Plan
+    erased: findings.Things  # on the user's tick
+    seen: Sightings
 
     @property
     def subject(self) -> str:
-        return " ".join(statement.text for statement in self.statements)
+        return " ".join(fact.statement.text for fact in self.facts)
 
     @cached_property
     def ticked(self) -> list[str]:
-        """List the ids of all that goes with the memories."""
-        derived = self.derived
-        things: list[HasAnId] = [
-            *self.passages,
-            *derived.memories,
-            *derived.summaries,
-            *self.titles,
-        ]
-        ids = [*findings.in_order_said(self.messages), *(thing.pk for thing in things)]
-        return [str(pk) for pk in ids]
+        """List the ids of all that would be kept from models."""
+        rebuilt = self.plan.derived.rebuilt()
+        ids = [*findings.in_order_said(self.plan.messages), *self.plan.outcome.hidden]
+        return list(map(str, [*ids, *(one.pk for one in [*rebuilt.memories, *rebuilt.summaries])]))
 
     @cached_property
     def possible(self) -> list[str]:
-        """List the ids of what may state it too, and stays unless it is ticked."""
+        """List the ids of what may say it too, or was replaced by it. It stays unless ticked."""
         going = {*self.ticked, *(str(memory.pk) for memory in self.versions)}
-        return [pk for pk in self.found.ids(self.finder) if pk not in going][:MOST_POSSIBLE]
+        ids = [*related_to(self.versions), *self.seen.ids(Verdict.POSSIBLE)]
+        return [pk for pk in dict.fromkeys(ids) if pk not in going][: receipts.MOST_LEFT]
 
     @property
     def tally(self) -> receipts.Tally:
-        insights = sum(memory.is_insight for memory in self.derived.memories)
-        return receipts.Tally(
+        outcome = self.plan.outcome
+        own = receipts.Tally(
             memories=len(self.memories),
             versions=len(self.versions) - len(self.memories),
-            unconfirmed=len(self.derived.memories) - insights,
-            insights=insights,
-            summaries=len(self.derived.summaries),
-            titles=len(self.titles),
-            passages=len(self.passages),
-            muted=len(self.messages),
+            muted=len(outcome.muted),
+            hidden=len(outcome.hidden),
         )
+        return own + outcome.erased + hiding.tally_of(self.erased)
 
 
-def facts_of(memories: Iterable[Memory]) -> list[Fact]:
-    """List what memories state. Nobody ever said an insight, so it is not searched for."""
-    return list(dict.fromkeys(Fact.of(memory) for memory in memories if not memory.is_insight))
+def related_to(versions: Collection[Memory]) -> list[str]:
+    """List the ids of the memories that these replaced."""
+    older = Memory.objects.filter(successor__in=versions).unforgotten()
+    return [str(memory.pk) for memory in older if memory not in versions]
 
 
 def reach_of(
     actor: Actor,
     memory_ids: Collection[UUID],
-    paraphrased: Collection[UUID] = (),
     *,
-    narrow: bool = False,
-    outdated: Collection[Memory] = (),
     said: Fact | None = None,
-    closeness: Closeness | None = None,
     choice: Choice = AS_TICKED,
-    half_muted: Collection[UUID] = (),
+    spaces: Sequence[int] | None = None,
 ) -> Reach:
-    """Work out what forgetting these memories would touch, or something that was only `said`.
-
-    The `paraphrased` messages are taken to state them. `narrow` keeps to a memory's own sources,
-    and the replies that repeated it when given it. The `outdated` versions go too, but not the
-    memories that replaced them. The `half_muted` messages still have things derived from them.
-    """
-    added = findings.load(actor, choice.also)
-    memories = get_memories(actor, memory_ids)
-    versions = list(dict.fromkeys([*lifecycle.versions(memories), *outdated]))
+    """Foretell what forgetting these memories would do, or something that was only `said`."""
+    spaces = spaces or findings.spaces_of(actor)
+    added = findings.load(spaces, choice.also)
+    named = [*get_memories(actor, memory_ids), *(one for one in added.memories if one.confirmed)]
+    memories = list(dict.fromkeys(named))
+    versions = lifecycle.versions(memories)
     facts = facts_of(versions) + ([said] if said else [])
-    finder = Finder(facts, findings.spaces_of(actor), closeness or Closeness())
-    twins = [memory for memory in added.memories if memory.confirmed and memory not in versions]
-    versions = list(dict.fromkeys([*versions, *lifecycle.versions(twins)]))
-    told = [memory for memory in versions if not memory.is_insight]
-    sources = sources_of(told) | _requests(said, finder.spaces)
-    if narrow:
-        given = sightings.replies_given(told, [], []).filter(space__in=finder.spaces)
-        found = Sightings(finder.replies(ids_of(given)))
-    else:
-        found = sightings.search(finder, versions, sources)
-    by_user = {message.pk for message in added.messages if message.by_user}
-    stating = choice.going_ids({*sources, *paraphrased, *likely(found.messages), *by_user})
-    messages = muting.with_replies({*stating, *(message.pk for message in added.messages)})
-    passages = choice.going(likely(found.passages), added.passages)
-    files = {passage.file for passage in passages}
-    messages |= _being_written(told, messages, files, found)
-    messages = choice.going_ids({*messages, *half_muted})
-    built = derived_data.built_on(messages)
-    saying = likely(found.memories)
-    unconfirmed = choice.going(built.memories, saying, added.memories)
-    lookalikes = own_memories(actor).filter(pk__in=[memory.pk for memory in saying], confirmed=True)
-    return Reach(
-        memories + twins,
-        versions,
-        finder,
-        stating,
-        messages,
-        choice.going(likely(found.titles), added.titles),
-        passages,
-        derived_data.Derived(
-            [memory for memory in unconfirmed if not memory.confirmed and memory not in versions],
-            choice.going(built.summaries, likely(found.summaries), added.summaries),
-            built.unquoted,
-        ),
-        [memory for memory in lookalikes if memory not in versions],
-        found,
-        choice,
-    )
+    seen = look(facts, spaces)
+    sources = records.sources_of(facts, spaces)
+    tied = {*sources, *records.being_written(records.memory_ids(facts), sources)}
+    ids = {*map(str, tied), *seen.ids(Verdict.LIKELY)}
+    spared = {*choice.keep, *added.without_messages().ids, *(str(one.pk) for one in versions)}
+    things = findings.load(spaces, {*ids, *choice.also} - spared)
+    return Reach(memories, versions, facts, hiding.Plan.of(things, spared), added, seen)
 
 
-def sources_of(memories: Sequence[Memory]) -> set[UUID]:
-    """Return the messages in which the memories were said, or were asked to be forgotten."""
-    citations = Citation.objects.filter(memory__in=memories)
-    requests = Notice.objects.filter(memory__in=memories, kind=Notice.Kind.MATCH)
-    unerased = (rows.filter(message__space__is_erased=False) for rows in (citations, requests))
-    return {pk for rows in unerased for pk in rows.values_list("message", flat=True)}
-
-
-def _requests(said: Fact | None, spaces: Sequence[int]) -> set[UUID]:
-    """Return the "Forget …" messages that named something that was only said."""
-    if said is None:
-        return set()
-    notices = Notice.objects.filter(space__in=spaces, kind=Notice.Kind.SAID)
-    notices = notices.filter(message__content__contains=said.statement.text)
-    return set(notices.values_list("message", flat=True))
-
-
-def _being_written(
-    memories: Sequence[Memory], messages: set[UUID], files: set[Attachment], found: Sightings
-) -> set[UUID]:
-    """Return the unfinished replies that were given what goes. They may yet say anything."""
-    given = sightings.replies_given(memories, messages, likely(found.summaries), files)
-    # One that has not begun will build its prompt from what is left.
-    begun = given.filter(state__in=UNFINISHED).exclude(state=State.PENDING, context_items=None)
-    return set(ids_of(begun.filter(muted=False)))
+def findable(actor: Actor, memory_ids: Collection[UUID], said: Fact | None) -> set[str]:
+    """Return the ids that a preview can list, however much of them it has time to read."""
+    spaces = findings.spaces_of(actor)
+    versions = lifecycle.versions(get_memories(actor, memory_ids))
+    facts = facts_of(versions) + ([said] if said else [])
+    ids = {one.id for fact in facts for one in candidates.search(fact, spaces).candidates}
+    sources = records.sources_of(facts, spaces)
+    ids |= set(map(str, {*sources, *records.being_written(records.memory_ids(facts), sources)}))
+    plan = hiding.Plan.of(findings.load(spaces, ids))
+    derived = [*plan.derived.memories, *plan.derived.summaries]
+    return {*ids, *related_to(versions), *map(str, plan.messages), *(str(d.pk) for d in derived)}

@@ -1,46 +1,81 @@
-"""Clears a forgotten fact from the places that only quote it, and that nobody need choose among."""
+"""What forgetting leaves in a fact's place, and the logs from which it clears the fact."""
 
 import re
+from collections.abc import Sequence
 
-from django.db.models import Q
-from django.utils.translation import gettext_noop
+from django.db.models import OuterRef, Subquery
 
 from accounts.access import Actor
-from chat.models import Citation, Import, ToolCall
-from chat.privacy.reach import Reach
-from chat.privacy.restatements import Finder
+from chat import conversations
+from chat.models import Dropped, Import, Message, ToolCall
+from chat.privacy.findings import Things
+from chat.privacy.restatements import Fact
+from memories import signatures, tombstones
 from memories.access import requires_lock
+from memories.masking import mask
 from memories.models import Memory, Offer
+from memories.search.terms import terms
+
+FEWEST_TERMS = 2  # "OK, that one" says nothing without its chat
 
 
 @requires_lock
-def clear(actor: Actor, reach: Reach) -> None:
-    """Clear the fact from other memories' quotes, and from offers, imports and searches."""
-    finder = reach.finder
-    learned = Memory.objects.filter(space__in=finder.spaces).exclude(quote="")
-    cited = Citation.objects.filter(message__in=reach.messages).values("memory")
-    quoting = [pk for pk, quote in learned.values_list("pk", "quote") if finder.is_in(quote)]
-    learned.filter(Q(pk__in=cited) | Q(pk__in=quoting)).update(
-        quote="", topic="", rationale=gettext_noop("Learned from a chat.")
+def keep_tombstones(
+    actor: Actor, facts: Sequence[Fact], memories: Sequence[Memory], stating: Things
+) -> None:
+    """Keep the hashes by which these are known if they are recorded or imported again."""
+    before = Message.objects.filter(
+        conversation=OuterRef("conversation"), position=OuterRef("position") - 1
     )
-    texts = [memory.content for memory in reach.versions]
+    said = Message.objects.filter(pk__in=[message.pk for message in stating.messages])
+    statements = [fact.statement.text for fact in facts]
+    texts = statements + [memory.content for memory in memories]
+    texts += [chat.chosen_title for chat in stating.titles]
+    texts += [passage.text for passage in stating.passages]
+    texts += [memory.quote for memory in memories if _stands_alone(memory.quote)]
+    for content, turn_before in said.values_list("content", Subquery(before.values("content"))):
+        if _stands_alone(content):
+            texts.append(mask(content))
+        elif content:
+            texts.append(conversations.in_context(turn_before, content))
+    tombstones.add(actor.user.pk, texts, forgotten=True)
+    signatures.add(actor.user.pk, signatures.EVERYWHERE, statements)
+
+
+def _stands_alone(content: str) -> bool:
+    return len(set(terms(content))) >= FEWEST_TERMS
+
+
+@requires_lock
+def clear(
+    actor: Actor, memories: Sequence[Memory], facts: Sequence[Fact], spaces: Sequence[int]
+) -> None:
+    """Withdraw the memories' offers, and clear the facts from the site's own logs of its work."""
+    texts = [memory.content for memory in memories]
     Offer.objects.filter(offered_by=actor.user, content__in=texts).delete()
-    _clear_imports(finder)
     # A query is a few bare words, so the value is all that it has to be known by.
-    searches = ToolCall.objects.filter(space__in=finder.spaces).exclude(query="")
-    naming = [pk for pk, query in searches.values_list("pk", "query") if finder.has_value(query)]
+    searches = ToolCall.objects.filter(space__in=spaces).exclude(query="")
+    naming = [pk for pk, query in searches.values_list("pk", "query") if _names(query, facts)]
     searches.filter(pk__in=naming).update(query="")
+    dropped = Dropped.objects.filter(space__in=spaces)
+    naming = [pk for pk, text in dropped.values_list("pk", "content") if _names(text, facts)]
+    dropped.filter(pk__in=naming).delete()
+    _clear_imports(facts, spaces)
 
 
-def _clear_imports(finder: Finder) -> None:
-    """Clear the fact from imports, whose previews and errors quote titles and memories."""
+def _names(text: str, facts: Sequence[Fact]) -> bool:
+    statements = (fact.statement for fact in facts)
+    return any(one.opens_a_word_of(text) and one.has_value(text) for one in statements)
+
+
+def _clear_imports(facts: Sequence[Fact], spaces: Sequence[int]) -> None:
+    """Clear the facts from imports, whose previews and errors quote titles and memories."""
 
     def cleared(lines: list[str], pattern: str) -> list[str]:
-        return [re.sub(pattern, "…", line) if finder.has_value(line) else line for line in lines]
+        return [re.sub(pattern, "…", line) if _names(line, facts) else line for line in lines]
 
-    for job in Import.objects.filter(space__in=finder.spaces).exclude(
-        errors=[], preview={}, unread_files=[]
-    ):
+    imports = Import.objects.filter(space__in=spaces)
+    for job in imports.exclude(errors=[], preview={}, unread_files=[]):
         job.errors = cleared(job.errors, "(?s)“.*”")
         for name in job.preview.keys() & {"samples", "errors"}:
             job.preview[name] = cleared(job.preview[name], "(?s).+")

@@ -110,6 +110,7 @@ def _chat(chat: Conversation) -> records.Chat:
             records.Line,
             m,
             id=m.lasting_id,
+            muted=m.is_hidden,
             attachments=[_copied(records.File, f, data=_data(f)) for f in m.attachments.all()],
             repeats=m.original,  # type: ignore[attr-defined]
         )

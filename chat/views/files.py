@@ -92,3 +92,8 @@ def delete(request: Request, attachment_id: UUID) -> HttpResponse:
         return announce(request, news, otherwise="files")
     messages.success(request, news)
     return go_to(request, reverse("files", query={"space": str(file.space.project_id or "")}))
+
+
+@require_POST
+def restore(request: Request, attachment_id: UUID) -> HttpResponse:
+    return go_to(request, uploads.restore(actor_of(request), attachment_id).get_absolute_url())

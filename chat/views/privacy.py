@@ -17,10 +17,9 @@ from accounts.pages import Request, actor_of, cleaned, go_to
 from chat.access import get_conversation
 from chat.forms import ClearingForm, ForgettingForm
 from chat.models import Receipt
-from chat.privacy import deletion, findings, forgetting, muting, receipts, sweeps
+from chat.privacy import deletion, findings, forgetting, muting, receipts
 from chat.privacy.reach import Choice
 from chat.privacy.restatements import Fact
-from chat.privacy.sightings import MOST_POSSIBLE
 from memories.access import get_space
 
 MESSAGES_SHOWN = 20
@@ -40,7 +39,8 @@ def forget(request: Request) -> HttpResponse:
     if "confirmed" not in request.POST:
         return preview(request, ids, said, options["space"])
     ticked = frozenset(options["ticked"])
-    choice = Choice(keep=frozenset(options["shown"]) - ticked, also=ticked)
+    shown = frozenset(options["shown"])  # These came ticked, and so are no word of the user's.
+    choice = Choice(keep=shown - ticked, also=ticked - shown)
     receipt = forgetting.forget(actor, ids, said=said, choice=choice)
     if not request.htmx or any(str(pk) in (request.htmx.current_url or "") for pk in ids):
         return go_to(request, receipt.get_absolute_url())
@@ -54,7 +54,7 @@ def preview(
     reach = forgetting.preview(actor, ids, said=said)
     context = {
         "reach": reach,
-        "is_partial": len(ids) > forgetting.MOST_PREVIEWED,
+        "is_partial": not reach.seen.is_whole,
         "said": said.statement.text if said else "",
         "project_id": project_id,
         "ticked": findings.listed(actor, reach.ticked[:TICKS_SHOWN], reach.subject),
@@ -66,12 +66,14 @@ def preview(
 
 def _receipt_context(request: Request, receipt: Receipt) -> dict[str, object]:
     muted = receipts.still_readable(receipt)
+    listed = findings.listed(actor_of(request), receipt.listed)
     return {
         "receipt": receipt,
         "muted": muted[:MESSAGES_SHOWN],
         "readable": muted.count(),
-        "left": findings.listed(actor_of(request), receipt.left),
-        "is_cut_short": len(receipt.left) == MOST_POSSIBLE,
+        "left": [one for one in listed if not one.is_hidden],
+        "hidden": [one for one in listed if one.is_hidden],
+        "is_cut_short": len(receipt.left) == receipts.MOST_LEFT,
     }
 
 
@@ -96,6 +98,12 @@ def delete_messages(request: Request, receipt_id: UUID) -> HttpResponse:
 def forget_leftover(request: Request, receipt_id: UUID) -> HttpResponse:
     finding_id = request.POST.get("id", "")
     return _updated(request, forgetting.forget_leftover(actor_of(request), receipt_id, finding_id))
+
+
+@require_POST
+def restore_leftover(request: Request, receipt_id: UUID) -> HttpResponse:
+    finding_id = request.POST.get("id", "")
+    return _updated(request, forgetting.restore_leftover(actor_of(request), receipt_id, finding_id))
 
 
 def _updated(request: Request, receipt: Receipt) -> HttpResponse:
@@ -130,7 +138,7 @@ def clear(request: Request) -> HttpResponse:
     space = get_space(actor, options.pop("space"))
     if request.method == "GET":
         tally = deletion.preview_clearing(actor, space.project_id, **options)
-        context = {"space": space, "tally": tally, "is_large": tally.memories > sweeps.AT_ONCE}
+        context = {"space": space, "tally": tally}
         return render(request, "chat/_clear.html", context | options)
     if request.POST.get("word", "").strip().lower() not in {CONFIRMATION, _(CONFIRMATION)}:
         raise ValidationError(_("Type “erase” to confirm. Nothing was erased."))

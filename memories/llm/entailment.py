@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import httpx2
 
 from memories.llm import addresses, builtin, http
-from memories.llm.connection import Endpoint, ModelError, ModelNotReady
+from memories.llm.connection import Endpoint, ModelError
 from memories.llm.words import gettext_noop
 
 _ENGLISH_WORD = re.compile(r"\b(?:i|my|we|our|the|is|are)\b", re.IGNORECASE)
@@ -23,15 +23,9 @@ def model_for(text: str, statement: str) -> str:
     return builtin.MULTILINGUAL_ENTAILMENT
 
 
-def supports(
-    embedder: Endpoint, texts: Sequence[str], statement: str, timeout: float
-) -> list[float]:
+def supports(server: Endpoint, texts: Sequence[str], statement: str, timeout: float) -> list[float]:
     """Return the log odds that each text implies the statement. Above 0, it more likely does."""
-    if not embedder.status_file:
-        raise ModelNotReady(
-            gettext_noop("Only the built-in search model comes with entailment models.")
-        )
-    endpoint = embedder.located()
+    endpoint = server.located()
     pairs = [
         {"model": model_for(text, statement), "text": text, "statement": statement}
         for text in texts

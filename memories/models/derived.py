@@ -18,6 +18,7 @@ class Event(models.TextChoices):
     REWORDED = "reworded", _("Reworded")  # an edit took its place
     REPLACED = "replaced", _("Replaced")  # another statement did
     EXPIRED = "expired", _("Expired")
+    HIDDEN = "hidden", _("Hidden")
 
     @property
     def status(self) -> Status:
@@ -26,6 +27,7 @@ class Event(models.TextChoices):
             Event.REWORDED: Status.SUPERSEDED,
             Event.REPLACED: Status.SUPERSEDED,
             Event.EXPIRED: Status.EXPIRED,
+            Event.HIDDEN: Status.HIDDEN,
         }.get(self, Status.ACTIVE)
 
 

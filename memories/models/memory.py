@@ -38,6 +38,7 @@ class Status(models.TextChoices):
     ACTIVE = "active"
     SUPERSEDED = "superseded"
     EXPIRED = "expired"
+    HIDDEN = "hidden"  # with the muted message that it was learned from
     FORGOTTEN = "forgotten"
 
 
@@ -168,6 +169,7 @@ class Memory(Portable):
             Status.PROPOSED: gettext("Suggested"),
             Status.SUPERSEDED: gettext("Replaced"),
             Status.EXPIRED: gettext("Expired"),
+            Status.HIDDEN: gettext("Hidden"),
         }
         return labels.get(self.status, gettext("In use"))
 

@@ -1,7 +1,7 @@
 """Cuts texts into sentences, into chunks to embed, and down to the part that matters."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 
 from memories.llm import tokens
@@ -19,6 +19,20 @@ _BREAK = re.compile(r"(?<=[.!?])[ \t]+|(?<=[。！？])|\n")
 
 def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def replace_sentences(text: str, unwanted: Collection[str], mark: str) -> str:
+    """Put a mark where these sentences stand whole. Their closing stops stay."""
+    if not unwanted:
+        return text
+    unwanted = set(unwanted)
+    parts = []
+    kept_from = 0
+    for start, end in sentence_spans(text):
+        if text[start:end] in unwanted:
+            parts += [text[kept_from:start], mark]
+            kept_from = end - (text[end - 1] in ".!?。！？")
+    return "".join([*parts, text[kept_from:]])
 
 
 def sentence_spans(text: str) -> Iterator[Span]:

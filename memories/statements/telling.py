@@ -2,7 +2,7 @@
 
 A statement has a value, which sets it apart from its siblings: "peanuts" in "I am allergic to
 peanuts". Its other words are context. A text that has the value may make the statement, or may use
-the word for something else. Context, who is spoken of, and closeness in meaning decide.
+the word for something else. Context, and who is spoken of, make the one or the other likely.
 """
 
 import re
@@ -29,14 +29,6 @@ from memories.statements.words import (
 SHORT_ANSWER = 6  # terms
 UNIQUE_NUMBER = 7  # digits, as in a telephone number
 
-# These are cosines. Siblings are as close as rewordings are, so closeness alone ticks only a
-# translation, which has no word to go by.
-DISTANT = 0.25
-RELATED = 0.35
-CLOSE = 0.55
-SAME = 0.75
-NEARLY_WORD_FOR_WORD = 0.9
-
 _PERSONAL = pattern(
     r"\b(?:i|im|ive|me|my|mine|we|our|us|you|your)\b|^(?:as|being) an? |[我你您咱俺]|本人|^[作身]为"
 )
@@ -47,7 +39,6 @@ _ASKING = pattern(
 )
 _SOMEONE_ELSE = pattern(rf"(?:\b(?:my|our|your) |我[们家]?的?表?)(?:{cues.RELATIVE.pattern})")
 _OWNED = pattern(r"(?<=\byour )\w+|(?<=[你您])\w{2,3}")
-_MINE = pattern(r"(?<=\bmy )\w+")
 _CLAUSE_BREAK = pattern(r"[,;，；] ?")
 
 
@@ -118,43 +109,24 @@ class Statement:
     def is_in(self, text: str, turn_before: str = "", *, was_given: bool = False) -> bool:
         return self.verdict(text, turn_before, was_given=was_given) == Verdict.LIKELY
 
-    def verdict(
-        self,
-        text: str,
-        turn_before: str = "",
-        *,
-        was_given: bool = False,
-        closeness: float | None = None,
-    ) -> Verdict:
-        """Judge whether a text makes this statement.
+    def verdict(self, text: str, turn_before: str = "", *, was_given: bool = False) -> Verdict:
+        """Guess from its words whether a text makes this statement.
 
-        `was_given` says that the text's author had just been shown the statement. `closeness` is
-        the cosine of the text's closest clause, where it was measured.
+        `was_given` says that the text's author had just been shown the statement.
         """
-        if closeness is None and not was_given and not self.could_be_in(text):
+        if not (was_given or self.could_be_in(text)):
             return Verdict.NO
         parts = sentences(text)
         asked = questions_answered(text, turn_before)
-        best = Verdict.NO
+        best = self._by_allusion(text) if was_given else Verdict.NO
         for n, sentence in enumerate(parts):
-            if closeness is not None or self.opens_a_word_of(sentence):
+            if self.opens_a_word_of(sentence):
                 around = " ".join([*asked, *parts[max(0, n - 1) : n + 2]])
-                best = max(best, self._by_value(sentence, around, was_given, closeness))
-        if was_given:
-            best = max(best, self._by_allusion(text))
-        if best == Verdict.NO and closeness is not None:
-            return self._by_meaning(text, closeness)
+                best = max(best, self._by_value(sentence, around, was_given))
         return best
 
-    def is_unmistakably_in(self, text: str) -> bool:
-        """Tell whether a text has the statement word for word, its code, or "my" and its value."""
-        if self.text.casefold().rstrip(".!。！") in text.casefold():
-            return True
-        if any(read(text).has(word) for word in self.values if _is_unique(word)):
-            return True
-        mine = read(" ".join(_MINE.findall(text)))
-        telling = [word for word in self.values if word.rarity > UNUSUAL and not _is_figures(word)]
-        return any(map(mine.has, telling))
+    def is_alluded_to_in(self, reply: str) -> bool:
+        return self._by_allusion(reply) == Verdict.LIKELY
 
     def has_every_word(self, text: str) -> bool:
         return bool(self.context) and all(map(read(text).has, [*self.values, *self.context]))
@@ -189,15 +161,11 @@ class Statement:
         openings = "|".join(map(re.escape, self.openings))
         return re.compile(f"(?<![a-z])(?:{openings})[a-z]*", re.IGNORECASE)
 
-    def _by_value(
-        self, sentence: str, around: str, was_given: bool, closeness: float | None
-    ) -> Verdict:
+    def _by_value(self, sentence: str, around: str, was_given: bool) -> Verdict:
         own = read(sentence)
         held = [word for word in self.values if own.has(word)]
         if any(word.text in self._abbreviations for word in own.words):
             held = list(self.values)
-        if not held and (closeness or 0) >= DISTANT:
-            held = [word for word in self.values if own.has_a_compound_of(word)]
         if not held:
             return Verdict.NO
         if any(map(_is_unique, held)):
@@ -212,16 +180,15 @@ class Statement:
         personal = is_personal(sentence)
         in_context = has_context and (is_personal(around) or not is_question(sentence))
         if missing:
-            is_likely = in_context and personal and (closeness is None or closeness >= RELATED)
+            is_likely = in_context and personal
         else:
             is_a_rare_name = any(word.sort == Sort.NAME and word.rarity > UNUSUAL for word in held)
             is_likely = (
                 in_context
-                or (is_a_rare_name and is_personal(around) and self._fits(closeness))
+                or (is_a_rare_name and is_personal(around) and self._fits)
                 or (was_given and (self._is_telling or len(own.words) <= SHORT_ANSWER))
-                or (personal and self._fits(closeness))
+                or (personal and self._fits)
                 or (len(self.values) > 1 and self._is_telling and not is_question(sentence))
-                or (closeness or 0) >= (SAME if is_question(sentence) else CLOSE)
             )
         return Verdict.LIKELY if is_likely else Verdict.POSSIBLE
 
@@ -229,13 +196,11 @@ class Statement:
     def _is_telling(self) -> bool:
         return any(word.rarity > RARE for word in self.values)
 
-    def _fits(self, closeness: float | None) -> bool:
+    @property
+    def _fits(self) -> bool:
         """Tell whether the value, said of oneself and with no context, is likely to be this."""
         is_a_number = all(word.sort == Sort.NUMBER for word in self.values)
-        if closeness is None:
-            return not self.context or (self._is_telling and not is_a_number)
-        needs_context = is_a_number or any(word.rarity > RARE for word in self.context)
-        return closeness >= (RELATED if needs_context else DISTANT)
+        return not self.context or (self._is_telling and not is_a_number)
 
     def _is_about_another(self, sentence: str, held: list[Word]) -> bool:
         if claims.people(self.text) or any(word.sort == Sort.NAME for word in held):
@@ -252,22 +217,6 @@ class Statement:
         if any(map(read(" ".join(_OWNED.findall(reply))).has, telling)):
             return Verdict.LIKELY
         return Verdict.POSSIBLE if any(map(read(reply).has, telling)) else Verdict.NO
-
-    def _by_meaning(self, text: str, closeness: float) -> Verdict:
-        if closeness < DISTANT or not is_personal(text):
-            return Verdict.NO
-        if bool(cues.CHINESE.search(text)) != bool(cues.CHINESE.search(self.text)):
-            has_figures = all(read(text).has(word) for word in self.values if _is_figures(word))
-            if closeness >= CLOSE and has_figures:
-                return Verdict.LIKELY
-            return Verdict.POSSIBLE if closeness >= RELATED else Verdict.NO
-        if all(self._is_about_another(sentence, []) for sentence in sentences(text)):
-            return Verdict.NO
-        return Verdict.POSSIBLE
-
-
-def _is_figures(word: Word) -> bool:
-    return word.sort in {Sort.NUMBER, Sort.CODE}
 
 
 def _is_unique(word: Word) -> bool:

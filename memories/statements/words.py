@@ -134,12 +134,6 @@ class Text:
             return word.text[:2] in self.plain
         return word.text in self.plain
 
-    def has_a_compound_of(self, word: Word) -> bool:
-        """Tell whether an unusual word begins with this one. Beehives do, but so does beetroot."""
-        return word.rarity > RARE and any(
-            own.rarity > UNUSUAL and own.text.startswith(word.stem) for own in self.words
-        )
-
 
 @lru_cache(maxsize=2048)
 def read(text: str) -> Text:

@@ -32,6 +32,7 @@ STATUSES = {
     Status.PROPOSED: gettext_lazy("Suggested"),
     Status.SUPERSEDED: gettext_lazy("Replaced"),
     Status.EXPIRED: gettext_lazy("Expired"),
+    Status.HIDDEN: gettext_lazy("Hidden"),
 }
 
 

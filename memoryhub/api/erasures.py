@@ -11,7 +11,9 @@ from rest_framework.response import Response
 from accounts.access import Actor
 from chat.models import Receipt
 from chat.privacy import deletion, erasures, findings, forgetting, receipts
-from chat.privacy.reach import AS_TICKED, Choice
+from chat.privacy.reach import AS_TICKED, Choice, Reach, findable
+from chat.privacy.restatements import any_in
+from memories.models import Memory
 from memoryhub.api.base import IdField, Input, Paging, Resource, Shape, created, ids_field, listing
 from memoryhub.api.schema import route
 
@@ -63,6 +65,7 @@ class FindingShape(Shape):
     text = serializers.CharField()
     project = serializers.UUIDField(source="space.project_id", allow_null=True)
     conversation = serializers.UUIDField(source="chat.pk", allow_null=True)
+    hidden = serializers.BooleanField(source="is_hidden")
 
 
 class ReceiptShape(Shape):
@@ -72,11 +75,12 @@ class ReceiptShape(Shape):
     counts = serializers.DictField(child=serializers.IntegerField())
     muted_messages = serializers.SerializerMethodField()
     checked = serializers.ChoiceField(Receipt.Check.values, allow_blank=True)
+    read_by_model = serializers.BooleanField(source="was_read", allow_null=True)
     percent = serializers.IntegerField()
     created_at = serializers.DateTimeField()
 
     def get_muted_messages(self, receipt: Receipt) -> list[UUID]:
-        return [message.pk for message in receipt.muted.all() if message.muted]
+        return [message.pk for message in receipt.muted.all() if message.is_hidden]
 
 
 class PreviewShape(Shape):
@@ -84,6 +88,7 @@ class PreviewShape(Shape):
     lookalikes = serializers.ListField(child=serializers.UUIDField())
     ticked = FindingShape(many=True)
     possible = FindingShape(many=True)
+    complete = serializers.BooleanField(help_text="If not, the job will find more than is listed.")
 
 
 def _options(values: dict[str, Any]) -> dict[str, Any]:
@@ -100,14 +105,19 @@ def _subject(actor: Actor, values: dict[str, Any]) -> dict[str, Any]:
     choice = Choice(frozenset(values.get("keep", [])), frozenset(values.get("also", [])))
     if choice != AS_TICKED:
         # A slip in an id would erase what its sender meant to keep.
-        reach = forgetting.preview(actor, **subject)
-        listed = {*reach.ticked, *reach.possible}
+        listed = findable(actor, **subject)
         for name in ("keep", "also"):
             if unknown := set(values.get(name, [])) - listed:
                 raise serializers.ValidationError(
                     {name: [f"{min(unknown)} is not in the preview."]}
                 )
     return subject | {"choice": choice}
+
+
+def _is_a_lookalike(finding: findings.Finding, reach: Reach) -> bool:
+    statements = [fact.statement for fact in reach.facts]
+    memory = finding.source
+    return isinstance(memory, Memory) and memory.confirmed and any_in(statements, memory.content)
 
 
 class ErasurePreview(Resource):
@@ -119,18 +129,21 @@ class ErasurePreview(Resource):
         options = _options(values)
         if values["kind"] in {Kind.MEMORIES, Kind.STATEMENT}:
             reach = forgetting.preview(self.actor, **_subject(self.actor, values))
+            possible = findings.listed(self.actor, reach.possible, reach.subject)
             preview = {
                 "counts": asdict(reach.tally),
-                "lookalikes": [memory.pk for memory in reach.lookalikes],
+                "lookalikes": [one.id for one in possible if _is_a_lookalike(one, reach)],
                 "ticked": findings.listed(self.actor, reach.ticked, reach.subject),
-                "possible": findings.listed(self.actor, reach.possible, reach.subject),
+                "possible": possible,
+                "complete": reach.seen.is_whole,
             }
             return Response(PreviewShape(preview).data)
         if values["kind"] == Kind.CHAT:
             tally = deletion.preview_conversation(self.actor, values["conversation"], **options)
         else:
             tally = deletion.preview_clearing(self.actor, values.get("project"), **options)
-        return Response({"counts": asdict(tally), "lookalikes": [], "ticked": [], "possible": []})
+        lists: dict[str, list[str]] = {"lookalikes": [], "ticked": [], "possible": []}
+        return Response({"counts": asdict(tally), "complete": True, **lists})
 
 
 class Erasures(Resource):
@@ -188,13 +201,21 @@ class LeftoverInput(Input):
 
 
 class Leftovers(Resource):
-    @route("List what could still be found after an erasure", page=FindingShape)
+    @route("List what an erasure hid, and what may still say it", page=FindingShape)
     def get(self, request: Request, receipt_id: UUID) -> Response:
-        left = findings.listed(self.actor, receipts.get_receipt(self.actor, receipt_id).left)
+        left = findings.listed(self.actor, receipts.get_receipt(self.actor, receipt_id).listed)
         return listing(FindingShape(left, many=True).data)
 
     @route("Forget one of those too", ReceiptShape, body=LeftoverInput)
     def post(self, request: Request, receipt_id: UUID) -> Response:
         finding_id = self.read(LeftoverInput)["id"]
         receipt = forgetting.forget_leftover(self.actor, receipt_id, finding_id)
+        return Response(ReceiptShape(receipt).data)
+
+
+class HiddenLeftovers(Resource):
+    @route("Give models one of the hidden ones again", ReceiptShape, body=LeftoverInput)
+    def post(self, request: Request, receipt_id: UUID) -> Response:
+        finding_id = self.read(LeftoverInput)["id"]
+        receipt = forgetting.restore_leftover(self.actor, receipt_id, finding_id)
         return Response(ReceiptShape(receipt).data)

@@ -38,9 +38,13 @@ class FileShape(Shape):
     kind = serializers.ChoiceField(Attachment.Kind.values)
     status = serializers.ChoiceField(Attachment.Status.values)
     error = serializers.CharField()
+    withheld = serializers.SerializerMethodField(help_text="How many sentences no model is given.")
     pages = serializers.IntegerField(allow_null=True)
     message = serializers.UUIDField(source="message_id", allow_null=True)
     created_at = serializers.DateTimeField()
+
+    def get_withheld(self, file: Attachment) -> int:
+        return len(file.withheld)
 
 
 class PlacedFileShape(FileShape):
@@ -69,6 +73,13 @@ class OneFile(ProjectResource):
     @route("Delete a file")
     def delete(self, request: Request, attachment_id: UUID) -> Response:
         uploads.delete(self.actor, attachment_id)
+        return done()
+
+
+class FileRestoration(ProjectResource):
+    @route("Give models a file's withheld sentences again")
+    def post(self, request: Request, attachment_id: UUID) -> Response:
+        uploads.restore(self.actor, attachment_id)
         return done()
 
 

@@ -32,7 +32,7 @@ class Readers:
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, encoder: Encoder, readers: Readers) -> None:
+    def __init__(self, encoder: Encoder | None, readers: Readers) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.encoder = encoder
         self.readers = readers
@@ -56,13 +56,15 @@ class _Handler(BaseHTTPRequestHandler):
             scores = readers.reranker.scores(request["query"], request["documents"])
             return self._send(scores=scores)
         if not self.path.endswith("/entailment"):
-            return self._send(data=self._embeddings(request))
+            if not self.server.encoder:
+                return self.send_error(HTTPStatus.NOT_FOUND)
+            return self._send(data=self._embeddings(self.server.encoder, request))
         if any(pair["model"] not in readers.entailment for pair in request["pairs"]):
             return self.send_error(HTTPStatus.SERVICE_UNAVAILABLE)
         return self._send(supports=self._supports(request["pairs"]))
 
-    def _embeddings(self, request: dict[str, Any]) -> list[dict[str, object]]:
-        vectors = self.server.encoder.embed(request["input"])
+    def _embeddings(self, encoder: Encoder, request: dict[str, Any]) -> list[dict[str, object]]:
+        vectors = encoder.embed(request["input"])
         packed = request.get("encoding_format") == "base64"
         return [
             {"index": n, "embedding": base64.b64encode(v.data).decode() if packed else v.tolist()}
@@ -89,9 +91,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(model: Path, readers: Readers) -> Iterator[Status]:
-    """Serve the embedder, and whichever of the `readers` are there."""
-    with _Server(Encoder(model), readers) as server:
+def serving(model: Path | None, readers: Readers) -> Iterator[Status]:
+    """Serve the embedder if there is a `model`, and whichever of the `readers` are there."""
+    with _Server(Encoder(model) if model else None, readers) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             url = f"http://127.0.0.1:{server.server_port}/v1"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from django.conf import settings
 
-from memories.llm.builtin import ENTAILMENT_MODELS, RERANKER, Status, publish
+from memories.llm.builtin import EMBEDDER, ENTAILMENT_MODELS, RERANKER, Status, publish
 from memories.llm.connection import Endpoint
 from memories.llm.words import gettext_noop
 from memoryhub.runtime import folders, model_files
@@ -64,15 +64,16 @@ class Reporter:
 def run_embedder() -> NoReturn:
     from memoryhub.runtime import encoder_server
 
-    assert settings.EMBEDDER, "started only for the built-in embedder"
+    assert settings.ENTAILMENT, "started only on a site that searches by meaning"
+    embeds = settings.EMBEDDER == settings.ENTAILMENT
     logging.config.dictConfig(settings.LOGGING)
-    reporter = Reporter(gettext_noop("search model"), settings.EMBEDDER)
+    reporter = Reporter(gettext_noop("search model"), settings.ENTAILMENT)
     reporter.progress("Starting")
     while True:
         try:
-            model = model_files.obtain(
-                settings.EMBEDDER.model, folders.cache_dir(), reporter.progress
-            )
+            model = None
+            if embeds:
+                model = model_files.obtain(EMBEDDER, folders.cache_dir(), reporter.progress)
             readers = encoder_server.Readers()
             with encoder_server.serving(model, readers) as ready:
                 threading.Thread(target=_fetch_readers, args=[readers], daemon=True).start()
@@ -88,7 +89,7 @@ def _fetch_readers(readers: "Readers") -> None:
     """Add the reranker and the entailment models as they arrive. Search does not wait for them."""
     from memoryhub.runtime.reranker import Reranker
 
-    if settings.CHAT_CONNECTION.is_small:
+    if settings.CHAT_CONNECTION.is_small and settings.EMBEDDER == settings.ENTAILMENT:
         readers.reranker = Reranker(_obtained(RERANKER, gettext_noop("reranking model")))
     for name in ENTAILMENT_MODELS:
         folder = _obtained(name, gettext_noop("entailment model"))

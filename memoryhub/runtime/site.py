@@ -12,18 +12,20 @@ from django.conf import settings
 from django.db import connections
 
 from chat import jobs
-from chat.models import Import
-from memories.llm import builtin
+from chat.models import Import, PendingFact
+from memories.llm import builtin, entailment
+from memories.llm.connection import Endpoint, ModelError
 from memories.search import vectors
 from memories.search.embedder import site_embedder
 from memoryhub import schedules
-from memoryhub.runtime import database, folders, key_fingerprint, locks
+from memoryhub.runtime import database, folders, key_fingerprint, locks, model_files
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.supervisor import Child, supervised
 
 logger = logging.getLogger(__name__)
 
 WATCH_SECONDS = 0.5
+LOADING_SECONDS = 60
 LINGER_SECONDS = 1.5  # for which the children of a killed `serve` may still hold its port
 
 
@@ -65,7 +67,7 @@ def _children(listener: socket.socket | None, *, has_workers: bool) -> list[Chil
     children = [Child("web", [listener.fileno()])] if listener else []
     if has_workers:
         children.append(Child("worker"))
-    if settings.EMBEDDER and settings.EMBEDDER.status_file:
+    if settings.ENTAILMENT:
         children.append(Child("embedder"))
     if settings.CHAT_CONNECTION.is_builtin and (listener or settings.EXTRACTOR != "local"):
         children.append(Child("chat-model"))
@@ -117,8 +119,10 @@ def _needs_the_embedder() -> bool:
 @contextmanager
 def embedder_at_hand() -> Iterator[None]:
     """Wait for the built-in embedder if there is work for it, starting it where `serve` has not."""
-    endpoint = settings.EMBEDDER
-    if not (endpoint and endpoint.status_file and _needs_the_embedder()):
+    endpoint = settings.ENTAILMENT
+    is_forgetting = PendingFact.objects.exists()
+    embeds = endpoint == settings.EMBEDDER
+    if not (endpoint and (is_forgetting or (embeds and _needs_the_embedder()))):
         yield
         return
     children = [Child("embedder")] if endpoint.status().state == "stopped" else []
@@ -127,7 +131,22 @@ def embedder_at_hand() -> Iterator[None]:
             state == "stopped" and any(child.alive for child in children)
         ):
             time.sleep(0.1)
+        if is_forgetting:
+            _wait_for_entailment(endpoint)
         yield
+
+
+def _wait_for_entailment(endpoint: Endpoint) -> None:
+    """Wait for the models to arrive. If they do not, the job that needs them says so."""
+    with suppress(StartupError):
+        for name in builtin.ENTAILMENT_MODELS:
+            model_files.obtain(name, folders.cache_dir(), lambda *_: None)
+        deadline = time.monotonic() + LOADING_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(ModelError):
+                entailment.supports(endpoint, ["I am here", "我在"], "I am here", LOADING_SECONDS)
+                return
+            time.sleep(0.5)
 
 
 def chat_model_was_missed(since: float) -> bool:

@@ -42,6 +42,7 @@ class File(BaseModel):
     name: Text
     text: Text
     kind: Attachment.Kind = Attachment.Kind.TEXT
+    withheld: list[Text] = []  # its sentences that no model is given
     pages: Count | None = None
     problem: Annotated[str, AfterValidator(_known_problem)] = ""  # why it could not be read
     data: str = ""  # base64: a picture, or a document that has yet to be read
@@ -107,7 +108,7 @@ class Version(BaseModel):
     content: Text
     kind: Kind
     origin: Origin
-    status: Literal["proposed", "active", "superseded", "expired"]
+    status: Literal["proposed", "active", "superseded", "expired", "hidden"]
     topic: Text = ""
     scope: Literal["", "personal", "project"] = ""
     section: Section | Literal[""] = ""

@@ -29,27 +29,32 @@ def store(actor: Actor, job: Import, document: Document) -> bool:
     # An import is private, so it never adds to what a team shares.
     is_shared = space.project is not None and space.project.is_shared
     has_a_project = document.is_project_file and space.project is not None and not is_shared
-    _received(actor, document).store(
+    _received(document).store(
         space=space,
         place=Attachment.Place.PROJECT if has_a_project else Attachment.Place.LOOSE,
         local_only=document.local_only,
         origin_id=document.id,
         import_id=job.pk,
-        **_details(document),
+        **_details(actor, document),
     )
     return True
 
 
 @requires_lock
 def attach(actor: Actor, message: Message, file: File) -> None:
-    _received(actor, file).store(space_id=message.space_id, message=message, **_details(file))
+    _received(file).store(space_id=message.space_id, message=message, **_details(actor, file))
 
 
-def _details(file: File) -> dict[str, object]:
-    return {"pages": file.pages and file.text.count(PAGE_BREAK) + 1, "problem": file.problem}
+def _details(actor: Actor, file: File) -> dict[str, object]:
+    forgotten = file_passages.stating_the_forgotten(actor.user.pk, file.text)
+    return {
+        "pages": file.pages and file.text.count(PAGE_BREAK) + 1,
+        "problem": file.problem,
+        "withheld": list(dict.fromkeys([*file.withheld, *forgotten])),
+    }
 
 
-def _received(actor: Actor, file: File) -> Received:
+def _received(file: File) -> Received:
     name = file.name[:255]
     if file.data:  # The bytes come from outside, so they are checked like any upload.
         try:
@@ -58,8 +63,5 @@ def _received(actor: Actor, file: File) -> Received:
             raise Unreadable(
                 gettext_noop("Its file %(name)s is damaged.") % {"name": name}
             ) from None
-    text = file.text
-    if tombstones.any_forgotten(actor.user.pk):
-        text = file_passages.without_the_forgotten(actor.user.pk, text)
     kind = Attachment.Kind.TEXT if file.kind == Attachment.Kind.PICTURE else file.kind
-    return Received(name, kind, text)
+    return Received(name, kind, file.text)

@@ -5,7 +5,8 @@ Forgetting could not search that part of the file, so the import checks it again
 
 from collections.abc import Iterable
 
-from chat.models import Import, Receipt
+from chat.models import Import
+from chat.privacy import receipts
 from memories import signatures
 from memories.search.passages import sentences
 
@@ -13,7 +14,7 @@ from memories.search.passages import sentences
 def forgotten_in(job: Import, texts: Iterable[str]) -> set[str]:
     """Return the texts that mention a forgotten fact, if any was forgotten since the upload."""
     owner_id = job.space.user_id
-    if not Receipt.objects.filter(owner=owner_id, created_at__gte=job.created_at).exists():
+    if not receipts.forgot_since(owner_id, job.created_at):
         return set()
     parts = {text: sentences(text) for text in texts}
     found = signatures.mentioning(owner_id, {one for own in parts.values() for one in own})

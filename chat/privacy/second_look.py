@@ -1,0 +1,97 @@
+"""Has a local entailment model read the texts that may state a fact.
+
+It knows that "I'm a lefty" says "I am left-handed", and that a scene in Lisbon is no home there.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from django.conf import settings
+
+from chat.privacy.candidates import Candidate
+from chat.privacy.restatements import Fact
+from memories.llm import entailment, tokens
+from memories.llm.connection import ModelError
+from memories.local_only import confined
+from memories.search.embedder import site_embedder
+from memories.search.passages import chunks
+from memories.statements.telling import Verdict
+
+AT_ONCE = 14  # texts
+PATIENCE = 120  # seconds
+# These are in tokens. The model reads only so much of a passage and a statement together.
+PASSAGE = 70
+LONGEST_STATEMENT = 40
+MOST_PASSAGES = 4  # of one text
+MOST_COMPARED = 60  # of its passages, for the one that is closest in meaning
+
+# These are the model's log odds. It must be surer of a text that has less of the fact's wording.
+STATES = {Verdict.LIKELY: -1, Verdict.POSSIBLE: 1, Verdict.NO: 2}
+WORTH_LISTING = 0
+
+Verdicts = dict[Candidate, Verdict]
+
+
+def is_possible_for(fact: Fact) -> bool:
+    """Tell whether the site has the model, and whether the fact is short enough for it."""
+    is_short = tokens.count(fact.statement.text) <= LONGEST_STATEMENT
+    return settings.ENTAILMENT is not None and is_short
+
+
+def without_a_model(candidates: Sequence[Candidate]) -> Verdicts:
+    """Say which texts stay held back, for their wording, until the user has looked."""
+    return {one: _within_bounds(one, one.by_words) for one in candidates}
+
+
+def read(fact: Fact, candidates: Sequence[Candidate]) -> Iterator[Verdicts]:
+    """Yield the verdicts a few at a time. This raises `ModelError` while the model is away."""
+    if not is_possible_for(fact):
+        yield without_a_model(candidates)
+        return
+    settled = [one for one in candidates if one.by_words and one.is_the_users_call]
+    yield without_a_model(settled) | {one: Verdict.LIKELY for one in candidates if one.is_shown_it}
+    unread = [one for one in candidates if not (one.by_words and one.is_the_users_call)]
+    unread = [one for one in unread if not one.is_shown_it]
+    for start in range(0, len(unread), AT_ONCE):
+        supports = _supports(fact, unread[start : start + AT_ONCE])
+        yield {one: _verdict(fact, one, support) for one, support in supports.items()}
+
+
+def _supports(fact: Fact, candidates: Sequence[Candidate]) -> dict[Candidate, float]:
+    assert settings.ENTAILMENT
+    parts = [(one, passage) for one in candidates for passage in _passages(fact, one.text)]
+    texts = [passage for _, passage in parts]
+    answers = entailment.supports(settings.ENTAILMENT, texts, fact.statement.text, PATIENCE)
+    supports: dict[Candidate, float] = {}
+    for (one, _), support in zip(parts, answers, strict=True):
+        supports[one] = max(support, supports.get(one, support))
+    return supports
+
+
+def _passages(fact: Fact, text: str) -> list[str]:
+    """Pick the parts of a text to read: those with the fact's value, or else the closest."""
+    parts = chunks(text, PASSAGE) or [text]
+    if having := [part for part in parts if fact.statement.could_be_in(part)]:
+        likeliest_first = sorted(having, key=lambda part: -fact.statement.verdict(part))
+        return likeliest_first[:MOST_PASSAGES]
+    if len(parts) > 2:
+        parts = parts[:MOST_COMPARED]
+        # A text's own mark is not known here, so no part of it may leave the machine.
+        with confined(True), suppress(ModelError):
+            embedder = site_embedder()
+            own, *others = embedder.directions(embedder.embed([fact.statement.text, *parts]))
+            closeness = dict(zip(parts, (float(own @ other) for other in others), strict=True))
+            return sorted(parts, key=lambda part: -closeness[part])[:2]
+    return parts[:MOST_PASSAGES]
+
+
+def _verdict(fact: Fact, candidate: Candidate, support: float) -> Verdict:
+    # Another project has its own conventions, which are worded just like this one's.
+    is_elsewhere = fact.project_space not in {None, candidate.space_id}
+    if support >= STATES[candidate.by_words] and (candidate.by_words or not is_elsewhere):
+        return _within_bounds(candidate, Verdict.LIKELY)
+    return Verdict.POSSIBLE if candidate.by_words or support >= WORTH_LISTING else Verdict.NO
+
+
+def _within_bounds(candidate: Candidate, verdict: Verdict) -> Verdict:
+    return min(verdict, Verdict.POSSIBLE) if candidate.is_the_users_call else verdict
