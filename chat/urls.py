@@ -66,6 +66,7 @@ urlpatterns = [
     path("memories/activity/", learning.activity, name="activity"),
     path("jobs/retry/", learning.retry, name="jobs-retry"),
     path("jobs/<uuid:job_id>/retry/", learning.retry, name="job-retry"),
+    path("dropped/<uuid:dropped_id>/keep/", learning.keep_dropped, name="dropped-keep"),
     path("receipts/<uuid:receipt_id>/", privacy.receipt, name="receipt"),
     path("receipts/<uuid:receipt_id>/messages/", privacy.delete_messages, name="receipt-delete"),
     path("receipts/<uuid:receipt_id>/left/", privacy.forget_leftover, name="receipt-forget"),

@@ -5,10 +5,10 @@ from functools import partial
 
 from django.utils import timezone
 
-from chat.learning import by_model, by_small_model, dropped, excerpts, local, own_words
+from chat.learning import by_model, by_small_model, dropped, excerpts, local, own_words, rejected
 from chat.learning.candidates import Candidate, Extractor, Findings
 from chat.learning.steps import Step, learner_for, locked
-from chat.models import Citation, Conversation, Job, Notice
+from chat.models import Citation, Conversation, Dropped, Job, Notice
 from chat.privacy import local_only, restatements
 from memories import conflicts, lifecycle, never_learn, saving, tombstones
 from memories.connections.selection import Learner
@@ -48,6 +48,7 @@ def step(job: Job, conversation: Conversation) -> Step:
     lead, lines = (_learnable(job, part) for part in (excerpt.lead, excerpt.lines))
     excerpt = replace(excerpt, lead=lead, lines=lines)
     findings = _allowed(extract(excerpt, _learned(conversation, job.through)), switches)
+    findings = _without_the_rejected(job.space, findings)
     with locked(job, switches) as is_current:
         unmoved = Job.objects.filter(pk=job.pk, through=job.through)
         if not (is_current and excerpt.is_intact() and unmoved.update(through=excerpt.through)):
@@ -97,9 +98,24 @@ def _allowed(findings: Findings, switches: Switches) -> Findings:
     )
 
 
+def _without_the_rejected(space: Space, findings: Findings) -> Findings:
+    """Send what is like something turned down to "Not saved", where its owner can still keep it."""
+    fresh = _unread(_unburied(space, findings))
+    alike = rejected.among(space, [one.content for one in fresh])
+    set_aside = [
+        Dropped(
+            space=space, message=one.message, content=one.content, reason=Dropped.Reason.REJECTED
+        )
+        for one in fresh
+        if one.content in alike
+    ]
+    kept = [one for one in findings.candidates if one.content not in alike]
+    return replace(findings, candidates=kept, dropped=[*findings.dropped, *set_aside])
+
+
 def _unburied(space: Space, findings: Findings) -> list[Candidate]:
     texts = [text for one in findings.candidates for text in (one.content, one.quote)]
-    buried = tombstones.barred(space, texts)
+    buried = tombstones.buried(space, texts)
     return [one for one in findings.candidates if buried.isdisjoint({one.content, one.quote})]
 
 

@@ -122,7 +122,10 @@ def _own_messages(space: Space) -> Any:
 
 
 def _remarks(space: Space) -> list[Remark]:
-    outdated = Citation.objects.filter(memory__status=Status.SUPERSEDED, memory__space=space)
+    # The user has corrected these, or discarded what was learned from them.
+    outdated = Citation.objects.filter(
+        memory__status__in=[Status.SUPERSEDED, Status.FORGOTTEN], memory__space=space
+    )
     messages = _own_messages(space).exclude(
         pk__in=outdated.exclude(memory__kind=Kind.INSIGHT).values("message")
     )

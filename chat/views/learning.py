@@ -124,6 +124,12 @@ def activity(request: Request) -> HttpResponse:
 
 
 @require_POST
+def keep_dropped(request: Request, dropped_id: UUID) -> HttpResponse:
+    dropped.keep(actor_of(request), dropped_id)
+    return announce(request, _("Saved to memory."), otherwise="activity")
+
+
+@require_POST
 def retry(request: Request, job_id: UUID | None = None) -> HttpResponse:
     jobs.retry(actor_of(request), job_id)
     return announce(request, _("Starting now."), otherwise="activity")

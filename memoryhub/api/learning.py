@@ -76,6 +76,7 @@ class PartShape(Shape):
 
 
 class DroppedShape(Shape):
+    id = serializers.UUIDField()
     content = serializers.CharField()
     reason = serializers.CharField(source="get_reason_display")
     message = serializers.UUIDField(source="message_id")
@@ -150,6 +151,12 @@ class DroppedList(ProjectResource):
     @route("What learning dropped, and why", page=DroppedShape, query=Paging)
     def get(self, request: Request) -> Response:
         return self.page(dropped.own(self.actor), DroppedShape, "-created_at", "id")
+
+
+class KeepingDropped(ProjectResource):
+    @route("Save one of those after all", MemoryShape, 201)
+    def post(self, request: Request, dropped_id: UUID) -> Response:
+        return created(MemoryShape(dropped.keep(self.actor, dropped_id)).data)
 
 
 class SavedMessage(ProjectResource):

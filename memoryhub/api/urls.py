@@ -81,6 +81,7 @@ _ROUTES = {
     "profile/": learning.Profile,
     "overview/": learning.Overview,
     "dropped/": learning.DroppedList,
+    "dropped/<uuid:dropped_id>/keep/": learning.KeepingDropped,
     "messages/<uuid:message_id>/memory/": learning.SavedMessage,
     "timeline/": learning.Timeline,
     "jobs/": learning.Jobs,

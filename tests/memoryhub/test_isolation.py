@@ -20,7 +20,7 @@ from django.urls import URLResolver, get_resolver
 from accounts import grants, signup
 from accounts.models import Allowance
 from chat import tasks
-from chat.models import Attachment, Job, Notice
+from chat.models import Attachment, Dropped, Job, Message, Notice
 from chat.privacy import forgetting
 from memories import saving
 from memories.llm.connection import Endpoint
@@ -106,6 +106,8 @@ OWNED = {
     "POST HiddenLeftovers": {"id": "{leftover_id}"},
     "POST file-restore": {},
     "POST FileRestoration": {},
+    "POST dropped-keep": {},
+    "POST KeepingDropped": {},
     "GET Leftovers": {},
     "POST Leftovers": {"id": "{leftover_id}"},
     "GET memory-offer": {},
@@ -449,8 +451,11 @@ def world(admin, owner, model):
     asked = {"redirect_uri": "https://app.example/", "scopes": [], "state": None, "issuer": ""}
     sealed = grants.seal(asked | {"client_id": str(connector)})
     grants.allow(owner.actor, sealed, project)
+    said = Message.objects.get(pk=reply["id"])
+    dropped = Dropped.objects.create(space=said.space, message=said, content=SECRET, reason="echo")
     return World(
         {
+            "dropped_id": dropped.pk,
             "import_id": owner.bring(f"- I polish my {SECRET}")["id"],
             "preview_id": owner.bring(f"- I sell my {SECRET}", preview=True)["id"],
             "model_url": model.url,

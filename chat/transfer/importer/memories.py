@@ -45,8 +45,9 @@ def store_note(actor: Actor, job: Import, note: Note) -> bool:
     if note.said_at:  # said again later, it may be true again
         same.filter(status__in=LIVE, affirmed_at__lt=said_at).update(affirmed_at=said_at)
         same = same.filter(affirmed_at__gte=said_at)
-    if same.exists() or tombstones.barred(space, [content]):
+    if same.exists() or tombstones.buried(space, [content]):
         return False
+    for_review = note.for_review or bool(tombstones.barred(space, [content]))
     kind = guess_kind(content)
     local_time = said_at.astimezone(switches_for(space).time_zone)
     # With no date of its own, there is no telling which day "tomorrow" was.
@@ -57,13 +58,13 @@ def store_note(actor: Actor, job: Import, note: Note) -> bool:
         kind=kind,
         origin=Origin.IMPORTED,
         rationale=gettext_noop("Imported from %(source)s.") % {"source": job.source},
-        confirmed=not note.for_review,
+        confirmed=not for_review,
         said_at=said_at,
         valid_from=timing.valid_from,
         expires_at=timing.expires_at,
         import_id=job.pk,
     )
-    return saving.add(draft, Event.SUGGESTED if note.for_review else Event.SAVED)[1]
+    return saving.add(draft, Event.SUGGESTED if for_review else Event.SAVED)[1]
 
 
 @requires_lock
@@ -83,7 +84,7 @@ def store_chain(actor: Actor, job: Import, chain: Chain) -> bool:
         space = space_for(actor, job, chain.project)
     # What the user had only turned down as a suggestion, they may still bring as their own.
     is_their_own = any(version.confirmed for version in new)
-    if not is_their_own and tombstones.barred(space, [version.content for version in new]):
+    if not is_their_own and tombstones.buried(space, [version.content for version in new]):
         return False
     made = {version.id: _as_memory(job, space, version) for version in new}
     twins = (
