@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from accounts.access import Actor, Channel, Gone, NotFound, one, visible_projects
 from chat.models import Attachment, Conversation, Message, Notice, Role
 from memories.access import in_reach, lock_writes
+from memories.local_only import require_readable
 
 TEMPORARY_LIFE = timedelta(days=1)
 
@@ -31,6 +32,13 @@ def get_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
         raise
 
 
+def readable_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
+    """Return a chat whose words the actor may be given."""
+    chat = get_conversation(actor, conversation_id)
+    require_readable(actor, chat.space, chat.local_only)
+    return chat
+
+
 def _say_what_happened(actor: Actor, conversation_id: UUID) -> None:
     chat = Conversation.objects.filter(
         pk=conversation_id, space__in=actor.user.spaces.all()
@@ -41,7 +49,7 @@ def _say_what_happened(actor: Actor, conversation_id: UUID) -> None:
         raise Gone(
             _(
                 "That chat is in the project of a team that you are no longer in. "
-                "It is kept, and opens again if you rejoin."
+                "It is in your export, and opens again if you rejoin."
             )
         )
 
@@ -68,11 +76,16 @@ def _oldest_temporary() -> datetime:
 
 
 def get_message(actor: Actor, message_id: UUID) -> Message:
-    return one(_own_messages(actor), message_id)
+    return _readable(actor, one(_own_messages(actor), message_id))
+
+
+def _readable(actor: Actor, message: Message) -> Message:
+    require_readable(actor, message.conversation.space, message.conversation.local_only)
+    return message
 
 
 def get_reply(actor: Actor, reply_id: UUID) -> Message:
-    return one(_own_messages(actor).filter(role=Role.ASSISTANT), reply_id)
+    return _readable(actor, one(_own_messages(actor).filter(role=Role.ASSISTANT), reply_id))
 
 
 def visible_files(actor: Actor) -> QuerySet[Attachment]:

@@ -21,6 +21,7 @@ from chat.models import TITLE_LIMIT, Attachment, Conversation, Message, Role, Su
 from memories import signatures, tombstones
 from memories.access import get_space, lock_writes, requires_lock
 from memories.connections import selection
+from memories.local_only import audience_of, require_shareable
 from memories.masking import mask
 from memories.search import index, passages
 from memories.search.models import Source
@@ -43,7 +44,11 @@ class Said:
 
 
 def listed(actor: Actor, project_id: UUID | None) -> QuerySet[Conversation]:
-    chats = own_conversations(actor).filter(space=get_space(actor, project_id), temporary=False)
+    space = get_space(actor, project_id)
+    require_shareable(actor, space)
+    chats = own_conversations(actor).filter(
+        audience_of(actor).filter(), space=space, temporary=False
+    )
     return chats.order_by("-active_at", "id")
 
 

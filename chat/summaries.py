@@ -10,7 +10,7 @@ from django.utils.translation import gettext_noop
 from accounts import text
 from accounts.access import Actor, Conflict
 from chat import conversations, jobs
-from chat.access import get_conversation, locked_conversation
+from chat.access import locked_conversation, readable_conversation
 from chat.models import SUMMARY_LIMIT, Conversation, Job, Summary
 from memories.access import requires_lock
 from memories.masking import mask
@@ -19,7 +19,9 @@ from memories.search.models import Source
 
 
 def summary_of(actor: Actor, conversation_id: UUID) -> Summary | None:
-    return Summary.objects.filter(conversation=get_conversation(actor, conversation_id)).first()
+    return Summary.objects.filter(
+        conversation=readable_conversation(actor, conversation_id)
+    ).first()
 
 
 @requires_lock

@@ -14,7 +14,7 @@ from django_q.tasks import async_task
 from accounts.access import Actor, NotFound
 from memories import lifecycle
 from memories.access import in_reach, lock_writes, own_memories, requires_lock
-from memories.local_only import inherit_mark
+from memories.local_only import audience_of, inherit_mark
 from memories.models import LIVE, Change, Clash, Event, Memory, MemoryQuerySet, Status
 from memories.search import sql
 from memories.search.models import Source
@@ -149,7 +149,9 @@ def is_guarded(memory: Memory) -> bool:
 
 
 def _open(actor: Actor) -> QuerySet[Clash]:
-    clashes = Clash.objects.filter(in_reach(actor), settled=False)
+    audience = audience_of(actor)
+    readable = audience.filter_in_spaces("older__") & audience.filter("newer__")
+    clashes = Clash.objects.filter(in_reach(actor), readable, settled=False)
     return clashes.select_related("older__space__project", "newer__space__project")
 
 

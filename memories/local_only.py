@@ -16,6 +16,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext as _
 
 from accounts.access import Actor, ids_of
+from accounts.models import Project
 from memories.access import requires_lock
 from memories.llm.connection import Endpoint
 from memories.models import IS_INSIGHT, Entry, Memory, Offer, Space
@@ -27,8 +28,12 @@ class Audience:
 
     sees_local_only: bool
 
-    def allows(self, row: Memory | Space) -> bool:
+    def allows(self, row: Memory | Space | Project) -> bool:
         return self.sees_local_only or not row.local_only
+
+    def filter_in_spaces(self, path: str = "", space: str = "space__") -> Q:
+        """Return the condition of `filter`, which also leaves out local-only projects' rows."""
+        return self.filter(path) & self.filter(f"{space}project__")
 
     def filter(self, path: str = "") -> Q:
         """Return the condition on rows with a mark, or on the related rows that `path` names."""
@@ -59,12 +64,24 @@ def _is_trusted(reader: Actor | Endpoint) -> bool:
 OWNER = Audience(sees_local_only=True)
 
 
-def require_shareable(actor: Actor, space: Space) -> None:
+def require_shareable(actor: Actor, space: Space | Project) -> None:
     """Refuse to read a local-only project for a program that may pass it to any model."""
     if not audience_of(actor).allows(space):
         raise PermissionDenied(
             _("%(name)s is for local models only, and this key is not given such content.")
             % {"name": space.name}
+        )
+
+
+def is_withheld(actor: Actor, space: Space, is_marked: bool) -> bool:
+    """Tell whether a row of this space, marked or not, is kept from the actor."""
+    return not audience_of(actor).sees_local_only and (is_marked or space.local_only)
+
+
+def require_readable(actor: Actor, space: Space, is_marked: bool) -> None:
+    if is_withheld(actor, space, is_marked):
+        raise PermissionDenied(
+            _("That is for local models only, and this key is not given such content.")
         )
 
 

@@ -10,7 +10,6 @@ from django.utils.text import slugify
 from accounts.access import Actor
 from memories import profile, recall
 from memories.access import get_space
-from memories.local_only import audience_of, require_shareable
 from memories.models import Memory
 from memories.switches import switches_for
 
@@ -21,9 +20,7 @@ FEWEST = 2  # memories, for a topic to have a file of its own
 
 def files(actor: Actor, project_id: UUID | None) -> dict[str, str]:
     space = get_space(actor, project_id)
-    require_shareable(actor, space)
     memories = recall.browse(actor, project_id=project_id).order_by("-pinned", "-said_at", "id")
-    memories = memories.filter(audience_of(actor).filter())
     zone = switches_for(space).time_zone
     index = [f"# Memory: {space.name}", ""]
     written = {}

@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts.access import Actor
 from memories import timeline
 from memories.access import get_space, open_spaces, own_memories
-from memories.local_only import OWNER, confined
+from memories.local_only import OWNER, audience_of, confined, require_shareable
 from memories.models import Memory, MemoryQuerySet, Space, Status
 from memories.search import sql
 from memories.search.engine import Hit, Search
@@ -123,8 +123,10 @@ def browse(
 
     With a query they come best first, each with its `rank`. From `LOOSE` on, they lack its words.
     """
-    memories = own_memories(actor)
+    memories = own_memories(actor).filter(audience_of(actor).filter_in_spaces())
     spaces = list(open_spaces(actor)) if everywhere else [get_space(actor, project_id)]
+    if not everywhere:
+        require_shareable(actor, spaces[0])
     memories = memories.filter(space__in=spaces)
     if as_of:
         memories = timeline.believed_on(actor, memories, as_of)

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from accounts.access import Actor, Conflict
 from memories import conflicts, lifecycle, saving, tombstones
 from memories.access import locked_memories, own_memories
+from memories.local_only import audience_of
 from memories.models import IS_INSIGHT, Clash, Event, Kind, MemoryQuerySet, Status
 from memories.rules import disputes
 
@@ -41,6 +42,7 @@ def stale(actor: Actor) -> MemoryQuerySet:
     for kind, age in STALE_AFTER.items():
         old |= Q(kind=kind, affirmed_at__lt=timezone.now() - age)
     memories = own_memories(actor).current().exclude(IS_INSIGHT)
+    memories = memories.filter(audience_of(actor).filter_in_spaces())
     return memories.filter(old, pinned=False).order_by("affirmed_at", "id")
 
 

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from accounts.access import Actor
 from memories.access import get_space
+from memories.local_only import audience_of, require_shareable
 from memories.models import Change, Event, Kind, MemoryQuerySet, Origin, Status
 from memories.switches import preferences_of, zone_of
 
@@ -19,7 +20,9 @@ _IN_USE = [event for event in Event if event.status == Status.ACTIVE]
 
 def changes(actor: Actor, project_id: UUID | None) -> QuerySet[Change]:
     """List a space's changes, newest first. A rewording shows once, as the edit that caused it."""
-    rows = Change.objects.filter(space=get_space(actor, project_id))
+    space = get_space(actor, project_id)
+    require_shareable(actor, space)
+    rows = Change.objects.filter(audience_of(actor).filter("memory__"), space=space)
     rows = rows.exclude(memory__status__in=[Status.FORGOTTEN, Status.HIDDEN]).exclude(
         memory__origin=Origin.INFERRED, memory__kind=Kind.INSIGHT
     )

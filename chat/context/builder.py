@@ -74,7 +74,7 @@ class PromptBuilder:
             chat_id=chat.pk,
             plain=connection.is_starter,
             reads_slowly=connection.is_small,
-            audience=audience_of(connection.endpoint),
+            audience=audience_of(actor, connection.endpoint),
             is_confined=chat.local_only,
             recalls=self.recalls,
             repeated=self._repeated(),

@@ -22,7 +22,7 @@ from chat.privacy import file_passages
 from chat.privacy.file_passages import Passage
 from memories import tombstones
 from memories.access import get_space, lock_writes, shared_space
-from memories.local_only import require_shareable
+from memories.local_only import audience_of, require_shareable
 
 Kind = Attachment.Kind
 Place = Attachment.Place
@@ -163,7 +163,11 @@ def of_project(actor: Actor, project_id: UUID) -> QuerySet[Attachment]:
 
 def in_space(actor: Actor, project_id: UUID | None) -> QuerySet[Attachment]:
     """List a space's files, except those of the message box and of temporary chats."""
-    files = visible_files(actor).filter(space__project=get_space(actor, project_id).project)
+    space = get_space(actor, project_id)
+    require_shareable(actor, space)
+    audience = audience_of(actor)
+    files = visible_files(actor).filter(audience.filter(), space__project=space.project)
+    files = files.filter(audience.filter("message__conversation__"))
     return files.exclude(place=Place.DRAFT).exclude(message__conversation__temporary=True)
 
 

@@ -22,7 +22,7 @@ from chat.privacy import forgetting, local_only
 from memories import actions, lifecycle, never_learn, recall, saving, tombstones
 from memories.access import lock_writes, own_memories
 from memories.llm.connection import ModelError
-from memories.local_only import OWNER, confined, mark_memories
+from memories.local_only import audience_of, confined, mark_memories
 from memories.masking import MASK
 from memories.models import CONTENT_LIMIT, Event, Kind, Memory, Origin, Status
 from memories.search.engine import Search
@@ -192,7 +192,9 @@ def matches(actor: Actor, conversation: Conversation, command: Forget) -> list[M
         here = own_memories(actor).current().filter(citations__message__conversation=conversation)
         return list(here.order_by("-said_at")[:1])
     space = conversation.space
-    scope = Scope(recall.spaces_in_reach(space, switches_for(space, actor)), Source.MEMORY, OWNER)
+    scope = Scope(
+        recall.spaces_in_reach(space, switches_for(space, actor)), Source.MEMORY, audience_of(actor)
+    )
     with confined(conversation.is_confined):
         search = Search(command.subject, scope.spaces, timezone.localtime())
     return recall.relevant(search, scope, MOST_MATCHES, weights=LIKENESS)

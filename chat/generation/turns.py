@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from uuid import UUID
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -18,7 +19,7 @@ from accounts import caps, locks, throttling
 from accounts.access import Actor, Conflict, NotFound, ids_of
 from accounts.text import storable
 from chat import command_parser, conversations, file_index, jobs, repeats
-from chat.access import get_conversation, get_reply, locked_conversation
+from chat.access import get_reply, locked_conversation, readable_conversation
 from chat.files import attaching
 from chat.generation import memory_commands
 from chat.models import ABANDONED_AFTER, UNFINISHED, Attachment, Conversation, Message, Role, State
@@ -26,6 +27,7 @@ from chat.privacy import derived_data, muting
 from memories.access import lock_writes, requires_lock
 from memories.connections.selection import Unavailable
 from memories.llm.connection import Connection
+from memories.local_only import require_readable
 from memories.search import index, sql
 
 INTERRUPTED = gettext_noop("The server stopped while this reply was being written. Try again.")
@@ -44,7 +46,7 @@ def ask(
 
     An edit is refused unless the message that it would replace is the `expected` one.
     """
-    conversation = get_conversation(actor, conversation_id)
+    conversation = readable_conversation(actor, conversation_id)
     throttling.spend(actor, "turns")
     # A refusal now leaves the message in the user's hands.
     attached = attaching.checked(actor, files, conversation.connection())
@@ -96,6 +98,7 @@ def regenerate(
 ) -> Message:
     """Have the last message answered again. Returns the empty reply."""
     conversation = idle_conversation(actor, conversation_id)
+    require_readable(actor, conversation.space, conversation.local_only)
     throttling.spend(actor, "turns")
     caps.require_tokens(actor.user)
     conversation.connection()
@@ -156,7 +159,7 @@ def start_writing(actor: Actor, reply_id: UUID) -> Connection | None:
     """Become the reply's one writer, if it has none. Returns the model that is to write it."""
     try:
         connection = get_reply(actor, reply_id).conversation.connection()
-    except NotFound:
+    except (NotFound, PermissionDenied):
         return None
     except Unavailable as error:
         finish(actor, reply_id, State.FAILED, error=error.messages[0])

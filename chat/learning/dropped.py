@@ -13,7 +13,7 @@ from chat.models import Dropped
 from chat.privacy import local_only
 from memories import saving, tombstones
 from memories.access import in_reach, lock_writes, requires_lock
-from memories.local_only import mark_memories
+from memories.local_only import audience_of, mark_memories
 from memories.masking import mask
 from memories.models import Memory, Space
 
@@ -34,7 +34,9 @@ def record(space: Space, dropped: list[Dropped]) -> None:
 
 
 def own(actor: Actor) -> QuerySet[Dropped]:
-    rows = Dropped.objects.filter(in_reach(actor))
+    rows = Dropped.objects.filter(
+        in_reach(actor), audience_of(actor).filter_in_spaces("message__conversation__")
+    )
     return rows.select_related("message__conversation").order_by("-created_at", "id")
 
 

@@ -9,17 +9,18 @@ from typing import IO, Any, TypeVar
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import Prefetch
+from django.db.models import Prefetch, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from pydantic import BaseModel
 
 from accounts.access import Actor, require_whole_account, visible_projects
-from chat.access import get_conversation, own_conversations
+from chat.access import readable_conversation
 from chat.models import Attachment, Citation, ContextItem, Conversation, Message, Summary
 from chat.transfer.formats import records
-from memories.access import get_space, in_reach, own_memories
-from memories.models import Memory, Space
+from memories.access import get_space
+from memories.local_only import audience_of
+from memories.models import Memory, MemoryQuerySet, Space
 from memories.switches import preferences_of, zone_of
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -29,13 +30,16 @@ def write(actor: Actor, file: IO[bytes]) -> None:
     """Write the actor's export, one record to a line, all as of one moment."""
     require_whole_account(actor)
     spaces = [get_space(actor, project.pk) for project in visible_projects(actor)]
+    spaces += actor.user.spaces.exclude(project=None).exclude(pk__in=[one.pk for one in spaces])
     own = preferences_of(actor)
     is_outermost = not connection.in_atomic_block
-    heading = {
+    heading: dict[str, object] = {
         "format": records.FORMAT,
         "version": records.VERSION,
         "exported_at": timezone.now().isoformat(),
     }
+    if left_out := _left_out(actor):
+        heading["left_out_as_local_only"] = left_out
     file.write(json.dumps(heading).removesuffix("}").encode() + b', "records": [\n')
     zone = own.time_zone if own.time_zone_chosen else ""
     file.write(
@@ -52,19 +56,37 @@ def write(actor: Actor, file: IO[bytes]) -> None:
 
 
 def _records(actor: Actor, spaces: list[Space]) -> Iterator[BaseModel]:
-    """Yield the export's records, in an order in which each refers only to those before it."""
-    yield from map(_place, spaces)
-    files = Attachment.objects.filter(in_reach(actor), message=None).exclude(place="draft")
-    yield from map(_document, files.select_related("space__project").iterator(chunk_size=10))
-    chats = own_conversations(actor).filter(temporary=False).order_by("created_at", "id")
-    yield from map(_chat, chats.iterator())
-    yield from _chains(actor)
-    for chat in chats.filter(
-        pk__in=Message.objects.filter(space__owner=actor.user)
-        .exclude(report={})
-        .values("conversation")
-    ):
-        yield _context(chat)
+    """Yield the export's records, in an order in which each refers only to those before it.
+
+    It also has what the user wrote in the projects of a team that they are no longer in.
+    """
+    audience = audience_of(actor)
+    own = Q(space__in=actor.user.spaces.all())
+    yield from map(_place, filter(audience.allows, spaces))
+    files = Attachment.objects.filter(own, message=None).exclude(place="draft")
+    given_files = files.filter(audience.filter_in_spaces()).select_related("space__project")
+    yield from map(_document, given_files.iterator(chunk_size=10))
+    chats = Conversation.objects.filter(own, temporary=False).select_related("space__project")
+    given_chats = chats.filter(audience.filter_in_spaces()).order_by("created_at", "id")
+    yield from map(_chat, given_chats.iterator())
+    memories = Memory.objects.filter(own).unforgotten().select_related("space__project")
+    given_memories = memories.filter(audience.filter_in_spaces())
+    yield from _chains(given_memories)
+    answered = Message.objects.filter(own).exclude(report={}).values("conversation")
+    yield from map(_context, given_chats.filter(pk__in=answered))
+
+
+def _left_out(actor: Actor) -> dict[str, int]:
+    """Count what an export withholds from a key that is not given local-only content."""
+    own = Q(space__in=actor.user.spaces.all())
+    tables = {
+        "memories": Memory.objects.unforgotten().filter(own),
+        "conversations": Conversation.objects.filter(own, temporary=False),
+        "files": Attachment.objects.filter(own, message=None),
+    }
+    given = audience_of(actor).filter_in_spaces()
+    counts = {name: rows.exclude(given).count() for name, rows in tables.items()} if given else {}
+    return {name: count for name, count in counts.items() if count}
 
 
 def _copied(shape: type[Shape], row: object, **own: Any) -> Shape:
@@ -137,9 +159,9 @@ def _lasting(path: str) -> Coalesce:
     return Coalesce(f"{path}__origin_id", f"{path}__id")
 
 
-def _chains(actor: Actor) -> Iterator[records.Chain]:
+def _chains(memories_given: MemoryQuerySet) -> Iterator[records.Chain]:
     citations = Citation.objects.annotate(source=_lasting("message")).order_by("id")
-    rows = own_memories(actor).prefetch_related("changes", Prefetch("citations", citations))
+    rows = memories_given.prefetch_related("changes", Prefetch("citations", citations))
     memories = {memory.pk: memory for memory in rows.order_by("said_at", "created_at")}
     chains = defaultdict(list)
     for memory in memories.values():
@@ -184,7 +206,7 @@ def _context(chat: Conversation) -> records.Context:
 
 
 def as_markdown(actor: Actor, conversation_id: UUID) -> str:
-    chat = get_conversation(actor, conversation_id)
+    chat = readable_conversation(actor, conversation_id)
     zone = zone_of(preferences_of(actor))
     parts = [f"# {_plain(chat.label)}"]
     for message in chat.messages.unreplaced().prefetch_related("attachments"):

@@ -9,6 +9,7 @@ from django.urls import reverse
 from accounts import teams
 from accounts.access import Actor, get_project, one
 from accounts.models import Project, Team
+from memories.local_only import require_shareable
 from memories.rules.models import Rule
 
 
@@ -46,6 +47,7 @@ class Book:
 def get_book(actor: Actor, project_id: UUID | None = None, team_id: UUID | None = None) -> Book:
     if project_id:
         project = get_project(actor, project_id)
+        require_shareable(actor, project)
         return Book(project.team, project)
     assert team_id
     return Book(teams.get_team(actor, team_id))
@@ -55,4 +57,7 @@ def get_rule(actor: Actor, rule_id: UUID) -> Rule:
     rules = Rule.objects.filter(team__memberships__user=actor.user)
     if limit := actor.project_limit:
         rules = rules.filter(Q(project=None) | Q(project=limit), team__projects=limit)
-    return one(rules.select_related("team", "project", "author"), rule_id)
+    rule = one(rules.select_related("team", "project", "author"), rule_id)
+    if rule.project:
+        require_shareable(actor, rule.project)
+    return rule

@@ -23,6 +23,7 @@ from accounts.access import (
 from accounts.audit import Action
 from accounts.models import Membership, Project, Sharing
 from memories.access import lock_writes, locked_memories, locked_memory, own_memories
+from memories.local_only import audience_of, require_shareable
 from memories.masking import mask
 from memories.models import Belonging, Kind, Memory, MemoryQuerySet
 from memories.rules import clashes, edits
@@ -40,7 +41,9 @@ def _visible(actor: Actor) -> QuerySet[Offer]:
 
 
 def listed(actor: Actor, project_id: UUID) -> QuerySet[Offer]:
-    return _visible(actor).filter(project=get_project(actor, project_id)).order_by("created_at")
+    project = get_project(actor, project_id)
+    require_shareable(actor, project)
+    return _visible(actor).filter(project=project).order_by("created_at")
 
 
 @transaction.atomic
@@ -169,7 +172,9 @@ def worth_sharing(actor: Actor) -> MemoryQuerySet:
     known = Rule.objects.filter(project=OuterRef("space__project"), content=OuterRef("content"))
     is_of_the_project = Q(kind__in=KNOW_HOW) | Q(kind=Kind.FACT, scope=Belonging.PROJECT)
     memories = memories.filter(is_of_the_project, ~Exists(known), sharing_decided=False)
-    return memories.filter(local_only=False).order_by("-said_at", "id")
+    return memories.filter(audience_of(actor).filter_in_spaces(), local_only=False).order_by(
+        "-said_at", "id"
+    )
 
 
 @transaction.atomic

@@ -7,12 +7,15 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.access import Actor
 from chat import conversations, moves
-from chat.access import get_conversation
+from chat.access import get_conversation, readable_conversation
 from chat.conversations import Said
 from chat.generation import branches, versions
+from chat.models import Conversation as Chat
 from chat.models import Role
 from chat.privacy import deletion, local_only, muting
+from memories.local_only import is_withheld
 from memoryhub.api.base import (
     IdField,
     Input,
@@ -46,6 +49,14 @@ class ConversationShape(Shape):
     summary = serializers.CharField(source="summary.content", default=None, allow_null=True)
     created_at = serializers.DateTimeField()
     active_at = serializers.DateTimeField()
+
+
+def _shown(actor: Actor, chat: Chat) -> Any:
+    """Describe a chat. A key that may not read it gets none of its words."""
+    data = ConversationShape(chat).data
+    if is_withheld(actor, chat.space, chat.local_only):
+        return {**data, "title": "", "summary": None}
+    return data
 
 
 class AttachmentShape(Input):
@@ -140,13 +151,13 @@ class Conversations(ProjectResource):
         values = self.read(ConversationInput)
         values["title"] = values.get("title") or ""
         values["messages"] = [Said(**message) for message in values.get("messages", [])]
-        return created(ConversationShape(conversations.start(self.actor, **values)).data)
+        return created(_shown(self.actor, conversations.start(self.actor, **values)))
 
 
 class Conversation(ProjectResource):
     @route("Read a chat", ConversationShape)
     def get(self, request: Request, chat_id: UUID) -> Response:
-        return Response(ConversationShape(get_conversation(self.actor, chat_id)).data)
+        return Response(_shown(self.actor, get_conversation(self.actor, chat_id)))
 
     @route(
         "Rename, pin or archive a chat, or pick its model",
@@ -175,7 +186,9 @@ class Conversation(ProjectResource):
 class Messages(ProjectResource):
     @route("Read a chat's messages", page=MessageShape, query=MessageFilters)
     def get(self, request: Request, chat_id: UUID) -> Response:
-        messages = get_conversation(self.actor, chat_id).messages.prefetch_related("attachments")
+        messages = readable_conversation(self.actor, chat_id).messages.prefetch_related(
+            "attachments"
+        )
         replaced = self.filters(MessageFilters).get("replaced", False)
         return self.page(messages.filter(replaced=replaced), MessageShape, "position")
 
@@ -184,7 +197,9 @@ class Messages(ProjectResource):
         said = Said(**self.read(MessageInput))
         if recorded := conversations.record(self.actor, chat_id, [said]):
             return created(MessageShape(recorded[0]).data)
-        known = get_conversation(self.actor, chat_id).messages.get(external_id=said.external_id)
+        known = readable_conversation(self.actor, chat_id).messages.get(
+            external_id=said.external_id
+        )
         return created(MessageShape(known).data, is_new=False)
 
 
@@ -242,7 +257,7 @@ class VersionChoice(Input):
 class TurnVersions(ProjectResource):
     @route("List the versions of the last turn", page=TurnVersionShape)
     def get(self, request: Request, chat_id: UUID) -> Response:
-        turn = versions.of(get_conversation(self.actor, chat_id))
+        turn = versions.of(readable_conversation(self.actor, chat_id))
         if turn is None:
             return listing([])
         prefetch_related_objects(turn.messages, "attachments")

@@ -6,7 +6,6 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from chat.access import get_attachment
 from chat.files import uploads
 from chat.models import Attachment
 from chat.views.files import content_of
@@ -68,7 +67,7 @@ class Files(ProjectResource):
 class OneFile(ProjectResource):
     @route("See whether a file has been read", PlacedFileShape)
     def get(self, request: Request, attachment_id: UUID) -> Response:
-        return Response(PlacedFileShape(get_attachment(self.actor, attachment_id)).data)
+        return Response(PlacedFileShape(uploads.readable(self.actor, attachment_id)).data)
 
     @route("Delete a file")
     def delete(self, request: Request, attachment_id: UUID) -> Response:

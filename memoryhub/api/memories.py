@@ -9,11 +9,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.access import Actor
 from accounts.pages import download
 from chat.context import sources
 from chat.privacy import forgetting, local_only
 from memories import actions, lifecycle, markdown_export, recall, saving, timeline
 from memories.access import get_memory, own_memories
+from memories.local_only import audience_of, is_withheld, require_readable
 from memories.models import Kind, Memory, Origin, Status
 from memoryhub.api.base import (
     IdField,
@@ -73,6 +75,20 @@ class MemoryShape(Shape):
         if memory.is_overdue:
             return Status.EXPIRED
         return memory.status
+
+
+def shown(actor: Actor, memory: Memory) -> Any:
+    """Describe a memory that has been written to. A key that may not read it gets no words."""
+    data = MemoryShape(memory).data
+    if is_withheld(actor, memory.space, memory.local_only):
+        return {**data, **dict.fromkeys(["content", "quote", "topic", "rationale"], "")}
+    return data
+
+
+def _readable(actor: Actor, memory_id: UUID) -> Memory:
+    memory = get_memory(actor, memory_id)
+    require_readable(actor, memory.space, memory.local_only)
+    return memory
 
 
 def with_sources(rows: QuerySet[Any], *fields: str) -> QuerySet[Any]:
@@ -139,13 +155,13 @@ class Memories(ProjectResource):
     @route("Save a memory", MemoryShape, 200, 201, body=MemoryInput)
     def post(self, request: Request) -> Response:
         memory, is_new = local_only.save(self.actor, **self.read(MemoryInput))
-        return created(MemoryShape(memory).data, is_new)
+        return created(shown(self.actor, memory), is_new)
 
 
 class OneMemory(ProjectResource):
     @route("Read a memory", MemoryShape)
     def get(self, request: Request, memory_id: UUID) -> Response:
-        return Response(MemoryShape(get_memory(self.actor, memory_id)).data)
+        return Response(MemoryShape(_readable(self.actor, memory_id)).data)
 
     @route("Change a memory; new text gets a new id", MemoryShape, body=MemoryInput)
     def patch(self, request: Request, memory_id: UUID) -> Response:
@@ -156,7 +172,7 @@ class OneMemory(ProjectResource):
             if "project_id" in changes:
                 actions.move(self.actor, [memory_id], changes.pop("project_id"))
             memory = saving.edit(self.actor, memory_id, **changes)
-        return Response(MemoryShape(memory).data)
+        return Response(shown(self.actor, memory))
 
     @route("Forget a memory, with all its versions")
     def delete(self, request: Request, memory_id: UUID) -> Response:
@@ -167,13 +183,14 @@ class Restoration(ProjectResource):
     @route("Put a memory back to use", MemoryShape, body=RestorationInput)
     def post(self, request: Request, memory_id: UUID) -> Response:
         memory = actions.restore(self.actor, memory_id, **self.read(RestorationInput))
-        return Response(MemoryShape(memory).data)
+        return Response(shown(self.actor, memory))
 
 
 class Versions(ProjectResource):
     @route("List a memory's versions", page=MemoryShape)
     def get(self, request: Request, memory_id: UUID) -> Response:
-        versions = lifecycle.history([get_memory(self.actor, memory_id)])
+        versions = lifecycle.history([_readable(self.actor, memory_id)])
+        versions = list(filter(audience_of(self.actor).allows, versions))
         return listing(MemoryShape(versions, many=True).data)
 
 
@@ -191,7 +208,7 @@ class MemoryBatch(ProjectResource):
         saved = [memory for memory, _is_new in local_only.save_all(self.actor, drafts)]
         # They are read again, since a later one may have repeated an earlier.
         now = with_sources(own_memories(self.actor)).in_bulk([memory.pk for memory in saved])
-        return listing(MemoryShape([now.get(one.pk, one) for one in saved], many=True).data, 201)
+        return listing([shown(self.actor, now.get(one.pk, one)) for one in saved], 201)
 
 
 class Pinning(ProjectResource):

@@ -21,8 +21,10 @@ from chat.generation import replies, turns
 from chat.generation.streams import events
 from chat.generation.streams.database import briefly
 from chat.models import ContextItem, Message, Notice, State
+from chat.privacy import local_only
 from memories.access import open_spaces
 from memories.connections import selection
+from memories.local_only import audience_of
 from memoryhub.api import errors
 from memoryhub.api.base import IdField, Input, ProjectResource, Shape, created
 from memoryhub.api.conversations import AttachmentShape, MessageShape
@@ -196,11 +198,12 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
     notices = Notice.objects.filter(message__in=[question, reply]).select_related("memory")
     spaces = set(open_spaces(actor).values_list("pk", flat=True))
     notices = notices.filter(Q(memory=None) | Q(memory__space__in=spaces))
+    notices = notices.filter(audience_of(actor).filter_in_spaces("memory__", "memory__space__"))
     return {
         **MessageShape(reply).data,
         "model": reply.model,
         "context": {
-            "items": [_item(item, spaces) for item in sources.items_of(reply)],
+            "items": [_item(actor, item, spaces) for item in sources.items_of(reply)],
             "searches": list(reply.tool_calls.values("name", "query")),
             **{key: reply.report.get(key) for key in ("budget", "tokens", "left_out", "shortened")},
         },
@@ -211,7 +214,10 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
     }
 
 
-def _item(item: ContextItem, spaces: Collection[int]) -> dict[str, Any]:
+def _item(actor: Actor, item: ContextItem, spaces: Collection[int]) -> dict[str, Any]:
+    sources_of_it = [item.memory, item.message, item.summary, item.file_passage]
+    if actor.is_withheld_from and local_only.any_withheld(sources_of_it):
+        return {"type": "removed", "layer": item.layer}
     if item.file and not (item.file.message and item.file.message.muted):
         return describe(item.file_passage or item.file) | {"layer": item.layer}
     source = item.memory or item.message or item.summary or item.rule

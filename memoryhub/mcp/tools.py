@@ -125,7 +125,6 @@ def list_memories(
     see all that is remembered; to find one thing, use `search_memories`."""
     occasion = _occasion(actor, "all", project, "use_saved_memories")
     memories = recall.browse(actor, project_id=occasion.space.project_id).exclude(IS_INSIGHT)
-    memories = memories.filter(occasion.audience.filter())
     pages = Paginator(memories.order_by("-said_at", "id"), PAGE)
     shown = pages.page(page) if page <= pages.num_pages else []
     return {

@@ -18,13 +18,13 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from accounts import grants, signup
-from accounts.models import Allowance
+from accounts.models import Allowance, ApiKey
 from chat import tasks
 from chat.models import Attachment, Dropped, Job, Message, Notice
 from chat.privacy import forgetting
 from memories import saving
 from memories.llm.connection import Endpoint
-from memories.models import Clash, RuleClash
+from memories.models import Clash, Entry, Memory, RuleClash
 from memories.rules import offers
 from tests.scripted import Call
 
@@ -682,3 +682,22 @@ def test_a_projects_key_is_no_admin_and_has_no_say_over_the_account(world, owner
         assert tried(world, program, route, API[route]).status_code == 403, route
     for route in ("GET Memories", "POST Turns", "GET ProjectRules", "GET Rule", "POST Context"):
         assert tried(world, program, route, API[route]).status_code < 300, route
+
+
+def test_no_route_gives_local_only_content_to_a_key_without_the_right(world, owner):
+    owner.settings(instructions="")
+    owner.api("PATCH", f"projects/{world.ids['project_id']}/", local_only=True)
+    for table in (Memory, Conversation, Attachment, Entry):
+        table.objects.filter(space__project=None).update(local_only=True)
+    ApiKey.objects.update(name="A key")
+    Import.objects.update(preview={})
+    for route, fields in [
+        *API.items(),
+        *((route, OWN[route]) for route in API.keys() & OWN.keys()),
+    ]:
+        assert SECRET not in readable(tried(world, owner, route, fields)), route
+    left_out = json.loads(readable(world.call(owner, "GET Export", {})))["left_out_as_local_only"]
+    assert left_out["memories"] == Memory.objects.unforgotten().count()
+    trusted = owner.with_key(local_only_content=True)
+    for route in ("GET Export", "GET Memories", "GET Messages", "GET Timeline"):
+        assert SECRET in readable(world.call(trusted, route, API[route])), route
