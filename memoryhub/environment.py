@@ -138,7 +138,13 @@ def _elsewhere(prefix: str, provider: str) -> Endpoint:
         )
     address = completed(provider, address)
     local = flag(f"{prefix}_LOCAL", looks_local(provider, address, model))
-    return Endpoint(model, address, key, local=local)
+    return Endpoint(
+        model,
+        address,
+        key,
+        local=local,
+        may_relay=provider == "ollama" and not text(f"{prefix}_LOCAL"),
+    )
 
 
 def external_database() -> dict[str, Any] | None:

@@ -23,10 +23,7 @@ class Found:
     models: list[str]
     model: str
     window: int | None
-
-    @property
-    def local(self) -> bool:
-        return looks_local(self.provider, self.base_url, self.model)
+    local: bool
 
 
 def on_server(
@@ -65,4 +62,6 @@ def _ask(provider: str, base_url: str, api_key: str = "", model: str = "") -> Fo
     if model not in windows:
         model = next(iter(windows))
     window = listing.served_window(provider, Endpoint(model, base_url, api_key)) or windows[model]
-    return Found(provider, base_url, sorted(windows), model, window)
+    guess = looks_local(provider, base_url, model)
+    endpoint = Endpoint(model, base_url, api_key, local=guess, may_relay=provider == "ollama")
+    return Found(provider, base_url, sorted(windows), model, window, endpoint.is_local)

@@ -30,7 +30,11 @@ class Unavailable(Conflict):
 
 def as_connection(row: ModelConnection) -> Connection:
     endpoint = Endpoint(
-        row.model, row.base_url, encryption.decrypt(row.sealed_key), local=row.local
+        row.model,
+        row.base_url,
+        encryption.decrypt(row.sealed_key),
+        local=row.local,
+        may_relay=row.provider == "ollama",
     )
     return Connection(
         row.provider,

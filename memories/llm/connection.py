@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from memories.llm import addresses, builtin
+from memories.llm import addresses, builtin, ollama
 from memories.llm.words import gettext_noop
 
 
@@ -90,15 +90,18 @@ class Endpoint:
     # Where a built-in model's server publishes its address, which changes at every start.
     status_file: Path | None = None
     local: bool = False  # the site's admin vouches that what it is sent stays with them
+    may_relay: bool = False  # It is Ollama, which can pass a model's requests on to another host.
 
     @property
     def is_local(self) -> bool:
+        if self.local and self.may_relay:
+            return not ollama.relays(self.base_url, self.api_key, self.model)
         return self.local or self.status_file is not None
 
     @property
     def goes_direct(self) -> bool:
         """Tell whether to ignore any proxy, which would see what is meant to stay local."""
-        return self.is_local or addresses.is_loopback(self.base_url)
+        return self.local or self.status_file is not None or addresses.is_loopback(self.base_url)
 
     def status(self) -> builtin.Status:
         if self.status_file:
