@@ -53,6 +53,7 @@ class TurnForm(forms.Form):
     file_ids = IdsField(label=_("Files"), required=False)
     expected = forms.UUIDField(required=False)
     without_memory = forms.BooleanField(required=False)
+    with_memory = forms.BooleanField(required=False)
 
 
 class VersionForm(forms.Form):

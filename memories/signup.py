@@ -12,7 +12,7 @@ from memories.models import Learning
 CHOICES = {
     Learning.AUTOMATIC: _("Save automatically, with Undo"),
     Learning.REVIEW: _("Suggest, and let me review"),
-    Learning.OFF: _("Only when I ask"),
+    Learning.OFF: _("Save only what I tell it to"),
 }
 
 

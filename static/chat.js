@@ -91,6 +91,7 @@ composer.addEventListener("htmx:beforeRequest", (event) => {
 composer.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
   const next = xhr.getResponseHeader("HX-Redirect");
   if (target !== composer || xhr.status >= 400 || next?.startsWith("/accounts/")) return;
+  if (composer.elements.with_memory) composer.elements.with_memory.checked = false; // It holds for one message.
   if (next) handDraftTo(next);
   field.value = field.value.replace(sent.text, ""); // keeps whatever was typed since
   removeChips(sent.files);

@@ -95,9 +95,11 @@ def build(
     project_id: UUID | None = None,
     budget_tokens: int = DEFAULT_BUDGET,
     path: str = "",
+    with_memory: bool = False,
 ) -> Block:
     occasion = occasion_for(actor, query, project_id, budget_tokens)
     occasion.path = path
+    occasion.with_memory = with_memory
     return fill(occasion)
 
 

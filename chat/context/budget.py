@@ -110,4 +110,5 @@ class Report(TypedDict):
     shortened: bool  # the user's message or instructions did not fit whole
     first_position: int  # where the window on this chat began
     setup: str  # the switches and budget under which it was built
+    unasked: NotRequired[bool]  # Memory is given only on request, and none was made.
     searched_files: NotRequired[bool]  # Of some file of this chat, it was given only passages.

@@ -79,6 +79,7 @@ class PromptBuilder:
             recalls=self.recalls,
             repeated=self._repeated(),
             is_temporary=chat.temporary,
+            with_memory=reply.with_memory,
             follows_an_answer=len(self._messages) > 1,
         )
         self.occasion.opens_chats = self.searches_by_tool
@@ -191,6 +192,9 @@ class PromptBuilder:
             first_position=first,
             setup=self._setup(),
         )
+        is_on_request = self.recalls and switches.recall_style == RecallStyle.WHEN_ASKED
+        if is_on_request and not occasion.is_asked_to_recall:
+            report["unasked"] = True
         if is_partial:
             report["searched_files"] = True
         self.reply.report = report

@@ -2,6 +2,7 @@
 
 import re
 
+from chat.learning import own_words
 from memories.search.terms import terms
 
 _LOOKS_BACK = re.compile(
@@ -69,11 +70,45 @@ _ASKS_FOR_EVERYTHING = re.compile(
     r"|关于我|了解我|对我的了解|记[得住]了?(?:我的?)?(?:什么|哪些)",
     re.IGNORECASE,
 )
+# Unlike "as we discussed" or "remind me what a closure is", these can only mean the assistant's.
+_ASKS_FOR_MEMORY = re.compile(
+    r"\b(?:(?:do|did|can|don['’]t) you (?:still )?(?:remember|recall)\b"
+    r"(?=\W*$|[^.?!]*\b(?:i|my|me|we|our)\b)"
+    r"|you (?:know|remember) (?:about me|me|my)|(?:know|remember) about me"
+    r"|remind me [^.?!]*\b(?:(?:i|we) (?:said|told|decided|discussed|talked)|you (?:said|told))"
+    r"|(?:based on|given|from|using|considering) (?:what|everything) (?:i|we)(?:['’]ve| have)? "
+    r"(?:told|said|shared|discussed)"
+    r"|(?:what|when|where|which|did|have)\b[^.?!]{0,30}\b(?:i (?:ever )?(?:tell|told|ask(?:ed)?) you"
+    r"|i (?:say|mention)|we (?:discuss|talk|spoke|speak|decide|agree)\w*|you (?:suggest|recommend)ed)"
+    r"|(?:our|my) (?:previous|earlier|last|past|other|recent|old) (?:chat|conversation)s?"
+    r"|(?:use|using|check|search|consult|look in|according to|from|in) your memor(?:y|ies)"
+    r"|my (?:saved memor(?:y|ies)|chat history)"
+    r"|(?:based on|given|considering|using) my (?:preferences|profile|history|interests|tastes?))\b"
+    r"|(?:你还?|还)记得(?=我|吗|么|\W*$)|记不记得我|你(?:知道|了解)我|你对我的了解|关于我(?!们).{0,8}[知记]"
+    r"|(?:根据|按照?)我.{0,4}(?:告诉|说|提)|我.{0,3}(?:[跟和对]你[说提讲]|告诉)过你?的?(?:什么|哪|吗)"
+    r"|(?:我们|咱们?)(?:上次|之前|以前|昨天).{0,4}[聊说谈讨]|(?:根据|查查?|看看?|用)你的记忆",
+    re.IGNORECASE,
+)
+_WORKS_ON_A_TEXT = re.compile(
+    r"\W*(?:\w+ ){0,4}(?:proofread|translate|rewrite|rephrase|reword|polish|edit|fix|summari[sz]e)\b"
+    r"|.{0,8}(?:翻译|润色|校对|改写)",
+    re.IGNORECASE,
+)
 SHORT = 80  # characters
 
 
 def looks_back(message: str) -> bool:
     return bool(_LOOKS_BACK.search(message)) or resumes(message)
+
+
+def asks_for_memory(message: str) -> bool:
+    """Tell whether the user plainly asks for it, outside any text that they quote. In doubt, no."""
+    own = _to_the_assistant(message)
+    return bool(_ASKS_FOR_MEMORY.search(own)) or resumes(own)
+
+
+def _to_the_assistant(message: str) -> str:
+    return "" if _WORKS_ON_A_TEXT.match(message) else own_words.of(message)
 
 
 def is_personal(message: str) -> bool:
@@ -102,7 +137,7 @@ def asks_how_things_stand(message: str) -> bool:
 
 
 def cites_an_answer(message: str) -> bool:
-    return bool(_CITES_AN_ANSWER.search(message))
+    return bool(_CITES_AN_ANSWER.search(_to_the_assistant(message)))
 
 
 def resumes(message: str) -> bool:

@@ -88,9 +88,10 @@ def caution_for(
 
 
 def _recalled(occasion: Occasion) -> list[Memory | Message]:
-    """Fetch all that may tell of the user's health, if the model may be given it unasked."""
+    """Fetch all that may tell of the user's health, if the model may be given it."""
     switches = occasion.switches
-    if not occasion.recalls or switches.recall_style != RecallStyle.AUTOMATIC:
+    is_allowed = switches.recall_style == RecallStyle.AUTOMATIC or occasion.is_asked_to_recall
+    if not (occasion.recalls and is_allowed):
         return []
     found: list[Memory | Message] = []
     if switches.use_saved_memories:

@@ -48,6 +48,7 @@ class Occasion:
     reads_slowly: bool = False
     recalls: bool = True
     is_temporary: bool = False
+    with_memory: bool = False  # The user pressed the control that asks for it.
     opens_chats: bool = False  # The model has a tool for that.
     follows_an_answer: bool = False  # in its own chat
     # These are the ids of messages that the chat itself repeats, and of a chat that it does over.
@@ -58,6 +59,10 @@ class Occasion:
     def is_quoted_to(self) -> bool:
         """Tell whether the model gets a few dated quotations beside each message."""
         return self.reads_slowly and not self.plain
+
+    @property
+    def is_asked_to_recall(self) -> bool:
+        return self.with_memory or cues.asks_for_memory(self.message)
 
     @property
     def is_told_of_more(self) -> bool:

@@ -9,6 +9,8 @@ from chat.models import Layer
 from memories import recall
 from memories.models import Memory
 
+MOST_BEARING = 10
+FAR_BEHIND = 5.0  # in the units of a search's score
 SMALLEST_ITEM = 5  # tokens; bounds how many pins could possibly fit
 USUAL_ITEM = 15  # tokens
 MOST_RELEVANT = 20
@@ -56,6 +58,18 @@ def choose(
     if len(shown) < count:
         occasion.left_out[layer] = count - len(shown)
     return chosen
+
+
+def bearing(occasion: Occasion, given: Sequence[Item]) -> list[Item]:
+    """Choose only the memories that bear on the request, and the matters of health that may."""
+    if not occasion.switches.use_saved_memories:
+        return []
+    room = occasion.budget.memories // (2 if occasion.reads_slowly else 1)
+    found = recall.relevant(occasion.search, occasion.memory_scope, MOST_BEARING, margin=FAR_BEHIND)
+    kinds = unmissable.health_that_matters(occasion)
+    health, _ = unmissable.memories(occasion, Layer.PROFILE, occasion.turn, room // 2, kinds)
+    items = health + unseen(occasion.items(Layer.PROFILE, found, occasion.turn), health)
+    return within(unseen(items, given), room)
 
 
 def _closest(occasion: Occasion, room: int) -> list[Memory]:

@@ -12,7 +12,7 @@ from django.conf import settings
 from chat.context import cues, related, unmissable
 from chat.context.items import Item, cost_of, unseen, within
 from chat.context.occasion import Occasion
-from chat.context.saved import SMALLEST_ITEM
+from chat.context.saved import FAR_BEHIND, SMALLEST_ITEM
 from chat.models import Layer
 from memories import recall
 from memories.llm import reranking, tokens
@@ -28,7 +28,6 @@ CANDIDATES = 16
 MOST_MEMORIES = 6
 MOST_PARTS = 8
 RANK_COST = 0.005  # in cosine, for each place in the search's own order
-FAR_BEHIND = 5.0  # in the units of a search's score
 FAR_LESS_LIKELY = 3.5  # to answer, in the reranker's log odds
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from chat.context import cues, past, related, saved, shared, slow_reader
-from chat.context.items import Item, unseen
+from chat.context.items import Item, cost_of, unseen
 from chat.context.occasion import Occasion
 from chat.models import Layer
 from memories.models import RecallStyle
@@ -27,9 +27,13 @@ def _personal(occasion: Occasion, given: Sequence[Item], *, opening: bool) -> li
         return items + insights + past.recent(occasion, opened, items + insights)
     if style != RecallStyle.WHEN_ASKED:
         return []
-    if cues.looks_back(occasion.message):
+    if occasion.is_asked_to_recall and cues.asks_for_everything(occasion.message):
         items = _recalled(occasion, Layer.PROFILE, given, occasion.turn)
         return items + unseen(past.insights(occasion, occasion.turn), given)
+    if occasion.is_asked_to_recall:
+        memories = saved.bearing(occasion, given)
+        room = occasion.budget.history - (cost_of(memories) if occasion.reads_slowly else 0)
+        return memories + related.choose(occasion, [*given, *memories], room, only_matches=True)
     if occasion.cites_another_chat:
         return related.choose(occasion, given, occasion.budget.history, only_matches=True)
     return []

@@ -20,7 +20,7 @@ from memories.access import lock_writes
 _OF_A_CHAT = ["space_id", "temporary", "model", "local_only", "do_not_learn", "language", "device"]
 _OF_A_MESSAGE = [
     *("created_at", "role", "content", "name", "muted", "is_held", "learnable", "erased"),
-    *("state", "error", "model", "without_memory"),
+    *("state", "error", "model", "without_memory", "with_memory"),
 ]
 
 

@@ -41,6 +41,7 @@ def ask(
     *,
     editing: bool = False,
     expected: UUID | None = None,
+    with_memory: bool = False,
 ) -> Message:
     """Record the user's message, or a new wording of their last one. Returns the empty reply.
 
@@ -71,7 +72,7 @@ def ask(
         if earlier:
             replace_from(conversation, earlier.position)
         question, reply = conversations.append(
-            conversation, [Message(role=Role.USER, content=content), _empty_reply()]
+            conversation, [Message(role=Role.USER, content=content), _empty_reply(with_memory)]
         )
         attaching.attach(attached, question)
         match command:
@@ -94,6 +95,7 @@ def regenerate(
     conversation_id: UUID,
     *,
     without_memory: bool = False,
+    with_memory: bool = False,
     expected: UUID | None = None,
 ) -> Message:
     """Have the last message answered again. Returns the empty reply."""
@@ -109,7 +111,7 @@ def regenerate(
     ):
         raise Conflict(moved_on())
     replace_from(conversation, question.position + 1)
-    reply = _empty_reply()
+    reply = _empty_reply(with_memory)
     reply.without_memory = without_memory
     reply.muted = question.muted
     reply.is_held = question.is_held
@@ -126,8 +128,8 @@ def last_question(conversation: Conversation) -> Message:
     raise Conflict(_("This chat has no message of yours yet."))
 
 
-def _empty_reply() -> Message:
-    return Message(role=Role.ASSISTANT, state=State.PENDING)
+def _empty_reply(with_memory: bool) -> Message:
+    return Message(role=Role.ASSISTANT, state=State.PENDING, with_memory=with_memory)
 
 
 def idle_conversation(actor: Actor, conversation_id: UUID) -> Conversation:

@@ -140,6 +140,7 @@ class Message(InSpace, Portable):
     model = models.TextField(blank=True)
     heartbeat = models.DateTimeField(null=True)
     without_memory = models.BooleanField(default=False)
+    with_memory = models.BooleanField(default=False)  # The user asked for it by the control.
     report = models.JSONField(default=dict)  # see `context.budget.Report`
     # Replies that extend one prompt hold the position of the first. See `ContextItem`.
     prompt_from = models.IntegerField(null=True)

@@ -17,7 +17,8 @@ from chat.privacy import erasures, receipts
 from chat.views.model_choice import LAST_MODEL
 from chat.views.sidebar import listing
 from memories.connections import selection
-from memories.models import Memory, Space
+from memories.models import Memory, RecallStyle, Space
+from memories.switches import switches_for
 
 REPLIES_LISTED = 20
 
@@ -41,6 +42,11 @@ def sidebar(context: template.Context) -> dict[str, Any]:
         "projects": visible_projects(actor),
         **listing(actor, project.pk if project else None, chat.pk if chat else None),
     }
+
+
+@register.simple_tag
+def recalls_on_request(space: Space) -> bool:
+    return switches_for(space).recall_style == RecallStyle.WHEN_ASKED
 
 
 @register.simple_tag

@@ -41,7 +41,7 @@ def start(request: Request) -> HttpResponse:
         device=_device(request.headers.get("User-Agent", "")),
     )
     try:
-        turns.ask(actor, conversation.pk, content, files)
+        turns.ask(actor, conversation.pk, content, files, with_memory=_with_memory(request))
     except Exception:  # A refused message leaves no empty chat behind.
         conversation.delete()
         raise
@@ -60,6 +60,10 @@ def _files(request: Request) -> list[attaching.Given]:
     """Return the files that were uploaded from the message box, and those in the form itself."""
     uploaded = cleaned(TurnForm(request.POST))["file_ids"]
     return [*uploaded, *attachments.read_uploads(request.FILES.getlist("files"))]
+
+
+def _with_memory(request: Request) -> bool:
+    return bool(cleaned(TurnForm(request.POST))["with_memory"])
 
 
 def _content(request: Request) -> str:
@@ -119,7 +123,13 @@ def _updated(request: Request, conversation: Conversation) -> HttpResponse:
 
 @require_POST
 def send(request: Request, chat_id: UUID) -> HttpResponse:
-    reply = turns.ask(actor_of(request), chat_id, _content(request), _files(request))
+    reply = turns.ask(
+        actor_of(request),
+        chat_id,
+        _content(request),
+        _files(request),
+        with_memory=_with_memory(request),
+    )
     since = request.POST.get("since", "")[:9]
     if not (request.htmx and since.isdecimal() and 0 < reply.position - int(since) < PAGE):
         return _updated(request, reply.conversation)

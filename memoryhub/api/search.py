@@ -35,6 +35,7 @@ class SearchInput(Input):
 
 
 class ContextInput(Input):
+    with_memory = serializers.BooleanField(required=False)
     query = serializers.CharField()
     project = project_field()
     path = serializers.CharField(required=False, allow_blank=True, max_length=500)

@@ -36,7 +36,13 @@ class Streaming(Input):
     stream = serializers.BooleanField(default=False)
 
 
-class TurnInput(Streaming):
+class Asking(Streaming):
+    with_memory = serializers.BooleanField(
+        default=False, help_text="Asks for it, where memory is given only on request."
+    )
+
+
+class TurnInput(Asking):
     content = serializers.CharField(trim_whitespace=False, allow_blank=True)
     attachments = serializers.ListField(
         child=AttachmentShape(), default=list, max_length=MOST_FILES
@@ -46,7 +52,7 @@ class TurnInput(Streaming):
     expected = IdField(default=None, help_text="Refuse an edit unless this is the last message.")
 
 
-class RegenerationInput(Streaming):
+class RegenerationInput(Asking):
     without_memory = serializers.BooleanField(default=False)
 
 
@@ -132,6 +138,7 @@ class Turns(_Answering):
             [*files, *values["files"]],
             editing=values["edit"],
             expected=values["expected"],
+            with_memory=values["with_memory"],
         )
         return self.answer(reply, values["stream"])
 
@@ -146,8 +153,8 @@ class Regeneration(_Answering):
     )
     def post(self, request: Request, chat_id: UUID) -> HttpResponseBase:
         values = self.read(RegenerationInput)
-        reply = turns.regenerate(self.actor, chat_id, without_memory=values["without_memory"])
-        return self.answer(reply, values["stream"])
+        stream = values.pop("stream")
+        return self.answer(turns.regenerate(self.actor, chat_id, **values), stream)
 
 
 class Reply(ProjectResource):
