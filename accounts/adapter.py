@@ -12,7 +12,7 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from accounts import signup, users
+from accounts import signup, tokens, users
 from accounts.models import BaseInvitation, User
 
 logger = logging.getLogger(__name__)
@@ -25,9 +25,13 @@ def held_invitation(request: HttpRequest) -> BaseInvitation | None:
     return signup.find_invitation(request.session.get(INVITATION_SESSION_KEY, ""))
 
 
+def has_first_link(request: HttpRequest) -> bool:
+    return request.session.get(INVITATION_SESSION_KEY) == tokens.digest(signup.first_token())
+
+
 class AccountAdapter(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
-        return signup.may_sign_up(held_invitation(request))
+        return signup.may_sign_up(held_invitation(request), has_first_link=has_first_link(request))
 
     def validate_unique_email(self, email: str) -> str:
         invitation = held_invitation(context.request)

@@ -14,7 +14,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts import signup, users
-from accounts.adapter import held_invitation
+from accounts.adapter import has_first_link, held_invitation
 from accounts.models import User
 
 
@@ -39,6 +39,8 @@ class OidcAdapter(DefaultSocialAccountAdapter):
             theirs = invitation
         else:
             theirs = None
+        if signup.needs_first_link():
+            return has_first_link(request)
         return settings.OIDC_SIGNUP or signup.may_sign_up(theirs)
 
     def is_auto_signup_allowed(self, request: HttpRequest, sociallogin: Any) -> bool:

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from accounts import audit, tokens
@@ -34,11 +35,21 @@ def set_signup_mode(actor: Actor, mode: SignupMode) -> None:
     audit.record(actor, None, audit.Action.SIGNUP, mode)
 
 
-def may_sign_up(invitation: BaseInvitation | None) -> bool:
+def may_sign_up(invitation: BaseInvitation | None, *, has_first_link: bool = False) -> bool:
+    if not User.objects.exists():
+        return has_first_link or not needs_first_link()
     mode = signup_mode()
-    invited = mode == SignupMode.INVITATION and invitation is not None
-    # A site with no account must let its admin in.
-    return mode == SignupMode.OPEN or invited or not User.objects.exists()
+    return mode == SignupMode.OPEN or (mode == SignupMode.INVITATION and invitation is not None)
+
+
+def needs_first_link() -> bool:
+    """Tell whether the next account would be the admin's, on a site that strangers can reach."""
+    return settings.IS_EXPOSED and not User.objects.exists()
+
+
+def first_token() -> str:
+    """Return the token of the link that `serve` shows. It works only while there is no account."""
+    return salted_hmac("first account", "", algorithm="sha256").hexdigest()[:32]
 
 
 def invite(actor: Actor, email: str) -> tuple[Invitation, str]:

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import environ
 import psutil
 
-from memories.llm import builtin
+from memories.llm import addresses, builtin
 from memories.llm.addresses import completed, is_address
 from memories.llm.connection import (
     DEFAULT_TIMEOUT,
@@ -189,6 +189,17 @@ def oidc() -> list[dict[str, Any]]:
     return [app]
 
 
+def is_exposed(public_url: str) -> bool:
+    """Tell whether other machines can reach the site: by its address, or through a proxy."""
+    names = [
+        text("HOST"),
+        urlsplit(public_url).hostname,
+        *text("ALLOWED_HOSTS").replace(",", " ").split(),
+    ]
+    hosts = (f"[{name}]" if ":" in name and name[0] != "[" else name for name in names if name)
+    return not all(addresses.is_loopback(f"http://{host}") for host in hosts)
+
+
 def allowed_hosts(public_url: str) -> list[str]:
     """List loopback, the hosts that the operator named, and the names of the listening address."""
     hosts = [*LOOPBACK, *text("ALLOWED_HOSTS").replace(",", " ").split()]
@@ -197,8 +208,8 @@ def allowed_hosts(public_url: str) -> list[str]:
         names += [socket.gethostname(), f"{socket.gethostname()}.local"]
         names += [
             address.address
-            for addresses in psutil.net_if_addrs().values()
-            for address in addresses
+            for interface in psutil.net_if_addrs().values()
+            for address in interface
             if address.family in {socket.AF_INET, socket.AF_INET6}
         ]
     return hosts + [f"[{name}]" if ":" in name else name for name in names if name]

@@ -29,7 +29,6 @@ LEARN_AFTER_SECONDS = env.number("LEARN_AFTER", 600, 1)
 EMBEDDER = env.embedder(folders.run_dir())
 # The entailment models run in the built-in embedder's process, whichever embedder the site has.
 ENTAILMENT = env.built_in_embedder(folders.run_dir()) if EMBEDDER else None
-SIGNUP = env.choice("SIGNUP", ["open", "invitation", "closed"], "open")
 
 INSTALLED_APPS = [
     "accounts",
@@ -183,6 +182,10 @@ DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM", "memoryhub@localhost")
 # HTTP
 
 PUBLIC_URL = env.url("PUBLIC_URL")
+IS_EXPOSED = env.is_exposed(PUBLIC_URL)
+SIGNUP = env.choice(
+    "SIGNUP", ["open", "invitation", "closed"], "invitation" if IS_EXPOSED else "open"
+)
 ALLOWED_HOSTS = env.allowed_hosts(PUBLIC_URL)
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = PUBLIC_URL.startswith("https:")

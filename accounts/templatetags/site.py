@@ -35,3 +35,8 @@ def entrance() -> dict[str, object]:
         "oidc": settings.OIDC_NAME,
         "mail": settings.HAS_MAIL_SERVER,
     }
+
+
+@register.simple_tag
+def needs_first_link() -> bool:
+    return signup.needs_first_link()

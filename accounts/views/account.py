@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -104,6 +105,9 @@ def revoke_key(request: Request, key_id: UUID) -> HttpResponse:
 @login_not_required
 @require_safe
 def join(request: Request, token: str) -> HttpResponse:
+    if signup.needs_first_link() and constant_time_compare(token, signup.first_token()):
+        request.session[INVITATION_SESSION_KEY] = tokens.digest(token)
+        return redirect("account_signup")
     invitation = signup.find_invitation(tokens.digest(token))
     if invitation is None:
         return render(request, "accounts/invitation_gone.html", status=404)

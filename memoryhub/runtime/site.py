@@ -11,6 +11,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from django.conf import settings
 from django.db import connections
 
+from accounts import signup
 from chat import jobs
 from chat.models import Import, PendingFact
 from memories.llm import builtin, entailment
@@ -45,6 +46,7 @@ def serve(host: str, port: int, only: str | None = None) -> None:
     ):
         schedules.install()
         key_fingerprint.record()
+        awaits_its_admin = signup.needs_first_link()
         connections.close_all()
         children = _children(listener, has_workers=only != "web")
         with supervised(children), suppress(KeyboardInterrupt):
@@ -54,6 +56,8 @@ def serve(host: str, port: int, only: str | None = None) -> None:
             else:
                 where = "at work"
             logger.info("MemoryHub is %s (data in %s). Ctrl-C stops it.", where, settings.DATA_DIR)
+            if listener and awaits_its_admin:
+                _show_first_link(address, listener.getsockname()[1])
             while True:
                 time.sleep(WATCH_SECONDS)
                 if settings.EMBEDDED_POSTGRES:
@@ -61,6 +65,12 @@ def serve(host: str, port: int, only: str | None = None) -> None:
                 for child in children:
                     child.keep_alive()
     logger.info("Stopped.")
+
+
+def _show_first_link(address: str, port: int) -> None:
+    host = socket.gethostname() if address in {"0.0.0.0", "[::]"} else address
+    link = (settings.PUBLIC_URL or f"http://{host}:{port}") + f"/join/{signup.first_token()}/"
+    logger.info("Others can reach this site, so make its admin's account at %s", link)
 
 
 def _children(listener: socket.socket | None, *, has_workers: bool) -> list[Child]:

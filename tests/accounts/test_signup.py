@@ -5,8 +5,9 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from accounts import teams
+from accounts import signup, teams
 from accounts.models import Invitation, User
+from memoryhub import environment
 from tests.people import PASSWORD
 
 pytestmark = pytest.mark.django_db
@@ -130,3 +131,31 @@ def test_signing_up_asks_how_to_learn_and_other_accounts_still_review(admin, cli
     client.post("/accounts/signup/", form)
     assert re.search(r'value="automatic"[^>]*checked', client.get("/settings/").text)
     assert admin.api("GET", "settings/")["learning"] == "review"
+
+
+def test_a_site_that_others_can_reach_makes_its_first_account_only_by_link(db, client, settings):
+    settings.IS_EXPOSED = True
+    form = {"email": "first@example.com", "password1": PASSWORD}
+    assert "the terminal" in client.post("/accounts/signup/", form).text
+    assert client.get("/join/guess/").status_code == 404
+    client.get(link := f"/join/{signup.first_token()}/")
+    client.post("/accounts/signup/", form)
+    assert User.objects.get().is_site_admin
+    assert client.get(link).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("variables", "expected"),
+    [
+        ({}, False),
+        ({"HOST": "::1"}, False),
+        ({"PUBLIC_URL": "http://localhost:8000"}, False),
+        ({"HOST": "0.0.0.0"}, True),
+        ({"PUBLIC_URL": "https://memory.example.com"}, True),
+        ({"ALLOWED_HOSTS": "memory.example.com"}, True),
+    ],
+)
+def test_what_counts_as_reachable_by_others(monkeypatch, variables, expected):
+    for name, value in variables.items():
+        monkeypatch.setenv(f"MEMORYHUB_{name}", value)
+    assert environment.is_exposed(environment.url("PUBLIC_URL")) == expected
