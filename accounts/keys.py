@@ -66,8 +66,10 @@ def revoke_key(actor: Actor, key_id: UUID) -> None:
 @transaction.atomic
 def revoke(actor: Actor, key: ApiKey) -> None:
     """Revoke a key. The caller has checked that the actor may."""
-    _log(actor, key, Action.KEY_REVOKED)
-    key.delete()
+    # Deleting would take a grant's row before its key's, and a refresh takes them the other way.
+    if ApiKey.objects.select_for_update().filter(pk=key.pk).first():
+        _log(actor, key, Action.KEY_REVOKED)
+        key.delete()
 
 
 def _log(actor: Actor, key: ApiKey, action: Action) -> None:

@@ -6,7 +6,14 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx2
+import httpx2import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from uuid import uuid4
+from accounts import grants, keys
+from django.db import connection
+
 import pytest
 
 from tests.exports import chatgpt
@@ -148,3 +155,22 @@ def test_nobody_gets_a_500_and_nothing_deadlocks(installation, remote):
     answers = sum((tab.answers for tab in tabs), Counter())
     assert (answers[500], answers[201] > 100, "Error" in log) == (0, True, False), (answers, log)
     assert "deadlock" not in (installation.folder / "data/postgres/server.log").read_text()
+
+
+def test_a_grant_that_is_revoked_while_it_is_refreshed_ends(transactional_db, owner):
+    grants.register(connector := uuid4(), {"client_name": "App"})
+    asked = {"redirect_uri": "https://app.example/", "scopes": [], "state": None, "issuer": ""}
+    sealed = grants.seal(asked | {"client_id": str(connector)})
+
+    def run(work):
+        with closing(connection):
+            start.wait()
+            work()
+
+    for _ in range(16):
+        grant, _, token = grants.exchange(grants.allow(owner.actor, sealed, None))
+        start = threading.Barrier(2)
+        both = [partial(grants.refresh, token), partial(keys.revoke_key, owner.actor, grant.pk)]
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(run, both))
+        assert not owner.user.api_keys.filter(pk=grant.pk).exists()
