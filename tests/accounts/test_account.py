@@ -87,3 +87,14 @@ def test_an_admin_can_be_deposed_by_another_alone_and_loses_their_invitations(ad
 def test_a_key_cannot_be_used_to_guess_the_password(owner):
     answers = [owner.request("DELETE", "me/", password="guess").status_code for _ in range(11)]
     assert answers == [400] * 10 + [429]
+
+
+def test_resetting_a_password_revokes_the_keys_and_says_so(owner, client, mailoutbox):
+    owner.api("GET", "me/")
+    client.post("/accounts/password/reset/", {"email": owner.user.email})
+    form = client.get(re.search(r"/accounts/password/reset/key/\S+", mailoutbox[0].body)[0]).url
+    page = client.post(
+        form, dict.fromkeys(["password1", "password2"], "another long one"), follow=True
+    )
+    assert "were revoked" in page.text
+    assert owner.request("GET", "me/").status_code == 401
