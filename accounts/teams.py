@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from allauth.account.models import EmailAddress
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -22,7 +23,7 @@ from accounts.access import (
     require_whole_account,
 )
 from accounts.audit import Action
-from accounts.models import NAME_LIMIT, Membership, Team, TeamInvitation
+from accounts.models import NAME_LIMIT, AuditEvent, Membership, Team, TeamInvitation
 from accounts.signup import INVITATION_LIFE
 
 Role = Membership.Role
@@ -212,6 +213,12 @@ def find_invitation(actor: Actor, token: str) -> TeamInvitation:
         raise Gone(_("This invitation was used, withdrawn, or has expired. Ask for a new one."))
     if invitation.email != actor.user.email.lower():
         raise PermissionDenied(_("This invitation is for another address. Sign in with that one."))
+    changes = AuditEvent.objects.filter(action=Action.ADDRESS_CHANGED, subject=invitation.email)
+    is_verified = EmailAddress.objects.filter(user=actor.user, verified=True).exists()
+    if not is_verified and changes.filter(created_at__gt=invitation.created_at).exists():
+        raise PermissionDenied(
+            _("Your account took this address after the invitation was made. Ask for a new one.")
+        )
     return invitation
 
 

@@ -136,8 +136,7 @@ def _erase(actor: Actor, user: User) -> None:
         delete_rows = import_string(settings.ERASE_ACCOUNT)(user, going)
         for team in going:
             team.delete()
-        if user != actor.user:
-            audit.record(actor, None, Action.ACCOUNT_DELETED, user.email)
+        audit.record(actor, None, Action.ACCOUNT_DELETED, user.email)
         _make_nameless(user)
     delete_rows()
 

@@ -47,6 +47,7 @@ from memories.models import (
     Status,
     Tombstone,
 )
+from memories.rules import offers
 from memories.search import index
 
 
@@ -256,6 +257,7 @@ def erase_account(user: User, teams: Sequence[Team]) -> Callable[[], None]:
 
     Return what starts deleting its rows, to be called once the transaction has ended.
     """
+    offers.remove_credit(user)
     _erase_what_no_space_holds(user)
     ids = purging.delete_projects(ids_of(Project.objects.filter(team__in=teams)))
     ids += purging.detach(Space.with_erased.filter(owner=user))

@@ -16,6 +16,7 @@ from chat.models import Conversation, Erasure, Message, Receipt
 from chat.privacy import erasures, receipts
 from chat.views.model_choice import LAST_MODEL
 from chat.views.sidebar import listing
+from memories.access import open_spaces
 from memories.connections import selection
 from memories.models import Memory, RecallStyle, Space
 from memories.switches import switches_for
@@ -47,6 +48,12 @@ def sidebar(context: template.Context) -> dict[str, Any]:
 @register.simple_tag
 def recalls_on_request(space: Space) -> bool:
     return switches_for(space).recall_style == RecallStyle.WHEN_ASKED
+
+
+@register.simple_tag(takes_context=True)
+def has_closed_spaces(context: template.Context) -> bool:
+    actor = actor_of(context["request"])
+    return actor.user.spaces.exclude(pk__in=open_spaces(actor)).exists()
 
 
 @register.simple_tag

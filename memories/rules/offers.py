@@ -21,14 +21,14 @@ from accounts.access import (
     visible_projects,
 )
 from accounts.audit import Action
-from accounts.models import Membership, Project, Sharing
+from accounts.models import Membership, Project, Sharing, User
 from memories.access import lock_writes, locked_memories, locked_memory, own_memories
 from memories.local_only import audience_of, require_shareable
 from memories.masking import mask
 from memories.models import Belonging, Kind, Memory, MemoryQuerySet
 from memories.rules import clashes, edits
 from memories.rules.access import Book, get_rule
-from memories.rules.models import Offer, Rule
+from memories.rules.models import Offer, Rule, RuleVersion
 
 KNOW_HOW = (Kind.DECISION, Kind.EXPERIENCE, Kind.PROCEDURE)
 
@@ -141,7 +141,7 @@ def approve(
     if not found.project.local_only and confined.exists():
         raise Conflict(_("This memory is now for local models only, and this project is not."))
     book = Book(found.project.team, found.project)
-    reason = gettext_noop("Offered by %(email)s.") % {"email": found.offered_by.email}
+    reason = _credit(found.offered_by)
     content = found.content if content is None else content
     as_strong = book.in_force.filter(globs=[], binding__gte=binding)
     rule = clashes.repeated_by(content, as_strong)
@@ -159,6 +159,19 @@ def approve(
 def decline(actor: Actor, offer_id: UUID) -> None:
     found = _decide(actor, offer_id, Offer.State.DECLINED)
     audit.record(actor, found.project.team_id, Action.OFFER_DECLINED, found.offered_by.email)
+
+
+def _credit(user: User) -> str:
+    return gettext_noop("Offered by %(email)s.") % {"email": user.email}
+
+
+def remove_credit(user: User) -> None:
+    """Take a deleted user's addresses, also their earlier ones, off the notes that they offered."""
+    credit = gettext_noop("Offered by a former member.")
+    approved = Offer.objects.filter(offered_by=user).values("rule")
+    for table, path in ((Rule, "pk"), (RuleVersion, "rule")):
+        theirs = Q(**{f"{path}__in": approved}, reason__startswith="Offered by ")
+        table.objects.filter(theirs | Q(reason=_credit(user))).update(reason=credit)
 
 
 def may_share_in(actor: Actor) -> QuerySet[Project]:

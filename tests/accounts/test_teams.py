@@ -2,6 +2,7 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import Team, TeamInvitation
+from memories.rules import offers
 from tests.people import PASSWORD, Person, tables_holding
 
 
@@ -118,3 +119,33 @@ def test_someone_who_works_alone_meets_no_team(owner):
     assert "Rules" not in owner.page("/", project=project)
     path = f"teams/{owner.user.personal_team.pk}/invitations/"
     assert owner.request("POST", path, email=Person("guest").user.email).status_code == 404
+
+
+def test_taking_an_invited_address_does_not_open_a_forwarded_invitation(owner, outsider, team):
+    made = owner.htmx(f"/teams/{team}/invitations/", email="guest@example.com", role="member")
+    assert "The link is a secret" in made.text
+    token = owner.api("POST", f"teams/{team}/invitations/", email="guest@example.com")["token"]
+    outsider.htmx("/settings/account/address/", email="guest@example.com", password=PASSWORD)
+    assert outsider.api("GET", "me/")["email"] == "guest@example.com"
+    assert outsider.request("POST", "invitations/accept/", token=token).status_code == 403
+
+
+def test_a_removed_member_can_export_what_they_wrote_there(owner, member, team, project):
+    member.chat("Zitherton is lovely", project=project)
+    member.save("I keep bees", project=project)
+    owner.rule(project, "Use structlog")
+    owner.api("DELETE", f"teams/{team}/members/{member.user.pk}/")
+    export = b"".join(member.request("GET", "export/")).decode()
+    assert [word in export for word in ("Zitherton", "bees", "structlog")] == [True, True, False]
+    assert "no longer in" in member.page("/memories/import/")
+
+
+def test_a_deleted_account_leaves_no_address_on_notes_and_an_entry_in_the_log(
+    admin, owner, member, project
+):
+    offer, _ = offers.share(member.actor, project, "The build needs Node 22")
+    offers.approve(owner.actor, offer.pk)
+    assert "memories_rule" in tables_holding(member.user.email)
+    member.api("DELETE", "me/", password=PASSWORD)
+    assert tables_holding(member.user.email) == {"accounts_auditevent"}
+    assert "deleted the account of" in admin.page("/settings/site/log/")
