@@ -6,6 +6,7 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from accounts import caps
 from accounts.access import Actor, Conflict
 from accounts.text_files import TextFile
 from chat import file_index
@@ -84,7 +85,10 @@ def copy(file_id: UUID, message: Message) -> None:
     values = Attachment.objects.filter(pk=file_id).values(*fields).first()
     if values is None:
         raise Conflict(_("One of the files has just been deleted. Remove it, and send again."))
+    data = FileData.objects.filter(file=file_id).first()
+    size = len(values["text"].encode()) + (len(data.content) if data else 0)
+    caps.require_room(message.space.user, size)
     file = message.attachments.create(space_id=message.space_id, **values)
-    if data := FileData.objects.filter(file=file_id).first():
+    if data:
         FileData.objects.create(file=file, media_type=data.media_type, content=data.content)
     file_index.request_work()

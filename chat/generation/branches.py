@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from accounts import caps
 from accounts.access import Actor, Conflict, ids_of
 from chat import conversations
 from chat.access import get_message
@@ -38,6 +39,7 @@ def branch(actor: Actor, message_id: UUID, *, before: bool = False) -> Conversat
     chat.save()
     end = point.position if before else point.position + 1
     originals = list(source.messages.unreplaced().filter(position__lt=end))
+    caps.require_room(actor.user, sum(len(one.content.encode()) for one in originals))
     copies = Message.objects.bulk_create(
         [_copy(original, chat, position) for position, original in enumerate(originals, start=1)],
         batch_size=500,

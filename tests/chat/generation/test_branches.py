@@ -1,5 +1,6 @@
 import pytest
 
+from accounts import caps
 from chat.models import Conversation
 from tests.people import events, run_jobs, tables_holding
 
@@ -133,3 +134,29 @@ def test_editing_an_earlier_request_to_remember_leaves_one_memory_in_use(owner):
     owner.htmx(f"/messages/{edited}/branch/", content="Remember that my locker is 471")
     assert owner.memories() == ["my locker is 471"]
     assert owner.memories("status=superseded") == ["my locker is 417"]
+
+
+@pytest.mark.parametrize("in_a_file", [False, True])
+def test_a_branch_counts_against_the_storage_limit(admin, owner, in_a_file):
+    caps.set_caps(admin.actor, owner.user.pk, storage_cap=1)
+    if in_a_file:
+        chat = owner.say("Read", attachments=[{"name": "a.txt", "text": "x" * 600_000}])[
+            "conversation"
+        ]
+    else:
+        chat = owner.chat(*["x" * 100_000] * 6)
+    refusal = owner.request("POST", f"messages/{owner.transcript(chat)[-1]['id']}/branch/")
+    assert (refusal.status_code, "storage_cap" in refusal.text, len(owner.chats())) == (
+        403,
+        True,
+        1,
+    )
+
+
+def test_deleting_a_file_deletes_the_copies_that_edits_and_branches_made(owner):
+    reply = owner.say("Read", attachments=[{"name": "a.txt", "text": "Quillon is a tortoise."}])
+    chat = reply["conversation"]
+    owner.say("Read it again", chat, edit=True)
+    branch(owner, chat, -1)
+    owner.api("DELETE", f"files/{owner.transcript(chat)[0]['files'][0]['id']}/")
+    assert tables_holding("Quillon") == set()
