@@ -103,8 +103,9 @@ _DATABASE: dict[str, Any] = _EXTERNAL or EmbeddedPostgres(DATA_DIR).django_setti
 _DATABASE.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 # Only the web process has a pool: forked workers would share its connections.
 if env.text("PROCESS") == "web":
-    _DATABASE["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 20}
-    _DATABASE["CONN_HEALTH_CHECKS"] = True
+    # An attempt to connect soon gives way to a new one, or its pauses would grow to minutes.
+    _DATABASE["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 20, "reconnect_timeout": 2}
+    _DATABASE["ENGINE"] = "memoryhub.runtime.pooled"
 DATABASES = {"default": _DATABASE}
 MEDIA_ROOT = env.text("UPLOAD_DIR") or DATA_DIR / "uploads"  # never served
 FILE_UPLOAD_PERMISSIONS = 0o600

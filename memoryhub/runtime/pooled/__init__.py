@@ -1,0 +1,1 @@
+"""The web process's database backend."""
