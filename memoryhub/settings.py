@@ -104,7 +104,7 @@ _DATABASE.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 # Only the web process has a pool: forked workers would share its connections.
 if env.text("PROCESS") == "web":
     # An attempt to connect soon gives way to a new one, or its pauses would grow to minutes.
-    _DATABASE["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 20, "reconnect_timeout": 2}
+    _DATABASE["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 20, "reconnect_timeout": 4}
     _DATABASE["ENGINE"] = "memoryhub.runtime.pooled"
 DATABASES = {"default": _DATABASE}
 MEDIA_ROOT = env.text("UPLOAD_DIR") or DATA_DIR / "uploads"  # never served

@@ -78,8 +78,9 @@ _ASKS_FOR_MEMORY = re.compile(
     r"|remind me [^.?!]*\b(?:(?:i|we) (?:said|told|decided|discussed|talked)|you (?:said|told))"
     r"|(?:based on|given|from|using|considering) (?:what|everything) (?:i|we)(?:['’]ve| have)? "
     r"(?:told|said|shared|discussed)"
-    r"|(?:what|when|where|which|did|have)\b[^.?!]{0,30}\b(?:i (?:ever )?(?:tell|told|ask(?:ed)?) you"
-    r"|i (?:say|mention)|we (?:discuss|talk|spoke|speak|decide|agree)\w*|you (?:suggest|recommend)ed)"
+    r"|(?:what|when|where|which|did|have)\b[^.?!]{0,30}\b(?:i (?:ever )?(?:tell|told|asked) you"
+    r"|i (?:say|mention)|we (?:discuss|talk|spoke|speak|decide|agree)\w*"
+    r"|you (?:suggest|recommend)ed)"
     r"|(?:our|my) (?:previous|earlier|last|past|other|recent|old) (?:chat|conversation)s?"
     r"|(?:use|using|check|search|consult|look in|according to|from|in) your memor(?:y|ies)"
     r"|my (?:saved memor(?:y|ies)|chat history)"
@@ -90,7 +91,7 @@ _ASKS_FOR_MEMORY = re.compile(
     re.IGNORECASE,
 )
 _WORKS_ON_A_TEXT = re.compile(
-    r"\W*(?:\w+ ){0,4}(?:proofread|translate|rewrite|rephrase|reword|polish|edit|fix|summari[sz]e)\b"
+    r"\W*(?:\w+ ){0,4}(?:proofread|translate|rewrite|rephrase|reword|polish|edit|fix)\b"
     r"|.{0,8}(?:翻译|润色|校对|改写)",
     re.IGNORECASE,
 )

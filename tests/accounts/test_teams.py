@@ -137,7 +137,7 @@ def test_a_removed_member_can_export_what_they_wrote_there(owner, member, team, 
     owner.api("DELETE", f"teams/{team}/members/{member.user.pk}/")
     export = b"".join(member.request("GET", "export/")).decode()
     assert [word in export for word in ("Zitherton", "bees", "structlog")] == [True, True, False]
-    assert "no longer in" in member.page("/memories/import/")
+    assert "no longer in" in member.page("/imports/")
 
 
 def test_a_deleted_account_leaves_no_address_on_notes_and_an_entry_in_the_log(

@@ -2,20 +2,19 @@
 
 import json
 import random
+import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-
-import httpx2import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from uuid import uuid4
-from accounts import grants, keys
+
+import httpx2
+import pytest
 from django.db import connection
 
-import pytest
-
+from accounts import grants, keys
 from tests.exports import chatgpt
 from tests.installation import eventually
 from tests.people import PASSWORD

@@ -20,7 +20,7 @@ from django.urls import URLResolver, get_resolver
 from accounts import grants, signup
 from accounts.models import Allowance, ApiKey
 from chat import tasks
-from chat.models import Attachment, Dropped, Job, Message, Notice
+from chat.models import Attachment, Conversation, Dropped, Import, Job, Message, Notice
 from chat.privacy import forgetting
 from memories import saving
 from memories.llm.connection import Endpoint
