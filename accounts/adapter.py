@@ -12,7 +12,7 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from accounts import signup, tokens, users
+from accounts import journal, signup, tokens, users
 from accounts.models import BaseInvitation, User
 
 logger = logging.getLogger(__name__)
@@ -48,6 +48,10 @@ class AccountAdapter(DefaultAccountAdapter):
                 % {"limit": f"{PASSWORD_LIMIT:,}"}
             )
         return str(super().clean_password(password, user))
+
+    def set_password(self, user: User, password: str) -> None:
+        super().set_password(user, password)
+        journal.note("password", user.pk)
 
     def send_mail(self, *args: Any, **more: Any) -> None:
         try:

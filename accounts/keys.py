@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import audit, text, tokens
+from accounts import audit, journal, text, tokens
 from accounts.access import Actor, Channel, get_project, lock_team, one, require_whole_account
 from accounts.audit import Action
 from accounts.models import NAME_LIMIT, ApiKey
@@ -69,6 +69,7 @@ def revoke(actor: Actor, key: ApiKey) -> None:
     # Deleting would take a grant's row before its key's, and a refresh takes them the other way.
     if ApiKey.objects.select_for_update().filter(pk=key.pk).first():
         _log(actor, key, Action.KEY_REVOKED)
+        journal.note("key", None, id=key.pk)
         key.delete()
 
 

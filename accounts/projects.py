@@ -7,7 +7,7 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import audit, text
+from accounts import audit, journal, text
 from accounts.access import (
     Actor,
     NotFound,
@@ -68,6 +68,7 @@ def set_local_only(actor: Actor, project_id: UUID, local_only: bool) -> Project:
         require_team_admin(actor, project.team_id)
         project.local_only = local_only
         project.save(update_fields=["local_only"])
+        journal.note("local project", None, id=project.pk, mark=local_only)
         state = gettext_noop("on") if local_only else gettext_noop("off")
         subject = f"{project.name}: {state}"
         audit.record(actor, project.team_id, audit.Action.LOCAL_ONLY, subject)

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import audit, keys, text, tokens
+from accounts import audit, journal, keys, text, tokens
 from accounts.access import (
     Actor,
     Conflict,
@@ -115,6 +115,7 @@ def set_role(actor: Actor, team_id: UUID, user_id: UUID, role: str) -> Membershi
         _step_down(membership)
         membership.role = role
         membership.save(update_fields=["role"])
+        journal.note("role", None, id=membership.pk, role=role)
         audit.record(actor, team_id, Action.ROLE_CHANGED, f"{membership.user.email}, {role}")
     return membership
 
@@ -130,6 +131,7 @@ def remove_member(actor: Actor, team_id: UUID, user_id: UUID) -> None:
     _step_down(membership)
     for key in membership.user.api_keys.filter(project__team=team_id):
         keys.revoke(actor, key)
+    journal.note("member", None, id=membership.pk)
     membership.delete()
     if leaving:
         action = Action.LEFT

@@ -14,7 +14,7 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import audit, caps, locks, teams, text, throttling
+from accounts import audit, caps, journal, locks, teams, text, throttling
 from accounts.access import Actor, one, require_site_admin, require_whole_account, require_write
 from accounts.audit import Action
 from accounts.models import NAME_LIMIT, Invitation, Membership, Standing, Team, TokenUse, User
@@ -75,6 +75,7 @@ def set_standing(actor: Actor, user_id: UUID, standing: str) -> User:
     user.is_site_admin = standing == Standing.ADMIN
     user.is_active = standing != Standing.SUSPENDED
     user.save(update_fields=["is_site_admin", "is_active"])
+    journal.note("standing", user.pk, is_active=user.is_active, is_site_admin=user.is_site_admin)
     if not user.is_site_admin:
         Invitation.objects.filter(invited_by=user).delete()
     return user
@@ -109,7 +110,7 @@ def delete_account(actor: Actor, password: str) -> None:
             raise ValidationError(_("Type your address on the Account page. Nothing was deleted."))
     elif not actor.user.check_password(password):
         raise ValidationError(_("That is not your password. Nothing was deleted."))
-    _erase(actor, actor.user)
+    erase(actor, actor.user, by_force=False)
 
 
 def delete_user(actor: Actor, user_id: UUID) -> None:
@@ -117,26 +118,31 @@ def delete_user(actor: Actor, user_id: UUID) -> None:
     user = get_user(actor, user_id)
     if user == actor.user:
         raise ValidationError(_("Delete your own account on the Account page."))
-    _erase(actor, user)
+    erase(actor, user, by_force=True)
 
 
-def _erase(actor: Actor, user: User) -> None:
-    """End an account at once. A job deletes its rows, unless they are few."""
+def erase(actor: Actor, user: User, *, by_force: bool) -> None:
+    """End an account at once. A job deletes its rows, unless they are few.
+
+    The caller has checked that the actor may. `by_force` is for a user who is not being asked.
+    """
     with transaction.atomic():
         locks.lock_users()
         locks.lock_user(user.pk)
         user = one(User.objects.all(), user.pk)
         others = User.objects.exclude(pk=user.pk)
-        if others.exists() and not others.filter(is_site_admin=True).exists():
+        is_a_replay = by_force and user == actor.user  # The admin who followed may be gone again.
+        if not is_a_replay and others.exists() and not others.filter(is_site_admin=True).exists():
             raise ValidationError(
                 _("You are this site's only admin. Make someone else an admin first.")
             )
-        alone = teams.leave_all(replace(actor, user=user), by_force=user != actor.user)
+        alone = teams.leave_all(replace(actor, user=user), by_force=by_force)
         going = [*alone, user.personal_team]
         delete_rows = import_string(settings.ERASE_ACCOUNT)(user, going)
         for team in going:
             team.delete()
         audit.record(actor, None, Action.ACCOUNT_DELETED, user.email)
+        journal.note("account", user.pk)
         _make_nameless(user)
     delete_rows()
 

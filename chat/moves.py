@@ -41,6 +41,8 @@ def move(actor: Actor, conversation_ids: Collection[UUID], project_id: UUID | No
         raise Conflict(_("A chat that is for local models only can move only to such a project."))
     if Message.objects.filter(conversation__in=chats, state="writing").exists():
         raise Conflict(_("A reply is still being written. Wait for it, or stop it."))
+    if chats:
+        actions.note_move(actor, space, chat_ids=[chat.pk for chat in chats])
     learned = _learned_only_in(actor, chats)
     insights = Memory.objects.filter(
         IS_INSIGHT, status="active", citations__message__conversation__in=chats

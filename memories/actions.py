@@ -7,10 +7,11 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from accounts import journal
 from accounts.access import Actor, Conflict
 from memories import conflicts, lifecycle, saving
 from memories.access import get_space, locked_memories, locked_memory
-from memories.models import LIVE, Change, Clash, Event, Memory, Status
+from memories.models import LIVE, Change, Clash, Event, Memory, Space, Status
 
 
 @transaction.atomic
@@ -62,6 +63,8 @@ def move(
     space = get_space(actor, project_id)
     chains = lifecycle.versions(_saved(locked_memories(actor, memory_ids)))
     moved = [memory for memory in chains if memory.space_id != space.pk]
+    if moved:
+        note_move(actor, space, memory_ids=memory_ids)
     lifecycle.detach(moved, restores=True)
     for memory in moved:
         if memory.status in LIVE and (twin := lifecycle.twin_of(memory, space.pk)):
@@ -83,6 +86,13 @@ def move(
     for memory in moved:
         if memory.status in LIVE:
             conflicts.ask_by_words(memory, conflicts.neighbours(memory))
+
+
+def note_move(
+    actor: Actor, to: Space, *, memory_ids: Collection[UUID] = (), chat_ids: Collection[UUID] = ()
+) -> None:
+    where = {"project": to.project_id, "is_private": to.local_only}
+    journal.note("move", actor.user.pk, ids=memory_ids, chats=chat_ids, **where)
 
 
 def _saved(memories: list[Memory]) -> list[Memory]:

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Max, Q
 from django.utils import timezone
 
-from accounts import locks
+from accounts import journal, locks
 from accounts.access import Actor
 from memories.access import lock_writes, requires_lock
 from memories.local_only import inherit_mark
@@ -192,6 +192,8 @@ def unhide(memories: Collection[Memory]) -> None:
 @requires_lock
 def withdraw(memories: Collection[Memory]) -> None:
     """Remove memories that the user never confirmed, and leave no trace of them."""
+    if ids := [memory.pk for memory in memories if not memory.is_insight]:
+        journal.note("withdraw", None, ids=ids)
     for memory in memories:
         unlink(memory)
         _retire([memory.pk])
@@ -202,6 +204,7 @@ def withdraw(memories: Collection[Memory]) -> None:
 def blank(memories: Collection[Memory]) -> None:
     """Erase the memories' text for good. `chat.privacy.forgetting` deals with their messages."""
     ids = [memory.pk for memory in memories]
+    journal.note("blank", None, ids=ids)
     Memory.objects.filter(pk__in=ids).update(
         status=Status.FORGOTTEN,
         **dict.fromkeys(

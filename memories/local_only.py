@@ -15,6 +15,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext as _
 
+from accounts import journal
 from accounts.access import Actor, ids_of
 from accounts.models import Project
 from memories.access import requires_lock
@@ -109,6 +110,8 @@ def may_embed_with(embedder: Endpoint) -> bool:
 def mark_memories(memories: Collection[Memory], local_only: bool) -> None:
     """Set or lift the mark on memories. Setting it marks the chats that they came from too."""
     ids = [memory.pk for memory in memories]
+    if ids:
+        journal.note("local memories", None, ids=ids, mark=local_only)
     Memory.objects.filter(pk__in=ids).update(local_only=local_only)
     Entry.objects.filter(ref__in=ids).update(local_only=local_only)
     for memory in memories:
@@ -145,6 +148,7 @@ def mark_chats(chat_ids: Collection[UUID], local_only: bool = True) -> None:
     ids = ids_of(chats)
     if not ids:
         return
+    journal.note("local chats", None, ids=ids, mark=local_only)
     chats.update(local_only=local_only)
     Entry.objects.filter(thread__in=ids).update(local_only=local_only)
     insights = Memory.objects.filter(IS_INSIGHT, citations__message__conversation__in=ids)

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.utils.crypto import salted_hmac
 
+from accounts import journal
 from memories.models import Tombstone
 from memories.search.passages import is_question
 from memories.statements import cues
@@ -43,6 +44,7 @@ def digests_of(owner_id: UUID, scope: int, text: str) -> set[str]:
 
 def add(owner_id: UUID, scope: int, texts: Iterable[str]) -> None:
     digests = {digest for text in texts for digest in digests_of(owner_id, scope, text)}
+    journal.note("tombstones", owner_id, digests=digests, forgotten=False)
     rows = [Tombstone(owner_id=owner_id, digest=digest, forgotten=False) for digest in digests]
     Tombstone.objects.bulk_create(rows, ignore_conflicts=True, batch_size=5000)
 
@@ -51,7 +53,8 @@ def remove(owner_id: UUID, space_id: int, text: str) -> None:
     rows = Tombstone.objects.filter(owner=owner_id)
     if rows.exists():  # Most users have none, and need not wait for the word lists to load.
         digests = digests_of(owner_id, space_id, text) | digests_of(owner_id, EVERYWHERE, text)
-        rows.filter(digest__in=digests).delete()
+        if rows.filter(digest__in=digests).delete()[0]:
+            journal.note("lift", owner_id, digests=digests)
 
 
 def repeating(owner_id: UUID, space_id: int, texts: Collection[str]) -> set[str]:

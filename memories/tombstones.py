@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.utils.crypto import salted_hmac
 
+from accounts import journal
 from memories import signatures
 from memories.models import Space, Tombstone
 from memories.tombstone_text import normalise
@@ -32,6 +33,7 @@ def add(owner_id: UUID, texts: Iterable[str], *, forgotten: bool) -> None:
     Messages that state a forgotten one are muted too, if they are recorded again.
     """
     digests = {_digest(owner_id, text) for text in texts if text}
+    journal.note("tombstones", owner_id, digests=digests, forgotten=forgotten)
     Tombstone.objects.bulk_create(
         [Tombstone(owner_id=owner_id, digest=digest, forgotten=forgotten) for digest in digests],
         ignore_conflicts=not forgotten,
@@ -44,6 +46,7 @@ def add(owner_id: UUID, texts: Iterable[str], *, forgotten: bool) -> None:
 def discard(space: Space, content: str, quote: str = "") -> None:
     """Keep a statement from being learned again in one space, in these words or nearly."""
     digests = {_digest_in(space, text) for text in (content, quote) if text}
+    journal.note("tombstones", space.user_id, digests=digests, forgotten=False)
     rows = [Tombstone(owner_id=space.user_id, digest=one, forgotten=False) for one in digests]
     Tombstone.objects.bulk_create(rows, ignore_conflicts=True)
     signatures.add(space.user_id, space.pk, [content])
@@ -68,7 +71,8 @@ def buried(space: Space, texts: Collection[str]) -> set[str]:
 def lift(space: Space, text: str) -> None:
     """Let a statement be learned again, since its owner has saved it."""
     digests = [_digest(space.user_id, text), _digest_in(space, text)]
-    Tombstone.objects.filter(owner=space.user_id, digest__in=digests).delete()
+    if Tombstone.objects.filter(owner=space.user_id, digest__in=digests).delete()[0]:
+        journal.note("lift", space.user_id, digests=digests)
     signatures.remove(space.user_id, space.pk, text)
 
 
@@ -86,6 +90,7 @@ def among(owner_id: UUID, texts: Collection[str], *, only_forgotten: bool = Fals
 def bury_id(owner_id: UUID, lasting_id: UUID) -> None:
     """Keep a tombstone of an id, so that an import passes over what had it."""
     row = Tombstone(owner_id=owner_id, digest=_keyed(owner_id, f"id {lasting_id}"), forgotten=False)
+    journal.note("tombstones", owner_id, digests=[row.digest], forgotten=False)
     Tombstone.objects.bulk_create([row], ignore_conflicts=True)
 
 

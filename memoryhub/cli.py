@@ -98,6 +98,10 @@ def _parser() -> argparse.ArgumentParser:
     backup.add_argument("file", type=Path)
     restore = commands.add_parser("restore", help="fill an empty site from a backup")
     restore.add_argument("file", type=Path)
+    restore.add_argument(
+        "--journal", type=Path, help="the old site's journal.jsonl, if it has moved"
+    )
+    restore.add_argument("--keep-keys", action="store_true", help="even if there is no journal")
     commands.add_parser("doctor", help="check the database, models and queue")
     demo = commands.add_parser("demo", help="fill an account with invented data")
     demo.add_argument("email", nargs="?", default="demo@example.com", help="default: %(default)s")

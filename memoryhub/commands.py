@@ -101,11 +101,10 @@ def _count(accounts: int) -> str:
     return f"{accounts:,} account{pluralize(accounts)}"
 
 
-def restore(file: Path) -> None:
+def restore(file: Path, journal: Path | None, keep_keys: bool) -> None:
     with site.only_serve(), database.running():
-        left_to_do = backups.restore(file)
-        with database.migrated():
-            print(f"Restored {_count(User.objects.count())}. {left_to_do}".strip())
+        news = backups.restore(file, journal, keep_keys=keep_keys)
+        print(f"Restored {_count(User.objects.count())}.", *filter(None, news), sep="\n")
 
 
 def doctor() -> None:

@@ -108,6 +108,7 @@ if env.text("PROCESS") == "web":
     _DATABASE["ENGINE"] = "memoryhub.runtime.pooled"
 DATABASES = {"default": _DATABASE}
 MEDIA_ROOT = env.text("UPLOAD_DIR") or DATA_DIR / "uploads"  # never served
+JOURNAL = Path(env.text("UPLOAD_DIR") or DATA_DIR, "journal.jsonl")  # where every machine can write
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 LOCK_CHECK: Any = None  # See `memories.access.requires_lock`.

@@ -87,7 +87,8 @@ class Installation:
     def api(self, method, path, **body):
         headers = {"Authorization": f"Bearer {self.key}"}
         url = f"{self.url}/api/v1/{path}"
-        return httpx2.request(method, url, json=body or None, headers=headers, timeout=120).json()
+        response = httpx2.request(method, url, json=body or None, headers=headers, timeout=120)
+        return response.json() if response.content else None
 
     def say(self, content):
         chat = self.api("POST", "conversations/")["id"]

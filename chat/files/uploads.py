@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from accounts import caps, text_files, throttling
+from accounts import caps, journal, text_files, throttling
 from accounts.access import Actor, Conflict, get_project, ids_of, require_team_admin, require_write
 from chat import file_index
 from chat.access import get_attachment, visible_files
@@ -191,6 +191,7 @@ def delete(actor: Actor, file_id: UUID) -> Attachment:
         tombstones.bury_id(actor.user.pk, file.lasting_id)
     rows = Attachment.objects.filter(pk__in=[file.pk, *_copies_of(file)])
     list(rows.select_for_update().only("pk"))  # A team's file is not under one user's lock.
+    journal.note("files", None, ids=ids_of(rows))
     file_index.remove(rows)
     rows.only("pk").delete()
     return file

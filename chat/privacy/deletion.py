@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from accounts import locks
+from accounts import journal, locks
 from accounts.access import Actor, get_project, ids_of, lock_team, require_team_admin
 from accounts.models import Project, Team, User
 from chat import file_index, repeats
@@ -118,11 +118,13 @@ def remove_chat(conversation: Conversation) -> None:
     """Delete a chat with its messages, its summary and what was derived from them."""
     remove_messages(_message_ids(conversation))
     index.remove(ids_of(Summary.objects.filter(conversation=conversation)))
+    journal.note("chat", None, id=conversation.pk)
     conversation.delete()
 
 
 @requires_lock
 def remove_messages(message_ids: list[UUID]) -> None:
+    journal.note("messages", None, ids=message_ids)
     derived_data.withdraw(derived_data.built_on(message_ids))
     derived_data.erase_dropped(message_ids)
     purging.cut_citations(Q(message__in=message_ids))
@@ -203,6 +205,7 @@ def clear(
             named = list(memories.select_related("space__project"))
             erasure = forgetting.begin(actor, receipt, named, only_in=only_in, is_counted=True)
         else:
+            journal.note("clear", actor.user.pk, project=project_id, everything=everything)
             Offer.objects.filter(
                 offered_by=actor.user, content__in=memories.values("content")
             ).delete()
@@ -245,6 +248,7 @@ def delete_project(actor: Actor, project_id: UUID) -> None:
         project = get_project(actor, project_id)
         require_team_admin(actor, project.team_id)
         own = list(actor.user.spaces.filter(project=project).values_list("pk", flat=True))
+        journal.note("project", actor.user.pk, id=project_id)
         ids = purging.delete_projects([project_id])
         purging.release_moved_memories(own)
         erasure = Erasure.objects.create(owner=actor.user, kind=Erasure.Kind.PROJECT, space_ids=ids)

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import text
+from accounts import journal, text
 from accounts.access import Actor, NotFound
 from chat.models import Erasure, Message, Receipt
 from chat.privacy import erasures, findings, hiding, muting, receipts, records, sweeps, traces
@@ -82,6 +82,8 @@ def begin(
     memories = list(dict.fromkeys([*memories, *(one for one in added.memories if one.confirmed)]))
     versions = lifecycle.versions(memories)
     facts = facts_of(versions) + ([said] if said else [])
+    ticks = {"keep": choice.keep, "also": choice.also, "is_local": bool(only_in)}
+    journal.note("forget", actor.user.pk, ids=[memory.pk for memory in memories], **ticks)
     erasure = Erasure.objects.create(
         owner=actor.user,
         kind=Erasure.Kind.FORGETTING,

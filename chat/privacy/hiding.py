@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from uuid import UUID
 
+from accounts import journal
 from chat import conversations, summaries
 from chat.models import Conversation, Message
 from chat.privacy import derived_data, file_passages, muting
@@ -57,6 +58,8 @@ class Plan:
 def hide(plan: Plan) -> Outcome:
     """Mute the messages and hide the rest. What a job wrote is deleted, and is written afresh."""
     outcome = plan.outcome
+    if outcome.hidden:
+        journal.note("hide", None, ids=outcome.hidden)
     muting.mute_all(plan.messages, plan.derived)
     _set_aside(Things(passages=plan.things.passages, titles=plan.things.titles))
     return outcome

@@ -11,6 +11,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from accounts import journal
 from accounts.access import Actor, Conflict, ids_of, require_write
 from chat import repeats
 from chat.access import locked_conversation, own_conversations
@@ -126,7 +127,7 @@ def _mark(actor: Actor, memory_id: UUID, stating: Collection[str]) -> Memory:
     spread = _spread(actor, versions, stating)
     mark_memories([*versions, *spread.memories], True)
     mark_chats(spread.chats)
-    _mark_files(spread.files, True)
+    mark_files(spread.files, True)
     return get_memory(actor, memory_id)
 
 
@@ -157,7 +158,9 @@ def _spread(actor: Actor, memories: Sequence[Memory], stating: Collection[str]) 
     return _Spread(alike, chats, {file.pk for file in files if not file.chat})
 
 
-def _mark_files(file_ids: Collection[UUID], local_only: bool) -> None:
+def mark_files(file_ids: Collection[UUID], local_only: bool) -> None:
+    if file_ids:
+        journal.note("local files", None, ids=file_ids, mark=local_only)
     Attachment.objects.filter(pk__in=file_ids).update(local_only=local_only)
     passages = FilePassage.objects.filter(file__in=file_ids)
     Entry.objects.filter(ref__in=passages.values("pk")).update(local_only=local_only)
@@ -176,5 +179,5 @@ def _release(actor: Actor, spread: _Spread) -> None:
         staying = _spread(owner, left, _stating(facts_of(left), findings.spaces_of(owner), 0))
         withheld = withheld.filter(pk__in=spread.chats - staying.chats)
         files = files.filter(pk__in=spread.files - staying.files)
-    _mark_files(ids_of(files), False)
+    mark_files(ids_of(files), False)
     mark_chats(ids_of(withheld), False)

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext_noop
 
+from accounts import journal
 from accounts.access import Actor, ids_of
 from chat import conversations, file_index, jobs, repeats, summaries
 from chat.access import get_message
@@ -31,6 +32,7 @@ def unmute(actor: Actor, message_id: UUID) -> Message:
     lock_writes(actor)
     message = get_message(actor, message_id)
     if message.muted and not message.erased:
+        journal.note("unmute", actor.user.pk, id=message.pk)
         was_indexed = message.is_held
         message.muted = False
         message.is_held = False
@@ -90,6 +92,8 @@ def mute_all(message_ids: Collection[UUID], derived: derived_data.Derived | None
 
     The caller has authorised this.
     """
+    if message_ids:
+        journal.note("mute", None, ids=message_ids)
     Message.objects.filter(pk__in=message_ids).update(muted=True, is_held=False)
     derived = derived or derived_data.built_on(message_ids)
     derived_data.withdraw(derived.rebuilt())

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import ngettext_lazy
 
+from accounts import journal
 from accounts.access import Actor, ids_of, one
 from chat.models import Attachment, Message, Receipt
 from chat.privacy import derived_data
@@ -125,10 +126,15 @@ def delete_messages(actor: Actor, receipt_id: UUID) -> Receipt:
     lock_writes(actor)
     receipt = get_receipt(actor, receipt_id)
     ids = ids_of(still_readable(receipt))
-    derived_data.withdraw(derived_data.built_on(ids))
-    Attachment.objects.filter(message__in=ids).delete()
-    Message.objects.filter(pk__in=ids).update(content="", error="", erased=True)
+    erase_messages(ids)
     receipt.muted.clear()
     receipt.counts |= {"muted": 0, "messages": receipt.counts["messages"] + len(ids)}
     receipt.save(update_fields=["counts"])
     return receipt
+
+
+def erase_messages(ids: Collection[UUID]) -> None:
+    journal.note("erase messages", None, ids=ids)
+    derived_data.withdraw(derived_data.built_on(ids))
+    Attachment.objects.filter(message__in=ids).delete()
+    Message.objects.filter(pk__in=ids).update(content="", error="", erased=True)

@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import audit, text
+from accounts import audit, journal, text
 from accounts.access import Actor, lock_team, require_team_admin
 from accounts.audit import Action
 from memories.masking import mask_keys
@@ -113,6 +113,7 @@ def delete(actor: Actor, rule_id: UUID) -> Book:
 def remove(actor: Actor, rule: Rule) -> None:
     """Delete a rule. The caller has locked the team, and has checked that the actor may."""
     audit.record(actor, rule.team_id, Action.RULE_DELETED, _label(rule))
+    journal.note("rule", None, id=rule.pk)
     rule.delete()
 
 

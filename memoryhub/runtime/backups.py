@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.contrib.sessions.models import Session
+from django.core.management import call_command
 from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
@@ -21,9 +23,10 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from psycopg import Error as PsycopgError
 
-from accounts.models import User
+from accounts import journal
+from accounts.models import ApiKey, User
 from memoryhub import environment
-from memoryhub.runtime import database
+from memoryhub.runtime import database, replay
 from memoryhub.runtime.errors import StartupError, first_line
 
 FORMAT = "memoryhub-backup"
@@ -52,6 +55,7 @@ def write(path: Path, secret_key: str | None) -> None:
 
 
 def _dump(archive: zipfile.ZipFile, secret_key: str | None) -> None:
+    mark = journal.mark_backup()
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         tables = {}
@@ -81,6 +85,7 @@ def _dump(archive: zipfile.ZipFile, secret_key: str | None) -> None:
             "migrations": sorted(MigrationRecorder(connection).applied_migrations()),
             "tables": tables,
             "secret_key": secret_key,
+            "journal": {"path": str(settings.JOURNAL.resolve()), "mark": mark},
         }
     archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
 
@@ -89,17 +94,22 @@ def _target(table: str, columns: list[str]) -> str:
     return f"{_quoted(table)} ({', '.join(map(_quoted, columns))})"
 
 
-def restore(path: Path) -> str:
-    """Restore into an empty database, all or nothing. Return what the operator still has to do."""
+def restore(path: Path, journal_path: Path | None, *, keep_keys: bool) -> list[str]:
+    """Restore into an empty database, all or nothing. Return what the operator should know."""
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = _manifest(archive)
             database.connect()
             database.check_server()
+            found = _find_journal(manifest, journal_path)
             with transaction.atomic():
                 _shape(manifest)
                 _fill(archive, manifest)
-                return _take_secret_key(manifest["secret_key"])
+                call_command("migrate", interactive=False, verbosity=0)
+                # Passages' ids and tombstones are hashed with it.
+                settings.SECRET_KEY = manifest["secret_key"] or settings.SECRET_KEY
+                news = _catch_up(*found) if found else _without_a_journal(keep_keys)
+                return [*news, _take_secret_key(manifest["secret_key"])]
     except OSError as error:
         raise StartupError(f"Cannot read {path} ({error.strerror}).") from error
     except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError, EOFError) as error:
@@ -117,6 +127,41 @@ def _manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
     if manifest["format"] != FORMAT:
         raise ValueError(FORMAT)
     return manifest
+
+
+def _find_journal(
+    manifest: dict[str, Any], named: Path | None
+) -> tuple[Path, list[journal.Entry]] | None:
+    """Find the journal that goes on from a backup: the named one, this site's, or where it was."""
+    own = manifest.get("journal")
+    paths = [named] if named else [settings.JOURNAL, *([Path(own["path"])] if own else [])]
+    found = [(path, journal.since(path, own["mark"])) for path in paths] if own else []
+    if usable := [(path, entries) for path, entries in found if entries is not None]:
+        return max(usable, key=lambda pair: len(pair[1]))
+    if named:
+        raise StartupError(f"{named} is not the journal of this backup. Nothing was restored.")
+    return None
+
+
+def _catch_up(path: Path, entries: list[journal.Entry]) -> list[str]:
+    problems = replay.apply(entries)
+    if entries:
+        Session.objects.all().delete()
+    if path.resolve() != settings.JOURNAL.resolve():
+        settings.JOURNAL.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        shutil.copy(path, settings.JOURNAL)
+    return [f"What was erased or revoked since stays so, by the journal {path}.", *problems]
+
+
+def _without_a_journal(keep_keys: bool) -> list[str]:
+    Session.objects.all().delete()
+    warning = (
+        "No journal was found, so whatever was forgotten, deleted or revoked since this backup "
+        "is back. To prevent that, restore it again with --journal."
+    )
+    if keep_keys or not ApiKey.objects.all().delete()[0]:
+        return [warning]
+    return [warning, "All keys and grants were revoked. With --keep-keys they would work again."]
 
 
 def _shape(manifest: dict[str, Any]) -> None:

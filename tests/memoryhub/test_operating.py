@@ -2,6 +2,8 @@
 
 import json
 import re
+import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx2
@@ -9,7 +11,8 @@ import pytest
 
 from memoryhub.runtime.postgres import EmbeddedPostgres
 from tests.exports import chatgpt
-from tests.installation import ROOT, eventually, installed
+from tests.installation import ROOT, all_gone, eventually, installed
+from tests.people import PASSWORD
 from tests.scripted import Refuse
 
 pytestmark = pytest.mark.slow
@@ -104,3 +107,66 @@ def test_the_deploy_check_is_clean_behind_tls(installation):
     installation.env["MEMORYHUB_PUBLIC_URL"] = "https://memory.example.com"
     result = installation.run("manage", "check", "--deploy", "--fail-level", "WARNING")
     assert re.match("System check identified no issues", result.stdout)
+
+
+def test_a_restore_undoes_no_erasure_or_revocation(installation, remote):
+    site = installation
+    site.env |= {"MEMORYHUB_EMBED_PROVIDER": "none", "MEMORYHUB_EXTRACTOR": "local"}
+    site.account()
+    site.run("create-user", "kim@example.com", "--password", PASSWORD)
+    site.start(0, "--only", "web")
+    locker = site.api("POST", "memories/", content="My locker is K417Q")["id"]
+    site.api("POST", "memories/", content="I keep bees")
+    said = ["My locker K417Q jams", "I have lupus", "Quillon is a tortoise"]
+    chats = [
+        site.api("POST", "conversations/", messages=[{"role": "user", "content": text}])["id"]
+        for text in said
+    ]
+    key = site.api("POST", "keys/", name="Lost")
+    site.run("backup", file := site.folder / "site.zip")
+    site.api("POST", "erasures/", kind="memories", ids=[locker])
+    site.api("POST", "erasures/", kind="statement", text="I have lupus")
+    site.api("POST", "erasures/", kind="conversation", conversation=chats[2])
+    site.api("DELETE", f"keys/{key['id']}/")
+    kim = site.api("GET", "site/accounts/")["results"][-1]
+    site.api("DELETE", f"site/accounts/{kim['id']}/")
+    site.stop()
+    journal = site.folder / "data/journal.jsonl"
+    assert not re.search("K417Q|lupus|Quillon|example", journal.read_text())
+
+    with installed() as copy:
+        copy.env = site.env | {"MEMORYHUB_DATA_DIR": str(copy.folder / "data")}
+        copy.key = site.key
+        assert copy.run("restore", file).stdout.startswith("Restored 1 account.")
+        copy.run("run-jobs")
+        copy.start(0, "--only", "web")
+        assert [one["content"] for one in copy.api("GET", "memories/")["results"]] == [
+            "I keep bees"
+        ]
+        for word in ("K417Q", "lupus", "Quillon"):
+            assert copy.api("POST", "search/", query=word)["results"] == []
+        copy.key = key["key"]
+        assert "error" in copy.api("GET", "me/")
+
+    journal.unlink()
+    with installed() as copy:
+        copy.env = site.env | {"MEMORYHUB_DATA_DIR": str(copy.folder / "data")}
+        news = copy.run("restore", file).stdout
+        assert ("No journal was found" in news, "keys and grants were revoked" in news) == (
+            True,
+            True,
+        )
+
+
+def test_the_first_request_after_the_database_is_back_works(installation, remote):
+    installation.env["MEMORYHUB_EMBED_PROVIDER"] = "none"
+    installation.account()
+    installation.start(0, "--only", "web")
+    with ThreadPoolExecutor(12) as pool:  # The pool grows, and all of its connections will be dead.
+        list(pool.map(lambda _: installation.api("GET", "memories/"), range(120)))
+    (old := installation.postgres()).send_signal(signal.SIGINT)
+    all_gone([old])
+    eventually(
+        lambda: installation.run("create-key", "sam@example.com", check=False).returncode == 0
+    )
+    assert installation.api("GET", "me/")["email"] == "sam@example.com"

@@ -33,7 +33,7 @@ def test_its_backup_is_restored_and_migrated_whole(model):
         chat = {"PROVIDER": "openai", "MODEL": "scripted", "BASE_URL": model.url}
         site.env |= {f"MEMORYHUB_CHAT_{name}": value for name, value in chat.items()}
         site.env["MEMORYHUB_EMBED_PROVIDER"] = "none"
-        assert site.run("restore", HERE / "backup.zip").stdout == "Restored 1 account.\n"
+        assert site.run("restore", HERE / "backup.zip").stdout.startswith("Restored 1 account.\n")
         site.key = site.run("create-key", "sam@example.com").stdout.splitlines()[-1]
         site.start(0, "--only", "web")
         assert holds(site.api("GET", "export/")["records"], EXPORT)

@@ -2,6 +2,7 @@
 
 from django.utils.translation import gettext_noop
 
+from accounts import journal
 from accounts.access import Actor, ids_of
 from accounts.models import Project
 from chat import conversations, file_index
@@ -33,6 +34,7 @@ def step(actor: Actor, job: Import) -> bool:
             _take_back_chat(job, chat)
         return False
     files = Attachment.objects.filter(import_id=job.pk, message=None)
+    journal.note("files", None, ids=ids_of(files))
     file_index.remove(files)
     files.only("pk").delete()
     for project in Project.objects.filter(import_id=job.pk):

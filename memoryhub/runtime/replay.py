@@ -1,0 +1,157 @@
+"""Does again, on a restored site, the erasures and revocations that its journal lists."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from uuid import UUID
+
+from django.core.exceptions import ObjectDoesNotExist, ValidationError
+from django.db import transaction
+
+from accounts import locks, users
+from accounts.access import Actor, ids_of
+from accounts.journal import Entry
+from accounts.models import ApiKey, Membership, Project, User
+from chat import file_index, moves
+from chat.models import Attachment, Conversation, Erasure, Message, Receipt
+from chat.privacy import (
+    deletion,
+    findings,
+    forgetting,
+    hiding,
+    local_only,
+    muting,
+    purging,
+    receipts,
+)
+from chat.privacy.reach import Choice
+from memories import actions, lifecycle
+from memories.local_only import mark_chats, mark_memories
+from memories.models import Memory, Rule, Space, Tombstone
+
+
+def apply(entries: Sequence[Entry]) -> list[str]:
+    """Apply the entries in their order, and return what the operator must see to."""
+    owners = User.objects.in_bulk()
+    problems = []
+    for entry in entries:
+        user = owners.get(UUID(entry["user"])) if entry["user"] else None
+        if entry["user"] and not user:  # The account is younger than the backup.
+            continue
+        try:
+            # What an entry names may be younger than the backup too.
+            with suppress(ObjectDoesNotExist), transaction.atomic():
+                if user:
+                    locks.lock_user(user.pk)
+                    _OF_A_USER[entry["kind"]](Actor(user), entry)
+                else:
+                    _OF_THE_SITE[entry["kind"]](entry)
+        except ValidationError as error:
+            problems.append(f"A change ({entry['kind']}) was not made again: {error.messages[0]}")
+    if User.objects.exists() and not User.objects.filter(is_site_admin=True).exists():
+        problems.append("The site's admins are younger than the backup, so it has none now.")
+    changed = [entry["user"] for entry in entries if entry["kind"] == "password"]
+    if emails := sorted(User.objects.filter(pk__in=changed).values_list("email", flat=True)):
+        problems.append(f"These have their earlier password again: {', '.join(emails)}.")
+    return problems
+
+
+def _memories(entry: Entry) -> list[Memory]:
+    return list(Memory.objects.filter(pk__in=entry["ids"]).unforgotten())
+
+
+def _messages(entry: Entry) -> list[UUID]:
+    return ids_of(Message.objects.filter(pk__in=entry["ids"]))
+
+
+def _forget(actor: Actor, entry: Entry) -> None:
+    receipt = receipts.issue(actor, Receipt.Kind.MEMORIES, receipts.Tally())
+    choice = Choice(frozenset(entry["keep"]), frozenset(entry["also"]))
+    memories = _memories(entry)
+    only_in = [memory.space_id for memory in memories] if entry["is_local"] else []
+    forgetting.begin(actor, receipt, memories, choice=choice, only_in=only_in)
+
+
+def _blank(entry: Entry) -> None:
+    lifecycle.detach(memories := _memories(entry), restores=True)
+    lifecycle.blank(memories)
+
+
+def _hide(entry: Entry) -> None:
+    spaces = list(Space.objects.values_list("pk", flat=True))
+    hiding.hide(hiding.Plan.of(findings.load(spaces, entry["ids"])))
+
+
+def _bury(actor: Actor, entry: Entry) -> None:
+    values = {"owner": actor.user, "forgotten": entry["forgotten"]}
+    rows = [Tombstone(digest=digest, **values) for digest in entry["digests"]]
+    Tombstone.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def _delete_chat(entry: Entry) -> None:
+    deletion.remove_chat(Conversation.objects.get(pk=entry["id"]))
+
+
+def _delete_files(entry: Entry) -> None:
+    file_index.remove(files := Attachment.objects.filter(pk__in=entry["ids"]))
+    files.only("pk").delete()
+
+
+def _delete_project(actor: Actor, entry: Entry) -> None:
+    ids = purging.delete_projects([entry["id"]])
+    Erasure.objects.create(owner=actor.user, kind=Erasure.Kind.PROJECT, space_ids=ids)
+
+
+def _delete_account(actor: Actor, entry: Entry) -> None:
+    users.erase(actor, actor.user, by_force=True)
+
+
+def _move(actor: Actor, entry: Entry) -> None:
+    """Move things again, or they would be erased with the space that they had left."""
+    project = Project.objects.filter(pk=entry["project"]).values_list("pk", flat=True).first()
+    is_private = entry["is_private"] and not project
+    chats = ids_of(Conversation.objects.filter(pk__in=entry["chats"]))
+    moves.move(actor, chats, project)
+    actions.move(actor, [one.pk for one in _memories(entry)], project, confirms=False)
+    if is_private:  # Their project is younger than the backup, so they are in the personal space.
+        mark_chats(chats)
+        mark_memories(_memories(entry), True)
+
+
+_OF_A_USER: dict[str, Callable[[Actor, Entry], object]] = {
+    "forget": _forget,
+    "tombstones": _bury,
+    "lift": lambda actor, entry: Tombstone.objects.filter(
+        owner=actor.user, digest__in=entry["digests"]
+    ).delete(),
+    "unmute": lambda actor, entry: muting.unmute(actor, entry["id"]),
+    "clear": lambda actor, entry: deletion.clear(
+        actor, entry["project"], everything=entry["everything"]
+    ),
+    "move": _move,
+    "project": _delete_project,
+    "account": _delete_account,
+    "standing": lambda actor, entry: User.objects.filter(pk=actor.user.pk).update(
+        is_active=entry["is_active"], is_site_admin=entry["is_site_admin"]
+    ),
+    "password": lambda actor, entry: None,
+}
+_OF_THE_SITE: dict[str, Callable[[Entry], object]] = {
+    "blank": _blank,
+    "withdraw": lambda entry: lifecycle.withdraw(_memories(entry)),
+    "mute": lambda entry: muting.mute_all(_messages(entry)),
+    "hide": _hide,
+    "erase messages": lambda entry: receipts.erase_messages(_messages(entry)),
+    "messages": lambda entry: deletion.remove_messages(_messages(entry)),
+    "chat": _delete_chat,
+    "files": _delete_files,
+    "rule": lambda entry: Rule.objects.filter(pk=entry["id"]).delete(),
+    "key": lambda entry: ApiKey.objects.filter(pk=entry["id"]).delete(),
+    "member": lambda entry: Membership.objects.filter(pk=entry["id"]).delete(),
+    "role": lambda entry: Membership.objects.filter(pk=entry["id"]).update(role=entry["role"]),
+    "local memories": lambda entry: mark_memories(_memories(entry), entry["mark"]),
+    "local chats": lambda entry: mark_chats(entry["ids"], entry["mark"]),
+    "local files": lambda entry: local_only.mark_files(entry["ids"], entry["mark"]),
+    "local project": lambda entry: Project.objects.filter(pk=entry["id"]).update(
+        local_only=entry["mark"]
+    ),
+}
