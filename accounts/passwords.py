@@ -22,7 +22,7 @@ def end_other_access(user: User) -> int:
     return len(own)
 
 
-class ResetForm(ResetPasswordKeyForm):  # type: ignore[misc]
+class ResetForm(ResetPasswordKeyForm):
     @transaction.atomic
     def save(self) -> None:
         super().save()

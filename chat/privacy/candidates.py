@@ -158,7 +158,7 @@ def _others(fact: Fact, spaces: Sequence[int]) -> Iterator[Candidate]:
     )
     named = Conversation.objects.filter(own, Q(title_chosen=True) | ~Q(hidden_title=""))
     named = named.filter(_having(statement, "title", "hidden_title"))
-    for thing in [*memories.exclude(pk=fact.memory_id), *summaries, *named]:
+    for thing in [*memories.exclude(pk__in=records.memory_ids([fact])), *summaries, *named]:
         candidate = _of_a_thing(statement, thing)
         if candidate.by_words:
             yield candidate

@@ -1,7 +1,7 @@
 """Keeps texts from models, in ways that can all be undone; and erases those that the user ticks."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from uuid import UUID
 
@@ -49,9 +49,9 @@ class Plan:
     def outcome(self) -> Outcome:
         rebuilt = self.derived.rebuilt()
         own = self.derived.lasting()
-        hidden = [*own.memories, *own.summaries, *self.things.titles, *self.things.passages]
+        hidden = replace(self.things, messages=[], memories=own.memories, summaries=own.summaries)
         erased = Tally(insights=len(rebuilt.memories), summaries=len(rebuilt.summaries))
-        return Outcome(erased, self.messages, [str(one.pk) for one in hidden])
+        return Outcome(erased, self.messages, hidden.ids)
 
 
 @requires_lock
@@ -86,7 +86,7 @@ def _set_aside(things: Things) -> list[str]:
     for chat in titles:
         _retitle(chat, chosen="", hidden=chat.title)
     file_passages.withhold(passages)
-    return [str(one.pk) for one in [*memories, *texts, *titles, *passages]]
+    return Things([], passages, texts, titles, memories).ids
 
 
 @requires_lock
