@@ -29,6 +29,9 @@ FROM_A_TOOL = "A tool reported this, and it may help another time."
 _HABITUAL = pattern(r"\b(?:always|never|when|whenever|stop|call me|by default)\b|以后|每次|都|一律")
 _TELLING = pattern(
     r"^i (?:drink|eat|play|speak|collect|teach|study) (?!it\b|th)\w+(?: \w+)?[.!]?$|",
+    r"^(?:(?:i|we)(?:['’]ve| have)?(?: now| just)? (?:live in|moved to|work (?:at|for|as)",
+    r"|drive an?)|my name is)(?: [\w&'’.-]+){1,5}[.!]?$|",
+    r"^我[们家]?(?:住在|搬[到去来]|在.{1,12}(?:工作|上班)).{0,8}$|",
     r"^(?:i|we)(?:['’]m| am|['’]re| are) (?:\w+ly )?(?:allergic|intolerant)\b|^我对.+过敏",
     r"|^we(?:['’]ve| have)? (?:decided|agreed|settled|chose)\b|^我们决定|^we(?:['’]ll| will",
     r"|['’]re going to) (?:use|go with) (?!th(?:at|is|e \w+ one)|it\b)|^i(?:['’]ve",
