@@ -197,7 +197,10 @@ def is_exposed(public_url: str) -> bool:
         *text("ALLOWED_HOSTS").replace(",", " ").split(),
     ]
     hosts = (f"[{name}]" if ":" in name and name[0] != "[" else name for name in names if name)
-    return not all(addresses.is_loopback(f"http://{host}") for host in hosts)
+    every_interface = {"0.0.0.0", "[::]"}  # As a server's address, these mean this machine.
+    return any(
+        host in every_interface or not addresses.is_loopback(f"http://{host}") for host in hosts
+    )
 
 
 def allowed_hosts(public_url: str) -> list[str]:
