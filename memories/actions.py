@@ -65,7 +65,7 @@ def move(
     moved = [memory for memory in chains if memory.space_id != space.pk]
     if moved:
         note_move(actor, space, memory_ids=memory_ids)
-    lifecycle.detach(moved, restores=True)
+    displaced = lifecycle.detach(moved)
     for memory in moved:
         if memory.status in LIVE and (twin := lifecycle.twin_of(memory, space.pk)):
             if twin.status == Status.ACTIVE and memory.status == Status.PROPOSED:
@@ -79,6 +79,7 @@ def move(
         memory.confirmed |= confirms and memory.status == Status.ACTIVE
         memory.save(update_fields=["space", "scope", "pinned", "confirmed", "local_only"])
         lifecycle.reindex(memory)
+    lifecycle.reinstate(displaced)
     Change.objects.filter(memory__in=moved).update(space=space)
     Clash.objects.filter(older__in=moved, newer__in=moved).update(space=space)
     touched = Clash.objects.filter(Q(older__in=moved) | Q(newer__in=moved))

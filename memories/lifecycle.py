@@ -143,18 +143,24 @@ def unlink(memory: Memory) -> None:
 
 
 @requires_lock
-def detach(leaving: Collection[Memory], *, restores: bool) -> None:
-    """Cut the links between these memories and all others. `restores` what they displaced."""
+def detach(leaving: Collection[Memory]) -> list[Memory]:
+    """Cut the links between these memories and all others. Return those left with no successor."""
     ids = {memory.pk for memory in leaving}
     successors = dict(Memory.objects.filter(pk__in=ids).values_list("pk", "successor"))
-    for older in Memory.objects.filter(successor__in=ids).exclude(pk__in=ids).unforgotten():
-        heir = older.successor_id
-        while heir in ids:
-            heir = successors[heir]
-        if heir or restores:
-            _hand_back(older, heir)
-    Memory.objects.filter(successor__in=ids).exclude(pk__in=ids).update(successor=None)
+    displaced = list(Memory.objects.filter(successor__in=ids).exclude(pk__in=ids))
+    for older in displaced:
+        while older.successor_id in ids:
+            older.successor_id = successors[older.successor_id]
+        older.save(update_fields=["successor"])
     Memory.objects.filter(pk__in=ids).exclude(successor__in=ids).update(successor=None)
+    return [older for older in displaced if older.successor_id is None]
+
+
+@requires_lock
+def reinstate(displaced: Collection[Memory]) -> None:
+    """Give memories their place back, once what displaced them has gone."""
+    for older in displaced:
+        _hand_back(older, None)
 
 
 def _hand_back(older: Memory, successor_id: UUID | None) -> None:

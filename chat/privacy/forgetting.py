@@ -102,7 +102,7 @@ def begin(
         traces.keep_tombstones(actor, facts, versions, replace(added, messages=said_in))
     left = [*sorted(choice.keep), *related_to(versions)]
     traces.clear(actor, versions, facts, spaces)
-    lifecycle.detach(versions, restores=False)
+    lifecycle.detach(versions)
     lifecycle.blank(versions)
     counted = receipts.Tally(memories=len(memories), versions=len(versions) - len(memories))
     counted = receipts.Tally() if is_counted else counted
@@ -152,8 +152,9 @@ def undo(actor: Actor, memory_id: UUID) -> None:
     for memory in versions:
         tombstones.discard(memory.space, memory.content)
     traces.clear(actor, versions, facts, spaces)
-    lifecycle.detach(versions, restores=True)
+    displaced = lifecycle.detach(versions)
     lifecycle.blank(versions)
+    lifecycle.reinstate(displaced)
     muting.mute_all(muting.with_replies(tied))
 
 

@@ -72,8 +72,9 @@ def _forget(actor: Actor, entry: Entry) -> None:
 
 
 def _blank(entry: Entry) -> None:
-    lifecycle.detach(memories := _memories(entry), restores=True)
+    displaced = lifecycle.detach(memories := _memories(entry))
     lifecycle.blank(memories)
+    lifecycle.reinstate(displaced)
 
 
 def _hide(entry: Entry) -> None:

@@ -14,12 +14,12 @@ def test_a_chat_that_visits_a_project_leaves_its_memories_there(owner, is_replac
     heron, crane = owner.project("Heron"), owner.project("Crane")
     owner.save(MYSQL, project=heron)
     chat = owner.say(f"Remember that {POSTGRES}", owner.chat(project=crane))["conversation"]
-    owner.api("PATCH", f"conversations/{chat}/", project=heron)
+    owner.api("POST", "conversations/move/", ids=[chat], project=heron)
     run_jobs()
     assert (owner.memories(f"project={heron}"), len(clashes(owner))) == ([POSTGRES, MYSQL], 1)
     if is_replaced:
         keep_the_newer(owner)
-    owner.api("PATCH", f"conversations/{chat}/", project=crane)
+    owner.api("POST", "conversations/move/", ids=[chat], project=crane)
     assert owner.memories(f"project={crane}") == [POSTGRES]
     owner.api("POST", "erasures/", kind="space", project=crane, keep_chats=True)
     assert owner.memories(f"project={heron}") == [MYSQL]
