@@ -124,6 +124,11 @@ class Claim:
         return keys(self.text)
 
     @cached_property
+    def first_key(self) -> str:
+        """Return what the statement begins with, which is usually its subject or its verb."""
+        return next((one for one in map(stem, tokens(self.text)) if one in self.keys), "")
+
+    @cached_property
     def is_negative(self) -> bool:
         return is_negative(self.text)
 

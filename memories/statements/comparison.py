@@ -60,7 +60,8 @@ def may_conflict(older: str, newer: str) -> bool:
     if not old.is_negative and _name_rivals(old, new):
         return True
     each_has_its_own = bool(old.keys - shared and new.keys - shared)
-    return each_has_its_own and bool(shared - _OF_MANY) and 2 * len(shared) >= len(old.keys)
+    in_common = 2 * len(shared) + (old.first_key == new.first_key)
+    return each_has_its_own and bool(shared - _OF_MANY) and in_common > len(old.keys)
 
 
 def _name_rivals(old: Claim, new: Claim) -> bool:
