@@ -137,7 +137,7 @@ def _read(erasure: Erasure, row: PendingFact, spaces: Sequence[int]) -> Iterator
         was_read = False
     with _locked(erasure, row) as is_waiting:
         if is_waiting:
-            outcome = _hide(erasure, verdicts, spaces, was_read=was_read)
+            outcome = _hide(erasure, verdicts, spaces)
             if receipt := Receipt.objects.filter(erasure=erasure).first():
                 note(receipt, outcome)
                 left = [one.id for one, verdict in verdicts.items() if verdict == Verdict.POSSIBLE]
@@ -154,11 +154,11 @@ def _embed_what_is_new(spaces: Sequence[int]) -> Iterator[None]:
 
 
 def _hide(
-    erasure: Erasure, verdicts: second_look.Verdicts, spaces: Sequence[int], *, was_read: bool
+    erasure: Erasure, verdicts: second_look.Verdicts, spaces: Sequence[int]
 ) -> hiding.Outcome:
     stating = [one for one, verdict in verdicts.items() if verdict == Verdict.LIKELY]
     things = findings.load(spaces, [one.id for one in stating if _is_open(erasure, one)])
-    if was_read and not erasure.is_local:
+    if not erasure.is_local:
         traces.keep_tombstones(Actor(erasure.owner), [], [], things)
     said = [message.pk for message in things.messages]
     writing = records.being_written([], said, [passage.file for passage in things.passages])

@@ -5,7 +5,7 @@ import pytest
 from accounts.models import User
 from chat import tasks
 from chat.models import Erasure, Message, PendingFact
-from chat.privacy import erasures, purging, sweeps
+from chat.privacy import erasures, purging
 from memories.models import Preferences, Space
 from tests.people import PASSWORD, Person, given, run_jobs, tables_holding
 
@@ -15,7 +15,6 @@ FACTS = ["I have diabetes", "I keep a tortoise called Quillon", "I play the ther
 @pytest.fixture(autouse=True)
 def everything_is_large(monkeypatch):
     monkeypatch.setattr(erasures, "SMALL", -1)
-    monkeypatch.setattr(sweeps, "AT_ONCE", 2)
     monkeypatch.setitem(purging.AT_ONCE, Message, 1)
 
 
