@@ -34,6 +34,10 @@ class Person:
         program.key = self.api("POST", "keys/", name="limited", **scope)["key"]
         return program
 
+    def trust_key(self):
+        """From now on, use a key that is given local-only content."""
+        self.key = self.with_key(local_only_content=True).key
+
     def add_model(self, name, server, **options):
         form = {"name": name, "provider": "openai", "model": name, "base_url": server.url}
         response = self.htmx("/settings/model/new/", **form, **options)
@@ -107,6 +111,22 @@ class Person:
 
     def save(self, content, **more):
         return self.api("POST", "memories/", content=content, **more)["id"]
+
+    def questions(self):
+        """The pairs that Review asks about, each with the older first."""
+        pairs = self.api("GET", "conflicts/")["results"]
+        return [(pair["older"]["content"], pair["newer"]["content"]) for pair in pairs]
+
+    def keep_the_newer(self):
+        (pair,) = self.api("GET", "conflicts/")["results"]
+        self.api("POST", f"conflicts/{pair['id']}/settle/", keep="newer")
+
+    def erase_the_hidden(self):
+        """Tick everything but messages that the latest receipt lists as hidden."""
+        path = f"erasures/{self.api('GET', 'erasures/')['results'][0]['id']}/left/"
+        for finding in self.api("GET", path)["results"]:
+            if finding["hidden"]:
+                self.api("POST", path, id=finding["id"])
 
     def memories(self, query=""):
         return [memory["content"] for memory in self.api("GET", f"memories/?{query}")["results"]]

@@ -95,6 +95,7 @@ def test_forgetting_and_erasing_reach_a_closed_space(owner, team):
     member.save("I play the oboe", project=project)
     owner.api("DELETE", f"teams/{team}/members/{member.user.pk}/")
     member.api("DELETE", f"memories/{member.save('My locker is K417Q')}/")
+    member.erase_the_hidden()
     assert tables_holding("K417Q") == {"chat_message"}
     member.api("POST", "erasures/", kind="everything", keep_chats=True)
     assert tables_holding("oboe") == set()

@@ -27,11 +27,6 @@ def clashes(owner):
     return owner.api("GET", "conflicts/")["results"]
 
 
-def keep_the_newer(owner):
-    (clash,) = clashes(owner)
-    owner.api("POST", f"conflicts/{clash['id']}/settle/", keep="newer")
-
-
 @pytest.mark.parametrize("path", ["api", "page", "chat", "edit", "move"])
 def test_words_only_ask_on_every_path_and_the_users_answer_can_be_undone(owner, path):
     old = owner.save(LISBON)
@@ -50,7 +45,7 @@ def test_words_only_ask_on_every_path_and_the_users_answer_can_be_undone(owner, 
         owner.api("PATCH", f"memories/{other}/", project=None)
     run_jobs()
     assert owner.memories() == [BERLIN, LISBON]
-    keep_the_newer(owner)
+    owner.keep_the_newer()
     assert owner.memories() == [BERLIN]
     versions = owner.api("GET", f"memories/{old}/versions/")["results"]
     assert (versions[0]["content"], BERLIN in owner.page(f"/memories/{old}/")) == (BERLIN, True)
@@ -112,7 +107,7 @@ def test_the_newer_of_two_that_may_conflict_is_marked_for_the_model(owner, model
 def test_forgetting_spares_what_a_memory_replaced_unless_that_is_ticked(owner):
     owner.save(LISBON)
     new = owner.save(BERLIN)
-    keep_the_newer(owner)
+    owner.keep_the_newer()
     preview = owner.api("POST", "erasures/preview/", kind="memories", ids=[new])
     assert [one["text"] for one in preview["possible"]] == [LISBON]
     owner.api("DELETE", f"memories/{new}/")
@@ -154,7 +149,7 @@ def test_facts_that_can_both_be_true_both_stay(owner, real_embedder):
 def test_undoing_a_save_brings_back_what_it_replaced(owner):
     owner.save(LISBON)
     chat = owner.say(f"Remember that {BERLIN}")["conversation"]
-    keep_the_newer(owner)
+    owner.keep_the_newer()
     assert "in place of" in owner.page(f"/chats/{chat}/")
     owner.htmx(f"/notices/{Notice.objects.get().pk}/forget/")
     assert (owner.memories(), owner.memories("status=superseded")) == ([LISBON], [])
@@ -163,7 +158,7 @@ def test_undoing_a_save_brings_back_what_it_replaced(owner):
 def test_a_wrongly_replaced_memory_can_stand_beside_the_new_one(owner):
     old = owner.save(LISBON)
     new = owner.save(BERLIN)
-    keep_the_newer(owner)
+    owner.keep_the_newer()
     assert f"Replaces “{LISBON}" in owner.page("/memories/review/")
     owner.htmx(f"/memories/{old}/restore/", alongside=1)
     run_jobs()
@@ -197,7 +192,7 @@ def test_meaning_raises_a_question_that_words_miss_and_retires_nothing(owner, re
 def test_what_was_believed_on_a_date(owner):
     lisbon = age(owner.save(LISBON), 100)
     age(owner.save(BERLIN), 50)
-    keep_the_newer(owner)
+    owner.keep_the_newer()
     Change.objects.filter(event="replaced").update(at=timezone.now() - timedelta(days=50))
     owner.api("POST", f"memories/{lisbon}/restore/")
     days = [timezone.localdate() - timedelta(days=n) for n in (101, 70, 20, 0)]

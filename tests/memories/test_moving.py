@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.memories.test_conflicts import clashes, keep_the_newer
+from tests.memories.test_conflicts import clashes
 from tests.people import run_jobs
 
 MYSQL = "The database is MySQL"
@@ -18,7 +18,7 @@ def test_a_chat_that_visits_a_project_leaves_its_memories_there(owner, is_replac
     run_jobs()
     assert (owner.memories(f"project={heron}"), len(clashes(owner))) == ([POSTGRES, MYSQL], 1)
     if is_replaced:
-        keep_the_newer(owner)
+        owner.keep_the_newer()
     owner.api("POST", "conversations/move/", ids=[chat], project=crane)
     assert owner.memories(f"project={crane}") == [POSTGRES]
     owner.api("POST", "erasures/", kind="space", project=crane, keep_chats=True)

@@ -6,7 +6,7 @@ import httpx2
 import openai
 import pytest
 
-from chat.models import Conversation
+from chat.models import Conversation, Notice
 from memories.llm import builtin
 from memories.llm.connection import Endpoint
 from tests.chat.context.test_slow_reader import said_on
@@ -226,3 +226,11 @@ def test_the_same_greeting_and_answer_begin_another_chat(sdk):
     for topic in "Tax", "Bread":
         ask(sdk(), user("Hi"), assistant(ask(sdk(), user("Hi"))), user(topic))
     assert recorded() == [["Hi", "Noted.", topic, "Noted."] for topic in ("Tax", "Bread")]
+
+
+def test_forget_is_offered_on_the_site(sdk, owner):
+    owner.save("My dog is called Biscuit")
+    ask(sdk(), user("Forget that my dog is called Biscuit"))
+    assert owner.memories() == ["My dog is called Biscuit"]
+    owner.confirm_forgetting(owner.htmx(f"/notices/{Notice.objects.get().pk}/forget/"))
+    assert owner.memories() == []

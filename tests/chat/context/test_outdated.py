@@ -30,6 +30,7 @@ def edit(owner):
 
 def replace(owner):
     owner.say("Remember that my dog is called Waffle, not Biscuit")
+    owner.keep_the_newer()
 
 
 def lines_with_the_old_name(model):

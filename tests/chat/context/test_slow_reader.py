@@ -116,6 +116,7 @@ def test_each_request_extends_the_one_before(owner, model):
 def test_a_local_only_message_is_not_sent_to_a_remote_embedder(owner, model, connect, settings):
     connect(endpoint=Endpoint(builtin.DEFAULT, model.url, local=True))
     settings.EMBEDDER = Endpoint("a-64", model.url)
+    owner.trust_key()
     owner.chat("My rent is 950 at the refuge")
     owner.save("My rent is 950 at the refuge", local_only=True)
     owner.chat("I pay rent by transfer")

@@ -86,9 +86,7 @@ def test_without_tools_a_reference_to_the_past_makes_the_same_search(known, mode
     assert "Searched your chats" in known.page(f"/chats/{reply['conversation']}/")
 
 
-@pytest.mark.parametrize(
-    "question", ["Based on what I told you, pick a gift", "你还记得我的爱好吗"]
-)
+@pytest.mark.parametrize("question", ["What do you know about me?", "关于我，你都知道些什么？"])
 def test_when_asked_gives_a_dated_and_explained_profile_only_then(known, model, question):
     known.settings(recall_style="when_asked")
     known.save("I prefer short answers")
@@ -245,3 +243,45 @@ def test_answering_again_without_memory_holds_for_that_answer_alone(known, model
     assert (given(again), "Petra" in model.prompt, model.tools) == ([], False, set())
     known.say("And now?", chat)
     assert "Petra" in model.prompt
+
+
+MEDICINE = "I take simvastatin every evening"
+
+
+@pytest.fixture
+def reserved(owner):
+    """Someone whose memory is given only when they ask."""
+    owner.settings(recall_style="when_asked")
+    owner.save(MEDICINE)
+    owner.save("My sister is called Petra")
+    return owner
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Remind me what a closure is",
+        'Proofread this: "Hi Tom, as we discussed, the report is due on Friday."',
+        "Proofread my email:\n\nHi Tom,\nDo you remember what I told you last time?\nBest, Jo",
+        "鲁迅说过哪些名言？",
+    ],
+)
+def test_when_asked_gives_nothing_for_words_that_only_sound_like_asking(reserved, model, message):
+    reply = reserved.say(message)
+    assert (given(reply), "simvastatin" in model.prompt) == ([], False)
+    assert "Answer with my memory" in reserved.page(f"/chats/{reply['conversation']}/")
+
+
+def test_when_asked_gives_only_what_bears_on_a_plain_request(reserved):
+    assert given(reserved.say("You know my medication, is grapefruit safe?")) == [MEDICINE]
+    assert given(reserved.say("Based on what I told you, pick a gift for my sister")) == [
+        "My sister is called Petra"
+    ]
+
+
+def test_when_asked_has_a_control_and_a_second_try(reserved):
+    assert 'name="with_memory"' in reserved.page("/")
+    assert given(reserved.say("Can I eat grapefruit?", with_memory=True)) == [MEDICINE]
+    chat = reserved.say("Can I eat grapefruit?")["conversation"]
+    again = reserved.api("POST", f"conversations/{chat}/regenerate/", with_memory=True)
+    assert MEDICINE in given(again)

@@ -131,7 +131,7 @@ def test_a_file_left_in_the_message_box_is_not_searched_and_expires(owner):
 
 
 @pytest.mark.parametrize("is_read_first", [True, False])
-def test_forgetting_cuts_the_sentence_out_of_every_file(owner, is_read_first):
+def test_forgetting_withholds_a_sentence_of_every_file_and_a_tick_cuts_it(owner, is_read_first):
     project = owner.project("Health")
     memory = owner.save("My locker code is K417Q")
     data = pdf("The gym opens at six.", "My locker code is K417Q. Towels are free.")
@@ -140,6 +140,9 @@ def test_forgetting_cuts_the_sentence_out_of_every_file(owner, is_read_first):
         run_jobs()
     owner.api("DELETE", f"memories/{memory}/")
     run_jobs()
+    assert owner.search("locker code", project=project, sources=["files"]) == []
+    assert all(owner.api("GET", f"files/{pk}/")["withheld"] for pk in files)
+    owner.erase_the_hidden()
     assert tables_holding("K417Q") == set()
     assert all("Towels" in owner.request("GET", f"files/{pk}/content/").text for pk in files)
     assert "Page 2" in owner.page("/files/", q="towels")

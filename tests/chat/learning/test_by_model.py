@@ -160,7 +160,7 @@ def test_a_model_titles_and_summarises_a_chat_unless_the_user_named_it(owner, ca
 
 
 @pytest.mark.parametrize(
-    ("verdict", "active", "asked"), [("replaces", 1, 0), ("unsure", 2, 1), ("what?", 2, 0)]
+    ("verdict", "active", "asked"), [("replaces", 1, 0), ("unsure", 2, 1), ("coexists", 2, 0)]
 )
 def test_a_model_judges_a_pair_that_words_cannot(owner, capable, verdict, active, asked):
     owner.save("My wife is pregnant")

@@ -205,3 +205,17 @@ def test_the_local_mode_asks_the_model_nothing(owner, small_model, settings):
     owner.chat("I live in Porto.", "Nice.")
     assert list(learned(owner)) == ["I live in Porto."]
     assert small_model.asked == []
+
+
+def test_a_suggestion_replaces_nothing_until_it_is_kept(owner, small_model):
+    new = "I live in Berlin now"
+    small_model.will(NOTES, f"- {new} [home]")
+    small_model.will(CHANGED, 0.999)
+    small_model.will(NO_LONGER_TRUE, 0.9)
+    owner.save("I live in Lisbon")
+    owner.chat(f"{new}, so which bakeries should I try?")
+    run_jobs()
+    assert owner.memories() == ["I live in Lisbon"]
+    assert "Would replace" in owner.page("/memories/review/")
+    owner.htmx("/memories/keep/", ids=owner.rows("proposed")[0]["id"])
+    assert owner.memories() == [new]

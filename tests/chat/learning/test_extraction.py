@@ -46,7 +46,8 @@ def test_automatic_learning_is_active_with_a_notice_and_undo(owner):
     owner.settings(learning="automatic")
     owner.save("I live in Lisbon")
     chat = learned(owner, "I moved to Berlin last month.")
-    (row,) = owner.rows()
+    row, _ = owner.rows()
+    assert owner.questions() == [("I live in Lisbon", row["content"])]
     page = owner.page(f"/chats/{chat}/")
     assert "Berlin" in row["content"]
     assert "Memory updated:" in page
@@ -143,7 +144,6 @@ def test_what_holds_for_the_moment_is_not_kept(owner, said):
     [
         ("We'll use REST", "actually, gRPC", "We'll use gRPC"),
         ("We'll use REST because it is simple.", "Actually, let's go with gRPC.", "We'll use gRPC"),
-        ("We'll use REST.", "We switched to gRPC.", "We switched to gRPC."),
         ("我们决定用 REST。", "算了，还是用 gRPC 吧。", "我们决定用 gRPC。"),
     ],
 )
@@ -154,8 +154,17 @@ def test_an_option_that_was_dropped_is_not_kept(owner, read_between, first, then
         run_jobs()
     owner.api("POST", f"conversations/{chat}/messages/", role="user", content=then)
     run_jobs()
-    assert sorted(owner.memories()) == sorted([kept, "We'll use Postgres."])
+    if read_between:  # The first is in use by then, so words can only ask about it.
+        assert (owner.questions(), first in owner.memories()) == ([(first, kept)], True)
+    else:
+        assert sorted(owner.memories()) == sorted([kept, "We'll use Postgres."])
     assert owner.rows("superseded") == []
+
+
+def test_a_switch_that_takes_nothing_back_is_asked_about(owner):
+    owner.settings(learning="automatic")
+    learned(owner, "We'll use REST.", "We'll use Postgres.", "We switched to gRPC.")
+    assert owner.questions() == [("We'll use REST.", "We switched to gRPC.")]
 
 
 def test_an_actually_on_another_subject_takes_nothing_back(owner):
@@ -185,7 +194,7 @@ def test_a_remember_is_learned_from_a_recorded_chat_but_not_twice_from_a_live_on
 
 
 @pytest.mark.parametrize("learning", ["review", "automatic"])
-def test_a_repeat_reinforces_and_a_change_replaces(owner, learning):
+def test_a_repeat_reinforces_and_a_change_is_asked_about(owner, learning):
     owner.settings(learning=learning)
     status = "active" if learning == "automatic" else "proposed"
     learned(owner, "I drink oolong.", days_ago=9)
@@ -196,9 +205,9 @@ def test_a_repeat_reinforces_and_a_change_replaces(owner, learning):
     assert again["confidence"] > first["confidence"]
 
     learned(owner, "I've gone off oolong.")
-    assert owner.memories(f"status={status}") == ["I've gone off oolong."]
-    owner.api("POST", f"memories/{first['id']}/restore/")
-    assert (owner.memories(), owner.suggested()) == (["I drink oolong."], [])
+    owner.api("POST", "memories/keep/", ids=[row["id"] for row in owner.rows(status)])
+    run_jobs()
+    assert owner.questions() == [("I drink oolong.", "I've gone off oolong.")]
 
 
 @pytest.mark.parametrize("learning", ["review", "automatic"])
@@ -206,19 +215,17 @@ def test_an_old_chat_does_not_overrule_a_newer_memory(owner, learning):
     owner.settings(learning=learning)
     owner.save("Stand-up moved to 10")
     learned(owner, "Our stand-up is at 8.", days_ago=730)
-    assert (owner.memories(), owner.suggested()) == (["Stand-up moved to 10"], [])
-    assert owner.memories("status=superseded") == ["Our stand-up is at 8."]
+    for row in owner.rows("proposed"):
+        owner.api("POST", "memories/keep/", ids=[row["id"]])
+    assert owner.questions() == [("Our stand-up is at 8.", "Stand-up moved to 10")]
 
 
-def test_a_suggestion_replaces_nothing_until_it_is_kept(owner):
+def test_a_suggestion_raises_its_question_once_it_is_kept(owner):
     owner.save("I live in Lisbon")
     learned(owner, "I live in Berlin now.")
-    assert (owner.memories(), "Would replace" in owner.page("/memories/review/")) == (
-        ["I live in Lisbon"],
-        True,
-    )
+    assert (owner.memories(), owner.questions()) == (["I live in Lisbon"], [])
     owner.htmx("/memories/keep/", ids=owner.rows("proposed")[0]["id"])
-    assert owner.memories() == ["I live in Berlin now."]
+    assert owner.questions() == [("I live in Lisbon", "I live in Berlin now.")]
 
 
 def test_learning_never_overwrites_what_the_user_reworded(owner):
@@ -328,7 +335,7 @@ def test_a_message_dated_in_the_future_overrules_nothing_said_later(owner):
     owner.settings(learning="automatic")
     learned(owner, "I live in Lisbon.", days_ago=-1)
     owner.save("I live in Porto now")
-    assert owner.memories() == ["I live in Porto now"]
+    assert owner.questions() == [("I live in Lisbon.", "I live in Porto now")]
 
 
 @pytest.mark.parametrize("why", ["discarded", "off", "avoided"])

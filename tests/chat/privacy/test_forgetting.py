@@ -56,6 +56,8 @@ def test_a_forgotten_fact_is_left_only_in_transcripts(owner, model):
     preview = owner.htmx("/memories/forget/", ids=memory).text
     assert all(text in preview for text in ("Locker K417Q jams", "That would be K417Q", "A title"))
     owner.api("DELETE", f"memories/{memory}/")
+    assert [title for title in owner.chats() if "K417Q" in title] == []
+    owner.erase_the_hidden()
 
     assert tables_holding("K417Q") == {"chat_message"}
     assert owner.search("swim", project=project) == ["I also swim"]
@@ -116,6 +118,7 @@ def test_a_forgotten_fact_leaves_all_that_was_derived_and_never_returns(
     preview = owner.api("POST", "erasures/preview/", kind="memories", ids=[memory])
     receipt = owner.api("POST", "erasures/", kind="memories", ids=[memory])
     assert (receipt["counts"], receipt["counts"]["insights"]) == (preview["counts"], 1)
+    owner.erase_the_hidden()
     assert tables_holding("K417Q") == {"chat_message"}
 
     owner.api("POST", f"conversations/{first}/learn/")
@@ -141,7 +144,7 @@ def test_the_receipt_offers_to_delete_the_muted_messages_too(owner):
     assert [message["content"] for message in owner.transcript(chat)] == ["", "", *LOCKER[2:]]
 
 
-def test_a_paraphrase_or_translation_is_muted_and_a_like_fact_is_not(owner, real_embedder):
+def test_a_paraphrase_or_translation_is_muted_and_a_like_fact_is_not(owner, real_entailment):
     same = ["Peanuts give me anaphylaxis", "我对花生过敏"]
     other = ["I'm allergic to shellfish", "Peanut butter is made of roasted peanuts"]
     chats = [owner.chat(text) for text in same + other]
@@ -166,6 +169,7 @@ def test_a_title_or_a_bare_answer_does_not_return_with_a_second_recording(owner)
 
     record()
     owner.api("DELETE", f"memories/{owner.save('My locker is K417Q')}/")
+    owner.erase_the_hidden()
     record()
     assert tables_holding("K417Q") == {"chat_message"}
 

@@ -3,11 +3,11 @@
 import pytest
 
 from memories.llm import builtin, entailment
-from memories.llm.connection import Endpoint, ModelNotReady
 from memories.search import vectors
 from memoryhub.runtime.entailment_model import EntailmentModel
 from tests import real_models
 from tests.chat.privacy.test_reach import preview_of, texts
+from tests.people import run_jobs
 
 ENGLISH = builtin.ENGLISH_ENTAILMENT
 MULTILINGUAL = builtin.MULTILINGUAL_ENTAILMENT
@@ -53,10 +53,7 @@ def test_a_rewording_is_ticked_and_a_lookalike_is_only_listed(
         ("我的房贷每月还8600元。", "我的房贷每个月要还8600元。"),
     ],
 )
-def test_the_model_cannot_untick_what_is_unmistakable(
-    owner, real_entailment, monkeypatch, fact, said
-):
-    monkeypatch.setattr(EntailmentModel, "supports", lambda _, pairs: [-9.0] * len(pairs))
+def test_what_takes_the_fact_for_granted_is_ticked(owner, real_entailment, fact, said):
     assert ticked_and_possible(owner, fact, said) == ([said], [])
 
 
@@ -70,8 +67,7 @@ def test_other_facts_about_the_user_are_not_listed(owner, real_entailment):
     assert ticked_and_possible(owner, "I am left-handed", *others) == ([], [])
 
 
-def test_the_model_cannot_untick_a_bare_answer(owner, real_entailment, monkeypatch):
-    monkeypatch.setattr(EntailmentModel, "supports", lambda _, pairs: [-9.0] * len(pairs))
+def test_a_bare_answer_is_read_with_its_question(owner, real_entailment):
     owner.chat("Hello", "What is your dog called?", "Pretzel")
     assert "Pretzel" in ticked_and_possible(owner, "My dog is called Pretzel")[0]
 
@@ -84,6 +80,7 @@ def test_the_middle_of_a_long_message_is_read(owner, real_entailment):
 
 
 def test_local_only_reaches_the_same_rewording(owner, real_entailment):
+    owner.trust_key()
     chat = owner.chat("need scissors for a lefty (me)")
     memory = owner.save("I'm left-handed.")
     vectors.embed_pending()
@@ -91,17 +88,23 @@ def test_local_only_reaches_the_same_rewording(owner, real_entailment):
     assert owner.api("GET", f"conversations/{chat}/")["local_only"]
 
 
-def test_forgetting_goes_on_while_the_models_are_still_arriving(
+def test_texts_are_held_back_while_the_models_are_still_arriving(
     owner, real_entailment, monkeypatch
 ):
-    monkeypatch.setattr(entailment, "model_for", lambda *_: "one that has not arrived")
-    said = ["I'm left-handed, sadly.", "need scissors for a lefty (me)"]
-    assert ticked_and_possible(owner, "I'm left-handed.", *said) == (said[:1], said[1:])
-
-
-def test_another_embedder_is_sent_nothing():
-    with pytest.raises(ModelNotReady):
-        entailment.supports(Endpoint(builtin.EMBEDDER, "http://127.0.0.1:9/v1"), ["a"], "b", 1)
+    stating = "need scissors for a lefty (me)"
+    other = "Was Jimi Hendrix left-handed?"
+    chats = [owner.chat(text) for text in (stating, other)]
+    memory = owner.save("I'm left-handed.")
+    vectors.embed_pending()
+    with monkeypatch.context() as patch:
+        patch.setattr(entailment, "model_for", lambda *_: "one that has not arrived")
+        assert not preview_of(owner, memory)["complete"]
+        receipt = owner.api("POST", "erasures/", kind="memories", ids=[memory])
+        assert (receipt["percent"] < 100, receipt["read_by_model"]) == (True, False)
+        assert owner.search("left-handed scissors") == []
+    run_jobs()
+    assert [owner.transcript(chat)[0]["muted"] for chat in chats] == [True, False]
+    assert owner.api("GET", f"erasures/{receipt['id']}/")["read_by_model"]
 
 
 @pytest.mark.parametrize(

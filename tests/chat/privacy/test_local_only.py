@@ -13,6 +13,11 @@ from tests.scripted import Call, ScriptedModel
 FACT = "My salary is 91500 zlotys"
 
 
+@pytest.fixture(autouse=True)
+def trusted(owner):
+    owner.trust_key()
+
+
 @pytest.fixture
 def remote(capable, settings):
     settings.EMBEDDER = Endpoint("a-8", capable.url)
@@ -98,13 +103,14 @@ def test_its_source_chat_is_released_only_with_the_memory(owner, memory):
     assert not owner.api("GET", f"conversations/{chat}/")["local_only"]
 
 
-def test_a_chat_in_progress_stops_being_given_it(owner, remote):
-    pk = owner.save(FACT)
-    chat = owner.chat()
-    assert FACT in given(owner.say("Hello", chat))
+def test_every_chat_that_was_given_it_before_the_mark_is_marked(owner, remote):
+    pk = owner.save("I am pregnant")
+    remote.will("Since you're expecting, skip the sushi.")
+    chat = owner.say("What should I order tonight?")["conversation"]
     owner.api("PATCH", f"memories/{pk}/", local_only=True)
-    owner.say("Hello again", chat)
-    assert "91500" not in remote.prompt
+    assert owner.request("POST", f"conversations/{chat}/turns/", content="Why?").status_code == 409
+    owner.say("Should I skip the sushi tonight?")
+    assert "expecting" not in remote.prompt
 
 
 def test_later_versions_are_as_private(owner, remote):
@@ -154,7 +160,7 @@ def test_a_local_embedder_does_embed_it(owner, model, settings):
 
 def test_context_and_search_withhold_it_unless_the_key_allows(owner, memory):
     project = owner.project("Vault", local_only=True)
-    for program, allowed in (owner, False), (owner.with_key(local_only_content=True), True):
+    for program, allowed in (owner.with_key(), False), (owner, True):
         for route in ("context/", "search/"):
             answer = json.dumps(program.api("POST", route, query="salary gondola"))
             assert ("91500" in answer, "gondola" in answer) == (allowed, allowed)
@@ -166,6 +172,7 @@ def test_only_an_admin_sets_it_for_a_teams_project(owner):
     team = owner.team("Lab")
     project = owner.project("Vault", team=team)
     teammate = owner.recruit(team, "teammate")
+    teammate.trust_key()
     owner.htmx(f"/projects/{project}/", name="Vault", local_only=1)
     teammate.htmx(f"/projects/{project}/", name="Vault")
     assert teammate.request("PATCH", f"projects/{project}/", local_only=False).status_code == 403

@@ -1,10 +1,13 @@
 """Choosing what goes, and what the receipt says afterwards."""
 
+from datetime import timedelta
 from uuid import uuid4
 
 import pytest
 
+from chat import tasks
 from chat.models import Notice
+from chat.privacy import sweeps
 from memories.llm.connection import Endpoint
 from memories.search import vectors
 from tests.people import notices, run_jobs, tables_holding
@@ -76,13 +79,17 @@ def test_what_is_said_while_the_preview_is_open_goes_too(owner, request_to_forge
     assert owner.search("diabetes") == [POSSIBLE]
 
 
-def test_a_receipt_says_when_it_could_search_by_words_alone(owner, model, settings):
+def test_a_receipt_says_when_it_could_search_by_words_alone(owner, model, settings, monkeypatch):
     settings.EMBEDDER = Endpoint("a-8", model.url)
     owner.chat(LIKELY)
     memory = owner.save("I have diabetes")
     vectors.embed_pending()
     model.embeddings_left = 0
     receipt = owner.api("POST", "erasures/", kind="memories", ids=[memory])
+    assert (receipt["checked"], receipt["percent"], owner.search("diabetes")) == ("", 0, [])
+    monkeypatch.setattr(sweeps, "PATIENCE", timedelta(0))
+    tasks.finish_erasures()
+    receipt = owner.api("GET", f"erasures/{receipt['id']}/")
     assert (receipt["checked"], receipt["counts"]["muted"]) == ("words", 1)
     assert "by words alone" in owner.page(f"/receipts/{receipt['id']}/")
 

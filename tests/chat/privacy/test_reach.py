@@ -82,7 +82,7 @@ def test_a_fact_that_is_said_again_has_no_twin(owner, lead_in):
     assert (owner.memories(), owner.suggested()) == (["I live in Leeds"], [])
 
 
-def test_a_passage_of_a_file_is_cut_and_the_rest_stays(owner, model):
+def test_a_passage_of_a_file_is_withheld_and_the_rest_stays(owner, model):
     chat = owner.chat()
     notes = {"name": "notes.txt", "text": "My locker is K417Q.\n\nThe pool opens at seven."}
     owner.say("Read my notes", chat, attachments=[notes])
@@ -90,9 +90,13 @@ def test_a_passage_of_a_file_is_cut_and_the_rest_stays(owner, model):
     ticked = preview_of(owner, memory)["ticked"]
     assert [one["text"] for one in ticked if one["type"] == "file"] == ["My locker is K417Q."]
     owner.api("DELETE", f"memories/{memory}/")
-    assert tables_holding("K417Q") == set()
     owner.say("When does it open?", chat)
-    assert "The pool opens at seven." in model.prompt
+    assert ("The pool opens at seven." in model.prompt, "K417Q" in model.prompt) == (True, False)
+    file = owner.api("GET", "files/")["results"][0]["id"]
+    assert "K417Q" in owner.page(f"/files/{file}/")
+    owner.api("POST", f"files/{file}/restore/")
+    owner.say("And my locker?", chat)
+    assert "K417Q" in model.prompt
 
 
 def test_forgetting_asks_no_language_model(owner, capable):

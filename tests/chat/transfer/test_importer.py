@@ -74,13 +74,12 @@ def test_an_imported_tomorrow_is_the_day_after_it_was_said_and_past(owner):
 
 
 @pytest.mark.parametrize("as_a_chat", [True, False])
-def test_what_was_said_later_stays_whatever_arrives_later(owner, as_a_chat):
+def test_what_was_said_later_is_the_newer_whatever_arrives_later(owner, as_a_chat):
     owner.settings(learning="automatic")
     owner.save("Our stand-up is at 10")
     chat = [chatgpt("Old", "Remember that our stand-up is at 8")]
     learn_from(owner, owner.bring(chat if as_a_chat else "[2024-03-12] - our stand-up is at 8"))
-    assert owner.memories() == ["Our stand-up is at 10"]
-    assert owner.memories("status=superseded") == ["our stand-up is at 8"]
+    assert owner.questions() == [("our stand-up is at 8", "Our stand-up is at 10")]
 
 
 def test_importing_again_adds_only_what_is_new(owner):
@@ -164,7 +163,7 @@ def test_undo_takes_back_everything_but_what_the_user_built_on(owner):
     }
     report = owner.bring(zipped(export))
     assert (owner.memories(), owner.settings()["instructions"]) == (
-        ["I live in Zitherton now"],
+        ["I live in Zitherton now", "I live in Porto"],
         "Zither tone",
     )
     learn_from(owner, report)
@@ -229,12 +228,15 @@ def exported(person):
 
 
 def test_an_export_gives_another_account_the_same_under_new_ids(owner, outsider):
+    owner.trust_key()
+    outsider.trust_key()
     heron = owner.project("Heron", kickoff="We use MySQL")
     owner.rule(heron, "Indent with tabs")
     owner.settings(instructions="Be brief", time_zone="Asia/Tokyo")
     reply = owner.say("Remember that I live in Porto", attachments=[{"name": "a", "text": "b"}])
     owner.api("PATCH", f"memories/{reply['notices'][0]['memory']['id']}/", content="I live in Gaia")
     owner.say("Remember that I live in Braga now")
+    owner.keep_the_newer()
     owner.say("Where do I live?", reply["conversation"])
     owner.api("POST", f"conversations/{reply['conversation']}/regenerate/")
     owner.chat("I am allergic to walnuts.")
@@ -295,7 +297,7 @@ def test_a_chat_as_markdown_keeps_what_was_typed_as_text(owner):
 
 
 @pytest.mark.parametrize("order", [(0, 1, 2), (0, 2, 1), (2, 1, 0)])
-def test_a_fact_that_changed_back_ends_as_it_was_last_said(owner, order):
+def test_a_fact_that_changed_back_is_newest_as_it_was_last_said(owner, order):
     lines = [
         "[2020-01-01] - I live in Oslo",
         "[2022-01-01] - I live in Bergen",
@@ -303,7 +305,7 @@ def test_a_fact_that_changed_back_ends_as_it_was_last_said(owner, order):
     ]
     for _ in range(2):
         report = owner.bring("\n".join(lines[n] for n in order))
-    assert (owner.memories(), report["imported"]) == (["I live in Oslo"], 0)
+    assert (owner.questions(), report["imported"]) == ([("I live in Bergen", "I live in Oslo")], 0)
 
 
 def test_undo_spares_what_the_user_has_made_their_own(owner):
@@ -341,6 +343,8 @@ def test_a_forgotten_text_leaves_previews_and_returns_in_no_summary(owner):
 
 
 def test_an_import_keeps_what_is_local_only_so(owner, outsider):
+    owner.trust_key()
+    outsider.trust_key()
     owner.chat("The quokka ships in May", project=owner.project("Vault", local_only=True))
     outsider.bring(exported(owner), project=(chosen := outsider.project("Open")))
     assert (

@@ -85,7 +85,7 @@ def test_memories_come_whole():
 
 def test_a_memory_that_mem0_overwrote_is_as_new_as_that(owner):
     owner.bring(sample("mem0-updated.json"))
-    assert owner.memories() == ["User lives in Porto"]
+    assert owner.questions() == [("User lives in Leeds", "User lives in Porto")]
 
 
 @pytest.mark.parametrize("wrap", [str, lambda text: zipped({"conversations.json": text})])
