@@ -36,23 +36,18 @@ def apply(
     earlier = [one for one in said[-LOOK_BACK:][::-1] if one not in findings.retracted]
     cue = cues.CORRECTION.match(text)
     rest = text[cue.end() :] if cue else text
+    choice = _CHOICE.fullmatch(rest)
+    if choice and (cue or re.search(r"\binstead\b", text)) and len(choice["value"].split()) <= 3:
+        for finder in (_rival_in, _like_value_in):
+            for one in earlier:
+                if old := finder(one, choice["value"]):
+                    _retract(findings, one)
+                    content = _REASON.sub("", one.content).replace(old, choice["value"], 1)
+                    return replace(_as_candidate(one, line), content=content, quote=text)
     for one in earlier:
         if candidate and cue and may_conflict(one.content, rest):
             _retract(findings, one)
-            return candidate
-    choice = _CHOICE.fullmatch(rest)
-    if (
-        not choice
-        or not (cue or re.search(r"\binstead\b", text))
-        or len(choice["value"].split()) > 3
-    ):
-        return candidate
-    for finder in (_rival_in, _like_value_in):
-        for one in earlier:
-            if old := finder(one, choice["value"]):
-                _retract(findings, one)
-                content = _REASON.sub("", one.content).replace(old, choice["value"], 1)
-                return replace(_as_candidate(one, line), content=content, quote=text)
+            break
     return candidate
 
 

@@ -15,7 +15,9 @@ _ADDS = pattern(
 _CHANGES = pattern(
     r"\b(?:now|nowadays|these days|no longer|any ?more|instead|actually|correction|moved|relocated",
     r"|switched|changed|migrated|replaced|upgraded|rescheduled|quit|left|stopped|g[ai]ven? up|sold",
-    r"|cancell?ed|(?:gone|went) (?:up|down))\b|现在|不再|其实|[改换搬迁涨降戒辞]|不.{1,8}了",
+    r"|cancell?ed|(?:gone|went) (?:up|down|off)|(?:in|de)creased|raised|lowered|reduced|upped",
+    r"|new (?:job|role|address|number|home|flat|apartment|house|dose))\b",
+    r"|现在|不再|其实|[改换搬迁涨降戒辞]|升[到级]|不.{1,8}了",
 )
 _CLAUSE_BREAK = pattern(
     r"[;。]|\. |, (?=\D)|(?<=[^\x00-\x7f]),| (?:but|so|-) ",
@@ -27,6 +29,7 @@ _OF_MANY = keys(
     "like love enjoy hate prefer want have keep use play know speak grow allergic can support "
     "really 喜 欢 爱 有 会 过 敏 对"
 )
+_NAMING = keys("called named 叫")
 
 
 def repeats(older: str, newer: str) -> bool:
@@ -59,8 +62,8 @@ def may_conflict(older: str, newer: str) -> bool:
         return bool(shared) and (old.keys <= new.keys or new.keys <= old.keys)
     if not old.is_negative and _name_rivals(old, new):
         return True
-    each_has_its_own = bool(old.keys - shared and new.keys - shared)
-    in_common = 2 * len(shared) + (old.first_key == new.first_key)
+    each_has_its_own = all(claim.keys - shared - _NAMING for claim in (old, new))
+    in_common = 2 * len(shared) + (old.first_key == new.first_key or tells_of_a_change(newer))
     return each_has_its_own and bool(shared - _OF_MANY) and in_common > len(old.keys)
 
 
