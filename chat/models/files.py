@@ -135,7 +135,7 @@ class Attachment(InSpace, Portable):
             return [Section(rows, sheet=name) for name, _break, rows in sheets]
         if self.pages:
             return [Section(part, page) for page, part in enumerate(parts, start=1)]
-        return [Section(self.text)]
+        return [Section(PAGE_BREAK.join(parts))]
 
 
 class Located:
