@@ -8,6 +8,7 @@ from chat.context.occasion import Occasion
 from chat.models import Layer
 from memories import recall
 from memories.models import Memory
+from memories.search import essentials
 
 MOST_BEARING = 10
 FAR_BEHIND = 5.0  # in the units of a search's score
@@ -66,7 +67,8 @@ def bearing(occasion: Occasion, given: Sequence[Item]) -> list[Item]:
         return []
     room = occasion.budget.memories // (2 if occasion.reads_slowly else 1)
     found = recall.relevant(occasion.search, occasion.memory_scope, MOST_BEARING, margin=FAR_BEHIND)
-    kinds = unmissable.health_that_matters(occasion)
+    named = essentials.health_in(occasion.message)
+    kinds = list(dict.fromkeys([*named, *unmissable.health_that_matters(occasion)]))
     health, _ = unmissable.memories(occasion, Layer.PROFILE, occasion.turn, room // 2, kinds)
     items = health + unseen(occasion.items(Layer.PROFILE, found, occasion.turn), health)
     return within(unseen(items, given), room)

@@ -105,14 +105,14 @@ _ORDER = _pattern(
 )
 
 
-def _health(text: str) -> Essential:
+def health_in(text: str) -> Essential:
     return Essential(sum(kind for kind, cue in _HEALTH.items() if cue.search(text)))
 
 
 def of_a_memory(text: str) -> Essential:
     if len(text) > LONGEST:
         return Essential(0)
-    found = _health(text)
+    found = health_in(text)
     if _STANDING.search(text) or _ORDER.search(text):
         found |= Essential.INSTRUCTION
     if _HOUSEHOLD.search(text):
@@ -135,7 +135,7 @@ def in_a_message(text: str) -> dict[str, Essential]:
             is_own = _PERSONAL.search(text if len(text) <= TYPED else sentence)
         else:
             is_own = _OWN_HEALTH.search(sentence)
-        if is_own and (kinds := _health(sentence)) and not _OF_AN_OUTSIDER.search(sentence):
+        if is_own and (kinds := health_in(sentence)) and not _OF_AN_OUTSIDER.search(sentence):
             found[sentence] = kinds
         elif is_said and _STANDING.search(sentence):
             found[sentence] = Essential.INSTRUCTION
