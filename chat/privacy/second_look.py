@@ -3,6 +3,8 @@
 It knows that "I'm a lefty" says "I am left-handed", and that a scene in Lisbon is no home there.
 """
 
+import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -15,6 +17,7 @@ from memories.llm.connection import ModelError
 from memories.local_only import confined
 from memories.search.embedder import site_embedder
 from memories.search.passages import chunks
+from memories.search.terms import UNSPACED
 from memories.statements.telling import Verdict
 
 AT_ONCE = 14  # texts
@@ -26,8 +29,15 @@ MOST_PASSAGES = 4  # of one text
 MOST_COMPARED = 60  # of its passages, for the one that is closest in meaning
 
 # These are the model's log odds. It must be surer of a text that has less of the fact's wording.
-STATES = {Verdict.LIKELY: -1, Verdict.POSSIBLE: 1, Verdict.NO: 2}
+STATES = {Verdict.LIKELY: 0, Verdict.POSSIBLE: 0.5, Verdict.NO: 0.5}
+# It undervalues what a text takes for granted, as in "I forgot my sertraline this morning".
+WITH_ITS_CONTEXT = -2.5
+# The multilingual model takes a shared character for a sign, so it must be surer still.
+IN_OTHER_CHARACTERS = 2
 WORTH_LISTING = 0
+
+_CHINESE = re.compile(f"[{UNSPACED}]")
+_FOR_ME = re.compile("[帮给]我|告诉我")  # It would read this as something said of oneself.
 
 Verdicts = dict[Candidate, Verdict]
 
@@ -60,7 +70,7 @@ def read(fact: Fact, candidates: Sequence[Candidate]) -> Iterator[Verdicts]:
 def _supports(fact: Fact, candidates: Sequence[Candidate]) -> dict[Candidate, float]:
     assert settings.ENTAILMENT
     parts = [(one, passage) for one in candidates for passage in _passages(fact, one.text)]
-    texts = [passage for _, passage in parts]
+    texts = [_FOR_ME.sub("", passage) for _, passage in parts]
     answers = entailment.supports(settings.ENTAILMENT, texts, fact.statement.text, PATIENCE)
     supports: dict[Candidate, float] = {}
     for (one, _), support in zip(parts, answers, strict=True):
@@ -88,9 +98,20 @@ def _passages(fact: Fact, text: str) -> list[str]:
 def _verdict(fact: Fact, candidate: Candidate, support: float) -> Verdict:
     # Another project has its own conventions, which are worded just like this one's.
     is_elsewhere = fact.project_space not in {None, candidate.space_id}
-    if support >= STATES[candidate.by_words] and (candidate.by_words or not is_elsewhere):
+    if support >= _bar(fact, candidate) and (candidate.by_words or not is_elsewhere):
         return _within_bounds(candidate, Verdict.LIKELY)
     return Verdict.POSSIBLE if candidate.by_words or support >= WORTH_LISTING else Verdict.NO
+
+
+def _bar(fact: Fact, candidate: Candidate) -> float:
+    statement = fact.statement
+    if candidate.by_words == Verdict.LIKELY and statement.has_unique_value_in(candidate.text):
+        return -math.inf  # A code gives itself away, whatever is said about it.
+    if candidate.by_words == Verdict.LIKELY and statement.has_context_in(candidate.text):
+        return WITH_ITS_CONTEXT
+    if not candidate.by_words and all(map(_CHINESE.search, [candidate.text, statement.text])):
+        return IN_OTHER_CHARACTERS
+    return STATES[candidate.by_words]
 
 
 def _within_bounds(candidate: Candidate, verdict: Verdict) -> Verdict:

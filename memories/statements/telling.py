@@ -131,6 +131,12 @@ class Statement:
     def has_every_word(self, text: str) -> bool:
         return bool(self.context) and all(map(read(text).has, [*self.values, *self.context]))
 
+    def has_context_in(self, text: str) -> bool:
+        return any(map(read(text).has, self.context))
+
+    def has_unique_value_in(self, text: str) -> bool:
+        return any(map(read(text).has, filter(_is_unique, self.values)))
+
     def has_value(self, text: str) -> bool:
         parts = sentences(text)
         if len(parts) > 2:  # A short answer can give a number in words, with nothing to find it by.
