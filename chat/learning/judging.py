@@ -26,7 +26,7 @@ CLOSE = 0.28  # as `related` rates them; the built-in model is too slow to be as
 MUCH_THE_SAME = 0.75
 SURE_OF_A_KIND = 0.8
 # With no model, a pair this close is asked about: if the newer tells of a change, and if not.
-WORTH_ASKING = {True: 0.4, False: 0.7}
+WORTH_ASKING = {True: 0.33, False: 0.7}
 TIME_TO_CHANGE = timedelta(days=1)
 
 Pair = tuple[Memory, Memory]  # the older memory, and the newer
