@@ -1,5 +1,6 @@
 """Tells which candidates are like something that the user has discarded or had forgotten."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -20,6 +21,8 @@ ON_ONE_SUBJECT = 0.3  # as `related` rates two texts
 NEAREST = 2
 IMPLIED = 2  # the entailment model's log odds
 PATIENCE = 30  # seconds
+
+_CLAUSE_END = re.compile("[,;，；]| (?:and|but|so|who) ")
 
 
 def among(space: Space, texts: Collection[str]) -> set[str]:
@@ -49,5 +52,9 @@ def _follows(text: str, turned_down: list[str]) -> bool:
     assert settings.ENTAILMENT
     rated = sorted(zip(related.likeness(text, turned_down), turned_down, strict=True), reverse=True)
     near = [one for likeness, one in rated[:NEAREST] if likeness >= ON_ONE_SUBJECT]
-    supports = entailment.supports(settings.ENTAILMENT, near, text, PATIENCE) if near else []
-    return any(support >= IMPLIED for support in supports)
+    # With a detail added it would no longer follow, so its opening clause is tried too.
+    claims = {text, _CLAUSE_END.split(text)[0]} if near else set()
+    return any(
+        max(entailment.supports(settings.ENTAILMENT, near, claim, PATIENCE)) >= IMPLIED
+        for claim in claims
+    )
