@@ -53,10 +53,11 @@ def filled(owner, outsider, model):
     return project
 
 
-def test_clearing_a_space_empties_it_and_mutes_its_echoes_elsewhere(owner, filled):
+def test_clearing_a_space_empties_it_and_changes_no_other(owner, filled):
     counts = erase(owner, kind="space", project=None)
-    assert (counts["conversations"], counts["memories"], counts["muted"]) == (2, 2, 1)
-    assert (tables_holding("Zanzibar"), tables_holding("K417Q")) == (set(), {"chat_message"})
+    assert (counts["conversations"], counts["memories"], "muted" in counts) == (2, 2, False)
+    assert (tables_holding("Zanzibar"), owner.search("K417Q")) == (set(), [])
+    assert owner.search("K417Q", project=filled) == ["It is K417Q."]
     assert owner.memories(f"project={filled}") == ["We use Terraform"]
     owner.chat("I live in Zanzibar.")
     run_jobs()
@@ -67,7 +68,8 @@ def test_clearing_can_keep_the_chats(owner, filled):
     erase(owner, kind="space", project=None, keep_chats=True)
     run_jobs()
     assert len(owner.api("GET", "conversations/")["results"]) == 2
-    assert tables_holding("Zanzibar") == tables_holding("K417Q") == {"chat_message"}
+    assert (tables_holding("Zanzibar"), owner.search("K417Q")) == ({"chat_message"}, [])
+    assert owner.search("K417Q", project=filled) == ["It is K417Q."]
 
 
 @pytest.mark.parametrize(

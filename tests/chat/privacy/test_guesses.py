@@ -3,6 +3,7 @@
 import pytest
 
 from chat import tasks
+from chat.learning.by_small_model import NOTES
 from memories.search import vectors
 from tests.chat.privacy.test_reach import forget, preview_of, texts
 from tests.documents import pdf
@@ -27,7 +28,7 @@ def test_a_file_that_only_names_the_value_stays_whole(owner):
     before = content(owner, file)
     forget(owner, ACME)
     run_jobs()
-    assert (content(owner, file), owner.api("GET", f"files/{file}/")["withheld"]) == (before, [])
+    assert (content(owner, file), owner.api("GET", f"files/{file}/")["withheld"]) == (before, 0)
     assert owner.search("Acme Robotics", project=project, sources=["files"])
 
 
@@ -124,12 +125,15 @@ def test_the_same_of_another_person_is_still_learned(owner, real_embedder, fact,
     assert owner.suggested() == [other]
 
 
-def test_a_rewording_of_a_discarded_fact_waits_under_not_saved(owner, real_embedder):
-    again = "I'm a smoker, about ten cigarettes a day"
-    owner.chat("I smoke about ten cigarettes a day")
+def test_a_rewording_of_a_discarded_fact_waits_under_not_saved(owner, small_model, real_entailment):
+    first = "I smoke about ten cigarettes a day"
+    again = "I'm a smoker and have been for years"
+    for note in (first, again):
+        small_model.will(NOTES, f"- {note} [health]", given=note)
+    owner.chat(f"{first}, is that a lot?")
     run_jobs()
     owner.api("POST", "memories/discard/", ids=[row["id"] for row in owner.rows("proposed")])
-    for text in (again, "I smoke about ten cigarettes a day, is that a lot?", "Cigarettes cost more"):
+    for text in (f"{again}. Should I get a scan?", "Why do cigarettes cost more now?"):
         owner.chat(text)
     owner.api("POST", "insights/")
     run_jobs()

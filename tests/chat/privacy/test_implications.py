@@ -100,7 +100,7 @@ def test_texts_are_held_back_while_the_models_are_still_arriving(
         patch.setattr(entailment, "model_for", lambda *_: "one that has not arrived")
         assert not preview_of(owner, memory)["complete"]
         receipt = owner.api("POST", "erasures/", kind="memories", ids=[memory])
-        assert (receipt["percent"] < 100, receipt["read_by_model"]) == (True, False)
+        assert (receipt["percent"] < 100, receipt["read_by_model"]) == (True, None)
         assert owner.search("left-handed scissors") == []
     run_jobs()
     assert [owner.transcript(chat)[0]["muted"] for chat in chats] == [True, False]
