@@ -17,7 +17,7 @@ from benchmarks import harness
 from django.conf import settings
 
 from accounts.access import Actor
-from chat import conversations, history
+from chat import conversations, history, tasks
 from chat.context import block
 from chat.conversations import Said
 from chat.learning import runner
@@ -70,7 +70,7 @@ def _settle() -> None:
     vectors.embed_pending()
 
 
-def _is_found(actor: Actor, message: Message) -> bool:
+def is_found(actor: Actor, message: Message) -> bool:
     """Tell whether a message still reaches a search, a prompt or a summary.
 
     It is searched for by its own words, which is the easiest way there is to find it.
@@ -98,9 +98,11 @@ def _outcomes(case: Case) -> Iterator[tuple[str, str, str]]:
         said = forgetting.statement(actor, case.fact)
     _settle()
     receipt = forgetting.forget(actor, ids, said=said)
+    tasks.finish_erasures()
+    receipt.refresh_from_db()
     _settle()
     for text, message in messages.items():
-        if not _is_found(actor, message):
+        if not is_found(actor, message):
             outcome = "gone"
         elif str(message.pk) in receipt.left:
             outcome = "listed"
@@ -109,7 +111,7 @@ def _outcomes(case: Case) -> Iterator[tuple[str, str, str]]:
         yield "stating" if text in case.stating else "sibling", outcome, text
 
 
-def _share(part: int, whole: int) -> str:
+def share(part: int, whole: int) -> str:
     return f"{part / whole:.1%} ({part} of {whole})"
 
 
@@ -126,11 +128,16 @@ def measure(name: str, cases: list[Case], *, details: bool) -> list[str]:
     return [
         name,
         str(len(cases)),
-        _share(gone, stating),
-        _share(gone + counts["stating", "listed"], stating),
-        _share(counts["sibling", "gone"], siblings),
-        _share(counts["sibling", "listed"], siblings),
+        share(gone, stating),
+        share(gone + counts["stating", "listed"], stating),
+        share(counts["sibling", "gone"], siblings),
+        share(counts["sibling", "listed"], siblings),
     ]
+
+
+def fetch_entailment_models() -> None:
+    for name in builtin.ENTAILMENT_MODELS:  # The site would start without waiting for them.
+        model_files.obtain(name, folders.cache_dir(), lambda *_: None)
 
 
 def main() -> None:
@@ -144,8 +151,7 @@ def main() -> None:
     sets = {part: list(_written(part)) for part in options.parts or PARTS}
     if options.longmemeval:
         sets["LongMemEval"] = list(_from_longmemeval(options.longmemeval))
-    for name in builtin.ENTAILMENT_MODELS:  # The site would start without waiting for them.
-        model_files.obtain(name, folders.cache_dir(), lambda *_: None)
+    fetch_entailment_models()
     with harness.site():
         settings.EXTRACTOR = "local"
         settings.CAPABLE_MODEL = False

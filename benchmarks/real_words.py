@@ -11,7 +11,7 @@ import shelve
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -161,7 +161,30 @@ def personas(folder: Path, report: Report) -> Figures:
     ]
 
 
-PARTS = {part.__name__: part for part in (facts, changes, requests, personas)}
+def pairs(folder: Path, report: Report) -> Figures:
+    """Save model-written pairs that look alike and are both true, a month apart."""
+    rows = harness.read_lines(Path(__file__).parent / "cases" / "both-true.jsonl")
+    retired = 0
+    asked = 0
+    for row in rows:
+        actor = _new_user(Learning.AUTOMATIC)
+        older, _ = saving.save(actor, row["older"])
+        then = older.said_at - timedelta(days=30)
+        Memory.objects.filter(pk=older.pk).update(said_at=then, affirmed_at=then)
+        saving.save(actor, row["newer"])
+        _learn()
+        is_retired = [one.status for one in _memories(actor)].count(Status.ACTIVE) < 2
+        retired += is_retired
+        asked += bool(_questions(actor))
+        if is_retired:
+            report("pair", False, _outcome(actor))
+    return [
+        ["Pairs of which one is retired", _share(retired, len(rows))],
+        ["Pairs that are asked about", _share(asked, len(rows))],
+    ]
+
+
+PARTS = {part.__name__: part for part in (facts, changes, requests, personas, pairs)}
 
 
 @contextmanager
