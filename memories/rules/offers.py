@@ -50,6 +50,7 @@ def listed(actor: Actor, project_id: UUID) -> QuerySet[Offer]:
 def offer(actor: Actor, project_id: UUID, memory_id: UUID) -> tuple[Offer, bool]:
     """Share a memory's text. Return the offer, and whether it says anything new."""
     project = get_project(actor, project_id)
+    require_shareable(actor, project)
     memory = locked_memory(actor, memory_id)
     if (memory.local_only or memory.space.local_only) and not project.local_only:
         raise Conflict(_("This memory is for local models only, and that project is not."))
