@@ -33,6 +33,7 @@ _TELLING = pattern(
     r"|drive an?)|my name is)(?: [\w&'’.-]+){1,5}[.!]?$|",
     r"^我[们家]?(?:住在|搬[到去来]|在.{1,12}(?:工作|上班)).{0,8}$|",
     r"^(?:i|we)(?:['’]m| am|['’]re| are) (?:\w+ly )?(?:allergic|intolerant)\b|^我对.+过敏",
+    r"|^i(?:['’]m| am) (?:a )?(?:vegan|vegetarian|married|divorced|widowed|\d+ years old)[.!]?$",
     r"|^we(?:['’]ve| have)? (?:decided|agreed|settled|chose)\b|^我们决定|^we(?:['’]ll| will",
     r"|['’]re going to) (?:use|go with) (?!th(?:at|is|e \w+ one)|it\b)|^i(?:['’]ve",
     r"| have)? (?:gone off|given up|gave up|no longer) (?!th(?:at|is)|it\b|on\b)",
