@@ -1,4 +1,4 @@
-"""What release 22783bd stored still opens whole. That release made the files beside this one."""
+"""What a release stored still opens whole. Each made the files in the folder of its name."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,12 @@ import pytest
 from tests.installation import installed
 
 HERE = Path(__file__).parent
-EXPORT = json.loads((HERE / "export.json").read_text())["records"]
+
+pytestmark = pytest.mark.parametrize("release", ["22783bd", "695a274"])
+
+
+def exported_by(release):
+    return json.loads((HERE / release / "export.json").read_bytes())["records"]
 
 
 def holds(today, released):
@@ -20,23 +25,24 @@ def holds(today, released):
     return today == released
 
 
-def test_its_export_imports_and_comes_out_again_with_nothing_lost(owner):
-    report = owner.bring((HERE / "export.json").read_bytes())
+def test_its_export_imports_and_comes_out_again_with_nothing_lost(owner, release):
+    report = owner.bring((HERE / release / "export.json").read_bytes())
     assert (report["status"], report["failed"], report["left_out"]) == ("done", 0, {})
     today = json.loads(b"".join(owner.request("GET", "export/")))["records"]
-    assert [old for old in EXPORT if not any(holds(new, old) for new in today)] == []
+    assert [old for old in exported_by(release) if not any(holds(new, old) for new in today)] == []
 
 
 @pytest.mark.slow
-def test_its_backup_is_restored_and_migrated_whole(model):
+def test_its_backup_is_restored_and_migrated_whole(model, release):
     with installed() as site:
         chat = {"PROVIDER": "openai", "MODEL": "scripted", "BASE_URL": model.url}
         site.env |= {f"MEMORYHUB_CHAT_{name}": value for name, value in chat.items()}
         site.env["MEMORYHUB_EMBED_PROVIDER"] = "none"
-        assert site.run("restore", HERE / "backup.zip").stdout.startswith("Restored 1 account.\n")
+        news = site.run("restore", HERE / release / "backup.zip").stdout
+        assert news.startswith("Restored 1 account.\n")
         site.key = site.run("create-key", "sam@example.com").stdout.splitlines()[-1]
         site.start(0, "--only", "web")
-        assert holds(site.api("GET", "export/")["records"], EXPORT)
+        assert holds(site.api("GET", "export/")["records"], exported_by(release))
         assert "Biscuit" in str(site.say("What is my dog called?")["context"])
         again = [{"role": "user", "content": "My locker is 417"}]  # It was forgotten there.
         chat = site.api("POST", "conversations/", messages=again)["id"]

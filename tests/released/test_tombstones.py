@@ -32,7 +32,7 @@ def test_signatures_keep_their_digests(settings):
 def test_the_signatures_of_release_695a274_keep_their_digests(settings):
     """That release made the file. It has a hash of all of each statement's digests."""
     settings.SECRET_KEY = "pinned"
-    released = json.loads(Path(__file__).with_name("signatures-695a274.json").read_bytes())
+    released = json.loads((Path(__file__).parent / "695a274/signatures.json").read_bytes())
     made = {
         text: " ".join(sorted(signatures.digests_of(UUID(int=1), 7, text))) for text in released
     }
