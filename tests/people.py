@@ -40,7 +40,7 @@ class Person:
 
     def add_model(self, name, server, **options):
         form = {"name": name, "provider": "openai", "model": name, "base_url": server.url}
-        response = self.htmx("/settings/model/new/", **form, **options)
+        response = self.htmx("/settings/model/new/", **form | options)
         assert response.status_code == 200, response.text
         return ModelConnection.objects.get(name=name)
 

@@ -121,3 +121,13 @@ def test_the_older_built_in_model_can_be_picked(admin, model):
     assert admin.htmx("/settings/model/choices/", builtin_model="other/model").status_code == 400
     admin.htmx("/settings/model/choices/", builtin_model=builtin.STARTER)
     assert ModelChoices.load().builtin_model == builtin.STARTER
+
+
+@pytest.mark.parametrize("shown", [{"parameters": ""}, {"remote_host": "https://cloud.example"}])
+def test_an_ollama_model_that_runs_elsewhere_is_not_local(admin, model, server, shown):
+    server.pages = {"/api/show": shown}
+    admin.add_model("Qwen", server, provider="ollama", local=1)
+    admin.trust_key()
+    chat = admin.chat(project=admin.project("Vault", local_only=True))
+    response = admin.request("POST", f"conversations/{chat}/turns/", content="Hello")
+    assert response.status_code == (409 if "remote_host" in shown else 201)

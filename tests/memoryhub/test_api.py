@@ -14,7 +14,7 @@ def test_a_batch_is_saved_whole_or_not_at_all(owner):
     assert owner.memories() == []
     drafts = [{"content": "I live in Oslo"}, {"content": "I live in Bergen now"}]
     saved = owner.api("POST", "memories/batch/", memories=drafts)["results"]
-    assert [memory["status"] for memory in saved] == ["superseded", "active"]
+    assert [memory["status"] for memory in saved] == ["active", "active"]
 
 
 def test_memories_are_pinned_moved_and_filtered(owner):

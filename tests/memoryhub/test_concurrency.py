@@ -152,7 +152,8 @@ def test_nobody_gets_a_500_and_nothing_deadlocks(installation, remote):
     assert len(tabs[0].some("site/accounts/")) == USERS - 1
     log = (installation.folder / "log").read_text()
     answers = sum((tab.answers for tab in tabs), Counter())
-    assert (answers[500], answers[201] > 100, "Error" in log) == (0, True, False), (answers, log)
+    assert "Error" not in log, log
+    assert (answers[500], answers[201] > 100) == (0, True), answers
     assert "deadlock" not in (installation.folder / "data/postgres/server.log").read_text()
 
 

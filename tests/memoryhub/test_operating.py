@@ -146,7 +146,7 @@ def test_a_restore_undoes_no_erasure_or_revocation(installation, remote):
         for word in ("K417Q", "lupus", "Quillon"):
             assert copy.api("POST", "search/", query=word)["results"] == []
         copy.key = key["key"]
-        assert "error" in copy.api("GET", "me/")
+        assert copy.api("GET", "me/")["code"] == "unauthenticated"
 
     journal.unlink()
     with installed() as copy:
