@@ -28,13 +28,13 @@ LONGEST_STATEMENT = 40
 MOST_PASSAGES = 4  # of one text
 MOST_COMPARED = 60  # of its passages, for the one that is closest in meaning
 
-# These are the model's log odds. It must be surer of a text that has less of the fact's wording.
-STATES = {Verdict.LIKELY: 0, Verdict.POSSIBLE: 0.5, Verdict.NO: 0.5}
+# These are the model's log odds, from which a text counts as stating the fact.
+STATES = 0
 # It undervalues what a text takes for granted, as in "I forgot my sertraline this morning".
 WITH_ITS_CONTEXT = -2.5
-# The multilingual model takes a shared character for a sign, so it must be surer still.
-IN_OTHER_CHARACTERS = 2
-WORTH_LISTING = 0
+# In Chinese it is lured by any shared character.
+IN_OTHER_CHARACTERS = 1.5
+WORTH_LISTING = 1.5  # below any of those
 
 _CHINESE = re.compile(f"[{UNSPACED}]")
 _FOR_ME = re.compile("[帮给]我|告诉我")  # It would read this as something said of oneself.
@@ -98,9 +98,10 @@ def _passages(fact: Fact, text: str) -> list[str]:
 def _verdict(fact: Fact, candidate: Candidate, support: float) -> Verdict:
     # Another project has its own conventions, which are worded just like this one's.
     is_elsewhere = fact.project_space not in {None, candidate.space_id}
-    if support >= _bar(fact, candidate) and (candidate.by_words or not is_elsewhere):
+    margin = support - _bar(fact, candidate)
+    if margin >= 0 and (candidate.by_words or not is_elsewhere):
         return _within_bounds(candidate, Verdict.LIKELY)
-    return Verdict.POSSIBLE if candidate.by_words or support >= WORTH_LISTING else Verdict.NO
+    return Verdict.POSSIBLE if candidate.by_words or margin >= -WORTH_LISTING else Verdict.NO
 
 
 def _bar(fact: Fact, candidate: Candidate) -> float:
@@ -109,9 +110,11 @@ def _bar(fact: Fact, candidate: Candidate) -> float:
         return -math.inf  # A code gives itself away, whatever is said about it.
     if candidate.by_words == Verdict.LIKELY and statement.has_context_in(candidate.text):
         return WITH_ITS_CONTEXT
-    if not candidate.by_words and all(map(_CHINESE.search, [candidate.text, statement.text])):
+    if candidate.by_words < Verdict.LIKELY and all(
+        map(_CHINESE.search, [candidate.text, statement.text])
+    ):
         return IN_OTHER_CHARACTERS
-    return STATES[candidate.by_words]
+    return STATES
 
 
 def _within_bounds(candidate: Candidate, verdict: Verdict) -> Verdict:
