@@ -31,7 +31,7 @@ from memories.search.models import Source
 from memoryhub.runtime import folders, model_files
 
 CASES = Path(__file__).parent / "cases"
-PARTS = ("dev", "hard", "held-out")
+PARTS = ("dev", "hard", "held-out", "implied")
 OTHER_ROWS = 10  # of LongMemEval, whose messages stand in for a fact's siblings
 
 _numbers = count()

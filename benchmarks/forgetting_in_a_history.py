@@ -1,6 +1,6 @@
 """Forgetting inside a long history, in which many messages merely use the fact's word.
 
-python -m benchmarks.forgetting_in_a_history --locomo FILE [--details] [one] [all] [cost]
+python -m benchmarks.forgetting_in_a_history --locomo FILE [--cases NAME] [--details] [PART...]
 """
 
 import argparse
@@ -30,12 +30,15 @@ from chat.privacy import forgetting
 from memories import saving, switches
 from memories.models import Learning, Memory
 from memories.search import vectors
+from memories.statements.telling import Statement
 
 Case = dict[str, Any]
 
 MESSAGES = 3000
 SIZES = (1000, 10_000)  # for the cost
 CHAT_LENGTH = 20
+MENTIONS = 50
+TOGETHER = 30
 ALONE = 10  # facts that are each forgotten by themselves
 ROWS_FOR_A_MESSAGE = 4 / 3  # of the file
 PARTS = ("one", "all", "cost")
@@ -43,18 +46,27 @@ PARTS = ("one", "all", "cost")
 _numbers = count()
 
 
+def word_of(case: Case) -> str:
+    words = [value.text for value in Statement.of(case["fact"]).values]
+    return str(case.get("word") or (" " if "".join(words).isascii() else "").join(words))
+
+
 def mentions_of(case: Case) -> list[str]:
     with (CASES / "mentions.tsv").open(encoding="utf-8") as file:
         frames = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-    language = "english" if case["word"].isascii() else "chinese"
-    return [*case["mentions"], *(frame[language].format(case["word"]) for frame in frames)]
+    word = word_of(case)
+    language = "english" if word.isascii() else "chinese"
+    texts = [*case.get("mentions", []), *(frame[language].format(word) for frame in frames)]
+    return texts[:MENTIONS]
 
 
 def fill(cases: Sequence[Case], filler: Sequence[Said], size: int) -> tuple[Actor, list[Memory]]:
     """Make an account of `size` messages, with a file in which every fourth row has a word."""
     actor = harness.new_user(f"person{next(_numbers)}")
     switches.update_preferences(actor, learning=Learning.OFF)
-    texts = [text for one in cases for text in [*one["states"], *one["alike"], *mentions_of(one)]]
+    texts = [
+        text for one in cases for text in [*one["stating"], *one["siblings"], *mentions_of(one)]
+    ]
     random.Random(0).shuffle(texts)
     for text in texts:
         conversations.start(actor, messages=[Said("user", text)])
@@ -62,7 +74,7 @@ def fill(cases: Sequence[Case], filler: Sequence[Said], size: int) -> tuple[Acto
     for start in range(0, len(rest), CHAT_LENGTH):
         conversations.start(actor, messages=rest[start : start + CHAT_LENGTH])
     words = islice(cycle(cases), int(size * ROWS_FOR_A_MESSAGE))
-    rows = [f"{n},{'other' if n % 4 else one['word']},{n * 7}" for n, one in enumerate(words)]
+    rows = [f"{n},{'other' if n % 4 else word_of(one)},{n * 7}" for n, one in enumerate(words)]
     project, _ = projects.create_project(actor, "Records")
     uploads.upload(actor, SimpleUploadedFile("topics.csv", "\n".join(rows).encode()), project.pk)
     tasks.read_every_file()
@@ -89,7 +101,7 @@ def _stored(actor: Actor) -> set[tuple[Any, ...]]:
 class Score:
     def __init__(self, *, details: bool) -> None:
         self.details = details
-        self.groups: dict[str, list[bool]] = {"states": [], "mentions": [], "others": []}
+        self.groups: dict[str, list[bool]] = {"stating": [], "mentions": [], "others": []}
         self.destroyed = 0
         self.seconds = 0.0
 
@@ -98,14 +110,14 @@ class Score:
         before = _stored(actor)
         self.seconds += forget(actor, memories)
         self.destroyed += len(before - _stored(actor))
-        stating = {text for one in cases for text in one["states"]}
+        stating = {text for one in cases for text in one["stating"]}
         mentions = {text for one in cases for text in mentions_of(one)}
         for message in Message.objects.filter(space__owner=actor.user):
             text = message.content
-            group = "states" if text in stating else "mentions" if text in mentions else "others"
-            is_gone = not is_found(actor, message) if group == "states" else message.muted
+            group = "stating" if text in stating else "mentions" if text in mentions else "others"
+            is_gone = not is_found(actor, message) if group == "stating" else message.muted
             self.groups[group].append(is_gone)
-            if self.details and is_gone != (group == "states"):
+            if self.details and is_gone != (group == "stating"):
                 print(group, text[:200], flush=True)
 
     def row(self, name: str) -> list[str]:
@@ -118,10 +130,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="part", help=", ".join(PARTS))
     parser.add_argument("--locomo", type=Path, required=True, help="its chats are the filler")
+    parser.add_argument("--cases", choices=["held-out", "implied"], default="held-out")
     parser.add_argument("--details", action="store_true", help="print each miss and each loss")
     options = parser.parse_intermixed_args()
     parts = options.parts or PARTS
-    cases = harness.read_lines(CASES / "forgetting-in-a-history.jsonl")
+    cases = harness.read_lines(CASES / f"forgetting-{options.cases}.jsonl")
+    cases = cases[:: len(cases) // TOGETHER][:TOGETHER]
     filler = [said for one in locomo.read(options.locomo) for chat in one.chats for said in chat]
     heading = ["Facts", "Stating: gone", "Mentions: withheld", "All others: withheld", "Destroyed"]
     fetch_entailment_models()
