@@ -6,7 +6,9 @@ It lies outside the database, and holds ids and keyed hashes but no text. A back
 import json
 import logging
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,10 +21,22 @@ logger = logging.getLogger(__name__)
 
 Entry = dict[str, Any]
 
+_is_paused = ContextVar("journal is paused", default=False)
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Note nothing meanwhile. An entry that was repeated would hit what a later backup holds."""
+    token = _is_paused.set(True)
+    try:
+        yield
+    finally:
+        _is_paused.reset(token)
+
 
 def note(kind: str, user_id: UUID | None, **details: object) -> None:
     """Add an entry once the transaction has been committed."""
-    if settings.JOURNAL.exists():
+    if settings.JOURNAL.exists() and not _is_paused.get():
         entry = {"kind": kind, "user": user_id, **details}
         transaction.on_commit(partial(_append_or_log, json.dumps(entry, default=_plain)))
 

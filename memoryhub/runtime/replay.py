@@ -7,7 +7,7 @@ from uuid import UUID
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db import transaction
 
-from accounts import locks, users
+from accounts import journal, locks, users
 from accounts.access import Actor, ids_of
 from accounts.journal import Entry
 from accounts.models import ApiKey, Membership, Project, User
@@ -29,6 +29,7 @@ from memories.local_only import mark_chats, mark_memories
 from memories.models import Memory, Rule, Space, Tombstone
 
 
+@journal.paused()
 def apply(entries: Sequence[Entry]) -> list[str]:
     """Apply the entries in their order, and return what the operator must see to."""
     owners = User.objects.in_bulk()
