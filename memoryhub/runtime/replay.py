@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from uuid import UUID
+from uuid import UUID, uuid5
 
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db import transaction
 
 from accounts import journal, locks, users
-from accounts.access import Actor, ids_of
+from accounts.access import Actor, ids_of, visible_projects
 from accounts.journal import Entry
 from accounts.models import ApiKey, Membership, Project, User
 from chat import file_index, moves
@@ -109,14 +109,23 @@ def _delete_account(actor: Actor, entry: Entry) -> None:
 
 def _move(actor: Actor, entry: Entry) -> None:
     """Move things again, or they would be erased with the space that they had left."""
-    project = Project.objects.filter(pk=entry["project"]).values_list("pk", flat=True).first()
-    is_private = entry["is_private"] and not project
     chats = ids_of(Conversation.objects.filter(pk__in=entry["chats"]))
-    moves.move(actor, chats, project)
-    actions.move(actor, [one.pk for one in _memories(entry)], project, confirms=False)
-    if is_private:  # Their project is younger than the backup, so they are in the personal space.
-        mark_chats(chats)
-        mark_memories(_memories(entry), True)
+    memories = [one.pk for one in _memories(entry)]
+    if chats or memories:
+        project = _destination(actor, entry) if entry["project"] else None
+        moves.move(actor, chats, project)
+        actions.move(actor, memories, project, confirms=False)
+
+
+def _destination(actor: Actor, entry: Entry) -> UUID:
+    """Find a move's project. If the backup does not have it for this user, make a stand-in."""
+    pk = UUID(entry["project"])
+    if visible_projects(actor).filter(pk=pk).exists():
+        return pk
+    if Project.objects.filter(pk=pk).exists():
+        pk = uuid5(pk, actor.user.pk.hex)
+    values = {"name": f"Restored {pk.hex[:8]}", "local_only": entry["is_private"]}
+    return actor.user.personal_team.projects.get_or_create(pk=pk, defaults=values)[0].pk
 
 
 _OF_A_USER: dict[str, Callable[[Actor, Entry], object]] = {
