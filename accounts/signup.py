@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
-from accounts import audit, tokens
+from accounts import audit, journal, tokens
 from accounts.access import Actor, one, require_site_admin
 from accounts.models import (
     BaseInvitation,
@@ -77,6 +77,7 @@ def open_invitations(actor: Actor) -> QuerySet[Invitation]:
 
 def withdraw_invitation(actor: Actor, invitation_id: UUID) -> None:
     invitation = one(open_invitations(actor), invitation_id)
+    journal.note("invitation", None, id=invitation.pk)
     invitation.delete()
     audit.record(actor, None, audit.Action.UNINVITED, invitation.email)
 

@@ -79,6 +79,7 @@ def delete_team(actor: Actor, team_id: UUID) -> None:
     team = _locked(actor, team_id)
     if team.projects.exists():
         raise Conflict(_("Delete the team's projects first. They hold its members' chats."))
+    journal.note("team", None, id=team.pk)
     team.delete()
 
 
@@ -204,6 +205,7 @@ def open_invitations(actor: Actor, team_id: UUID) -> QuerySet[TeamInvitation]:
 @transaction.atomic
 def withdraw_invitation(actor: Actor, team_id: UUID, invitation_id: UUID) -> None:
     invitation = one(open_invitations(actor, team_id), invitation_id)
+    journal.note("invitation", None, id=invitation.pk)
     invitation.delete()
     audit.record(actor, team_id, Action.UNINVITED, invitation.email)
 
@@ -230,6 +232,7 @@ def accept(actor: Actor, token: str) -> Team:
     lock_team(team_id)
     invitation = find_invitation(actor, token)  # again: it may have been used meanwhile
     invitation.team.memberships.get_or_create(user=actor.user, defaults={"role": invitation.role})
+    journal.note("invitation", None, id=invitation.pk)
     invitation.delete()
     audit.record(actor, team_id, Action.JOINED, _AS_ROLE[invitation.role])
     return get_team(actor, team_id)

@@ -129,17 +129,20 @@ def twin_of(memory: Memory, space_id: int) -> Memory | None:
 
 
 @requires_lock
-def unlink(memory: Memory) -> None:
-    """Take a memory out of its chain, as if it had never been said.
-
-    What it displaced comes back.
-    """
+def unlink(memory: Memory) -> list[Memory]:
+    """Take a memory out of its chain, but for its earlier wordings. Return as `detach` does."""
     memory.refresh_from_db(fields=["successor", "status"])
-    for older in memory.predecessors.all():
-        if older.changes.reverse().values_list("event", flat=True).first() != Event.REWORDED:
-            _hand_back(older, memory.successor_id)
+    displaced = [
+        older
+        for older in memory.predecessors.all()
+        if older.changes.reverse().values_list("event", flat=True).first() != Event.REWORDED
+    ]
+    for older in displaced:
+        older.successor_id = memory.successor_id
+        older.save(update_fields=["successor"])
     memory.successor = None
     memory.save(update_fields=["successor"])
+    return [older for older in displaced if older.successor_id is None]
 
 
 @requires_lock
@@ -159,17 +162,11 @@ def detach(leaving: Collection[Memory]) -> list[Memory]:
 @requires_lock
 def reinstate(displaced: Collection[Memory]) -> None:
     """Give memories their place back, once what displaced them has gone."""
+    if displaced:
+        journal.note("reinstate", None, ids=[older.pk for older in displaced])
     for older in displaced:
-        _hand_back(older, None)
-
-
-def _hand_back(older: Memory, successor_id: UUID | None) -> None:
-    """Give a displaced memory another successor, or else its place back."""
-    older.successor_id = successor_id
-    older.save(update_fields=["successor"])
-    is_displaced = older.status == Status.SUPERSEDED
-    if successor_id is None and is_displaced and not twin_of(older, older.space_id):
-        _undo_last_change(older)
+        if older.status == Status.SUPERSEDED and not twin_of(older, older.space_id):
+            _undo_last_change(older)
 
 
 def _undo_last_change(memory: Memory) -> None:
@@ -201,9 +198,10 @@ def withdraw(memories: Collection[Memory]) -> None:
     if ids := [memory.pk for memory in memories if not memory.is_insight]:
         journal.note("withdraw", None, ids=ids)
     for memory in memories:
-        unlink(memory)
+        displaced = unlink(memory)
         _retire([memory.pk])
         memory.delete()
+        reinstate(displaced)
 
 
 @requires_lock

@@ -66,8 +66,9 @@ def discard(actor: Actor, memory_ids: Collection[UUID]) -> None:
         raise Conflict(_("You saved or kept this memory. Forget it instead."))
     for memory in memories:
         tombstones.discard(memory.space, memory.content, memory.quote)
-        lifecycle.unlink(memory)
+        displaced = lifecycle.unlink(memory)
         lifecycle.blank([memory])
+        lifecycle.reinstate(displaced)
 
 
 @transaction.atomic

@@ -169,7 +169,7 @@ def withdraw_saves(old: Message, new: Message) -> None:
     )
     for memory in made_here.distinct():
         if not memory.citations.filter(message__replaced=False).exclude(message__in=same).exists():
-            lifecycle.unlink(memory)
+            lifecycle.reinstate(lifecycle.unlink(memory))
             memory.successor = saved.memory if saved else None
             memory.save(update_fields=["successor"])
             lifecycle.change(memory, Event.REWORDED)

@@ -125,6 +125,7 @@ def forget_leftover(actor: Actor, receipt_id: UUID, finding_id: str) -> Receipt:
 def restore_leftover(actor: Actor, receipt_id: UUID, finding_id: str) -> Receipt:
     """Give models again one of the things that a receipt lists as hidden."""
     receipt = _listing(actor, receipt_id, finding_id)
+    journal.note("release", None, ids=[finding_id])
     hiding.release(findings.load(findings.spaces_of(actor), [finding_id]))
     receipts.add(receipt, receipts.Tally(), shown=[finding_id])
     return receipt

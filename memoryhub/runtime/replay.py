@@ -10,7 +10,7 @@ from django.db import transaction
 from accounts import journal, locks, users
 from accounts.access import Actor, ids_of, visible_projects
 from accounts.journal import Entry
-from accounts.models import ApiKey, Membership, Project, User
+from accounts.models import ApiKey, Invitation, Membership, Project, Team, TeamInvitation, User
 from chat import file_index, moves
 from chat.models import Attachment, Conversation, Erasure, Message, Receipt
 from chat.privacy import (
@@ -22,6 +22,7 @@ from chat.privacy import (
     muting,
     purging,
     receipts,
+    sweeps,
 )
 from chat.privacy.reach import Choice
 from memories import actions, lifecycle
@@ -73,14 +74,28 @@ def _forget(actor: Actor, entry: Entry) -> None:
 
 
 def _blank(entry: Entry) -> None:
-    displaced = lifecycle.detach(memories := _memories(entry))
+    lifecycle.detach(memories := _memories(entry))
     lifecycle.blank(memories)
-    lifecycle.reinstate(displaced)
 
 
 def _hide(entry: Entry) -> None:
-    spaces = list(Space.objects.values_list("pk", flat=True))
-    hiding.hide(hiding.Plan.of(findings.load(spaces, entry["ids"])))
+    """Hide things again, with a receipt from which their owner can give them back."""
+    things = _things(entry)
+    rows = [*things.memories, *things.summaries, *things.titles, *(p.file for p in things.passages)]
+    if rows:
+        receipt = receipts.issue(
+            Actor(rows[0].space.user), Receipt.Kind.STATEMENT, receipts.Tally()
+        )
+        sweeps.note(receipt, hiding.hide(hiding.Plan.of(things)))
+
+
+def _things(entry: Entry) -> findings.Things:
+    return findings.load(list(Space.objects.values_list("pk", flat=True)), entry["ids"])
+
+
+def _delete_invitation(entry: Entry) -> None:
+    for table in (Invitation, TeamInvitation):
+        table.objects.filter(pk=entry["id"]).delete()
 
 
 def _bury(actor: Actor, entry: Entry) -> None:
@@ -151,6 +166,12 @@ _OF_THE_SITE: dict[str, Callable[[Entry], object]] = {
     "withdraw": lambda entry: lifecycle.withdraw(_memories(entry)),
     "mute": lambda entry: muting.mute_all(_messages(entry)),
     "hide": _hide,
+    "release": lambda entry: hiding.release(_things(entry)),
+    "reinstate": lambda entry: lifecycle.reinstate(
+        [memory for memory in _memories(entry) if not memory.successor_id]
+    ),
+    "invitation": _delete_invitation,
+    "team": lambda entry: Team.objects.filter(pk=entry["id"], projects=None).delete(),
     "erase messages": lambda entry: receipts.erase_messages(_messages(entry)),
     "messages": lambda entry: deletion.remove_messages(_messages(entry)),
     "chat": _delete_chat,
