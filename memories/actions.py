@@ -68,7 +68,8 @@ def move(
     displaced = lifecycle.detach(moved)
     for memory in moved:
         if memory.status in LIVE and (twin := lifecycle.twin_of(memory, space.pk)):
-            if twin.status == Status.ACTIVE and memory.status == Status.PROPOSED:
+            is_lesser = twin.confirmed and not (memory.confirmed or confirms)
+            if twin.status == Status.ACTIVE and (memory.status == Status.PROPOSED or is_lesser):
                 lifecycle.replace(memory, by=twin)
             else:
                 memory.pinned |= twin.pinned
