@@ -5,6 +5,7 @@ import re
 from chat.learning import own_words
 from memories.search.terms import terms
 
+_ME = "我(?![国校司省市县军方党院厂])"  # These make it "our country" and the like.
 _LOOKS_BACK = re.compile(
     r"\b(?:(?:do|did|can|don['’]t) you (?:still )?(?:remember|recall)|you know (?:about )?me"
     r"|know about me|remember (?:when|what|how|my|me)|remind me (?:what|of|about|who|where|when)"
@@ -66,26 +67,29 @@ _OF_AN_EARLIER_TIME = re.compile(
     re.IGNORECASE,
 )
 _ASKS_FOR_EVERYTHING = re.compile(
-    r"\b(?:know|remember) about me\b|\b(?:everything|all)\b.{0,20}\b(?:remember|know|memories)\b"
-    r"|关于我|了解我|对我的了解|记[得住]了?(?:我的?)?(?:什么|哪些)",
+    r"\byou (?:know|remember) about me\b"
+    r"|\b(?:everything|all)\b.{0,20}\b(?:remember|know|memories)\b"
+    rf"|(?:关于|了解){_ME}(?![们的])|对我的了解|记[得住]了?(?:我的?)?(?:什么|哪些)",
     re.IGNORECASE,
 )
 # Unlike "as we discussed" or "remind me what a closure is", these can only mean the assistant's.
 _ASKS_FOR_MEMORY = re.compile(
     r"\b(?:(?:do|did|can|don['’]t) you (?:still )?(?:remember|recall)\b"
     r"(?=\W*$|[^.?!]*\b(?:i|my|me|we|our)\b)"
-    r"|you (?:know|remember) (?:about me|me|my)|(?:know|remember) about me"
+    r"|you (?:know|remember) (?:about me|me|my)"
     r"|remind me [^.?!]*\b(?:(?:i|we) (?:said|told|decided|discussed|talked)|you (?:said|told))"
     r"|(?:based on|given|from|using|considering) (?:what|everything) (?:i|we)(?:['’]ve| have)? "
     r"(?:told|said|shared|discussed)"
     r"|(?:what|when|where|which|did|have)\b[^.?!]{0,30}\b(?:i (?:ever )?(?:tell|told|asked) you"
-    r"|i (?:say|mention)|we (?:discuss|talk|spoke|speak|decide|agree)\w*"
+    r"|i (?:say|mention)|we (?:discuss|talk|decid|agre)(?:ed|ing)|we spoke"
+    r"|(?<=\bdid )we (?:discuss|talk|speak|decide|agree)"
     r"|you (?:suggest|recommend)ed)"
     r"|(?:our|my) (?:previous|earlier|last|past|other|recent|old) (?:chat|conversation)s?"
     r"|(?:use|using|check|search|consult|look in|according to|from|in) your memor(?:y|ies)"
-    r"|my (?:saved memor(?:y|ies)|chat history)"
+    r"|my saved memor(?:y|ies)|(?:use|check|search|based on) my chat history"
     r"|(?:based on|given|considering|using) my (?:preferences|profile|history|interests|tastes?))\b"
-    r"|(?:你还?|还)记得(?=我|吗|么|\W*$)|记不记得我|你(?:知道|了解)我|你对我的了解|关于我(?!们).{0,8}[知记]"
+    rf"|(?:你还?|还)记得(?={_ME}|吗|么|\W*$)|记不记得{_ME}|你(?:知道|了解){_ME}|你对我的了解"
+    rf"|关于{_ME}.{{0,6}}你.{{0,3}}[知记]|你.{{0,3}}[知记].{{0,5}}关于{_ME}"
     r"|(?:根据|按照?)我.{0,4}(?:告诉|说|提)|我.{0,3}(?:[跟和对]你[说提讲]|告诉)过你?的?(?:什么|哪|吗)"
     r"|(?:我们|咱们?)(?:上次|之前|以前|昨天).{0,4}[聊说谈讨]|(?:根据|查查?|看看?|用)你的记忆",
     re.IGNORECASE,

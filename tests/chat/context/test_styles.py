@@ -264,6 +264,12 @@ def reserved(owner):
         'Proofread this: "Hi Tom, as we discussed, the report is due on Friday."',
         "Proofread my email:\n\nHi Tom,\nDo you remember what I told you last time?\nBest, Jo",
         "鲁迅说过哪些名言？",
+        "What does Google know about me?",
+        "Write a poem titled Things You Should Know About Me",
+        "How do I delete my chat history in WhatsApp?",
+        "What happens when we decide to use Kafka?",
+        "请介绍一下关于我国历史的知识",
+        "你知道我国最长的河流是哪条吗？",
     ],
 )
 def test_when_asked_gives_nothing_for_words_that_only_sound_like_asking(reserved, model, message):
