@@ -62,6 +62,7 @@ def hide(plan: Plan) -> Outcome:
         journal.note("hide", None, ids=outcome.hidden)
     muting.mute_all(plan.messages, plan.derived)
     _set_aside(Things(passages=plan.things.passages, titles=plan.things.titles))
+    muting.keep_hidden(outcome.hidden)
     return outcome
 
 

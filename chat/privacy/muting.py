@@ -11,7 +11,7 @@ from accounts import journal
 from accounts.access import Actor, ids_of
 from chat import conversations, file_index, jobs, repeats, summaries
 from chat.access import get_message
-from chat.models import Attachment, Conversation, Message, Role, Summary, ToolCall
+from chat.models import Attachment, Conversation, Erasure, Message, Role, Summary, ToolCall
 from chat.privacy import derived_data
 from memories import lifecycle
 from memories.access import lock_writes, requires_lock
@@ -99,6 +99,7 @@ def mute_all(message_ids: Collection[UUID], derived: derived_data.Derived | None
     derived_data.withdraw(derived.rebuilt())
     lifecycle.hide(derived.lasting().memories)
     summaries.hide(derived.lasting().summaries)
+    keep_hidden([str(one.pk) for one in [*derived.memories, *derived.summaries]])
     derived_data.erase_dropped(message_ids)
     # A quote is a copy of its message's words, and is shown to programs.
     quoting = Memory.objects.filter(
@@ -112,6 +113,14 @@ def mute_all(message_ids: Collection[UUID], derived: derived_data.Derived | None
     ToolCall.objects.filter(reply__in=message_ids).update(query="")
     for conversation in _opened_by(message_ids):
         conversations.retitle(conversation)
+
+
+@requires_lock
+def keep_hidden(ids: Collection[str]) -> None:
+    """See to it that a job which is holding these things back does not release them."""
+    for erasure in Erasure.objects.filter(held__overlap=list(ids)):
+        erasure.held = sorted(set(erasure.held).difference(ids))
+        erasure.save(update_fields=["held"])
 
 
 def _opened_by(message_ids: Collection[UUID]) -> QuerySet[Conversation]:

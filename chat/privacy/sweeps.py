@@ -180,6 +180,4 @@ def end(erasure: Erasure) -> None:
         return
     spaces = findings.spaces_of(Actor(erasure.owner))
     Message.objects.filter(space__in=spaces, is_held=True).update(muted=False, is_held=False)
-    for hidden in Receipt.objects.filter(owner=owner_id).values_list("hidden", flat=True):
-        held.difference_update(hidden)
     hiding.release(findings.load(spaces, held))
