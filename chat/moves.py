@@ -18,6 +18,7 @@ from chat.models import (
     Job,
     Message,
     Notice,
+    PendingFact,
     Summary,
     ToolCall,
 )
@@ -29,7 +30,13 @@ from memories.search import index
 
 
 @transaction.atomic
-def move(actor: Actor, conversation_ids: Collection[UUID], project_id: UUID | None) -> int:
+def move(
+    actor: Actor,
+    conversation_ids: Collection[UUID],
+    project_id: UUID | None,
+    *,
+    is_replayed: bool = False,
+) -> int:
     """Move all the chats or none, and return how many memories went along."""
     lock_writes(actor)
     space = get_space(actor, project_id)
@@ -41,6 +48,8 @@ def move(actor: Actor, conversation_ids: Collection[UUID], project_id: UUID | No
         raise Conflict(_("A chat that is for local models only can move only to such a project."))
     if Message.objects.filter(conversation__in=chats, state="writing").exists():
         raise Conflict(_("A reply is still being written. Wait for it, or stop it."))
+    if chats and not is_replayed and _are_being_checked(actor, chats):
+        raise Conflict(_("Forgetting is still checking these chats. Move them when it has ended."))
     if chats:
         actions.note_move(actor, space, chat_ids=[chat.pk for chat in chats])
     learned = _learned_only_in(actor, chats)
@@ -54,6 +63,12 @@ def move(actor: Actor, conversation_ids: Collection[UUID], project_id: UUID | No
     repeats.separate(chats)
     actions.move(actor, learned, project_id, confirms=False)
     return len(learned)
+
+
+def _are_being_checked(actor: Actor, chats: list[Conversation]) -> bool:
+    """Tell whether a job has yet to read them. It might not look where they are going."""
+    is_searching = PendingFact.objects.filter(erasure__owner=actor.user, is_held=False).exists()
+    return is_searching or Message.objects.filter(conversation__in=chats, is_held=True).exists()
 
 
 def _learned_only_in(actor: Actor, chats: list[Conversation]) -> list[UUID]:

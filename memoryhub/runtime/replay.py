@@ -128,7 +128,7 @@ def _move(actor: Actor, entry: Entry) -> None:
     memories = [one.pk for one in _memories(entry)]
     if chats or memories:
         project = _destination(actor, entry) if entry["project"] else None
-        moves.move(actor, chats, project)
+        moves.move(actor, chats, project, is_replayed=True)
         actions.move(actor, memories, project, confirms=False)
 
 

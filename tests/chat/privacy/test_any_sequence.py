@@ -79,7 +79,7 @@ class Story:
     def move_a_chat(self):
         if message := self.message():
             ids = [message.conversation_id]
-            self.owner.api("POST", "conversations/move/", ids=ids, project=self.space())
+            self.owner.request("POST", "conversations/move/", ids=ids, project=self.space())
 
     def branch(self):
         if message := self.message():
