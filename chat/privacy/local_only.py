@@ -12,14 +12,14 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts import journal
-from accounts.access import Actor, Conflict, ids_of, require_write
+from accounts.access import Actor, Conflict, ids_of, require_whole_account, require_write
 from chat import repeats
-from chat.access import locked_conversation, own_conversations
+from chat.access import locked_conversation
 from chat.models import Attachment, Citation, Conversation, FilePassage, Message, Summary
 from chat.privacy import derived_data, findings, reach, records
 from chat.privacy.restatements import Fact, facts_of
 from memories import lifecycle, saving
-from memories.access import get_memory, get_space, in_reach, lock_writes, locked_memory
+from memories.access import get_memory, get_space, lock_writes, locked_memory
 from memories.local_only import confined, mark_chats, mark_memories
 from memories.masking import mask
 from memories.models import IS_INSIGHT, Entry, Memory, MemoryQuerySet
@@ -43,7 +43,7 @@ def any_withheld(sources: Collection[object]) -> bool:
 
 def mark_if_given(actor: Actor, chat: Conversation, sources: Collection[object]) -> None:
     """Mark a chat whose reply was given something local-only, since the reply may repeat it."""
-    if not chat.local_only and roots(actor.user.pk).exists() and any_withheld(sources):
+    if not chat.local_only and any_withheld(sources):
         with transaction.atomic():
             lock_writes(actor)
             mark_chats([chat.pk])
@@ -64,6 +64,8 @@ def statements_of(owner_id: UUID) -> list[Statement]:
 @transaction.atomic
 def release_chat(actor: Actor, conversation_id: UUID) -> Conversation:
     conversation = locked_conversation(actor, conversation_id)
+    if conversation.local_only:
+        _require_right_to_lift(actor)
     said = repeats.with_copies(ids_of(conversation.messages.all()))
     if roots(actor.user.pk).filter(citations__message__in=said).exists():
         raise Conflict(_("A memory for local models only came from this chat. Change that first."))
@@ -103,7 +105,12 @@ def save_all(actor: Actor, drafts: Sequence[dict[str, Any]]) -> list[tuple[Memor
 def set_local_only(actor: Actor, memory_id: UUID, local_only: bool) -> Memory:
     """Set or lift a memory's mark. This first calls the site's own models."""
     require_write(actor)
-    versions = lifecycle.versions([get_memory(actor, memory_id)])
+    memory = get_memory(actor, memory_id)
+    if not local_only:
+        if not memory.local_only:
+            return memory
+        _require_right_to_lift(actor)
+    versions = lifecycle.versions([memory])
     stating = _stating(facts_of(versions), findings.spaces_of(actor), reach.SECONDS)
     with transaction.atomic():
         if local_only:
@@ -112,6 +119,12 @@ def set_local_only(actor: Actor, memory_id: UUID, local_only: bool) -> Memory:
         mark_memories(versions, False)
         _release(actor, _spread(actor, versions, stating))
     return get_memory(actor, memory_id)
+
+
+def _require_right_to_lift(actor: Actor) -> None:
+    """Refuse a key that may not read the content, unless it could make one that may."""
+    if actor.is_withheld_from:
+        require_whole_account(actor)
 
 
 def _stating(facts: Sequence[Fact], spaces: Sequence[int], seconds: float) -> set[str]:
@@ -167,17 +180,9 @@ def mark_files(file_ids: Collection[UUID], local_only: bool) -> None:
 
 
 def _release(actor: Actor, spread: _Spread) -> None:
-    """Lift the mark from the chats and files that no remaining local-only memory reaches.
-
-    While any such memory is left, only those in `spread` are considered: there is no telling
-    which one another chat repeats.
-    """
+    """Lift the mark from a fact's chats and files, unless another marked memory reaches them."""
     owner = Actor(actor.user)
-    withheld = own_conversations(actor).filter(local_only=True)
-    files = Attachment.objects.filter(in_reach(actor), local_only=True)
-    if left := list(roots(actor.user.pk).select_related("space__project")):
-        staying = _spread(owner, left, _stating(facts_of(left), findings.spaces_of(owner), 0))
-        withheld = withheld.filter(pk__in=spread.chats - staying.chats)
-        files = files.filter(pk__in=spread.files - staying.files)
-    mark_files(ids_of(files), False)
-    mark_chats(ids_of(withheld), False)
+    left = list(roots(actor.user.pk).select_related("space__project"))
+    staying = _spread(owner, left, _stating(facts_of(left), findings.spaces_of(owner), 0))
+    mark_files(spread.files - staying.files, False)
+    mark_chats(spread.chats - staying.chats, False)
