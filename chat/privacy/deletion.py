@@ -200,15 +200,13 @@ def clear(
         tally = _tally_of_spaces(spaces, keep_chats)
         receipt = receipts.issue(actor, kind, tally, kept_chats=keep_chats)
         memories = Memory.objects.filter(space__in=spaces).unforgotten()
+        only_in = [] if everything else [space.pk for space in spaces]
         if keep_chats:
-            only_in = [] if everything else [space.pk for space in spaces]
             named = list(memories.select_related("space__project"))
             erasure = forgetting.begin(actor, receipt, named, only_in=only_in, is_counted=True)
         else:
             journal.note("clear", actor.user.pk, project=project_id, everything=everything)
-            Offer.objects.filter(
-                offered_by=actor.user, content__in=memories.values("content")
-            ).delete()
+            traces.withdraw_offers(actor, memories.values_list("content", flat=True), only_in)
             erasure = Erasure.objects.create(
                 owner=actor.user,
                 kind=Erasure.Kind.CLEARING,

@@ -101,7 +101,8 @@ def begin(
     else:
         traces.keep_tombstones(actor, facts, versions, replace(added, messages=said_in))
     left = [*sorted(choice.keep), *related_to(versions)]
-    traces.clear(actor, versions, facts, spaces)
+    traces.withdraw_offers(actor, [memory.content for memory in versions], only_in)
+    traces.clear(facts, spaces)
     lifecycle.detach(versions)
     lifecycle.blank(versions)
     counted = receipts.Tally(memories=len(memories), versions=len(versions) - len(memories))
@@ -152,7 +153,8 @@ def undo(actor: Actor, memory_id: UUID) -> None:
     tied = {*sources, *echoes, *records.being_written(ids, sources)}
     for memory in versions:
         tombstones.discard(memory.space, memory.content)
-    traces.clear(actor, versions, facts, spaces)
+    traces.withdraw_offers(actor, [memory.content for memory in versions])
+    traces.clear(facts, spaces)
     displaced = lifecycle.detach(versions)
     lifecycle.blank(versions)
     lifecycle.reinstate(displaced)

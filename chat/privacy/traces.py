@@ -1,7 +1,7 @@
 """What forgetting leaves in a fact's place, and the logs from which it clears the fact."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.db.models import OuterRef, Subquery
 
@@ -13,7 +13,7 @@ from chat.privacy.restatements import Fact
 from memories import signatures, tombstones
 from memories.access import requires_lock
 from memories.masking import mask
-from memories.models import Memory, Offer
+from memories.models import Memory, Offer, Space
 from memories.search.terms import terms
 
 FEWEST_TERMS = 2  # "OK, that one" says nothing without its chat
@@ -47,12 +47,17 @@ def _stands_alone(content: str) -> bool:
 
 
 @requires_lock
-def clear(
-    actor: Actor, memories: Sequence[Memory], facts: Sequence[Fact], spaces: Sequence[int]
-) -> None:
-    """Withdraw the memories' offers, and clear the facts from the site's own logs of its work."""
-    texts = [memory.content for memory in memories]
-    Offer.objects.filter(offered_by=actor.user, content__in=texts).delete()
+def withdraw_offers(actor: Actor, texts: Iterable[str], only_in: Sequence[int] = ()) -> None:
+    """Withdraw the offers of these memories: all, or those to the projects of some spaces."""
+    offers = Offer.objects.filter(offered_by=actor.user, content__in=texts)
+    if only_in:
+        offers = offers.filter(project__in=Space.objects.filter(pk__in=only_in).values("project"))
+    offers.delete()
+
+
+@requires_lock
+def clear(facts: Sequence[Fact], spaces: Sequence[int]) -> None:
+    """Clear the facts from the site's own logs of its work."""
     # A query is a few bare words, so the value is all that it has to be known by.
     searches = ToolCall.objects.filter(space__in=spaces).exclude(query="")
     naming = [pk for pk, query in searches.values_list("pk", "query") if _names(query, facts)]
