@@ -91,7 +91,8 @@ def rename(actor: Actor, conversation_id: UUID, title: str) -> Conversation:
     conversation = locked_conversation(actor, conversation_id)
     conversation.title = _checked_title(title)
     conversation.title_chosen = True
-    conversation.save(update_fields=["title", "title_chosen"])
+    conversation.hidden_title = ""
+    conversation.save(update_fields=["title", "title_chosen", "hidden_title"])
     return conversation
 
 
