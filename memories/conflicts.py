@@ -113,7 +113,8 @@ def ask(older: Memory, newer: Memory) -> None:
         Clash.objects.create(space_id=newer.space_id, older=older, newer=newer)
     else:
         series = {one.pk for pair in alike for one in pair if not _is_news(one)}
-        Clash.objects.filter(older__in=series, newer__in=series, settled=False).delete()
+        within = Clash.objects.filter(older__in=series, newer__in=series)
+        within.filter(settled=False, certain=False).delete()
 
 
 def _is_news(memory: Memory) -> bool:
