@@ -20,7 +20,7 @@ from memories.search.passages import chunks
 from memories.search.terms import UNSPACED
 from memories.statements.telling import Verdict
 
-AT_ONCE = 14  # texts
+AT_ONCE = 28  # texts
 PATIENCE = 120  # seconds
 # These are in tokens. The model reads only so much of a passage and a statement together.
 PASSAGE = 70
@@ -34,7 +34,7 @@ STATES = 0
 WITH_ITS_CONTEXT = -2.5
 # In Chinese it is lured by any shared character.
 IN_OTHER_CHARACTERS = 1.5
-WORTH_LISTING = 1.5  # below any of those
+WORTH_LISTING = 0.75  # below any of those
 
 _CHINESE = re.compile(f"[{UNSPACED}]")
 _FOR_ME = re.compile("[帮给]我|告诉我")  # It would read this as something said of oneself.

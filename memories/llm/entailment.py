@@ -4,13 +4,18 @@ They are classifiers, which write nothing, and they run in the built-in embedder
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import httpx2
 
 from memories.llm import addresses, builtin, http
 from memories.llm.connection import Endpoint, ModelError
 from memories.llm.words import gettext_noop
+
+# Between these log odds an English text is read again by the large model, which is wrong far less
+# often and takes three times as long.
+SURELY_NOT = -3.5
+SURELY = 4
 
 _ENGLISH_WORD = re.compile(r"\b(?:i|my|we|our|the|is|are)\b", re.IGNORECASE)
 
@@ -25,10 +30,24 @@ def model_for(text: str, statement: str) -> str:
 
 def supports(server: Endpoint, texts: Sequence[str], statement: str, timeout: float) -> list[float]:
     """Return the log odds that each text implies the statement. Above 0, it more likely does."""
+    models = {text: model_for(text, statement) for text in texts}
+    found = _ask(server, models, statement, timeout)
+    doubtful = {
+        text: builtin.LARGE_ENTAILMENT
+        for text, model in models.items()
+        if model == builtin.ENGLISH_ENTAILMENT and SURELY_NOT < found[text] < SURELY
+    }
+    if doubtful:
+        found |= _ask(server, doubtful, statement, timeout)
+    return [found[text] for text in texts]
+
+
+def _ask(
+    server: Endpoint, models: Mapping[str, str], statement: str, timeout: float
+) -> dict[str, float]:
     endpoint = server.located()
     pairs = [
-        {"model": model_for(text, statement), "text": text, "statement": statement}
-        for text in texts
+        {"model": model, "text": text, "statement": statement} for text, model in models.items()
     ]
     try:
         response = http.shared_client(direct=True).post(
@@ -37,7 +56,7 @@ def supports(server: Endpoint, texts: Sequence[str], statement: str, timeout: fl
             headers=addresses.key_headers(endpoint.base_url, endpoint.api_key),
             timeout=timeout,
         )
-        return list(response.raise_for_status().json()["supports"])
+        return dict(zip(models, response.raise_for_status().json()["supports"], strict=True))
     except httpx2.HTTPError as error:
         raise ModelError(
             gettext_noop("No entailment model answered (%(cause)s).")

@@ -10,8 +10,7 @@ import numpy as np
 
 from memoryhub.runtime.safetensors import StoredTensor, Tensor
 
-LAYERS = 12
-HEADS = 12
+HEAD_WIDTH = 64
 NORM_EPSILON = 1e-7
 NO_DISTANCE = 256  # This row of the table of distances stands for a token's own place.
 LONGEST = 128  # tokens; the model groups greater distances into buckets, which is left out here
@@ -20,6 +19,7 @@ LONGEST = 128  # tokens; the model groups greater distances into buckets, which 
 class Classifier:
     def __init__(self, tensors: Mapping[str, StoredTensor]) -> None:
         self._tensors = tensors
+        self._layers = sum(name.endswith("query_proj.weight") for name in tensors)
 
     def scores(self, texts: Sequence[Sequence[int]]) -> Tensor:
         """Return a row of the classes' logits for each list of token numbers."""
@@ -28,7 +28,7 @@ class Classifier:
         # All texts are laid end to end, so nothing is spent on padding.
         states = self._embedded([token for tokens in texts for token in tokens])
         distances = self._distances(max(lengths))
-        for number in range(LAYERS):
+        for number in range(self._layers):
             layer = f"deberta.encoder.layer.{number}"
             attended = self._attention(f"{layer}.attention.self", states, starts, distances)
             states = self._added(f"{layer}.attention.output", attended, states)
@@ -87,7 +87,7 @@ class Classifier:
 
 
 def _by_head(rows: Tensor) -> Tensor:
-    return rows.reshape(len(rows), HEADS, -1).swapaxes(0, 1)
+    return rows.reshape(len(rows), -1, HEAD_WIDTH).swapaxes(0, 1)
 
 
 def _softmax(scores: Tensor) -> Tensor:
