@@ -111,6 +111,12 @@ def capable_model(connection: Connection) -> bool:
     return extractor() == "model" or (extractor() == "auto" and not connection.is_builtin)
 
 
+def entailment(embedder: Endpoint | None, run_dir: Path) -> Endpoint | None:
+    built_in = built_in_embedder(run_dir)
+    is_wanted = embedder == built_in or (embedder and flag("ENTAILMENT", True))
+    return built_in if is_wanted else None
+
+
 def built_in_embedder(run_dir: Path) -> Endpoint:
     return Endpoint(builtin.EMBEDDER, status_file=run_dir / "embedder.json")
 

@@ -28,7 +28,7 @@ EXTRACTOR = env.extractor()
 LEARN_AFTER_SECONDS = env.number("LEARN_AFTER", 600, 1)
 EMBEDDER = env.embedder(folders.run_dir())
 # The entailment models run in the built-in embedder's process, whichever embedder the site has.
-ENTAILMENT = env.built_in_embedder(folders.run_dir()) if EMBEDDER else None
+ENTAILMENT = env.entailment(EMBEDDER, folders.run_dir())
 
 INSTALLED_APPS = [
     "accounts",

@@ -139,6 +139,7 @@ def test_nobody_gets_a_500_and_nothing_deadlocks(installation, remote):
         "MEMORYHUB_EMBED_PROVIDER": "openai",
         "MEMORYHUB_EMBED_BASE_URL": remote.url,
         "MEMORYHUB_EMBED_MODEL": "a-8",
+        "MEMORYHUB_ENTAILMENT": "false",  # They would take an hour over so many like sentences.
         "MEMORYHUB_LEARN_AFTER": "1",
     }
     installation.start()
