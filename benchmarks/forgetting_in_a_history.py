@@ -135,7 +135,9 @@ def main() -> None:
     options = parser.parse_intermixed_args()
     parts = options.parts or PARTS
     cases = harness.read_lines(CASES / f"forgetting-{options.cases}.jsonl")
-    cases = cases[:: len(cases) // TOGETHER][:TOGETHER]
+    # A number is itself what is to be forgotten, so it cannot be merely used.
+    cases = [one for one in cases if one.get("group") != "number"]
+    cases = [cases[n * len(cases) // TOGETHER] for n in range(TOGETHER)]
     filler = [said for one in locomo.read(options.locomo) for chat in one.chats for said in chat]
     heading = ["Facts", "Stating: gone", "Mentions: withheld", "All others: withheld", "Destroyed"]
     fetch_entailment_models()

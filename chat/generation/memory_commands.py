@@ -169,10 +169,11 @@ def withdraw_saves(old: Message, new: Message) -> None:
     )
     for memory in made_here.distinct():
         if not memory.citations.filter(message__replaced=False).exclude(message__in=same).exists():
-            lifecycle.reinstate(lifecycle.unlink(memory))
+            displaced = lifecycle.unlink(memory)
             memory.successor = saved.memory if saved else None
             memory.save(update_fields=["successor"])
             lifecycle.change(memory, Event.REWORDED)
+            lifecycle.reinstate(displaced)
 
 
 def restore_saves(actor: Actor, question: Message, turn: list[Message]) -> None:

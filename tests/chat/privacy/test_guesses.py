@@ -4,6 +4,7 @@ import pytest
 
 from chat import tasks
 from chat.learning.by_small_model import NOTES
+from chat.privacy import erasures, second_look, sweeps
 from memories.search import vectors
 from tests.chat.privacy.test_reach import forget, preview_of, texts
 from tests.documents import pdf
@@ -157,3 +158,38 @@ def test_the_preview_ticks_nothing_of_a_file_about_others(owner):
     owner.file("crm.txt", b"Acme Robotics ordered 12 arms.", project=owner.project("Sales"))
     run_jobs()
     assert texts(preview_of(owner, owner.save(ACME))["ticked"]) == []
+
+
+@pytest.fixture
+def holding(owner, monkeypatch):
+    """A chat that was learned from, and a job that has held it back and has yet to read it."""
+    owner.settings(learning="automatic")
+    chat = owner.chat("I live in Porto.")
+    run_jobs()
+    monkeypatch.setattr(erasures, "start", lambda erasure: next(sweeps.steps(erasure)))
+    monkeypatch.setattr(second_look, "read", lambda fact, candidates: iter([{}]))
+    owner.api("POST", "erasures/", kind="statement", text="I was born in Porto")
+    assert owner.memories() == []
+    return chat
+
+
+@pytest.mark.parametrize("is_muted", [False, True])
+def test_a_job_releases_what_it_held_unless_the_user_hid_it_meanwhile(owner, holding, is_muted):
+    if is_muted:
+        owner.api("POST", f"messages/{owner.transcript(holding)[0]['id']}/forget/")
+    tasks.finish_erasures()
+    assert owner.memories() == ([] if is_muted else ["I live in Porto."])
+
+
+def test_a_chat_cannot_move_away_from_the_job(owner, holding):
+    move = {"ids": [holding], "project": owner.project("Heron")}
+    assert owner.request("POST", "conversations/move/", **move).status_code == 409
+    tasks.finish_erasures()
+    assert owner.api("POST", "conversations/move/", **move)["memories"] == 1
+
+
+def test_renaming_a_chat_drops_its_hidden_title(owner):
+    chat = owner.chat("Hello", title="My diabetes diary")
+    forget(owner, "I have diabetes")
+    owner.api("PATCH", f"conversations/{chat}/", title="Health")
+    assert tables_holding("diabetes") == set()

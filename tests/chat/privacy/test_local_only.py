@@ -196,3 +196,23 @@ def test_the_source_of_a_memory_that_inherits_the_mark_is_withheld(owner):
     reply = owner.say("Remember that my salary is 99000 zlotys")
     owner.htmx("/memories/move/", ids=reply["notices"][0]["memory"]["id"], to=heron)
     assert owner.api("GET", f"conversations/{reply['conversation']}/")["local_only"]
+
+
+def test_a_projects_key_cannot_lift_a_mark_to_read_what_it_covers(owner):
+    heron = owner.project("Heron")
+    memory = owner.save(FACT, project=heron)
+    chat = owner.say("Can I afford it?", owner.chat(project=heron))["conversation"]
+    owner.api("PATCH", f"memories/{memory}/", local_only=True)
+    program = owner.with_key(project=heron)
+    for path in (f"memories/{memory}/", f"conversations/{chat}/"):
+        assert program.request("PATCH", path, local_only=False).status_code == 403
+
+
+def test_the_chats_of_a_forgotten_fact_stay_marked(owner, model):
+    memory = owner.save("I am pregnant")
+    model.will("With the little one on the way, skip the sushi.")
+    chat = owner.say("Dinner ideas?")["conversation"]
+    owner.api("PATCH", f"memories/{memory}/", local_only=True)
+    owner.api("DELETE", f"memories/{memory}/")
+    owner.api("PATCH", f"memories/{owner.save(FACT, local_only=True)}/", local_only=False)
+    assert owner.api("GET", f"conversations/{chat}/")["local_only"]
