@@ -209,8 +209,9 @@ def append(
     times = [message.created_at for message in messages]
     conversation.created_at = min(conversation.created_at, *times)
     conversation.active_at = max(*times, conversation.active_at) if last else max(times)
-    # An old date on a temporary chat would end its life at once.
-    dates = ["active_at"] if conversation.temporary else ["active_at", "created_at"]
+    # An old date would end a temporary chat's life at once, and a branch is younger than its start.
+    keeps_its_date = conversation.temporary or conversation.branched_from_id
+    dates = ["active_at"] if keeps_its_date else ["active_at", "created_at"]
     conversation.save(update_fields=dates)
     if not conversation.title:
         retitle(conversation)
