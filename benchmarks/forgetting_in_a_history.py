@@ -39,7 +39,7 @@ SIZES = (1000, 10_000)  # for the cost
 CHAT_LENGTH = 20
 MENTIONS = 50
 TOGETHER = 30
-ALONE = 10  # facts that are each forgotten by themselves
+ALONE = 6  # facts that are each forgotten by themselves
 ROWS_FOR_A_MESSAGE = 4 / 3  # of the file
 PARTS = ("one", "all", "cost")
 
