@@ -81,11 +81,10 @@ def _blank(entry: Entry) -> None:
 def _hide(entry: Entry) -> None:
     """Hide things again, with a receipt from which their owner can give them back."""
     things = _things(entry)
-    rows = [*things.memories, *things.summaries, *things.titles, *(p.file for p in things.passages)]
-    if rows:
-        receipt = receipts.issue(
-            Actor(rows[0].space.user), Receipt.Kind.STATEMENT, receipts.Tally()
-        )
+    spaces = [one.space for one in things.memories] + [one.space for one in things.summaries]
+    spaces += [chat.space for chat in things.titles] + [one.file.space for one in things.passages]
+    if spaces:
+        receipt = receipts.issue(Actor(spaces[0].user), Receipt.Kind.STATEMENT, receipts.Tally())
         sweeps.note(receipt, hiding.hide(hiding.Plan.of(things)))
 
 
