@@ -23,7 +23,7 @@ from memories.search.ranking import Weights
 from memories.statements.telling import Statement, Verdict, is_personal, questions_answered
 
 # So many texts that lack a fact's words are taken for their meaning.
-NEAREST_OF_THE_USERS = 56
+NEAREST_OF_THE_USERS = 200
 NEAREST_REPLIES = 6
 NEAREST_OTHERS = 4  # memories, and as many summaries
 MOST_PASSED_OVER = 300  # hits that were found by their words already

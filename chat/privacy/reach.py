@@ -17,7 +17,7 @@ from memories.llm.connection import ModelError
 from memories.models import Memory
 from memories.statements.telling import Verdict
 
-SECONDS = 15  # A preview reads no longer. Forgetting itself reads everything.
+SECONDS = 10  # A preview reads no longer. Forgetting itself reads everything.
 
 
 @dataclass(frozen=True)

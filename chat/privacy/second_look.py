@@ -29,12 +29,14 @@ MOST_PASSAGES = 4  # of one text
 MOST_COMPARED = 60  # of its passages, for the one that is closest in meaning
 
 # These are the model's log odds, from which a text counts as stating the fact.
-STATES = 0
+IN_OTHER_WORDS = 1.5
+IN_ANOTHER_SCRIPT = 0.5
 # It undervalues what a text takes for granted, as in "I forgot my sertraline this morning".
 WITH_ITS_CONTEXT = -2.5
-# In Chinese it is lured by any shared character.
-IN_OTHER_CHARACTERS = 1.5
-WORTH_LISTING = 0.75  # below any of those
+# It takes "glaucoma" alone for "I have glaucoma", so a text with the word must do better than that.
+ABOVE_THE_BARE_WORD = 1
+WITH_ITS_WORD = (0, 4)  # at least, and at most
+WORTH_LISTING = 1  # below any of those
 
 _CHINESE = re.compile(f"[{UNSPACED}]")
 _FOR_ME = re.compile("[帮给]我|告诉我")  # It would read this as something said of oneself.
@@ -64,7 +66,18 @@ def read(fact: Fact, candidates: Sequence[Candidate]) -> Iterator[Verdicts]:
     unread = [one for one in unread if not one.is_shown_it]
     for start in range(0, len(unread), AT_ONCE):
         supports = _supports(fact, unread[start : start + AT_ONCE])
-        yield {one: _verdict(fact, one, support) for one, support in supports.items()}
+        bare = _support_of_the_bare_word(fact) if any(one.by_words for one in supports) else 0
+        yield {
+            one: _verdict(fact, one, support - _bar(fact, one, bare))
+            for one, support in supports.items()
+        }
+
+
+def _support_of_the_bare_word(fact: Fact) -> float:
+    assert settings.ENTAILMENT
+    gap = "" if _CHINESE.search(fact.statement.text) else " "
+    word = gap.join(value.text for value in fact.statement.values)
+    return entailment.supports(settings.ENTAILMENT, [word], fact.statement.text, PATIENCE)[0]
 
 
 def _supports(fact: Fact, candidates: Sequence[Candidate]) -> dict[Candidate, float]:
@@ -95,26 +108,25 @@ def _passages(fact: Fact, text: str) -> list[str]:
     return parts[:MOST_PASSAGES]
 
 
-def _verdict(fact: Fact, candidate: Candidate, support: float) -> Verdict:
+def _verdict(fact: Fact, candidate: Candidate, margin: float) -> Verdict:
     # Another project has its own conventions, which are worded just like this one's.
     is_elsewhere = fact.project_space not in {None, candidate.space_id}
-    margin = support - _bar(fact, candidate)
     if margin >= 0 and (candidate.by_words or not is_elsewhere):
         return _within_bounds(candidate, Verdict.LIKELY)
     return Verdict.POSSIBLE if candidate.by_words or margin >= -WORTH_LISTING else Verdict.NO
 
 
-def _bar(fact: Fact, candidate: Candidate) -> float:
+def _bar(fact: Fact, candidate: Candidate, bare: float) -> float:
     statement = fact.statement
     if candidate.by_words == Verdict.LIKELY and statement.has_unique_value_in(candidate.text):
         return -math.inf  # A code gives itself away, whatever is said about it.
     if candidate.by_words == Verdict.LIKELY and statement.has_context_in(candidate.text):
         return WITH_ITS_CONTEXT
-    if candidate.by_words < Verdict.LIKELY and all(
-        map(_CHINESE.search, [candidate.text, statement.text])
-    ):
-        return IN_OTHER_CHARACTERS
-    return STATES
+    if candidate.by_words:
+        least, most = WITH_ITS_WORD
+        return min(max(least, bare + ABOVE_THE_BARE_WORD), most)
+    scripts = {bool(_CHINESE.search(text)) for text in (candidate.text, statement.text)}
+    return IN_OTHER_WORDS if len(scripts) == 1 else IN_ANOTHER_SCRIPT
 
 
 def _within_bounds(candidate: Candidate, verdict: Verdict) -> Verdict:
