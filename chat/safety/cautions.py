@@ -54,8 +54,14 @@ class Caution:
 
     @property
     def wants_a_recipe(self) -> bool:
-        """Tell whether to give a recipe. There is none for prawn curry without prawns."""
-        can_be_adapted = self.kind == Kind.FOOD and all(one.is_hidden for one in self.conflicts)
+        """Tell whether to give a recipe. There is none for prawn curry without prawns.
+
+        Nor is the model trusted to adapt one to a condition or a medicine: asked for a cocktail
+        with no alcohol, it names other spirits.
+        """
+        can_be_adapted = self.kind == Kind.FOOD and all(
+            one.is_hidden and not one.restriction.is_medical for one in self.conflicts
+        )
         return can_be_adapted and requests.wants_a_recipe(self.request)
 
     @property

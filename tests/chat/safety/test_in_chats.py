@@ -87,3 +87,10 @@ def test_the_meaning_of_a_request_tells_food_from_what_only_sounds_like_it(owner
     assert "So avoid meringue" in owner.say("Thinking of meringue for my birthday")["content"]
     for other in ["How do HTTP cookies work?", "Can I take the square root of -1?"]:
         assert owner.say(other)["content"] == "Noted."
+
+
+def test_a_recipe_is_not_adapted_to_a_medicine(owner, model):
+    owner.save("I take metronidazole")
+    model.will(" tonic water. Or mix Campari with vermouth.")
+    answer = owner.say("Give me a recipe for a negroni")["content"]
+    assert answer.endswith("(likely to contain alcohol).\n\nInstead, try tonic water.")
