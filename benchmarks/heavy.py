@@ -51,9 +51,6 @@ class Account:
         )
         self.client.force_login(self.actor.user)
         own = {"space__owner": self.actor.user}
-        self.memories = [
-            str(pk) for pk in Memory.objects.filter(**own).values_list("pk", flat=True)
-        ]
         self.chat = Conversation.objects.filter(**own).latest("created_at").pk
 
     def get(self, path: str) -> None:
@@ -62,10 +59,6 @@ class Account:
     def api(self, path: str, **body: Any) -> None:
         response = self.client.post(f"/api/v1/{path}", body, "application/json")
         assert response.status_code < 300, response.content
-
-    def preview(self, count: int) -> None:
-        response = self.client.post("/memories/forget/", {"ids": self.memories[:count]})
-        assert response.status_code == 200
 
 
 def fill(name: str, messages: int) -> Account:
@@ -105,10 +98,7 @@ def copy_database(source: str, target: str) -> None:
 Work = Callable[[Account], object]
 DIALOGS: dict[str, Work] = {
     "Clear a space": lambda one: one.get("/memories/clear/?space=personal"),
-    "… keeping the chats": lambda one: one.get("/memories/clear/?space=personal&keep_chats=1"),
     "Erase everything": lambda one: one.get("/memories/clear/?everything=1"),
-    "Forget a memory": lambda one: one.preview(1),
-    "Forget 50 memories": lambda one: one.preview(50),
     "Delete a chat": lambda one: one.get(f"/chats/{one.chat}/delete/"),
 }
 READS: dict[str, Work] = {
@@ -121,12 +111,8 @@ READS: dict[str, Work] = {
 }
 WRITES: dict[str, Work] = {
     "Save a memory": lambda one: one.api("memories/", content="I keep bees in the orchard"),
-    "Forget a memory": lambda one: one.api("erasures/", kind="memories", ids=one.memories[:1]),
     "Delete a chat": lambda one: one.api("erasures/", kind="conversation", conversation=one.chat),
     "Clear a space": lambda one: one.api("erasures/", kind="space", project=None),
-    "… keeping the chats": lambda one: one.api(
-        "erasures/", kind="space", project=None, keep_chats=True
-    ),
     "Erase everything": lambda one: one.api("erasures/", kind="everything"),
 }
 
