@@ -117,6 +117,13 @@ def ask(older: Memory, newer: Memory) -> None:
         within.filter(settled=False, certain=False).delete()
 
 
+@requires_lock
+def reorder(memory: Memory) -> None:
+    """Make a memory that has been said again the newer one of its open questions."""
+    overtaken = Clash.objects.filter(older=memory, newer__affirmed_at__lt=memory.affirmed_at)
+    overtaken.filter(settled=False).update(older=F("newer"), newer=F("older"), certain=False)
+
+
 def _is_news(memory: Memory) -> bool:
     return comparison.tells_of_a_change(memory.content)
 

@@ -135,6 +135,7 @@ def reinforce(memory: Memory, said_at: datetime) -> None:
     memory.confidence += (1 - memory.confidence) / 2
     memory.affirmed_at = max(memory.affirmed_at, said_at)
     memory.save(update_fields=["mentions", "confidence", "affirmed_at"])
+    conflicts.reorder(memory)
 
 
 @requires_lock
