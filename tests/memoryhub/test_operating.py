@@ -57,7 +57,7 @@ def test_a_backup_made_while_serving_restores_the_whole_site(installation, remot
 
 def test_a_backup_is_not_restored_over_another_programs_tables(installation):
     installation.run("manage", "migrate", "sessions")
-    refused = installation.run("restore", ROOT / "tests/released/backup.zip", check=False)
+    refused = installation.run("restore", ROOT / "tests/released/22783bd/backup.zip", check=False)
     assert "another program's tables" in refused.stderr
 
 

@@ -142,8 +142,9 @@ def test_forgetting_withholds_a_sentence_of_every_file_and_a_tick_cuts_it(owner,
     run_jobs()
     assert owner.search("locker code", project=project, sources=["files"]) == []
     assert all(owner.api("GET", f"files/{pk}/")["withheld"] for pk in files)
-    owner.erase_the_hidden()
-    assert tables_holding("K417Q") == set()
+    owner.erase_the_hidden()  # A receipt lists only the files that had been read by then.
+    run_jobs()
+    assert tables_holding("K417Q") == (set() if is_read_first else {"chat_attachment"})
     assert all("Towels" in owner.request("GET", f"files/{pk}/content/").text for pk in files)
     assert "Page 2" in owner.page("/files/", q="towels")
 

@@ -209,7 +209,7 @@ def test_the_local_mode_asks_the_model_nothing(owner, small_model, settings):
 
 def test_a_suggestion_replaces_nothing_until_it_is_kept(owner, small_model):
     new = "I live in Berlin now"
-    small_model.will(NOTES, f"- {new} [home]")
+    small_model.will(NOTES, f"- {new} [about]")
     small_model.will(CHANGED, 0.999)
     small_model.will(NO_LONGER_TRUE, 0.9)
     owner.save("I live in Lisbon")

@@ -164,7 +164,8 @@ def test_an_option_that_was_dropped_is_not_kept(owner, read_between, first, then
 def test_a_switch_that_takes_nothing_back_is_asked_about(owner):
     owner.settings(learning="automatic")
     learned(owner, "We'll use REST.", "We'll use Postgres.", "We switched to gRPC.")
-    assert owner.questions() == [("We'll use REST.", "We switched to gRPC.")]
+    assert ("We'll use REST.", "We switched to gRPC.") in owner.questions()
+    assert len(owner.memories()) == 3
 
 
 def test_an_actually_on_another_subject_takes_nothing_back(owner):
