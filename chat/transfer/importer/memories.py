@@ -43,7 +43,10 @@ def store_note(actor: Actor, job: Import, note: Note) -> bool:
         in_reach(actor), Q(space=space) | Q(origin=Origin.IMPORTED), fingerprint=mark
     )
     if note.said_at:  # said again later, it may be true again
-        same.filter(status__in=LIVE, affirmed_at__lt=said_at).update(affirmed_at=said_at)
+        for known in same.filter(status__in=LIVE, affirmed_at__lt=said_at):
+            known.affirmed_at = said_at
+            known.save(update_fields=["affirmed_at"])
+            conflicts.reorder(known)
         same = same.filter(affirmed_at__gte=said_at)
     if same.exists() or tombstones.buried(space, [content]):
         return False
