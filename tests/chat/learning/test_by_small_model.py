@@ -208,6 +208,7 @@ def test_the_local_mode_asks_the_model_nothing(owner, small_model, settings):
 
 
 def test_a_suggestion_replaces_nothing_until_it_is_kept(owner, small_model):
+    owner.settings(learning="review")
     new = "I live in Berlin now"
     small_model.will(NOTES, f"- {new} [about]")
     small_model.will(CHANGED, 0.999)
