@@ -1,7 +1,7 @@
 """Finds the texts that may state a fact, by words and by meaning. It decides nothing about them."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
@@ -15,6 +15,7 @@ from chat.privacy.restatements import Fact, with_forms, with_openings
 from memories.llm.connection import ModelError
 from memories.local_only import OWNER, confined
 from memories.models import Memory
+from memories.search import likeness
 from memories.search.embedder import has_embedder
 from memories.search.engine import Hit, Search
 from memories.search.lookups import Scope
@@ -23,8 +24,10 @@ from memories.search.ranking import Weights
 from memories.statements.telling import Statement, Verdict, is_personal, questions_answered
 
 # So many texts that lack a fact's words are taken for their meaning.
-NEAREST_OF_THE_USERS = 200
+NEAREST_OF_THE_USERS = 120
+LIKE_THOSE_THAT_STATE_IT = 80
 NEAREST_REPLIES = 6
+MOST_EXAMPLES = 8
 NEAREST_OTHERS = 4  # memories, and as many summaries
 MOST_PASSED_OVER = 300  # hits that were found by their words already
 BY_MEANING = Weights(meaning=1)
@@ -51,6 +54,7 @@ class Found:
     candidates: list[Candidate]  # the likeliest first
     by_meaning: bool
     failure: ModelError | None = None  # of the embedder
+    has_more: bool = False  # The user has messages that are not among them.
 
 
 def search(fact: Fact, spaces: Sequence[int]) -> Found:
@@ -72,7 +76,34 @@ def search(fact: Fact, spaces: Sequence[int]) -> Found:
         engine = Search(statement.text, spaces, timezone.now(), in_files=True)
         if engine.query.meaning is None:
             return Found(by_words, by_meaning=False, failure=ModelError(AWAY))
-        return Found([*by_words, *_nearest(engine, fact, spaces, found.keys())], by_meaning=True)
+        try:
+            own = _most_like([statement.text], spaces, NEAREST_OF_THE_USERS, by_words)
+        except ModelError as failure:
+            return Found(by_words, by_meaning=False, failure=failure)
+        nearest = [*own, *_nearest_others(engine, fact, spaces, found.keys())]
+        has_more = len(own) == NEAREST_OF_THE_USERS
+        return Found([*by_words, *nearest], by_meaning=True, has_more=has_more)
+
+
+def like(
+    fact: Fact, stating: Sequence[Candidate], spaces: Sequence[int], known: Iterable[Candidate]
+) -> list[Candidate]:
+    """Find more messages, by their likeness to the texts that were found to state the fact."""
+    examples = [fact.statement.text, *(one.text for one in stating[:MOST_EXAMPLES])]
+    # A text's own mark is not known here, so it goes only to an embedder on this machine.
+    with confined(True):
+        if has_embedder():
+            return _most_like(examples, spaces, LIKE_THOSE_THAT_STATE_IT, known)
+    with confined(fact.is_confined):
+        return _most_like(examples[:1], spaces, LIKE_THOSE_THAT_STATE_IT, known)
+
+
+def _most_like(
+    examples: Sequence[str], spaces: Sequence[int], limit: int, known: Iterable[Candidate]
+) -> list[Candidate]:
+    besides = [UUID(one.id) for one in known if one.is_a_message]
+    entries = likeness.most_like(examples, spaces, limit, besides)
+    return [_of_an_entry(*pair, Verdict.NO) for pair in _with_the_turn_before(entries)]
 
 
 def _messages(statement: Statement, spaces: Sequence[int]) -> Iterator[Candidate]:
@@ -176,7 +207,7 @@ def _of_a_thing(statement: Statement, thing: Memory | Summary | Conversation) ->
     return Candidate(str(thing.pk), text, verdict, thing.space_id, is_the_users_call=is_saved)
 
 
-def _nearest(
+def _nearest_others(
     engine: Search, fact: Fact, spaces: Sequence[int], known: Collection[str]
 ) -> list[Candidate]:
     def hits(source: Source, wanted: int) -> list[Hit]:
@@ -186,9 +217,8 @@ def _nearest(
         )
         return [hit for hit in run if str(hit.ref) not in known and hit.ref != fact.memory_id]
 
-    said = hits(Source.MESSAGE, 2 * NEAREST_OF_THE_USERS)
-    refs = [hit.ref for hit in said if hit.by_user][:NEAREST_OF_THE_USERS]
-    refs += [hit.ref for hit in said if not hit.by_user][:NEAREST_REPLIES]
+    said = hits(Source.MESSAGE, NEAREST_OF_THE_USERS)
+    refs = [hit.ref for hit in said if not hit.by_user][:NEAREST_REPLIES]
     entries = sorted(Entry.objects.filter(ref__in=refs), key=lambda entry: refs.index(entry.ref))
     found = [_of_an_entry(*pair, Verdict.NO) for pair in _with_the_turn_before(entries)]
     memories, summaries = (

@@ -51,7 +51,8 @@ def look(facts: Sequence[Fact], spaces: Sequence[int]) -> Sightings:
         verdicts = _read(fact, found.candidates, deadline)
         for one, verdict in verdicts.items():
             seen.verdicts[one.id] = max(verdict, seen.verdicts.get(one.id, verdict))
-        seen.is_whole &= len(verdicts) == len(found.candidates) and not found.failure
+        seen.is_whole &= len(verdicts) == len(found.candidates)
+        seen.is_whole &= not (found.failure or found.has_more)
     return seen
 
 

@@ -129,6 +129,11 @@ def _read(erasure: Erasure, row: PendingFact, spaces: Sequence[int]) -> Iterator
         for some in second_look.read(fact, found.candidates):
             verdicts |= some
             yield
+        if was_read and found.has_more:
+            stating = [one for one, verdict in verdicts.items() if verdict == Verdict.LIKELY]
+            for some in second_look.read(fact, candidates.like(fact, stating, spaces, verdicts)):
+                verdicts |= some
+                yield
     except ModelError:
         if timezone.now() - erasure.created_at < PATIENCE:
             raise

@@ -12,10 +12,9 @@ from memories.llm import addresses, builtin, http
 from memories.llm.connection import Endpoint, ModelError
 from memories.llm.words import gettext_noop
 
-# Between these log odds an English text is read again by the large model, which is wrong far less
+# Above these log odds an English text is read again by the large model, which is wrong far less
 # often and takes three times as long.
 SURELY_NOT = -3.5
-SURELY = 4
 
 _ENGLISH_WORD = re.compile(r"\b(?:i|my|we|our|the|is|are)\b", re.IGNORECASE)
 
@@ -35,7 +34,7 @@ def supports(server: Endpoint, texts: Sequence[str], statement: str, timeout: fl
     doubtful = {
         text: builtin.LARGE_ENTAILMENT
         for text, model in models.items()
-        if model == builtin.ENGLISH_ENTAILMENT and SURELY_NOT < found[text] < SURELY
+        if model == builtin.ENGLISH_ENTAILMENT and found[text] > SURELY_NOT
     }
     if doubtful:
         found |= _ask(server, doubtful, statement, timeout)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from chat.privacy import candidates
 from memories.llm import builtin, entailment
 from memories.search import vectors
 from memoryhub.runtime.entailment_model import EntailmentModel
@@ -77,6 +78,23 @@ def test_the_middle_of_a_long_message_is_read(owner, real_entailment):
     said = f"{filler}I need scissors, and I am a lefty. {filler}"
     (ticked,), _ = ticked_and_possible(owner, "I'm left-handed.", said)
     assert "garden" in ticked
+
+
+def test_the_job_reads_on_among_messages_like_those_that_state_the_fact(
+    owner, real_entailment, monkeypatch
+):
+    monkeypatch.setattr(candidates, "NEAREST_OF_THE_USERS", 1)
+    monkeypatch.setattr(candidates, "LIKE_THOSE_THAT_STATE_IT", 1)
+    # The embedder does not know "teetotal", so only the first message leads to the second.
+    stating = ["I'm teetotal, so no alcohol for me.", "I never drink alcohol."]
+    others = ["My dog is called Pretzel.", "I grew up in Leeds.", "I am a nurse.", "I play golf."]
+    chats = [owner.chat(text) for text in [*stating, *others]]
+    memory = owner.save("I'm teetotal.")
+    vectors.embed_pending()
+    assert not preview_of(owner, memory)["complete"]
+    owner.api("POST", "erasures/", kind="memories", ids=[memory])
+    run_jobs()
+    assert [owner.transcript(chat)[0]["muted"] for chat in chats] == [True] * 2 + [False] * 4
 
 
 def test_local_only_reaches_the_same_rewording(owner, real_entailment):
