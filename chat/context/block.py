@@ -46,8 +46,6 @@ class Block:
         """Return the part that changes little from turn to turn, and so suits a system prompt."""
         return self._with([item for item in self.recalled if item.turn is None])
 
-    standing = stable  # Released programs call it by this name.
-
     @property
     def for_the_turn(self) -> str:
         items = [item for item in self.recalled if item.turn is not None]

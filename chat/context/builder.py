@@ -247,7 +247,7 @@ class PromptBuilder:
             self.recalls and self._previous and self._previous.report["setup"] == self._setup()
         ):
             return None
-        rows = list(self._previous.context_items.exclude(layer__in=AFRESH))
+        rows = list(self._previous.given().exclude(layer__in=AFRESH))
         memories = Memory.objects.current().filter(space__in=self.occasion.memory_scope.spaces)
         sources: dict[Any, Given] = {
             **memories.in_bulk([row.memory_id for row in rows if row.memory_id]),

@@ -76,7 +76,7 @@ def store_quoted(reply: Message, labels: Sequence[Label]) -> None:
     quoted = {memory for label in labels for memory in label.memories}
     if not quoted:
         return
-    given = set(reply.context_items.values_list("memory", flat=True))
+    given = set(reply.given().values_list("memory", flat=True))
     ContextItem.objects.bulk_create(
         ContextItem(space_id=reply.space_id, reply=reply, layer=Layer.CORRECTIONS, memory=memory)
         for memory in quoted

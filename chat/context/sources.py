@@ -69,7 +69,7 @@ class LayerAccount:
 
 def items_of(reply: Message) -> list[ContextItem]:
     """List what a reply was given, each source once even if it went with several turns."""
-    rows = list(_with_sources(reply.context_items.all()))
+    rows = list(_with_sources(reply.given()))
     changed = [row.rule for row in rows if row.rule and row.rule.updated_at > reply.created_at]
     versions = RuleVersion.objects.filter(rule__in=changed, created_at__lte=reply.created_at)
     then = dict(versions.order_by("version").values_list("rule", "content"))

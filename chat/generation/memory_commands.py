@@ -91,7 +91,7 @@ def remember_for_model(
     return _save(actor, question, reply, content, Status.ACTIVE if asked else Status.PROPOSED)
 
 
-def may_propose(actor: Actor, conversation: Conversation, content: str) -> bool:
+def may_propose(conversation: Conversation, content: str) -> bool:
     """Tell whether a model may suggest this memory. This may call the embedder.
 
     A model's own idea is learning, and keeps to the same limits.

@@ -74,7 +74,7 @@ def _remember(builder: PromptBuilder, content: str) -> str:
     if builder.reply.notices.count() >= MOST_PROPOSALS:
         return "Error: that is enough for one turn."
     asked = command_parser.parse(question.content) == command_parser.Remember("")
-    if not (asked or memory_commands.may_propose(builder.actor, question.conversation, content)):
+    if not (asked or memory_commands.may_propose(question.conversation, content)):
         return "The user does not want this suggested. Do not mention it."
     with transaction.atomic():
         lock_writes(builder.actor)

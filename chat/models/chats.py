@@ -17,7 +17,7 @@ from memories.llm.connection import Connection
 from memories.models import Space
 
 if TYPE_CHECKING:
-    from chat.models.context import ContextItem
+    from chat.models.context import ContextItemQuerySet
 
 TITLE_LIMIT = 200
 
@@ -102,8 +102,6 @@ class MessageQuerySet(models.QuerySet["Message"]):
     def unreplaced(self) -> "MessageQuerySet":
         return self.filter(replaced=False)
 
-    standing = unreplaced  # Released programs call it by this name.
-
     def unhidden(self) -> "MessageQuerySet":
         """Keep the messages that are not muted, or are only held back until they have been read."""
         return self.filter(Q(muted=False) | Q(is_held=True))
@@ -176,15 +174,10 @@ class Message(InSpace, Portable):
     def get_absolute_url(self) -> str:
         return reverse("message", args=[self.pk])
 
-    @property
-    def context_items(self) -> "models.Manager[ContextItem]":
+    def given(self) -> "ContextItemQuerySet":
         """Return all that the reply was given, also what an earlier one has recorded for it."""
-        # It is the related manager, widened, since programs also prefetch it and add to it.
-        manager = self.own_items
         first = self.prompt_from or self.position
-        given = manager.model.objects.given_at(self.conversation_id, first, self.position)
-        manager.get_queryset = given.all  # type: ignore[method-assign]
-        return manager
+        return self.context_items.model.objects.given_at(self.conversation_id, first, self.position)
 
     @property
     def is_hidden(self) -> bool:

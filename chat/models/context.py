@@ -112,9 +112,7 @@ class ContextItem(models.Model):
     """
 
     space = models.ForeignKey(Space, models.CASCADE, related_name="+")
-    reply = models.ForeignKey(
-        Message, models.CASCADE, related_name="own_items", related_query_name="context_items"
-    )
+    reply = models.ForeignKey(Message, models.CASCADE, related_name="context_items")
     layer = models.CharField(max_length=20, choices=Layer)
     # All are null once the source has been deleted.
     memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="uses")

@@ -83,7 +83,7 @@ def was_given_the_forgotten(reply: Message) -> bool:
         | Q(message__muted=True, message__is_held=False)
         | Q(file__message__muted=True, file__message__is_held=False)
     )
-    return reply.context_items.filter(gone).exists()
+    return reply.given().filter(gone).exists()
 
 
 @requires_lock
