@@ -7,8 +7,6 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import chat.models.files
-
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -50,7 +48,6 @@ class Migration(migrations.Migration):
                 ("sheet", models.TextField(blank=True)),
                 ("content", models.TextField()),
             ],
-            bases=(chat.models.files.Located, models.Model),
         ),
         migrations.AlterModelOptions(
             name="attachment",

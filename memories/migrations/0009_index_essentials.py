@@ -6,7 +6,7 @@ from django.db import migrations
 from django.db.models import Q
 from django.db.models.functions import Length
 
-from memories.search import essentials
+from memories.migrations import _essentials as essentials
 
 MEMORY = 1
 MESSAGE = 2
