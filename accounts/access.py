@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from psycopg.errors import ForeignKeyViolation
 
-from accounts import locks
+from accounts.common import locks
 from accounts.models import ApiKey, Membership, Project, Team, User
 
 Row = TypeVar("Row", bound=Model)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import httpx2
 
-from accounts import keys
+from accounts.keys import keys
 from benchmarks import locomo, served
 from benchmarks.speed import MEMORIES, QUERIES, settle, summarise_chats
 from benchmarks.synthetic import Generator

@@ -18,8 +18,8 @@ from benchmarks import harness
 from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from accounts import projects
 from accounts.access import Actor
+from accounts.teams import projects
 from benchmarks import locomo
 from benchmarks.forgetting import CASES, fetch_entailment_models, is_found, share
 from chat import conversations, tasks

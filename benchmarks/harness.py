@@ -24,8 +24,8 @@ django.setup()
 
 from django.conf import settings  # noqa: E402
 
-from accounts import users  # noqa: E402
 from accounts.access import Actor  # noqa: E402
+from accounts.users import users  # noqa: E402
 from memoryhub.runtime import database  # noqa: E402
 from memoryhub.runtime.supervisor import Child, supervised  # noqa: E402
 

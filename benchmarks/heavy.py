@@ -19,8 +19,8 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.test import Client
 
-from accounts import keys
 from accounts.access import Actor
+from accounts.keys import keys
 from benchmarks import served
 from benchmarks.importing import Generator
 from benchmarks.load import cookies_of, time_pages

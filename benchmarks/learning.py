@@ -18,8 +18,8 @@ from benchmarks import harness
 # isort: split
 from django.conf import settings
 
-from accounts import projects
 from accounts.access import Actor
+from accounts.teams import projects
 from chat import conversations
 from chat.conversations import Said
 from chat.learning import extraction, insights, runner, summarising

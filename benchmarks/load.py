@@ -15,8 +15,8 @@ import psutil
 from django.conf import settings
 from django.test import Client
 
-from accounts import keys
 from accounts.access import Actor
+from accounts.keys import keys
 from benchmarks import served
 from chat import conversations
 from chat.models import Job, Message, State

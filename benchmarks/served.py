@@ -14,7 +14,7 @@ from typing import Any
 import httpx2
 import psutil
 
-from accounts import keys
+from accounts.keys import keys
 from benchmarks import harness
 from memoryhub.runtime import database
 

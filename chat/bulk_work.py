@@ -13,12 +13,12 @@ from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
 
-from accounts import locks
+from accounts.common import locks
+from accounts.common.job_locks import JobLocks
 from chat.files import reading
 from chat.models import Erasure
 from chat.privacy import erasures
 from chat.transfer.importer import runner as importer
-from memories.job_locks import JobLocks
 from memories.llm.connection import ModelError
 
 logger = logging.getLogger(__name__)

@@ -12,8 +12,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import caps, text
 from accounts.access import Actor, Conflict
+from accounts.common import text
+from accounts.limits import caps
 from accounts.models import NAME_LIMIT
 from chat import jobs
 from chat.access import locked_conversation, own_conversations

@@ -9,8 +9,8 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from accounts import text
 from accounts.access import Actor
+from accounts.common import text
 from chat import lookups
 from chat.conversations import MESSAGE_LIMIT
 from chat.models import FilePassage, Message, Summary

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import text
 from accounts.access import Actor, Conflict
+from accounts.common import text
 from chat import conversations, jobs
 from chat.access import locked_conversation, readable_conversation
 from chat.models import SUMMARY_LIMIT, Conversation, Job, Summary

@@ -2,13 +2,13 @@
 
 from contextlib import closing
 
-from accounts.logs import discreetly
+from accounts.common.job_locks import JobLocks
+from accounts.common.logs import discreetly
 from chat import bulk_work, jobs
 from chat.files import uploads
 from chat.generation import turns
 from chat.privacy import deletion
 from chat.transfer.importer import imports
-from memories.job_locks import JobLocks
 
 SLICE_SECONDS = 30
 

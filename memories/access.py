@@ -11,8 +11,8 @@ from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext as _
 
-from accounts import locks
 from accounts.access import Actor, NotFound, get_project, one, require_write
+from accounts.common import locks
 from accounts.models import Project
 from memories.models import Memory, MemoryQuerySet, Space
 from memories.search import sql
@@ -102,7 +102,7 @@ def lock_writes(actor: Actor) -> None:
     """Make one user's writes take turns, until the transaction ends.
 
     A write may touch a chain of versions, two spaces and their index. One lock covers the lot.
-    `accounts.locks` gives its place in the order of locking.
+    `accounts.common.locks` gives its place in the order of locking.
     """
     require_write(actor)
     locks.lock_user(actor.user.pk)

@@ -9,8 +9,9 @@ from django.db import transaction
 from django.db.models import Max, Q
 from django.utils import timezone
 
-from accounts import journal, locks
+from accounts import journal
 from accounts.access import Actor
+from accounts.common import locks
 from memories.access import lock_writes, requires_lock
 from memories.local_only import inherit_mark
 from memories.models import LIVE, Change, Clash, Event, Memory, ProfileLine, Status

@@ -11,8 +11,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import caps, text
 from accounts.access import Actor, Channel, Conflict
+from accounts.common import text
+from accounts.limits import caps
 from memories import conflicts, lifecycle, tombstones
 from memories.access import get_space, lock_writes, locked_memory, requires_lock
 from memories.kinds import guess_kind

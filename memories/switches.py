@@ -10,8 +10,8 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import text
 from accounts.access import Actor
+from accounts.common import text
 from memories.access import get_space
 from memories.models import Learning, Preferences, RecallStyle, Space
 from memories.search import sql

@@ -4,10 +4,10 @@ from contextlib import closing, suppress
 
 from django_q.tasks import async_task
 
-from accounts.locks import WORKER_PATIENCE, Busy, patience
-from accounts.logs import discreetly
+from accounts.common.job_locks import JobLocks
+from accounts.common.locks import WORKER_PATIENCE, Busy, patience
+from accounts.common.logs import discreetly
 from memories import lifecycle
-from memories.job_locks import JobLocks
 from memories.llm.connection import ModelNotReady
 from memories.models import Rule
 from memories.search import vectors

@@ -13,8 +13,8 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from accounts import keys
-from accounts.stored_words import translated
+from accounts.common.stored_words import translated
+from accounts.keys import keys
 from chat.documents import limits
 from chat.generation.streams.database import in_a_thread
 from chat.transfer.formats.uploads import LARGEST_UPLOAD

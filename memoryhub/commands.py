@@ -14,9 +14,11 @@ from django.db import transaction
 from django.template.defaultfilters import pluralize
 from tqdm import tqdm
 
-from accounts import keys, projects, users
 from accounts.access import Actor
+from accounts.keys import keys
 from accounts.models import User
+from accounts.teams import projects
+from accounts.users import users
 from chat.models import Import
 from chat.transfer.formats import left_out
 from chat.transfer.importer import imports, runner

@@ -7,8 +7,8 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from accounts import teams
 from accounts.access import Actor
+from accounts.teams import teams
 from chat import conversations
 from chat.access import get_reply, own_conversations
 from chat.context.builder import PromptBuilder

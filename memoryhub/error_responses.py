@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts.stored_words import translated
+from accounts.common.stored_words import translated
 from memoryhub.api.errors import body
 from memoryhub.errors import DISK_FULL
 from memoryhub.runtime import disk

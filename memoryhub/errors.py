@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.utils.translation import gettext_noop
 
-from accounts import locks
 from accounts.access import DELETED_MEANWHILE, Conflict, NotFound, lost_to_a_deletion
-from accounts.caps import CapReached
-from accounts.throttling import Throttled
+from accounts.common import locks
+from accounts.limits.caps import CapReached
+from accounts.limits.throttling import Throttled
 from memoryhub.runtime import disk
 
 DISK_FULL = gettext_noop("The site’s disk is full, so nothing can be saved. Tell its admin.")

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
-from accounts import keys, throttling
 from accounts.access import Actor, Channel
+from accounts.keys import keys
+from accounts.limits import throttling
 from memoryhub.error_responses import UNKNOWN_HOST
 from memoryhub.errors import Refusal
 

@@ -12,8 +12,9 @@ from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRedirect
 from rest_framework.permissions import SAFE_METHODS
 
-from accounts import fair_share, locks
 from accounts.access import Gone
+from accounts.common import locks
+from accounts.limits import fair_share
 from accounts.models import User
 from accounts.pages import actor_of
 from memories.switches import local_zone, preferences_of

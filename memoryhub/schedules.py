@@ -13,7 +13,7 @@ from django.db.models import Min
 from django.utils import timezone
 from django_q.models import Schedule, Task
 
-from accounts import grants
+from accounts.keys import grants
 from chat import jobs
 from chat import tasks as chat_tasks
 from chat.learning import dropped

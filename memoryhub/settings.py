@@ -158,11 +158,11 @@ AUTH_PASSWORD_VALIDATORS = [
 ERASE_ACCOUNT = "chat.privacy.deletion.erase_account"
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "accounts.adapter.AccountAdapter"
+ACCOUNT_ADAPTER = "accounts.users.adapter.AccountAdapter"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[MemoryHub] "
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_FORMS = {"reset_password_from_key": "accounts.passwords.ResetForm"}
+ACCOUNT_FORMS = {"reset_password_from_key": "accounts.users.passwords.ResetForm"}
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
@@ -175,7 +175,7 @@ _OIDC = env.oidc()
 OIDC_NAME = _OIDC[0]["name"] if _OIDC else ""
 OIDC_URL = env.url("OIDC_URL")
 OIDC_SIGNUP = env.flag("OIDC_SIGNUP", False)
-SOCIALACCOUNT_ADAPTER = "accounts.oidc.OidcAdapter"
+SOCIALACCOUNT_ADAPTER = "accounts.users.oidc.OidcAdapter"
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": _OIDC, "OAUTH_PKCE_ENABLED": True}}
 globals().update(env.mail())
 EMAIL_TIMEOUT = 20
@@ -238,7 +238,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "plain": {
-            "class": "accounts.logs.Discreet",
+            "class": "accounts.common.logs.Discreet",
             "format": "{asctime}  {message}",
             "datefmt": "%X",
             "style": "{",

@@ -13,8 +13,9 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from accounts import keys, users
 from accounts.access import Actor
+from accounts.keys import keys
+from accounts.users import users
 from chat import tasks
 from memories.models import ModelConnection
 from memoryhub import schedules

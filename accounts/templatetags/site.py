@@ -4,10 +4,10 @@ from django.templatetags.static import static
 from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
 
-from accounts import signup
+from accounts.common.script_words import all_words
+from accounts.common.stored_words import translated
 from accounts.models import User
-from accounts.script_words import all_words
-from accounts.stored_words import translated
+from accounts.users import signup
 
 register = template.Library()
 register.filter("translated", translated)

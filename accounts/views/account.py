@@ -13,12 +13,15 @@ from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from accounts import addresses, caps, keys, signup, tokens, usage, users
 from accounts.access import visible_projects
-from accounts.adapter import INVITATION_SESSION_KEY
+from accounts.common import tokens
 from accounts.forms import KeyForm
+from accounts.keys import keys
+from accounts.limits import caps, usage
 from accounts.models import User
 from accounts.pages import Request, actor_of, cleaned, go_to
+from accounts.users import addresses, signup, users
+from accounts.users.adapter import INVITATION_SESSION_KEY
 
 
 @require_safe

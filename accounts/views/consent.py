@@ -6,9 +6,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
-from accounts import grants
 from accounts.access import visible_projects
 from accounts.forms import ConsentForm
+from accounts.keys import grants
 from accounts.pages import Request, actor_of, cleaned, go_to
 
 

@@ -11,10 +11,12 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from accounts import audit, caps, signup, usage, users
+from accounts import audit
 from accounts.forms import CapsForm, InvitationForm, SignupModeForm, StandingForm
+from accounts.limits import caps, usage
 from accounts.models import SignupMode, Standing
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
+from accounts.users import signup, users
 from accounts.views.account import used_by
 from accounts.views.teams import EVENTS
 

@@ -13,12 +13,16 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import trigger_client_event
 
-from accounts import audit, signup, teams, tokens, usage
+from accounts import audit
 from accounts.access import is_team_admin
-from accounts.adapter import INVITATION_SESSION_KEY
+from accounts.common import tokens
 from accounts.forms import RoleForm, TeamInvitationForm
+from accounts.limits import usage
 from accounts.models import Membership, User
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
+from accounts.teams import teams
+from accounts.users import signup
+from accounts.users.adapter import INVITATION_SESSION_KEY
 
 EVENTS = 50
 

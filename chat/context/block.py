@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
 
-from accounts import text
 from accounts.access import Actor
+from accounts.common import text
 from chat.context import files, quotations, searches, shared, styles, wording
 from chat.context.budget import Budget, Report
 from chat.context.items import Item

@@ -6,9 +6,9 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from accounts import caps
 from accounts.access import Actor, Conflict
-from accounts.text_files import TextFile
+from accounts.common.text_files import TextFile
+from accounts.limits import caps
 from chat import file_index
 from chat.documents.kinds import kind_of
 from chat.files.uploads import Received, readable

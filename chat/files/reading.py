@@ -14,7 +14,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts.access import Actor
-from accounts.text import storable
+from accounts.common.text import storable
 from chat import file_index
 from chat.documents import sandbox
 from chat.documents.limits import Unreadable

@@ -12,8 +12,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from accounts import caps, journal, text_files, throttling
+from accounts import journal
 from accounts.access import Actor, Conflict, get_project, ids_of, require_team_admin, require_write
+from accounts.common import text_files
+from accounts.limits import caps, throttling
 from chat import file_index
 from chat.access import get_attachment, visible_files
 from chat.documents import kinds, limits, sandbox

@@ -8,8 +8,8 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from accounts import caps
 from accounts.access import Actor, Conflict, ids_of
+from accounts.limits import caps
 from chat import conversations
 from chat.access import get_message
 from chat.files import attaching

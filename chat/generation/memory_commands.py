@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, Conflict
-from accounts.caps import CapReached
+from accounts.limits.caps import CapReached
 from chat import command_parser, procedures, repeats
 from chat.access import get_message
 from chat.command_parser import Forget

@@ -6,9 +6,9 @@ from uuid import UUID
 
 from django.db import transaction
 
-from accounts import caps, throttling
 from accounts.access import Actor
-from accounts.usage import Purpose
+from accounts.limits import caps, throttling
+from accounts.limits.usage import Purpose
 from chat import command_parser, conversations
 from chat.context import block, health, recording, wording
 from chat.context.budget import Budget

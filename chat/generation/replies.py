@@ -14,9 +14,9 @@ from uuid import UUID
 from django.db import OperationalError
 from django.utils.translation import gettext_noop
 
-from accounts import locks
 from accounts.access import DELETED_MEANWHILE, Actor, NotFound, lost_to_a_deletion
-from accounts.usage import Purpose
+from accounts.common import locks
+from accounts.limits.usage import Purpose
 from chat.access import get_reply
 from chat.context.builder import PromptBuilder
 from chat.generation import attachments, memory_commands, tools, turns

@@ -10,7 +10,7 @@ import pydantic
 from django.db import transaction
 from django.utils import timezone
 
-from accounts.text import storable
+from accounts.common.text import storable
 from chat import command_parser
 from chat.context import searches, wording
 from chat.context.builder import PromptBuilder

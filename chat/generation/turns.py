@@ -15,9 +15,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import caps, locks, throttling
 from accounts.access import Actor, Conflict, NotFound, ids_of
-from accounts.text import storable
+from accounts.common import locks
+from accounts.common.text import storable
+from accounts.limits import caps, throttling
 from chat import command_parser, conversations, file_index, jobs, repeats
 from chat.access import get_reply, locked_conversation, readable_conversation
 from chat.files import attaching

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from accounts.text import storable
+from accounts.common.text import storable
 from chat import procedures
 from chat.learning import (
     checking,

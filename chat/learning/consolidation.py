@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from accounts.text import storable
+from accounts.common.text import storable
 from chat.learning import grounding, judging, related
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Job

@@ -12,7 +12,7 @@ from django.db.models.functions import Left
 from django.utils.translation import gettext_noop
 from pydantic import BaseModel
 
-from accounts.text import storable
+from accounts.common.text import storable
 from chat import command_parser
 from chat.learning import classifier, grounding, own_words, themes
 from chat.learning.steps import Step, learner_for, locked

@@ -14,12 +14,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from accounts.access import ids_of, lost_to_a_deletion
-from accounts.locks import WORKER_PATIENCE, is_busy, patience
+from accounts.common.job_locks import JobLocks
+from accounts.common.locks import WORKER_PATIENCE, is_busy, patience
 from chat import jobs
 from chat.learning import consolidation, extraction, insights, judging, situations, summarising
 from chat.learning.steps import Step, is_confined
 from chat.models import ABANDONED_AFTER, Job, Message, PendingFact, State
-from memories.job_locks import JobLocks
 from memories.llm.connection import ModelError, ModelNotReady
 from memories.local_only import confined
 from memories.models import Memory

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from accounts.text import storable
+from accounts.common.text import storable
 from chat.learning.judging import audience_for
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Job

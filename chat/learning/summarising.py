@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from accounts.text import storable
+from accounts.common.text import storable
 from chat import jobs, summaries
 from chat.learning import excerpts, extractive, small_summaries
 from chat.learning.excerpts import Excerpt, Line

@@ -5,15 +5,18 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('chat', '0012_with_memory'),
+        ("chat", "0012_with_memory"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='contextitem',
-            name='reply',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='context_items', to='chat.message'),
+            model_name="contextitem",
+            name="reply",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="context_items",
+                to="chat.message",
+            ),
         ),
     ]

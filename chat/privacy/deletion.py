@@ -10,8 +10,9 @@ from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from accounts import journal, locks
+from accounts import journal
 from accounts.access import Actor, get_project, ids_of, lock_team, require_team_admin
+from accounts.common import locks
 from accounts.models import Project, Team, User
 from chat import file_index, repeats
 from chat.access import TEMPORARY_LIFE, get_conversation, locked_conversation

@@ -10,8 +10,8 @@ from contextlib import suppress
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from accounts import locks
 from accounts.access import Actor, require_site_admin, require_whole_account
+from accounts.common import locks
 from accounts.models import User
 from chat import jobs
 from chat.models import Erasure, FilePassage, Message

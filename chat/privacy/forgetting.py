@@ -12,8 +12,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import journal, text
+from accounts import journal
 from accounts.access import Actor, NotFound
+from accounts.common import text
 from chat.models import Erasure, Message, Receipt
 from chat.privacy import erasures, findings, hiding, muting, receipts, records, sweeps, traces
 from chat.privacy.reach import AS_TICKED, Choice, Reach, reach_of, related_to

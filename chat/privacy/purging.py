@@ -10,7 +10,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Q
 
-from accounts import locks
+from accounts.common import locks
 from accounts.models import Project
 from chat.models import (
     UNFINISHED,

@@ -12,8 +12,8 @@ from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import visible_projects
+from accounts.common.text import storable
 from accounts.pages import Request, actor_of, cleaned, go_to
-from accounts.text import storable
 from chat.forms import ImportForm
 from chat.models import Import
 from chat.transfer.formats import left_out

@@ -15,9 +15,9 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import reswap, retarget, trigger_client_event
 
 from accounts.access import Actor, NotFound
+from accounts.common.stored_words import translated
+from accounts.common.text import storable
 from accounts.pages import Locale, Request, actor_of
-from accounts.stored_words import translated
-from accounts.text import storable
 from chat import markdown
 from chat.access import get_notice, get_reply
 from chat.context import sources

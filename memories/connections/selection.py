@@ -9,8 +9,8 @@ import pydantic
 from django.conf import settings
 from django.utils.translation import gettext_noop
 
-from accounts import caps, usage
 from accounts.access import Conflict
+from accounts.limits import caps, usage
 from memories.connections import encryption
 from memories.connections.models import ModelChoices, ModelConnection
 from memories.llm import constrained

@@ -13,8 +13,9 @@ from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from accounts import audit, usage
+from accounts import audit
 from accounts.access import Actor, one, require_site_admin
+from accounts.limits import usage
 from memories.connections import encryption, selection
 from memories.connections.models import ModelChoices, ModelConnection
 from memories.llm import addresses, builtin

@@ -2,5 +2,5 @@
 
 
 def gettext_noop(message: str) -> str:
-    """Return the message in English. `accounts.stored_words` translates it when it is shown."""
+    """Return the message in English. It is translated when it is shown."""
     return message

@@ -6,9 +6,9 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
-from accounts import teams
 from accounts.access import Actor, get_project, one
 from accounts.models import Project, Team
+from accounts.teams import teams
 from memories.local_only import require_shareable
 from memories.rules.models import Rule
 

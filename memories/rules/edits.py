@@ -12,9 +12,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import audit, journal, text
+from accounts import audit, journal
 from accounts.access import Actor, lock_team, require_team_admin
 from accounts.audit import Action
+from accounts.common import text
 from memories.masking import mask_keys
 from memories.models import CONTENT_LIMIT
 from memories.rules import clashes, paths

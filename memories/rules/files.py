@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.access import Actor
-from accounts.text_files import TextFile
+from accounts.common.text_files import TextFile
 from memories.masking import mask_keys
 from memories.rules import edits, formats, outline
 from memories.rules.access import Book

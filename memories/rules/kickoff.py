@@ -8,9 +8,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import projects
 from accounts.access import Actor
 from accounts.models import Project
+from accounts.teams import projects
 from memories import saving
 from memories.rules import edits
 from memories.rules.access import Book

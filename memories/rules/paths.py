@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 from pathspec import GitIgnoreSpec
 
-from accounts import text
+from accounts.common import text
 
 MOST_GLOBS = 30
 GLOB_LIMIT = 200

@@ -9,8 +9,8 @@ from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext as _
 
-from accounts import text_files
-from accounts.text_files import TextFile
+from accounts.common import text_files
+from accounts.common.text_files import TextFile
 from memories.rules.files import MOST_FILES
 
 # The page's script applies this too, so that it need not upload a whole folder.

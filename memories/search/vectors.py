@@ -10,8 +10,8 @@ from django.db import OperationalError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django_q.tasks import async_task
 
-from accounts import locks
-from accounts.usage import Purpose
+from accounts.common import locks
+from accounts.limits.usage import Purpose
 from memories.connections.selection import charge
 from memories.llm import tokens
 from memories.llm.embedding import Vectors

@@ -4,9 +4,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from accounts import keys
 from accounts.access import visible_projects
 from accounts.forms import ConsentForm
+from accounts.keys import keys
 from accounts.pages import Request, actor_of, cleaned, download
 from memories import hook_snippets, markdown_export
 from memories.forms import SpaceForm

@@ -15,9 +15,9 @@ from django.utils.translation import gettext_lazy, ngettext
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django.views.decorators.vary import vary_on_headers
 
-from accounts import teams
 from accounts.access import Actor, visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
+from accounts.teams import teams
 from memories import actions, lifecycle, recall, saving
 from memories.access import get_memory, get_space
 from memories.forms import PERSONAL, FilterForm, MemoryForm, MoveForm, SelectionForm

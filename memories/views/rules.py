@@ -10,9 +10,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import Actor, NotFound, is_team_admin
+from accounts.common.text_files import TextFile
 from accounts.models import Project, Sharing
 from accounts.pages import Request, actor_of, announce, cleaned, download, go_to
-from accounts.text_files import TextFile
 from memories.access import get_space
 from memories.forms import RuleFilesForm, RuleForm
 from memories.rules import (

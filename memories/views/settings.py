@@ -14,10 +14,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import trigger_client_event
 
-from accounts import projects, teams
 from accounts.access import get_project, is_team_admin
 from accounts.models import Membership
 from accounts.pages import Request, actor_of, announce, changes, cleaned, go_to
+from accounts.teams import projects, teams
 from memories import switches
 from memories.access import get_space
 from memories.forms import NewProjectForm, OverridesForm, PreferencesForm

@@ -9,9 +9,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST
 
-from accounts import projects
 from accounts.access import visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned
+from accounts.teams import projects
 from memories import review
 from memories.access import get_memory
 from memories.forms import OfferForm, SelectionForm, SharingForm, VerdictForm

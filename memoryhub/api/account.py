@@ -6,7 +6,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts import addresses, keys, users
+from accounts.keys import keys
+from accounts.users import addresses, users
 from accounts.views.account import address_link
 from memories import switches
 from memories.models import Learning, RecallStyle

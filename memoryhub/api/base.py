@@ -17,8 +17,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts import fair_share, locks, throttling
 from accounts.access import Actor, require_whole_account, require_write
+from accounts.common import locks
+from accounts.limits import fair_share, throttling
 from memories.timeline import check_day
 
 

@@ -5,9 +5,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts import projects
 from accounts.access import get_project, visible_projects
 from accounts.models import Sharing
+from accounts.teams import projects
 from chat.privacy import deletion
 from memories import switches
 from memories.access import get_space

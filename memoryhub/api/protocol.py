@@ -12,10 +12,10 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 
-from accounts import keys
 from accounts.access import Actor
+from accounts.common.text import storable
+from accounts.keys import keys
 from accounts.models import User
-from accounts.text import storable
 
 
 class KeyAuthentication(BaseAuthentication):

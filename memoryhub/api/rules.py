@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts import text_files
+from accounts.common import text_files
 from memories.rules import edits, files, in_prompt
 from memories.rules.access import get_book, get_rule
 from memories.views.rules import as_file

@@ -7,9 +7,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts import audit, caps, users
+from accounts import audit
 from accounts.access import require_site_admin
+from accounts.limits import caps
 from accounts.models import MOST_CAPPED, Standing, User
+from accounts.users import users
 from memoryhub.api.base import Input, Paging, Resource, done
 from memoryhub.api.schema import route
 from memoryhub.api.teams import EventShape

@@ -5,8 +5,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts import audit, teams
+from accounts import audit
 from accounts.models import Membership
+from accounts.teams import teams
 from memoryhub.api.base import Input, Paging, Resource, Shape, created, done
 from memoryhub.api.schema import route
 

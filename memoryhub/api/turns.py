@@ -10,10 +10,10 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts import text_files
 from accounts.access import Actor, NotFound
-from accounts.fair_share import hand_back
-from accounts.text import storable
+from accounts.common import text_files
+from accounts.common.text import storable
+from accounts.limits.fair_share import hand_back
 from chat.access import get_reply
 from chat.context import sources
 from chat.files.attaching import MOST_FILES

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts import usage
+from accounts.limits import usage
 from memories.connections import selection
 from memoryhub.api.base import Input, ProjectResource, Resource, Shape, listing
 from memoryhub.api.schema import route

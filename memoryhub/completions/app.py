@@ -16,9 +16,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from accounts import fair_share, projects
 from accounts.access import Actor, Channel, NotFound
-from accounts.caps import CapReached
+from accounts.limits import fair_share
+from accounts.limits.caps import CapReached
+from accounts.teams import projects
 from chat.generation import relays, turns
 from chat.generation.streams import events
 from chat.generation.streams.database import in_a_thread, persistently

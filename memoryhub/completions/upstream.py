@@ -10,7 +10,7 @@ from typing import Any
 
 import httpx2
 
-from accounts.text import storable
+from accounts.common.text import storable
 from memories.llm import addresses, prompt_cache, tokens
 from memories.llm.connection import Connection, ModelError, ModelNotReady
 from memories.llm.http import new_client

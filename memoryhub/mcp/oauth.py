@@ -1,4 +1,4 @@
-"""OAuth for connectors. The MCP library speaks it, and `accounts.grants` keeps the state."""
+"""OAuth for connectors. The MCP library speaks it, and `accounts.keys.grants` keeps the state."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -16,9 +16,9 @@ from starlette.responses import JSONResponse
 from starlette.routing import Router
 from starlette.types import Receive, Scope, Send
 
-from accounts import grants
+from accounts.common.text import storable
+from accounts.keys import grants
 from accounts.models import Connector, Grant
-from accounts.text import storable
 from chat.generation.streams.database import in_a_thread
 from memoryhub import key_auth
 from memoryhub.api.errors import body

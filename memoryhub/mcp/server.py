@@ -14,8 +14,8 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from accounts import fair_share
 from accounts.access import Channel
+from accounts.limits import fair_share
 from chat.generation.streams.database import in_a_thread
 from memoryhub import body_limits, key_auth
 from memoryhub.api.errors import body

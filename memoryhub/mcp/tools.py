@@ -9,8 +9,8 @@ from django.core.paginator import Paginator
 from django.utils import timezone
 from pydantic import Field
 
-from accounts import projects
 from accounts.access import Actor, Conflict, visible_projects
+from accounts.teams import projects
 from chat.context import block, searches
 from chat.context.occasion import Occasion
 from chat.models import Message

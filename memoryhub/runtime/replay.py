@@ -7,10 +7,12 @@ from uuid import UUID, uuid5
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db import transaction
 
-from accounts import journal, locks, users
+from accounts import journal
 from accounts.access import Actor, ids_of, visible_projects
+from accounts.common import locks
 from accounts.journal import Entry
 from accounts.models import ApiKey, Invitation, Membership, Project, Team, TeamInvitation, User
+from accounts.users import users
 from chat import file_index, moves
 from chat.models import Attachment, Conversation, Erasure, Message, Receipt
 from chat.privacy import (

@@ -11,7 +11,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from django.conf import settings
 from django.db import connections
 
-from accounts import signup
+from accounts.users import signup
 from chat import jobs
 from chat.models import Import, PendingFact
 from memories.llm import builtin, entailment

@@ -5,8 +5,9 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from accounts import signup, teams
 from accounts.models import Invitation, User
+from accounts.teams import teams
+from accounts.users import signup
 from memoryhub import environment
 from tests.people import PASSWORD
 

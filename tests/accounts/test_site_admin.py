@@ -6,7 +6,7 @@ import pytest
 from django.core.cache import caches
 from django.test import Client
 
-from accounts import usage
+from accounts.limits import usage
 from accounts.models import User
 from chat.learning import runner
 from tests.exports import chatgpt

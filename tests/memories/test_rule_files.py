@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import given as for_any
 from hypothesis import strategies as st
 
-from accounts import text_files
+from accounts.common import text_files
 from memories.models import Rule
 from memories.rules import exporting, formats
 from memoryhub import cli

@@ -14,7 +14,7 @@ import httpx2
 import pytest
 from django.db import connection
 
-from accounts import grants, keys
+from accounts.keys import grants, keys
 from tests.exports import chatgpt
 from tests.installation import eventually
 from tests.people import PASSWORD

@@ -11,14 +11,15 @@ import pytest
 from django.core.cache import cache
 from django.db import connection, connections
 
-from accounts import fair_share, locks
+from accounts.common import locks
+from accounts.common.job_locks import JobLocks
+from accounts.limits import fair_share
 from chat import bulk_work, tasks
 from chat.learning import runner
 from chat.models import ContextItem, Import, Job
 from chat.transfer.formats.detection import Reader
 from memories import saving
 from memories import tasks as memory_tasks
-from memories.job_locks import JobLocks
 from memories.llm.connection import Endpoint
 from memories.search import vectors
 from memories.search.embedder import Embedder, site_embedder

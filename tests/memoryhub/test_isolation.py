@@ -17,8 +17,9 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from accounts import grants, signup
+from accounts.keys import grants
 from accounts.models import Allowance, ApiKey
+from accounts.users import signup
 from chat import tasks
 from chat.models import Attachment, Conversation, Dropped, Import, Job, Message, Notice
 from chat.privacy import forgetting

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.test import Client
 
-from accounts.logs import Discreet, JobFailed
+from accounts.common.logs import Discreet, JobFailed
 from chat import tasks
 from chat.generation import turns
 from tests.memoryhub.test_isolation import OWN, OWNED, PATHS, SECRET, readable, world  # noqa: F401
@@ -14,7 +14,7 @@ from tests.people import PASSWORD
 
 
 def logged(caplog):
-    assert settings.LOGGING["formatters"]["plain"]["class"] == "accounts.logs.Discreet"
+    assert settings.LOGGING["formatters"]["plain"]["class"] == "accounts.common.logs.Discreet"
     return "\n".join(map(Discreet().format, caplog.records))
 
 
@@ -25,7 +25,7 @@ def test_a_crash_is_logged_with_its_place_and_without_text_or_tokens(owner, monk
         except KeyError as error:
             raise ValueError(args) from error
 
-    monkeypatch.setattr("accounts.teams.find_invitation", choke)
+    monkeypatch.setattr("accounts.teams.teams.find_invitation", choke)
     monkeypatch.setattr(turns, "fail_abandoned", choke)
     owner.browser.raise_request_exception = False
     assert owner.browser.get(f"/teams/join/{SECRET}/").status_code == 500

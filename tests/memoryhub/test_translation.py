@@ -13,7 +13,7 @@ from django.test import Client
 from django.utils import translation
 from django.utils.html import strip_tags
 
-from accounts.stored_words import MARK, translated
+from accounts.common.stored_words import MARK, translated
 from chat.models import Message
 from tests.documents import lease
 from tests.people import events

@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib.auth.management.commands import changepassword
 
 from accounts.models import User
-from accounts.passwords import end_other_access
+from accounts.users.passwords import end_other_access
 
 
 class Command(changepassword.Command):

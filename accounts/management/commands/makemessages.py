@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.commands import makemessages
 
-from accounts.stored_words import MARK
+from accounts.common.stored_words import MARK
 
 
 class Command(makemessages.Command):

@@ -7,8 +7,9 @@ from typing import ParamSpec, TypeVar
 
 from asgiref.sync import sync_to_async
 
-from accounts import fair_share, locks
 from accounts.access import Actor
+from accounts.common import locks
+from accounts.limits import fair_share
 from chat.generation.streams.turnstile import Turnstile
 
 Arguments = ParamSpec("Arguments")

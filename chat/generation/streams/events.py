@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from django.core.serializers.json import DjangoJSONEncoder
 from django.http import StreamingHttpResponse
 
-from accounts.fair_share import hand_back
+from accounts.limits.fair_share import hand_back
 
 KEEP_ALIVE = ": waiting\n\n"
 MEDIA_TYPE = "text/event-stream"

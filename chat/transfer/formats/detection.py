@@ -10,7 +10,7 @@ import pydantic
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_noop
 
-from accounts import text_files
+from accounts.common import text_files
 from chat.transfer.formats import (
     chatgpt,
     claude,

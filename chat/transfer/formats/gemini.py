@@ -15,7 +15,7 @@ from os.path import commonprefix
 
 from django.utils.translation import gettext_noop
 
-from accounts.text import storable
+from accounts.common.text import storable
 from chat.models import Role
 from chat.transfer.formats.left_out import Counts, Left
 from chat.transfer.formats.records import Chat, Failure, Item, Line, Record

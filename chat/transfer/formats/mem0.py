@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from django.utils.translation import gettext_noop
 
-from accounts.text import storable
+from accounts.common.text import storable
 from chat.transfer.formats.left_out import Counts, Left
 from chat.transfer.formats.records import Caution, Failure, Item, Note, Record, SeveralUsers
 from chat.transfer.formats.values import moment, text

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field
 
-from accounts.text import storable
+from accounts.common.text import storable
 from chat.models import Attachment, Layer, Role, State
 from chat.models.files import PROBLEMS
 from memories.models import Event, Kind, Learning, Origin, RecallStyle, Section

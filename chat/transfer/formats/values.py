@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import NAMESPACE_URL, UUID, uuid5
 
-from accounts.text import storable
+from accounts.common.text import storable
 from chat.models import Role
 from chat.transfer.formats.left_out import Counts, Left, kind_of_part
 from memories.timeline import YEARS

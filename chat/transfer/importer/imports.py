@@ -14,9 +14,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, Conflict, ids_of, one, require_whole_account, require_write
-from accounts.caps import MEGABYTE, CapReached
+from accounts.common.text import storable
+from accounts.limits.caps import MEGABYTE, CapReached
 from accounts.models import Project
-from accounts.text import storable
 from chat import jobs
 from chat.models import Conversation, Import
 from chat.transfer.formats import uploads

@@ -6,8 +6,9 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from accounts import caps, text
 from accounts.access import Actor
+from accounts.common import text
+from accounts.limits import caps
 from accounts.models import NAME_LIMIT, known_as
 from chat.models import Import, Message
 from chat.privacy import local_only

@@ -7,9 +7,10 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext_noop
 
-from accounts import projects, users
 from accounts.access import Actor, visible_projects
 from accounts.models import NAME_LIMIT, Project, known_as
+from accounts.teams import projects
+from accounts.users import users
 from chat.models import Import
 from chat.transfer.formats.records import Choices, Place, Unreadable
 from memories import switches

@@ -14,10 +14,10 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F, QuerySet
 from django.utils.translation import gettext_noop
 
-from accounts import locks
 from accounts.access import Actor, NotFound
-from accounts.caps import CapReached
-from accounts.text import storable
+from accounts.common import locks
+from accounts.common.text import storable
+from accounts.limits.caps import CapReached
 from chat.models import Import
 from chat.transfer.formats import native, records
 from chat.transfer.formats.detection import Reader

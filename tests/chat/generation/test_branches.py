@@ -1,6 +1,6 @@
 import pytest
 
-from accounts import caps
+from accounts.limits import caps
 from chat.models import Conversation
 from tests.people import events, run_jobs, tables_holding
 

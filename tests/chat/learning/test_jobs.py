@@ -4,10 +4,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from accounts.common.job_locks import JobLocks
 from chat.generation import turns
 from chat.learning import extraction, runner
 from chat.models import Job, State
-from memories.job_locks import JobLocks
 from memories.llm.connection import Endpoint
 from memoryhub import environment
 from tests.people import run_jobs

@@ -13,8 +13,8 @@ from django.utils.translation import gettext_noop
 
 from accounts import audit
 from accounts.access import Actor, Conflict, one, require_site_admin
+from accounts.limits.usage import DAYS
 from accounts.models import SiteSettings, TokenUse, User
-from accounts.usage import DAYS
 
 MEGABYTE = 1_000_000
 MEASURED_EVERY = 60  # seconds; in between, what is added is counted on top

@@ -7,7 +7,7 @@ import chardet
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from accounts.text import storable
+from accounts.common.text import storable
 
 SIZE_LIMIT = 1_000_000  # bytes
 

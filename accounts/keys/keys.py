@@ -10,9 +10,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import audit, journal, text, tokens
+from accounts import audit, journal
 from accounts.access import Actor, Channel, get_project, lock_team, one, require_whole_account
 from accounts.audit import Action
+from accounts.common import text, tokens
 from accounts.models import NAME_LIMIT, ApiKey
 
 # A write on every request would be wasted on a time that is shown to the minute.

@@ -13,13 +13,15 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts import keys, tokens
 from accounts.access import Actor, Channel, Gone
+from accounts.common import tokens
+from accounts.keys import keys
 from accounts.models import NAME_LIMIT, ApiKey, Connector, Grant
 
 READ = "memory:read"
 WRITE = "memory:write"
 
+SALT = "accounts.grants"
 REQUEST_LIFE = timedelta(hours=1)  # The user may have to sign up first.
 CODE_LIFE = timedelta(minutes=5)
 TOKEN_LIFE = timedelta(hours=1)
@@ -34,12 +36,12 @@ def register(connector_id: UUID, details: dict[str, Any]) -> None:
 
 def seal(request: dict[str, Any]) -> str:
     """Sign a request that has been checked, so that the consent page can trust it."""
-    return signing.dumps(request, salt=__name__)
+    return signing.dumps(request, salt=SALT)
 
 
 def unseal(sealed: str) -> tuple[Connector, dict[str, Any]]:
     try:
-        request = signing.loads(sealed, salt=__name__, max_age=REQUEST_LIFE)
+        request = signing.loads(sealed, salt=SALT, max_age=REQUEST_LIFE)
         return Connector.objects.get(pk=request["client_id"]), request
     except (signing.BadSignature, Connector.DoesNotExist):
         raise Gone(_("This request has expired. Connect again from the app.")) from None

@@ -13,9 +13,9 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from accounts import signup, users
-from accounts.adapter import has_first_link, held_invitation
 from accounts.models import User
+from accounts.users import signup, users
+from accounts.users.adapter import has_first_link, held_invitation
 
 
 class OidcAdapter(DefaultSocialAccountAdapter):

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import audit, journal, keys, text, tokens
+from accounts import audit, journal
 from accounts.access import (
     Actor,
     Conflict,
@@ -23,8 +23,10 @@ from accounts.access import (
     require_whole_account,
 )
 from accounts.audit import Action
+from accounts.common import text, tokens
+from accounts.keys import keys
 from accounts.models import NAME_LIMIT, AuditEvent, Membership, Team, TeamInvitation
-from accounts.signup import INVITATION_LIFE
+from accounts.users.signup import INVITATION_LIFE
 
 Role = Membership.Role
 

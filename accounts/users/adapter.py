@@ -12,8 +12,10 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from accounts import journal, signup, tokens, users
+from accounts import journal
+from accounts.common import tokens
 from accounts.models import BaseInvitation, User
+from accounts.users import signup, users
 
 logger = logging.getLogger(__name__)
 

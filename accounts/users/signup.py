@@ -10,8 +10,9 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
-from accounts import audit, journal, tokens
+from accounts import audit, journal
 from accounts.access import Actor, one, require_site_admin
+from accounts.common import tokens
 from accounts.models import (
     BaseInvitation,
     Invitation,

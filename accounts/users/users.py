@@ -14,10 +14,13 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import audit, caps, journal, locks, teams, text, throttling
+from accounts import audit, journal
 from accounts.access import Actor, one, require_site_admin, require_whole_account, require_write
 from accounts.audit import Action
+from accounts.common import locks, text
+from accounts.limits import caps, throttling
 from accounts.models import NAME_LIMIT, Invitation, Membership, Standing, Team, TokenUse, User
+from accounts.teams import teams
 
 
 @transaction.atomic

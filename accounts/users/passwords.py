@@ -8,8 +8,8 @@ from django.contrib import messages
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from accounts import keys
 from accounts.access import Actor
+from accounts.keys import keys
 from accounts.models import User
 
 

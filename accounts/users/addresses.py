@@ -12,8 +12,10 @@ from django.core.validators import validate_email
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from accounts import audit, locks, throttling
+from accounts import audit
 from accounts.access import Actor, Conflict, Gone, require_whole_account, require_write
+from accounts.common import locks
+from accounts.limits import throttling
 from accounts.models import User
 
 LINK_LIFE = timedelta(days=1)

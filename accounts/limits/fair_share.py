@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 
 from django.db import connection
 
-from accounts import locks
+from accounts.common import locks
 
 WRITES_AT_ONCE = 3
 READS_AT_ONCE = 5

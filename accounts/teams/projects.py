@@ -7,7 +7,7 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts import audit, journal, text
+from accounts import audit, journal
 from accounts.access import (
     Actor,
     NotFound,
@@ -17,6 +17,7 @@ from accounts.access import (
     require_whole_account,
     visible_projects,
 )
+from accounts.common import text
 from accounts.models import NAME_LIMIT, Project
 
 

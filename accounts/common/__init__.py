@@ -1,0 +1,1 @@
+"""Text, locks, logs and the task queue, which every app stands on."""

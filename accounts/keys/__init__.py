@@ -1,0 +1,1 @@
+"""How programs get in: API keys, and what connectors are granted by OAuth."""

@@ -1,0 +1,1 @@
+"""What one user may take of the site: tokens, storage, requests and connections."""
