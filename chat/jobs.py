@@ -9,9 +9,10 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django_q.tasks import async_task
 
 from accounts.access import Actor, Conflict, one
+from accounts.common import queue
+from accounts.common.queue import Work
 from chat.access import locked_conversation
 from chat.models import Conversation, Job, Message
 from memories.access import get_space, in_reach, lock_writes, requires_lock
@@ -24,7 +25,6 @@ FIRST_INSIGHTS = timedelta(days=1)
 PROFILE_EVERY = timedelta(days=1)
 # Fewer memories than this are all given anyway, so no model is started or paid to index them.
 WORTH_SITUATIONS = 20
-NO_TIMEOUT = -1  # as django-q2 writes it
 OF_A_CHAT = (Job.Kind.LEARNING, Job.Kind.SUMMARY)
 
 
@@ -95,11 +95,11 @@ def hasten(jobs: QuerySet[Job], urgency: Job.Urgency = Job.Urgency.SOON) -> None
 
 
 def wake() -> None:
-    async_task("chat.tasks.learn")
+    queue.wake(Work.LEARNING)
 
 
 def wake_for_bulk_work() -> None:
-    async_task("chat.tasks.bring_in", timeout=NO_TIMEOUT)
+    queue.wake(Work.BULK)
 
 
 @transaction.atomic

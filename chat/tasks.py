@@ -2,8 +2,10 @@
 
 from contextlib import closing
 
+from accounts.common import queue
 from accounts.common.job_locks import JobLocks
 from accounts.common.logs import discreetly
+from accounts.common.queue import Work
 from chat import bulk_work, jobs
 from chat.files import uploads
 from chat.generation import turns
@@ -16,7 +18,7 @@ SLICE_SECONDS = 30
 # The runner is imported late: only a worker with work needs scikit-learn, which is slow and large.
 
 
-@discreetly
+@queue.does(Work.LEARNING)
 def learn() -> None:
     if not jobs.any_work():
         return
@@ -48,8 +50,8 @@ def erase_temporary_chats() -> None:
     uploads.delete_old_drafts()
 
 
-@discreetly
-def bring_in() -> None:
+@queue.does(Work.BULK)
+def do_bulk_work() -> None:
     """Do erasures, files and imports until none is left."""
     imports.delete_unneeded_files()
     with closing(JobLocks()) as job_locks, job_locks.lane("bulk work") as is_free:
@@ -66,6 +68,6 @@ def read_every_file() -> None:
     bulk_work.finish(bulk_work.waiting_files())
 
 
-def bring_everything_in() -> None:
+def finish_imports() -> None:
     imports.delete_unneeded_files()
     bulk_work.finish(bulk_work.waiting_erasures() + bulk_work.waiting_imports())

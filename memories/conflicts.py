@@ -9,9 +9,10 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django_q.tasks import async_task
 
 from accounts.access import Actor, NotFound
+from accounts.common import queue
+from accounts.common.queue import Work
 from memories import lifecycle
 from memories.access import in_reach, lock_writes, own_memories, requires_lock
 from memories.local_only import audience_of, inherit_mark
@@ -86,7 +87,7 @@ def _alike(memory: Memory, among: Iterable[Memory]) -> list[tuple[Memory, Memory
 def request_second_look() -> None:
     """Wake the job that judges new memories by their meaning, unless that has just been done."""
     if not cache.get(WOKEN) and cache.add(WOKEN, True, timeout=WAKE_SECONDS):
-        async_task("chat.tasks.learn")
+        queue.wake(Work.LEARNING)
 
 
 def in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:

@@ -2,11 +2,11 @@
 
 from contextlib import closing, suppress
 
-from django_q.tasks import async_task
-
+from accounts.common import queue
 from accounts.common.job_locks import JobLocks
 from accounts.common.locks import WORKER_PATIENCE, Busy, patience
 from accounts.common.logs import discreetly
+from accounts.common.queue import Work
 from memories import lifecycle
 from memories.llm.connection import ModelNotReady
 from memories.models import Rule
@@ -15,7 +15,7 @@ from memories.search import vectors
 SLICE_SECONDS = 3  # then other jobs get a turn
 
 
-@discreetly
+@queue.does(Work.EMBEDDING)
 def embed() -> None:
     # One worker at a time, or two would embed the same entries.
     with closing(JobLocks()) as locks, locks.on("vectors", wait=False) as is_ours:
@@ -27,14 +27,14 @@ def embed() -> None:
             return  # The schedule tries again.
     # A task that was queued meanwhile may have met the lock and left, so it is queued again.
     if not is_done or vectors.is_requested():
-        async_task("memories.tasks.embed")
+        queue.wake(Work.EMBEDDING)
 
 
-@discreetly
+@queue.does(Work.RULES)
 def compare_rules() -> None:
     with suppress(ModelNotReady, Busy), patience(WORKER_PATIENCE):
         if not compare_every_rule(SLICE_SECONDS):
-            async_task("memories.tasks.compare_rules")
+            queue.wake(Work.RULES)
 
 
 def compare_every_rule(seconds: float = float("inf")) -> bool:
@@ -47,7 +47,7 @@ def compare_every_rule(seconds: float = float("inf")) -> bool:
     return not waiting.exists()
 
 
-@discreetly
+@queue.does(Work.EXPIRY)
 def expire() -> None:
     if not lifecycle.expire_overdue():
-        async_task("memories.tasks.expire")
+        queue.wake(Work.EXPIRY)

@@ -13,8 +13,8 @@ from django.db.models import Min
 from django.utils import timezone
 from django_q.models import Schedule, Task
 
+from accounts.common import queue
 from accounts.keys import grants
-from chat import jobs
 from chat import tasks as chat_tasks
 from chat.learning import dropped
 from memories import lifecycle, tasks
@@ -58,9 +58,9 @@ def _expire_everything() -> None:
 TASKS = [
     ScheduledTask("abandoned replies", 1, chat_tasks.fail_abandoned),
     ScheduledTask("temporary chats", 10, chat_tasks.erase_temporary_chats),
-    ScheduledTask("erasures", 1, chat_tasks.bring_in, chat_tasks.finish_erasures),
-    ScheduledTask("imports", 1, chat_tasks.bring_in, chat_tasks.bring_everything_in),
-    ScheduledTask("files", 1, chat_tasks.bring_in, chat_tasks.read_every_file),
+    ScheduledTask("erasures", 1, chat_tasks.do_bulk_work, chat_tasks.finish_erasures),
+    ScheduledTask("imports", 1, chat_tasks.do_bulk_work, chat_tasks.finish_imports),
+    ScheduledTask("files", 1, chat_tasks.do_bulk_work, chat_tasks.read_every_file),
     ScheduledTask("vectors", 1, tasks.embed, _embed_everything),
     ScheduledTask("learning", 1, chat_tasks.learn, chat_tasks.learn_everything),
     ScheduledTask("rules", 1, tasks.compare_rules, tasks.compare_every_rule),
@@ -79,8 +79,8 @@ def install() -> None:
             "schedule_type": Schedule.MINUTES,
             "minutes": scheduled.minutes,
         }
-        if scheduled.task is chat_tasks.bring_in:
-            plan["kwargs"] = repr({"q_options": {"timeout": jobs.NO_TIMEOUT}})
+        if scheduled.task is chat_tasks.do_bulk_work:
+            plan["kwargs"] = repr({"q_options": {"timeout": queue.NO_TIMEOUT}})
         Schedule.objects.update_or_create(name=scheduled.name, defaults=plan)
 
 

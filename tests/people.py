@@ -175,7 +175,7 @@ class Person:
     def bring(self, content, **fields):
         """Import it, and return the report."""
         path = self.upload(content, **fields)
-        tasks.bring_everything_in()
+        tasks.finish_imports()
         return self.api("GET", path)
 
     def chats(self, query=""):

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from django.core.cache import cache
 from django.db import OperationalError, transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django_q.tasks import async_task
 
-from accounts.common import locks
+from accounts.common import locks, queue
+from accounts.common.queue import Work
 from accounts.limits.usage import Purpose
 from memories.connections.selection import charge
 from memories.llm import tokens
@@ -31,7 +31,7 @@ def request_embedding() -> None:
     """Queue the job, unless it is waiting already."""
     # `add` alone learns that it is there from a failed INSERT, which PostgreSQL logs.
     if not is_requested() and cache.add(QUEUED, True, timeout=60):
-        async_task("memories.tasks.embed")
+        queue.wake(Work.EMBEDDING)
 
 
 def is_requested() -> bool:

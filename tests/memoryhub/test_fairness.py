@@ -11,7 +11,7 @@ import pytest
 from django.core.cache import cache
 from django.db import connection, connections
 
-from accounts.common import locks
+from accounts.common import locks, queue
 from accounts.common.job_locks import JobLocks
 from accounts.limits import fair_share
 from chat import bulk_work, tasks
@@ -94,7 +94,7 @@ def test_imports_take_turns_and_each_file_is_parsed_once(owner, outsider, monkey
     order = []
     save = Import.save
     monkeypatch.setattr(Import, "save", lambda job: order.append(job.space.owner) or save(job))
-    tasks.bring_in()
+    tasks.do_bulk_work()
     assert (len(owner.chats()), len(outsider.chats()), len(readings)) == (12, 2, 2)
     assert order[:6].count(outsider.user) == 3
 
@@ -107,7 +107,7 @@ def test_a_locked_users_import_is_passed_over_and_goes_on_later(
 
     def work():
         with closing(connection):
-            tasks.bring_in()
+            tasks.do_bulk_work()
 
     worker = threading.Thread(target=work)
     with locked(owner):
@@ -149,9 +149,9 @@ def test_embedding_goes_on_after_a_second_task_has_met_its_lock(db, monkeypatch,
         return is_done
 
     monkeypatch.setattr(vectors, "embed_pending", embed_pending)
-    monkeypatch.setattr(memory_tasks, "async_task", queued.append)
+    monkeypatch.setattr(queue, "wake", queued.append)
     memory_tasks.embed()
-    assert queued == (["memories.tasks.embed"] if is_asked or not is_done else [])
+    assert queued == [queue.Work.EMBEDDING] * (is_asked + (is_asked or not is_done))
 
 
 def test_long_work_leaves_a_worker_free(db, settings):

@@ -122,7 +122,7 @@ def test_a_reply_that_was_given_only_the_source_message_is_muted_while_it_stream
 def test_a_file_that_waits_to_be_imported_does_not_bring_it_back(owner):
     owner.upload([chatgpt("Health", DIABETES[1], "Rest.", "I keep bees", "Nice.")])
     forget(owner, "I have diabetes")
-    tasks.bring_everything_in()
+    tasks.finish_imports()
     run_jobs()
     assert tables_holding("diabet") == {"chat_message"}
     assert "I keep bees" in owner.search("bees")

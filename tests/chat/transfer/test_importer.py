@@ -130,9 +130,9 @@ def test_an_import_resumes_after_a_crash(owner, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(chats, "store", crash_at_the_third)
         with pytest.raises(SystemExit):
-            tasks.bring_everything_in()
+            tasks.finish_imports()
     assert (counts(owner.api("GET", path)), len(owner.chats())) == (("running", 2, 0, 0), 2)
-    tasks.bring_everything_in()
+    tasks.finish_imports()
     assert (counts(owner.api("GET", path)), len(owner.chats())) == (("done", 5, 0, 0), 5)
 
 
@@ -181,10 +181,10 @@ def test_undo_takes_back_everything_but_what_the_user_built_on(owner):
 
 def test_an_upload_does_not_outlive_its_account(owner):
     owner.upload([KAYAKS], preview=True)
-    tasks.bring_in()
+    tasks.do_bulk_work()
     assert len(uploads()) == 1
     owner.api("DELETE", "me/", password=PASSWORD)
-    tasks.bring_in()
+    tasks.do_bulk_work()
     assert (uploads(), Import.objects.count()) == ([], 0)
 
 
