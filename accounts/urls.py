@@ -35,7 +35,6 @@ urlpatterns = [
     path(
         "settings/account/address/<str:token>/", account.confirm_address, name="account-new-address"
     ),
-    path("settings/account/delete/", account.delete_account, name="account-delete"),
     path("settings/keys/", account.key_list, name="keys"),
     path("settings/keys/new/", account.create_key, name="key-create"),
     path("settings/keys/<uuid:key_id>/revoke/", account.revoke_key, name="key-revoke"),
@@ -48,11 +47,6 @@ urlpatterns = [
     path("settings/site/limits/", site.set_default_caps, name="site-caps"),
     path("settings/site/log/", site.log, name="site-log"),
     path("settings/site/people/<uuid:account_id>/", site.person, name="site-person"),
-    path(
-        "settings/site/people/<uuid:account_id>/delete/",
-        site.delete_person,
-        name="site-person-delete",
-    ),
     path("settings/site/invitations/", site.invite, name="site-invite"),
     path(
         "settings/site/invitations/<uuid:invitation_id>/withdraw/",

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from chat.views import (
+    account_deletion,
     all_chats,
     chats,
     exports,
@@ -16,6 +17,12 @@ from chat.views import (
 )
 
 urlpatterns = [
+    path("settings/account/delete/", account_deletion.delete_account, name="account-delete"),
+    path(
+        "settings/site/people/<uuid:account_id>/delete/",
+        account_deletion.delete_person,
+        name="site-person-delete",
+    ),
     path("", home.show, name="home"),
     path("chats/", sidebar.show, name="chats"),
     path("chats/all/", all_chats.arrange, name="chats-arrange"),

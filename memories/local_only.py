@@ -4,23 +4,22 @@ Content leaves in two ways, and each has one check here. What is read for a mode
 passes an `Audience`. What is sent to be embedded on the way is guarded by `confined`.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.apps import apps
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext as _
 
 from accounts import journal
-from accounts.access import Actor, ids_of
+from accounts.access import Actor
 from accounts.models import Project
 from memories.access import requires_lock
 from memories.llm.connection import Endpoint
-from memories.models import IS_INSIGHT, Entry, Memory, Offer, Space
+from memories.models import Entry, Memory, Offer, Space
 
 
 @dataclass(frozen=True)
@@ -106,6 +105,10 @@ def may_embed_with(embedder: Endpoint) -> bool:
     return embedder.is_local or not _confined.get()
 
 
+# An app from which memories come adds here the function that marks their sources.
+SOURCE_MARKERS: list[Callable[[Collection[UUID]], None]] = []
+
+
 @requires_lock
 def mark_memories(memories: Collection[Memory], local_only: bool) -> None:
     """Set or lift the mark on memories. Setting it marks the chats that they came from too."""
@@ -118,8 +121,8 @@ def mark_memories(memories: Collection[Memory], local_only: bool) -> None:
         memory.local_only = local_only
     if local_only:
         _withdraw_offers(ids)
-        told = Memory.objects.filter(pk__in=ids).exclude(IS_INSIGHT)
-        mark_chats(list(told.values_list("citations__message__conversation", flat=True)))
+        for mark_sources in SOURCE_MARKERS:
+            mark_sources(ids)
 
 
 def _withdraw_offers(memory_ids: Collection[UUID]) -> None:
@@ -129,32 +132,6 @@ def _withdraw_offers(memory_ids: Collection[UUID]) -> None:
     )
     waiting = Offer.objects.filter(state=Offer.State.WAITING, project__local_only=False)
     waiting.filter(Exists(same)).delete()
-
-
-@requires_lock
-def mark_chats(chat_ids: Collection[UUID], local_only: bool = True) -> None:
-    """Set or lift the mark on chats, their index entries and the insights that cite them.
-
-    A chat is withheld whole, with its title and summary: a reply can repeat a fact in any words.
-    """
-    # Replacing a memory passes its mark on, and that happens below the chat app. So the model is
-    # named here as a foreign key would name it, and not imported.
-    conversations = apps.get_model("chat", "Conversation").objects
-    if local_only and chat_ids:  # A branch and its source hold the same words.
-        copies = apps.get_model("chat", "Message").objects.filter(repeats__isnull=False)
-        branches = copies.filter(repeats__conversation__in=chat_ids)
-        chat_ids = {*chat_ids, *branches.values_list("conversation", flat=True)}
-    chats = conversations.filter(pk__in=chat_ids).exclude(local_only=local_only)
-    ids = ids_of(chats)
-    if not ids:
-        return
-    journal.note("local chats", None, ids=ids, mark=local_only)
-    chats.update(local_only=local_only)
-    Entry.objects.filter(thread__in=ids).update(local_only=local_only)
-    insights = Memory.objects.filter(IS_INSIGHT, citations__message__conversation__in=ids)
-    if not local_only:
-        insights = insights.exclude(citations__message__conversation__local_only=True)
-    mark_memories(list(insights), local_only)
 
 
 def inherit_mark(heir: Memory, old: Memory) -> None:

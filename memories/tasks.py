@@ -5,7 +5,6 @@ from contextlib import closing, suppress
 from accounts.common import queue
 from accounts.common.job_locks import JobLocks
 from accounts.common.locks import WORKER_PATIENCE, Busy, patience
-from accounts.common.logs import discreetly
 from accounts.common.queue import Work
 from memories import lifecycle
 from memories.llm.connection import ModelNotReady

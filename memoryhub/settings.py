@@ -154,8 +154,6 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword")
 ]
-# The accounts app lies below the chats, and so is told here what erases them.
-ERASE_ACCOUNT = "chat.privacy.deletion.erase_account"
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 ACCOUNT_ADAPTER = "accounts.users.adapter.AccountAdapter"

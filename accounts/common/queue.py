@@ -1,4 +1,4 @@
-"""Wakes the workers. Code asks for a kind of work, and an app's `tasks` module says what does it."""
+"""Wakes the workers. Code asks for a kind of work, and an app's `tasks` say what does it."""
 
 from collections.abc import Callable
 from enum import StrEnum

@@ -1,13 +1,13 @@
 """The most tokens that a user may spend, and the most that they may store."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from uuid import UUID
 
-from django.apps import apps
 from django.core.cache import caches
 from django.db import transaction
-from django.db.models import BigIntegerField, F, Func, Q, Sum
+from django.db.models import F, Sum
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
@@ -19,13 +19,8 @@ from accounts.models import SiteSettings, TokenUse, User
 MEGABYTE = 1_000_000
 MEASURED_EVERY = 60  # seconds; in between, what is added is counted on top
 
-# These models lie in the apps above, and so are named as a foreign key would name them.
-_STORED = {
-    "chat.Message": ("content", ["space__owner"], "space"),
-    "memories.Memory": ("content", ["space__owner"], "space"),
-    "chat.Attachment": ("text", ["space__owner", "added_by"], "space"),
-    "chat.FileData": ("content", ["file__space__owner", "file__added_by"], "file__space"),
-}
+# An app that stores what users write adds here the function that measures it, in bytes.
+MEASURES: list[Callable[[User], int]] = []
 
 
 class CapReached(Conflict):
@@ -52,13 +47,7 @@ def require_tokens(user: User) -> None:
 
 def bytes_stored(user: User) -> int:
     """Add up the user's messages, memories and files, without the search index."""
-    total = 0
-    for name, (column, owners, space) in _STORED.items():
-        theirs = Q(*((owner, user) for owner in owners), _connector=Q.OR)
-        rows = apps.get_model(name).objects.filter(theirs, **{f"{space}__is_erased": False})
-        size = Func(column, function="octet_length", output_field=BigIntegerField())
-        total += rows.aggregate(all=Sum(size, default=0))["all"]
-    return total
+    return sum(measure(user) for measure in MEASURES)
 
 
 def require_room(user: User, size: int) -> None:

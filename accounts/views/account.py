@@ -3,7 +3,7 @@ from functools import partial
 from uuid import UUID
 
 from allauth.socialaccount.models import SocialAccount
-from django.contrib import auth, messages
+from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -70,14 +70,6 @@ def set_name(request: Request) -> HttpResponse:
     users.set_name(actor_of(request), request.POST.get("name", ""))
     messages.success(request, _("Saved."))
     return go_to(request, reverse("account"))
-
-
-@require_POST
-def delete_account(request: Request) -> HttpResponse:
-    users.delete_account(actor_of(request), request.POST.get("password", ""))
-    auth.logout(request)
-    messages.success(request, _("Your account and everything in it have been erased."))
-    return go_to(request, reverse("account_login"))
 
 
 @require_safe

@@ -3,7 +3,6 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -84,19 +83,6 @@ def person(request: Request, account_id: UUID) -> HttpResponse:
         messages.success(request, _("Saved for %(email)s.") % {"email": user.email})
         return go_to(request, request.path)
     return render(request, "accounts/person.html", used_by(user))
-
-
-@require_POST
-def delete_person(request: Request, account_id: UUID) -> HttpResponse:
-    actor = actor_of(request)
-    email = users.get_user(actor, account_id).email
-    if request.POST.get("email", "").strip().lower() != email.lower():
-        raise ValidationError(
-            _("Type “%(name)s” to confirm. Nothing was deleted.") % {"name": email}
-        )
-    users.delete_user(actor, account_id)
-    messages.success(request, _("Deleted the account of %(email)s.") % {"email": email})
-    return go_to(request, reverse("site"))
 
 
 @require_safe

@@ -1,9 +1,8 @@
 """Deleting a chat, clearing a space, and erasing everything."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from uuid import UUID
 
 from django.db import transaction
@@ -13,7 +12,7 @@ from django.utils import timezone
 from accounts import journal
 from accounts.access import Actor, get_project, ids_of, lock_team, require_team_admin
 from accounts.common import locks
-from accounts.models import Project, Team, User
+from accounts.models import User
 from chat import file_index, repeats
 from chat.access import TEMPORARY_LIFE, get_conversation, locked_conversation
 from chat.models import (
@@ -48,7 +47,6 @@ from memories.models import (
     Status,
     Tombstone,
 )
-from memories.rules import offers
 from memories.search import index
 
 
@@ -196,7 +194,7 @@ def clear(
         lock_writes(actor)
         spaces = _spaces(actor, project_id, everything)
         if everything and not keep_chats:
-            _erase_what_no_space_holds(actor.user)
+            erase_what_no_space_holds(actor.user)
         kind = Receipt.Kind.EVERYTHING if everything else Receipt.Kind.SPACE
         tally = _tally_of_spaces(spaces, keep_chats)
         receipt = receipts.issue(actor, kind, tally, kept_chats=keep_chats)
@@ -218,7 +216,7 @@ def clear(
     return receipts.get_receipt(actor, receipt.pk)
 
 
-def _erase_what_no_space_holds(user: User) -> None:
+def erase_what_no_space_holds(user: User) -> None:
     Offer.objects.filter(offered_by=user).delete()
     Tombstone.objects.filter(owner=user).delete()
     PendingFact.objects.filter(erasure__owner=user).delete()
@@ -255,19 +253,6 @@ def delete_project(actor: Actor, project_id: UUID) -> None:
 
 
 @requires_lock
-def erase_account(user: User, teams: Sequence[Team]) -> Callable[[], None]:
-    """Take away all that a deleted user stored, and the projects of these teams.
-
-    Return what starts deleting its rows, to be called once the transaction has ended.
-    """
-    offers.remove_credit(user)
-    _erase_what_no_space_holds(user)
-    ids = purging.delete_projects(ids_of(Project.objects.filter(team__in=teams)))
-    ids += purging.detach(Space.with_erased.filter(owner=user))
-    erasure = Erasure.objects.create(owner=user, kind=Erasure.Kind.ACCOUNT, space_ids=ids)
-    return partial(erasures.start, erasure)
-
-
 def erase_temporary_chats() -> None:
     expired = Conversation.objects.filter(
         temporary=True, created_at__lte=timezone.now() - TEMPORARY_LIFE

@@ -15,12 +15,13 @@ from accounts import journal
 from accounts.access import Actor, Conflict, ids_of, require_whole_account, require_write
 from chat import repeats
 from chat.access import locked_conversation
+from chat.chat_marks import mark_chats
 from chat.models import Attachment, Citation, Conversation, FilePassage, Message, Summary
 from chat.privacy import derived_data, findings, reach, records
 from chat.privacy.restatements import Fact, facts_of
 from memories import lifecycle, saving
 from memories.access import get_memory, get_space, lock_writes, locked_memory
-from memories.local_only import confined, mark_chats, mark_memories
+from memories.local_only import confined, mark_memories
 from memories.masking import mask
 from memories.models import IS_INSIGHT, Entry, Memory, MemoryQuerySet
 from memories.statements.telling import Statement

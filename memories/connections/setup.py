@@ -1,16 +1,15 @@
 """Adding, changing and testing connections. Only a site's admins set addresses."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
-from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from accounts import audit
@@ -24,6 +23,10 @@ from memories.llm.prompt import Spent
 
 if TYPE_CHECKING:
     from memories.llm.probe import Finding
+
+# An app whose chats follow the default adds here the function that pins them to a model by its
+# name: those that are for local models only, or the others.
+MODEL_PINNERS: list[Callable[[str, bool], None]] = []
 
 
 def added(actor: Actor) -> QuerySet[ModelConnection]:
@@ -114,16 +117,10 @@ def _chats_keeping_their_models() -> Iterator[None]:
     before = _defaults()
     yield
     after = _defaults()
-    following = apps.get_model("chat", "Conversation").objects.filter(
-        model__in=["", selection.DEFAULT]
-    )
-    is_confined = Q(local_only=True) | Q(space__project__local_only=True)
-    for local_only, chats in [
-        (True, following.filter(is_confined)),
-        (False, following.exclude(is_confined)),
-    ]:
-        if local_only in before and before[local_only] != after.get(local_only):
-            chats.update(model=before[local_only])
+    for local_only, name in before.items():
+        if name != after.get(local_only):
+            for pin in MODEL_PINNERS:
+                pin(name, local_only)
 
 
 def _defaults() -> dict[bool, str]:

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from accounts.keys import keys
 from accounts.users import addresses, users
 from accounts.views.account import address_link
+from chat.privacy import account_deletion
 from memories import switches
 from memories.models import Learning, RecallStyle
 from memoryhub.api.base import (
@@ -85,7 +86,7 @@ class Me(ProjectResource):
 
     @route("Erase the account; takes `password`", body=Confirmation)
     def delete(self, request: Request) -> Response:
-        users.delete_account(self.actor, **self.read(Confirmation))
+        account_deletion.delete_account(self.actor, **self.read(Confirmation))
         return done()
 
 

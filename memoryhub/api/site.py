@@ -12,6 +12,7 @@ from accounts.access import require_site_admin
 from accounts.limits import caps
 from accounts.models import MOST_CAPPED, Standing, User
 from accounts.users import users
+from chat.privacy import account_deletion
 from memoryhub.api.base import Input, Paging, Resource, done
 from memoryhub.api.schema import route
 from memoryhub.api.teams import EventShape
@@ -64,7 +65,7 @@ class Account(Resource):
 
     @route("Delete an account, with all that it holds")
     def delete(self, request: Request, account_id: UUID) -> Response:
-        users.delete_user(self.actor, account_id)
+        account_deletion.delete_user(self.actor, account_id)
         return done()
 
 

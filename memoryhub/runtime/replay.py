@@ -12,10 +12,11 @@ from accounts.access import Actor, ids_of, visible_projects
 from accounts.common import locks
 from accounts.journal import Entry
 from accounts.models import ApiKey, Invitation, Membership, Project, Team, TeamInvitation, User
-from accounts.users import users
 from chat import file_index, moves
+from chat.chat_marks import mark_chats
 from chat.models import Attachment, Conversation, Erasure, Message, Receipt
 from chat.privacy import (
+    account_deletion,
     deletion,
     findings,
     forgetting,
@@ -28,7 +29,7 @@ from chat.privacy import (
 )
 from chat.privacy.reach import Choice
 from memories import actions, lifecycle
-from memories.local_only import mark_chats, mark_memories
+from memories.local_only import mark_memories
 from memories.models import Memory, Rule, Space, Tombstone
 
 
@@ -120,7 +121,7 @@ def _delete_project(actor: Actor, entry: Entry) -> None:
 
 
 def _delete_account(actor: Actor, entry: Entry) -> None:
-    users.erase(actor, actor.user, by_force=True)
+    account_deletion.erase(actor, actor.user, by_force=True)
 
 
 def _move(actor: Actor, entry: Entry) -> None:

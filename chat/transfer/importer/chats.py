@@ -9,6 +9,7 @@ from accounts.access import Actor
 from accounts.models import NAME_LIMIT, known_as
 from chat import conversations, summaries
 from chat.access import own_conversations
+from chat.chat_marks import mark_chats
 from chat.conversations import MESSAGE_LIMIT
 from chat.models import (
     SUMMARY_LIMIT,
@@ -29,7 +30,6 @@ from chat.transfer.importer import files, meanwhile
 from chat.transfer.importer.places import space_for
 from memories import tombstones
 from memories.access import in_reach, own_memories, requires_lock
-from memories.local_only import mark_chats
 from memories.masking import mask
 from memories.search.passages import sentences
 
