@@ -24,10 +24,10 @@ from chat.context.items import Item
 from chat.conversations import Said
 from chat.learning import runner
 from chat.models import Job, Layer, Message, Summary
-from memories import saving
 from memories.llm import tokens
 from memories.search import vectors
 from memories.search.passages import sentences
+from memories.store import saving
 
 BUDGET = 4000
 TIGHT_BUDGET = 500

@@ -19,8 +19,8 @@ from benchmarks.speed import MEMORIES, QUERIES, settle, summarise_chats
 from benchmarks.synthetic import Generator
 from chat.context import block
 from chat.models import Job
-from memories import saving
 from memories.search import vectors
+from memories.store import saving
 from memoryhub.runtime import database
 
 

@@ -23,11 +23,11 @@ from chat.conversations import Said
 from chat.learning import runner
 from chat.models import Job, Message, Summary
 from chat.privacy import forgetting
-from memories import saving, switches
+from memories import switches
 from memories.llm import builtin
-from memories.models import Learning
+from memories.models import Learning, Source
 from memories.search import vectors
-from memories.search.models import Source
+from memories.store import saving
 from memoryhub.runtime import folders, model_files
 
 CASES = Path(__file__).parent / "cases"

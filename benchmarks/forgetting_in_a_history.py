@@ -27,10 +27,11 @@ from chat.conversations import Said
 from chat.files import uploads
 from chat.models import Attachment, Message
 from chat.privacy import forgetting
-from memories import saving, switches
+from memories import switches
+from memories.language.disclosure import Statement
 from memories.models import Learning, Memory
 from memories.search import vectors
-from memories.statements.telling import Statement
+from memories.store import saving
 
 Case = dict[str, Any]
 

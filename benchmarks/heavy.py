@@ -27,10 +27,10 @@ from benchmarks.load import cookies_of, time_pages
 from chat import conversations, summaries, tasks
 from chat.conversations import Said
 from chat.models import Citation, Conversation, Erasure, Job
-from memories import saving
 from memories.access import lock_writes
 from memories.models import Entry, Memory
 from memories.search import vectors
+from memories.store import saving
 from memoryhub.runtime import database
 
 MESSAGES = 20_000

@@ -24,8 +24,9 @@ from chat import conversations
 from chat.conversations import Said
 from chat.learning import extraction, insights, runner, summarising
 from chat.models import Job
-from memories import conflicts, recall, saving
 from memories.models import Status
+from memories.reading import recall
+from memories.store import conflicts, saving
 
 Case = dict[str, Any]
 

@@ -14,8 +14,8 @@ from uuid import uuid4
 from chat import conversations, markdown
 from chat.conversations import Said
 from chat.privacy import forgetting
-from memories import saving
 from memories.models import CONTENT_LIMIT
+from memories.store import saving
 
 LENGTHS = (CONTENT_LIMIT // 10, CONTENT_LIMIT)
 ROUNDS = 5

@@ -27,10 +27,11 @@ from chat import conversations
 from chat.conversations import Said
 from chat.learning import runner
 from chat.models import Dropped, Job
-from memories import saving, switches
+from memories import switches
 from memories.llm import constrained
 from memories.llm.connection import Connection
 from memories.models import Clash, Learning, Memory, Status
+from memories.store import saving
 from memoryhub.runtime import site
 
 Row = dict[str, Any]

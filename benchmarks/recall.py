@@ -23,14 +23,14 @@ from chat import conversations, history
 from chat.conversations import Said
 from chat.learning import runner
 from chat.models import Job, Message
-from memories import saving
 from memories.access import get_space
-from memories.local_only import OWNER
+from memories.audience import OWNER
+from memories.models import Source
 from memories.search import vectors
 from memories.search.engine import Search
 from memories.search.lookups import Scope
-from memories.search.models import Source
 from memories.search.ranking import Weights
+from memories.store import saving
 from memoryhub.runtime import site
 
 TOP = 10

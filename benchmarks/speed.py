@@ -21,9 +21,9 @@ from chat.context import builder
 from chat.generation import turns
 from chat.learning import summarising
 from chat.models import Job
-from memories import saving
 from memories.llm.connection import Connection, Endpoint
 from memories.search import vectors
+from memories.store import saving
 
 PARTS = ("crowd", "rival", "size", "context")
 QUERIES = 100

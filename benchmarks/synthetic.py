@@ -17,10 +17,9 @@ from chat import conversations
 from chat.conversations import Said
 from memories.access import get_space
 from memories.llm.embedding import Vectors
-from memories.models import Entry
+from memories.models import Entry, Source
 from memories.search import sketches
 from memories.search.embedder import site_embedder, unit
-from memories.search.models import Source
 from memories.search.pieces import pieces_of
 from memories.search.vectors import to_vector
 

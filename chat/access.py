@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from accounts.access import Actor, Channel, Gone, NotFound, one, visible_projects
 from chat.models import Attachment, Conversation, Message, Notice, Role
 from memories.access import in_reach, lock_writes
-from memories.local_only import require_readable
+from memories.audience import require_readable
 
 TEMPORARY_LIFE = timedelta(days=1)
 

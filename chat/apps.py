@@ -8,9 +8,9 @@ class ChatConfig(AppConfig):
         """Hand the apps below what they need done in chats. They cannot import it."""
         from accounts.limits import caps
         from chat import chat_marks, model_pins, storage
-        from memories import local_only
         from memories.connections import setup
+        from memories.privacy import marks
 
         caps.MEASURES.append(storage.bytes_stored)
-        local_only.SOURCE_MARKERS.append(chat_marks.mark_sources)
+        marks.SOURCE_MARKERS.append(chat_marks.mark_sources)
         setup.MODEL_PINNERS.append(model_pins.pin_model)

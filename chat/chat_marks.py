@@ -7,8 +7,8 @@ from accounts import journal
 from accounts.access import ids_of
 from chat.models import Conversation, Message
 from memories.access import requires_lock
-from memories.local_only import mark_memories
 from memories.models import IS_INSIGHT, Entry, Memory
+from memories.privacy.marks import mark_memories
 
 
 @requires_lock

@@ -19,14 +19,14 @@ from accounts.models import NAME_LIMIT
 from chat import jobs
 from chat.access import locked_conversation, own_conversations
 from chat.models import TITLE_LIMIT, Attachment, Conversation, Message, Role, Summary
-from memories import signatures, tombstones
 from memories.access import get_space, lock_writes, requires_lock
+from memories.audience import audience_of, require_shareable
 from memories.connections import selection
-from memories.local_only import audience_of, require_shareable
-from memories.masking import mask
+from memories.language.disclosure import clauses
+from memories.models import Source
+from memories.privacy import signatures, tombstones
+from memories.privacy.masking import mask
 from memories.search import index, passages
-from memories.search.models import Source
-from memories.statements.telling import clauses
 from memories.switches import switches_for
 
 MESSAGE_LIMIT = 100_000

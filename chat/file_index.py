@@ -14,9 +14,9 @@ from accounts.access import ids_of
 from chat import jobs
 from chat.models import Attachment, FilePassage
 from memories.llm import tokens
-from memories.masking import mask
+from memories.models import Source
+from memories.privacy.masking import mask
 from memories.search import index
-from memories.search.models import Source
 from memories.search.passages import CHUNK_TOKENS, chunks
 
 HEADER_TOKENS = 80

@@ -14,14 +14,13 @@ from accounts.common import text
 from chat import lookups
 from chat.conversations import MESSAGE_LIMIT
 from chat.models import FilePassage, Message, Summary
-from memories import recall
 from memories.access import get_space
-from memories.local_only import audience_of, confined, require_shareable
-from memories.models import Memory, Rule, Space
+from memories.audience import audience_of, confined, require_shareable
+from memories.models import Memory, Rule, Source, Space
+from memories.reading import recall
 from memories.rules import in_prompt
 from memories.search.engine import Hit, Search
 from memories.search.lookups import Scope
-from memories.search.models import Source
 from memories.switches import switches_for
 
 

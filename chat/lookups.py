@@ -11,8 +11,8 @@ from uuid import UUID
 from django.db.models import Q
 
 from chat.models import Conversation, FilePassage, Message, Summary
-from memories.masking import mask
-from memories.search import sql
+from memories import sql
+from memories.privacy.masking import mask
 from memories.search.lookups import Scope
 
 Row = TypeVar("Row", Conversation, Message, Summary)

@@ -23,10 +23,10 @@ from chat.models import (
     ToolCall,
 )
 from chat.privacy import derived_data
-from memories import actions
 from memories.access import get_space, lock_writes, own_memories
 from memories.models import IS_INSIGHT, Memory, Space
 from memories.search import index
+from memories.store import actions
 
 
 @transaction.atomic

@@ -13,9 +13,9 @@ from chat import conversations, jobs
 from chat.access import locked_conversation, readable_conversation
 from chat.models import SUMMARY_LIMIT, Conversation, Job, Summary
 from memories.access import requires_lock
-from memories.masking import mask
+from memories.models import Source
+from memories.privacy.masking import mask
 from memories.search import index
-from memories.search.models import Source
 
 
 def summary_of(actor: Actor, conversation_id: UUID) -> Summary | None:

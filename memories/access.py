@@ -14,8 +14,8 @@ from django.utils.translation import gettext as _
 from accounts.access import Actor, NotFound, get_project, one, require_write
 from accounts.common import locks
 from accounts.models import Project
+from memories import sql
 from memories.models import Memory, MemoryQuerySet, Space
-from memories.search import sql
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

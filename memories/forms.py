@@ -6,10 +6,10 @@ from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Sharing
-from memories import conflicts, timeline
 from memories.llm.connection import PRESETS, SMALLEST_WINDOW
 from memories.models import Kind, Learning, RecallStyle, Status
 from memories.rules import paths
+from memories.store import conflicts, timeline
 
 PERSONAL = "personal"
 PROVIDERS = {name: preset.label for name, preset in PRESETS.items() if name != "builtin"}

@@ -12,9 +12,9 @@ from django.utils.translation import gettext_noop
 
 from accounts.access import Actor
 from accounts.common import text
+from memories import sql
 from memories.access import get_space
 from memories.models import Learning, Preferences, RecallStyle, Space
-from memories.search import sql
 
 INSTRUCTIONS_LIMIT = 8_000
 MOST_SUBJECTS = 50

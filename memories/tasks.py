@@ -6,10 +6,10 @@ from accounts.common import queue
 from accounts.common.job_locks import JobLocks
 from accounts.common.locks import WORKER_PATIENCE, Busy, patience
 from accounts.common.queue import Work
-from memories import lifecycle
 from memories.llm.connection import ModelNotReady
 from memories.models import Rule
 from memories.search import vectors
+from memories.store import lifecycle
 
 SLICE_SECONDS = 3  # then other jobs get a turn
 

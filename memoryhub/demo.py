@@ -17,12 +17,12 @@ from chat.generation import turns
 from chat.learning.candidates import RATIONALES
 from chat.models import Message, State
 from chat.privacy import local_only
-from memories import saving
 from memories.access import own_memories
-from memories.kinds import guess_kind
 from memories.llm.connection import Connection, Endpoint
 from memories.models import Event, Kind, Memory, Origin
 from memories.rules import kickoff
+from memories.store import saving
+from memories.store.kinds import guess_kind
 
 # The replies are written here, but what each is shown to have been given is worked out for real.
 WRITER = Connection("openai", Endpoint("the demo", local=True), window=32_768, tools=False)

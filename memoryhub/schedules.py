@@ -17,9 +17,10 @@ from accounts.common import queue
 from accounts.keys import grants
 from chat import tasks as chat_tasks
 from chat.learning import dropped
-from memories import lifecycle, tasks
+from memories import tasks
 from memories.llm.connection import ModelError
 from memories.search import vectors
+from memories.store import lifecycle
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from django.test.utils import CaptureQueriesContext
 
 from chat import jobs, lookups, summaries
 from chat.models import Conversation, Message
+from memories import sql
 from memories.access import lock_writes
-from memories.search import sql
 
 
 def test_a_write_without_the_lock_is_noticed(owner, unlocked_writes):

@@ -15,8 +15,8 @@ from chat.context.recording import spent_by_layer
 from chat.conversations import MESSAGE_LIMIT
 from chat.models import Layer
 from memories.access import get_space
+from memories.audience import audience_of, require_shareable
 from memories.llm import tokens
-from memories.local_only import audience_of, require_shareable
 from memories.switches import switches_for
 
 DEFAULT_BUDGET = 4000

@@ -35,10 +35,10 @@ from chat.models import Attachment, Layer, Message, ToolCall
 from chat.models.context import AFRESH
 from chat.privacy import local_only
 from chat.safety.cautions import Caution
+from memories.audience import audience_of
 from memories.llm import tokens
 from memories.llm.connection import Connection
 from memories.llm.prompt import Prompt
-from memories.local_only import audience_of
 from memories.models import Memory, RecallStyle
 from memories.switches import switches_for
 

@@ -12,9 +12,9 @@ from chat import lookups
 from chat.context.items import Item, within
 from chat.context.occasion import Occasion
 from chat.models import Attachment, FilePassage, Layer
+from memories.models import Source
 from memories.search.engine import Search
 from memories.search.lookups import Scope
-from memories.search.models import Source
 from memories.search.passages import CHUNK_TOKENS
 from memories.search.terms import terms
 

@@ -13,12 +13,12 @@ from chat.models import Layer, Message
 from chat.safety import catalogue, cautions, conflicts, requests, restrictions
 from chat.safety.cautions import Caution
 from chat.safety.restrictions import Restriction
-from memories import recall, tombstones
 from memories.llm import tokens
-from memories.models import Memory, RecallStyle
+from memories.models import Essential, Memory, RecallStyle
+from memories.privacy import tombstones
+from memories.reading import recall
 from memories.search import essentials
 from memories.search import lookups as index_lookups
-from memories.search.essentials import Essential
 from memories.search.passages import sentences
 from memories.search.terms import terms
 

@@ -11,10 +11,10 @@ from chat import command_parser
 from chat.context import cues
 from chat.context.outdated import Corrections, Label
 from chat.models import FilePassage, Layer, Message, Summary
-from memories import profile
 from memories.llm import tokens
 from memories.llm.escaping import escape
 from memories.models import Kind, Memory, Rule
+from memories.reading import profile
 from memories.search.passages import Span, best_span, quoted
 from memories.search.terms import is_chinese
 

@@ -13,14 +13,13 @@ from chat.context.budget import Budget
 from chat.context.items import Given, Item, Phrasing, within
 from chat.context.outdated import Corrections, newer_of_conflicts
 from chat.models import Attachment, Layer
-from memories import recall
+from memories.audience import Audience, confined
 from memories.llm import tokens
-from memories.local_only import Audience, confined
-from memories.models import Rule, Space
+from memories.models import Rule, Source, Space
+from memories.reading import recall
 from memories.rules import in_prompt
 from memories.search.engine import Search
 from memories.search.lookups import Scope
-from memories.search.models import Source
 from memories.search.passages import Span
 from memories.switches import Switches
 

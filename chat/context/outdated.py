@@ -9,12 +9,12 @@ from datetime import datetime
 from uuid import UUID
 
 from chat.models import Message
+from memories import sql
+from memories.language import old_values
+from memories.language.old_values import OldValue
 from memories.llm import tokens
 from memories.llm.escaping import escape
 from memories.models import Change, Memory, Status
-from memories.search import sql
-from memories.statements import old_values
-from memories.statements.old_values import OldValue
 
 MOST_CORRECTIONS = 1000  # the latest ones
 LONGEST = 1000  # characters; in a longer memory, an edit is seldom of one value

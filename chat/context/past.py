@@ -9,7 +9,7 @@ from chat import lookups
 from chat.context.items import Item
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message, Summary
-from memories import recall
+from memories.reading import recall
 from memories.search.passages import sentences
 
 RECENT_CHATS = 15

@@ -13,9 +13,9 @@ from chat.context.items import Item
 from chat.context.occasion import Occasion
 from chat.models import Message
 from chat.privacy import local_only
+from memories.audience import confined
 from memories.llm import reranking, tokens
 from memories.llm.connection import ModelError
-from memories.local_only import confined
 from memories.search import lookups as index_lookups
 from memories.search import passages
 from memories.search.embedder import QUERY_SECONDS, site_embedder

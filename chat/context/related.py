@@ -16,13 +16,13 @@ from chat.context import cues, past, quotes, unmissable
 from chat.context.items import MESSAGE_TOKENS, Item, unseen
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message, Summary
+from memories.language.cues import OBJECTION
+from memories.models import Source
 from memories.search import lookups as index_lookups
 from memories.search import ranking
 from memories.search.engine import Hit, Search
 from memories.search.lookups import Setting
-from memories.search.models import Source
 from memories.search.passages import CHUNK_TOKENS, Span, best_span
-from memories.statements.cues import OBJECTION
 
 TOKENS_OF_A_HIT = 70  # about the mean, with its date and its chat's title
 FEWEST_HITS = 10

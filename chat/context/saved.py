@@ -6,8 +6,8 @@ from chat.context import cues, unmissable
 from chat.context.items import Item, unseen, within
 from chat.context.occasion import Occasion
 from chat.models import Layer
-from memories import recall
 from memories.models import Memory
+from memories.reading import recall
 from memories.search import essentials
 
 MOST_BEARING = 10

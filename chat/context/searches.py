@@ -9,8 +9,8 @@ from chat.context import cues, files, past, related
 from chat.context.items import Item, short_id, within
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message, Summary
-from memories import recall
 from memories.models import RecallStyle
+from memories.reading import recall
 from memories.rules import in_prompt
 
 MEMORIES_FOUND = 10

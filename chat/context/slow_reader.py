@@ -14,13 +14,12 @@ from chat.context.items import Item, cost_of, unseen, within
 from chat.context.occasion import Occasion
 from chat.context.saved import FAR_BEHIND, SMALLEST_ITEM
 from chat.models import Layer
-from memories import recall
+from memories.audience import confined
 from memories.llm import reranking, tokens
 from memories.llm.connection import ModelError
-from memories.local_only import confined
-from memories.models import Memory
+from memories.models import Essential, Memory
+from memories.reading import recall
 from memories.search.embedder import QUERY_SECONDS, site_embedder
-from memories.search.essentials import Essential
 from memories.search.passages import sentences
 from memories.search.terms import terms
 

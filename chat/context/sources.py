@@ -30,12 +30,11 @@ from chat.models import (
     Notice,
     Role,
 )
-from memories import recall
-from memories.local_only import OWNER, confined
-from memories.models import Memory, RuleVersion
+from memories.audience import OWNER, confined
+from memories.models import Memory, RuleVersion, Source
+from memories.reading import recall
 from memories.search.engine import Search
 from memories.search.lookups import Scope
-from memories.search.models import Source
 from memories.switches import switches_for
 
 SEARCHED = 20

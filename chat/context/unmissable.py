@@ -7,12 +7,12 @@ from chat.context import cues
 from chat.context.items import Item, within
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message
-from memories import recall, tombstones
 from memories.llm import tokens
-from memories.models import Memory
+from memories.models import Essential, Memory
+from memories.privacy import tombstones
+from memories.reading import recall
 from memories.search import essentials, situations
 from memories.search import lookups as index_lookups
-from memories.search.essentials import Essential
 from memories.search.passages import Span, best_span
 
 MOST_MEMORIES = 100  # of each kind

@@ -11,9 +11,9 @@ from chat.context import attached, quotations, wording
 from chat.context.items import Item
 from chat.context.outdated import Corrections, Label
 from chat.models import Attachment, Message, Notice
+from memories import sql
 from memories.llm import tokens
 from memories.llm.prompt import PromptMessage
-from memories.search import sql
 
 FRAME = 5  # tokens that a chat template puts around each message
 LONG_PAUSE = timedelta(hours=1)

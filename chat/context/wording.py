@@ -7,10 +7,10 @@ from chat.context import quotations
 from chat.context.items import Item
 from chat.context.outdated import Label
 from chat.models import Attachment, FilePassage, Layer, Message, Notice
-from memories import profile
 from memories.llm.connection import Connection
 from memories.llm.escaping import escape
 from memories.models import RecallStyle
+from memories.reading import profile
 from memories.search.terms import is_chinese
 from memories.switches import Switches
 

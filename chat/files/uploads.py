@@ -22,9 +22,9 @@ from chat.documents import kinds, limits, sandbox
 from chat.models import Attachment, Conversation, FileData, describe_problem
 from chat.privacy import file_passages
 from chat.privacy.file_passages import Passage
-from memories import tombstones
 from memories.access import get_space, lock_writes, shared_space
-from memories.local_only import audience_of, require_shareable
+from memories.audience import audience_of, require_shareable
+from memories.privacy import tombstones
 
 Kind = Attachment.Kind
 Place = Attachment.Place

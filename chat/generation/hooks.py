@@ -18,9 +18,9 @@ from chat.conversations import MESSAGE_LIMIT, Said
 from chat.generation import memory_commands, relays
 from chat.models import Conversation, Layer, Message, Role
 from chat.privacy import local_only
-from memories import recall
 from memories.access import lock_writes
 from memories.models import Kind, RecallStyle
+from memories.reading import recall
 from memories.search import index
 
 MOST_CHARACTERS = 9800  # Past 10,000, agents put the text in a file and show only its start.

@@ -19,17 +19,19 @@ from chat.access import get_message
 from chat.command_parser import Forget
 from chat.models import Conversation, Message, Notice, Role
 from chat.privacy import forgetting, local_only
-from memories import actions, lifecycle, never_learn, recall, saving, tombstones
 from memories.access import lock_writes, own_memories
+from memories.audience import audience_of, confined
 from memories.llm.connection import ModelError
-from memories.local_only import audience_of, confined, mark_memories
-from memories.masking import MASK
-from memories.models import CONTENT_LIMIT, Event, Kind, Memory, Origin, Status
+from memories.models import CONTENT_LIMIT, Event, Kind, Memory, Origin, Source, Status
+from memories.privacy import never_learn, tombstones
+from memories.privacy.marks import mark_memories
+from memories.privacy.masking import MASK
+from memories.reading import recall
 from memories.search.engine import Search
 from memories.search.lookups import Scope
-from memories.search.models import Source
 from memories.search.ranking import LIKENESS
 from memories.search.terms import UNSPACED
+from memories.store import actions, lifecycle, saving
 from memories.switches import switches_for
 
 MOST_MATCHES = 5

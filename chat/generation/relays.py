@@ -20,11 +20,11 @@ from chat.models import Conversation, Message, Role, State
 from chat.privacy import local_only
 from chat.safety.cautions import Caution
 from memories.access import get_space, lock_writes
+from memories.audience import audience_of, require_shareable
 from memories.connections import selection
 from memories.llm import reasoning
 from memories.llm.connection import Connection
 from memories.llm.prompt import Spent
-from memories.local_only import audience_of, require_shareable
 from memories.models import Space
 from memories.search import index
 from memories.switches import switches_for

@@ -16,9 +16,9 @@ from accounts.access import Actor
 from chat.access import own_conversations
 from chat.conversations import Said
 from chat.models import Conversation, Message, Role
+from memories import sql
 from memories.access import open_spaces
 from memories.models import Space
-from memories.search import sql
 
 LOOKED_UP = 200  # of a history's newest messages
 RETRIED_WITHIN = timedelta(hours=1)

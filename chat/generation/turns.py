@@ -25,11 +25,12 @@ from chat.files import attaching
 from chat.generation import memory_commands
 from chat.models import ABANDONED_AFTER, UNFINISHED, Attachment, Conversation, Message, Role, State
 from chat.privacy import derived_data, muting
+from memories import sql
 from memories.access import lock_writes, requires_lock
+from memories.audience import require_readable
 from memories.connections.selection import Unavailable
 from memories.llm.connection import Connection
-from memories.local_only import require_readable
-from memories.search import index, sql
+from memories.search import index
 
 INTERRUPTED = gettext_noop("The server stopped while this reply was being written. Try again.")
 

@@ -13,13 +13,13 @@ from chat.learning import checking, excerpts, related
 from chat.learning.candidates import RATIONALES, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
 from chat.models import Role
+from memories.audience import Audience
 from memories.connections.selection import Learner
+from memories.language.timing import Timing
 from memories.llm.escaping import escape
-from memories.local_only import Audience
 from memories.models import LIVE, Belonging, Kind, Memory, Section
 from memories.search.terms import terms
-from memories.statements.timing import Timing
-from memories.timeline import YEARS
+from memories.store.timeline import YEARS
 
 MOST = 20  # candidates from one excerpt
 LONGEST = 600  # characters of a reason

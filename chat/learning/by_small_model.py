@@ -19,15 +19,15 @@ from chat.learning import (
 from chat.learning.candidates import RATIONALES, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
 from chat.models import Dropped, Role
-from memories import never_learn
+from memories.audience import Audience
 from memories.connections.selection import Learner
+from memories.language import cues
 from memories.llm import tokens
 from memories.llm.constrained import Question, starting_with_none_of
 from memories.llm.escaping import escape
-from memories.local_only import Audience
 from memories.models import Belonging, Kind, Memory, Section
+from memories.privacy import never_learn
 from memories.search import passages
-from memories.statements import cues
 
 # These are as `notice` rates a message, and the best of its sentences.
 WORTH_READING = 0.25

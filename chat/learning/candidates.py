@@ -7,8 +7,8 @@ from django.utils.translation import gettext_noop
 
 from chat.learning.excerpts import Excerpt
 from chat.models import Dropped, Message
+from memories.language.timing import Timing
 from memories.models import Belonging, Kind, Memory
-from memories.statements.timing import Timing
 
 KNOW_HOW = (Kind.EXPERIENCE, Kind.PROCEDURE)  # all that a tool's result can teach
 RATIONALES = {

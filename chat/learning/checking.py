@@ -10,10 +10,10 @@ from chat.learning import grounding, own_words
 from chat.learning.candidates import KNOW_HOW, Candidate
 from chat.learning.excerpts import Excerpt, Line
 from chat.models import Dropped, Role
+from memories.language import cues
 from memories.models import Kind, Memory
 from memories.search.passages import is_question
 from memories.search.terms import terms
-from memories.statements import cues
 
 LONGEST = 600  # characters, or for a procedure ten times that
 FOUNDED = 1 / 3  # of a sentence's words must come from the chat

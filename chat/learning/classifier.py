@@ -18,11 +18,11 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 
-from memories.classifier_cache import fitted
+from chat.learning.classifier_cache import fitted
+from memories.language import cues
 from memories.models import Kind
 from memories.search.embedder import Embedder, has_embedder, site_embedder
 from memories.search.terms import UNSPACED, terms
-from memories.statements import cues
 
 EXAMPLES = Path(__file__).with_name("examples.tsv")
 SMALL_TALK = "talk"

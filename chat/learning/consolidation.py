@@ -10,14 +10,15 @@ from accounts.common.text import storable
 from chat.learning import grounding, judging, related
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Job
-from memories import conflicts, overview
 from memories.connections.selection import Learner
 from memories.llm.connection import UnreadableAnswer
 from memories.llm.constrained import Question
 from memories.llm.escaping import escape
-from memories.masking import mask
 from memories.models import Clash, Memory, ProfileLine
+from memories.privacy.masking import mask
+from memories.reading import overview
 from memories.search.terms import terms
+from memories.store import conflicts
 from memories.switches import switches_for
 
 CROWDED = 3  # memories, from which a section is worth shortening

@@ -8,11 +8,11 @@ from django.utils.translation import gettext_noop
 
 from chat.learning.candidates import Candidate, Findings
 from chat.learning.excerpts import Line
+from memories.language import cues, rivals
+from memories.language.claims import Sort, is_name, keys, sort_of, tokens
+from memories.language.comparison import may_conflict
+from memories.language.cues import pattern
 from memories.models import Belonging, Kind, Memory, Status
-from memories.statements import cues, rivals
-from memories.statements.claims import Sort, is_name, keys, sort_of, tokens
-from memories.statements.comparison import may_conflict
-from memories.statements.cues import pattern
 
 LOOK_BACK = 6  # statements
 

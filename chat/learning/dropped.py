@@ -11,11 +11,13 @@ from django.utils.translation import gettext_noop
 from accounts.access import Actor, one
 from chat.models import Dropped
 from chat.privacy import local_only
-from memories import saving, tombstones
 from memories.access import in_reach, lock_writes, requires_lock
-from memories.local_only import audience_of, mark_memories
-from memories.masking import mask
+from memories.audience import audience_of
 from memories.models import Memory, Space
+from memories.privacy import tombstones
+from memories.privacy.marks import mark_memories
+from memories.privacy.masking import mask
+from memories.store import saving
 
 KEPT_FOR = timedelta(days=30)
 

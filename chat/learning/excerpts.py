@@ -8,11 +8,11 @@ from django.conf import settings
 from chat import command_parser
 from chat.learning import own_words
 from chat.models import UNFINISHED, Conversation, Message, Notice
-from memories import never_learn
 from memories.connections.selection import Learner
 from memories.llm import tokens
 from memories.llm.escaping import escape
-from memories.masking import mask
+from memories.privacy import never_learn
+from memories.privacy.masking import mask
 from memories.search.passages import sentences
 from memories.switches import Switches
 

@@ -10,9 +10,10 @@ from chat.learning.candidates import Candidate, Extractor, Findings
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Citation, Conversation, Dropped, Job, Notice
 from chat.privacy import local_only, restatements
-from memories import conflicts, lifecycle, never_learn, saving, tombstones
 from memories.connections.selection import Learner
-from memories.masking import MASK, mask
+from memories.language.comparison import may_conflict, repeats
+from memories.language.cues import pattern
+from memories.language.timing import Timing, timing_of
 from memories.models import (
     CONTENT_LIMIT,
     LIVE,
@@ -25,9 +26,9 @@ from memories.models import (
     Space,
     Status,
 )
-from memories.statements.comparison import may_conflict, repeats
-from memories.statements.cues import pattern
-from memories.statements.timing import Timing, timing_of
+from memories.privacy import never_learn, tombstones
+from memories.privacy.masking import MASK, mask
+from memories.store import conflicts, lifecycle, saving
 from memories.switches import Switches, switches_for
 
 RECALLED = 15  # things that the chat has taught, which a later turn may take back

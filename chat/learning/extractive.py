@@ -9,11 +9,11 @@ from itertools import zip_longest
 
 from chat.learning import own_words
 from chat.learning.excerpts import Line
+from memories.language import cues
+from memories.language.cues import pattern
 from memories.llm import tokens
 from memories.search.passages import is_question, sentences
 from memories.search.terms import terms
-from memories.statements import cues
-from memories.statements.cues import pattern
 
 USER = "User"
 ASSISTANT = "Assistant"

@@ -18,14 +18,15 @@ from chat.learning import classifier, grounding, own_words, themes
 from chat.learning.steps import Step, learner_for, locked
 from chat.learning.themes import Remark, Theme
 from chat.models import Citation, Conversation, Job, Message, Role
-from memories import lifecycle, never_learn, saving, tombstones
 from memories.connections import selection
 from memories.connections.selection import Learner
 from memories.llm.constrained import Question
 from memories.llm.escaping import escape
-from memories.masking import mask
 from memories.models import IS_INSIGHT, Event, Kind, Memory, Origin, Space, Status
+from memories.privacy import never_learn, tombstones
+from memories.privacy.masking import mask
 from memories.search.terms import UNSPACED, terms
+from memories.store import lifecycle, saving
 from memories.switches import Switches, switches_for
 
 MOST_INSIGHTS = 8

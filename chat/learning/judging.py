@@ -10,14 +10,15 @@ from chat.learning import classifier, grounding, related
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Citation, Job
 from chat.privacy import local_only
-from memories import conflicts, kinds, lifecycle, saving
+from memories.audience import Audience, audience_of
 from memories.connections.selection import Learner
 from memories.judges import by_model, by_small_model
-from memories.local_only import Audience, audience_of, inherit_mark
+from memories.language import comparison
+from memories.language.claims import Relation
 from memories.models import LIVE, Kind, Memory, Origin, Status
+from memories.privacy.marks import inherit_mark
 from memories.search.embedder import has_embedder
-from memories.statements import comparison
-from memories.statements.claims import Relation
+from memories.store import conflicts, kinds, lifecycle, saving
 from memories.switches import switches_for
 
 AT_ONCE = 10  # memories

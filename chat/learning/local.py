@@ -9,14 +9,14 @@ from chat import command_parser
 from chat.learning import classifier, corrections, excerpts, notice, own_words
 from chat.learning.candidates import KNOW_HOW, RATIONALES, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
-from memories import profile
-from memories.kinds import guess_kind
+from memories.language import comparison, cues
+from memories.language.cues import pattern
+from memories.language.timing import OCCASION, timing_of
 from memories.llm import tokens
 from memories.models import Belonging, Kind, Memory
+from memories.reading import profile
 from memories.search.terms import terms
-from memories.statements import comparison, cues
-from memories.statements.cues import pattern
-from memories.statements.timing import OCCASION, timing_of
+from memories.store.kinds import guess_kind
 
 THRESHOLD = 0.6
 NOTICED = 0.5  # With no model to read a message, silence is better than a guess.

@@ -10,12 +10,12 @@ from pathlib import Path
 from sklearn.linear_model import LogisticRegression
 
 from chat.learning import classifier, notice
+from chat.learning.classifier_cache import fitted
 from chat.learning.excerpts import Line
-from memories.classifier_cache import fitted
+from memories.language import cues
+from memories.language.timing import timing_of
 from memories.llm import tokens
 from memories.search.embedder import Embedder, has_embedder, site_embedder
-from memories.statements import cues
-from memories.statements.timing import timing_of
 
 EXAMPLES = Path(__file__).with_name("notes.tsv")
 TERSE = 50  # tokens; in a message this short, people leave out "I" and "my"

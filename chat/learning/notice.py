@@ -12,12 +12,12 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from chat.learning import classifier, own_words
-from memories.classifier_cache import fitted
+from chat.learning.classifier_cache import fitted
+from memories.language import cues
 from memories.llm import tokens
 from memories.llm.embedding import Vectors
 from memories.models import Kind
 from memories.search.embedder import Embedder, has_embedder, site_embedder
-from memories.statements import cues
 
 EXAMPLES = Path(__file__).with_name("messages.tsv")
 LONGEST = 200  # tokens

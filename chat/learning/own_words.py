@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from itertools import takewhile
 
+from memories.language import cues
+from memories.language.cues import pattern
 from memories.search.passages import is_question, sentences
-from memories.statements import cues
-from memories.statements.cues import pattern
 
 LONGEST = 4000  # characters; past that, only the start and the end are anyone's typing
 LIKELY_PASTED = 1500

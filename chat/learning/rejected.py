@@ -8,11 +8,11 @@ from django.conf import settings
 
 from chat.learning import related
 from chat.models import Citation, Message
-from memories import signatures, tombstones
 from memories.llm import entailment
 from memories.llm.connection import ModelError
-from memories.masking import mask
 from memories.models import Origin, Space, Status
+from memories.privacy import signatures, tombstones
+from memories.privacy.masking import mask
 from memories.search.embedder import has_embedder
 from memories.search.passages import sentences
 

@@ -4,16 +4,15 @@ from collections.abc import Collection
 
 from django.utils import timezone
 
-from memories import recall
-from memories.local_only import Audience
-from memories.models import Memory, Status
+from memories.audience import Audience
+from memories.language.comparison import LONGEST
+from memories.models import Memory, Source, Status
+from memories.reading import recall
 from memories.search.embedder import has_embedder, site_embedder
 from memories.search.engine import Search
 from memories.search.lookups import Scope
-from memories.search.models import Source
 from memories.search.ranking import LIKENESS
 from memories.search.terms import terms
-from memories.statements.comparison import LONGEST
 
 SEARCHED = 8
 SUGGESTIONS = 30  # They are in no index, so only the newest are looked through.

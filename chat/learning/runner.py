@@ -20,8 +20,8 @@ from chat import jobs
 from chat.learning import consolidation, extraction, insights, judging, situations, summarising
 from chat.learning.steps import Step, is_confined
 from chat.models import ABANDONED_AFTER, Job, Message, PendingFact, State
+from memories.audience import confined
 from memories.llm.connection import ModelError, ModelNotReady
-from memories.local_only import confined
 from memories.models import Memory
 from memories.search import vectors
 

@@ -9,7 +9,6 @@ from accounts.common.text import storable
 from chat.learning.judging import audience_for
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Job
-from memories import lifecycle
 from memories.connections.selection import Learner
 from memories.llm import tokens
 from memories.llm.connection import UnreadableAnswer
@@ -17,6 +16,7 @@ from memories.llm.constrained import Question
 from memories.llm.escaping import escape
 from memories.models import AWAITS_SITUATIONS, Memory, Origin
 from memories.search.embedder import has_embedder
+from memories.store import lifecycle
 from memories.switches import switches_for
 
 AT_ONCE = 20  # memories

@@ -7,11 +7,11 @@ from itertools import zip_longest
 from chat.learning import grounding
 from chat.learning.excerpts import Line
 from memories.connections.selection import Learner
+from memories.language import cues
 from memories.llm import tokens
 from memories.llm.constrained import Question
 from memories.llm.escaping import escape
 from memories.search import passages
-from memories.statements import cues
 
 QUESTION_TOKENS = 70
 REPLY_TOKENS = 30

@@ -10,10 +10,10 @@ from chat.learning import excerpts, extractive, small_summaries
 from chat.learning.excerpts import Excerpt, Line
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import SUMMARY_LIMIT, Conversation, Job, Summary
-from memories import never_learn
 from memories.connections.selection import Learner
 from memories.llm.escaping import escape
-from memories.masking import mask
+from memories.privacy import never_learn
+from memories.privacy.masking import mask
 from memories.search.passages import sentences
 from memories.switches import switches_for
 

@@ -13,8 +13,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from chat.learning import areas, classifier
 from chat.models import Citation, Message, Summary
+from memories.audience import Audience
 from memories.llm.embedding import Vectors
-from memories.local_only import Audience
 from memories.models import LIVE, Origin
 from memories.search.embedder import has_embedder, site_embedder
 from memories.search.terms import UNSPACED, terms

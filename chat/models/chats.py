@@ -38,7 +38,7 @@ class Conversation(InSpace, Portable):
     temporary = models.BooleanField(default=False)
     active_at = models.DateTimeField(default=timezone.now)
     model = models.CharField(max_length=200, blank=True)  # a connection's name, or the default
-    local_only = models.BooleanField(default=False)  # see `memories.local_only`
+    local_only = models.BooleanField(default=False)  # see `memories.audience`
     do_not_learn = models.BooleanField(default=False)  # it was marked so where it came from
     relayed = models.BooleanField(default=False)  # a client keeps its history; see `resent_history`
     session = models.CharField(max_length=64, blank=True)  # a digest of a coding agent's id for it

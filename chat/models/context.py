@@ -13,8 +13,8 @@ from django.utils.translation import gettext_lazy as _
 from chat.models.chats import InSpace, Message, MessageQuerySet
 from chat.models.derived import Summary
 from chat.models.files import Attachment, FilePassage
-from memories.masking import mask
 from memories.models import Memory, Rule, Space
+from memories.privacy.masking import mask
 from memories.search.passages import quoted
 
 

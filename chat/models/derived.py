@@ -7,8 +7,8 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Record, User
 from chat.models.chats import TITLE_LIMIT, Conversation, InSpace, Message
-from memories.masking import MASKED
 from memories.models import CONTENT_LIMIT, Memory, Status
+from memories.privacy.masking import MASKED
 
 SUMMARY_LIMIT = 8_000
 

@@ -12,16 +12,15 @@ from django.utils.translation import gettext_noop
 from chat.models import Conversation, Message, Role, Summary
 from chat.privacy import file_passages, records
 from chat.privacy.restatements import Fact, with_forms, with_openings
+from memories.audience import OWNER, confined
+from memories.language.disclosure import Statement, Verdict, is_personal, questions_answered
 from memories.llm.connection import ModelError
-from memories.local_only import OWNER, confined
-from memories.models import Memory
+from memories.models import Entry, Memory, Source
 from memories.search import likeness
 from memories.search.embedder import has_embedder
 from memories.search.engine import Hit, Search
 from memories.search.lookups import Scope
-from memories.search.models import Entry, Source
 from memories.search.ranking import Weights
-from memories.statements.telling import Statement, Verdict, is_personal, questions_answered
 
 # So many texts that lack a fact's words are taken for their meaning.
 NEAREST_OF_THE_USERS = 120

@@ -36,7 +36,6 @@ from chat.privacy import (
 )
 from chat.privacy.reach import Choice, reach_of
 from chat.privacy.receipts import Tally
-from memories import lifecycle, tombstones
 from memories.access import get_space, lock_writes, own_memories, requires_lock
 from memories.models import (
     IS_INSIGHT,
@@ -47,7 +46,9 @@ from memories.models import (
     Status,
     Tombstone,
 )
+from memories.privacy import tombstones
 from memories.search import index
+from memories.store import lifecycle
 
 
 def memories_from(conversation: Conversation) -> MemoryQuerySet:

@@ -8,9 +8,9 @@ from django.db.models import Exists, F, OuterRef
 
 from chat import jobs, summaries
 from chat.models import Citation, Dropped, Job, Message, Summary
-from memories import lifecycle
 from memories.access import requires_lock
 from memories.models import IS_INSIGHT, Memory, Status
+from memories.store import lifecycle
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from django.utils.crypto import salted_hmac
 from chat import file_index
 from chat.models import Attachment
 from chat.privacy.receipts import forgot_since
-from memories import signatures, tombstones
 from memories.access import requires_lock
+from memories.language.disclosure import is_personal
+from memories.privacy import signatures, tombstones
 from memories.search.passages import replace_sentences, sentences
-from memories.statements.telling import is_personal
 
 REMOVED = "[Removed]"
 

@@ -16,9 +16,9 @@ from chat.models import UNFINISHED, Attachment, Conversation, Message, Summary
 from chat.privacy import file_passages
 from chat.privacy.file_passages import Passage
 from memories.access import open_spaces
-from memories.local_only import audience_of
-from memories.masking import mask
+from memories.audience import audience_of
 from memories.models import Memory, Space, Status
+from memories.privacy.masking import mask
 from memories.search.passages import excerpt
 
 ID_PATTERN = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(\.[0-9a-f]{16})?\Z"

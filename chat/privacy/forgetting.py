@@ -19,9 +19,10 @@ from chat.models import Erasure, Message, Receipt
 from chat.privacy import erasures, findings, hiding, muting, receipts, records, sweeps, traces
 from chat.privacy.reach import AS_TICKED, Choice, Reach, reach_of, related_to
 from chat.privacy.restatements import Fact, facts_of
-from memories import lifecycle, tombstones
 from memories.access import get_memories, get_space, lock_writes, locked_memory, requires_lock
 from memories.models import Memory
+from memories.privacy import tombstones
+from memories.store import lifecycle
 
 LONGEST_STATEMENT = 300  # characters
 

@@ -11,9 +11,9 @@ from chat.models import Conversation, Message
 from chat.privacy import derived_data, file_passages, muting
 from chat.privacy.findings import Things
 from chat.privacy.receipts import Tally
-from memories import lifecycle
 from memories.access import requires_lock
 from memories.models import Status
+from memories.store import lifecycle
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Keeps a memory, and every chat that could give it away, to local models; or lets them go.
 
-A mark follows the record of what each reply was given. `memories.local_only` enforces it.
+A mark follows the record of what each reply was given. `memories.audience` enforces it.
 """
 
 from collections.abc import Collection, Sequence
@@ -19,12 +19,13 @@ from chat.chat_marks import mark_chats
 from chat.models import Attachment, Citation, Conversation, FilePassage, Message, Summary
 from chat.privacy import derived_data, findings, reach, records
 from chat.privacy.restatements import Fact, facts_of
-from memories import lifecycle, saving
 from memories.access import get_memory, get_space, lock_writes, locked_memory
-from memories.local_only import confined, mark_memories
-from memories.masking import mask
+from memories.audience import confined
+from memories.language.disclosure import Statement
 from memories.models import IS_INSIGHT, Entry, Memory, MemoryQuerySet
-from memories.statements.telling import Statement
+from memories.privacy.marks import mark_memories
+from memories.privacy.masking import mask
+from memories.store import lifecycle, saving
 
 
 def roots(owner_id: UUID) -> MemoryQuerySet:

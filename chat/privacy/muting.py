@@ -13,10 +13,10 @@ from chat import conversations, file_index, jobs, repeats, summaries
 from chat.access import get_message
 from chat.models import Attachment, Conversation, Erasure, Message, Role, Summary, ToolCall
 from chat.privacy import derived_data
-from memories import lifecycle
 from memories.access import lock_writes, requires_lock
 from memories.models import Memory, Status
 from memories.search import index
+from memories.store import lifecycle
 
 LEARNED = gettext_noop("Learned from a chat.")
 

@@ -11,11 +11,11 @@ from accounts.access import Actor
 from chat.privacy import candidates, findings, hiding, receipts, records, second_look
 from chat.privacy.candidates import Candidate
 from chat.privacy.restatements import Fact, facts_of
-from memories import lifecycle
 from memories.access import get_memories
+from memories.language.disclosure import Verdict
 from memories.llm.connection import ModelError
 from memories.models import Memory
-from memories.statements.telling import Verdict
+from memories.store import lifecycle
 
 SECONDS = 10  # A preview reads no longer. Forgetting itself reads everything.
 

@@ -7,10 +7,9 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from memories.models import Memory, Space
-from memories.search.models import Entry, Posting, Source
+from memories.language.disclosure import Statement
+from memories.models import Entry, Memory, Posting, Source, Space
 from memories.search.terms import terms
-from memories.statements.telling import Statement
 
 _SHORT_WORD = re.compile("[a-z]{1,3}")
 

@@ -12,13 +12,13 @@ from django.conf import settings
 
 from chat.privacy.candidates import Candidate
 from chat.privacy.restatements import Fact
+from memories.audience import confined
+from memories.language.disclosure import Verdict
 from memories.llm import entailment, tokens
 from memories.llm.connection import ModelError
-from memories.local_only import confined
 from memories.search.embedder import site_embedder
 from memories.search.passages import chunks
 from memories.search.terms import UNSPACED
-from memories.statements.telling import Verdict
 
 AT_ONCE = 28  # texts
 PATIENCE = 120  # seconds

@@ -26,11 +26,11 @@ from chat.privacy import (
 from chat.privacy.candidates import Candidate
 from chat.privacy.restatements import Fact
 from memories.access import lock_writes, requires_lock
+from memories.language.disclosure import Statement, Verdict
 from memories.llm.connection import ModelError
 from memories.models import Preferences
 from memories.search import vectors
 from memories.search.embedder import has_embedder, site_embedder
-from memories.statements.telling import Statement, Verdict
 
 PATIENCE = timedelta(hours=6)  # for a model that is away; the facts' text is kept no longer
 

@@ -10,10 +10,10 @@ from chat import conversations
 from chat.models import Dropped, Import, Message, ToolCall
 from chat.privacy.findings import Things
 from chat.privacy.restatements import Fact
-from memories import signatures, tombstones
 from memories.access import requires_lock
-from memories.masking import mask
 from memories.models import Memory, Offer, Space
+from memories.privacy import signatures, tombstones
+from memories.privacy.masking import mask
 from memories.search.terms import terms
 
 FEWEST_TERMS = 2  # "OK, that one" says nothing without its chat

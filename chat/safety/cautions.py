@@ -13,8 +13,8 @@ from chat.safety import catalogue, conflicts, people, requests
 from chat.safety.catalogue import Kind, Mention
 from chat.safety.conflicts import Conflict
 from chat.safety.restrictions import Restriction
+from memories.language.cues import pattern
 from memories.search.terms import is_chinese, terms
-from memories.statements.cues import pattern
 
 MOST_QUOTED = 3
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from chat.safety import catalogue
 from chat.safety.catalogue import Group, Mention
 from chat.safety.restrictions import Restriction
-from memories.statements.cues import pattern
+from memories.language.cues import pattern
 
 NEARBY = 30  # characters
 OF_ANIMALS = ("milk", "pork", "red_meat", "poultry")

@@ -8,11 +8,11 @@ import numpy as np
 
 from chat.safety import catalogue
 from chat.safety.catalogue import Kind
+from memories.language.cues import is_personal, pattern
 from memories.llm.connection import ModelError
 from memories.llm.embedding import Vectors
 from memories.search.embedder import Embedder, Meaning
 from memories.search.passages import is_question
-from memories.statements.cues import is_personal, pattern
 
 SHARPNESS = 20  # An example that is nearer by 0.05 in cosine is nearly three times as likely.
 LONG = 300  # characters; a longer message that is not about its writer is a task or a puzzle

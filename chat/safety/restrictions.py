@@ -8,10 +8,10 @@ from wordfreq import zipf_frequency
 
 from chat.safety import catalogue, people
 from chat.safety.catalogue import Group, Kind, Mention
+from memories.language.cues import pattern
+from memories.models import Essential
 from memories.search import essentials
-from memories.search.essentials import Essential
 from memories.search.passages import is_question
-from memories.statements.cues import pattern
 
 RARE = 3.0  # on the Zipf scale: once in a million words
 

@@ -5,7 +5,7 @@ import re
 from chat.safety import catalogue, conflicts, verdicts
 from chat.safety.catalogue import Mention
 from chat.safety.cautions import Caution
-from memories.statements.cues import pattern
+from memories.language.cues import pattern
 
 # A full stop after a number or one letter may only begin an item of a list.
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{2})[.!?][*\"”)]* |[)\]*\"”][.!?] |[。！？]|\n")

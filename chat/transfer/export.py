@@ -19,7 +19,7 @@ from chat.access import readable_conversation
 from chat.models import Attachment, Citation, ContextItem, Conversation, Message, Summary
 from chat.transfer.formats import records
 from memories.access import get_space
-from memories.local_only import audience_of
+from memories.audience import audience_of
 from memories.models import Memory, MemoryQuerySet, Space
 from memories.switches import preferences_of, zone_of
 

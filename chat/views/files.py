@@ -19,7 +19,7 @@ from chat.files import uploads
 from chat.forms import ChatFilterForm, UploadForm
 from chat.models import Attachment
 from memories.access import get_space
-from memories.search.models import Source
+from memories.models import Source
 
 PAGE = 50
 PASSAGES_SHOWN = 20

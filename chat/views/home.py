@@ -13,10 +13,10 @@ from chat import conversations
 from chat.files import uploads
 from chat.forms import NewChatForm
 from chat.views.model_choice import LAST_MODEL
-from memories import recall
 from memories.access import get_space
 from memories.connections import setup
 from memories.models import Kind
+from memories.reading import recall
 from memories.switches import switches_for
 
 LISTED = 8  # tasks, and as many chats

@@ -18,11 +18,12 @@ from chat.generation import memory_commands
 from chat.learning import dropped
 from chat.models import Job, Notice
 from chat.privacy import erasures, receipts
-from memories import recall, timeline
 from memories.access import get_space, own_memories
 from memories.forms import SpaceForm
 from memories.models import IS_INSIGHT, Origin, Status
-from memories.overview import profile_of
+from memories.reading import recall
+from memories.reading.overview import profile_of
+from memories.store import timeline
 from memories.switches import switches_for
 
 SHOWN = 20

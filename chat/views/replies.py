@@ -28,10 +28,10 @@ from chat.generation.streams.database import briefly
 from chat.models import Message, Notice, State
 from chat.privacy import forgetting
 from chat.views import privacy
-from memories import review
 from memories.connections.selection import Unavailable
 from memories.llm import builtin
 from memories.models import Status
+from memories.store import review
 
 FRAME_SECONDS = 0.06
 

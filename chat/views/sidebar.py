@@ -18,8 +18,8 @@ from accounts.pages import Request, actor_of, cleaned
 from chat import conversations, history, markdown
 from chat.forms import ChatListForm
 from chat.models import Conversation, Message, Summary
+from memories.models import Source
 from memories.search import marks
-from memories.search.models import Source
 from memories.search.passages import best_span, quoted
 
 PAGE = 50

@@ -12,11 +12,10 @@ from django.utils.translation import gettext_noop
 from accounts.access import Conflict
 from accounts.limits import caps, usage
 from memories.connections import encryption
-from memories.connections.models import ModelChoices, ModelConnection
 from memories.llm import constrained
 from memories.llm.connection import Connection, Endpoint, ModelNotReady
 from memories.llm.prompt import Spent
-from memories.models import Space
+from memories.models import ModelChoices, ModelConnection, Space
 
 DEFAULT = "memoryhub"  # stands for the default, wherever a model is named
 PLAIN = "memoryhub-plain"  # on `/v1`, the default with nothing recalled and nothing recorded

@@ -16,10 +16,10 @@ from accounts import audit
 from accounts.access import Actor, one, require_site_admin
 from accounts.limits import usage
 from memories.connections import encryption, selection
-from memories.connections.models import ModelChoices, ModelConnection
 from memories.llm import addresses, builtin
 from memories.llm.connection import PRESETS, SMALLEST_PROMPT
 from memories.llm.prompt import Spent
+from memories.models import ModelChoices, ModelConnection
 
 if TYPE_CHECKING:
     from memories.llm.probe import Finding

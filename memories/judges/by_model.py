@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from memories.connections.selection import Learner
-from memories.statements.claims import Relation
+from memories.language.claims import Relation
 
 INSTRUCTIONS = """\
 Each numbered pair holds two things that one user said, the older and the newer, with their dates.

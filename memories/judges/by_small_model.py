@@ -1,10 +1,10 @@
 """Judges a pair by asking the built-in model Yes or No, and reading how sure it is."""
 
 from memories.connections.selection import Learner
+from memories.language import comparison
+from memories.language.claims import Relation, read
 from memories.llm.constrained import Question
 from memories.llm.escaping import escape
-from memories.statements import comparison
-from memories.statements.claims import Relation, read
 
 # The model leans to Yes for any two things on one subject, so the bars are high.
 ASKS = 0.9

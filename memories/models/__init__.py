@@ -1,4 +1,4 @@
-from memories.connections.models import ModelChoices, ModelConnection
+from memories.models.connections import ModelChoices, ModelConnection
 from memories.models.derived import Change, Clash, Event, ProfileLine, Tombstone
 from memories.models.memory import (
     AWAITS_SITUATIONS,
@@ -14,9 +14,17 @@ from memories.models.memory import (
     Section,
     Status,
 )
+from memories.models.rules import Offer, Rule, RuleClash, RuleVersion
+from memories.models.search import (
+    Entry,
+    Essential,
+    Posting,
+    SketchBlock,
+    Source,
+    Statistics,
+    Vector,
+)
 from memories.models.spaces import Learning, Preferences, RecallStyle, Space
-from memories.rules.models import Offer, Rule, RuleClash, RuleVersion
-from memories.search.models import Entry, Posting, SketchBlock, Statistics, Vector
 
 __all__ = [
     "AWAITS_SITUATIONS",
@@ -28,6 +36,7 @@ __all__ = [
     "Change",
     "Clash",
     "Entry",
+    "Essential",
     "Event",
     "Kind",
     "Learning",
@@ -46,6 +55,7 @@ __all__ = [
     "RuleVersion",
     "Section",
     "SketchBlock",
+    "Source",
     "Space",
     "Statistics",
     "Status",

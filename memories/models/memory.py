@@ -104,7 +104,7 @@ class Memory(Portable):
     rationale = models.TextField(blank=True)
     sharing_decided = models.BooleanField(default=False)  # Review no longer suggests sharing it.
     pinned = models.BooleanField(default=False)
-    local_only = models.BooleanField(default=False)  # see `memories.local_only`
+    local_only = models.BooleanField(default=False)  # see `memories.audience`
     key_name = models.CharField(max_length=NAME_LIMIT, blank=True)  # of the key that wrote it
     # The user asked for it, or kept it. If not, it stands or falls with the messages it cites.
     confirmed = models.BooleanField(default=True)

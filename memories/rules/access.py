@@ -9,8 +9,8 @@ from django.urls import reverse
 from accounts.access import Actor, get_project, one
 from accounts.models import Project, Team
 from accounts.teams import teams
-from memories.local_only import require_shareable
-from memories.rules.models import Rule
+from memories.audience import require_shareable
+from memories.models import Rule
 
 
 @dataclass(frozen=True)

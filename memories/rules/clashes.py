@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from django.db.models import Q, QuerySet
 
+from memories.language.comparison import may_conflict, repeats, topic_of
 from memories.llm import tokens
-from memories.rules.models import Rule, RuleClash
+from memories.models import Rule, RuleClash
 from memories.search.passages import sentences
 from memories.search.terms import terms
-from memories.statements.comparison import may_conflict, repeats, topic_of
 
 MOST_STATEMENTS = 40  # of one rule
 BRIEF = 16  # tokens

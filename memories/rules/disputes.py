@@ -8,9 +8,9 @@ from django.db.models import Q, QuerySet
 
 from accounts.access import Actor, led_teams, one
 from accounts.models import Project, Team
+from memories.models import Offer, RuleClash
 from memories.rules import edits
 from memories.rules.access import Book
-from memories.rules.models import Offer, RuleClash
 
 
 def _open(actor: Actor) -> QuerySet[RuleClash]:

@@ -16,11 +16,10 @@ from accounts import audit, journal
 from accounts.access import Actor, lock_team, require_team_admin
 from accounts.audit import Action
 from accounts.common import text
-from memories.masking import mask_keys
-from memories.models import CONTENT_LIMIT
+from memories.models import CONTENT_LIMIT, Rule, RuleVersion
+from memories.privacy.masking import mask_keys
 from memories.rules import clashes, paths
 from memories.rules.access import Book, get_rule
-from memories.rules.models import Rule, RuleVersion
 
 MOST_RULES = 500  # of one project, or of a team as a whole
 REASON_LIMIT = 1000

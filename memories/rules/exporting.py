@@ -11,9 +11,9 @@ from pathlib import PurePosixPath
 from django.core.exceptions import ValidationError
 from django.utils.text import slugify
 
+from memories.models import Rule
 from memories.rules import formats, outline
 from memories.rules.access import Book
-from memories.rules.models import Rule
 
 _NESTED = {"agents.zip": "AGENTS.md", "claude.zip": "CLAUDE.md"}
 FORMATS = (*_NESTED.values(), *_NESTED, "cursor.zip")

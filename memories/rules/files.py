@@ -11,11 +11,11 @@ from django.utils.translation import gettext as _
 
 from accounts.access import Actor
 from accounts.common.text_files import TextFile
-from memories.masking import mask_keys
+from memories.models import Rule
+from memories.privacy.masking import mask_keys
 from memories.rules import edits, formats, outline
 from memories.rules.access import Book
 from memories.rules.formats import Part
-from memories.rules.models import Rule
 
 MOST_FILES = 100
 

@@ -10,14 +10,13 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.access import Actor, visible_projects
+from memories.audience import confined
 from memories.connections import selection
 from memories.llm import tokens
 from memories.llm.connection import Connection, ModelError
-from memories.local_only import confined
-from memories.models import Space
+from memories.models import Rule, Space
 from memories.rules import paths, vectors
 from memories.rules.access import Book
-from memories.rules.models import Rule
 from memories.search.engine import Search
 from memories.search.query import Query
 from memories.search.ranking import WORDS_WORTH

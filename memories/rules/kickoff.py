@@ -11,9 +11,9 @@ from django.utils.translation import gettext_noop
 from accounts.access import Actor
 from accounts.models import Project
 from accounts.teams import projects
-from memories import saving
 from memories.rules import edits
 from memories.rules.access import Book
+from memories.store import saving
 
 MOST_LINES = 50
 REASON = gettext_noop("Given when the project was started.")

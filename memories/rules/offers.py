@@ -23,12 +23,11 @@ from accounts.access import (
 from accounts.audit import Action
 from accounts.models import Membership, Project, Sharing, User
 from memories.access import lock_writes, locked_memories, locked_memory, own_memories
-from memories.local_only import audience_of, require_shareable
-from memories.masking import mask
-from memories.models import Belonging, Kind, Memory, MemoryQuerySet
+from memories.audience import audience_of, require_shareable
+from memories.models import Belonging, Kind, Memory, MemoryQuerySet, Offer, Rule, RuleVersion
+from memories.privacy.masking import mask
 from memories.rules import clashes, edits
 from memories.rules.access import Book, get_rule
-from memories.rules.models import Offer, Rule, RuleVersion
 
 KNOW_HOW = (Kind.DECISION, Kind.EXPERIENCE, Kind.PROCEDURE)
 

@@ -8,11 +8,11 @@ import numpy as np
 from django.db import transaction
 
 from accounts.access import lock_team
-from memories.local_only import confined
+from memories.audience import confined
+from memories.language.comparison import LONGEST, stand_apart, tells_of_a_change
+from memories.models import Rule
 from memories.rules import clashes, vectors
-from memories.rules.models import Rule
 from memories.search.embedder import has_embedder, site_embedder
-from memories.statements.comparison import LONGEST, stand_apart, tells_of_a_change
 
 NEAREST = 3
 # These are cosines.

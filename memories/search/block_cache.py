@@ -6,7 +6,7 @@ Every search still asks the database which blocks there are, so nothing stale is
 import threading
 from collections import OrderedDict
 
-from memories.search import sql
+from memories import sql
 from memories.search.lookups import Scope
 
 Blocks = dict[str, tuple[int, bytes]]  # by a row's version, its embedder and its sketches

@@ -9,9 +9,9 @@ import numpy as np
 from django.conf import settings
 from django.utils.translation import gettext_noop
 
+from memories.audience import OWNER, Audience, audience_of, may_embed_with
 from memories.llm.connection import Endpoint, ModelError, ModelNotReady
 from memories.llm.embedding import Vectors, embed
-from memories.local_only import OWNER, Audience, audience_of, may_embed_with
 from memories.search.baseline import FRAGMENTS, SENTENCES
 
 QUERY_SECONDS = 5  # after which a search goes ahead on words alone

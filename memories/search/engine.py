@@ -8,11 +8,11 @@ from uuid import UUID
 
 import numpy as np
 
+from memories.models import Source
 from memories.search import block_cache, leads, lookups, ranking, situations
 from memories.search.embedder import unit
 from memories.search.index import PLACE_BITS
 from memories.search.lookups import Candidates, Flags, Ids, Scope, Scores, Shelf
-from memories.search.models import Source
 from memories.search.query import Query, parse
 from memories.search.ranking import Weights
 from memories.search.sketches import Scan

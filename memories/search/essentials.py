@@ -8,21 +8,11 @@ from enum import IntFlag
 from functools import reduce
 from operator import or_
 
+from memories.models import Essential
 from memories.search.passages import is_question, sentences
 
 LONGEST = 1000  # characters; a longer text is mostly pasted, and speaks of someone else
 TYPED = 200  # characters; in a message this short, one "I" speaks for every sentence
-
-
-class Essential(IntFlag):
-    """The kinds, the most pressing first. They share the index's `traits` column with `Trait`."""
-
-    ALLERGY = 8
-    MEDICINE = 16
-    CONDITION = 32  # or a diet
-    INSTRUCTION = 64
-    HOUSEHOLD = 128
-    HEALTH = ALLERGY | MEDICINE | CONDITION
 
 
 def _pattern(*parts: str) -> re.Pattern[str]:

@@ -9,8 +9,8 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models import Count, F, Max
 
+from memories.models import Entry, Posting, Source, Statistics
 from memories.search import essentials, sketches, vectors
-from memories.search.models import Entry, Posting, Source, Statistics
 from memories.search.terms import terms
 from memories.search.traits import traits_of
 

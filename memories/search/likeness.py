@@ -14,8 +14,8 @@ from pgvector.django import MaxInnerProduct
 
 from memories.llm import tokens
 from memories.llm.embedding import Vectors
+from memories.models import Entry, Source, Vector
 from memories.search.embedder import site_embedder, unit
-from memories.search.models import Entry, Source, Vector
 from memories.search.pieces import LONGEST_PIECE
 
 SAMPLE = 1000  # vectors, which stand for all of the user's

@@ -9,12 +9,11 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
+from memories import sql
+from memories.audience import Audience
 from memories.llm.embedding import Vectors
-from memories.local_only import Audience
-from memories.search import sql
+from memories.models import Essential, Source
 from memories.search.embedder import Meaning
-from memories.search.essentials import Essential
-from memories.search.models import Source
 
 Ids = NDArray[np.int64]
 Scores = NDArray[np.float64]

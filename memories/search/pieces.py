@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from memories.llm import tokens
+from memories.models import Entry, Source
 from memories.search import passages
-from memories.search.models import Entry, Source
 from memories.search.terms import terms
 
 MOST_CHUNKS = 200  # the rest of a very long text is still found by its words

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from memories.models import Source
 from memories.search.index import FIRST_PLACE, PLACE_BITS
 from memories.search.lookups import Candidates, Ids, Scores
-from memories.search.models import Source
 from memories.search.query import Query
 from memories.search.traits import Trait
 from memories.search.words import WordScores, values_at

@@ -13,8 +13,8 @@ import numpy as np
 
 from memories.llm.connection import ModelError
 from memories.llm.embedding import Vectors
+from memories.models import Essential
 from memories.search.embedder import Embedder, Meaning, unit
-from memories.search.essentials import Essential
 
 SHARPNESS = 25  # A row that is nearer by 0.04 in cosine is nearly three times as likely.
 LIKELY = 0.5

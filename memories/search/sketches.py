@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from pgvector import HalfVector
 
 from memories.llm.embedding import Vectors
+from memories.models import Entry, SketchBlock, Vector
 from memories.search.embedder import Meaning
-from memories.search.models import Entry, SketchBlock, Vector
 
 BLOCK_BYTES = 7800  # fits one page, so a block is never stored apart or compressed
 SHORTLIST = 10  # times as many as are wanted get a closer look

@@ -16,10 +16,9 @@ from memories.connections.selection import charge
 from memories.llm import tokens
 from memories.llm.embedding import Vectors
 from memories.llm.prompt import Spent
-from memories.models import Space
+from memories.models import Entry, Source, Space, Statistics, Vector
 from memories.search import sketches
 from memories.search.embedder import Embedder, embedder_audience, site_embedder
-from memories.search.models import Entry, Source, Statistics, Vector
 from memories.search.pieces import Piece, pieces_of
 
 ENTRIES_AT_ONCE = 64

@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Project
 from accounts.pages import actor_of
-from memories import review
 from memories.rules import disputes
 from memories.search import marks
+from memories.store import review
 
 register = template.Library()
 
@@ -72,4 +72,5 @@ def awaiting_in(context: template.Context, project: Project) -> int:
 
 @register.simple_tag(takes_context=True)
 def awaiting_review(context: template.Context) -> int:
-    return review.waiting(actor_of(context["request"]))
+    actor = actor_of(context["request"])
+    return review.waiting(actor) + disputes.waiting(actor).total()

@@ -8,8 +8,9 @@ from accounts.access import visible_projects
 from accounts.forms import ConsentForm
 from accounts.keys import keys
 from accounts.pages import Request, actor_of, cleaned, download
-from memories import hook_snippets, markdown_export
 from memories.forms import SpaceForm
+from memories.reading import markdown_export
+from memories.views import hook_snippets
 
 
 @require_http_methods(["GET", "POST"])

@@ -18,12 +18,13 @@ from django.views.decorators.vary import vary_on_headers
 from accounts.access import Actor, visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
 from accounts.teams import teams
-from memories import actions, lifecycle, recall, saving
 from memories.access import get_memory, get_space
 from memories.forms import PERSONAL, FilterForm, MemoryForm, MoveForm, SelectionForm
-from memories.masking import MASK, MASKED
 from memories.models import IS_INSIGHT, Kind, Memory, Rule, Status
+from memories.privacy.masking import MASK, MASKED
+from memories.reading import recall
 from memories.rules import in_prompt
+from memories.store import actions, lifecycle, saving
 from memories.switches import switches_for
 
 PAGE = 50

@@ -10,9 +10,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import ids_of, visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned
-from memories import conflicts, review
 from memories.forms import SelectionForm, VerdictForm
 from memories.rules import disputes, offers
+from memories.store import conflicts, review
 from memories.switches import preferences_of
 from memories.views.memories import PAGE, counted
 

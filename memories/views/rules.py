@@ -15,6 +15,7 @@ from accounts.models import Project, Sharing
 from accounts.pages import Request, actor_of, announce, cleaned, download, go_to
 from memories.access import get_space
 from memories.forms import RuleFilesForm, RuleForm
+from memories.models import Offer, Rule
 from memories.rules import (
     clashes,
     disputes,
@@ -26,7 +27,6 @@ from memories.rules import (
     repositories,
 )
 from memories.rules.access import Book, get_book, get_rule
-from memories.rules.models import Offer, Rule
 
 # The next ones follow as these are decided.
 OFFERS_SHOWN = 30

@@ -12,11 +12,11 @@ from django.views.decorators.http import require_http_methods, require_POST
 from accounts.access import visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned
 from accounts.teams import projects
-from memories import review
 from memories.access import get_memory
 from memories.forms import OfferForm, SelectionForm, SharingForm, VerdictForm
 from memories.models import Offer, Status
 from memories.rules import disputes, offers
+from memories.store import review
 
 
 def _shared(request: Request, offer: Offer, is_new: bool) -> HttpResponse:

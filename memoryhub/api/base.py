@@ -20,7 +20,7 @@ from rest_framework.views import APIView
 from accounts.access import Actor, require_whole_account, require_write
 from accounts.common import locks
 from accounts.limits import fair_share, throttling
-from memories.timeline import check_day
+from memories.store.timeline import check_day
 
 
 class Shape(serializers.Serializer[Any]):

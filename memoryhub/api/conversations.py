@@ -15,7 +15,7 @@ from chat.generation import branches, versions
 from chat.models import Conversation as Chat
 from chat.models import Role
 from chat.privacy import deletion, local_only, muting
-from memories.local_only import is_withheld
+from memories.audience import is_withheld
 from memoryhub.api.base import (
     IdField,
     Input,

@@ -11,9 +11,10 @@ from chat import jobs, summaries
 from chat.generation import memory_commands
 from chat.learning import dropped
 from chat.models import Job
-from memories import overview, profile, recall, timeline
 from memories.access import get_space
 from memories.models import IS_INSIGHT
+from memories.reading import overview, profile, recall
+from memories.store import timeline
 from memoryhub.api.base import (
     Input,
     InSpace,

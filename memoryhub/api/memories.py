@@ -13,10 +13,11 @@ from accounts.access import Actor
 from accounts.pages import download
 from chat.context import sources
 from chat.privacy import forgetting, local_only
-from memories import actions, lifecycle, markdown_export, recall, saving, timeline
 from memories.access import get_memory, own_memories
-from memories.local_only import audience_of, is_withheld, require_readable
+from memories.audience import audience_of, is_withheld, require_readable
 from memories.models import Kind, Memory, Origin, Status
+from memories.reading import markdown_export, recall
+from memories.store import actions, lifecycle, saving, timeline
 from memoryhub.api.base import (
     IdField,
     Input,

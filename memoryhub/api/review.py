@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memories import conflicts, review
+from memories.store import conflicts, review
 from memoryhub.api.base import Input, Paging, ProjectResource, Selection, Shape, done
 from memoryhub.api.memories import MemoryShape, with_sources
 from memoryhub.api.schema import route

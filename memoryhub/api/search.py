@@ -9,9 +9,8 @@ from chat.context import block
 from chat.context.items import Given
 from chat.models import Attachment, FilePassage, Summary
 from memories.llm import tokens
-from memories.masking import mask
-from memories.models import Memory, Rule
-from memories.search.models import Source
+from memories.models import Memory, Rule, Source
+from memories.privacy.masking import mask
 from memoryhub.api.base import Input, ProjectResource, Shape, TimeField, listing, project_field
 from memoryhub.api.schema import route
 

@@ -7,9 +7,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memories.conflicts import VERDICTS
 from memories.rules import disputes, offers
 from memories.rules.access import get_book
+from memories.store.conflicts import VERDICTS
 from memoryhub.api.base import (
     IdField,
     Input,

@@ -23,8 +23,8 @@ from chat.generation.streams.database import briefly
 from chat.models import ContextItem, Message, Notice, State
 from chat.privacy import local_only
 from memories.access import open_spaces
+from memories.audience import audience_of
 from memories.connections import selection
-from memories.local_only import audience_of
 from memoryhub.api import errors
 from memoryhub.api.base import IdField, Input, ProjectResource, Shape, created
 from memoryhub.api.conversations import AttachmentShape, MessageShape

@@ -15,16 +15,17 @@ from chat.context import block, searches
 from chat.context.occasion import Occasion
 from chat.models import Message
 from chat.privacy import forgetting
-from memories import recall, saving
 from memories.access import get_space
-from memories.local_only import require_shareable
-from memories.masking import MASK, MASKED
+from memories.audience import require_shareable
 from memories.models import IS_INSIGHT, Memory, Rule
+from memories.privacy.masking import MASK, MASKED
+from memories.reading import recall
 from memories.rules import exporting, offers
 from memories.rules.access import get_book
 from memories.search.passages import excerpt
+from memories.store import saving
+from memories.store.timeline import check_day
 from memories.switches import Switches, switches_for
-from memories.timeline import check_day
 
 PAGE = 50
 MESSAGE_TOKENS = 400

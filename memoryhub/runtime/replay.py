@@ -28,9 +28,9 @@ from chat.privacy import (
     sweeps,
 )
 from chat.privacy.reach import Choice
-from memories import actions, lifecycle
-from memories.local_only import mark_memories
 from memories.models import Memory, Rule, Space, Tombstone
+from memories.privacy.marks import mark_memories
+from memories.store import actions, lifecycle
 
 
 @journal.paused()

@@ -18,8 +18,9 @@ from hypothesis.stateful import (
 
 from accounts.access import Conflict, NotFound
 from chat.privacy import forgetting
-from memories import actions, conflicts, lifecycle, recall, review, saving
 from memories.models import LIVE, Entry, Memory, Statistics, Status
+from memories.reading import recall
+from memories.store import actions, conflicts, lifecycle, review, saving
 
 HOMES = ["I live in Lisbon", "i live in Lisbon.", "I live in Berlin", "I moved to Oslo"]
 STATEMENTS = [*HOMES, "I swim on Mondays", "I swim on Fridays"]

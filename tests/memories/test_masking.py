@@ -1,6 +1,6 @@
 import pytest
 
-from memories.masking import mask
+from memories.privacy.masking import mask
 from tests.people import notices, tables_holding
 
 # Assembled, so that scanners do not take this file for a leak.

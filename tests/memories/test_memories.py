@@ -7,9 +7,9 @@ import pytest
 from django.db import IntegrityError, connection
 from django.utils import timezone
 
-from memories import lifecycle, saving
-from memories.kinds import guess_kind
 from memories.models import Memory
+from memories.store import lifecycle, saving
+from memories.store.kinds import guess_kind
 from tests.people import tables_holding
 
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories.statements.comparison import may_conflict, repeats, topic_of
-from memories.statements.timing import timing_of
+from memories.language.comparison import may_conflict, repeats, topic_of
+from memories.language.timing import timing_of
 
 TUESDAY = datetime(2024, 3, 12, 22, tzinfo=ZoneInfo("Asia/Tokyo"))
 PAIRS = {

@@ -18,11 +18,11 @@ from chat import bulk_work, tasks
 from chat.learning import runner
 from chat.models import ContextItem, Import, Job
 from chat.transfer.formats.detection import Reader
-from memories import saving
 from memories import tasks as memory_tasks
 from memories.llm.connection import Endpoint
 from memories.search import vectors
 from memories.search.embedder import Embedder, site_embedder
+from memories.store import saving
 from memoryhub.runtime import database, disk
 from memoryhub.runtime.errors import StartupError
 from tests import locks as lock_check

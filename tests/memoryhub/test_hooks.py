@@ -11,7 +11,7 @@ from django.utils.html import strip_tags
 
 from chat.agents import injected
 from chat.models import Conversation, Message
-from memories import hook_snippets
+from memories.views import hook_snippets
 from tests.people import run_jobs, tables_holding
 
 LESSON = "The nightly build timed out, and raising the pool size to 20 fixed it."

@@ -23,10 +23,10 @@ from accounts.users import signup
 from chat import tasks
 from chat.models import Attachment, Conversation, Dropped, Import, Job, Message, Notice
 from chat.privacy import forgetting
-from memories import saving
 from memories.llm.connection import Endpoint
 from memories.models import Clash, Entry, Memory, RuleClash
 from memories.rules import offers
+from memories.store import saving
 from tests.scripted import Call
 
 SECRET = "xylophone"

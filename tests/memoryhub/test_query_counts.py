@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from memories import saving
 from memories.rules import offers
+from memories.store import saving
 from tests.memoryhub.test_isolation import OWN, OWNED, SITE_ADMINS, world  # noqa: F401
 
 

@@ -99,7 +99,7 @@ def test_it_comes_back_after_kill_9_with_nothing_lost(installation, remote):
 @pytest.mark.usefixtures("with_account")
 def test_commands_work_without_serve_and_leave_nothing_running(installation):
     manage = [sys.executable, ROOT / "manage.py", "shell", "--verbosity=0", "-c"]
-    save = "from memories.saving import *; save(Actor(User.objects.get()), 'I keep bees')"
+    save = "from memories.store.saving import *; save(Actor(User.objects.get()), 'I keep bees')"
     installation.run(save, program=manage)
     assert "vectors: done" in installation.run("run-jobs").stdout
     assert installation.run("print(Vector.objects.count())", program=manage).stdout == "1\n"

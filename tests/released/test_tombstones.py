@@ -6,8 +6,8 @@ from pathlib import Path
 from uuid import UUID
 
 from accounts.models import User
-from memories import signatures, tombstones
 from memories.models import Tombstone
+from memories.privacy import signatures, tombstones
 
 # Release 22783bd made these, for the owner and the secret key below.
 DIGESTS = json.loads(Path(__file__).with_name("tombstones.json").read_bytes())

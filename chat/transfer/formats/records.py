@@ -11,7 +11,7 @@ from accounts.common.text import storable
 from chat.models import Attachment, Layer, Role, State
 from chat.models.files import PROBLEMS
 from memories.models import Event, Kind, Learning, Origin, RecallStyle, Section
-from memories.timeline import YEARS
+from memories.store.timeline import YEARS
 
 FORMAT = "memoryhub-export"
 VERSION = 2

@@ -9,7 +9,7 @@ from uuid import NAMESPACE_URL, UUID, uuid5
 from accounts.common.text import storable
 from chat.models import Role
 from chat.transfer.formats.left_out import Counts, Left, kind_of_part
-from memories.timeline import YEARS
+from memories.store.timeline import YEARS
 
 MILLISECONDS_FROM = 1e11  # as seconds, the year 5138
 

@@ -28,9 +28,9 @@ from chat.transfer.formats.records import Chat, Context, Gist, Line
 from chat.transfer.formats.values import identity
 from chat.transfer.importer import files, meanwhile
 from chat.transfer.importer.places import space_for
-from memories import tombstones
 from memories.access import in_reach, own_memories, requires_lock
-from memories.masking import mask
+from memories.privacy import tombstones
+from memories.privacy.masking import mask
 from memories.search.passages import sentences
 
 LONGEST = 5 * MESSAGE_LIMIT  # a reply can be longer than what a user may send

@@ -14,8 +14,8 @@ from chat.models import PAGE_BREAK, Attachment, Import, Message
 from chat.privacy import file_passages
 from chat.transfer.formats.records import Document, File, Unreadable
 from chat.transfer.importer.places import space_for
-from memories import tombstones
 from memories.access import in_reach, requires_lock
+from memories.privacy import tombstones
 
 
 @requires_lock

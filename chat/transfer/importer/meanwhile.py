@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from chat.models import Import
 from chat.privacy import receipts
-from memories import signatures
+from memories.privacy import signatures
 from memories.search.passages import sentences
 
 

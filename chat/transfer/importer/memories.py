@@ -14,10 +14,8 @@ from chat.models import Import, Message
 from chat.privacy import local_only
 from chat.transfer.formats.records import Chain, Note, Unreadable, Version
 from chat.transfer.importer.places import space_for
-from memories import conflicts, lifecycle, saving, tombstones
 from memories.access import in_reach, requires_lock
-from memories.kinds import guess_kind
-from memories.masking import mask
+from memories.language.timing import timing_of
 from memories.models import (
     CONTENT_LIMIT,
     LIVE,
@@ -29,7 +27,10 @@ from memories.models import (
     Origin,
     Space,
 )
-from memories.statements.timing import timing_of
+from memories.privacy import tombstones
+from memories.privacy.masking import mask
+from memories.store import conflicts, lifecycle, saving
+from memories.store.kinds import guess_kind
 from memories.switches import switches_for
 
 

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.utils.translation import gettext_noop
 
 from chat.transfer.formats import native, records
-from memories.masking import mask
+from memories.privacy.masking import mask
 
 SAMPLES = 5
 

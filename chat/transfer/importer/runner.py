@@ -25,7 +25,7 @@ from chat.transfer.formats.left_out import Left
 from chat.transfer.formats.records import Failure, Record, Unreadable
 from chat.transfer.importer import chats, files, imports, meanwhile, memories, places, preview, undo
 from memories.access import lock_writes
-from memories.masking import mask
+from memories.privacy.masking import mask
 
 logger = logging.getLogger(__name__)
 

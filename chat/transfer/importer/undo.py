@@ -9,9 +9,9 @@ from chat import conversations, file_index
 from chat.models import Attachment, Conversation, Import, Message
 from chat.privacy import deletion
 from chat.transfer.importer import places
-from memories import lifecycle
 from memories.access import requires_lock
 from memories.models import Event, Memory
+from memories.store import lifecycle
 
 AT_ONCE = 20
 KEPT = gettext_noop("Chats that have gone on since were kept.")

@@ -6,9 +6,9 @@ import pytest
 from django.utils import timezone
 
 from chat.models import Message
-from memories import conflicts, saving
 from memories.llm import builtin, tokens
 from memories.llm.connection import Endpoint
+from memories.store import conflicts, saving
 from tests.people import events, given
 
 

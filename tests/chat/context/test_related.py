@@ -2,8 +2,8 @@
 
 import pytest
 
+from memories.language.cues import OBJECTION
 from memories.search import vectors
-from memories.statements.cues import OBJECTION
 from tests.people import given
 
 FILLER = "The committee reviewed the quarterly accounts and approved them. " * 40

@@ -5,12 +5,11 @@ import importlib
 import pytest
 from django.apps import apps
 
-from memories import saving
 from memories.llm import builtin
 from memories.llm.connection import Endpoint
-from memories.models import Entry
+from memories.models import Entry, Essential
 from memories.search import essentials
-from memories.search.essentials import Essential
+from memories.store import saving
 from tests.chat.context.test_builder import save_lockers
 from tests.people import given
 

@@ -2,8 +2,8 @@ import pytest
 
 from chat.generation import turns
 from chat.models import ContextItem, Notice, State
+from memories.language.disclosure import Statement
 from memories.search import vectors
-from memories.statements.telling import Statement
 from tests.people import run_jobs, tables_holding
 from tests.scripted import Call
 

@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
-from memories.statements import rivals
-from memories.statements.claims import Claim, keys, people, read
-from memories.statements.cues import pattern
+from memories.language import rivals
+from memories.language.claims import Claim, keys, people, read
+from memories.language.cues import pattern
 
 LONGEST = 300  # characters; a longer text is never one claim
 

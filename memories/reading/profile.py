@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from memories.language.cues import RELATIVE
 from memories.models import IS_INSIGHT, Kind, Memory
-from memories.statements.cues import RELATIVE
 
 ABOUT_ME, INTERESTS, RELATIONSHIPS, EVENTS, WORK = GROUPS = (
     "About me",

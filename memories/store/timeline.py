@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from accounts.access import Actor
 from memories.access import get_space
-from memories.local_only import audience_of, require_shareable
+from memories.audience import audience_of, require_shareable
 from memories.models import Change, Event, Kind, MemoryQuerySet, Origin, Status
 from memories.switches import preferences_of, zone_of
 

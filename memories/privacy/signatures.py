@@ -10,12 +10,12 @@ from uuid import UUID
 from django.utils.crypto import salted_hmac
 
 from accounts import journal
+from memories.language import cues
+from memories.language.disclosure import is_personal
+from memories.language.values import is_negative, values_of
+from memories.language.words import RARE, Sort, Word, read
 from memories.models import Tombstone
 from memories.search.passages import is_question
-from memories.statements import cues
-from memories.statements.telling import is_personal
-from memories.statements.values import is_negative, values_of
-from memories.statements.words import RARE, Sort, Word, read
 
 EVERYWHERE = 0  # This stands in place of a space's id.
 LONGEST = 300  # characters; a longer text is recognised only word for word

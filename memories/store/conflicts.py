@@ -13,15 +13,15 @@ from django.utils.translation import gettext as _
 from accounts.access import Actor, NotFound
 from accounts.common import queue
 from accounts.common.queue import Work
-from memories import lifecycle
+from memories import sql
 from memories.access import in_reach, lock_writes, own_memories, requires_lock
-from memories.local_only import audience_of, inherit_mark
-from memories.models import LIVE, Change, Clash, Event, Memory, MemoryQuerySet, Status
-from memories.search import sql
-from memories.search.models import Source
+from memories.audience import audience_of
+from memories.language import comparison
+from memories.language.comparison import LONGEST, topic_of
+from memories.models import LIVE, Change, Clash, Event, Memory, MemoryQuerySet, Source, Status
+from memories.privacy.marks import inherit_mark
 from memories.search.terms import terms
-from memories.statements import comparison
-from memories.statements.comparison import LONGEST, topic_of
+from memories.store import lifecycle
 
 NEIGHBOURS = 25  # by words, and as many by topic
 SUGGESTIONS_COMPARED = 100

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from memories.statements import claims
-from memories.statements.telling import Statement
-from memories.statements.words import EVERYDAY, Sort, read
+from memories.language import claims
+from memories.language.disclosure import Statement
+from memories.language.words import EVERYDAY, Sort, read
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,9 @@ from accounts import journal
 from accounts.access import Actor
 from accounts.common import locks
 from memories.access import lock_writes, requires_lock
-from memories.local_only import inherit_mark
-from memories.models import LIVE, Change, Clash, Event, Memory, ProfileLine, Status
+from memories.models import LIVE, Change, Clash, Event, Memory, ProfileLine, Source, Status
+from memories.privacy.marks import inherit_mark
 from memories.search import index
-from memories.search.models import Source
 
 EXPIRED_AT_ONCE = 200
 

@@ -9,15 +9,14 @@ from django.db.models import Case, Q, When
 from django.utils import timezone
 
 from accounts.access import Actor
-from memories import timeline
+from memories import sql
 from memories.access import get_space, open_spaces, own_memories
-from memories.local_only import OWNER, audience_of, confined, require_shareable
-from memories.models import Memory, MemoryQuerySet, Space, Status
-from memories.search import sql
+from memories.audience import OWNER, audience_of, confined, require_shareable
+from memories.models import Memory, MemoryQuerySet, Source, Space, Status
 from memories.search.engine import Hit, Search
 from memories.search.lookups import Scope
-from memories.search.models import Source
 from memories.search.ranking import LIKENESS, Weights
+from memories.store import timeline
 from memories.switches import Switches
 
 MOST_MATCHES = 100

@@ -9,9 +9,9 @@ from uuid import UUID
 from django.utils.crypto import salted_hmac
 
 from accounts import journal
-from memories import signatures
+from memories.language.tombstone_text import normalise
 from memories.models import Space, Tombstone
-from memories.tombstone_text import normalise
+from memories.privacy import signatures
 
 
 def _digest(owner_id: UUID, text: str) -> str:

@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from accounts import journal
 from accounts.access import Actor, Conflict
-from memories import conflicts, lifecycle, saving
 from memories.access import get_space, locked_memories, locked_memory
 from memories.models import LIVE, Change, Clash, Event, Memory, Space, Status
+from memories.store import conflicts, lifecycle, saving
 
 
 @transaction.atomic

@@ -1,11 +1,10 @@
 """The search index. Each table is read by space first, so cost follows the size of one space."""
 
+from enum import IntFlag
 from typing import Any
 
 from django.db import models
 from pgvector.django import HalfVectorField
-
-from memories.search.essentials import Essential
 
 
 class Source(models.IntegerChoices):
@@ -14,6 +13,17 @@ class Source(models.IntegerChoices):
     SUMMARY = 3
     FILE = 4
     TEMPORARY_FILE = 5  # Only its own temporary chat searches it.
+
+
+class Essential(IntFlag):
+    """What must never be missed, the most pressing first. It shares `traits` with `Trait`."""
+
+    ALLERGY = 8
+    MEDICINE = 16
+    CONDITION = 32  # or a diet
+    INSTRUCTION = 64
+    HOUSEHOLD = 128
+    HEALTH = ALLERGY | MEDICINE | CONDITION
 
 
 def _space_key() -> "models.ForeignKey[Any, Any]":

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from functools import cached_property, lru_cache
 
-from memories import tombstone_text
+from memories.language import cues, tombstone_text
+from memories.language.cues import pattern
+from memories.language.values import is_negative
 from memories.search.terms import UNSPACED, terms
-from memories.statements import cues
-from memories.statements.cues import pattern
-from memories.statements.values import is_negative
 
 _LEAD_IN = pattern(
     r"^(?:(?:actually|correction|update|please|oh|ok(?:ay)?|so|well|btw|by the way|fyi",

@@ -10,11 +10,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.access import Actor, Conflict
-from memories import conflicts, lifecycle, saving, tombstones
 from memories.access import locked_memories, own_memories
-from memories.local_only import audience_of
+from memories.audience import audience_of
 from memories.models import IS_INSIGHT, Clash, Event, Kind, MemoryQuerySet, Status
+from memories.privacy import tombstones
 from memories.rules import disputes
+from memories.store import conflicts, lifecycle, saving
 
 # What was tried, and how it went, stays true.
 STALE_AFTER = {
@@ -33,8 +34,7 @@ def suggestions(actor: Actor) -> MemoryQuerySet:
 
 
 def waiting(actor: Actor) -> int:
-    own = suggestions(actor).count() + conflicts.unsettled(actor).count()
-    return own + disputes.waiting(actor).total()
+    return suggestions(actor).count() + conflicts.unsettled(actor).count()
 
 
 def stale(actor: Actor) -> MemoryQuerySet:

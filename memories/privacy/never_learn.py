@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from memories.language import cues
+from memories.language.cues import pattern
 from memories.search.embedder import has_embedder, site_embedder
 from memories.search.terms import terms
-from memories.statements import cues
-from memories.statements.cues import pattern
 
 RELATED = 2.8  # deviations above unrelated text
 

@@ -14,14 +14,15 @@ from django.utils.translation import gettext_noop
 from accounts.access import Actor, Channel, Conflict
 from accounts.common import text
 from accounts.limits import caps
-from memories import conflicts, lifecycle, tombstones
 from memories.access import get_space, lock_writes, locked_memory, requires_lock
-from memories.kinds import guess_kind
-from memories.local_only import inherit_mark
-from memories.masking import MASK, MASKED, mask
+from memories.language.comparison import topic_of
+from memories.language.timing import timing_of
 from memories.models import CONTENT_LIMIT, LIVE, Event, Kind, Memory, Origin, Space, Status
-from memories.statements.comparison import topic_of
-from memories.statements.timing import timing_of
+from memories.privacy import tombstones
+from memories.privacy.marks import inherit_mark
+from memories.privacy.masking import MASK, MASKED, mask
+from memories.store import conflicts, lifecycle
+from memories.store.kinds import guess_kind
 from memories.switches import switches_for
 
 INSIGHT_IS_DERIVED = gettext_noop(

@@ -10,12 +10,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
-from memories.search.passages import is_question, sentences
-from memories.search.terms import terms
-from memories.statements import claims, cues
-from memories.statements.cues import pattern
-from memories.statements.values import values_of
-from memories.statements.words import (
+from memories.language import claims, cues
+from memories.language.cues import pattern
+from memories.language.values import values_of
+from memories.language.words import (
     EVERYDAY,
     RARE,
     UNUSUAL,
@@ -25,6 +23,8 @@ from memories.statements.words import (
     may_be_a_form_of,
     read,
 )
+from memories.search.passages import is_question, sentences
+from memories.search.terms import terms
 
 SHORT_ANSWER = 6  # terms
 UNIQUE_NUMBER = 7  # digits, as in a telephone number

@@ -1,25 +1,22 @@
-"""Stores and enforces the mark that keeps content to local models.
+"""Enforces the mark that keeps content to local models. `privacy.marks` stores it.
 
 Content leaves in two ways, and each has one check here. What is read for a model or a program
 passes an `Audience`. What is sent to be embedded on the way is guarded by `confined`.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from accounts import journal
 from accounts.access import Actor
 from accounts.models import Project
-from memories.access import requires_lock
 from memories.llm.connection import Endpoint
-from memories.models import Entry, Memory, Offer, Space
+from memories.models import Memory, Space
 
 
 @dataclass(frozen=True)
@@ -103,38 +100,3 @@ def confined(local_only: bool) -> Iterator[None]:
 
 def may_embed_with(embedder: Endpoint) -> bool:
     return embedder.is_local or not _confined.get()
-
-
-# An app from which memories come adds here the function that marks their sources.
-SOURCE_MARKERS: list[Callable[[Collection[UUID]], None]] = []
-
-
-@requires_lock
-def mark_memories(memories: Collection[Memory], local_only: bool) -> None:
-    """Set or lift the mark on memories. Setting it marks the chats that they came from too."""
-    ids = [memory.pk for memory in memories]
-    if ids:
-        journal.note("local memories", None, ids=ids, mark=local_only)
-    Memory.objects.filter(pk__in=ids).update(local_only=local_only)
-    Entry.objects.filter(ref__in=ids).update(local_only=local_only)
-    for memory in memories:
-        memory.local_only = local_only
-    if local_only:
-        _withdraw_offers(ids)
-        for mark_sources in SOURCE_MARKERS:
-            mark_sources(ids)
-
-
-def _withdraw_offers(memory_ids: Collection[UUID]) -> None:
-    """Withdraw the memories' waiting offers to projects whose rules may reach any model."""
-    same = Memory.objects.filter(
-        pk__in=memory_ids, space__owner=OuterRef("offered_by"), content=OuterRef("content")
-    )
-    waiting = Offer.objects.filter(state=Offer.State.WAITING, project__local_only=False)
-    waiting.filter(Exists(same)).delete()
-
-
-def inherit_mark(heir: Memory, old: Memory) -> None:
-    """Mark a memory that takes a marked one's place: a new salary is as private as the old."""
-    if old.local_only and not heir.local_only:
-        mark_memories([heir], True)

@@ -6,9 +6,9 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from memories import never_learn
+from memories.language import cues
 from memories.models import IS_INSIGHT, Kind, Memory, MemoryQuerySet, ProfileLine, Section, Space
-from memories.statements import cues
+from memories.privacy import never_learn
 
 MOST_SORTED = 2000
 LINES_SHOWN = 8  # in each section

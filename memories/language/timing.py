@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from memories.language.comparison import says_one_thing
+from memories.language.cues import pattern
 from memories.search.dates import Period, find_period, find_upcoming
-from memories.statements.comparison import says_one_thing
-from memories.statements.cues import pattern
 
 TASK_LIFE = timedelta(days=30)
 TASK_GRACE = timedelta(days=7)  # work often runs past its date

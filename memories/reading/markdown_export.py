@@ -8,9 +8,9 @@ from uuid import UUID
 from django.utils.text import slugify
 
 from accounts.access import Actor
-from memories import profile, recall
 from memories.access import get_space
 from memories.models import Memory
+from memories.reading import profile, recall
 from memories.switches import switches_for
 
 INDEX = "MEMORY.md"

@@ -6,8 +6,8 @@ of their results, and keep no text to hash again.
 
 import re
 
-from memories import tombstone_text
-from memories.statements.words import EVERYDAY, RARE, UNUSUAL, Sort, Text, Word, read
+from memories.language import tombstone_text
+from memories.language.words import EVERYDAY, RARE, UNUSUAL, Sort, Text, Word, read
 
 _ADJUNCT = re.compile(
     r" (?:in|on|at|for|with|from|every|each|since|because|when|after|before|so|but)\b|[,;(]",

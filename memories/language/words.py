@@ -15,8 +15,8 @@ from functools import cached_property, lru_cache
 
 from text_to_num import alpha2digit
 
+from memories.language.cues import CHINESE
 from memories.search.terms import UNSPACED, terms
-from memories.statements.cues import CHINESE
 
 # Rarity is counted down from "the", in powers of ten. "Garden" has 3, and "lavender" more than 4.
 COMMONEST = 7.75

@@ -1,0 +1,1 @@
+"""Reading memories: for a model, for the Overview, and as files."""
