@@ -18,12 +18,12 @@ from benchmarks import harness
 from django.conf import settings
 
 from accounts.access import Actor
-from chat import conversations
 from chat.context import block
 from chat.context.items import Item
-from chat.conversations import Said
 from chat.learning import runner
 from chat.models import Job, Layer, Message, Summary
+from chat.store import conversations
+from chat.store.conversations import Said
 from memories.llm import tokens
 from memories.search import vectors
 from memories.search.passages import sentences

@@ -17,12 +17,13 @@ from benchmarks import harness
 from django.conf import settings
 
 from accounts.access import Actor
-from chat import conversations, history, tasks
+from chat import tasks
 from chat.context import block
-from chat.conversations import Said
 from chat.learning import runner
 from chat.models import Job, Message, Summary
 from chat.privacy import forgetting
+from chat.store import conversations, history
+from chat.store.conversations import Said
 from memories import switches
 from memories.llm import builtin
 from memories.models import Learning, Source

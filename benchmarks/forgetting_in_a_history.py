@@ -22,11 +22,12 @@ from accounts.access import Actor
 from accounts.teams import projects
 from benchmarks import locomo
 from benchmarks.forgetting import CASES, fetch_entailment_models, is_found, share
-from chat import conversations, tasks
-from chat.conversations import Said
+from chat import tasks
 from chat.files import uploads
 from chat.models import Attachment, Message
 from chat.privacy import forgetting
+from chat.store import conversations
+from chat.store.conversations import Said
 from memories import switches
 from memories.language.disclosure import Statement
 from memories.models import Learning, Memory

@@ -24,9 +24,10 @@ from accounts.keys import keys
 from benchmarks import served
 from benchmarks.importing import Generator
 from benchmarks.load import cookies_of, time_pages
-from chat import conversations, summaries, tasks
-from chat.conversations import Said
+from chat import tasks
 from chat.models import Citation, Conversation, Erasure, Job
+from chat.store import conversations, summaries
+from chat.store.conversations import Said
 from memories.access import lock_writes
 from memories.models import Entry, Memory
 from memories.search import vectors

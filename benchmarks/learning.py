@@ -20,10 +20,10 @@ from django.conf import settings
 
 from accounts.access import Actor
 from accounts.teams import projects
-from chat import conversations
-from chat.conversations import Said
 from chat.learning import extraction, insights, runner, summarising
 from chat.models import Job
+from chat.store import conversations
+from chat.store.conversations import Said
 from memories.models import Status
 from memories.reading import recall
 from memories.store import conflicts, saving

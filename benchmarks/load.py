@@ -18,8 +18,8 @@ from django.test import Client
 from accounts.access import Actor
 from accounts.keys import keys
 from benchmarks import served
-from chat import conversations
 from chat.models import Job, Message, State
+from chat.store import conversations
 from memories.models import Entry
 from memoryhub import demo
 

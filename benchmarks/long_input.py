@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import uuid4
 
-from chat import conversations, markdown
-from chat.conversations import Said
+from chat import markdown
 from chat.privacy import forgetting
+from chat.store import conversations
+from chat.store.conversations import Said
 from memories.models import CONTENT_LIMIT
 from memories.store import saving
 

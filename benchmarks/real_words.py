@@ -23,10 +23,10 @@ from benchmarks import harness
 from django.conf import settings
 
 from accounts.access import Actor
-from chat import conversations
-from chat.conversations import Said
 from chat.learning import runner
 from chat.models import Dropped, Job
+from chat.store import conversations
+from chat.store.conversations import Said
 from memories import switches
 from memories.llm import constrained
 from memories.llm.connection import Connection

@@ -19,10 +19,10 @@ from django.utils import timezone
 from accounts.access import Actor
 from benchmarks import locomo, rival
 from benchmarks.hindsight import Hindsight
-from chat import conversations, history
-from chat.conversations import Said
 from chat.learning import runner
 from chat.models import Job, Message
+from chat.store import conversations, history
+from chat.store.conversations import Said
 from memories.access import get_space
 from memories.audience import OWNER
 from memories.models import Source

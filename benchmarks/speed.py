@@ -15,12 +15,13 @@ from django.db import connection, connections
 from accounts.access import Actor
 from benchmarks import locomo, rival
 from benchmarks.synthetic import Generator
-from chat import conversations, history, jobs
+from chat import jobs
 from chat.access import get_reply
 from chat.context import builder
 from chat.generation import turns
 from chat.learning import summarising
 from chat.models import Job
+from chat.store import conversations, history
 from memories.llm.connection import Connection, Endpoint
 from memories.search import vectors
 from memories.store import saving

@@ -13,8 +13,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from accounts.access import Actor
-from chat import conversations
-from chat.conversations import Said
+from chat.store import conversations
+from chat.store.conversations import Said
 from memories.access import get_space
 from memories.llm.embedding import Vectors
 from memories.models import Entry, Source

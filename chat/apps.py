@@ -7,7 +7,7 @@ class ChatConfig(AppConfig):
     def ready(self) -> None:
         """Hand the apps below what they need done in chats. They cannot import it."""
         from accounts.limits import caps
-        from chat import chat_marks, model_pins, storage
+        from chat.store import chat_marks, model_pins, storage
         from memories.connections import setup
         from memories.privacy import marks
 

@@ -8,7 +8,6 @@ from django.db.models import F, Func, JSONField, Q, Value
 from django.utils.translation import gettext as _
 
 from accounts.access import Actor, Conflict, NotFound, ids_of
-from chat import conversations, file_index, repeats, summaries
 from chat.access import own_conversations
 from chat.models import (
     Attachment,
@@ -23,6 +22,7 @@ from chat.models import (
     ToolCall,
 )
 from chat.privacy import derived_data
+from chat.store import branch_copies, conversations, file_index, summaries
 from memories.access import get_space, lock_writes, own_memories
 from memories.models import IS_INSIGHT, Memory, Space
 from memories.search import index
@@ -60,7 +60,7 @@ def move(
     _have_prompts_built_afresh(chats)
     for chat in chats:
         _move(chat, space)
-    repeats.separate(chats)
+    branch_copies.separate(chats)
     actions.move(actor, learned, project_id, confirms=False)
     return len(learned)
 

@@ -9,14 +9,14 @@ from django.utils import timezone
 
 from accounts.access import Actor
 from accounts.teams import teams
-from chat import conversations
 from chat.access import get_reply, own_conversations
 from chat.context.builder import PromptBuilder
-from chat.conversations import Said
 from chat.generation import turns
 from chat.learning.candidates import RATIONALES
 from chat.models import Message, State
 from chat.privacy import local_only
+from chat.store import conversations
+from chat.store.conversations import Said
 from memories.access import own_memories
 from memories.llm.connection import Connection, Endpoint
 from memories.models import Event, Kind, Memory, Origin

@@ -4,8 +4,9 @@ import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from chat import jobs, lookups, summaries
+from chat import jobs
 from chat.models import Conversation, Message
+from chat.store import lookups, summaries
 from memories import sql
 from memories.access import lock_writes
 

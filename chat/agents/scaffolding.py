@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from chat.agents import injected
-from chat.conversations import Said
 from chat.models import Role
+from chat.store.conversations import Said
 
 SHORTEST_REMINDER = 15  # characters
 MOST_PARAGRAPHS = 200

@@ -12,8 +12,8 @@ from chat.context.budget import Budget, Report
 from chat.context.items import Item
 from chat.context.occasion import Occasion
 from chat.context.recording import spent_by_layer
-from chat.conversations import MESSAGE_LIMIT
 from chat.models import Layer
+from chat.store.conversations import MESSAGE_LIMIT
 from memories.access import get_space
 from memories.audience import audience_of, require_shareable
 from memories.llm import tokens

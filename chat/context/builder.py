@@ -11,7 +11,6 @@ from typing import Any, cast
 from uuid import UUID
 
 from accounts.access import Actor
-from chat import lookups
 from chat.context import (
     attached,
     earlier,
@@ -35,6 +34,7 @@ from chat.models import Attachment, Layer, Message, ToolCall
 from chat.models.context import AFRESH
 from chat.privacy import local_only
 from chat.safety.cautions import Caution
+from chat.store import lookups
 from memories.audience import audience_of
 from memories.llm import tokens
 from memories.llm.connection import Connection

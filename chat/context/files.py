@@ -8,10 +8,10 @@ from uuid import UUID
 
 from django.db.models import Max, Q
 
-from chat import lookups
 from chat.context.items import Item, within
 from chat.context.occasion import Occasion
 from chat.models import Attachment, FilePassage, Layer
+from chat.store import lookups
 from memories.models import Source
 from memories.search.engine import Search
 from memories.search.lookups import Scope

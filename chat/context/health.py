@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from chat import lookups
 from chat.context import cues, past
 from chat.context.items import Given, Item
 from chat.context.occasion import Occasion
@@ -13,6 +12,7 @@ from chat.models import Layer, Message
 from chat.safety import catalogue, cautions, conflicts, requests, restrictions
 from chat.safety.cautions import Caution
 from chat.safety.restrictions import Restriction
+from chat.store import lookups
 from memories.llm import tokens
 from memories.models import Essential, Memory, RecallStyle
 from memories.privacy import tombstones

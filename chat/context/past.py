@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 
-from chat import lookups
 from chat.context.items import Item
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message, Summary
+from chat.store import lookups
 from memories.reading import recall
 from memories.search.passages import sentences
 

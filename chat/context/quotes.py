@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
-from chat import lookups
 from chat.context import cues, past
 from chat.context.items import Item
 from chat.context.occasion import Occasion
 from chat.models import Message
 from chat.privacy import local_only
+from chat.store import lookups
 from memories.audience import confined
 from memories.llm import reranking, tokens
 from memories.llm.connection import ModelError

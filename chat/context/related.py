@@ -11,11 +11,11 @@ from uuid import UUID
 
 import numpy as np
 
-from chat import lookups
 from chat.context import cues, past, quotes, unmissable
 from chat.context.items import MESSAGE_TOKENS, Item, unseen
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message, Summary
+from chat.store import lookups
 from memories.language.cues import OBJECTION
 from memories.models import Source
 from memories.search import lookups as index_lookups

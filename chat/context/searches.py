@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from chat import lookups
 from chat.context import cues, files, past, related
 from chat.context.items import Item, short_id, within
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message, Summary
+from chat.store import lookups
 from memories.models import RecallStyle
 from memories.reading import recall
 from memories.rules import in_prompt

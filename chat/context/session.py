@@ -2,10 +2,10 @@
 
 from datetime import timedelta
 
-from chat import lookups
 from chat.context import wording
 from chat.context.occasion import Occasion
 from chat.models import Conversation
+from chat.store import lookups
 
 WEEK = timedelta(days=7)
 

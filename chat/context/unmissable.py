@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from chat import lookups
 from chat.context import cues
 from chat.context.items import Item, within
 from chat.context.occasion import Occasion
 from chat.models import Layer, Message
+from chat.store import lookups
 from memories.llm import tokens
 from memories.models import Essential, Memory
 from memories.privacy import tombstones

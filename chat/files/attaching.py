@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from accounts.access import Actor, Conflict
 from accounts.common.text_files import TextFile
 from accounts.limits import caps
-from chat import file_index
-from chat.chat_marks import mark_chats
 from chat.documents.kinds import kind_of
 from chat.files.uploads import Received, readable
 from chat.models import Attachment, FileData, Message
+from chat.store import file_index
+from chat.store.chat_marks import mark_chats
 from memories.access import requires_lock
 from memories.llm.connection import Connection
 

@@ -15,12 +15,12 @@ from django.db.models import QuerySet
 
 from accounts.access import Actor
 from accounts.common.text import storable
-from chat import file_index
 from chat.documents import sandbox
 from chat.documents.limits import Unreadable
 from chat.models import PAGE_BREAK, Attachment, FileData
 from chat.privacy import file_passages, local_only
 from chat.privacy.restatements import any_in
+from chat.store import file_index
 from memories.access import lock_writes
 from memories.models import Space
 

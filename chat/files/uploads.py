@@ -16,12 +16,12 @@ from accounts import journal
 from accounts.access import Actor, Conflict, get_project, ids_of, require_team_admin, require_write
 from accounts.common import text_files
 from accounts.limits import caps, throttling
-from chat import file_index
 from chat.access import get_attachment, visible_files
 from chat.documents import kinds, limits, sandbox
 from chat.models import Attachment, Conversation, FileData, describe_problem
 from chat.privacy import file_passages
 from chat.privacy.file_passages import Passage
+from chat.store import file_index
 from memories.access import get_space, lock_writes, shared_space
 from memories.audience import audience_of, require_shareable
 from memories.privacy import tombstones

@@ -10,12 +10,12 @@ from django.utils.translation import gettext as _
 
 from accounts.access import Actor, Conflict, ids_of
 from accounts.limits import caps
-from chat import conversations
 from chat.access import get_message
 from chat.files import attaching
 from chat.generation import memory_commands, turns
 from chat.models import Attachment, ContextItem, Conversation, Message, Role
 from chat.privacy import deletion
+from chat.store import conversations
 from memories.access import lock_writes
 
 _OF_A_CHAT = ["space_id", "temporary", "model", "local_only", "do_not_learn", "language", "device"]

@@ -7,17 +7,18 @@ from django.core.cache import cache
 from django.db import transaction
 
 from accounts.access import Actor
-from chat import command_parser, conversations
+from chat import command_parser
 from chat.access import own_conversations
 from chat.agents import injected
 from chat.context import block, recording, wording
 from chat.context.budget import Budget
 from chat.context.items import Item, within
 from chat.context.occasion import Occasion, query_for
-from chat.conversations import MESSAGE_LIMIT, Said
 from chat.generation import memory_commands, relays
 from chat.models import Conversation, Layer, Message, Role
 from chat.privacy import local_only
+from chat.store import conversations
+from chat.store.conversations import MESSAGE_LIMIT, Said
 from memories.access import lock_writes
 from memories.models import Kind, RecallStyle
 from memories.reading import recall

@@ -14,11 +14,12 @@ from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, Conflict
 from accounts.limits.caps import CapReached
-from chat import command_parser, procedures, repeats
+from chat import command_parser, procedures
 from chat.access import get_message
 from chat.command_parser import Forget
 from chat.models import Conversation, Message, Notice, Role
 from chat.privacy import forgetting, local_only
+from chat.store import branch_copies
 from memories.access import lock_writes, own_memories
 from memories.audience import audience_of, confined
 from memories.llm.connection import ModelError
@@ -163,7 +164,7 @@ def withdraw_saves(old: Message, new: Message) -> None:
     is_branched = old.conversation_id != new.conversation_id
     if is_branched and not saved:  # The old wording goes on standing in its own chat.
         return
-    same = repeats.with_copies([old.pk]) if is_branched else {old.pk}
+    same = branch_copies.with_copies([old.pk]) if is_branched else {old.pk}
     chats = Message.objects.filter(pk__in=same).values("conversation")
     saves = Notice.objects.filter(kind=Notice.Kind.SAVED, message__conversation__in=chats)
     made_here = Memory.objects.filter(

@@ -9,16 +9,17 @@ from django.db import transaction
 from accounts.access import Actor
 from accounts.limits import caps, throttling
 from accounts.limits.usage import Purpose
-from chat import command_parser, conversations
+from chat import command_parser
 from chat.context import block, health, recording, wording
 from chat.context.budget import Budget
 from chat.context.items import unseen
 from chat.context.occasion import Occasion, query_for
-from chat.conversations import MESSAGE_LIMIT, Said
 from chat.generation import memory_commands, resent_history
 from chat.models import Conversation, Message, Role, State
 from chat.privacy import local_only
 from chat.safety.cautions import Caution
+from chat.store import conversations
+from chat.store.conversations import MESSAGE_LIMIT, Said
 from memories.access import get_space, lock_writes
 from memories.audience import audience_of, require_shareable
 from memories.connections import selection

@@ -14,8 +14,8 @@ from django.utils.crypto import salted_hmac
 
 from accounts.access import Actor
 from chat.access import own_conversations
-from chat.conversations import Said
 from chat.models import Conversation, Message, Role
+from chat.store.conversations import Said
 from memories import sql
 from memories.access import open_spaces
 from memories.models import Space

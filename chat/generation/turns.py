@@ -19,12 +19,13 @@ from accounts.access import Actor, Conflict, NotFound, ids_of
 from accounts.common import locks
 from accounts.common.text import storable
 from accounts.limits import caps, throttling
-from chat import command_parser, conversations, file_index, jobs, repeats
+from chat import command_parser, jobs
 from chat.access import get_reply, locked_conversation, readable_conversation
 from chat.files import attaching
 from chat.generation import memory_commands
 from chat.models import ABANDONED_AFTER, UNFINISHED, Attachment, Conversation, Message, Role, State
 from chat.privacy import derived_data, muting
+from chat.store import branch_copies, conversations, file_index
 from memories import sql
 from memories.access import lock_writes, requires_lock
 from memories.audience import require_readable
@@ -150,7 +151,7 @@ def idle_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
 def replace_from(conversation: Conversation, position: int) -> None:
     later = conversation.messages.filter(position__gte=position, replaced=False)
     ids = ids_of(later)
-    repeats.hand_over(ids)
+    branch_copies.hand_over(ids)
     index.remove(ids)
     file_index.remove(Attachment.objects.filter(message__in=ids))
     derived_data.withdraw(derived_data.built_on(ids).unedited())

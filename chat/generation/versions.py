@@ -10,9 +10,9 @@ from django.db import transaction
 from django.db.models import F
 
 from accounts.access import Actor, Conflict
-from chat import conversations, file_index
 from chat.generation import memory_commands, turns
 from chat.models import Attachment, Conversation, Message, Role
+from chat.store import conversations, file_index
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from accounts.common.text import storable
-from chat import jobs, summaries
+from chat import jobs
 from chat.learning import excerpts, extractive, small_summaries
 from chat.learning.excerpts import Excerpt, Line
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import SUMMARY_LIMIT, Conversation, Job, Summary
+from chat.store import summaries
 from memories.connections.selection import Learner
 from memories.llm.escaping import escape
 from memories.privacy import never_learn

@@ -127,7 +127,7 @@ class Message(InSpace, Portable):
     is_held = models.BooleanField(default=False)  # It is muted only until a model has read it.
     learnable = models.BooleanField(default=True)  # learning was on when it was said
     erased = models.BooleanField(default=False)  # and then its text was deleted too
-    # A branch holds it as a copy of this message. See `chat.repeats`.
+    # A branch holds it as a copy of this message. See `chat.store.branch_copies`.
     repeats = models.ForeignKey(
         "self", models.SET_NULL, null=True, db_index=False, related_name="+"
     )

@@ -13,7 +13,6 @@ from accounts import journal
 from accounts.access import Actor, get_project, ids_of, lock_team, require_team_admin
 from accounts.common import locks
 from accounts.models import User
-from chat import file_index, repeats
 from chat.access import TEMPORARY_LIFE, get_conversation, locked_conversation
 from chat.models import (
     Attachment,
@@ -36,6 +35,7 @@ from chat.privacy import (
 )
 from chat.privacy.reach import Choice, reach_of
 from chat.privacy.receipts import Tally
+from chat.store import branch_copies, file_index
 from memories.access import get_space, lock_writes, own_memories, requires_lock
 from memories.models import (
     IS_INSIGHT,
@@ -128,7 +128,7 @@ def remove_messages(message_ids: list[UUID]) -> None:
     derived_data.withdraw(derived_data.built_on(message_ids))
     derived_data.erase_dropped(message_ids)
     purging.cut_citations(Q(message__in=message_ids))
-    repeats.hand_over(message_ids)
+    branch_copies.hand_over(message_ids)
     index.remove(message_ids)
     file_index.remove(Attachment.objects.filter(message__in=message_ids))
     Message.objects.filter(pk__in=message_ids).delete()

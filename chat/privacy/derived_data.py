@@ -6,8 +6,9 @@ from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef
 
-from chat import jobs, summaries
+from chat import jobs
 from chat.models import Citation, Dropped, Job, Message, Summary
+from chat.store import summaries
 from memories.access import requires_lock
 from memories.models import IS_INSIGHT, Memory, Status
 from memories.store import lifecycle

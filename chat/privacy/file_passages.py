@@ -9,9 +9,9 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 
-from chat import file_index
 from chat.models import Attachment
 from chat.privacy.receipts import forgot_since
+from chat.store import file_index
 from memories.access import requires_lock
 from memories.language.disclosure import is_personal
 from memories.privacy import signatures, tombstones

@@ -6,11 +6,11 @@ from pathlib import PurePath
 from uuid import UUID
 
 from accounts import journal
-from chat import conversations, summaries
 from chat.models import Conversation, Message
 from chat.privacy import derived_data, file_passages, muting
 from chat.privacy.findings import Things
 from chat.privacy.receipts import Tally
+from chat.store import conversations, summaries
 from memories.access import requires_lock
 from memories.models import Status
 from memories.store import lifecycle

@@ -13,12 +13,12 @@ from django.utils.translation import gettext as _
 
 from accounts import journal
 from accounts.access import Actor, Conflict, ids_of, require_whole_account, require_write
-from chat import repeats
 from chat.access import locked_conversation
-from chat.chat_marks import mark_chats
 from chat.models import Attachment, Citation, Conversation, FilePassage, Message, Summary
 from chat.privacy import derived_data, findings, reach, records
 from chat.privacy.restatements import Fact, facts_of
+from chat.store import branch_copies
+from chat.store.chat_marks import mark_chats
 from memories.access import get_memory, get_space, lock_writes, locked_memory
 from memories.audience import confined
 from memories.language.disclosure import Statement
@@ -68,7 +68,7 @@ def release_chat(actor: Actor, conversation_id: UUID) -> Conversation:
     conversation = locked_conversation(actor, conversation_id)
     if conversation.local_only:
         _require_right_to_lift(actor)
-    said = repeats.with_copies(ids_of(conversation.messages.all()))
+    said = branch_copies.with_copies(ids_of(conversation.messages.all()))
     if roots(actor.user.pk).filter(citations__message__in=said).exists():
         raise Conflict(_("A memory for local models only came from this chat. Change that first."))
     mark_chats([conversation_id], False)
@@ -161,7 +161,7 @@ def _spread(actor: Actor, memories: Sequence[Memory], stating: Collection[str]) 
     alike = [*derived_data.built_on(said).memories, *things.memories]
     files = [passage.file for passage in things.passages]
     ids = [memory.pk for memory in [*memories, *alike]]
-    said = repeats.with_copies(said)
+    said = branch_copies.with_copies(said)
     while given := set(ids_of(records.replies_given(ids, said, files))) - said:
         said |= given
     chats = {

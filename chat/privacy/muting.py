@@ -9,10 +9,11 @@ from django.utils.translation import gettext_noop
 
 from accounts import journal
 from accounts.access import Actor, ids_of
-from chat import conversations, file_index, jobs, repeats, summaries
+from chat import jobs
 from chat.access import get_message
 from chat.models import Attachment, Conversation, Erasure, Message, Role, Summary, ToolCall
 from chat.privacy import derived_data
+from chat.store import branch_copies, conversations, file_index, summaries
 from memories.access import lock_writes, requires_lock
 from memories.models import Memory, Status
 from memories.search import index
@@ -66,10 +67,10 @@ def turns_of(message_ids: Collection[UUID]) -> set[UUID]:
         position__gt=OuterRef("position"),
         replaced=OuterRef("replaced"),
     )
-    messages = Message.objects.filter(pk__in=repeats.with_copies(message_ids))
+    messages = Message.objects.filter(pk__in=branch_copies.with_copies(message_ids))
     next_ids = messages.filter(role=Role.USER).values_list(Subquery(following.values("pk")[:1]))
     replies = Message.objects.filter(pk__in=next_ids, role=Role.ASSISTANT)
-    return repeats.with_copies(ids_of(messages) + ids_of(replies))
+    return branch_copies.with_copies(ids_of(messages) + ids_of(replies))
 
 
 def was_given_the_forgotten(reply: Message) -> bool:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from django.db.models import OuterRef, Subquery
 
 from accounts.access import Actor
-from chat import conversations
 from chat.models import Dropped, Import, Message, ToolCall
 from chat.privacy.findings import Things
 from chat.privacy.restatements import Fact
+from chat.store import conversations
 from memories.access import requires_lock
 from memories.models import Memory, Offer, Space
 from memories.privacy import signatures, tombstones

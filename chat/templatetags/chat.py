@@ -8,12 +8,13 @@ from django.core.paginator import Page, Paginator
 
 from accounts.access import visible_projects
 from accounts.pages import actor_of
-from chat import conversations, markdown
+from chat import markdown
 from chat.context import sources
 from chat.documents import limits as file_limits
 from chat.files import attaching
 from chat.models import Conversation, Erasure, Message, Receipt
 from chat.privacy import erasures, receipts
+from chat.store import conversations
 from chat.views.model_choice import LAST_MODEL
 from chat.views.sidebar import listing
 from memories.access import open_spaces

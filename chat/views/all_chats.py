@@ -12,9 +12,10 @@ from django_htmx.http import trigger_client_event
 
 from accounts.access import Actor, visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned
-from chat import conversations, moves
+from chat import moves
 from chat.access import own_conversations
 from chat.forms import ArchiveFilterForm, ChatMoveForm
+from chat.store import conversations
 from memories.access import get_space
 
 PAGE = 200

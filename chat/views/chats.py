@@ -11,13 +11,13 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import reswap, retarget
 
 from accounts.pages import Request, actor_of, cleaned, go_to
-from chat import conversations
 from chat.access import get_conversation, get_message
 from chat.context import sources
 from chat.files import attaching
 from chat.forms import NewChatForm, TranscriptForm, TurnForm, VersionForm
 from chat.generation import attachments, branches, turns, versions
 from chat.models import Conversation, Notice, Role, State
+from chat.store import conversations
 from memories.access import get_space
 from memories.connections import selection
 

@@ -13,11 +13,11 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.access import is_team_admin, visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
-from chat import history
 from chat.access import get_attachment
 from chat.files import uploads
 from chat.forms import ChatFilterForm, UploadForm
 from chat.models import Attachment
+from chat.store import history
 from memories.access import get_space
 from memories.models import Source
 

@@ -9,9 +9,9 @@ from django.views.decorators.http import require_safe
 from accounts.access import Actor, is_team_admin
 from accounts.models import Project
 from accounts.pages import Request, actor_of, cleaned
-from chat import conversations
 from chat.files import uploads
 from chat.forms import NewChatForm
+from chat.store import conversations
 from chat.views.model_choice import LAST_MODEL
 from memories.access import get_space
 from memories.connections import setup

@@ -12,12 +12,13 @@ from django_htmx.http import trigger_client_event
 
 from accounts.access import visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned
-from chat import jobs, summaries
+from chat import jobs
 from chat.access import get_conversation, get_message
 from chat.generation import memory_commands
 from chat.learning import dropped
 from chat.models import Job, Notice
 from chat.privacy import erasures, receipts
+from chat.store import summaries
 from memories.access import get_space, own_memories
 from memories.forms import SpaceForm
 from memories.models import IS_INSIGHT, Origin, Status

@@ -11,10 +11,11 @@ from django_htmx.http import trigger_client_event
 
 from accounts.access import visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
-from chat import conversations, moves
+from chat import moves
 from chat.access import get_conversation
 from chat.forms import DestinationForm
 from chat.models import Conversation
+from chat.store import conversations
 
 
 @require_safe

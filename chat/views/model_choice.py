@@ -7,9 +7,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from accounts.pages import Request, actor_of, cleaned, go_to
-from chat import conversations
 from chat.forms import NewChatForm
 from chat.privacy import local_only
+from chat.store import conversations
 
 LAST_MODEL = "model"  # in the session
 

@@ -15,9 +15,10 @@ from django.views.decorators.http import require_safe
 
 from accounts.access import Actor
 from accounts.pages import Request, actor_of, cleaned
-from chat import conversations, history, markdown
+from chat import markdown
 from chat.forms import ChatListForm
 from chat.models import Conversation, Message, Summary
+from chat.store import conversations, history
 from memories.models import Source
 from memories.search import marks
 from memories.search.passages import best_span, quoted

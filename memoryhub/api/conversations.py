@@ -8,13 +8,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import Actor
-from chat import conversations, moves
+from chat import moves
 from chat.access import get_conversation, readable_conversation
-from chat.conversations import Said
 from chat.generation import branches, versions
 from chat.models import Conversation as Chat
 from chat.models import Role
 from chat.privacy import deletion, local_only, muting
+from chat.store import conversations
+from chat.store.conversations import Said
 from memories.audience import is_withheld
 from memoryhub.api.base import (
     IdField,

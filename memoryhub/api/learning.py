@@ -7,10 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import NotFound
-from chat import jobs, summaries
+from chat import jobs
 from chat.generation import memory_commands
 from chat.learning import dropped
 from chat.models import Job
+from chat.store import summaries
 from memories.access import get_space
 from memories.models import IS_INSIGHT
 from memories.reading import overview, profile, recall

@@ -4,10 +4,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from chat import history
 from chat.context import block
 from chat.context.items import Given
 from chat.models import Attachment, FilePassage, Summary
+from chat.store import history
 from memories.llm import tokens
 from memories.models import Memory, Rule, Source
 from memories.privacy.masking import mask

@@ -4,9 +4,9 @@ from typing import Any
 
 from chat.agents import housekeeping, scaffolding
 from chat.context import wording
-from chat.conversations import Said
 from chat.generation.relays import Relay
 from chat.models import Role
+from chat.store.conversations import Said
 from memoryhub.errors import Refusal
 
 Message = dict[str, Any]

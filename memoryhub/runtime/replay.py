@@ -12,8 +12,7 @@ from accounts.access import Actor, ids_of, visible_projects
 from accounts.common import locks
 from accounts.journal import Entry
 from accounts.models import ApiKey, Invitation, Membership, Project, Team, TeamInvitation, User
-from chat import file_index, moves
-from chat.chat_marks import mark_chats
+from chat import moves
 from chat.models import Attachment, Conversation, Erasure, Message, Receipt
 from chat.privacy import (
     account_deletion,
@@ -28,6 +27,8 @@ from chat.privacy import (
     sweeps,
 )
 from chat.privacy.reach import Choice
+from chat.store import file_index
+from chat.store.chat_marks import mark_chats
 from memories.models import Memory, Rule, Space, Tombstone
 from memories.privacy.marks import mark_memories
 from memories.store import actions, lifecycle

@@ -7,10 +7,7 @@ from django.utils import timezone
 
 from accounts.access import Actor
 from accounts.models import NAME_LIMIT, known_as
-from chat import conversations, summaries
 from chat.access import own_conversations
-from chat.chat_marks import mark_chats
-from chat.conversations import MESSAGE_LIMIT
 from chat.models import (
     SUMMARY_LIMIT,
     TITLE_LIMIT,
@@ -24,6 +21,9 @@ from chat.models import (
 )
 from chat.privacy import local_only
 from chat.privacy.restatements import any_in
+from chat.store import conversations, summaries
+from chat.store.chat_marks import mark_chats
+from chat.store.conversations import MESSAGE_LIMIT
 from chat.transfer.formats.records import Chat, Context, Gist, Line
 from chat.transfer.formats.values import identity
 from chat.transfer.importer import files, meanwhile

@@ -5,9 +5,9 @@ from django.utils.translation import gettext_noop
 from accounts import journal
 from accounts.access import Actor, ids_of
 from accounts.models import Project
-from chat import conversations, file_index
 from chat.models import Attachment, Conversation, Import, Message
 from chat.privacy import deletion
+from chat.store import conversations, file_index
 from chat.transfer.importer import places
 from memories.access import requires_lock
 from memories.models import Event, Memory

@@ -11,9 +11,9 @@ from django.utils.translation import gettext_noop
 
 from accounts.access import Actor
 from accounts.common import text
-from chat import lookups
-from chat.conversations import MESSAGE_LIMIT
 from chat.models import FilePassage, Message, Summary
+from chat.store import lookups
+from chat.store.conversations import MESSAGE_LIMIT
 from memories.access import get_space
 from memories.audience import audience_of, confined, require_shareable
 from memories.models import Memory, Rule, Source, Space

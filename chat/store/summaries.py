@@ -9,9 +9,10 @@ from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, Conflict
 from accounts.common import text
-from chat import conversations, jobs
+from chat import jobs
 from chat.access import locked_conversation, readable_conversation
 from chat.models import SUMMARY_LIMIT, Conversation, Job, Summary
+from chat.store import conversations
 from memories.access import requires_lock
 from memories.models import Source
 from memories.privacy.masking import mask

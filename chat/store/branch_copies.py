@@ -9,8 +9,9 @@ from uuid import UUID
 
 from django.db.models import F, Q, QuerySet
 
-from chat import conversations, jobs
+from chat import jobs
 from chat.models import Conversation, Message
+from chat.store import conversations
 from memories.access import requires_lock
 from memories.search import index
 

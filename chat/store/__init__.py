@@ -1,0 +1,1 @@
+"""Storing, searching and reading chats and their files."""
