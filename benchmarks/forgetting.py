@@ -21,7 +21,7 @@ from chat import tasks
 from chat.context import block
 from chat.learning import runner
 from chat.models import Job, Message, Summary
-from chat.privacy import forgetting
+from chat.privacy.erasing import forgetting
 from chat.store import conversations, history
 from chat.store.conversations import Said
 from memories import switches

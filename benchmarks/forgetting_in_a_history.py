@@ -25,7 +25,7 @@ from benchmarks.forgetting import CASES, fetch_entailment_models, is_found, shar
 from chat import tasks
 from chat.files import uploads
 from chat.models import Attachment, Message
-from chat.privacy import forgetting
+from chat.privacy.erasing import forgetting
 from chat.store import conversations
 from chat.store.conversations import Said
 from memories import switches

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from uuid import uuid4
 
 from chat import markdown
-from chat.privacy import forgetting
+from chat.privacy.erasing import forgetting
 from chat.store import conversations
 from chat.store.conversations import Said
 from memories.models import CONTENT_LIMIT

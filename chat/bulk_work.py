@@ -17,7 +17,7 @@ from accounts.common import locks
 from accounts.common.job_locks import JobLocks
 from chat.files import reading
 from chat.models import Erasure
-from chat.privacy import erasures
+from chat.privacy.erasing import erasures
 from chat.transfer.importer import runner as importer
 from memories.llm.connection import ModelError
 

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from chat.privacy import findings
+from chat.privacy.finding import findings
 from memories.forms import IdsField, SpaceField, SpaceForm
 
 

@@ -9,7 +9,7 @@ from accounts.common.queue import Work
 from chat import bulk_work, jobs
 from chat.files import uploads
 from chat.generation import turns
-from chat.privacy import deletion
+from chat.privacy.erasing import deletion
 from chat.transfer.importer import imports
 
 SLICE_SECONDS = 30

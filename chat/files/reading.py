@@ -19,7 +19,7 @@ from chat.documents import sandbox
 from chat.documents.limits import Unreadable
 from chat.models import PAGE_BREAK, Attachment, FileData
 from chat.privacy import file_passages, local_only
-from chat.privacy.restatements import any_in
+from chat.privacy.finding.restatements import any_in
 from chat.store import file_index
 from memories.access import lock_writes
 from memories.models import Space

@@ -14,7 +14,7 @@ from chat.access import get_message
 from chat.files import attaching
 from chat.generation import memory_commands, turns
 from chat.models import Attachment, ContextItem, Conversation, Message, Role
-from chat.privacy import deletion
+from chat.privacy.erasing import deletion
 from chat.store import conversations
 from memories.access import lock_writes
 

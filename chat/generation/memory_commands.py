@@ -18,7 +18,8 @@ from chat import command_parser, procedures
 from chat.access import get_message
 from chat.command_parser import Forget
 from chat.models import Conversation, Message, Notice, Role
-from chat.privacy import forgetting, local_only
+from chat.privacy import local_only
+from chat.privacy.erasing import forgetting
 from chat.store import branch_copies
 from memories.access import lock_writes, own_memories
 from memories.audience import audience_of, confined
@@ -216,8 +217,8 @@ def was_only_said(
         return False
     if any(said.statement.is_in(memory.content) for memory in memories):
         return False
-    reach = forgetting.preview(actor, [], said=said)
-    return bool(reach.ticked or not reach.seen.is_whole or (reach.possible and not memories))
+    plan = forgetting.preview(actor, [], said=said)
+    return bool(plan.ticked or not plan.scan.is_whole or (plan.possible and not memories))
 
 
 def subject_of(message: Message) -> str:

@@ -18,7 +18,7 @@ from chat.context.items import within
 from chat.generation import memory_commands
 from chat.generation.streams.database import briefly
 from chat.models import Notice
-from chat.privacy import muting
+from chat.privacy.erasing import muting
 from memories.access import lock_writes
 from memories.llm import tool_schemas
 from memories.llm.prompt import Tool

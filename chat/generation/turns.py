@@ -24,7 +24,8 @@ from chat.access import get_reply, locked_conversation, readable_conversation
 from chat.files import attaching
 from chat.generation import memory_commands
 from chat.models import ABANDONED_AFTER, UNFINISHED, Attachment, Conversation, Message, Role, State
-from chat.privacy import derived_data, muting
+from chat.privacy import derived_data
+from chat.privacy.erasing import muting
 from chat.store import branch_copies, conversations, file_index
 from memories import sql
 from memories.access import lock_writes, requires_lock

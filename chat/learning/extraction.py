@@ -9,7 +9,8 @@ from chat.learning import by_model, by_small_model, dropped, excerpts, local, ow
 from chat.learning.candidates import Candidate, Extractor, Findings
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Citation, Conversation, Dropped, Job, Notice
-from chat.privacy import local_only, restatements
+from chat.privacy import local_only
+from chat.privacy.finding import restatements
 from memories.connections.selection import Learner
 from memories.language.comparison import may_conflict, repeats
 from memories.language.cues import pattern

@@ -15,8 +15,9 @@ from accounts import journal
 from accounts.access import Actor, Conflict, ids_of, require_whole_account, require_write
 from chat.access import locked_conversation
 from chat.models import Attachment, Citation, Conversation, FilePassage, Message, Summary
-from chat.privacy import derived_data, findings, reach, records
-from chat.privacy.restatements import Fact, facts_of
+from chat.privacy import derived_data
+from chat.privacy.finding import findings, records, scans
+from chat.privacy.finding.restatements import Fact, facts_of
 from chat.store import branch_copies
 from chat.store.chat_marks import mark_chats
 from memories.access import get_memory, get_space, lock_writes, locked_memory
@@ -92,7 +93,7 @@ def save_all(actor: Actor, drafts: Sequence[dict[str, Any]]) -> list[tuple[Memor
         if draft.get("local_only")
     }
     spaces = findings.spaces_of(actor) if facts else []
-    stating = {n: _stating([fact], spaces, reach.SECONDS / len(facts)) for n, fact in facts.items()}
+    stating = {n: _stating([fact], spaces, scans.SECONDS / len(facts)) for n, fact in facts.items()}
     saved = []
     with transaction.atomic():
         for number, draft in enumerate(drafts):
@@ -113,7 +114,7 @@ def set_local_only(actor: Actor, memory_id: UUID, local_only: bool) -> Memory:
             return memory
         _require_right_to_lift(actor)
     versions = lifecycle.versions([memory])
-    stating = _stating(facts_of(versions), findings.spaces_of(actor), reach.SECONDS)
+    stating = _stating(facts_of(versions), findings.spaces_of(actor), scans.SECONDS)
     with transaction.atomic():
         if local_only:
             return _mark(actor, memory_id, stating)
@@ -133,7 +134,7 @@ def _stating(facts: Sequence[Fact], spaces: Sequence[int], seconds: float) -> se
     """Find the texts that state the facts. A mark only holds back, so their wording is enough."""
     with confined(True):
         return {
-            pk for fact in facts for pk in reach.to_hold_back(fact, spaces, seconds / len(facts))
+            pk for fact in facts for pk in scans.to_hold_back(fact, spaces, seconds / len(facts))
         }
 
 

@@ -13,7 +13,8 @@ from chat.context import sources
 from chat.documents import limits as file_limits
 from chat.files import attaching
 from chat.models import Conversation, Erasure, Message, Receipt
-from chat.privacy import erasures, receipts
+from chat.privacy import receipts
+from chat.privacy.erasing import erasures
 from chat.store import conversations
 from chat.views.model_choice import LAST_MODEL
 from chat.views.sidebar import listing

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.pages import Request, actor_of, go_to
 from accounts.users import users
-from chat.privacy import account_deletion
+from chat.privacy.erasing import account_deletion
 
 
 @require_POST

@@ -17,7 +17,8 @@ from chat.access import get_conversation, get_message
 from chat.generation import memory_commands
 from chat.learning import dropped
 from chat.models import Job, Notice
-from chat.privacy import erasures, receipts
+from chat.privacy import receipts
+from chat.privacy.erasing import erasures
 from chat.store import summaries
 from memories.access import get_space, own_memories
 from memories.forms import SpaceForm

@@ -17,9 +17,11 @@ from accounts.pages import Request, actor_of, cleaned, go_to
 from chat.access import get_conversation
 from chat.forms import ClearingForm, ForgettingForm
 from chat.models import Receipt
-from chat.privacy import deletion, findings, forgetting, muting, receipts
-from chat.privacy.reach import Choice
-from chat.privacy.restatements import Fact
+from chat.privacy import receipts
+from chat.privacy.erasing import deletion, forgetting, muting
+from chat.privacy.erasing.plans import Choice
+from chat.privacy.finding import findings
+from chat.privacy.finding.restatements import Fact
 from memories.access import get_space
 
 MESSAGES_SHOWN = 20
@@ -51,15 +53,15 @@ def preview(
     request: Request, ids: list[UUID], said: Fact | None = None, project_id: UUID | None = None
 ) -> HttpResponse:
     actor = actor_of(request)
-    reach = forgetting.preview(actor, ids, said=said)
+    plan = forgetting.preview(actor, ids, said=said)
     context = {
-        "reach": reach,
-        "is_partial": not reach.seen.is_whole,
+        "plan": plan,
+        "is_partial": not plan.scan.is_whole,
         "said": said.statement.text if said else "",
         "project_id": project_id,
-        "ticked": findings.listed(actor, reach.ticked[:TICKS_SHOWN], reach.subject),
-        "unlisted": len(reach.ticked[TICKS_SHOWN:]),
-        "possible": findings.listed(actor, reach.possible, reach.subject),
+        "ticked": findings.listed(actor, plan.ticked[:TICKS_SHOWN], plan.subject),
+        "unlisted": len(plan.ticked[TICKS_SHOWN:]),
+        "possible": findings.listed(actor, plan.possible, plan.subject),
     }
     return render(request, "chat/_forget.html", context)
 

@@ -26,7 +26,7 @@ from chat.generation.replies import CHECKPOINT_SECONDS, Writer
 from chat.generation.streams import events
 from chat.generation.streams.database import briefly
 from chat.models import Message, Notice, State
-from chat.privacy import forgetting
+from chat.privacy.erasing import forgetting
 from chat.views import privacy
 from memories.connections.selection import Unavailable
 from memories.llm import builtin

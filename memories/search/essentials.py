@@ -4,7 +4,6 @@ These bear on requests that do not resemble them, so no search can be trusted to
 """
 
 import re
-from enum import IntFlag
 from functools import reduce
 from operator import or_
 

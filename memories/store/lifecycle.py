@@ -206,7 +206,7 @@ def withdraw(memories: Collection[Memory]) -> None:
 
 @requires_lock
 def blank(memories: Collection[Memory]) -> None:
-    """Erase the memories' text for good. `chat.privacy.forgetting` deals with their messages."""
+    """Erase the memories' text for good. `chat.privacy.erasing` deals with their messages."""
     ids = [memory.pk for memory in memories]
     journal.note("blank", None, ids=ids)
     Memory.objects.filter(pk__in=ids).update(

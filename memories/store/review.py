@@ -14,7 +14,6 @@ from memories.access import locked_memories, own_memories
 from memories.audience import audience_of
 from memories.models import IS_INSIGHT, Clash, Event, Kind, MemoryQuerySet, Status
 from memories.privacy import tombstones
-from memories.rules import disputes
 from memories.store import conflicts, lifecycle, saving
 
 # What was tried, and how it went, stays true.

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from accounts.keys import keys
 from accounts.users import addresses, users
 from accounts.views.account import address_link
-from chat.privacy import account_deletion
+from chat.privacy.erasing import account_deletion
 from memories import switches
 from memories.models import Learning, RecallStyle
 from memoryhub.api.base import (

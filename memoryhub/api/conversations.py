@@ -13,7 +13,8 @@ from chat.access import get_conversation, readable_conversation
 from chat.generation import branches, versions
 from chat.models import Conversation as Chat
 from chat.models import Role
-from chat.privacy import deletion, local_only, muting
+from chat.privacy import local_only
+from chat.privacy.erasing import deletion, muting
 from chat.store import conversations
 from chat.store.conversations import Said
 from memories.audience import is_withheld

@@ -10,9 +10,11 @@ from rest_framework.response import Response
 
 from accounts.access import Actor
 from chat.models import Receipt
-from chat.privacy import deletion, erasures, findings, forgetting, receipts
-from chat.privacy.reach import AS_TICKED, Choice, Reach, findable
-from chat.privacy.restatements import any_in
+from chat.privacy import receipts
+from chat.privacy.erasing import deletion, erasures, forgetting
+from chat.privacy.erasing.plans import AS_TICKED, Choice, ErasurePlan, findable
+from chat.privacy.finding import findings
+from chat.privacy.finding.restatements import any_in
 from memories.models import Memory
 from memoryhub.api.base import IdField, Input, Paging, Resource, Shape, created, ids_field, listing
 from memoryhub.api.schema import route
@@ -114,8 +116,8 @@ def _subject(actor: Actor, values: dict[str, Any]) -> dict[str, Any]:
     return subject | {"choice": choice}
 
 
-def _is_a_lookalike(finding: findings.Finding, reach: Reach) -> bool:
-    statements = [fact.statement for fact in reach.facts]
+def _is_a_lookalike(finding: findings.Finding, plan: ErasurePlan) -> bool:
+    statements = [fact.statement for fact in plan.facts]
     memory = finding.source
     return isinstance(memory, Memory) and memory.confirmed and any_in(statements, memory.content)
 
@@ -128,14 +130,14 @@ class ErasurePreview(Resource):
         values = self.read(ErasureInput)
         options = _options(values)
         if values["kind"] in {Kind.MEMORIES, Kind.STATEMENT}:
-            reach = forgetting.preview(self.actor, **_subject(self.actor, values))
-            possible = findings.listed(self.actor, reach.possible, reach.subject)
+            plan = forgetting.preview(self.actor, **_subject(self.actor, values))
+            possible = findings.listed(self.actor, plan.possible, plan.subject)
             preview = {
-                "counts": asdict(reach.tally),
-                "lookalikes": [one.id for one in possible if _is_a_lookalike(one, reach)],
-                "ticked": findings.listed(self.actor, reach.ticked, reach.subject),
+                "counts": asdict(plan.tally),
+                "lookalikes": [one.id for one in possible if _is_a_lookalike(one, plan)],
+                "ticked": findings.listed(self.actor, plan.ticked, plan.subject),
                 "possible": possible,
-                "complete": reach.seen.is_whole,
+                "complete": plan.scan.is_whole,
             }
             return Response(PreviewShape(preview).data)
         if values["kind"] == Kind.CHAT:

@@ -12,7 +12,8 @@ from rest_framework.response import Response
 from accounts.access import Actor
 from accounts.pages import download
 from chat.context import sources
-from chat.privacy import forgetting, local_only
+from chat.privacy import local_only
+from chat.privacy.erasing import forgetting
 from memories.access import get_memory, own_memories
 from memories.audience import audience_of, is_withheld, require_readable
 from memories.models import Kind, Memory, Origin, Status

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from accounts.access import get_project, visible_projects
 from accounts.models import Sharing
 from accounts.teams import projects
-from chat.privacy import deletion
+from chat.privacy.erasing import deletion
 from memories import switches
 from memories.access import get_space
 from memories.rules import kickoff

@@ -12,7 +12,7 @@ from accounts.access import require_site_admin
 from accounts.limits import caps
 from accounts.models import MOST_CAPPED, Standing, User
 from accounts.users import users
-from chat.privacy import account_deletion
+from chat.privacy.erasing import account_deletion
 from memoryhub.api.base import Input, Paging, Resource, done
 from memoryhub.api.schema import route
 from memoryhub.api.teams import EventShape

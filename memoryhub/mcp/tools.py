@@ -14,7 +14,7 @@ from accounts.teams import projects
 from chat.context import block, searches
 from chat.context.occasion import Occasion
 from chat.models import Message
-from chat.privacy import forgetting
+from chat.privacy.erasing import forgetting
 from memories.access import get_space
 from memories.audience import require_shareable
 from memories.models import IS_INSIGHT, Memory, Rule

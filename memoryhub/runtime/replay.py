@@ -14,19 +14,18 @@ from accounts.journal import Entry
 from accounts.models import ApiKey, Invitation, Membership, Project, Team, TeamInvitation, User
 from chat import moves
 from chat.models import Attachment, Conversation, Erasure, Message, Receipt
-from chat.privacy import (
+from chat.privacy import local_only, receipts
+from chat.privacy.erasing import (
     account_deletion,
     deletion,
-    findings,
     forgetting,
     hiding,
-    local_only,
     muting,
     purging,
-    receipts,
     sweeps,
 )
-from chat.privacy.reach import Choice
+from chat.privacy.erasing.plans import Choice
+from chat.privacy.finding import findings
 from chat.store import file_index
 from chat.store.chat_marks import mark_chats
 from memories.models import Memory, Rule, Space, Tombstone

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from chat.models import Conversation
-from chat.privacy import deletion
+from chat.privacy.erasing import deletion
 from memories.models import Entry
 from tests.people import notices, tables_holding
 from tests.scripted import Call

@@ -17,7 +17,7 @@ from hypothesis.stateful import (
 )
 
 from accounts.access import Conflict, NotFound
-from chat.privacy import forgetting
+from chat.privacy.erasing import forgetting
 from memories.models import LIVE, Entry, Memory, Statistics, Status
 from memories.reading import recall
 from memories.store import actions, conflicts, lifecycle, review, saving

@@ -22,7 +22,7 @@ from accounts.models import Allowance, ApiKey
 from accounts.users import signup
 from chat import tasks
 from chat.models import Attachment, Conversation, Dropped, Import, Job, Message, Notice
-from chat.privacy import forgetting
+from chat.privacy.erasing import forgetting
 from memories.llm.connection import Endpoint
 from memories.models import Clash, Entry, Memory, RuleClash
 from memories.rules import offers

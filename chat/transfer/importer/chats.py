@@ -20,7 +20,7 @@ from chat.models import (
     Summary,
 )
 from chat.privacy import local_only
-from chat.privacy.restatements import any_in
+from chat.privacy.finding.restatements import any_in
 from chat.store import conversations, summaries
 from chat.store.chat_marks import mark_chats
 from chat.store.conversations import MESSAGE_LIMIT

@@ -6,7 +6,7 @@ from accounts import journal
 from accounts.access import Actor, ids_of
 from accounts.models import Project
 from chat.models import Attachment, Conversation, Import, Message
-from chat.privacy import deletion
+from chat.privacy.erasing import deletion
 from chat.store import conversations, file_index
 from chat.transfer.importer import places
 from memories.access import requires_lock

@@ -6,7 +6,7 @@ import pytest
 
 from chat.learning import by_model, runner
 from chat.models import Job
-from chat.privacy import forgetting
+from chat.privacy.erasing import forgetting
 from memories import switches
 from memoryhub import schedules
 from tests.people import run_jobs, tables_holding

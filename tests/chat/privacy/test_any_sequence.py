@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from chat.models import Message
-from chat.privacy import sweeps
+from chat.privacy.erasing import sweeps
 from memories.llm import entailment
 from memories.llm.connection import Endpoint, ModelError
 from memories.models import Memory, Status

@@ -5,7 +5,7 @@ import pytest
 from accounts.models import User
 from chat import tasks
 from chat.models import Erasure, Message, PendingFact
-from chat.privacy import erasures, purging
+from chat.privacy.erasing import erasures, purging
 from memories.models import Preferences, Space
 from tests.people import PASSWORD, Person, given, run_jobs, tables_holding
 

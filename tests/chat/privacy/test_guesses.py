@@ -4,7 +4,8 @@ import pytest
 
 from chat import tasks
 from chat.learning.by_small_model import NOTES
-from chat.privacy import erasures, second_look, sweeps
+from chat.privacy.erasing import erasures, sweeps
+from chat.privacy.finding import second_look
 from memories.search import vectors
 from tests.chat.privacy.test_reach import forget, preview_of, texts
 from tests.documents import pdf

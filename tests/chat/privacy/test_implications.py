@@ -2,7 +2,7 @@
 
 import pytest
 
-from chat.privacy import candidates
+from chat.privacy.finding import candidates
 from memories.llm import builtin, entailment
 from memories.search import vectors
 from memoryhub.runtime.entailment_model import EntailmentModel

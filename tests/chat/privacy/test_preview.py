@@ -7,7 +7,7 @@ import pytest
 
 from chat import tasks
 from chat.models import Notice
-from chat.privacy import sweeps
+from chat.privacy.erasing import sweeps
 from memories.llm.connection import Endpoint
 from memories.search import vectors
 from tests.people import notices, run_jobs, tables_holding

@@ -13,18 +13,11 @@ from django.utils import timezone
 
 from accounts.access import Actor
 from chat.models import Erasure, Message, PendingFact, Receipt
-from chat.privacy import (
-    candidates,
-    findings,
-    hiding,
-    muting,
-    receipts,
-    records,
-    second_look,
-    traces,
-)
-from chat.privacy.candidates import Candidate
-from chat.privacy.restatements import Fact
+from chat.privacy import receipts
+from chat.privacy.erasing import hiding, muting, traces
+from chat.privacy.finding import candidates, findings, records, second_look
+from chat.privacy.finding.candidates import Candidate
+from chat.privacy.finding.restatements import Fact
 from memories.access import lock_writes, requires_lock
 from memories.language.disclosure import Statement, Verdict
 from memories.llm.connection import ModelError

@@ -10,8 +10,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from chat.models import Conversation, Message, Role, Summary
-from chat.privacy import file_passages, records
-from chat.privacy.restatements import Fact, with_forms, with_openings
+from chat.privacy import file_passages
+from chat.privacy.finding import records
+from chat.privacy.finding.restatements import Fact, with_forms, with_openings
 from memories.audience import OWNER, confined
 from memories.language.disclosure import Statement, Verdict, is_personal, questions_answered
 from memories.llm.connection import ModelError

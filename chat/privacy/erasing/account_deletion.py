@@ -19,7 +19,7 @@ from accounts.models import Invitation, Project, Team, TokenUse, User
 from accounts.teams import teams
 from accounts.users import users
 from chat.models import Erasure
-from chat.privacy import deletion, erasures, purging
+from chat.privacy.erasing import deletion, erasures, purging
 from memories.models import Space
 from memories.rules import offers
 

@@ -18,7 +18,7 @@ from chat.models import (
     State,
     Summary,
 )
-from chat.privacy.restatements import Fact
+from chat.privacy.finding.restatements import Fact
 
 
 def sources_of(facts: Sequence[Fact], spaces: Sequence[int]) -> set[UUID]:

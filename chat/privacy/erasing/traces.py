@@ -7,8 +7,8 @@ from django.db.models import OuterRef, Subquery
 
 from accounts.access import Actor
 from chat.models import Dropped, Import, Message, ToolCall
-from chat.privacy.findings import Things
-from chat.privacy.restatements import Fact
+from chat.privacy.finding.findings import Things
+from chat.privacy.finding.restatements import Fact
 from chat.store import conversations
 from memories.access import requires_lock
 from memories.models import Memory, Offer, Space

@@ -10,8 +10,8 @@ from contextlib import suppress
 
 from django.conf import settings
 
-from chat.privacy.candidates import Candidate
-from chat.privacy.restatements import Fact
+from chat.privacy.finding.candidates import Candidate
+from chat.privacy.finding.restatements import Fact
 from memories.audience import confined
 from memories.language.disclosure import Verdict
 from memories.llm import entailment, tokens

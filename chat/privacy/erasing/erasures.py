@@ -15,7 +15,7 @@ from accounts.common import locks
 from accounts.models import User
 from chat import jobs
 from chat.models import Erasure, FilePassage, Message
-from chat.privacy import purging, sweeps
+from chat.privacy.erasing import purging, sweeps
 from memories.llm.connection import ModelError
 from memories.models import Memory, Space
 

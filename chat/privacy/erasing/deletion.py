@@ -23,17 +23,10 @@ from chat.models import (
     Receipt,
     Summary,
 )
-from chat.privacy import (
-    derived_data,
-    erasures,
-    findings,
-    forgetting,
-    hiding,
-    purging,
-    receipts,
-    traces,
-)
-from chat.privacy.reach import Choice, reach_of
+from chat.privacy import derived_data, receipts
+from chat.privacy.erasing import erasures, forgetting, hiding, purging, traces
+from chat.privacy.erasing.plans import Choice, plan_erasure
+from chat.privacy.finding import findings
 from chat.privacy.receipts import Tally
 from chat.store import branch_copies, file_index
 from memories.access import get_space, lock_writes, own_memories, requires_lock
@@ -73,8 +66,8 @@ def preview_conversation(
     derived = derived_data.built_on(own)
     going = [*own, conversation.pk, *(one.pk for one in [*derived.memories, *derived.summaries])]
     spared = Choice(keep=frozenset(map(str, going)))
-    reach = reach_of(actor, [memory.pk for memory in _latest(memories)], choice=spared)
-    return reach.tally + _tally_of_chat(conversation)
+    plan = plan_erasure(actor, [memory.pk for memory in _latest(memories)], choice=spared)
+    return plan.tally + _tally_of_chat(conversation)
 
 
 def _latest(memories: list[Memory]) -> list[Memory]:
@@ -153,8 +146,8 @@ def preview_clearing(
     if not keep_chats:
         return tally
     ids = ids_of(own_memories(actor).filter(space__in=spaces))
-    reach = reach_of(actor, ids, spaces=[space.pk for space in spaces])
-    return tally + replace(reach.tally, memories=0, versions=0)
+    plan = plan_erasure(actor, ids, spaces=[space.pk for space in spaces])
+    return tally + replace(plan.tally, memories=0, versions=0)
 
 
 def _tally_of_spaces(spaces: Sequence[Space], keep_chats: bool) -> Tally:

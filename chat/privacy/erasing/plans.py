@@ -1,23 +1,20 @@
 """Foretells what forgetting would do, and changes nothing."""
 
-import time
 from collections.abc import Collection, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID
 
 from accounts.access import Actor
-from chat.privacy import candidates, findings, hiding, receipts, records, second_look
-from chat.privacy.candidates import Candidate
-from chat.privacy.restatements import Fact, facts_of
+from chat.privacy import receipts
+from chat.privacy.erasing import hiding
+from chat.privacy.finding import candidates, findings, records
+from chat.privacy.finding.restatements import Fact, facts_of
+from chat.privacy.finding.scans import Scan, scan_for
 from memories.access import get_memories
 from memories.language.disclosure import Verdict
-from memories.llm.connection import ModelError
 from memories.models import Memory
 from memories.store import lifecycle
-
-SECONDS = 10  # A preview reads no longer. Forgetting itself reads everything.
 
 
 @dataclass(frozen=True)
@@ -31,60 +28,14 @@ class Choice:
 AS_TICKED = Choice()
 
 
-@dataclass
-class Sightings:
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
-    is_whole: bool = True
-
-    def ids(self, verdict: Verdict) -> list[str]:
-        return [pk for pk, own in self.verdicts.items() if own == verdict]
-
-
-def look(facts: Sequence[Fact], spaces: Sequence[int]) -> Sightings:
-    """Search for the facts and read what is found, for as long as a preview may take."""
-    deadline = time.monotonic() + SECONDS
-    seen = Sightings()
-    for fact in facts:
-        if time.monotonic() > deadline:
-            return replace(seen, is_whole=False)
-        found = candidates.search(fact, spaces)
-        verdicts = _read(fact, found.candidates, deadline)
-        for one, verdict in verdicts.items():
-            seen.verdicts[one.id] = max(verdict, seen.verdicts.get(one.id, verdict))
-        seen.is_whole &= len(verdicts) == len(found.candidates)
-        seen.is_whole &= not (found.failure or found.has_more)
-    return seen
-
-
-def to_hold_back(fact: Fact, spaces: Sequence[int], seconds: float) -> list[str]:
-    """List the ids of the texts that state a fact by their wording, or by a model's reading."""
-    deadline = time.monotonic() + seconds
-    found = [
-        replace(one, is_the_users_call=False) for one in candidates.search(fact, spaces).candidates
-    ]
-    doubtful = [one for one in found if one.by_words < Verdict.LIKELY]
-    verdicts = _read(fact, doubtful, deadline) if seconds else {}
-    return [one.id for one in found if Verdict.LIKELY in {one.by_words, verdicts.get(one)}]
-
-
-def _read(fact: Fact, found: Sequence[Candidate], deadline: float) -> second_look.Verdicts:
-    verdicts: second_look.Verdicts = {}
-    with suppress(ModelError):
-        for some in second_look.read(fact, found):
-            verdicts |= some
-            if time.monotonic() > deadline:
-                break
-    return verdicts
-
-
 @dataclass(frozen=True)
-class Reach:
+class ErasurePlan:
     memories: list[Memory]
     versions: list[Memory]
     facts: list[Fact]
-    plan: hiding.Plan
+    to_hide: hiding.Plan
     erased: findings.Things  # on the user's tick
-    seen: Sightings
+    scan: Scan
 
     @property
     def subject(self) -> str:
@@ -93,20 +44,20 @@ class Reach:
     @cached_property
     def ticked(self) -> list[str]:
         """List the ids of all that would be kept from models."""
-        rebuilt = self.plan.derived.rebuilt()
-        ids = [*findings.in_order_said(self.plan.messages), *self.plan.outcome.hidden]
+        rebuilt = self.to_hide.derived.rebuilt()
+        ids = [*findings.in_order_said(self.to_hide.messages), *self.to_hide.outcome.hidden]
         return list(map(str, [*ids, *(one.pk for one in [*rebuilt.memories, *rebuilt.summaries])]))
 
     @cached_property
     def possible(self) -> list[str]:
         """List the ids of what may say it too, or was replaced by it. It stays unless ticked."""
         going = {*self.ticked, *(str(memory.pk) for memory in self.versions)}
-        ids = [*related_to(self.versions), *self.seen.ids(Verdict.POSSIBLE)]
+        ids = [*related_to(self.versions), *self.scan.ids(Verdict.POSSIBLE)]
         return [pk for pk in dict.fromkeys(ids) if pk not in going][: receipts.MOST_LEFT]
 
     @property
     def tally(self) -> receipts.Tally:
-        outcome = self.plan.outcome
+        outcome = self.to_hide.outcome
         own = receipts.Tally(
             memories=len(self.memories),
             versions=len(self.versions) - len(self.memories),
@@ -122,14 +73,14 @@ def related_to(versions: Collection[Memory]) -> list[str]:
     return [str(memory.pk) for memory in older if memory not in versions]
 
 
-def reach_of(
+def plan_erasure(
     actor: Actor,
     memory_ids: Collection[UUID],
     *,
     said: Fact | None = None,
     choice: Choice = AS_TICKED,
     spaces: Sequence[int] | None = None,
-) -> Reach:
+) -> ErasurePlan:
     """Foretell what forgetting these memories would do, or something that was only `said`."""
     spaces = spaces or findings.spaces_of(actor)
     added = findings.load(spaces, choice.also)
@@ -137,13 +88,13 @@ def reach_of(
     memories = list(dict.fromkeys(named))
     versions = lifecycle.versions(memories)
     facts = facts_of(versions) + ([said] if said else [])
-    seen = look(facts, spaces)
+    scan = scan_for(facts, spaces)
     sources = records.sources_of(facts, spaces)
     tied = {*sources, *records.being_written(records.memory_ids(facts), sources)}
-    ids = {*map(str, tied), *seen.ids(Verdict.LIKELY)}
+    ids = {*map(str, tied), *scan.ids(Verdict.LIKELY)}
     spared = {*choice.keep, *added.without_messages().ids, *(str(one.pk) for one in versions)}
     things = findings.load(spaces, {*ids, *choice.also} - spared)
-    return Reach(memories, versions, facts, hiding.Plan.of(things, spared), added, seen)
+    return ErasurePlan(memories, versions, facts, hiding.Plan.of(things, spared), added, scan)
 
 
 def findable(actor: Actor, memory_ids: Collection[UUID], said: Fact | None) -> set[str]:

@@ -16,9 +16,11 @@ from accounts import journal
 from accounts.access import Actor, NotFound
 from accounts.common import text
 from chat.models import Erasure, Message, Receipt
-from chat.privacy import erasures, findings, hiding, muting, receipts, records, sweeps, traces
-from chat.privacy.reach import AS_TICKED, Choice, Reach, reach_of, related_to
-from chat.privacy.restatements import Fact, facts_of
+from chat.privacy import receipts
+from chat.privacy.erasing import erasures, hiding, muting, sweeps, traces
+from chat.privacy.erasing.plans import AS_TICKED, Choice, ErasurePlan, plan_erasure, related_to
+from chat.privacy.finding import findings, records
+from chat.privacy.finding.restatements import Fact, facts_of
 from memories.access import get_memories, get_space, lock_writes, locked_memory, requires_lock
 from memories.models import Memory
 from memories.privacy import tombstones
@@ -42,8 +44,8 @@ def preview(
     *,
     said: Fact | None = None,
     choice: Choice = AS_TICKED,
-) -> Reach:
-    return reach_of(actor, memory_ids, said=said, choice=choice)
+) -> ErasurePlan:
+    return plan_erasure(actor, memory_ids, said=said, choice=choice)
 
 
 def forget(

@@ -7,8 +7,9 @@ from uuid import UUID
 
 from accounts import journal
 from chat.models import Conversation, Message
-from chat.privacy import derived_data, file_passages, muting
-from chat.privacy.findings import Things
+from chat.privacy import derived_data, file_passages
+from chat.privacy.erasing import muting
+from chat.privacy.finding.findings import Things
 from chat.privacy.receipts import Tally
 from chat.store import conversations, summaries
 from memories.access import requires_lock

@@ -1,0 +1,1 @@
+"""Forgetting, deleting and muting, and the job that finishes them."""
