@@ -23,7 +23,7 @@ from benchmarks.answer_cases import Asker, Case
 # isort: split
 from memories.search import vectors
 from memories.search.embedder import site_embedder
-from memoryhub.runtime import database
+from memoryhub.runtime.database import startup
 
 WAYS = {"site": "MemoryHub", "alone": "No memory", "pasted": "Evidence pasted"}
 REPLY_TOKENS = "160"
@@ -57,7 +57,7 @@ def _ask_all(askers: Sequence[Asker], ways: Sequence[str], file: Path) -> None:
     ]
     if not work:
         return
-    with database.migrated(), closing(served.Site(None, CHAT_REPLY_LIMIT=REPLY_TOKENS)) as site:
+    with startup.migrated(), closing(served.Site(None, CHAT_REPLY_LIMIT=REPLY_TOKENS)) as site:
         served.eventually(site.is_up, 1800)
         for number, (asker, missing) in enumerate(work):
             client = site.client(served.new_key(f"asker-{number}"))

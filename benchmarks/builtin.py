@@ -16,7 +16,7 @@ from memories.llm import builtin
 from memories.search import vectors
 from memories.search.embedder import site_embedder
 from memories.search.terms import is_chinese
-from memoryhub.runtime import database
+from memoryhub.runtime.database import startup
 
 ANSWER_TOKENS = 60  # An answer that has not come to the point by then counts as wrong.
 WITH_TOOLS = 4  # Only every so many questions are asked with tools.
@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("--tools", action="store_true", help="give no memories, but the tools")
     parser.add_argument("--answers", action="store_true", help="print each one")
     options = parser.parse_args()
-    with database.migrated():
+    with startup.migrated():
         rows = [
             measure(model, tools=options.tools, prints_answers=options.answers)
             for model in options.models

@@ -21,7 +21,7 @@ from chat.context import block
 from chat.models import Job
 from memories.search import vectors
 from memories.store import saving
-from memoryhub.runtime import database
+from memoryhub.runtime.database import startup
 
 
 def first_token(client: httpx2.Client, query: str) -> float:
@@ -47,7 +47,7 @@ def main() -> None:
     histories = locomo.read(options.locomo)
     sample = [said for one in histories for chat in one.chats for said in chat]
     queries = [question.text for one in histories for question in one.questions][:QUERIES]
-    with database.migrated(), ExitStack() as stack:
+    with startup.migrated(), ExitStack() as stack:
         with harness.site():  # with no worker, which would embed the synthetic rows
             actor = harness.new_user("caller")
             Generator(sample).fill(actor, options.messages)

@@ -29,7 +29,8 @@ from memories.llm import builtin
 from memories.models import Learning, Source
 from memories.search import vectors
 from memories.store import saving
-from memoryhub.runtime import folders, model_files
+from memoryhub.runtime import folders
+from memoryhub.runtime.models import model_files
 
 CASES = Path(__file__).parent / "cases"
 PARTS = ("dev", "hard", "held-out", "implied")

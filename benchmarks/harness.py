@@ -26,8 +26,11 @@ from django.conf import settings  # noqa: E402
 
 from accounts.access import Actor  # noqa: E402
 from accounts.users import users  # noqa: E402
-from memoryhub.runtime import database  # noqa: E402
-from memoryhub.runtime.supervisor import Child, supervised  # noqa: E402
+from memoryhub.runtime.database import startup  # noqa: E402
+from memoryhub.runtime.processes.supervisor import (
+    Child,
+    supervised,  # noqa: E402
+)
 
 settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # nobody signs in
 
@@ -36,7 +39,7 @@ settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  #
 def site() -> Iterator[None]:
     assert settings.EMBEDDER, "the benchmarks need an embedder"
     children = [Child("embedder")] if settings.EMBEDDER.status_file else []
-    with database.migrated(), supervised(children):
+    with startup.migrated(), supervised(children):
         while not (status := settings.EMBEDDER.status()).ready:
             if status.state == "failed":
                 raise SystemExit(str(status))

@@ -32,7 +32,7 @@ from memories.access import lock_writes
 from memories.models import Entry, Memory
 from memories.search import vectors
 from memories.store import saving
-from memoryhub.runtime import database
+from memoryhub.runtime.database import startup
 
 MESSAGES = 20_000
 CHAT_LENGTH = 20  # messages, of which two state a memory
@@ -205,7 +205,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=MESSAGES)
     size = parser.parse_args().messages
-    with database.running():
+    with startup.running():
         with harness.site():
             accounts = [fill("small", size // 10), fill("large", size)]
             with connection.cursor() as cursor:

@@ -20,7 +20,7 @@ from chat.models import Message
 from memories.models import Entry
 from memories.search import vectors
 from memories.search.embedder import site_embedder
-from memoryhub.runtime import database
+from memoryhub.runtime.database import startup
 
 VOCABULARY = 30_000
 EMBEDDING_SECONDS = 60
@@ -117,7 +117,7 @@ def main() -> None:
     largest = parser.parse_args().megabytes
     rows = []
     times = []
-    with database.migrated(), tempfile.TemporaryDirectory() as folder:
+    with startup.migrated(), tempfile.TemporaryDirectory() as folder:
         for size in largest / 10, largest:
             Generator().write(path := Path(folder, "conversations.json"), size * 1e6)
             messages, seconds, peak = run(path, f"size{size}")

@@ -32,7 +32,7 @@ from memories.llm import constrained
 from memories.llm.connection import Connection
 from memories.models import Clash, Learning, Memory, Status
 from memories.store import saving
-from memoryhub.runtime import site
+from memoryhub.runtime.processes import site
 
 Row = dict[str, Any]
 Report = Callable[..., None]

@@ -31,7 +31,7 @@ from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.ranking import Weights
 from memories.store import saving
-from memoryhub.runtime import site
+from memoryhub.runtime.processes import site
 
 TOP = 10
 TOP_CHATS = 5

@@ -16,7 +16,7 @@ import psutil
 
 from accounts.keys import keys
 from benchmarks import harness
-from memoryhub.runtime import database
+from memoryhub.runtime.database import startup
 
 COMMAND = [sys.executable, "-P", "-m", "memoryhub"]
 
@@ -109,7 +109,7 @@ class Site:
 def served(**variables: str) -> Iterator[tuple[Site, StandIn]]:
     """Run a site and a stand-in model for the block. This process shares the site's database."""
     with (
-        database.migrated(),
+        startup.migrated(),
         closing(StandIn()) as model,
         closing(Site(model, checkout=None, **variables)) as site,
     ):

@@ -24,9 +24,10 @@ from chat.transfer.formats import left_out
 from chat.transfer.importer import imports, runner
 from memoryhub import environment, schedules
 from memoryhub.demo import fill
-from memoryhub.runtime import backups, database, key_fingerprint, site
 from memoryhub.runtime.collector import loading_modules
+from memoryhub.runtime.database import backups, key_fingerprint, startup
 from memoryhub.runtime.errors import StartupError
+from memoryhub.runtime.processes import site
 
 
 def serve(host: str, port: int, only: str | None = None) -> None:
@@ -37,7 +38,7 @@ def create_user(email: str, password: str | None) -> None:
     if password is None and not sys.stdin.isatty():
         raise ValidationError("Give the account a password with --password.")
     password = getpass.getpass() if password is None else password
-    with database.migrated():
+    with startup.migrated():
         user = users.create_user(email, password)
     print(f"Created {user.email}{', the admin of this site' if user.is_site_admin else ''}.")
 
@@ -49,7 +50,7 @@ def _actor(email: str) -> Actor:
 
 
 def create_key(email: str) -> None:
-    with database.migrated():
+    with startup.migrated():
         _, secret = keys.create_key(_actor(email), "Made on the command line")
     print(secret)
 
@@ -57,7 +58,7 @@ def create_key(email: str) -> None:
 def import_(email: str, file: Path, project: str | None, user_id: str) -> None:
     if not (file.is_file() and os.access(file, os.R_OK)):
         raise ValidationError(f"{file} is no file that can be read.")
-    with database.migrated(), file.open("rb") as content:
+    with startup.migrated(), file.open("rb") as content:
         actor = _actor(email)
         job = imports.create(actor, file.name, projects.named(actor, project), user_id=user_id)
         with tqdm(total=100, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", disable=None) as bar:
@@ -71,7 +72,7 @@ def import_(email: str, file: Path, project: str | None, user_id: str) -> None:
 
 
 def run_jobs() -> None:
-    with database.migrated(), site.embedder_at_hand():
+    with startup.migrated(), site.embedder_at_hand():
         began = time.time() - 1  # A file's time may be a little behind the clock's.
         failures = schedules.run_all()
         # It is gigabytes large, so it is started only once the work has turned out to need it.
@@ -86,7 +87,7 @@ def run_jobs() -> None:
 
 
 def backup(file: Path) -> None:
-    with database.migrated():
+    with startup.migrated():
         if not (accounts := User.objects.count()):  # it must not take a good backup's place
             raise StartupError(
                 f"The site in {settings.DATA_DIR} has no accounts, so nothing was written. "
@@ -104,7 +105,7 @@ def _count(accounts: int) -> str:
 
 
 def restore(file: Path, journal: Path | None, keep_keys: bool) -> None:
-    with site.only_serve(), database.running():
+    with site.only_serve(), startup.running():
         news = backups.restore(file, journal, keep_keys=keep_keys)
         print(f"Restored {_count(User.objects.count())}.", *filter(None, news), sep="\n")
 
@@ -122,7 +123,7 @@ def doctor() -> None:
 
 def demo(email: str) -> None:
     password = secrets.token_urlsafe(9)
-    with database.migrated(), transaction.atomic():
+    with startup.migrated(), transaction.atomic():
         is_new = not User.objects.filter(email__iexact=email.strip()).exists()
         actor = Actor(users.create_user(email, password)) if is_new else _actor(email)
         fill(actor)
@@ -135,5 +136,5 @@ def demo(email: str) -> None:
 
 
 def manage(arguments: list[str]) -> None:
-    with database.running():
+    with startup.running():
         execute_from_command_line(["manage.py", *arguments])

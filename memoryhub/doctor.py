@@ -22,8 +22,9 @@ from memories.llm.connection import Connection, Endpoint, ModelError
 from memories.llm.prompt import Spent
 from memories.models import ModelConnection
 from memoryhub import schedules
-from memoryhub.runtime import database, key_fingerprint, site
+from memoryhub.runtime.database import key_fingerprint, startup
 from memoryhub.runtime.errors import StartupError, first_line
+from memoryhub.runtime.processes import site
 
 LEAST_DISK = 1_000_000_000
 WORKER_LATE = timedelta(minutes=3)
@@ -45,9 +46,9 @@ def examine() -> Iterator[Finding]:
     yield from _mail()
     with ExitStack() as stack:
         try:
-            stack.enter_context(database.running())
-            database.connect()
-            database.check_server()
+            stack.enter_context(startup.running())
+            startup.connect()
+            startup.check_server()
         except StartupError as error:
             yield Finding("FAULT", "Database", str(error))
             yield from _models([selection.own_connection()])

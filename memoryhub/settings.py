@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from memories.llm.connection import PRESETS
 from memoryhub import environment as env
 from memoryhub.runtime import folders
-from memoryhub.runtime.postgres import EmbeddedPostgres
+from memoryhub.runtime.database.postgres import EmbeddedPostgres
 from memoryhub.runtime.secret_key import stored_secret_key
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -105,7 +105,7 @@ _DATABASE.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 if env.text("PROCESS") == "web":
     # An attempt to connect soon gives way to a new one, or its pauses would grow to minutes.
     _DATABASE["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 20, "reconnect_timeout": 4}
-    _DATABASE["ENGINE"] = "memoryhub.runtime.pooled"
+    _DATABASE["ENGINE"] = "memoryhub.runtime.database.pooled"
 DATABASES = {"default": _DATABASE}
 MEDIA_ROOT = env.text("UPLOAD_DIR") or DATA_DIR / "uploads"  # never served
 JOURNAL = Path(env.text("UPLOAD_DIR") or DATA_DIR, "journal.jsonl")  # where every machine can write

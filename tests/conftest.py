@@ -14,9 +14,9 @@ from django.test import TransactionTestCase
 
 from memories.llm import builtin, constrained
 from memories.llm.connection import Connection, Endpoint
-from memoryhub.runtime import encoder_server
-from memoryhub.runtime.entailment_model import EntailmentModel
-from memoryhub.runtime.reranker import Reranker
+from memoryhub.runtime.models import encoder_server
+from memoryhub.runtime.models.entailment_model import EntailmentModel
+from memoryhub.runtime.models.reranker import Reranker
 from tests import locks, real_models
 from tests.people import Person
 from tests.scripted import ScriptedModel

@@ -1,6 +1,7 @@
 """The real models' files, which are downloaded once and kept in the cache."""
 
-from memoryhub.runtime import folders, model_files
+from memoryhub.runtime import folders
+from memoryhub.runtime.models import model_files
 
 
 def obtain(name):

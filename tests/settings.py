@@ -14,7 +14,7 @@ atexit.register(shutil.rmtree, os.environ["MEMORYHUB_DATA_DIR"], ignore_errors=T
 # The test processes keep the cores busy already, and NumPy's idle threads would spin beside them.
 os.environ["OMP_NUM_THREADS"] = "1"
 
-from memoryhub.runtime import postgres  # noqa: E402
+from memoryhub.runtime.database import postgres  # noqa: E402
 from memoryhub.settings import *  # noqa: E402, F403
 
 # A test's rows are never committed, so autovacuum would find every table empty, at some moment of

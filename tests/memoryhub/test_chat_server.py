@@ -6,8 +6,9 @@ import pytest
 
 from memories.llm import builtin
 from memories.llm.connection import Endpoint
-from memoryhub.runtime import chat_server, model_files, supervisor
 from memoryhub.runtime.errors import StartupError
+from memoryhub.runtime.models import chat_server, model_files
+from memoryhub.runtime.processes import supervisor
 from tests import real_models
 from tests.scripted import ScriptedModel
 

@@ -12,9 +12,10 @@ from django_q.models import Schedule, Task
 from memories.llm import builtin
 from memories.llm.connection import Endpoint
 from memoryhub import environment, schedules
-from memoryhub.runtime import llama, model_files, unprivileged
+from memoryhub.runtime.database import unprivileged
+from memoryhub.runtime.database.postgres import EmbeddedPostgres
 from memoryhub.runtime.errors import StartupError
-from memoryhub.runtime.postgres import EmbeddedPostgres
+from memoryhub.runtime.models import llama, model_files
 from memoryhub.runtime.secret_key import stored_secret_key
 
 

@@ -8,15 +8,16 @@ from django_q.models import Schedule
 
 from memories.llm import tool_schemas
 from memoryhub import commands, doctor, schedules
-from memoryhub.runtime import backups, database, key_fingerprint, site
+from memoryhub.runtime.database import backups, key_fingerprint, startup
 from memoryhub.runtime.errors import StartupError
+from memoryhub.runtime.processes import site
 from tests.scripted import Refuse
 
 
 @pytest.fixture(autouse=True)
 def _on_the_tests_database(db, model, monkeypatch):
-    monkeypatch.setattr(database, "running", nullcontext)
-    monkeypatch.setattr(database, "migrated", nullcontext)
+    monkeypatch.setattr(startup, "running", nullcontext)
+    monkeypatch.setattr(startup, "migrated", nullcontext)
 
 
 def finding(part):

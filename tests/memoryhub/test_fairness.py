@@ -23,7 +23,8 @@ from memories.llm.connection import Endpoint
 from memories.search import vectors
 from memories.search.embedder import Embedder, site_embedder
 from memories.store import saving
-from memoryhub.runtime import database, disk
+from memoryhub.runtime import disk
+from memoryhub.runtime.database import startup
 from memoryhub.runtime.errors import StartupError
 from tests import locks as lock_check
 from tests.exports import chatgpt
@@ -218,7 +219,7 @@ def test_a_full_disk_is_named(owner, client, monkeypatch):
 
 def test_a_pooler_that_shares_sessions_is_refused_by_name(db, settings, monkeypatch):
     settings.EMBEDDED_POSTGRES = None
-    database.connect()
-    monkeypatch.setattr(database, "_server_process", lambda _: 417)
+    startup.connect()
+    monkeypatch.setattr(startup, "_server_process", lambda _: 417)
     with pytest.raises(StartupError, match="pooler in transaction mode"):
-        database.connect()
+        startup.connect()

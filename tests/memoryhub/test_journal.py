@@ -8,7 +8,7 @@ from django.db import transaction
 
 from accounts import journal
 from chat import tasks
-from memoryhub.runtime import replay
+from memoryhub.runtime.database import replay
 
 
 @pytest.fixture

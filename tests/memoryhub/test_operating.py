@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import httpx2
 import pytest
 
-from memoryhub.runtime.postgres import EmbeddedPostgres
+from memoryhub.runtime.database.postgres import EmbeddedPostgres
 from tests.exports import chatgpt
 from tests.installation import ROOT, all_gone, eventually, installed
 from tests.people import PASSWORD

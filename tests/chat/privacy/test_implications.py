@@ -5,7 +5,7 @@ import pytest
 from chat.privacy.finding import candidates
 from memories.llm import builtin, entailment
 from memories.search import vectors
-from memoryhub.runtime.entailment_model import EntailmentModel
+from memoryhub.runtime.models.entailment_model import EntailmentModel
 from tests import real_models
 from tests.chat.privacy.test_reach import preview_of, texts
 from tests.people import run_jobs

@@ -8,7 +8,7 @@ import pytest
 from memories.llm import builtin, prompt_cache, streaming
 from memories.llm.connection import Connection, Endpoint, ModelError
 from memories.llm.prompt import Prompt, PromptMessage
-from memoryhub.runtime import llama
+from memoryhub.runtime.models import llama
 from tests import real_models
 
 pytestmark = pytest.mark.slow

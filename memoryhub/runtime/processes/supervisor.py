@@ -40,7 +40,7 @@ class Child:
             self._started_at = now
             self._process = subprocess.Popen(
                 # -P: a folder named "chat" in the current directory must not shadow ours.
-                [sys.executable, "-P", "-m", "memoryhub.runtime.processes", self.role]
+                [sys.executable, "-P", "-m", "memoryhub.runtime.processes.roles", self.role]
                 + [str(descriptor) for descriptor in self.descriptors],
                 env=environment_for(self.role),
                 stdin=subprocess.PIPE,  # never written to: the child leaves when it closes

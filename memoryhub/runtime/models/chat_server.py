@@ -22,9 +22,10 @@ from memories.llm.builtin import Status
 from memories.llm.words import gettext_noop
 from memories.models import ModelChoices
 from memoryhub import environment
-from memoryhub.runtime import folders, llama, model_files
+from memoryhub.runtime import folders
 from memoryhub.runtime.errors import StartupError
-from memoryhub.runtime.model_servers import RETRY_SECONDS, Reporter, progress_in_words
+from memoryhub.runtime.models import llama, model_files
+from memoryhub.runtime.models.model_servers import RETRY_SECONDS, Reporter, progress_in_words
 
 WATCH_SECONDS = 1
 IDLE_SECONDS = 600  # It is then unloaded, unless it is the default.

@@ -67,14 +67,14 @@ def worker() -> None:
 
 
 def embedder() -> None:
-    from memoryhub.runtime import model_servers
+    from memoryhub.runtime.models import model_servers
 
     model_servers.run_embedder()
 
 
 def chat_model() -> None:
     django.setup()
-    from memoryhub.runtime import chat_server
+    from memoryhub.runtime.models import chat_server
 
     chat_server.run()
 
@@ -99,11 +99,3 @@ def _leave_with_the_supervisor() -> None:
 if __name__ == "__main__":
     threading.Thread(target=_leave_with_the_supervisor, daemon=True).start()
     ROLES[sys.argv[1]](*sys.argv[2:])
-
-
-def cores() -> int:
-    """Count the physical cores that this process may use."""
-    physical = psutil.cpu_count(logical=False) or 1
-    if hasattr(os, "sched_getaffinity"):
-        return min(physical, len(os.sched_getaffinity(0)))
-    return physical

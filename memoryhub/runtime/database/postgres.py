@@ -14,9 +14,10 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from memoryhub.runtime import disk, folders, locks, postgres_install
+from memoryhub.runtime import disk, folders, locks
+from memoryhub.runtime.database import postgres_install
+from memoryhub.runtime.database.unprivileged import Account
 from memoryhub.runtime.errors import StartupError
-from memoryhub.runtime.unprivileged import Account
 
 logger = logging.getLogger(__name__)
 

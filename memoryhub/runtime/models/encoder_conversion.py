@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from ctranslate2 import specs
 
-from memoryhub.runtime.safetensors import read_tensors
+from memoryhub.runtime.models.safetensors import read_tensors
 
 TOKENIZER = "sentencepiece.bpe.model"
 HEAD = "head.npz"  # the classifier on top of a reranker

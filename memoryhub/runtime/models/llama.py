@@ -16,7 +16,7 @@ from memories.llm.builtin import Status, label_of
 from memories.llm.words import gettext_noop
 from memoryhub.runtime import folders
 from memoryhub.runtime.errors import StartupError, first_line
-from memoryhub.runtime.processes import cores
+from memoryhub.runtime.models.cores import cores
 
 TEMPLATES = Path(__file__).with_name("chat_templates")
 ALL_THAT_FIT = -1  # of a model's layers, on whatever GPUs the library was built for

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from memoryhub.runtime.encoder import END, START, Encoder
-from memoryhub.runtime.encoder_conversion import HEAD
+from memoryhub.runtime.models.encoder import END, START, Encoder
+from memoryhub.runtime.models.encoder_conversion import HEAD
 
 LONGEST = 100  # tokens, of the question and of the text
 

@@ -15,7 +15,7 @@ from typing import Any
 import gguf
 import numpy as np
 
-from memoryhub.runtime.safetensors import StoredTensor, Tensor
+from memoryhub.runtime.models.safetensors import StoredTensor, Tensor
 
 Json = dict[str, Any]
 Encoding = gguf.GGMLQuantizationType

@@ -26,7 +26,7 @@ from psycopg import Error as PsycopgError
 from accounts import journal
 from accounts.models import ApiKey, User
 from memoryhub import environment
-from memoryhub.runtime import database, replay
+from memoryhub.runtime.database import replay, startup
 from memoryhub.runtime.errors import StartupError, first_line
 
 FORMAT = "memoryhub-backup"
@@ -99,8 +99,8 @@ def restore(path: Path, journal_path: Path | None, *, keep_keys: bool) -> list[s
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = _manifest(archive)
-            database.connect()
-            database.check_server()
+            startup.connect()
+            startup.check_server()
             found = _find_journal(manifest, journal_path)
             with transaction.atomic():
                 _shape(manifest)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import sentencepiece
 
-from memoryhub.runtime import safetensors
-from memoryhub.runtime.deberta import LONGEST, Classifier
+from memoryhub.runtime.models import safetensors
+from memoryhub.runtime.models.deberta import LONGEST, Classifier
 
 WEIGHTS = "model.safetensors"
 TOKENIZER = "sentencepiece.model"

@@ -13,12 +13,13 @@ from django.conf import settings
 from memories.llm.builtin import EMBEDDER, ENTAILMENT_MODELS, RERANKER, Status, publish
 from memories.llm.connection import Endpoint
 from memories.llm.words import gettext_noop
-from memoryhub.runtime import folders, model_files
-from memoryhub.runtime.entailment_model import EntailmentModel
+from memoryhub.runtime import folders
 from memoryhub.runtime.errors import StartupError
+from memoryhub.runtime.models import model_files
+from memoryhub.runtime.models.entailment_model import EntailmentModel
 
 if TYPE_CHECKING:  # The chat model's process has no use for CTranslate2.
-    from memoryhub.runtime.encoder_server import Readers
+    from memoryhub.runtime.models.encoder_server import Readers
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ class Reporter:
 
 
 def run_embedder() -> NoReturn:
-    from memoryhub.runtime import encoder_server
+    from memoryhub.runtime.models import encoder_server
 
     assert settings.ENTAILMENT, "started only on a site that searches by meaning"
     embeds = settings.EMBEDDER == settings.ENTAILMENT
@@ -87,7 +88,7 @@ def run_embedder() -> NoReturn:
 
 def _fetch_readers(readers: "Readers") -> None:
     """Add the reranker and the entailment models as they arrive. Search does not wait for them."""
-    from memoryhub.runtime.reranker import Reranker
+    from memoryhub.runtime.models.reranker import Reranker
 
     if settings.CHAT_CONNECTION.is_small and settings.EMBEDDER == settings.ENTAILMENT:
         readers.reranker = Reranker(_obtained(RERANKER, gettext_noop("reranking model")))

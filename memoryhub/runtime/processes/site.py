@@ -19,9 +19,11 @@ from memories.llm.connection import Endpoint, ModelError
 from memories.search import vectors
 from memories.search.embedder import site_embedder
 from memoryhub import schedules
-from memoryhub.runtime import database, folders, key_fingerprint, locks, model_files
+from memoryhub.runtime import folders, locks
+from memoryhub.runtime.database import key_fingerprint, startup
 from memoryhub.runtime.errors import StartupError
-from memoryhub.runtime.supervisor import Child, supervised
+from memoryhub.runtime.models import model_files
+from memoryhub.runtime.processes.supervisor import Child, supervised
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +44,7 @@ def serve(host: str, port: int, only: str | None = None) -> None:
     with (
         only_serve(),
         nullcontext() if only == "worker" else _listen(host, port) as listener,
-        database.migrated(),
+        startup.migrated(),
     ):
         schedules.install()
         key_fingerprint.record()

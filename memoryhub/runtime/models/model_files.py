@@ -18,14 +18,14 @@ from huggingface_hub.utils.tqdm import tqdm
 
 from memories.llm.builtin import EMBEDDER, ENTAILMENT_MODELS, RERANKER, REVISIONS, STARTERS
 from memories.llm.words import gettext_noop
-from memoryhub.runtime import (
+from memoryhub.runtime import locks
+from memoryhub.runtime.errors import StartupError, first_line
+from memoryhub.runtime.models import (
     encoder_conversion,
     entailment_model,
     gguf_conversion,
-    locks,
     safetensors,
 )
-from memoryhub.runtime.errors import StartupError, first_line
 
 Progress = Callable[[str, float], None]
 

@@ -8,8 +8,8 @@ import numpy as np
 import sentencepiece
 from numpy.typing import NDArray
 
-from memoryhub.runtime.encoder_conversion import TOKENIZER
-from memoryhub.runtime.processes import cores
+from memoryhub.runtime.models.cores import cores
+from memoryhub.runtime.models.encoder_conversion import TOKENIZER
 
 LONGEST = 256  # tokens
 BATCH = 4

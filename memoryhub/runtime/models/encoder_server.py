@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from memories.llm.builtin import Status
-from memoryhub.runtime.encoder import Encoder
-from memoryhub.runtime.entailment_model import EntailmentModel
-from memoryhub.runtime.reranker import Reranker
+from memoryhub.runtime.models.encoder import Encoder
+from memoryhub.runtime.models.entailment_model import EntailmentModel
+from memoryhub.runtime.models.reranker import Reranker
 
 
 @dataclass

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from memoryhub.runtime.safetensors import StoredTensor, Tensor
+from memoryhub.runtime.models.safetensors import StoredTensor, Tensor
 
 HEAD_WIDTH = 64
 NORM_EPSILON = 1e-7

@@ -1,0 +1,1 @@
+"""The embedded PostgreSQL, migrating, backups and restores."""

@@ -1,0 +1,1 @@
+"""Starts the site's processes, and starts them again when they die."""
