@@ -27,10 +27,7 @@ from django.conf import settings  # noqa: E402
 from accounts.access import Actor  # noqa: E402
 from accounts.users import users  # noqa: E402
 from memoryhub.runtime.database import startup  # noqa: E402
-from memoryhub.runtime.processes.supervisor import (
-    Child,
-    supervised,  # noqa: E402
-)
+from memoryhub.runtime.processes.supervisor import Child, supervised  # noqa: E402
 
 settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # nobody signs in
 

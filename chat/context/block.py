@@ -10,8 +10,8 @@ from accounts.common import text
 from chat.context import files, quotations, searches, shared, styles, wording
 from chat.context.budget import Budget, Report
 from chat.context.items import Item
-from chat.context.occasion import Occasion
 from chat.context.recording import spent_by_layer
+from chat.context.turn_context import TurnContext
 from chat.models import Layer
 from chat.store.conversations import MESSAGE_LIMIT
 from memories.access import get_space
@@ -24,7 +24,7 @@ DEFAULT_BUDGET = 4000
 
 @dataclass(frozen=True)
 class Block:
-    occasion: Occasion
+    context: TurnContext
     rules: list[Item]
     instructions: str
     recalled: list[Item]
@@ -35,7 +35,7 @@ class Block:
 
     @property
     def left_out(self) -> dict[str, int]:
-        return self.occasion.left_out
+        return self.context.left_out
 
     @cached_property
     def text(self) -> str:
@@ -49,25 +49,25 @@ class Block:
     @property
     def for_the_turn(self) -> str:
         items = [item for item in self.recalled if item.turn is not None]
-        return wording.block(items, plain=self.occasion.plain)
+        return wording.block(items, plain=self.context.plain)
 
     @property
     def after_the_turn(self) -> str:
         return quotations.after(self.recalled)
 
     def _with(self, items: list[Item]) -> str:
-        plain = self.occasion.plain
+        plain = self.context.plain
         return wording.paragraphs(
             wording.rules(self.rules),
             self.instructions,
             wording.block(items, plain=plain, stable=True),
-            wording.PARTIAL_BRIEFLY if self.recalled and self.occasion.is_told_of_more else "",
+            wording.PARTIAL_BRIEFLY if self.recalled and self.context.is_told_of_more else "",
         )
 
     def report(self) -> Report:
         own = {Layer.INSTRUCTIONS.value: tokens.count(self.instructions)}
         return Report(
-            budget=self.occasion.budget.total,
+            budget=self.context.budget.total,
             tokens=spent_by_layer(self.items) | (own if self.instructions else {}),
             left_out=self.left_out,
             shortened=False,
@@ -76,15 +76,15 @@ class Block:
         )
 
 
-def occasion_for(
+def context_for(
     actor: Actor, query: str, project_id: UUID | None, budget_tokens: int = DEFAULT_BUDGET
-) -> Occasion:
+) -> TurnContext:
     query = text.checked(query, "A query", MESSAGE_LIMIT)
     space = get_space(actor, project_id)
     require_shareable(actor, space)
     switches = switches_for(space, actor)
     budget = Budget.for_block(budget_tokens)
-    return Occasion(space, switches, budget, query, query, audience_of(actor))
+    return TurnContext(space, switches, budget, query, query, audience_of(actor))
 
 
 def build(
@@ -95,24 +95,24 @@ def build(
     path: str = "",
     with_memory: bool = False,
 ) -> Block:
-    occasion = occasion_for(actor, query, project_id, budget_tokens)
-    occasion.path = path
-    occasion.with_memory = with_memory
-    return fill(occasion)
+    context = context_for(actor, query, project_id, budget_tokens)
+    context.path = path
+    context.with_memory = with_memory
+    return fill(context)
 
 
-def fill(occasion: Occasion, first: Sequence[Item] = (), *, recalls: bool = True) -> Block:
+def fill(context: TurnContext, first: Sequence[Item] = (), *, recalls: bool = True) -> Block:
     """Choose a block's items. Those given as `first` are the last to give way, after the rules."""
-    rules = shared.binding(occasion)
-    budget = occasion.budget
+    rules = shared.binding(context)
+    budget = context.budget
     items = list(first)
     if recalls:
-        items += styles.gather(occasion, first, opening=True)
-        items += [item for search in searches.unprompted(occasion) for item in search.items]
-    items += files.choose(occasion, [], budget.files)
-    own = wording.instructions(tokens.clip(occasion.switches.instructions, budget.instructions))
+        items += styles.gather(context, first, opening=True)
+        items += [item for search in searches.unprompted(context) for item in search.items]
+    items += files.choose(context, [], budget.files)
+    own = wording.instructions(tokens.clip(context.switches.instructions, budget.instructions))
     while True:
-        block = Block(occasion, rules, own, items)
+        block = Block(context, rules, own, items)
         if tokens.count(block.text) <= budget.total or not (items or own or rules):
             return block
         # The layers' shares leave out delimiters and headings, so the least wanted give way.
@@ -120,4 +120,4 @@ def fill(occasion: Occasion, first: Sequence[Item] = (), *, recalls: bool = True
             own = ""
         else:
             layer = (items or rules).pop().layer
-            occasion.left_out[layer] = occasion.left_out.get(layer, 0) + 1
+            context.left_out[layer] = context.left_out.get(layer, 0) + 1

@@ -27,9 +27,9 @@ from chat.context import (
 )
 from chat.context.budget import Budget, Report
 from chat.context.items import Given, Item, unseen
-from chat.context.occasion import Occasion, query_for
 from chat.context.outdated import Label
 from chat.context.recording import spent_by_layer
+from chat.context.turn_context import TurnContext, query_for
 from chat.models import Attachment, Layer, Message, ToolCall
 from chat.models.context import AFRESH
 from chat.privacy import local_only
@@ -64,7 +64,7 @@ class PromptBuilder:
         self.question = self._messages[-1]
         self.question.conversation = chat
         self.recalls = not (chat.temporary or reply.without_memory)
-        self.occasion = Occasion(
+        self.context = TurnContext(
             chat.space,
             switches_for(chat.space, actor),
             budget,
@@ -82,7 +82,7 @@ class PromptBuilder:
             with_memory=reply.with_memory,
             follows_an_answer=len(self._messages) > 1,
         )
-        self.occasion.opens_chats = self.searches_by_tool
+        self.context.opens_chats = self.searches_by_tool
         self.files = attached.of(chat)
         self.items: list[Item] = []
         self._whole: list[Attachment] = []  # the files and pictures that are given as they are
@@ -105,21 +105,21 @@ class PromptBuilder:
 
     @property
     def searches_by_tool(self) -> bool:
-        must_be_asked = self.occasion.switches.recall_style == RecallStyle.WHEN_ASKED
+        must_be_asked = self.context.switches.recall_style == RecallStyle.WHEN_ASKED
         return self.recalls and self.connection.tools and not must_be_asked
 
     @property
     def has_files(self) -> bool:
         """Tell whether the chat or its project has a file that can be searched."""
-        return any(not file.is_picture for file in [*self.files, *self.occasion.project_files])
+        return any(not file.is_picture for file in [*self.files, *self.context.project_files])
 
     def build(self) -> Prompt:
-        occasion = self.occasion
-        budget = self.occasion.budget
-        switches = self.occasion.switches
-        self._rules = shared.binding(occasion)
+        context = self.context
+        budget = self.context.budget
+        switches = self.context.switches
+        self._rules = shared.binding(context)
         rules = wording.rules(self._rules)
-        unfitted = dict(occasion.left_out)
+        unfitted = dict(context.left_out)
         for_rules = tokens.count(rules) if rules else 0
         # In a small window, rules and instructions at their longest would leave the chat nothing.
         own = tokens.clip(switches.instructions, max(budget.instructions - for_rules, 50))
@@ -130,7 +130,7 @@ class PromptBuilder:
             wording.instructions(own),
         )
         personal = self.recalls and switches.recall_style == RecallStyle.AUTOMATIC
-        circumstances = session.describe(occasion, self.reply.conversation, personal=personal)
+        circumstances = session.describe(context, self.reply.conversation, personal=personal)
         room = budget.total - tokens.count(instructions + circumstances) - HEADROOM
         recalled = budget.memories + budget.recent + budget.history
         zone = switches.time_zone if switches.share_session else None
@@ -140,22 +140,22 @@ class PromptBuilder:
             self._messages,
             longest,
             zone,
-            occasion.corrections,
+            context.corrections,
             self.files,
             vision=self.connection.vision,
             # The rest is for the turns that follow, or the file would soon slide out of the window.
             most_whole=2 * budget.files if self.connection.is_small else longest * 2 // 3,
-            names_language=occasion.is_quoted_to,
+            names_language=context.is_quoted_to,
         )
         if self.searches_by_tool:  # The results of its searches need room too.
             room -= budget.history if personal else recalled
         shown = self._fill(lines, room - budget.earlier - for_files)
         is_partial = self._add_files(shown, for_files)
-        occasion.left_out |= unfitted
+        context.left_out |= unfitted
         first = shown[0].message.position
         before = self.reply.conversation.messages.unreplaced().filter(position__lt=first)
         if first > 1 and (slid := before.count()):
-            occasion.left_out[Layer.CHAT] = slid
+            context.left_out[Layer.CHAT] = slid
         spare = min(budget.earlier, room - _cost(self.items) - sum(line.tokens for line in shown))
         if first > 1:
             summary = earlier.summary(
@@ -163,14 +163,14 @@ class PromptBuilder:
             )
         else:
             summary = ""
-        on_summary = occasion.corrections.label(summary)
+        on_summary = context.corrections.label(summary)
         self._labels = [on_summary, *(line.outdated for line in shown)]
 
         stable = [item for item in self.items if item.turn is None]
         system = wording.paragraphs(
             instructions,
-            wording.block(stable, plain=occasion.plain, stable=True),
-            wording.PARTIAL if occasion.is_told_of_more else "",
+            wording.block(stable, plain=context.plain, stable=True),
+            wording.PARTIAL if context.is_told_of_more else "",
             circumstances,
             wording.earlier(summary, on_summary),
         )
@@ -187,36 +187,36 @@ class PromptBuilder:
         report = Report(
             budget=budget.total,
             tokens=spent,
-            left_out=occasion.left_out,
+            left_out=context.left_out,
             shortened=shown[-1].shortened or own != switches.instructions,
             first_position=first,
             setup=self._setup(),
         )
         is_on_request = self.recalls and switches.recall_style == RecallStyle.WHEN_ASKED
-        if is_on_request and not occasion.is_asked_to_recall:
+        if is_on_request and not context.is_asked_to_recall:
             report["unasked"] = True
         if is_partial:
             report["searched_files"] = True
         self.reply.report = report
-        messages = window.to_prompt_messages(shown, self.items, plain=occasion.plain)
-        stop_at = quotations.REMINDERS if occasion.is_quoted_to else ()
-        return Prompt(system, messages, occasion.opening(self.items), stop_at)
+        messages = window.to_prompt_messages(shown, self.items, plain=context.plain)
+        stop_at = quotations.REMINDERS if context.is_quoted_to else ()
+        return Prompt(system, messages, context.opening(self.items), stop_at)
 
     def _fill(self, lines: list[window.Line], room: int) -> list[window.Line]:
         """Choose the items, and return the part of the chat that fits beside them."""
         if self.recalls and not self.connection.tools:
-            self._searches = searches.unprompted(self.occasion)
+            self._searches = searches.unprompted(self.context)
         found = [item for search in self._searches for item in search.items]
         chat = sum(line.tokens for line in lines)
         if (carried := self._carried()) is not None:
-            self.items = carried + styles.gather(self.occasion, carried, opening=False) + found
+            self.items = carried + styles.gather(self.context, carried, opening=False) + found
             self._add_caution()
             if chat + _cost(self.items) <= room:
                 self._inherited = carried if self._can_extend_the_record() else None
                 return lines
         if self.recalls:
-            self.occasion.left_out.clear()
-            self.items = styles.gather(self.occasion, [], opening=True) + found
+            self.context.left_out.clear()
+            self.items = styles.gather(self.context, [], opening=True) + found
         self._add_caution()
         room -= _cost(self.items)
         if chat <= room:
@@ -227,7 +227,7 @@ class PromptBuilder:
         """Weigh a small model's request against the user's health, and add what that quotes."""
         if self.connection.is_small:
             said = [one.content for one in self._messages[:-1] if one.by_user and not one.muted]
-            self.caution, quoted = health.caution_for(self.occasion, said, self.items)
+            self.caution, quoted = health.caution_for(self.context, said, self.items)
             self.items += unseen(quoted, self.items)
 
     def _add_files(self, shown: list[window.Line], room: int) -> bool:
@@ -238,7 +238,7 @@ class PromptBuilder:
             for file in self.files
             if file.is_ready and not (file.is_picture or file in self._whole or _is_muted(file))
         ]
-        self.items += files.choose(self.occasion, searched, room - FILES_FRAME)
+        self.items += files.choose(self.context, searched, room - FILES_FRAME)
         return bool(searched)
 
     def _carried(self) -> list[Item] | None:
@@ -248,14 +248,14 @@ class PromptBuilder:
         ):
             return None
         rows = list(self._previous.given().exclude(layer__in=AFRESH))
-        memories = Memory.objects.current().filter(space__in=self.occasion.memory_scope.spaces)
+        memories = Memory.objects.current().filter(space__in=self.context.memory_scope.spaces)
         sources: dict[Any, Given] = {
             **memories.in_bulk([row.memory_id for row in rows if row.memory_id]),
             **lookups.recallable([row.message_id for row in rows if row.message_id]),
-            **{rule.pk: rule for rule in self.occasion.rules if not rule.binding},
+            **{rule.pk: rule for rule in self.context.rules if not rule.binding},
             **lookups.summaries([row.summary_id for row in rows if row.summary_id]),
         }
-        sees_all = self.occasion.audience.sees_local_only
+        sees_all = self.context.audience.sees_local_only
         if not sees_all and local_only.any_withheld(list(sources.values())):
             return None
         asked = {message.position: message.content for message in self._messages}
@@ -266,7 +266,7 @@ class PromptBuilder:
                 return None
             query = "" if row.turn is None else asked.get(row.turn, "")
             spans = {source.pk: row.span} if row.span else None
-            items += self.occasion.items(Layer(row.layer), [source], row.turn, query, spans)
+            items += self.context.items(Layer(row.layer), [source], row.turn, query, spans)
         return items if len(items) == len(rows) else None
 
     def _can_extend_the_record(self) -> bool:
@@ -279,7 +279,7 @@ class PromptBuilder:
         return not others.exists()
 
     def _setup(self) -> str:
-        setup = (self.recalls, self.searches_by_tool, self.occasion.switches, self.occasion.budget)
+        setup = (self.recalls, self.searches_by_tool, self.context.switches, self.context.budget)
         return hashlib.sha256(repr(setup).encode()).hexdigest()[:16]
 
     def record(self) -> None:
@@ -294,7 +294,7 @@ class PromptBuilder:
         elsewhere = set(map(id, found + inherited))
         self._record_items([item for item in self._rules + self.items if id(item) not in elsewhere])
         recording.store_files(self.reply, self._whole)
-        recording.store(self.reply, files.closest(self.occasion, self._whole))
+        recording.store(self.reply, files.closest(self.context, self._whole))
         recording.store_quoted(self.reply, self._labels)
         for search in self._searches:
             self._record_search(search)
@@ -324,9 +324,9 @@ class PromptBuilder:
 
     def _mark_if_private(self, items: Sequence[Item]) -> None:
         chat = self.reply.conversation
-        if items and self.occasion.audience.sees_local_only:
+        if items and self.context.audience.sees_local_only:
             local_only.mark_if_given(self.actor, chat, [item.source for item in items])
-            self.occasion.is_confined = chat.local_only
+            self.context.is_confined = chat.local_only
 
 
 def _is_muted(file: Attachment) -> bool:

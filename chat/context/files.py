@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Max, Q
 
 from chat.context.items import Item, within
-from chat.context.occasion import Occasion
+from chat.context.turn_context import TurnContext
 from chat.models import Attachment, FilePassage, Layer
 from chat.store import lookups
 from memories.models import Source
@@ -23,60 +23,60 @@ WITH_NEIGHBOURS = 3  # of the best hits, since an answer may begin in the passag
 CLOSEST = 3  # passages of a file that was given whole, which are listed as its sources
 
 
-def choose(occasion: Occasion, own: Sequence[Attachment], room: int) -> list[Item]:
+def choose(context: TurnContext, own: Sequence[Attachment], room: int) -> list[Item]:
     """Choose passages of this chat's `own` files that are not given whole, and of the project's."""
-    shared = occasion.project_files
+    shared = context.project_files
     if not (own or shared):
         return []
-    search = occasion.file_search
+    search = context.file_search
     # A chat's own file is most likely what it is about, in whatever words.
-    of_the_chat = _hits(search, _chat_scope(occasion), only_related=False) if own else []
+    of_the_chat = _hits(search, _chat_scope(context), only_related=False) if own else []
     searched = {file.pk for file in own}
     hits = _in_turn(
         [passage for passage in of_the_chat if passage.file_id in searched],
-        _project_hits(occasion, search),
+        _project_hits(context, search),
     )
     # "Summarise this" matches no passage, so a file in focus is also read from end to end.
-    is_new = [file for file in own if file.message and file.message.position == occasion.turn]
-    focus = is_new + _named([*own, *shared], occasion.message) or list(own[-1:])
-    found = _items(occasion, hits[:WITH_NEIGHBOURS] + _neighbours(hits) + hits)
+    is_new = [file for file in own if file.message and file.message.position == context.turn]
+    focus = is_new + _named([*own, *shared], context.message) or list(own[-1:])
+    found = _items(context, hits[:WITH_NEIGHBOURS] + _neighbours(hits) + hits)
     items = within(found, room * 2 // 3 if focus else room) or within(found[:1], room)
     left = room - sum(item.tokens for item in items)
     spread = _spread(focus, max(left // CHUNK_TOKENS, 1))
-    return within(_items(occasion, [item.source for item in items] + spread + hits), room)
+    return within(_items(context, [item.source for item in items] + spread + hits), room)
 
 
-def closest(occasion: Occasion, whole: Sequence[Attachment]) -> list[Item]:
+def closest(context: TurnContext, whole: Sequence[Attachment]) -> list[Item]:
     """Find where the files that were given whole bear on the message, to name their pages."""
     paged = {file.pk for file in whole if file.pages or file.kind == Attachment.Kind.EXCEL}
     if not paged:
         return []
-    hits = _hits(occasion.file_search, _chat_scope(occasion))
-    return _items(occasion, [hit for hit in hits if hit.file_id in paged][:CLOSEST])
+    hits = _hits(context.file_search, _chat_scope(context))
+    return _items(context, [hit for hit in hits if hit.file_id in paged][:CLOSEST])
 
 
-def search(occasion: Occasion, query: str) -> list[Item]:
+def search(context: TurnContext, query: str) -> list[Item]:
     """Search for a model. Other chats' files are among these only if their messages would be."""
-    engine = occasion.file_search_for(query)
-    hits = _in_turn(_hits(engine, _chat_scope(occasion)), _project_hits(occasion, engine))
-    if occasion.recalls and occasion.switches.reference_chat_history:
-        everywhere = Scope([occasion.space.pk], Source.FILE, occasion.audience)
+    engine = context.file_search_for(query)
+    hits = _in_turn(_hits(engine, _chat_scope(context)), _project_hits(context, engine))
+    if context.recalls and context.switches.reference_chat_history:
+        everywhere = Scope([context.space.pk], Source.FILE, context.audience)
         hits = _in_turn(hits, _hits(engine, everywhere))
-    return occasion.fit(_items(occasion, hits + _neighbours(hits)), occasion.budget.history)
+    return context.fit(_items(context, hits + _neighbours(hits)), context.budget.history)
 
 
-def _chat_scope(occasion: Occasion) -> Scope | None:
-    if occasion.chat_id is None:
+def _chat_scope(context: TurnContext) -> Scope | None:
+    if context.chat_id is None:
         return None
-    source = Source.TEMPORARY_FILE if occasion.is_temporary else Source.FILE
-    return Scope([occasion.space.pk], source, occasion.audience, only_thread=occasion.chat_id)
+    source = Source.TEMPORARY_FILE if context.is_temporary else Source.FILE
+    return Scope([context.space.pk], source, context.audience, only_thread=context.chat_id)
 
 
-def _project_hits(occasion: Occasion, engine: Search) -> list[FilePassage]:
-    if not occasion.project_files:
+def _project_hits(context: TurnContext, engine: Search) -> list[FilePassage]:
+    if not context.project_files:
         return []
-    scope = Scope([occasion.project_files[0].space_id], Source.FILE, occasion.audience)
-    return _hits(engine, replace(scope, only_thread=occasion.space.project_id))
+    scope = Scope([context.project_files[0].space_id], Source.FILE, context.audience)
+    return _hits(engine, replace(scope, only_thread=context.space.project_id))
 
 
 def _hits(engine: Search, scope: Scope | None, *, only_related: bool = True) -> list[FilePassage]:
@@ -126,13 +126,13 @@ def _named(files: Sequence[Attachment], message: str) -> list[Attachment]:
     return [file for file, name in names.items() if name and name <= said]
 
 
-def _items(occasion: Occasion, passages: Sequence[object]) -> list[Item]:
+def _items(context: TurnContext, passages: Sequence[object]) -> list[Item]:
     """Word the passages, each text once: a file may have been attached in several chats."""
     distinct: dict[tuple[str, int | None], FilePassage] = {}
     for passage in passages:
         if isinstance(passage, FilePassage):
             distinct.setdefault((passage.content, passage.page), passage)
     return [
-        occasion.phrasing.item(Layer.FILES, passage, occasion.turn, "")
+        context.phrasing.item(Layer.FILES, passage, context.turn, "")
         for passage in distinct.values()
     ]

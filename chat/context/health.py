@@ -6,7 +6,7 @@ from functools import cache
 
 from chat.context import cues, past
 from chat.context.items import Given, Item
-from chat.context.occasion import Occasion
+from chat.context.turn_context import TurnContext
 from chat.learning import own_words
 from chat.models import Layer, Message
 from chat.safety import catalogue, cautions, conflicts, requests, restrictions
@@ -55,55 +55,55 @@ _OF_SOMEONE = re.compile(
 
 
 def caution_for(
-    occasion: Occasion, said_here: Sequence[str], given: Sequence[Item]
+    context: TurnContext, said_here: Sequence[str], given: Sequence[Item]
 ) -> tuple[Caution | None, list[Item]]:
     """Weigh the request, and return the caution with the items that it quotes.
 
     `said_here` is what the user has written in this chat before it.
     """
-    request = occasion.message
-    if occasion.query != request and not conflicts.things_in(request):
-        request = occasion.query  # "Can she have it?"
+    request = context.message
+    if context.query != request and not conflicts.things_in(request):
+        request = context.query  # "Can she have it?"
     request = tokens.clip(request, LONGEST_REQUEST)
-    meaning = occasion.search.query.meaning
+    meaning = context.search.query.meaning
     kinds = requests.kinds_asked_about(request, meaning, looks_back=cues.looks_back(request))
     if not kinds:
         return None, []
-    sources = [*_recalled(occasion), *(item.source for item in given)]
-    kept = _still_true(occasion, list(dict.fromkeys(sources)))
+    sources = [*_recalled(context), *(item.source for item in given)]
+    kept = _still_true(context, list(dict.fromkeys(sources)))
     found = [one for source in kept for one in _restrictions(source)]
-    found = [one for one in found if _items(occasion, one)]
-    for text in [occasion.switches.instructions, *said_here]:
+    found = [one for one in found if _items(context, one)]
+    for text in [context.switches.instructions, *said_here]:
         found += _in_a_message(text, None)
     unsaved = [one for one in found if not isinstance(one.source, Memory)]
-    barred = tombstones.barred(occasion.space, [one.words for one in unsaved])
+    barred = tombstones.barred(context.space, [one.words for one in unsaved])
     found = [one for one in found if not (one in unsaved and one.words in barred)]
-    told_now = _in_a_message(occasion.message, None)
+    told_now = _in_a_message(context.message, None)
     found += [one for one in told_now if one.groups or one.lifts or not one.is_understood]
     binding = _without_repeats(restrictions.settle(found))
-    caution = cautions.weigh(request, kinds, _likeliest_first(occasion, binding))
+    caution = cautions.weigh(request, kinds, _likeliest_first(context, binding))
     if not caution:
         return None, []
-    return caution, [item for one in caution.quoted for item in _items(occasion, one)]
+    return caution, [item for one in caution.quoted for item in _items(context, one)]
 
 
-def _recalled(occasion: Occasion) -> list[Memory | Message]:
+def _recalled(context: TurnContext) -> list[Memory | Message]:
     """Fetch all that may tell of the user's health, if the model may be given it."""
-    switches = occasion.switches
-    is_allowed = switches.recall_style == RecallStyle.AUTOMATIC or occasion.is_asked_to_recall
-    if not (occasion.recalls and is_allowed):
+    switches = context.switches
+    is_allowed = switches.recall_style == RecallStyle.AUTOMATIC or context.is_asked_to_recall
+    if not (context.recalls and is_allowed):
         return []
     found: list[Memory | Message] = []
     if switches.use_saved_memories:
-        found += recall.newest(occasion.memory_scope, MOST_MEMORIES)
-    if occasion.has_history:
-        scope = occasion.history_scope
+        found += recall.newest(context.memory_scope, MOST_MEMORIES)
+    if context.has_history:
+        scope = context.history_scope
         refs = [
             *index_lookups.essentials(scope, Essential.HEALTH, MOST_OF_A_KIND),
             *index_lookups.newest_by_user(scope, _telling_terms(), MOST_FOR_A_TERM),
         ]
         messages = list(lookups.recallable(list(dict.fromkeys(refs))).values())
-        found += past.news_among(occasion, messages, [])
+        found += past.news_among(context, messages, [])
     return found
 
 
@@ -116,11 +116,11 @@ def _telling_terms() -> list[str]:
     return sorted(set(longest))
 
 
-def _still_true(occasion: Occasion, sources: Sequence[Given]) -> list[Memory | Message]:
+def _still_true(context: TurnContext, sources: Sequence[Given]) -> list[Memory | Message]:
     """Keep the user's own words that they have not corrected since, the oldest first."""
     memories = [one for one in sources if isinstance(one, Memory) and not one.is_insight]
     messages = [one for one in sources if isinstance(one, Message) and one.by_user]
-    messages = [one for one in messages if not occasion.corrections.label(one.content, one)]
+    messages = [one for one in messages if not context.corrections.label(one.content, one)]
     return sorted(
         [*memories, *messages], key=lambda s: s.said_at if isinstance(s, Memory) else s.created_at
     )
@@ -155,17 +155,17 @@ def _without_repeats(found: Sequence[Restriction]) -> list[Restriction]:
     return list(kept.values())
 
 
-def _likeliest_first(occasion: Occasion, found: Sequence[Restriction]) -> list[Restriction]:
-    wanted = set(occasion.search.query.terms)
+def _likeliest_first(context: TurnContext, found: Sequence[Restriction]) -> list[Restriction]:
+    wanted = set(context.search.query.terms)
     return sorted(found, key=lambda one: (-len(wanted & set(terms(one.words))), one.is_medical))
 
 
-def _items(occasion: Occasion, restriction: Restriction) -> list[Item]:
+def _items(context: TurnContext, restriction: Restriction) -> list[Item]:
     source = restriction.source
     if isinstance(source, Memory):
-        return occasion.items(Layer.MEMORIES, [source], occasion.turn)
+        return context.items(Layer.MEMORIES, [source], context.turn)
     if not isinstance(source, Message):
         return []
     start = max(source.content.find(restriction.words), 0)
     spans = {source.pk: (start, start + len(restriction.words))}
-    return occasion.items(Layer.HISTORY, [source], occasion.turn, spans=spans)
+    return context.items(Layer.HISTORY, [source], context.turn, spans=spans)

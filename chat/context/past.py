@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import groupby
 
 from chat.context.items import Item
-from chat.context.occasion import Occasion
+from chat.context.turn_context import TurnContext
 from chat.models import Layer, Message, Summary
 from chat.store import lookups
 from memories.reading import recall
@@ -17,28 +17,28 @@ ENDING_OF_THE_LAST_DAY = 4  # messages; an older chat is given by its first and 
 CHATS_RESUMED = 3
 
 
-def insights(occasion: Occasion, turn: int | None) -> list[Item]:
-    if not (occasion.switches.reference_chat_history and occasion.budget.insights):
+def insights(context: TurnContext, turn: int | None) -> list[Item]:
+    if not (context.switches.reference_chat_history and context.budget.insights):
         return []
-    items = occasion.items(Layer.INSIGHTS, recall.insights(occasion.history_scope), turn)
-    return occasion.fit(items, occasion.budget.insights)
+    items = context.items(Layer.INSIGHTS, recall.insights(context.history_scope), turn)
+    return context.fit(items, context.budget.insights)
 
 
-def openings(occasion: Occasion) -> list[Message]:
-    wanted = occasion.switches.reference_chat_history and occasion.budget.recent
+def openings(context: TurnContext) -> list[Message]:
+    wanted = context.switches.reference_chat_history and context.budget.recent
     if not wanted:
         return []
-    return snippets(occasion, RECENT_CHATS)
+    return snippets(context, RECENT_CHATS)
 
 
-def recent(occasion: Occasion, opened: list[Message], given: Sequence[Item]) -> list[Item]:
-    messages = news_among(occasion, opened, given)
-    room = occasion.budget.recent - sum(i.tokens for i in given if i.layer == Layer.INSIGHTS)
-    return occasion.fit(occasion.items(Layer.RECENT, messages, None), room)
+def recent(context: TurnContext, opened: list[Message], given: Sequence[Item]) -> list[Item]:
+    messages = news_among(context, opened, given)
+    room = context.budget.recent - sum(i.tokens for i in given if i.layer == Layer.INSIGHTS)
+    return context.fit(context.items(Layer.RECENT, messages, None), room)
 
 
 def snippets(
-    occasion: Occasion,
+    context: TurnContext,
     chats: int,
     *,
     oldest_first: bool = False,
@@ -47,7 +47,7 @@ def snippets(
 ) -> list[Message]:
     """Fetch the user's first and last words in other chats. All the first ones come first."""
     found = lookups.openings_and_endings(
-        replace(occasion.history_scope, after=after, before=before),
+        replace(context.history_scope, after=after, before=before),
         chats,
         oldest_first=oldest_first,
         last_of_the_last_day=ENDING_OF_THE_LAST_DAY,
@@ -57,13 +57,13 @@ def snippets(
     return [message for _, message in sorted(placed, key=lambda pair: pair[0])]
 
 
-def endings(occasion: Occasion, related: Sequence[Message]) -> list[Message]:
+def endings(context: TurnContext, related: Sequence[Message]) -> list[Message]:
     """Fetch the last exchange of the chats that the user may want to take up again.
 
     Those are the chats of the `related` messages, and then the latest ones that went anywhere.
     """
     named = list(dict.fromkeys(message.conversation_id for message in related))
-    return lookups.last_exchanges(occasion.history_scope, named[:1], RECENT_CHATS, CHATS_RESUMED)
+    return lookups.last_exchanges(context.history_scope, named[:1], RECENT_CHATS, CHATS_RESUMED)
 
 
 def is_in(message: Message, summaries: str) -> bool:
@@ -72,14 +72,16 @@ def is_in(message: Message, summaries: str) -> bool:
     return bool(summaries) and all(one in summaries or one[:-1].isdigit() for one in said)
 
 
-def news_among(occasion: Occasion, messages: list[Message], given: Sequence[Item]) -> list[Message]:
+def news_among(
+    context: TurnContext, messages: list[Message], given: Sequence[Item]
+) -> list[Message]:
     """Leave out repeats, and a "remember …" whose memory is given, corrected or switched off."""
     shown = {item.source.pk for item in given}
-    texts = {occasion.message, *(item.source.content for item in given)}
+    texts = {context.message, *(item.source.content for item in given)}
     told = " ".join(item.line for item in given if isinstance(item.source, Summary))
     kept = []
     for message in messages:
-        switched_off = message.saved_as and not occasion.switches.use_saved_memories
+        switched_off = message.saved_as and not context.switches.use_saved_memories
         spoken_for = message.corrected or switched_off or not shown.isdisjoint(message.saved_as)
         if not (spoken_for or message.content in texts or is_in(message, told)):
             kept.append(message)

@@ -38,10 +38,10 @@ def after(items: Sequence[Item]) -> str:
 def _need_no_date(quoted: Quoted) -> bool:
     """Tell whether these are memories of one day, none of which speaks of a time."""
     are_timeless = all(isinstance(i.source, Memory) and not i.source.valid_from for i, _ in quoted)
-    return are_timeless and len(set(map(_occasion, quoted))) == 1
+    return are_timeless and len(set(map(_context, quoted))) == 1
 
 
-def _occasion(pair: tuple[Item, Quotation]) -> tuple[str, bool]:
+def _context(pair: tuple[Item, Quotation]) -> tuple[str, bool]:
     return pair[0].heading, pair[1].is_newer
 
 
@@ -56,7 +56,7 @@ def _quoted(items: Sequence[Item], *, follows: bool) -> Quoted:
 def _by_day(quoted: Quoted) -> str:
     lines: list[str] = []
     in_order = sorted(quoted, key=lambda pair: pair[1].said_at)
-    for (heading, _), group in groupby(in_order, _occasion):
+    for (heading, _), group in groupby(in_order, _context):
         of_the_day = list(group)
         if lines:
             heading = ("后来，" if of_the_day[0][1].in_chinese else "Later, ") + heading

@@ -9,7 +9,7 @@ from django.conf import settings
 
 from chat.context import cues, past
 from chat.context.items import Item
-from chat.context.occasion import Occasion
+from chat.context.turn_context import TurnContext
 from chat.models import Message
 from chat.privacy import local_only
 from chat.store import lookups
@@ -54,15 +54,15 @@ class _Sentence:
         return self.message.content[slice(*self.span)]
 
 
-def choose(occasion: Occasion, given: Sequence[Item], room: int) -> dict[Message, Span]:
+def choose(context: TurnContext, given: Sequence[Item], room: int) -> dict[Message, Span]:
     """Return the part of each message to quote, best first, within about `room` tokens."""
-    sentences = _candidates(occasion, given)
-    _add(sentences, _nearness(occasion, sentences))
-    ranked = _best_first([one for one in sentences if _can_help(occasion, one)])[:MOST_RERANKED]
+    sentences = _candidates(context, given)
+    _add(sentences, _nearness(context, sentences))
+    ranked = _best_first([one for one in sentences if _can_help(context, one)])[:MOST_RERANKED]
     # The reranker knows what answers a question, but not what bears on a request for advice.
-    if ranked and cues.wants_recall(occasion.message):
+    if ranked and cues.wants_recall(context.message):
         texts = [sentence.text for sentence in ranked]
-        answering = reranking.scores(settings.EMBEDDER, occasion.query, texts) or []
+        answering = reranking.scores(settings.EMBEDDER, context.query, texts) or []
         for sentence, odds in zip(ranked, answering, strict=False):
             sentence.score += OF_THE_RERANKER * odds
     return _fitted(_best_first(ranked), room)
@@ -79,20 +79,20 @@ def _best_first(sentences: Sequence[_Sentence]) -> list[_Sentence]:
     return sorted(sentences, key=lambda sentence: -sentence.score)
 
 
-def _candidates(occasion: Occasion, given: Sequence[Item]) -> list[_Sentence]:
-    query = occasion.search.query
-    hits = occasion.search.run(occasion.history_scope, 2 * MESSAGES_READ)
-    if not hits and cues.is_personal(occasion.message) and cues.wants_recall(occasion.message):
+def _candidates(context: TurnContext, given: Sequence[Item]) -> list[_Sentence]:
+    query = context.search.query
+    hits = context.search.run(context.history_scope, 2 * MESSAGES_READ)
+    if not hits and cues.is_personal(context.message) and cues.wants_recall(context.message):
         # "The guy doing our fence" shares little with "our contractor". The reranker can tell.
-        hits = occasion.search.run(occasion.history_scope, FEW_MESSAGES, only_related=False)
+        hits = context.search.run(context.history_scope, FEW_MESSAGES, only_related=False)
     # It would copy its own old answer, so it sees one only when the user asks for it.
-    if not (query.by_user is False or query.speakers or cues.looks_back(occasion.message)):
+    if not (query.by_user is False or query.speakers or cues.looks_back(context.message)):
         hits = [hit for hit in hits if hit.by_user]
     scores = {hit.ref: hit.score for hit in hits[:MESSAGES_READ]}
     rows = lookups.recallable(list(scores))
     places = index_lookups.settings_of(list(rows), query.meaning)
     found = []
-    for message in past.news_among(occasion, [rows[ref] for ref in scores if ref in rows], given):
+    for message in past.news_among(context, [rows[ref] for ref in scores if ref in rows], given):
         closest = places[message.pk].closest_chunk if message.pk in places else None
         start, end = passages.best_span(message.content, query.text, passages.CHUNK_TOKENS, closest)
         found += [
@@ -114,9 +114,9 @@ def _whole_sentences(text: str) -> list[Span]:
     return spans
 
 
-def _nearness(occasion: Occasion, sentences: Sequence[_Sentence]) -> list[float]:
+def _nearness(context: TurnContext, sentences: Sequence[_Sentence]) -> list[float]:
     """Score each sentence by its meaning, or by its words where it cannot be embedded."""
-    query = occasion.search.query
+    query = context.search.query
     texts = [sentence.text for sentence in sentences]
     if texts and query.meaning:
         is_private = local_only.any_withheld([sentence.message for sentence in sentences])
@@ -128,12 +128,12 @@ def _nearness(occasion: Occasion, sentences: Sequence[_Sentence]) -> list[float]
     return [2 * WORDS_WORTH * share for share in shares]
 
 
-def _can_help(occasion: Occasion, sentence: _Sentence) -> bool:
+def _can_help(context: TurnContext, sentence: _Sentence) -> bool:
     """Rule out a bare old request, which a small model would answer in place of the new one."""
-    if cues.looks_back(occasion.message) or cues.is_personal(sentence.text):
+    if cues.looks_back(context.message) or cues.is_personal(sentence.text):
         return True
     is_a_request = passages.is_question(sentence.text) or _ORDER.match(sentence.text)
-    return occasion.search.query.is_a_question and not is_a_request
+    return context.search.query.is_a_question and not is_a_request
 
 
 def _fitted(ranked: Sequence[_Sentence], room: int) -> dict[Message, Span]:

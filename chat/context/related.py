@@ -11,9 +11,9 @@ from uuid import UUID
 
 import numpy as np
 
-from chat.context import cues, past, quotes, unmissable
+from chat.context import cues, essentials, past, quotes
 from chat.context.items import MESSAGE_TOKENS, Item, unseen
-from chat.context.occasion import Occasion
+from chat.context.turn_context import TurnContext
 from chat.models import Layer, Message, Summary
 from chat.store import lookups
 from memories.language.cues import OBJECTION
@@ -40,40 +40,40 @@ FAR_BEHIND = 6.0  # the best hit, after which a hit is more likely to mislead th
 
 
 def choose(
-    occasion: Occasion, given: Sequence[Item], room: int, *, only_matches: bool = False
+    context: TurnContext, given: Sequence[Item], room: int, *, only_matches: bool = False
 ) -> list[Item]:
     """Choose the related history to add to `given`, within `room` tokens.
 
     What must never be missed is added whether it matches or not, unless `only_matches` is set.
     """
-    if not occasion.switches.reference_chat_history:
+    if not context.switches.reference_chat_history:
         return []
     whole = [item for item in given if not item.is_snippet]
-    if occasion.reads_slowly:
-        best = quotes.choose(occasion, whole, room)
+    if context.reads_slowly:
+        best = quotes.choose(context, whole, room)
         found = list(best)
         spans = {message.pk: span for message, span in best.items()}
     else:
         limit = min(max(room // TOKENS_OF_A_HIT, FEWEST_HITS), MOST_HITS)
-        found, spans = messages_for(occasion, occasion.search, limit)
-    if cues.resumes(occasion.message):
-        endings = past.endings(occasion, found)
+        found, spans = messages_for(context, context.search, limit)
+    if cues.resumes(context.message):
+        endings = past.endings(context, found)
         found = endings + found
         spans |= {one.pk: best_span(one.content, "", CHUNK_TOKENS) for one in endings}
-    if not (occasion.plain or only_matches):
-        essential = unmissable.messages(occasion, given, room // 3)
+    if not (context.plain or only_matches):
+        essential = essentials.messages(context, given, room // 3)
         found = [*found[:LEADING], *essential, *found[LEADING:]]
         spans = {message.pk: span for message, span in essential.items()} | spans
-    messages = past.news_among(occasion, found, whole)
+    messages = past.news_among(context, found, whole)
     # A summary would take the whole of a small model's share.
-    summaries = [] if occasion.reads_slowly else _summaries(occasion, found)
-    items = _in_order(occasion, messages, summaries, spans)
+    summaries = [] if context.reads_slowly else _summaries(context, found)
+    items = _in_order(context, messages, summaries, spans)
     told = [item for item in given if isinstance(item.source, Summary)]
-    return occasion.fit(unseen(items, told), room)
+    return context.fit(unseen(items, told), room)
 
 
 def messages_for(
-    occasion: Occasion, search: Search, limit: int, *, with_answers: bool = False
+    context: TurnContext, search: Search, limit: int, *, with_answers: bool = False
 ) -> tuple[list[Message], dict[UUID, Span]]:
     """Find the related messages, best first, and the passage of each to quote.
 
@@ -81,7 +81,7 @@ def messages_for(
     """
     query = search.query
     wants_answers = with_answers or query.by_user is False or bool(query.speakers)
-    hits = search.run(occasion.history_scope, 2 * limit)
+    hits = search.run(context.history_scope, 2 * limit)
     if not hits:
         return [], {}
     hits = [hit for hit in hits if hit.score >= hits[0].score - FAR_BEHIND]
@@ -97,7 +97,7 @@ def messages_for(
         else:
             size = MESSAGE_TOKENS if wants_answers else UNASKED_ANSWER_TOKENS
         closest = settings[message.pk].closest_chunk if message.pk in settings else None
-        size = min(size, occasion.budget.item)
+        size = min(size, context.budget.item)
         spans[message.pk] = best_span(message.content, query.text, size, closest)
     if not wants_answers:
         messages = _without_padding(messages, spans)
@@ -152,32 +152,32 @@ def _without_the_rejected(
     return list(dict.fromkeys(refs))
 
 
-def _summaries(occasion: Occasion, found: list[Message]) -> list[Summary]:
+def _summaries(context: TurnContext, found: list[Message]) -> list[Summary]:
     """Fetch the summaries of the leading chats, or search for some if few messages were found."""
     if len(found) >= FEWEST_HITS:
         chats = list(dict.fromkeys(message.conversation_id for message in found[:LEADING]))
         return lookups.summaries_of(chats[:SUMMARIES])
-    scope = replace(occasion.history_scope, source=Source.SUMMARY)
-    refs = [hit.ref for hit in occasion.search.run(scope, SUMMARIES)]
+    scope = replace(context.history_scope, source=Source.SUMMARY)
+    refs = [hit.ref for hit in context.search.run(scope, SUMMARIES)]
     rows = lookups.summaries(refs)
     return [rows[ref] for ref in refs if ref in rows]
 
 
 def _in_order(
-    occasion: Occasion, messages: list[Message], summaries: list[Summary], spans: dict[UUID, Span]
+    context: TurnContext, messages: list[Message], summaries: list[Summary], spans: dict[UUID, Span]
 ) -> list[Item]:
     """Order related history for the prompt, with nothing given twice.
 
     The summary of an old chat that leads the results comes early. Any other comes last, and only
     if none of its chat's messages is given.
     """
-    horizon = occasion.now - FRESH
+    horizon = context.now - FRESH
     quoted = {message.conversation_id for message in messages}
     leading = {message.conversation_id for message in messages[:LEADING]}
     old = [one for one in summaries if one.conversation.active_at < horizon]
     old = [one for one in old if one.conversation_id in leading]
     others = [one for one in summaries if one.conversation_id not in quoted]
-    as_items = partial(occasion.items, Layer.HISTORY, turn=occasion.turn, spans=spans)
+    as_items = partial(context.items, Layer.HISTORY, turn=context.turn, spans=spans)
     summarised = as_items(old)
     shown = " ".join(item.line for item in summarised)
     rest = [message for message in messages if not past.is_in(message, shown)]

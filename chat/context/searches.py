@@ -6,7 +6,7 @@ from datetime import datetime
 
 from chat.context import cues, files, past, related
 from chat.context.items import Item, short_id, within
-from chat.context.occasion import Occasion
+from chat.context.turn_context import TurnContext
 from chat.models import Layer, Message, Summary
 from chat.store import lookups
 from memories.models import RecallStyle
@@ -25,46 +25,48 @@ class Found:
     items: list[Item]
 
 
-def search_memories(occasion: Occasion, query: str, *, with_rules: bool = False) -> Found:
+def search_memories(context: TurnContext, query: str, *, with_rules: bool = False) -> Found:
     """Search memories and shared notes. A chat has been given the binding rules already."""
-    search = occasion.search_for(query)
-    scope = occasion.memory_scope
+    search = context.search_for(query)
+    scope = context.memory_scope
     memories = recall.relevant(search, scope, MEMORIES_FOUND)
     if not memories and not search.query.terms:  # "What do you know about me?"
         memories = recall.newest(scope, MEMORIES_FOUND)
-    items = occasion.items(Layer.MEMORIES, memories, occasion.turn)
-    shared = [rule for rule in occasion.rules if with_rules or not rule.binding]
-    notes = occasion.items(Layer.NOTES, in_prompt.relevant(shared, search.query), occasion.turn)
-    fitting = occasion.fit(items, occasion.budget.memories) + within(notes, occasion.budget.notes)
+    items = context.items(Layer.MEMORIES, memories, context.turn)
+    shared = [rule for rule in context.rules if with_rules or not rule.binding]
+    notes = context.items(Layer.NOTES, in_prompt.relevant(shared, search.query), context.turn)
+    fitting = context.fit(items, context.budget.memories) + within(notes, context.budget.notes)
     return Found("search_memories", query, fitting)
 
 
-def conversation_search(occasion: Occasion, query: str, max_results: int = MESSAGES_FOUND) -> Found:
-    search = occasion.search_for(query)
-    found, spans = related.messages_for(occasion, search, max_results * 2, with_answers=True)
-    messages = past.news_among(occasion, found, [])[:max_results]
-    items = occasion.items(Layer.HISTORY, messages, occasion.turn, query, spans)
-    return Found("conversation_search", query, occasion.fit(items, occasion.budget.history))
+def conversation_search(
+    context: TurnContext, query: str, max_results: int = MESSAGES_FOUND
+) -> Found:
+    search = context.search_for(query)
+    found, spans = related.messages_for(context, search, max_results * 2, with_answers=True)
+    messages = past.news_among(context, found, [])[:max_results]
+    items = context.items(Layer.HISTORY, messages, context.turn, query, spans)
+    return Found("conversation_search", query, context.fit(items, context.budget.history))
 
 
-def search_files(occasion: Occasion, query: str) -> Found:
-    return Found("search_files", query, files.search(occasion, query))
+def search_files(context: TurnContext, query: str) -> Found:
+    return Found("search_files", query, files.search(context, query))
 
 
 def recent_chats(
-    occasion: Occasion,
+    context: TurnContext,
     n: int = 3,
     sort_order: str = "desc",
     before: datetime | None = None,
     after: datetime | None = None,
 ) -> Found:
-    found = past.snippets(occasion, n, oldest_first=sort_order == "asc", after=after, before=before)
-    messages = past.news_among(occasion, found, [])
-    items = occasion.items(Layer.RECENT, messages, occasion.turn)
-    return Found("recent_chats", "", occasion.fit(items, occasion.budget.history))
+    found = past.snippets(context, n, oldest_first=sort_order == "asc", after=after, before=before)
+    messages = past.news_among(context, found, [])
+    items = context.items(Layer.RECENT, messages, context.turn)
+    return Found("recent_chats", "", context.fit(items, context.budget.history))
 
 
-def open_chat(occasion: Occasion, given: Sequence[Item], chat: str, shift: int) -> Found | None:
+def open_chat(context: TurnContext, given: Sequence[Item], chat: str, shift: int) -> Found | None:
     """Read around the best hit in a chat. Only one that is among the `given` can be opened."""
     sources = [
         item.source
@@ -76,28 +78,28 @@ def open_chat(occasion: Occasion, given: Sequence[Item], chat: str, shift: int) 
         return None
     position = next((one.position for one in sources if isinstance(one, Message)), REACH)
     centre = max(position + shift, 1)
-    found = lookups.around(occasion.history_scope, sources[0].conversation_id, centre, REACH)
+    found = lookups.around(context.history_scope, sources[0].conversation_id, centre, REACH)
     found.sort(key=lambda message: abs(message.position - centre))
-    messages = past.news_among(occasion, found, [])
-    items = occasion.items(Layer.HISTORY, messages, occasion.turn)
-    return Found("open_chat", "", occasion.fit(items, occasion.budget.history))
+    messages = past.news_among(context, found, [])
+    items = context.items(Layer.HISTORY, messages, context.turn)
+    return Found("open_chat", "", context.fit(items, context.budget.history))
 
 
-def unprompted(occasion: Occasion) -> list[Found]:
+def unprompted(context: TurnContext) -> list[Found]:
     """Make the searches that a model with tools would have made, if the message looks back."""
-    switches = occasion.switches
+    switches = context.switches
     if switches.recall_style != RecallStyle.ON_DEMAND:
         return []
-    if not (cues.looks_back(occasion.message) or occasion.cites_another_chat):
+    if not (cues.looks_back(context.message) or context.cites_another_chat):
         return []
-    if switches.use_saved_memories and cues.looks_back(occasion.message):
-        searches = [search_memories(occasion, occasion.query)]
+    if switches.use_saved_memories and cues.looks_back(context.message):
+        searches = [search_memories(context, context.query)]
     else:
         searches = []
     if switches.reference_chat_history:
-        query = occasion.search.query
-        if (query.terms or query.period) and not cues.resumes(occasion.message):
-            searches.append(conversation_search(occasion, occasion.query))
+        query = context.search.query
+        if (query.terms or query.period) and not cues.resumes(context.message):
+            searches.append(conversation_search(context, context.query))
         else:  # "Where did we leave off?"
-            searches.append(recent_chats(occasion))
+            searches.append(recent_chats(context))
     return searches

@@ -3,19 +3,19 @@
 from datetime import timedelta
 
 from chat.context import wording
-from chat.context.occasion import Occasion
+from chat.context.turn_context import TurnContext
 from chat.models import Conversation
 from chat.store import lookups
 
 WEEK = timedelta(days=7)
 
 
-def describe(occasion: Occasion, chat: Conversation, *, personal: bool) -> str:
+def describe(context: TurnContext, chat: Conversation, *, personal: bool) -> str:
     """Describe the date and device as of the chat's start, so that every turn reads the same."""
-    if not occasion.switches.share_session:
+    if not context.switches.share_session:
         return ""
-    began = chat.created_at.astimezone(occasion.switches.time_zone)
-    if occasion.reads_slowly:  # Without the time, all of a day's chats share one cached prompt.
+    began = chat.created_at.astimezone(context.switches.time_zone)
+    if context.reads_slowly:  # Without the time, all of a day's chats share one cached prompt.
         return f"Today is {began:%A} {began.day} {began:%B %Y}."
     facts = [f"This chat began on {wording.moment(began)}, the user's local time."]
     if personal:

@@ -13,7 +13,7 @@ from chat.agents import injected
 from chat.context import block, recording, wording
 from chat.context.budget import Budget
 from chat.context.items import Item, within
-from chat.context.occasion import Occasion, query_for
+from chat.context.turn_context import TurnContext, query_for
 from chat.generation import memory_commands, relays
 from chat.models import Conversation, Layer, Message, Role
 from chat.privacy import local_only
@@ -35,12 +35,12 @@ OPENING = "Where did I leave off?"
 
 def start(actor: Actor, session: str) -> str:
     """Return the context for a session that starts, or resumes."""
-    occasion = _occasion(actor, OPENING, _chat(actor, session), AT_THE_START)
-    notes = [rule for rule in occasion.rules if not rule.binding][-NEWEST_NOTES:]
-    newest = within(occasion.items(Layer.NOTES, reversed(notes), None), occasion.budget.notes)
+    context = _context(actor, OPENING, _chat(actor, session), AT_THE_START)
+    notes = [rule for rule in context.rules if not rule.binding][-NEWEST_NOTES:]
+    newest = within(context.items(Layer.NOTES, reversed(notes), None), context.budget.notes)
     # The user has asked for nothing yet, whatever the words of the opening.
-    recalls = occasion.switches.recall_style == RecallStyle.AUTOMATIC
-    return _text(_fitted(occasion, [*_tasks(actor, occasion), *newest], recalls=recalls))
+    recalls = context.switches.recall_style == RecallStyle.AUTOMATIC
+    return _text(_fitted(context, [*_tasks(actor, context), *newest], recalls=recalls))
 
 
 def prompt(actor: Actor, session: str, text: str) -> str:
@@ -49,7 +49,7 @@ def prompt(actor: Actor, session: str, text: str) -> str:
     if not words.strip() or (words.startswith("/") and len(words.split()) == 1):
         return ""
     chat = _chat(actor, session)
-    occasion = _occasion(actor, words, chat, WITH_A_PROMPT)
+    context = _context(actor, words, chat, WITH_A_PROMPT)
     note = (
         relays.READ_ONLY if isinstance(command_parser.parse(words), command_parser.Remember) else ""
     )
@@ -58,8 +58,8 @@ def prompt(actor: Actor, session: str, text: str) -> str:
             question = _record(actor, session, Said(Role.USER, words))
             note = _obey(actor, question)
         chat = question.conversation
-        occasion.chat_id = chat.pk
-    given = _fitted(occasion, _tasks(actor, occasion), recalls=True)
+        context.chat_id = chat.pk
+    given = _fitted(context, _tasks(actor, context), recalls=True)
     if chat and actor.may_write:
         local_only.mark_if_given(actor, chat, [item.source for item in given.items])
         noted = (given.report(), recording.references(given.items))
@@ -127,30 +127,30 @@ def _obey(actor: Actor, question: Message) -> str:
     return ""
 
 
-def _occasion(actor: Actor, message: str, chat: Conversation | None, tokens: int) -> Occasion:
-    occasion = block.occasion_for(actor, message, actor.project_limit, tokens)
+def _context(actor: Actor, message: str, chat: Conversation | None, tokens: int) -> TurnContext:
+    context = block.context_for(actor, message, actor.project_limit, tokens)
     if chat:
         before = [one.content for one in chat.messages.readable().reverse()[:2]]
-        occasion.query = query_for(occasion.message, before[::-1])
-        occasion.chat_id = chat.pk
-        occasion.is_confined = chat.local_only
-        occasion.follows_an_answer = True
-    return occasion
+        context.query = query_for(context.message, before[::-1])
+        context.chat_id = chat.pk
+        context.is_confined = chat.local_only
+        context.follows_an_answer = True
+    return context
 
 
-def _tasks(actor: Actor, occasion: Occasion) -> list[Item]:
-    switches = occasion.switches
+def _tasks(actor: Actor, context: TurnContext) -> list[Item]:
+    switches = context.switches
     if not (switches.use_saved_memories and switches.recall_style == RecallStyle.AUTOMATIC):
         return []
-    tasks = recall.browse(actor, project_id=occasion.space.project_id, kind=Kind.TASK)
-    newest = tasks.filter(occasion.audience.filter()).order_by("-said_at")[:MOST_TASKS]
-    return within(occasion.items(Layer.TASKS, newest, None), occasion.budget.total // 6)
+    tasks = recall.browse(actor, project_id=context.space.project_id, kind=Kind.TASK)
+    newest = tasks.filter(context.audience.filter()).order_by("-said_at")[:MOST_TASKS]
+    return within(context.items(Layer.TASKS, newest, None), context.budget.total // 6)
 
 
-def _fitted(occasion: Occasion, first: list[Item], *, recalls: bool) -> block.Block:
+def _fitted(context: TurnContext, first: list[Item], *, recalls: bool) -> block.Block:
     """Fill a block that also keeps to the agents' limit, which is in characters."""
-    while len((given := block.fill(occasion, first, recalls=recalls)).text) > MOST_CHARACTERS - 500:
-        occasion.budget = Budget.for_block(occasion.budget.total * 3 // 4)
+    while len((given := block.fill(context, first, recalls=recalls)).text) > MOST_CHARACTERS - 500:
+        context.budget = Budget.for_block(context.budget.total * 3 // 4)
     return given
 
 

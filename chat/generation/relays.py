@@ -13,7 +13,7 @@ from chat import command_parser
 from chat.context import block, health, recording, wording
 from chat.context.budget import Budget
 from chat.context.items import unseen
-from chat.context.occasion import Occasion, query_for
+from chat.context.turn_context import TurnContext, query_for
 from chat.generation import memory_commands, resent_history
 from chat.models import Conversation, Message, Role, State
 from chat.privacy import local_only
@@ -74,7 +74,7 @@ def prepare(
     texts = [said.content for said in history[: asked[-1] + 1]] if asked else [""]
     if asked and asked[-1] == len(history) - 1:
         relay.note = _obey(relay, texts[-1], temporary)
-    occasion = Occasion(
+    context = TurnContext(
         space,
         switches_for(space, actor),
         Budget.for_model(connection),
@@ -88,13 +88,13 @@ def prepare(
         audience=audience_of(actor, connection.endpoint),
         recalls=not temporary,
     )
-    relay.given = block.fill(occasion, recalls=not temporary)
+    relay.given = block.fill(context, recalls=not temporary)
     if connection.is_small:
         recalled = relay.given.recalled
         said = [history[n].content for n in asked[:-1]]
-        relay.caution, quoted = health.caution_for(occasion, said, recalled)
+        relay.caution, quoted = health.caution_for(context, said, recalled)
         relay.given = replace(relay.given, recalled=recalled + unseen(quoted, recalled))
-        relay.opening = occasion.opening(recalled)
+        relay.opening = context.opening(recalled)
     return relay
 
 

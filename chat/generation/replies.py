@@ -20,7 +20,7 @@ from accounts.limits.usage import Purpose
 from chat.access import get_reply
 from chat.context.builder import PromptBuilder
 from chat.generation import attachments, memory_commands, tools, turns
-from chat.generation.streams.database import at_once, briefly, persistently
+from chat.generation.streams.database import at_once, call_db, persistently
 from chat.models import Attachment, Message, State
 from chat.safety.screening import Screen
 from memories.connections import selection
@@ -64,7 +64,7 @@ class Writer:
     @classmethod
     async def start(cls, actor: Actor, reply_id: UUID) -> "Writer | None":
         """Start writing a reply. Return None if it has a writer already, or is finished."""
-        connection = await briefly(turns.start_writing, actor, reply_id)
+        connection = await call_db(turns.start_writing, actor, reply_id)
         if not connection:
             return None
         return cls(actor, reply_id, connection)
@@ -131,7 +131,7 @@ class Writer:
     async def _end(self, answering: asyncio.Task[Any], state: State, error: str) -> None:
         await asyncio.wait([answering], timeout=CHECKPOINT_SECONDS)  # it counts tokens as it ends
         deadline = time.monotonic() + SAVING_PATIENCE
-        finish = partial(briefly, turns.finish, self.actor, self.reply_id, state, self.text, error)
+        finish = partial(call_db, turns.finish, self.actor, self.reply_id, state, self.text, error)
         while True:
             try:
                 await persistently(self.actor, finish)
@@ -141,27 +141,27 @@ class Writer:
                     raise
                 await asyncio.sleep(1)
         if self._builder:
-            space = self._builder.occasion.space
+            space = self._builder.context.space
             model = self.connection.label
-            await briefly(selection.charge, space, Purpose.CHAT, model, self._spent)
+            await call_db(selection.charge, space, Purpose.CHAT, model, self._spent)
 
     async def _answer(self) -> tuple[State, str]:
         from memories.llm import streaming  # takes seconds, which short commands should not pay
 
         try:
-            builder, unprepared = await briefly(self._begin)
+            builder, unprepared = await call_db(self._begin)
             if unprepared:
                 for file in unprepared:
                     is_new = file.message_id == builder.question.pk
                     await attachments.prepare(file.pk, is_required=is_new)
-                builder, unprepared = await briefly(self._begin)
+                builder, unprepared = await call_db(self._begin)
             self._builder = builder
             # So small a model would say that it had remembered or forgotten all the same.
             if self.connection.is_small:
-                self._written = await briefly(memory_commands.outcome_in_words, builder.question)
+                self._written = await call_db(memory_commands.outcome_in_words, builder.question)
                 if self._written:
                     return State.COMPLETE, ""
-            prompt, offered = await briefly(_prepare, builder)
+            prompt, offered = await call_db(_prepare, builder)
             if builder.caution:
                 whole = await self._answer_with_care(prompt, Screen(builder.caution))
             else:
@@ -207,13 +207,13 @@ class Writer:
     async def _was_deleted(self) -> bool:
         """Tell whether the reply is gone. Its chat can go between any two reads."""
         with suppress(OperationalError):
-            return not await briefly(Message.objects.filter(pk=self.reply_id).exists)
+            return not await call_db(Message.objects.filter(pk=self.reply_id).exists)
         return False
 
     def _begin(self) -> tuple[PromptBuilder, list[Attachment]]:
         """Return the prompt's builder, and the files that must be prepared before it can build."""
         builder = PromptBuilder(self.actor, get_reply(self.actor, self.reply_id), self.connection)
-        files = [*builder.files, *builder.occasion.project_files]
+        files = [*builder.files, *builder.context.project_files]
         return builder, [file for file in files if not file.is_indexed]
 
     def _append(self, piece: str) -> None:

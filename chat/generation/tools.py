@@ -16,7 +16,7 @@ from chat.context import searches, wording
 from chat.context.builder import PromptBuilder
 from chat.context.items import within
 from chat.generation import memory_commands
-from chat.generation.streams.database import briefly
+from chat.generation.streams.database import call_db
 from chat.models import Notice
 from chat.privacy.erasing import muting
 from memories.access import lock_writes
@@ -33,7 +33,7 @@ def offered(builder: PromptBuilder) -> list[Tool]:
     return [
         tool_schemas.tool(name, partial(_call, builder, name))
         for name in _HANDLERS
-        if _is_allowed(builder, name, builder.occasion.switches)
+        if _is_allowed(builder, name, builder.context.switches)
     ]
 
 
@@ -52,12 +52,12 @@ def _is_allowed(builder: PromptBuilder, name: str, switches: Switches) -> bool:
 
 
 async def _call(builder: PromptBuilder, name: str, arguments: dict[str, Any]) -> str:
-    return await briefly(_run, builder, name, arguments)
+    return await call_db(_run, builder, name, arguments)
 
 
 def _run(builder: PromptBuilder, name: str, arguments: dict[str, Any]) -> str:
     # A switch may have been turned off since the model was asked.
-    if not _is_allowed(builder, name, switches_for(builder.occasion.space)):
+    if not _is_allowed(builder, name, switches_for(builder.context.space)):
         return "Error: the user has switched this off."
     texts = {key: storable(value) for key, value in arguments.items() if isinstance(value, str)}
     try:
@@ -93,12 +93,12 @@ def _remember(builder: PromptBuilder, content: str) -> str:
 def _search(search: Callable[..., searches.Found], builder: PromptBuilder, **values: Any) -> str:
     for name, value in values.items():
         if isinstance(value, datetime) and timezone.is_naive(value):
-            values[name] = value.replace(tzinfo=builder.occasion.switches.time_zone)
-    return _results(builder, search(builder.occasion, **values))
+            values[name] = value.replace(tzinfo=builder.context.switches.time_zone)
+    return _results(builder, search(builder.context, **values))
 
 
 def _open_chat(builder: PromptBuilder, chat: str, shift: int) -> str:
-    found = searches.open_chat(builder.occasion, builder.items, chat, shift)
+    found = searches.open_chat(builder.context, builder.items, chat, shift)
     if found is None:
         return "Error: you were shown no chat with that id. Search for it first."
     return _results(builder, found)

@@ -167,7 +167,7 @@ def _echoes(actor: Actor, messages: list[Message]) -> set[str]:
     """Return the replies that tell the user a forgotten fact, as a client's own history can."""
     replies = [mask(message.content) for message in messages if not message.by_user]
     parts = {reply: clauses(reply)[:400] for reply in replies}
-    found = signatures.telling(actor.user.pk, {part for own in parts.values() for part in own})
+    found = signatures.disclosing(actor.user.pk, {part for own in parts.values() for part in own})
     return {reply for reply, own in parts.items() if not found.isdisjoint(own)}
 
 

@@ -24,7 +24,7 @@ from chat.context import sources
 from chat.generation import memory_commands, turns, versions
 from chat.generation.replies import CHECKPOINT_SECONDS, Writer
 from chat.generation.streams import events
-from chat.generation.streams.database import briefly
+from chat.generation.streams.database import call_db
 from chat.models import Message, Notice, State
 from chat.privacy.erasing import forgetting
 from chat.views import privacy
@@ -45,8 +45,8 @@ def stream(request: Request, reply_id: UUID) -> StreamingHttpResponse:
 async def _frames(actor: Actor, reply: Message, locale: Locale) -> AsyncIterator[str]:
     """Write the reply; or, after a reload or in a second tab, follow whoever is writing it."""
     try:
-        while (reply := await briefly(_current, actor, reply.pk)).unfinished:
-            if reply.state == State.PENDING and (status := await briefly(_starting, reply)):
+        while (reply := await call_db(_current, actor, reply.pk)).unfinished:
+            if reply.state == State.PENDING and (status := await call_db(_starting, reply)):
                 yield events.event("waiting", text=locale.run(_waiting_for, status))
             elif writer := await Writer.start(actor, reply.pk):
                 async for frame in _written(writer, locale):
@@ -55,7 +55,7 @@ async def _frames(actor: Actor, reply: Message, locale: Locale) -> AsyncIterator
             else:
                 yield await _text_frame(reply.content, locale)
             await asyncio.sleep(CHECKPOINT_SECONDS)
-        yield events.event("done", html=await briefly(locale.run, _rendered, reply))
+        yield events.event("done", html=await call_db(locale.run, _rendered, reply))
     except NotFound:  # the chat was deleted meanwhile
         yield events.event("done", html="")
 
@@ -67,7 +67,7 @@ async def _written(writer: Writer, locale: Locale) -> AsyncIterator[str]:
     async for text in writer.changes():
         if writer.searches_made > searches:
             searches = writer.searches_made
-            html = await briefly(locale.run, _rendered_searches, writer.reply_id)
+            html = await call_db(locale.run, _rendered_searches, writer.reply_id)
             yield events.event("searches", html=html)
         thinking = storable(writer.thinking)
         if thinking != thought and (thinking or writer.has_thought):

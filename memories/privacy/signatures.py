@@ -75,7 +75,7 @@ def _is_of_another(owner_id: UUID, scope: int, text: str, value: Word, known: se
     return Tombstone.objects.filter(owner=owner_id, digest__in=digests).exists()
 
 
-def telling(owner_id: UUID, clauses: Collection[str]) -> set[str]:
+def disclosing(owner_id: UUID, clauses: Collection[str]) -> set[str]:
     """Return the clauses of replies that could be telling their reader a forgotten statement."""
     addressed = [one for one in clauses if _YOU.search(one) and not is_question(one)]
     return {

@@ -14,7 +14,7 @@ from memories.models import Rule
 
 
 @dataclass(frozen=True)
-class Book:
+class RuleScope:
     """The place where rules are written: one project, or a whole team."""
 
     team: Team
@@ -44,13 +44,15 @@ class Book:
         return rules.select_related("author").order_by("-project", "created_at", "id")
 
 
-def get_book(actor: Actor, project_id: UUID | None = None, team_id: UUID | None = None) -> Book:
+def get_scope(
+    actor: Actor, project_id: UUID | None = None, team_id: UUID | None = None
+) -> RuleScope:
     if project_id:
         project = get_project(actor, project_id)
         require_shareable(actor, project)
-        return Book(project.team, project)
+        return RuleScope(project.team, project)
     assert team_id
-    return Book(teams.get_team(actor, team_id))
+    return RuleScope(teams.get_team(actor, team_id))
 
 
 def get_rule(actor: Actor, rule_id: UUID) -> Rule:

@@ -10,7 +10,7 @@ from accounts.access import Actor, led_teams, one
 from accounts.models import Project, Team
 from memories.models import Offer, RuleClash
 from memories.rules import edits
-from memories.rules.access import Book
+from memories.rules.access import RuleScope
 
 
 def _open(actor: Actor) -> QuerySet[RuleClash]:
@@ -18,9 +18,9 @@ def _open(actor: Actor) -> QuerySet[RuleClash]:
     return clashes.select_related("older", "newer").order_by("created_at", "id")
 
 
-def in_book(actor: Actor, book: Book) -> QuerySet[RuleClash]:
+def in_scope(actor: Actor, scope: RuleScope) -> QuerySet[RuleClash]:
     """List the pairs of which both hold here. Only an admin is shown any."""
-    rules = book.in_force.values("pk")
+    rules = scope.in_force.values("pk")
     return _open(actor).filter(Q(older__in=rules), newer__in=rules)
 
 
@@ -32,12 +32,12 @@ def waiting(actor: Actor) -> Counter[tuple[UUID, UUID | None]]:
     return Counter(places + [(team, newer or older) for team, newer, older in pairs])
 
 
-def waiting_by_book(actor: Actor) -> list[tuple[Book, int]]:
+def waiting_by_scope(actor: Actor) -> list[tuple[RuleScope, int]]:
     counts = waiting(actor)
     teams = Team.objects.in_bulk([team for team, _ in counts])
     projects = Project.objects.in_bulk([project for _, project in counts if project])
     return [
-        (Book(teams[team], projects[project] if project else None), count)
+        (RuleScope(teams[team], projects[project] if project else None), count)
         for (team, project), count in counts.items()
     ]
 

@@ -18,8 +18,8 @@ from accounts.audit import Action
 from accounts.common import text
 from memories.models import CONTENT_LIMIT, Rule, RuleVersion
 from memories.privacy.masking import mask_keys
-from memories.rules import clashes, paths
-from memories.rules.access import Book, get_rule
+from memories.rules import conflicts, paths
+from memories.rules.access import RuleScope, get_rule
 
 MOST_RULES = 500  # of one project, or of a team as a whole
 REASON_LIMIT = 1000
@@ -49,33 +49,33 @@ def checked(values: dict[str, Any]) -> dict[str, Any]:
 
 @transaction.atomic
 def add(
-    actor: Actor, book: Book, content: str, *, compare: bool = True, **details: Any
+    actor: Actor, scope: RuleScope, content: str, *, compare: bool = True, **details: Any
 ) -> tuple[Rule, bool]:
     """Return the rule that says this of these paths, made if need be, and whether it is new.
 
     Without `compare`, looking for contradictions is left to the job.
     """
-    lock(actor, book.team.pk)
+    lock(actor, scope.team.pk)
     values = checked({"content": content, "globs": [], **details})
-    same = book.own.filter(content=values["content"], globs=values["globs"])
+    same = scope.own.filter(content=values["content"], globs=values["globs"])
     if twin := same.filter(binding=values.get("binding", True)).first():
         return twin, False
-    return create(actor, book, values, compare=compare), True
+    return create(actor, scope, values, compare=compare), True
 
 
-def create(actor: Actor, book: Book, values: dict[str, Any], *, compare: bool = True) -> Rule:
+def create(actor: Actor, scope: RuleScope, values: dict[str, Any], *, compare: bool = True) -> Rule:
     """Write a new rule. The caller has locked the team, and has checked that the actor may."""
-    if book.own.count() >= MOST_RULES:
+    if scope.own.count() >= MOST_RULES:
         raise ValidationError(
             _("%(name)s can have at most %(limit)s rules and notes.")
-            % {"name": book.name, "limit": MOST_RULES}
+            % {"name": scope.name, "limit": MOST_RULES}
         )
-    rule = book.own.create(
-        team=book.team, project=book.project, author=actor.user, unjudged=True, **values
+    rule = scope.own.create(
+        team=scope.team, project=scope.project, author=actor.user, unjudged=True, **values
     )
     _record(actor, rule, Action.RULE_ADDED)
     if compare:
-        clashes.compare(rule)
+        conflicts.compare(rule)
     return rule
 
 
@@ -96,18 +96,18 @@ def edit(actor: Actor, rule_id: UUID, *, compare: bool = True, **changes: Any) -
     rule.save()
     _record(actor, rule, Action.RULE_CHANGED)
     if says_more:
-        clashes.reopen(rule)
+        conflicts.reopen(rule)
     if says_more and compare:
-        clashes.compare(rule)
+        conflicts.compare(rule)
     return rule
 
 
 @transaction.atomic
-def delete(actor: Actor, rule_id: UUID) -> Book:
+def delete(actor: Actor, rule_id: UUID) -> RuleScope:
     rule = get_rule(actor, rule_id)
     lock(actor, rule.team_id)
     remove(actor, rule)
-    return Book(rule.team, rule.project)
+    return RuleScope(rule.team, rule.project)
 
 
 def remove(actor: Actor, rule: Rule) -> None:

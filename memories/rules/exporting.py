@@ -13,15 +13,15 @@ from django.utils.text import slugify
 
 from memories.models import Rule
 from memories.rules import formats, outline
-from memories.rules.access import Book
+from memories.rules.access import RuleScope
 
 _NESTED = {"agents.zip": "AGENTS.md", "claude.zip": "CLAUDE.md"}
 FORMATS = (*_NESTED.values(), *_NESTED, "cursor.zip")
 
 
-def export(book: Book, name: str) -> tuple[bytes, str]:
+def export(scope: RuleScope, name: str) -> tuple[bytes, str]:
     """Write all the rules in force as one of `FORMATS`. Return the file and its media type."""
-    rules = list(book.in_force)
+    rules = list(scope.in_force)
     if name.endswith(".md"):
         return as_markdown(name, rules).encode(), "text/markdown"
     files = _by_folder(_NESTED[name], rules) if name in _NESTED else _for_cursor(rules)

@@ -14,7 +14,7 @@ from accounts.common.text_files import TextFile
 from memories.models import Rule
 from memories.privacy.masking import mask_keys
 from memories.rules import edits, formats, outline
-from memories.rules.access import Book
+from memories.rules.access import RuleScope
 from memories.rules.formats import Part
 
 MOST_FILES = 100
@@ -45,9 +45,11 @@ class _Entry:
 
 
 @transaction.atomic
-def load(actor: Actor, book: Book, files: Sequence[TextFile], *, preview: bool) -> list[Outcome]:
+def load(
+    actor: Actor, scope: RuleScope, files: Sequence[TextFile], *, preview: bool
+) -> list[Outcome]:
     """Import rule files, all or nothing. A preview is the import itself, rolled back."""
-    edits.lock(actor, book.team.pk)
+    edits.lock(actor, scope.team.pk)
     texts = {_source(file.name): file.text for file in files}
     if not 0 < len(files) <= MOST_FILES or len(texts) < len(files):
         raise ValidationError(
@@ -59,12 +61,12 @@ def load(actor: Actor, book: Book, files: Sequence[TextFile], *, preview: bool) 
         for name, text in texts.items()
         for position, part in enumerate(formats.parse(name, text))
     ]
-    rules = list(book.in_force)
+    rules = list(scope.in_force)
     if not entries:
         _require_pointers(texts, rules)
-    _match(book, entries, rules, set(texts))
-    outcomes = [*_release(actor, book, entries, rules, set(texts))]
-    outcomes += [_write(actor, book, entry) for entry in entries]
+    _match(scope, entries, rules, set(texts))
+    outcomes = [*_release(actor, scope, entries, rules, set(texts))]
+    outcomes += [_write(actor, scope, entry) for entry in entries]
     transaction.set_rollback(preview)
     return outcomes
 
@@ -92,10 +94,12 @@ def _require_pointers(texts: dict[str, str], rules: list[Rule]) -> None:
             )
 
 
-def _match(book: Book, entries: list[_Entry], rules: list[Rule], names: set[str]) -> None:
+def _match(scope: RuleScope, entries: list[_Entry], rules: list[Rule], names: set[str]) -> None:
     """Find each entry's rule: by its id, else by its very words, else by its place in its file."""
     by_id = {rule.short_id: rule for rule in rules}
-    by_place = {place: rule for rule in rules if book.holds(rule) for place in rule.sources.items()}
+    by_place = {
+        place: rule for rule in rules if scope.holds(rule) for place in rule.sources.items()
+    }
     by_words: dict[str, list[Rule]] = {}
     for rule in rules:
         by_words.setdefault(rule.content, []).append(rule)
@@ -114,12 +118,12 @@ def _match(book: Book, entries: list[_Entry], rules: list[Rule], names: set[str]
 
 
 def _release(
-    actor: Actor, book: Book, entries: list[_Entry], rules: list[Rule], names: set[str]
+    actor: Actor, scope: RuleScope, entries: list[_Entry], rules: list[Rule], names: set[str]
 ) -> Iterator[Outcome]:
     """Take the rules out of the files that no longer state them. Delete those left in none."""
     stated = {(entry.rule, entry.file) for entry in entries}
     in_use = {entry.rule for entry in entries}
-    for rule in filter(book.holds, rules):
+    for rule in filter(scope.holds, rules):
         left = [name for name in rule.sources if name in names and (rule, name) not in stated]
         if not left:
             continue
@@ -129,17 +133,17 @@ def _release(
             yield Outcome(left[0], "removed", rule.content)
 
 
-def _write(actor: Actor, book: Book, entry: _Entry) -> Outcome:
+def _write(actor: Actor, scope: RuleScope, entry: _Entry) -> Outcome:
     part = entry.part
     if entry.rule:
         rule = edits.edit(actor, entry.rule.pk, compare=False, **_changes(entry, entry.rule))
         action = "updated" if rule.version > entry.rule.version else "unchanged"
     else:
         details = {"binding": part.binding, "globs": part.globs, "reason": part.reason[:1000]}
-        rule, is_new = edits.add(actor, book, part.content, compare=False, **details)
+        rule, is_new = edits.add(actor, scope, part.content, compare=False, **details)
         action = "added" if is_new else "unchanged"
     # A rule that an export merely carried does not become that file's.
-    if book.holds(rule) and part.rule_id != rule.short_id:
+    if scope.holds(rule) and part.rule_id != rule.short_id:
         sources = rule.sources | {entry.file: part.key}
         if next(iter(sources)) == entry.file:
             rule.position = entry.position

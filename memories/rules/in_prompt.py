@@ -16,7 +16,7 @@ from memories.llm import tokens
 from memories.llm.connection import Connection, ModelError
 from memories.models import Rule, Space
 from memories.rules import paths, vectors
-from memories.rules.access import Book
+from memories.rules.access import RuleScope
 from memories.search.engine import Search
 from memories.search.query import Query
 from memories.search.ranking import WORDS_WORTH
@@ -33,7 +33,7 @@ def in_force(space: Space, path: str = "") -> list[Rule]:
     """
     if space.project is None:
         return []
-    rules = Book(space.project.team, space.project).in_force
+    rules = RuleScope(space.project.team, space.project).in_force
     return [rule for rule in rules if not (path and rule.globs) or paths.match(rule.globs, path)]
 
 
@@ -46,13 +46,13 @@ def room_for(connection: Connection) -> int:
     return (connection.window - connection.reply_tokens) // 4
 
 
-def meter_of(book: Book) -> "Meter":
+def meter_of(scope: RuleScope) -> "Meter":
     """Measure the rules against the model that a new chat there would get."""
     try:
-        connection = selection.choose(local_only=bool(book.project and book.project.local_only))
+        connection = selection.choose(local_only=bool(scope.project and scope.project.local_only))
     except selection.Unavailable:
         connection = selection.default()
-    return measure(list(book.in_force), room_for(connection))
+    return measure(list(scope.in_force), room_for(connection))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from accounts.access import Actor
 from accounts.models import Project
 from accounts.teams import projects
 from memories.rules import edits
-from memories.rules.access import Book
+from memories.rules.access import RuleScope
 from memories.store import saving
 
 MOST_LINES = 50
@@ -40,7 +40,7 @@ def start_project(
         )
     for line in lines:
         if project.is_shared:
-            edits.add(actor, Book(project.team, project), line, reason=REASON)
+            edits.add(actor, RuleScope(project.team, project), line, reason=REASON)
         else:
             saving.save(actor, line, project.pk, rationale=REASON)
     return project, is_new

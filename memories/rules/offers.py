@@ -26,8 +26,8 @@ from memories.access import lock_writes, locked_memories, locked_memory, own_mem
 from memories.audience import audience_of, require_shareable
 from memories.models import Belonging, Kind, Memory, MemoryQuerySet, Offer, Rule, RuleVersion
 from memories.privacy.masking import mask
-from memories.rules import clashes, edits
-from memories.rules.access import Book, get_rule
+from memories.rules import conflicts, edits
+from memories.rules.access import RuleScope, get_rule
 
 KNOW_HOW = (Kind.DECISION, Kind.EXPERIENCE, Kind.PROCEDURE)
 
@@ -72,9 +72,9 @@ def share(actor: Actor, project_id: UUID | None, content: str) -> tuple[Offer, b
 
 def _offer(actor: Actor, project: Project, content: str) -> tuple[Offer, bool]:
     _lock_as_a_member(actor, project.team_id)
-    book = Book(project.team, project)
+    scope = RuleScope(project.team, project)
     own = project.offers.filter(offered_by=actor.user)
-    rule = clashes.repeated_by(content, book.in_force.filter(globs=[]))
+    rule = conflicts.repeated_by(content, scope.in_force.filter(globs=[]))
     is_new = rule is None
     if is_new and get_project(actor, project.pk).sharing == Sharing.APPROVAL:
         if own.filter(state=Offer.State.WAITING).count() >= edits.MOST_RULES:
@@ -82,7 +82,7 @@ def _offer(actor: Actor, project: Project, content: str) -> tuple[Offer, bool]:
         return own.get_or_create(
             project=project, offered_by=actor.user, content=content, state=Offer.State.WAITING
         )
-    rule = rule or edits.create(actor, book, {"content": content, "binding": False})
+    rule = rule or edits.create(actor, scope, {"content": content, "binding": False})
     shared = {"project": project, "offered_by": actor.user, "state": Offer.State.APPROVED}
     return own.filter(rule=rule).first() or own.create(rule=rule, **shared), is_new
 
@@ -140,16 +140,16 @@ def approve(
     )
     if not found.project.local_only and confined.exists():
         raise Conflict(_("This memory is now for local models only, and this project is not."))
-    book = Book(found.project.team, found.project)
+    scope = RuleScope(found.project.team, found.project)
     reason = _credit(found.offered_by)
     content = found.content if content is None else content
-    as_strong = book.in_force.filter(globs=[], binding__gte=binding)
-    rule = clashes.repeated_by(content, as_strong)
-    rule = rule or edits.add(actor, book, content, binding=binding, reason=reason)[0]
+    as_strong = scope.in_force.filter(globs=[], binding__gte=binding)
+    rule = conflicts.repeated_by(content, as_strong)
+    rule = rule or edits.add(actor, scope, content, binding=binding, reason=reason)[0]
     Offer.objects.filter(pk=offer_id).update(rule=rule)
     # Two members may have offered one lesson.
     for other in found.project.offers.filter(state=Offer.State.WAITING):
-        if clashes.repeated_by(other.content, [rule]):
+        if conflicts.repeated_by(other.content, [rule]):
             row = Offer.objects.filter(pk=other.pk)
             row.update(state=Offer.State.APPROVED, content="", rule=rule)
     return rule

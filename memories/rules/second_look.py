@@ -11,7 +11,7 @@ from accounts.access import lock_team
 from memories.audience import confined
 from memories.language.comparison import LONGEST, stand_apart, tells_of_a_change
 from memories.models import Rule
-from memories.rules import clashes, vectors
+from memories.rules import conflicts, vectors
 from memories.search.embedder import has_embedder, site_embedder
 
 NEAREST = 3
@@ -35,13 +35,13 @@ def work(seconds: float = float("inf")) -> None:
         )
         if rule is None:
             continue
-        rivals = list(clashes.rivals_of(rule).select_related("project"))
-        found = clashes.contradicted_by(rule.content, rivals) + _by_meaning(rule, rivals)
+        rivals = list(conflicts.rivals_of(rule).select_related("project"))
+        found = conflicts.contradicted_by(rule.content, rivals) + _by_meaning(rule, rivals)
         with transaction.atomic():
             lock_team(rule.team_id)
             if waiting.filter(pk=rule.pk, version=rule.version).update(unjudged=False):
-                still = clashes.rivals_of(rule).filter(pk__in=[one.pk for one in found])
-                clashes.ask_about(rule, still)
+                still = conflicts.rivals_of(rule).filter(pk__in=[one.pk for one in found])
+                conflicts.ask_about(rule, still)
 
 
 def _by_meaning(rule: Rule, rivals: list[Rule]) -> list[Rule]:

@@ -9,7 +9,7 @@ class Trait(IntFlag):
     TELLS_A_TIME = 1
     NAMES_SOMETHING = 2
     ASKS = 4
-    # The higher bits are those of `Essential`.
+    # The higher bits are those of `memories.models.Essential`.
 
 
 _TIME = re.compile(

@@ -29,7 +29,7 @@ def show(request: Request) -> HttpResponse:
         "all_clashes": ids_of(conflicts.unsettled(actor).order_by("created_at")[:SETTLED_AT_ONCE]),
         "replaced": conflicts.lately_replaced(actor)[:SHOWN],
         "stale": Paginator(review.stale(actor), SHOWN).page(1),
-        "for_admins": disputes.waiting_by_book(actor),
+        "for_admins": disputes.waiting_by_scope(actor),
         "shareable": offers.worth_sharing(actor)[:SHOWN],
         "shares_in": ids_of(offers.may_share_in(actor)),
         "know_how": offers.KNOW_HOW,

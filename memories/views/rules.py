@@ -17,7 +17,7 @@ from memories.access import get_space
 from memories.forms import RuleFilesForm, RuleForm
 from memories.models import Offer, Rule
 from memories.rules import (
-    clashes,
+    conflicts,
     disputes,
     edits,
     exporting,
@@ -26,7 +26,7 @@ from memories.rules import (
     offers,
     repositories,
 )
-from memories.rules.access import Book, get_book, get_rule
+from memories.rules.access import RuleScope, get_rule, get_scope
 
 # The next ones follow as these are decided.
 OFFERS_SHOWN = 30
@@ -40,22 +40,24 @@ def _values(request: Request) -> dict[str, Any]:
 @require_http_methods(["GET", "POST"])
 def index(request: Request, **place: UUID) -> HttpResponse:
     actor = actor_of(request)
-    book = get_book(actor, **place)
+    scope = get_scope(actor, **place)
     if request.method == "POST":
-        _rule, is_new = edits.add(actor, book, **_values(request))
+        _rule, is_new = edits.add(actor, scope, **_values(request))
         return announce(
-            request, _("Added.") if is_new else _("That is there already."), book.get_absolute_url()
+            request,
+            _("Added.") if is_new else _("That is there already."),
+            scope.get_absolute_url(),
         )
-    rules = list(book.in_force)
-    project = book.project
+    rules = list(scope.in_force)
+    project = scope.project
     context = {
-        "book": book,
+        "scope": scope,
         "space": project and get_space(actor, project.pk),
-        "is_admin": is_team_admin(actor, book.team.pk),
+        "is_admin": is_team_admin(actor, scope.team.pk),
         "binding": [rule for rule in rules if rule.binding],
         "notes": [(rule, None) for rule in rules if not rule.binding],
-        "meter": in_prompt.meter_of(book),
-        "clashes": disputes.in_book(actor, book)[:CLASHES_SHOWN],
+        "meter": in_prompt.meter_of(scope),
+        "clashes": disputes.in_scope(actor, scope)[:CLASHES_SHOWN],
         "formats": exporting.FORMATS,
         "pattern": repositories.RULE_FILE,
     }
@@ -68,7 +70,7 @@ def _sharing(actor: Actor, project: Project, rules: list[Rule]) -> dict[str, Any
     waiting = offers.listed(actor, project.pk).filter(state=Offer.State.WAITING)[:OFFERS_SHOWN]
     undoable = offers.undoable(actor, project.pk)
     return {
-        "offers": [(one, clashes.contradicted_by(one.content, rules)) for one in waiting],
+        "offers": [(one, conflicts.contradicted_by(one.content, rules)) for one in waiting],
         "notes": [(rule, undoable.get(rule.pk)) for rule in rules if not rule.binding],
         "may_share": offers.may_share_in(actor).contains(project),
         "sharing_choices": Sharing.choices,
@@ -84,7 +86,7 @@ def show(request: Request, rule_id: UUID) -> HttpResponse:
     context = {
         "rule": rule,
         "space": rule.project_id and get_space(actor, rule.project_id),
-        "back": Book(rule.team, rule.project).get_absolute_url(),
+        "back": RuleScope(rule.team, rule.project).get_absolute_url(),
         "history": edits.history(rule),
         "is_admin": is_team_admin(actor, rule.team_id),
     }
@@ -101,11 +103,11 @@ def load(request: Request, **place: UUID) -> HttpResponse:
     """Show what importing rule files would change, and import them once that is confirmed."""
     actor = actor_of(request)
     preview = "confirmed" not in request.POST
-    book = get_book(actor, **place)
-    outcomes = files.load(actor, book, _uploaded(request), preview=preview)
+    scope = get_scope(actor, **place)
+    outcomes = files.load(actor, scope, _uploaded(request), preview=preview)
     if preview:
         return render(request, "memories/_import.html", {"outcomes": outcomes, "url": request.path})
-    return go_to(request, book.get_absolute_url())
+    return go_to(request, scope.get_absolute_url())
 
 
 def _uploaded(request: Request) -> list[TextFile]:
@@ -120,14 +122,14 @@ def _uploaded(request: Request) -> list[TextFile]:
 
 @require_safe
 def export(request: Request, file_name: str, **place: UUID) -> HttpResponse:
-    return as_file(get_book(actor_of(request), **place), file_name)
+    return as_file(get_scope(actor_of(request), **place), file_name)
 
 
-def as_file(book: Book, file_name: str) -> HttpResponse:
+def as_file(scope: RuleScope, file_name: str) -> HttpResponse:
     if file_name not in exporting.FORMATS:
         raise NotFound(
             _("There is no such format. Use one of: %(names)s.")
             % {"names": ", ".join(exporting.FORMATS)}
         )
-    content, media_type = exporting.export(book, file_name)
+    content, media_type = exporting.export(scope, file_name)
     return download(content, file_name, media_type)

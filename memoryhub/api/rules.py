@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from accounts.common import text_files
 from memories.rules import edits, files, in_prompt
-from memories.rules.access import get_book, get_rule
+from memories.rules.access import get_rule, get_scope
 from memories.views.rules import as_file
 from memoryhub.api.base import (
     Input,
@@ -63,19 +63,19 @@ class MeterShape(Shape):
 class Rules(ProjectResource):
     @route("List the rules in force", page=RuleShape, query=Paging)
     def get(self, request: Request, **place: UUID) -> Response:
-        return self.page(get_book(self.actor, **place).in_force, RuleShape, "created_at", "id")
+        return self.page(get_scope(self.actor, **place).in_force, RuleShape, "created_at", "id")
 
     @route("Add a rule or a note", RuleShape, 200, 201, body=WordingShape)
     def post(self, request: Request, **place: UUID) -> Response:
-        book = get_book(self.actor, **place)
-        rule, is_new = edits.add(self.actor, book, **self.read(WordingShape))
+        scope = get_scope(self.actor, **place)
+        rule, is_new = edits.add(self.actor, scope, **self.read(WordingShape))
         return created(RuleShape(rule).data, is_new)
 
 
 class RuleMeter(ProjectResource):
     @route("What the binding rules cost", MeterShape)
     def get(self, request: Request, **place: UUID) -> Response:
-        meter = in_prompt.meter_of(get_book(self.actor, **place))
+        meter = in_prompt.meter_of(get_scope(self.actor, **place))
         left_out = [rule.pk for rule in meter.left_out]
         return Response({"tokens": meter.cost, "room": meter.room, "left_out": left_out})
 
@@ -83,17 +83,17 @@ class RuleMeter(ProjectResource):
 class RuleImport(Resource):
     @route("Import rule files", page=OutcomeShape, body=RuleFiles)
     def post(self, request: Request, **place: UUID) -> Response:
-        book = get_book(self.actor, **place)
+        scope = get_scope(self.actor, **place)
         values = self.read(RuleFiles)
         read = [text_files.read(file["name"], file["text"].encode()) for file in values["files"]]
-        outcomes = files.load(self.actor, book, read, preview=values["preview"])
+        outcomes = files.load(self.actor, scope, read, preview=values["preview"])
         return listing(OutcomeShape(outcomes, many=True).data)
 
 
 class RuleExport(ProjectResource):
     @route("The rules, as AGENTS.md, CLAUDE.md, agents.zip, claude.zip or cursor.zip", file="*/*")
     def get(self, request: Request, file_name: str, **place: UUID) -> HttpResponse:
-        return as_file(get_book(self.actor, **place), file_name)
+        return as_file(get_scope(self.actor, **place), file_name)
 
 
 class Rule(ProjectResource):

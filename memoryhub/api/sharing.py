@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories.rules import disputes, offers
-from memories.rules.access import get_book
+from memories.rules.access import get_scope
 from memories.store.conflicts import VERDICTS
 from memoryhub.api.base import (
     IdField,
@@ -114,7 +114,7 @@ class KeepingPrivate(ProjectResource):
 class RuleConflicts(ProjectResource):
     @route("List the rules that may conflict, for an admin", page=RuleConflictShape, query=Paging)
     def get(self, request: Request, **place: UUID) -> Response:
-        clashes = disputes.in_book(self.actor, get_book(self.actor, **place))
+        clashes = disputes.in_scope(self.actor, get_scope(self.actor, **place))
         clashes = clashes.select_related("older__author", "newer__author")
         return self.page(clashes, RuleConflictShape, "created_at", "id")
 

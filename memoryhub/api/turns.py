@@ -19,7 +19,7 @@ from chat.context import sources
 from chat.files.attaching import MOST_FILES
 from chat.generation import replies, turns
 from chat.generation.streams import events
-from chat.generation.streams.database import briefly
+from chat.generation.streams.database import call_db
 from chat.models import ContextItem, Message, Notice, State
 from chat.privacy import local_only
 from memories.access import open_spaces
@@ -189,7 +189,7 @@ async def _events(actor: Actor, reply_id: UUID) -> AsyncIterator[str]:
         finally:
             writer.stop()  # a program that hangs up wants no more
     try:
-        data = await briefly(_described, actor, reply_id)
+        data = await call_db(_described, actor, reply_id)
     except NotFound as error:
         yield events.event("error", **errors.body(404, str(error)))
         return

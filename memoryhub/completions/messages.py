@@ -78,14 +78,14 @@ def with_memory(messages: list[Message], relay: Relay) -> list[Message]:
         return messages
     asked = [n for n, message in enumerate(messages) if message["role"] == Role.USER]
     if asked:
-        occasion = given.occasion
-        language = wording.language_of(occasion.message) if occasion.is_quoted_to else ""
+        context = given.context
+        language = wording.language_of(context.message) if context.is_quoted_to else ""
         after = wording.paragraphs(given.after_the_turn, relay.note and f"[{relay.note}]", language)
         messages[asked[-1]] = _between(given.for_the_turn, messages[asked[-1]], after)
     stable = given.stable if asked else given.text
-    if given.recalled and given.occasion.is_quoted_to:
+    if given.recalled and given.context.is_quoted_to:
         stable = wording.paragraphs(wording.SMALL_BASE, stable)
-    elif given.recalled and not given.occasion.plain:
+    elif given.recalled and not given.context.plain:
         stable = wording.paragraphs(wording.REFERENCES, stable)
     if messages[0]["role"] in _INSTRUCTING:
         return [_between("", messages[0], stable), *messages[1:]]

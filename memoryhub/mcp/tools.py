@@ -12,7 +12,7 @@ from pydantic import Field
 from accounts.access import Actor, Conflict, visible_projects
 from accounts.teams import projects
 from chat.context import block, searches
-from chat.context.occasion import Occasion
+from chat.context.turn_context import TurnContext
 from chat.models import Message
 from chat.privacy.erasing import forgetting
 from memories.access import get_space
@@ -21,7 +21,7 @@ from memories.models import IS_INSIGHT, Memory, Rule
 from memories.privacy.masking import MASK, MASKED
 from memories.reading import recall
 from memories.rules import exporting, offers
-from memories.rules.access import get_book
+from memories.rules.access import get_scope
 from memories.search.passages import excerpt
 from memories.store import saving
 from memories.store.timeline import check_day
@@ -42,10 +42,10 @@ _SWITCHES = {
 }
 
 
-def _occasion(actor: Actor, query: str, project: str | None, switch: str) -> Occasion:
-    occasion = block.occasion_for(actor, query, projects.named(actor, project), 20_000)
-    _require(occasion.switches, switch)
-    return occasion
+def _context(actor: Actor, query: str, project: str | None, switch: str) -> TurnContext:
+    context = block.context_for(actor, query, projects.named(actor, project), 20_000)
+    _require(context.switches, switch)
+    return context
 
 
 def _require(switches: Switches, name: str) -> None:
@@ -115,8 +115,8 @@ def search_memories(actor: Actor, query: str, project: Project = None) -> Answer
     """Search the user's saved facts, preferences and decisions, and their team's shared notes, by
     words or meaning. Call it before you ask them something that they may have told you already,
     and to find an id for `forget`."""
-    occasion = _occasion(actor, query, project, "use_saved_memories")
-    return _results(searches.search_memories(occasion, occasion.query, with_rules=True))
+    context = _context(actor, query, project, "use_saved_memories")
+    return _results(searches.search_memories(context, context.query, with_rules=True))
 
 
 def list_memories(
@@ -124,8 +124,8 @@ def list_memories(
 ) -> Answer:
     """List one space's saved memories, newest first, 50 to a page. Call it when the user wants to
     see all that is remembered; to find one thing, use `search_memories`."""
-    occasion = _occasion(actor, "all", project, "use_saved_memories")
-    memories = recall.browse(actor, project_id=occasion.space.project_id).exclude(IS_INSIGHT)
+    context = _context(actor, "all", project, "use_saved_memories")
+    memories = recall.browse(actor, project_id=context.space.project_id).exclude(IS_INSIGHT)
     pages = Paginator(memories.order_by("-said_at", "id"), PAGE)
     shown = pages.page(page) if page <= pages.num_pages else []
     return {
@@ -168,8 +168,8 @@ def conversation_search(
 ) -> Answer:
     """Search the user's earlier chats by subject; the query may name a time, such as "last week".
     Call it when they refer to something that was discussed before."""
-    occasion = _occasion(actor, query, project, "reference_chat_history")
-    return _results(searches.conversation_search(occasion, occasion.query, max_results))
+    context = _context(actor, query, project, "reference_chat_history")
+    return _results(searches.conversation_search(context, context.query, max_results))
 
 
 def recent_chats(
@@ -182,7 +182,7 @@ def recent_chats(
 ) -> Answer:
     """List the user's earlier chats by date, with their opening words. Call it when they name a
     time and no subject: "where did we leave off?"."""
-    occasion = _occasion(actor, "recent", project, "reference_chat_history")
+    context = _context(actor, "recent", project, "reference_chat_history")
 
     def placed(moment: datetime | None) -> datetime | None:
         if moment is None:
@@ -190,9 +190,9 @@ def recent_chats(
         check_day(moment)
         if timezone.is_aware(moment):
             return moment
-        return moment.replace(tzinfo=occasion.now.tzinfo)
+        return moment.replace(tzinfo=context.now.tzinfo)
 
-    return _results(searches.recent_chats(occasion, n, sort_order, placed(before), placed(after)))
+    return _results(searches.recent_chats(context, n, sort_order, placed(before), placed(after)))
 
 
 def list_projects(actor: Actor) -> Answer:
@@ -205,7 +205,7 @@ def project_rules(actor: Actor, project: str) -> str:
     if not (project_id := projects.named(actor, project)):
         raise Conflict("Only a project has rules.")
     require_shareable(actor, get_space(actor, project_id))
-    return exporting.export(get_book(actor, project_id), "AGENTS.md")[0].decode()
+    return exporting.export(get_scope(actor, project_id), "AGENTS.md")[0].decode()
 
 
 TITLES: dict[Callable[..., Any], str] = {

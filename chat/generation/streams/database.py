@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 _turnstile = Turnstile(at_once=1, longest=0.25)
 
 
-async def briefly(
+async def call_db(
     work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Result:
     async with _turnstile.enter():

@@ -17,7 +17,7 @@ from memories import switches
 from memories.access import get_space
 from memories.models import Preferences, Space
 from memories.rules import edits
-from memories.rules.access import Book
+from memories.rules.access import RuleScope
 
 
 def space_for(actor: Actor, job: Import, project: UUID | None) -> Space:
@@ -74,7 +74,10 @@ def store_project(actor: Actor, job: Import, place: Place) -> None:
             switches.update_overrides(actor, project.pk, **overrides)
             for rule in place.rules:
                 edits.add(
-                    actor, Book(project.team, project), **rule.model_dump(), source_part=str(job.pk)
+                    actor,
+                    RuleScope(project.team, project),
+                    **rule.model_dump(),
+                    source_part=str(job.pk),
                 )
     except ValidationError as error:  # the project stands, as its chats need it
         job.warnings.append(

@@ -32,7 +32,7 @@ def query_for(message: str, turns_before: Sequence[str]) -> str:
 
 
 @dataclass
-class Occasion:
+class TurnContext:
     space: Space
     switches: Switches
     budget: Budget
