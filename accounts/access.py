@@ -68,7 +68,7 @@ class Gone(NotFound):
     """Something of the actor's own can no longer be reached. The message says what happened."""
 
 
-class Conflict(ValidationError):
+class ConflictError(ValidationError):
     """The request is well formed, but the object is no longer in a state to take it."""
 
 

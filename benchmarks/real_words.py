@@ -30,7 +30,7 @@ from chat.store.conversations import Said
 from memories import switches
 from memories.llm import constrained
 from memories.llm.connection import Connection
-from memories.models import Clash, Learning, Memory, Status
+from memories.models import Conflict, Learning, Memory, Status
 from memories.store import saving
 from memoryhub.runtime.processes import site
 
@@ -77,8 +77,8 @@ def _memories(actor: Actor) -> list[Memory]:
     return list(Memory.objects.filter(space__owner=actor.user).order_by("created_at"))
 
 
-def _questions(actor: Actor) -> list[Clash]:
-    return list(Clash.objects.filter(space__owner=actor.user, settled=False))
+def _questions(actor: Actor) -> list[Conflict]:
+    return list(Conflict.objects.filter(space__owner=actor.user, settled=False))
 
 
 def _outcome(actor: Actor) -> str:

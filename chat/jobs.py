@@ -10,7 +10,7 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.access import Actor, Conflict, one
+from accounts.access import Actor, ConflictError, one
 from accounts.common import queue
 from accounts.common.queue import Work
 from chat.access import locked_conversation
@@ -108,11 +108,11 @@ def learn_now(actor: Actor, conversation_id: UUID) -> Job:
     conversation = locked_conversation(actor, conversation_id)
     switches = switches_for(conversation.space)
     if conversation.temporary:
-        raise Conflict(_("Nothing is learned from a temporary chat."))
+        raise ConflictError(_("Nothing is learned from a temporary chat."))
     if not switches.use_saved_memories:
-        raise Conflict(_("“Reference saved memories” is off. Switch it on in Settings first."))
+        raise ConflictError(_("“Reference saved memories” is off. Switch it on in Settings first."))
     if not switches.learns:
-        raise Conflict(_("Learning is off. Switch it on in Settings first."))
+        raise ConflictError(_("Learning is off. Switch it on in Settings first."))
     note_messages(conversation, [])
     conversation.messages.filter(learnable=False).update(learnable=True)
     conversation.jobs.update(through=0)
@@ -124,7 +124,7 @@ def learn_now(actor: Actor, conversation_id: UUID) -> Job:
 def find_insights_now(actor: Actor, project_id: UUID | None) -> Job:
     space = get_space(actor, project_id)
     if not switches_for(space).reference_chat_history:
-        raise Conflict(_("“Reference chat history” is off. Switch it on in Settings first."))
+        raise ConflictError(_("“Reference chat history” is off. Switch it on in Settings first."))
     lock_writes(actor)
     note_activity(space.pk)
     jobs = Job.objects.filter(space=space, kind=Job.Kind.INSIGHTS)

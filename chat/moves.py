@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import F, Func, JSONField, Q, Value
 from django.utils.translation import gettext as _
 
-from accounts.access import Actor, Conflict, NotFound, ids_of
+from accounts.access import Actor, ConflictError, NotFound, ids_of
 from chat.access import own_conversations
 from chat.models import (
     Attachment,
@@ -45,11 +45,15 @@ def move(
         raise NotFound(_("There is no such conversation."))
     chats = list(found.exclude(space=space))
     if not space.local_only and any(chat.space.local_only for chat in chats):
-        raise Conflict(_("A chat that is for local models only can move only to such a project."))
+        raise ConflictError(
+            _("A chat that is for local models only can move only to such a project.")
+        )
     if Message.objects.filter(conversation__in=chats, state="writing").exists():
-        raise Conflict(_("A reply is still being written. Wait for it, or stop it."))
+        raise ConflictError(_("A reply is still being written. Wait for it, or stop it."))
     if chats and not is_replayed and _are_being_checked(actor, chats):
-        raise Conflict(_("Forgetting is still checking these chats. Move them when it has ended."))
+        raise ConflictError(
+            _("Forgetting is still checking these chats. Move them when it has ended.")
+        )
     if chats:
         actions.note_move(actor, space, chat_ids=[chat.pk for chat in chats])
     learned = _learned_only_in(actor, chats)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.utils.translation import gettext_noop
 
-from accounts.access import DELETED_MEANWHILE, Conflict, NotFound, lost_to_a_deletion
+from accounts.access import DELETED_MEANWHILE, ConflictError, NotFound, lost_to_a_deletion
 from accounts.common import locks
 from accounts.limits.caps import CapReached
 from accounts.limits.throttling import Throttled
@@ -34,7 +34,9 @@ def refusal_for(error: Exception) -> Refusal | None:
         case CapReached():
             return Refusal(403, error.messages[0], code=error.code or "")
         case ValidationError():
-            return Refusal(409 if isinstance(error, Conflict) else 400, " ".join(error.messages))
+            return Refusal(
+                409 if isinstance(error, ConflictError) else 400, " ".join(error.messages)
+            )
         case Throttled():
             return Refusal(429, str(error), error.headers)
     if locks.is_busy(error):

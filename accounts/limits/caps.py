@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from accounts import audit
-from accounts.access import Actor, Conflict, one, require_site_admin
+from accounts.access import Actor, ConflictError, one, require_site_admin
 from accounts.limits.usage import DAYS
 from accounts.models import SiteSettings, TokenUse, User
 
@@ -23,7 +23,7 @@ MEASURED_EVERY = 60  # seconds; in between, what is added is counted on top
 MEASURES: list[Callable[[User], int]] = []
 
 
-class CapReached(Conflict):
+class CapReached(ConflictError):
     """The user has spent their tokens, or filled their storage."""
 
 

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_noop
 from accounts import audit, journal
 from accounts.access import (
     Actor,
-    Conflict,
+    ConflictError,
     Gone,
     NotFound,
     lock_team,
@@ -80,7 +80,7 @@ def rename_team(actor: Actor, team_id: UUID, name: str) -> Team:
 def delete_team(actor: Actor, team_id: UUID) -> None:
     team = _locked(actor, team_id)
     if team.projects.exists():
-        raise Conflict(_("Delete the team's projects first. They hold its members' chats."))
+        raise ConflictError(_("Delete the team's projects first. They hold its members' chats."))
     journal.note("team", None, id=team.pk)
     team.delete()
 
@@ -103,7 +103,7 @@ def _step_down(membership: Membership) -> None:
     if membership.role != Role.ADMIN:
         return
     if membership.team.memberships.filter(role=Role.ADMIN).count() == 1:
-        raise Conflict(
+        raise ConflictError(
             _("%(name)s needs an admin. Make someone else one first.")
             % {"name": membership.team.name}
         )
@@ -160,7 +160,7 @@ def leave_all(actor: Actor, *, by_force: bool = False) -> list[Team]:
                 set_role(actor, team.pk, heir.user_id, Role.ADMIN)
             remove_member(actor, team.pk, actor.user.pk)
         elif not by_force and _holds_chats_of_others(team):
-            raise Conflict(
+            raise ConflictError(
                 _("Delete the projects of %(name)s first. Others have chatted in them.")
                 % {"name": team.name}
             )

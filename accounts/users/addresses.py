@@ -13,7 +13,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts import audit
-from accounts.access import Actor, Conflict, Gone, require_whole_account, require_write
+from accounts.access import Actor, ConflictError, Gone, require_whole_account, require_write
 from accounts.common import locks
 from accounts.limits import throttling
 from accounts.models import User
@@ -47,7 +47,7 @@ def change(actor: Actor, email: str, password: str, link_to: Callable[[str], str
     try:
         send_mail(_("Confirm your new address"), f"{text}\n\n{link_to(token)}\n", None, [email])
     except OSError:
-        raise Conflict(_("The site could not send mail. Tell its admin.")) from None
+        raise ConflictError(_("The site could not send mail. Tell its admin.")) from None
     return False
 
 

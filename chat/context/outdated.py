@@ -24,7 +24,7 @@ _CORRECTED = f"""space_id = ANY(%(spaces)s) AND status = '{Status.SUPERSEDED}'
     AND coalesce(successor_id, merged_into_id) IS NOT NULL
     ORDER BY said_at DESC LIMIT {MOST_CORRECTIONS}"""
 
-_DOUBTED = """SELECT newer_id FROM memories_clash c JOIN memories_memory m ON m.id = c.older_id
+_DOUBTED = """SELECT newer_id FROM memories_conflict c JOIN memories_memory m ON m.id = c.older_id
     WHERE c.space_id = ANY(%(spaces)s) AND NOT c.settled AND m.status = 'active'"""
 
 

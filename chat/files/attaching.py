@@ -6,7 +6,7 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from accounts.access import Actor, Conflict
+from accounts.access import Actor, ConflictError
 from accounts.common.text_files import TextFile
 from accounts.limits import caps
 from chat.documents.kinds import kind_of
@@ -42,7 +42,7 @@ def checked(
             if file.error:
                 raise ValidationError(file.error)
             if _is_private(file) and not connection.endpoint.is_local:
-                raise Conflict(
+                raise ConflictError(
                     _("%(name)s is for local models only, and %(model)s is remote.") % names
                 )
     return found
@@ -84,7 +84,7 @@ def copy(file_id: UUID, message: Message) -> None:
     fields = ["name", "kind", "status", "problem", "text", "withheld", "pages"]
     values = Attachment.objects.filter(pk=file_id).values(*fields).first()
     if values is None:
-        raise Conflict(_("One of the files has just been deleted. Remove it, and send again."))
+        raise ConflictError(_("One of the files has just been deleted. Remove it, and send again."))
     data = FileData.objects.filter(file=file_id).first()
     size = len(values["text"].encode()) + (len(data.content) if data else 0)
     caps.require_room(message.space.user, size)

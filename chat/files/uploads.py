@@ -13,7 +13,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from accounts import journal
-from accounts.access import Actor, Conflict, get_project, ids_of, require_team_admin, require_write
+from accounts.access import (
+    Actor,
+    ConflictError,
+    get_project,
+    ids_of,
+    require_team_admin,
+    require_write,
+)
 from accounts.common import text_files
 from accounts.limits import caps, throttling
 from chat.access import get_attachment, visible_files
@@ -143,7 +150,7 @@ def _add_to_project(actor: Actor, project_id: UUID, received: Received) -> Attac
             % {"name": received.name}
         )
     if of_project(actor, project_id).count() >= MOST_IN_A_PROJECT:
-        raise Conflict(
+        raise ConflictError(
             _("A project can have at most %(count)s files. Delete one first.")
             % {"count": MOST_IN_A_PROJECT}
         )

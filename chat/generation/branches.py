@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from accounts.access import Actor, Conflict, ids_of
+from accounts.access import Actor, ConflictError, ids_of
 from accounts.limits import caps
 from chat.access import get_message
 from chat.files import attaching
@@ -31,7 +31,7 @@ def branch(actor: Actor, message_id: UUID, *, before: bool = False) -> Conversat
     lock_writes(actor)
     point = get_message(actor, message_id)
     if point.replaced or point.unfinished:
-        raise Conflict(_("That message has been replaced, or is still being written."))
+        raise ConflictError(_("That message has been replaced, or is still being written."))
     source = point.conversation
     chat = Conversation(branched_from=source, **_values(source, _OF_A_CHAT))
     if source.temporary:  # What it repeats must not outlive its day.
@@ -53,7 +53,7 @@ def edit(actor: Actor, message_id: UUID, content: str) -> Message:
     """Ask a new wording of an earlier message in a branch. Returns the empty reply."""
     message = get_message(actor, message_id)
     if not message.by_user:
-        raise Conflict(_("Only your own messages can be edited."))
+        raise ConflictError(_("Only your own messages can be edited."))
     with _branch_unless_refused(actor, message_id) as chat:
         reply = turns.ask(actor, chat.pk, content, ids_of(message.attachments.all()))
     with transaction.atomic():
@@ -65,7 +65,7 @@ def edit(actor: Actor, message_id: UUID, content: str) -> Message:
 def regenerate(actor: Actor, reply_id: UUID, *, without_memory: bool = False) -> Message:
     """Have an earlier answer written again in a branch. Returns the empty reply."""
     if get_message(actor, reply_id).role != Role.ASSISTANT:
-        raise Conflict(_("Only an answer can be regenerated."))
+        raise ConflictError(_("Only an answer can be regenerated."))
     with _branch_unless_refused(actor, reply_id) as chat:
         return turns.regenerate(actor, chat.pk, without_memory=without_memory)
 

@@ -12,7 +12,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts.access import Actor, Conflict
+from accounts.access import Actor, ConflictError
 from accounts.limits.caps import CapReached
 from chat import command_parser, procedures
 from chat.access import get_message
@@ -64,9 +64,9 @@ def save_from(actor: Actor, message_id: UUID, content: str | None = None) -> Mem
     lock_writes(actor)
     message = get_message(actor, message_id)
     if message.conversation.temporary:
-        raise Conflict(_("Nothing is saved from a temporary chat."))
+        raise ConflictError(_("Nothing is saved from a temporary chat."))
     if message.muted or message.unfinished:
-        raise Conflict(_("This message is hidden, or is still being written."))
+        raise ConflictError(_("This message is hidden, or is still being written."))
     if content is None:
         content = message.content
     memory, is_new = saving.save(

@@ -15,7 +15,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts.access import Actor, Conflict, NotFound, ids_of
+from accounts.access import Actor, ConflictError, NotFound, ids_of
 from accounts.common import locks
 from accounts.common.text import storable
 from accounts.limits import caps, throttling
@@ -70,7 +70,7 @@ def ask(
         conversation = idle_conversation(actor, conversation_id)
         earlier = last_question(conversation) if editing else None
         if earlier and expected not in {None, earlier.pk}:
-            raise Conflict(moved_on())
+            raise ConflictError(moved_on())
         if earlier and keeps_files:
             attached = list(earlier.attachments.defer("text"))
         if earlier:
@@ -113,7 +113,7 @@ def regenerate(
         expected
         and not conversation.messages.filter(pk=expected, position__gte=question.position).exists()
     ):
-        raise Conflict(moved_on())
+        raise ConflictError(moved_on())
     replace_from(conversation, question.position + 1)
     reply = _empty_reply(with_memory)
     reply.without_memory = without_memory
@@ -129,7 +129,7 @@ def moved_on() -> str:
 def last_question(conversation: Conversation) -> Message:
     if question := conversation.messages.filter(role=Role.USER, replaced=False).last():
         return question
-    raise Conflict(_("This chat has no message of yours yet."))
+    raise ConflictError(_("This chat has no message of yours yet."))
 
 
 def _empty_reply(with_memory: bool) -> Message:
@@ -144,7 +144,9 @@ def idle_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
         elif is_abandoned(reply):
             finish(actor, reply.pk, State.FAILED, error=INTERRUPTED)
         else:
-            raise Conflict(_("The last reply is still being written. Wait for it, or stop it."))
+            raise ConflictError(
+                _("The last reply is still being written. Wait for it, or stop it.")
+            )
     return conversation
 
 

@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import F
 
-from accounts.access import Actor, Conflict
+from accounts.access import Actor, ConflictError
 from chat.generation import memory_commands, turns
 from chat.models import Attachment, Conversation, Message, Role
 from chat.store import conversations, file_index
@@ -80,7 +80,7 @@ def choose(actor: Actor, conversation_id: UUID, message_id: UUID) -> Conversatio
     turn = of(conversation)
     chosen = [one for one in turn.versions if one.last.pk == message_id] if turn else []
     if not (turn and chosen):
-        raise Conflict(turns.moved_on())
+        raise ConflictError(turns.moved_on())
     version = chosen[0]
     if version.is_current:
         return conversation

@@ -14,7 +14,7 @@ from memories.connections.selection import Learner
 from memories.llm.connection import UnreadableAnswer
 from memories.llm.constrained import Question
 from memories.llm.escaping import escape
-from memories.models import Clash, Memory, ProfileLine
+from memories.models import Conflict, Memory, ProfileLine
 from memories.privacy.masking import mask
 from memories.reading import overview
 from memories.search.terms import terms
@@ -85,8 +85,10 @@ def step(job: Job) -> Step:
 
 def _groups(section: list[Memory]) -> list[Group]:
     """Gather the memories that are on one subject. Those that may conflict are left apart."""
-    clashes = Clash.objects.filter(newer__in=section, settled=False).values_list("older", "newer")
-    doubted = {pk for pair in clashes for pk in pair}
+    questions = Conflict.objects.filter(newer__in=section, settled=False).values_list(
+        "older", "newer"
+    )
+    doubted = {pk for pair in questions for pk in pair}
     left = [one for one in section if len(one.content) <= LONGEST and one.pk not in doubted]
     left = left[:CONSIDERED]
     groups: list[Group] = []

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts import journal
-from accounts.access import Actor, Conflict, ids_of, require_whole_account, require_write
+from accounts.access import Actor, ConflictError, ids_of, require_whole_account, require_write
 from chat.access import locked_conversation
 from chat.models import Attachment, Citation, Conversation, FilePassage, Message, Summary
 from chat.privacy import derived_data
@@ -71,7 +71,9 @@ def release_chat(actor: Actor, conversation_id: UUID) -> Conversation:
         _require_right_to_lift(actor)
     said = branch_copies.with_copies(ids_of(conversation.messages.all()))
     if roots(actor.user.pk).filter(citations__message__in=said).exists():
-        raise Conflict(_("A memory for local models only came from this chat. Change that first."))
+        raise ConflictError(
+            _("A memory for local models only came from this chat. Change that first.")
+        )
     mark_chats([conversation_id], False)
     conversation.local_only = False
     return conversation

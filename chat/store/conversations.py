@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts.access import Actor, Conflict
+from accounts.access import Actor, ConflictError
 from accounts.common import text
 from accounts.limits import caps
 from accounts.models import NAME_LIMIT
@@ -104,7 +104,7 @@ def shelve(
     """Pin a chat to the top of the sidebar, or archive it out of there. Each undoes the other."""
     conversation = locked_conversation(actor, conversation_id)
     if conversation.temporary:
-        raise Conflict(_("A temporary chat cannot be pinned or archived."))
+        raise ConflictError(_("A temporary chat cannot be pinned or archived."))
     if pinned is not None:
         conversation.pinned = pinned
         conversation.archived = conversation.archived and not pinned

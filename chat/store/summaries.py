@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts.access import Actor, Conflict
+from accounts.access import Actor, ConflictError
 from accounts.common import text
 from chat import jobs
 from chat.access import locked_conversation, readable_conversation
@@ -47,7 +47,7 @@ def edit(actor: Actor, conversation_id: UUID, content: str) -> Summary:
     """Replace a chat's summary with the user's words. Learning then leaves it alone."""
     conversation = locked_conversation(actor, conversation_id)
     if conversation.temporary:
-        raise Conflict(_("A temporary chat has no summary."))
+        raise ConflictError(_("A temporary chat has no summary."))
     content = mask(text.checked(content, gettext_noop("A summary"), SUMMARY_LIMIT))
     last = conversation.messages.values_list("position", flat=True).last() or 0
     return store(conversation, content=content, hidden_content="", edited=True, through=last)

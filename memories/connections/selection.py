@@ -9,7 +9,7 @@ import pydantic
 from django.conf import settings
 from django.utils.translation import gettext_noop
 
-from accounts.access import Conflict
+from accounts.access import ConflictError
 from accounts.limits import caps, usage
 from memories.connections import encryption
 from memories.llm import constrained
@@ -23,7 +23,7 @@ PLAIN = "memoryhub-plain"  # on `/v1`, the default with nothing recalled and not
 Answer = TypeVar("Answer", bound=pydantic.BaseModel)
 
 
-class Unavailable(Conflict):
+class Unavailable(ConflictError):
     """The model that was asked for is gone, or may not be used here."""
 
 

@@ -1,5 +1,5 @@
 from memories.models.connections import ModelChoices, ModelConnection
-from memories.models.derived import Change, Clash, Event, ProfileLine, Tombstone
+from memories.models.derived import Change, Conflict, Event, ProfileLine, Tombstone
 from memories.models.memory import (
     AWAITS_SITUATIONS,
     CONTENT_LIMIT,
@@ -14,7 +14,7 @@ from memories.models.memory import (
     Section,
     Status,
 )
-from memories.models.rules import Offer, Rule, RuleClash, RuleVersion
+from memories.models.rules import Offer, Rule, RuleConflict, RuleVersion
 from memories.models.search import (
     Entry,
     Essential,
@@ -34,7 +34,7 @@ __all__ = [
     "TOPIC_LIMIT",
     "Belonging",
     "Change",
-    "Clash",
+    "Conflict",
     "Entry",
     "Essential",
     "Event",
@@ -51,7 +51,7 @@ __all__ = [
     "ProfileLine",
     "RecallStyle",
     "Rule",
-    "RuleClash",
+    "RuleConflict",
     "RuleVersion",
     "Section",
     "SketchBlock",

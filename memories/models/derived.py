@@ -44,12 +44,12 @@ class Change(Record):
         indexes = [models.Index(fields=["space", "-at"])]
 
 
-class Clash(Record):
+class Conflict(Record):
     """Two memories that may not both be true, for their owner to settle."""
 
     space = models.ForeignKey(Space, models.CASCADE, related_name="+")
     older = models.ForeignKey(Memory, models.CASCADE, related_name="+")
-    newer = models.ForeignKey(Memory, models.CASCADE, related_name="clashes")
+    newer = models.ForeignKey(Memory, models.CASCADE, related_name="conflicts")
     # Of a suggestion: keeping it will replace the older one.
     certain = models.BooleanField(default=False)
     # The owner said that both are true, and is not asked again.

@@ -56,11 +56,11 @@ class Rule(Wording):
         self.save(update_fields=["source_file", "source_part", "other_sources", "position"])
 
 
-class RuleClash(Record):
+class RuleConflict(Record):
     """Two rules or notes that may contradict each other, or say the same."""
 
     older = models.ForeignKey(Rule, models.CASCADE, related_name="+")
-    newer = models.ForeignKey(Rule, models.CASCADE, related_name="clashes")
+    newer = models.ForeignKey(Rule, models.CASCADE, related_name="conflicts")
     settled = models.BooleanField(default=False)  # An admin has kept both.
 
     class Meta:

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from memories.language.comparison import may_conflict, repeats, topic_of
 from memories.llm import tokens
-from memories.models import Rule, RuleClash
+from memories.models import Rule, RuleConflict
 from memories.search.passages import sentences
 from memories.search.terms import terms
 
@@ -74,10 +74,10 @@ def compare(rule: Rule) -> None:
 def ask_about(rule: Rule, others: Iterable[Rule]) -> None:
     for other in others:
         older, newer = sorted([other, rule], key=lambda one: one.updated_at)
-        if newer.clashes.filter(settled=False).count() < MOST_QUESTIONS:
-            RuleClash.objects.get_or_create(older=older, newer=newer)
+        if newer.conflicts.filter(settled=False).count() < MOST_QUESTIONS:
+            RuleConflict.objects.get_or_create(older=older, newer=newer)
 
 
 def reopen(rule: Rule) -> None:
     """Drop what was asked and answered about a rule's earlier wording."""
-    RuleClash.objects.filter(Q(older=rule) | Q(newer=rule)).delete()
+    RuleConflict.objects.filter(Q(older=rule) | Q(newer=rule)).delete()

@@ -8,17 +8,17 @@ from django.db.models import Q, QuerySet
 
 from accounts.access import Actor, led_teams, one
 from accounts.models import Project, Team
-from memories.models import Offer, RuleClash
+from memories.models import Offer, RuleConflict
 from memories.rules import edits
 from memories.rules.access import RuleScope
 
 
-def _open(actor: Actor) -> QuerySet[RuleClash]:
-    clashes = RuleClash.objects.filter(newer__team__in=led_teams(actor), settled=False)
-    return clashes.select_related("older", "newer").order_by("created_at", "id")
+def _open(actor: Actor) -> QuerySet[RuleConflict]:
+    conflicts = RuleConflict.objects.filter(newer__team__in=led_teams(actor), settled=False)
+    return conflicts.select_related("older", "newer").order_by("created_at", "id")
 
 
-def in_scope(actor: Actor, scope: RuleScope) -> QuerySet[RuleClash]:
+def in_scope(actor: Actor, scope: RuleScope) -> QuerySet[RuleConflict]:
     """List the pairs of which both hold here. Only an admin is shown any."""
     rules = scope.in_force.values("pk")
     return _open(actor).filter(Q(older__in=rules), newer__in=rules)
@@ -43,15 +43,17 @@ def waiting_by_scope(actor: Actor) -> list[tuple[RuleScope, int]]:
 
 
 @transaction.atomic
-def settle(actor: Actor, clash_id: UUID, keep: str) -> None:
+def settle(actor: Actor, conflict_id: UUID, keep: str) -> None:
     """Keep "both" rules, or the "older" or the "newer" one alone. The other is deleted."""
-    edits.lock(actor, one(_open(actor), clash_id).newer.team_id)
-    clash = one(_open(actor), clash_id)
+    edits.lock(actor, one(_open(actor), conflict_id).newer.team_id)
+    conflict = one(_open(actor), conflict_id)
     if keep == "both":
-        clash.settled = True
-        clash.save(update_fields=["settled"])
+        conflict.settled = True
+        conflict.save(update_fields=["settled"])
         return
-    kept, dropped = (clash.older, clash.newer) if keep == "older" else (clash.newer, clash.older)
+    kept, dropped = (
+        (conflict.older, conflict.newer) if keep == "older" else (conflict.newer, conflict.older)
+    )
     if dropped.binding and not kept.binding:  # It takes the place of a rule, and so is one.
         edits.edit(actor, kept.pk, binding=True)
     edits.delete(actor, dropped.pk)

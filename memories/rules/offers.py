@@ -12,7 +12,7 @@ from django.utils.translation import gettext_noop
 from accounts import audit
 from accounts.access import (
     Actor,
-    Conflict,
+    ConflictError,
     get_project,
     led_teams,
     lock_team,
@@ -52,7 +52,7 @@ def offer(actor: Actor, project_id: UUID, memory_id: UUID) -> tuple[Offer, bool]
     require_shareable(actor, project)
     memory = locked_memory(actor, memory_id)
     if (memory.local_only or memory.space.local_only) and not project.local_only:
-        raise Conflict(_("This memory is for local models only, and that project is not."))
+        raise ConflictError(_("This memory is for local models only, and that project is not."))
     keep_private(actor, [memory_id])
     return _offer(actor, project, memory.content)
 
@@ -62,7 +62,9 @@ def share(actor: Actor, project_id: UUID | None, content: str) -> tuple[Offer, b
     """Share a lesson that need not be a memory. Return as `offer` does."""
     project = get_project(actor, project_id) if project_id else None
     if not (project and project.is_shared):
-        raise Conflict(_("Only a team’s project can be shared with. Name one, or save a memory."))
+        raise ConflictError(
+            _("Only a team’s project can be shared with. Name one, or save a memory.")
+        )
     lock_writes(actor)
     content = mask(edits.checked({"content": content})["content"])
     if known := own_memories(actor).filter(content=content).first():
@@ -78,7 +80,9 @@ def _offer(actor: Actor, project: Project, content: str) -> tuple[Offer, bool]:
     is_new = rule is None
     if is_new and get_project(actor, project.pk).sharing == Sharing.APPROVAL:
         if own.filter(state=Offer.State.WAITING).count() >= edits.MOST_RULES:
-            raise Conflict(_("Too many of your offers are waiting. Ask an admin to decide them."))
+            raise ConflictError(
+                _("Too many of your offers are waiting. Ask an admin to decide them.")
+            )
         return own.get_or_create(
             project=project, offered_by=actor.user, content=content, state=Offer.State.WAITING
         )
@@ -105,7 +109,7 @@ def withdraw(actor: Actor, offer_id: UUID) -> None:
     if found.rule_id and may_undo(actor, rule := get_rule(actor, found.rule_id)):
         edits.remove(actor, rule)
     elif found.state != Offer.State.WAITING:
-        raise Conflict(_("This is the team’s now. Ask an admin to delete it."))
+        raise ConflictError(_("This is the team’s now. Ask an admin to delete it."))
     found.delete()
 
 
@@ -124,7 +128,7 @@ def _decide(actor: Actor, offer_id: UUID, state: Offer.State) -> Offer:
     edits.lock(actor, found.project.team_id)
     waiting = Offer.objects.filter(pk=offer_id, state=Offer.State.WAITING)
     if not waiting.update(state=state, content=""):
-        raise Conflict(_("This offer has been decided already."))
+        raise ConflictError(_("This offer has been decided already."))
     return found
 
 
@@ -139,7 +143,7 @@ def approve(
         space__owner=found.offered_by, space__project__local_only=True, content=found.content
     )
     if not found.project.local_only and confined.exists():
-        raise Conflict(_("This memory is now for local models only, and this project is not."))
+        raise ConflictError(_("This memory is now for local models only, and this project is not."))
     scope = RuleScope(found.project.team, found.project)
     reason = _credit(found.offered_by)
     content = found.content if content is None else content

@@ -8,9 +8,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts import journal
-from accounts.access import Actor, Conflict
+from accounts.access import Actor, ConflictError
 from memories.access import get_space, locked_memories, locked_memory
-from memories.models import LIVE, Change, Clash, Event, Memory, Space, Status
+from memories.models import LIVE, Change, Conflict, Event, Memory, Space, Status
 from memories.store import conflicts, lifecycle, saving
 
 
@@ -82,8 +82,8 @@ def move(
         lifecycle.reindex(memory)
     lifecycle.reinstate(displaced)
     Change.objects.filter(memory__in=moved).update(space=space)
-    Clash.objects.filter(older__in=moved, newer__in=moved).update(space=space)
-    touched = Clash.objects.filter(Q(older__in=moved) | Q(newer__in=moved))
+    Conflict.objects.filter(older__in=moved, newer__in=moved).update(space=space)
+    touched = Conflict.objects.filter(Q(older__in=moved) | Q(newer__in=moved))
     touched.exclude(older__space=space, newer__space=space).delete()
     for memory in moved:
         if memory.status in LIVE:
@@ -99,5 +99,5 @@ def note_move(
 
 def _saved(memories: list[Memory]) -> list[Memory]:
     if any(memory.is_insight for memory in memories):
-        raise Conflict(saving.INSIGHT_IS_DERIVED)
+        raise ConflictError(saving.INSIGHT_IS_DERIVED)
     return memories

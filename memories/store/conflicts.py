@@ -18,7 +18,7 @@ from memories.access import in_reach, lock_writes, own_memories, requires_lock
 from memories.audience import audience_of
 from memories.language import comparison
 from memories.language.comparison import LONGEST, topic_of
-from memories.models import LIVE, Change, Clash, Event, Memory, MemoryQuerySet, Source, Status
+from memories.models import LIVE, Change, Conflict, Event, Memory, MemoryQuerySet, Source, Status
 from memories.privacy.marks import inherit_mark
 from memories.search.terms import terms
 from memories.store import lifecycle
@@ -97,8 +97,8 @@ def in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
     return (new, known)
 
 
-def _questions_about(one: Memory, other: Memory) -> QuerySet[Clash]:
-    return Clash.objects.filter(Q(older=one, newer=other) | Q(older=other, newer=one))
+def _questions_about(one: Memory, other: Memory) -> QuerySet[Conflict]:
+    return Conflict.objects.filter(Q(older=one, newer=other) | Q(older=other, newer=one))
 
 
 @requires_lock
@@ -107,21 +107,21 @@ def ask(older: Memory, newer: Memory) -> None:
     if _questions_about(older, newer).exists():
         return
     inherit_mark(newer, older)
-    if newer.clashes.count() >= MOST_QUESTIONS:
+    if newer.conflicts.count() >= MOST_QUESTIONS:
         return
     alike = _alike(newer, neighbours(newer))
     if len(alike) < A_SERIES or _is_news(newer):
-        Clash.objects.create(space_id=newer.space_id, older=older, newer=newer)
+        Conflict.objects.create(space_id=newer.space_id, older=older, newer=newer)
     else:
         series = {one.pk for pair in alike for one in pair if not _is_news(one)}
-        within = Clash.objects.filter(older__in=series, newer__in=series)
+        within = Conflict.objects.filter(older__in=series, newer__in=series)
         within.filter(settled=False, certain=False).delete()
 
 
 @requires_lock
 def reorder(memory: Memory) -> None:
     """Make a memory that has been said again the newer one of its open questions."""
-    overtaken = Clash.objects.filter(older=memory, newer__affirmed_at__lt=memory.affirmed_at)
+    overtaken = Conflict.objects.filter(older=memory, newer__affirmed_at__lt=memory.affirmed_at)
     overtaken.filter(settled=False).update(older=F("newer"), newer=F("older"), certain=False)
 
 
@@ -144,7 +144,7 @@ def replace(older: Memory, newer: Memory) -> None:
     pair.delete()
     waits = newer.status == Status.PROPOSED and older.status == Status.ACTIVE
     if waits or (is_guarded(older) and not newer.confirmed):
-        Clash.objects.create(space_id=newer.space_id, older=older, newer=newer, certain=True)
+        Conflict.objects.create(space_id=newer.space_id, older=older, newer=newer, certain=True)
         return
     if older.pinned:
         newer.pinned = True
@@ -157,14 +157,14 @@ def is_guarded(memory: Memory) -> bool:
     return memory.pinned or memory.original_id is not None
 
 
-def _open(actor: Actor) -> QuerySet[Clash]:
+def _open(actor: Actor) -> QuerySet[Conflict]:
     audience = audience_of(actor)
     readable = audience.filter_in_spaces("older__") & audience.filter("newer__")
-    clashes = Clash.objects.filter(in_reach(actor), readable, settled=False)
-    return clashes.select_related("older__space__project", "newer__space__project")
+    conflicts = Conflict.objects.filter(in_reach(actor), readable, settled=False)
+    return conflicts.select_related("older__space__project", "newer__space__project")
 
 
-def unsettled(actor: Actor) -> QuerySet[Clash]:
+def unsettled(actor: Actor) -> QuerySet[Conflict]:
     """Return the actor's open conflicts whose memories are both in use."""
     return _open(actor).filter(older__status=Status.ACTIVE, newer__status=Status.ACTIVE)
 
@@ -182,31 +182,37 @@ def lately_replaced(actor: Actor) -> MemoryQuerySet:
 
 
 @transaction.atomic
-def settle(actor: Actor, clash_ids: Collection[UUID], keep: str) -> None:
+def settle(actor: Actor, conflict_ids: Collection[UUID], keep: str) -> None:
     """Settle conflicts alike. `keep` is one of `VERDICTS`, and what gives way can be restored."""
     lock_writes(actor)
-    chosen = unsettled(actor).filter(pk__in=clash_ids)
-    if chosen.count() != len(set(clash_ids)):
+    chosen = unsettled(actor).filter(pk__in=conflict_ids)
+    if chosen.count() != len(set(conflict_ids)):
         raise NotFound(_("There is no such conflict."))
-    for clash_id in clash_ids:
-        if clash := chosen.filter(pk=clash_id).first():  # Settling one may have ended another.
-            _settle(clash, keep)
+    for conflict_id in conflict_ids:
+        if conflict := chosen.filter(
+            pk=conflict_id
+        ).first():  # Settling one may have ended another.
+            _settle(conflict, keep)
 
 
-def _settle(clash: Clash, keep: str) -> None:
-    kept = {"older": [clash.older], "newer": [clash.newer], "both": [clash.older, clash.newer]}
+def _settle(conflict: Conflict, keep: str) -> None:
+    kept = {
+        "older": [conflict.older],
+        "newer": [conflict.newer],
+        "both": [conflict.older, conflict.newer],
+    }
     Memory.objects.filter(pk__in=[memory.pk for memory in kept[keep]]).update(confirmed=True)
     if keep == "both":
-        coexist(clash.older, clash.newer)
+        coexist(conflict.older, conflict.newer)
         return
     (winner,) = kept[keep]
-    loser = clash.newer if keep == "older" else clash.older
-    clash.delete()
+    loser = conflict.newer if keep == "older" else conflict.older
+    conflict.delete()
     lifecycle.replace(loser, by=winner)
 
 
 def coexist(older: Memory, newer: Memory) -> None:
-    Clash.objects.filter(older=newer, newer=older).delete()
-    Clash.objects.update_or_create(
+    Conflict.objects.filter(older=newer, newer=older).delete()
+    Conflict.objects.update_or_create(
         older=older, newer=newer, defaults={"settled": True, "space_id": newer.space_id}
     )

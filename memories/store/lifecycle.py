@@ -13,7 +13,7 @@ from accounts import journal
 from accounts.access import Actor
 from accounts.common import locks
 from memories.access import lock_writes, requires_lock
-from memories.models import LIVE, Change, Clash, Event, Memory, ProfileLine, Source, Status
+from memories.models import LIVE, Change, Conflict, Event, Memory, ProfileLine, Source, Status
 from memories.privacy.marks import inherit_mark
 from memories.search import index
 
@@ -227,7 +227,7 @@ def blank(memories: Collection[Memory]) -> None:
         **dict.fromkeys(["valid_from", "expires_at"]),
         **dict.fromkeys(["pinned", "unjudged"], False),
     )
-    Clash.objects.filter(Q(older__in=ids) | Q(newer__in=ids)).delete()
+    Conflict.objects.filter(Q(older__in=ids) | Q(newer__in=ids)).delete()
     _retire(ids)
 
 

@@ -9,10 +9,10 @@ from django.db.models import Prefetch, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.access import Actor, Conflict
+from accounts.access import Actor, ConflictError
 from memories.access import locked_memories, own_memories
 from memories.audience import audience_of
-from memories.models import IS_INSIGHT, Clash, Event, Kind, MemoryQuerySet, Status
+from memories.models import IS_INSIGHT, Conflict, Event, Kind, MemoryQuerySet, Status
 from memories.privacy import tombstones
 from memories.store import conflicts, lifecycle, saving
 
@@ -27,9 +27,9 @@ STALE_AFTER = {
 
 
 def suggestions(actor: Actor) -> MemoryQuerySet:
-    clashes = Clash.objects.filter(older__status=Status.ACTIVE).select_related("older")
+    questions = Conflict.objects.filter(older__status=Status.ACTIVE).select_related("older")
     proposed = own_memories(actor).filter(status=Status.PROPOSED)
-    return proposed.prefetch_related(Prefetch("clashes", clashes)).order_by("-said_at", "id")
+    return proposed.prefetch_related(Prefetch("conflicts", questions)).order_by("-said_at", "id")
 
 
 def waiting(actor: Actor) -> int:
@@ -62,7 +62,7 @@ def discard(actor: Actor, memory_ids: Collection[UUID]) -> None:
     """Erase what was learned, and never learn it again in its space. Its messages stay."""
     memories = locked_memories(actor, memory_ids)
     if any(memory.confirmed for memory in memories):
-        raise Conflict(_("You saved or kept this memory. Forget it instead."))
+        raise ConflictError(_("You saved or kept this memory. Forget it instead."))
     for memory in memories:
         tombstones.discard(memory.space, memory.content, memory.quote)
         displaced = lifecycle.unlink(memory)

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts.access import Actor, Channel, Conflict
+from accounts.access import Actor, Channel, ConflictError
 from accounts.common import text
 from accounts.limits import caps
 from memories.access import get_space, lock_writes, locked_memory, requires_lock
@@ -151,9 +151,9 @@ def confirm(memory: Memory) -> None:
     if memory.status == Status.PROPOSED:
         lifecycle.change(memory, Event.KEPT, memory.said_at)
         conflicts.reconcile(memory)
-        for clash in memory.clashes.filter(certain=True, older__status=Status.ACTIVE):
+        for conflict in memory.conflicts.filter(certain=True, older__status=Status.ACTIVE):
             if memory.status == Status.ACTIVE:
-                conflicts.replace(clash.older, memory)
+                conflicts.replace(conflict.older, memory)
 
 
 @transaction.atomic
@@ -161,7 +161,9 @@ def edit(actor: Actor, memory_id: UUID, content: str | None = None, **details: A
     """Change a memory's `kind`, `pinned` or `expires_at`. New text makes a new version."""
     memory = locked_memory(actor, memory_id)
     if memory.status not in LIVE:
-        raise Conflict(_("This memory was replaced or has expired. Restore it before changing it."))
+        raise ConflictError(
+            _("This memory was replaced or has expired. Restore it before changing it.")
+        )
     if content is not None:
         rationale = _EDITED[actor.channel] % {"key": actor.key_name}
         draft = _draft(actor, memory.space, content, details.get("kind", memory.kind), rationale)
@@ -169,7 +171,7 @@ def edit(actor: Actor, memory_id: UUID, content: str | None = None, **details: A
         if draft.content != memory.content:
             memory = _succeed(memory, draft)
     if memory.is_insight and details.get("kind", memory.kind) != memory.kind:
-        raise Conflict(INSIGHT_IS_DERIVED)
+        raise ConflictError(INSIGHT_IS_DERIVED)
     if details and memory.status == Status.ACTIVE and not memory.is_insight:
         details["confirmed"] = True
     if details.get("kind") == Kind.INSIGHT and not memory.is_insight:

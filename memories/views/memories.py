@@ -169,7 +169,7 @@ def _saved(memory: Memory) -> str:
     notes = [_("Saved.")]
     if MASK in memory.content:
         notes.append(_(MASKED))
-    if memory.clashes.filter(settled=False).exists():
+    if memory.conflicts.filter(settled=False).exists():
         notes.append(_("It may conflict with another memory: see Review."))
     return " ".join(notes)
 

@@ -25,8 +25,10 @@ def show(request: Request) -> HttpResponse:
     actor = actor_of(request)
     context = {
         "page": Paginator(review.suggestions(actor), PAGE).get_page(request.GET.get("page")),
-        "clashes": Paginator(conflicts.unsettled(actor).order_by("created_at"), SHOWN).page(1),
-        "all_clashes": ids_of(conflicts.unsettled(actor).order_by("created_at")[:SETTLED_AT_ONCE]),
+        "conflicts": Paginator(conflicts.unsettled(actor).order_by("created_at"), SHOWN).page(1),
+        "all_conflicts": ids_of(
+            conflicts.unsettled(actor).order_by("created_at")[:SETTLED_AT_ONCE]
+        ),
         "replaced": conflicts.lately_replaced(actor)[:SHOWN],
         "stale": Paginator(review.stale(actor), SHOWN).page(1),
         "for_admins": disputes.waiting_by_scope(actor),
@@ -75,8 +77,8 @@ def expire(request: Request) -> HttpResponse:
 
 
 @require_POST
-def settle(request: Request, clash_id: UUID) -> HttpResponse:
-    return _settle(request, [clash_id])
+def settle(request: Request, conflict_id: UUID) -> HttpResponse:
+    return _settle(request, [conflict_id])
 
 
 @require_POST
@@ -84,9 +86,9 @@ def settle_all(request: Request) -> HttpResponse:
     return _settle(request, _selected(request))
 
 
-def _settle(request: Request, clash_ids: list[UUID]) -> HttpResponse:
+def _settle(request: Request, conflict_ids: list[UUID]) -> HttpResponse:
     keep = cleaned(VerdictForm(request.POST))["keep"]
-    conflicts.settle(actor_of(request), clash_ids, keep)
+    conflicts.settle(actor_of(request), conflict_ids, keep)
     if keep == "both":
         news = _("Kept both.")
     else:

@@ -30,7 +30,7 @@ from memories.rules.access import RuleScope, get_rule, get_scope
 
 # The next ones follow as these are decided.
 OFFERS_SHOWN = 30
-CLASHES_SHOWN = 10
+CONFLICTS_SHOWN = 10
 
 
 def _values(request: Request) -> dict[str, Any]:
@@ -57,7 +57,7 @@ def index(request: Request, **place: UUID) -> HttpResponse:
         "binding": [rule for rule in rules if rule.binding],
         "notes": [(rule, None) for rule in rules if not rule.binding],
         "meter": in_prompt.meter_of(scope),
-        "clashes": disputes.in_scope(actor, scope)[:CLASHES_SHOWN],
+        "conflicts": disputes.in_scope(actor, scope)[:CONFLICTS_SHOWN],
         "formats": exporting.FORMATS,
         "pattern": repositories.RULE_FILE,
     }

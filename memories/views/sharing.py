@@ -80,6 +80,6 @@ def set_sharing(request: Request, project_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def settle(request: Request, rule_clash_id: UUID) -> HttpResponse:
-    disputes.settle(actor_of(request), rule_clash_id, cleaned(VerdictForm(request.POST))["keep"])
+def settle(request: Request, rule_conflict_id: UUID) -> HttpResponse:
+    disputes.settle(actor_of(request), rule_conflict_id, cleaned(VerdictForm(request.POST))["keep"])
     return announce(request, _("Saved."), otherwise="teams")

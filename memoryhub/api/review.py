@@ -59,9 +59,9 @@ class Conflicts(ProjectResource):
     @route("List memories that may contradict each other", page=ConflictShape, query=Paging)
     def get(self, request: Request) -> Response:
         self.filters(Paging)
-        clashes = conflicts.unsettled(self.actor)
+        questions = conflicts.unsettled(self.actor)
         return self.page(
-            with_sources(clashes, "older", "newer"), ConflictShape, "-created_at", "id"
+            with_sources(questions, "older", "newer"), ConflictShape, "-created_at", "id"
         )
 
 

@@ -114,9 +114,9 @@ class KeepingPrivate(ProjectResource):
 class RuleConflicts(ProjectResource):
     @route("List the rules that may conflict, for an admin", page=RuleConflictShape, query=Paging)
     def get(self, request: Request, **place: UUID) -> Response:
-        clashes = disputes.in_scope(self.actor, get_scope(self.actor, **place))
-        clashes = clashes.select_related("older__author", "newer__author")
-        return self.page(clashes, RuleConflictShape, "created_at", "id")
+        conflicts = disputes.in_scope(self.actor, get_scope(self.actor, **place))
+        conflicts = conflicts.select_related("older__author", "newer__author")
+        return self.page(conflicts, RuleConflictShape, "created_at", "id")
 
 
 class RuleSettling(Resource):

@@ -76,6 +76,7 @@ _ROUTES = {
     "memories/stale/": review.Stale,
     "conflicts/": review.Conflicts,
     "conflicts/settle/": review.SettlingMany,
+    # The schema has published this parameter's name, and generated clients use it.
     "conflicts/<uuid:clash_id>/settle/": review.Settling,
     "insights/": learning.Insights,
     "profile/": learning.Profile,

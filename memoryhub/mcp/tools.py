@@ -9,7 +9,7 @@ from django.core.paginator import Paginator
 from django.utils import timezone
 from pydantic import Field
 
-from accounts.access import Actor, Conflict, visible_projects
+from accounts.access import Actor, ConflictError, visible_projects
 from accounts.teams import projects
 from chat.context import block, searches
 from chat.context.turn_context import TurnContext
@@ -50,9 +50,9 @@ def _context(actor: Actor, query: str, project: str | None, switch: str) -> Turn
 
 def _require(switches: Switches, name: str) -> None:
     if switches.is_forgetting and name == "reference_chat_history":
-        raise Conflict("Chats cannot be searched until the user’s forgetting has finished.")
+        raise ConflictError("Chats cannot be searched until the user’s forgetting has finished.")
     if not getattr(switches, name):
-        raise Conflict(f"The user has switched “{_SWITCHES[name]}” off.")
+        raise ConflictError(f"The user has switched “{_SWITCHES[name]}” off.")
 
 
 def _memory(memory: Memory) -> Answer:
@@ -203,7 +203,7 @@ def list_projects(actor: Actor) -> Answer:
 def project_rules(actor: Actor, project: str) -> str:
     """The rules and shared notes in force in a project, which is given by its name or id."""
     if not (project_id := projects.named(actor, project)):
-        raise Conflict("Only a project has rules.")
+        raise ConflictError("Only a project has rules.")
     require_shareable(actor, get_space(actor, project_id))
     return exporting.export(get_scope(actor, project_id), "AGENTS.md")[0].decode()
 

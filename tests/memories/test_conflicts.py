@@ -23,7 +23,7 @@ def age(memory_id, days):
     return memory_id
 
 
-def clashes(owner):
+def questions(owner):
     return owner.api("GET", "conflicts/")["results"]
 
 
@@ -94,7 +94,7 @@ def test_a_capable_model_replaces_only_on_a_sign_of_change(
     owner.save(BERLIN)
     capable.will(json.dumps({"verdicts": {"1": verdict}}))
     runner.finish_all([Job.Kind.CONFLICTS])
-    assert (owner.memories(), len(clashes(owner))) == (left, asked)
+    assert (owner.memories(), len(questions(owner))) == (left, asked)
 
 
 def test_the_newer_of_two_that_may_conflict_is_marked_for_the_model(owner, model):
@@ -117,7 +117,7 @@ def test_forgetting_spares_what_a_memory_replaced_unless_that_is_ticked(owner):
 def test_a_long_list_of_like_memories_raises_no_questions(owner):
     for number in range(30):
         owner.save(f"Shelf {number} holds box {number + 100}")
-    assert (len(owner.memories()), clashes(owner)) == (30, [])
+    assert (len(owner.memories()), questions(owner)) == (30, [])
 
 
 @pytest.mark.parametrize(("keep", "left"), [("both", 4), ("newer", 2)])
@@ -125,8 +125,8 @@ def test_questions_can_be_settled_together(owner, keep, left):
     for text in (LISBON, BERLIN, "I swim on Mondays", "I swim on Fridays"):
         owner.save(text)
     assert "For all 2 pairs" in owner.page("/memories/review/")
-    owner.api("POST", "conflicts/settle/", ids=[one["id"] for one in clashes(owner)], keep=keep)
-    assert (len(owner.memories()), clashes(owner)) == (left, [])
+    owner.api("POST", "conflicts/settle/", ids=[one["id"] for one in questions(owner)], keep=keep)
+    assert (len(owner.memories()), questions(owner)) == (left, [])
 
 
 def test_a_repeat_in_other_words_reinforces(owner):
@@ -143,7 +143,7 @@ def test_facts_that_can_both_be_true_both_stay(owner, real_embedder):
     owner.save("Petra is treasurer")
     owner.save("Petra also runs the newsletter")
     run_jobs()
-    assert (len(owner.memories()), clashes(owner)) == (2, [])
+    assert (len(owner.memories()), questions(owner)) == (2, [])
 
 
 def test_undoing_a_save_brings_back_what_it_replaced(owner):
@@ -173,20 +173,23 @@ def test_a_wrongly_replaced_memory_can_stand_beside_the_new_one(owner):
 def test_an_unsure_pair_stays_in_use_until_the_user_settles_it(owner, keep, left):
     owner.save("I swim on Mondays")
     owner.save("I swim on Fridays")
-    (clash,) = clashes(owner)
-    assert (clash["older"]["status"], clash["newer"]["content"]) == ("active", "I swim on Fridays")
+    (conflict,) = questions(owner)
+    assert (conflict["older"]["status"], conflict["newer"]["content"]) == (
+        "active",
+        "I swim on Fridays",
+    )
     assert "Which is true?" in owner.page("/memories/review/")
-    owner.api("POST", f"conflicts/{clash['id']}/settle/", keep=keep)
-    assert ([text[10:13] for text in owner.memories()], clashes(owner)) == (left, [])
+    owner.api("POST", f"conflicts/{conflict['id']}/settle/", keep=keep)
+    assert ([text[10:13] for text in owner.memories()], questions(owner)) == (left, [])
     assert len(owner.memories("status=superseded")) == 2 - len(left)
 
 
 def test_meaning_raises_a_question_that_words_miss_and_retires_nothing(owner, real_embedder):
     owner.save("My scooter is at the repair shop")
     owner.save("I got my scooter back from the repair shop")
-    assert clashes(owner) == []
+    assert questions(owner) == []
     run_jobs()
-    assert (len(owner.memories()), len(clashes(owner))) == (2, 1)
+    assert (len(owner.memories()), len(questions(owner))) == (2, 1)
 
 
 def test_what_was_believed_on_a_date(owner):

@@ -16,7 +16,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from accounts.access import Conflict, NotFound
+from accounts.access import ConflictError, NotFound
 from chat.privacy.erasing import forgetting
 from memories.models import LIVE, Entry, Memory, Statistics, Status
 from memories.reading import recall
@@ -49,21 +49,21 @@ def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
 
         @rule(target=ids, pk=ids, text=texts)
         def edit(self, pk, text):
-            with suppress(Conflict, NotFound):
+            with suppress(ConflictError, NotFound):
                 return saving.edit(actor, pk, text).pk
             return pk
 
         @rule(pk=ids)
         def expire(self, pk):
-            with suppress(Conflict, NotFound):
+            with suppress(ConflictError, NotFound):
                 saving.edit(actor, pk, expires_at=timezone.now() - timedelta(days=1))
             lifecycle.expire_overdue()
 
         @rule(target=ids, text=st.sampled_from(HOMES[2:]), space=spaces)
         def supersede(self, text, space):
             memory, _ = saving.save(actor, text, space)
-            for clash in conflicts.unsettled(actor).filter(newer=memory):
-                conflicts.replace(clash.older, memory)
+            for conflict in conflicts.unsettled(actor).filter(newer=memory):
+                conflicts.replace(conflict.older, memory)
             return memory.pk
 
         @rule(pk=ids, alongside=st.booleans())
@@ -75,12 +75,12 @@ def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
 
         @rule(keep=st.sampled_from(conflicts.VERDICTS))
         def settle(self, keep):
-            if clash := conflicts.unsettled(actor).order_by("created_at").first():
-                conflicts.settle(actor, [clash.pk], keep)
+            if conflict := conflicts.unsettled(actor).order_by("created_at").first():
+                conflicts.settle(actor, [conflict.pk], keep)
 
         @rule(pk=ids)
         def discard(self, pk):
-            with suppress(Conflict, NotFound):
+            with suppress(ConflictError, NotFound):
                 review.discard(actor, [pk])
                 self.forgotten.add(pk)
 

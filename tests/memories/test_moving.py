@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.memories.test_conflicts import clashes
+from tests.memories.test_conflicts import questions
 from tests.people import run_jobs
 
 MYSQL = "The database is MySQL"
@@ -16,7 +16,7 @@ def test_a_chat_that_visits_a_project_leaves_its_memories_there(owner, is_replac
     chat = owner.say(f"Remember that {POSTGRES}", owner.chat(project=crane))["conversation"]
     owner.api("POST", "conversations/move/", ids=[chat], project=heron)
     run_jobs()
-    assert (owner.memories(f"project={heron}"), len(clashes(owner))) == ([POSTGRES, MYSQL], 1)
+    assert (owner.memories(f"project={heron}"), len(questions(owner))) == ([POSTGRES, MYSQL], 1)
     if is_replaced:
         owner.keep_the_newer()
     owner.api("POST", "conversations/move/", ids=[chat], project=crane)

@@ -24,7 +24,7 @@ from chat import tasks
 from chat.models import Attachment, Conversation, Dropped, Import, Job, Message, Notice
 from chat.privacy.erasing import forgetting
 from memories.llm.connection import Endpoint
-from memories.models import Clash, Entry, Memory, RuleClash
+from memories.models import Conflict, Entry, Memory, RuleConflict
 from memories.rules import offers
 from memories.store import saving
 from tests.scripted import Call
@@ -462,13 +462,15 @@ def world(admin, owner, model):
             "model_url": model.url,
             "connection_id": admin.add_model("spare", model).pk,
             "suggestion_id": suggestion.pk,
-            "clash_id": Clash.objects.get().pk,
+            "conflict_id": Conflict.objects.get().pk,
+            "rule_conflict_id": RuleConflict.objects.get().pk,
+            "clash_id": Conflict.objects.get().pk,
             "job_id": Job.objects.filter(conversation=chat).first().pk,
             "receipt_id": receipt.pk,
             "leftover_id": receipt.left[0],
             "project_id": project,
             "sealed": sealed,
-            "rule_clash_id": RuleClash.objects.get().pk,
+            "rule_clash_id": RuleConflict.objects.get().pk,
             "team_id": team,
             "empty_team_id": owner.team("Empty"),
             "rule_id": owner.rule(project, "Use spaces"),
@@ -555,7 +557,7 @@ def test_a_teammate_gets_what_the_team_shares_and_nothing_of_the_owners(world, o
     person = owner.recruit(world.ids["team_id"], "teammate", role)
     invitation = owner.invite(world.ids["empty_team_id"], person, role)
     person.api("POST", "invitations/accept/", token=invitation["token"])
-    for_admins_eyes = {"offer_id", "rule_clash_id"}
+    for_admins_eyes = {"offer_id", "rule_clash_id", "rule_conflict_id"}
     shared = {"project_id", "team_id", "rule_id", "file_name"}
     for route, fields in OWNED.items():
         response = tried(world, person, route, fields)

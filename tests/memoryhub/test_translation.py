@@ -74,7 +74,14 @@ def test_no_template_has_unmarked_words():
 
 
 def test_no_refusal_or_notice_is_unmarked():
-    said_to_users = {"ValidationError", "Conflict", "Gone", "ModelError", "announce", "success"}
+    said_to_users = {
+        "ValidationError",
+        "ConflictError",
+        "Gone",
+        "ModelError",
+        "announce",
+        "success",
+    }
     unmarked = [
         f"{path.name}:{call.lineno}"
         for app in APPS

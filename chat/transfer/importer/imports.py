@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from accounts.access import Actor, Conflict, ids_of, one, require_whole_account, require_write
+from accounts.access import Actor, ConflictError, ids_of, one, require_whole_account, require_write
 from accounts.common.text import storable
 from accounts.limits.caps import MEGABYTE, CapReached
 from accounts.models import Project
@@ -55,7 +55,7 @@ def create(actor: Actor, name: str, project_id: UUID | None, **options: Any) -> 
     require_write(actor)
     space = get_space(actor, project_id)
     if own_imports(actor).filter(status__in=Import.NEEDS_ITS_FILE).count() >= MOST_WAITING:
-        raise Conflict(
+        raise ConflictError(
             _("%(limit)s imports are waiting already. Finish or cancel one first.")
             % {"limit": MOST_WAITING}
         )
@@ -102,7 +102,7 @@ def confirm(
     lock_writes(actor)
     job = get_import(actor, import_id)
     if job.status != Status.READY:
-        raise Conflict(_("This import is not waiting to be confirmed."))
+        raise ConflictError(_("This import is not waiting to be confirmed."))
     if (users := job.preview.get("users")) and user_id not in users:
         raise ValidationError(_("Choose whose memories to import."))
     job.user_id = user_id or job.user_id

@@ -10,7 +10,7 @@ from django.db.models.functions import Least, Length
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.access import Actor, Conflict
+from accounts.access import Actor, ConflictError
 from chat import jobs
 from chat.learning import excerpts
 from chat.models import Conversation, Import, Job, Message, Role
@@ -69,9 +69,11 @@ def begin(actor: Actor, import_id: UUID, quick: bool = False) -> Import:
     lock_writes(actor)
     job = get_import(actor, import_id)
     if job.status not in {Import.Status.DONE, Import.Status.FAILED}:
-        raise Conflict(_("Wait until the import has finished."))
+        raise ConflictError(_("Wait until the import has finished."))
     if not switches_for(job.space).learns:
-        raise Conflict(_("Learning or saved memories are off. Switch them on in Settings first."))
+        raise ConflictError(
+            _("Learning or saved memories are off. Switch them on in Settings first.")
+        )
     messages = _messages(actor, job).filter(learnable=False)
     chats = Conversation.objects.filter(pk__in=messages.values("conversation")).order_by(
         "created_at"
