@@ -98,8 +98,8 @@ class PromptBuilder:
 
         Its first answer is not shown how the other chat went on, or it would say the same again.
         """
-        ids = {message.repeats_id for message in self._messages}
-        if all(message.repeats_id for message in self._messages[:-1]):
+        ids = {message.copy_of_id for message in self._messages}
+        if all(message.copy_of_id for message in self._messages[:-1]):
             ids.add(self.reply.conversation.branched_from_id)
         return {pk for pk in ids if pk}
 

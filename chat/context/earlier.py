@@ -17,7 +17,7 @@ def summary(conversation: Conversation, first_shown: int, room: int, *, afresh: 
     """
     stored = None if afresh else Summary.objects.filter(conversation=conversation).first()
     content, through = (stored.content, stored.through) if stored else ("", 0)
-    unsummarised = Q(position__gt=through) | Q(repeats__isnull=False)
+    unsummarised = Q(position__gt=through) | Q(copy_of__isnull=False)
     gap = conversation.messages.filter(unsummarised, position__lt=first_shown)
     lines = excerpts.as_lines(list(gap.reverse()[:MOST_MESSAGES])[::-1], room)
     if not lines and tokens.count(content) <= room:

@@ -94,7 +94,7 @@ def _copy(original: Message, chat: Conversation, position: int) -> Message:
         space_id=chat.space_id,
         conversation=chat,
         position=position,
-        repeats_id=original.repeats_id or original.pk,
+        copy_of_id=original.copy_of_id or original.pk,
         report=report,
         **_values(original, _OF_A_MESSAGE),
     )

@@ -92,7 +92,7 @@ def after(
 ) -> Excerpt:
     messages = conversation.messages.prefetch_related("notices")
     # What a branch repeats is read where it was first said.
-    copies = conversation.messages.filter(repeats__isnull=False)
+    copies = conversation.messages.filter(copy_of__isnull=False)
     position = max(position, copies.values_list("position", flat=True).last() or 0)
     ahead = list(messages.filter(position__gt=position)[: most + 1])
     if ahead and ahead[-1].state in UNFINISHED:

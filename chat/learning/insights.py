@@ -116,7 +116,7 @@ def _as_remarks(messages: Iterable[Any]) -> list[Remark]:
 
 
 def _own_messages(space: Space) -> Any:
-    messages = Message.objects.readable().filter(space=space, role=Role.USER, repeats=None)
+    messages = Message.objects.readable().filter(space=space, role=Role.USER, copy_of=None)
     messages = messages.filter(Q(import_id=None) | Q(learnable=True))
     messages = messages.filter(conversation__temporary=False).order_by("-created_at", "id")
     return messages.annotate(opening=Left("content", 2000)).only("conversation", "created_at")

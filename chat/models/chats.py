@@ -128,7 +128,7 @@ class Message(InSpace, Portable):
     learnable = models.BooleanField(default=True)  # learning was on when it was said
     erased = models.BooleanField(default=False)  # and then its text was deleted too
     # A branch holds it as a copy of this message. See `chat.store.branch_copies`.
-    repeats = models.ForeignKey(
+    copy_of = models.ForeignKey(
         "self", models.SET_NULL, null=True, db_index=False, related_name="+"
     )
 
@@ -159,7 +159,7 @@ class Message(InSpace, Portable):
             models.Index(
                 fields=["space", "external_id"], condition=~Q(external_id=""), name="from_outside"
             ),
-            models.Index(fields=["repeats"], condition=Q(repeats__isnull=False), name="copies"),
+            models.Index(fields=["copy_of"], condition=Q(copy_of__isnull=False), name="copies"),
             models.Index(fields=["space"], condition=Q(is_held=True), name="held_messages"),
         ]
         constraints = [

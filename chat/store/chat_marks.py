@@ -18,8 +18,8 @@ def mark_chats(chat_ids: Collection[UUID], local_only: bool = True) -> None:
     A chat is withheld whole, with its title and summary: a reply can repeat a fact in any words.
     """
     if local_only and chat_ids:  # A branch and its source hold the same words.
-        copies = Message.objects.filter(repeats__isnull=False)
-        branches = copies.filter(repeats__conversation__in=chat_ids)
+        copies = Message.objects.filter(copy_of__isnull=False)
+        branches = copies.filter(copy_of__conversation__in=chat_ids)
         chat_ids = {*chat_ids, *branches.values_list("conversation", flat=True)}
     chats = Conversation.objects.filter(pk__in=chat_ids).exclude(local_only=local_only)
     ids = ids_of(chats)

@@ -230,7 +230,7 @@ def add_to_index(conversation: Conversation, messages: Sequence[Message]) -> Non
             m.pk, mask(m.content), m.created_at, m.name, m.by_user, conversation.local_only
         )
         for m in messages
-        if m.content and not (m.is_hidden or m.replaced or m.repeats_id)
+        if m.content and not (m.is_hidden or m.replaced or m.copy_of_id)
     ]
     index.add(conversation.space_id, Source.MESSAGE, documents, thread=conversation.pk)
 

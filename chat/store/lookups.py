@@ -19,7 +19,7 @@ Row = TypeVar("Row", Conversation, Message, Summary)
 
 # In the order of the model's fields, as `from_db` expects. The others load when first used.
 _FIELDS = "id created_at conversation_id position role content name external_id".split()  # noqa: SIM905
-_MAY_BE_RECALLED = "NOT m.muted AND NOT m.replaced AND m.repeats_id IS NULL AND NOT c.temporary"
+_MAY_BE_RECALLED = "NOT m.muted AND NOT m.replaced AND m.copy_of_id IS NULL AND NOT c.temporary"
 _COLUMNS = f"{', '.join(f'm.{field}' for field in _FIELDS)}, c.title, saved.ids, saved.corrected"
 _SAVED = """LATERAL (
     SELECT array_agg(memory.id) AS ids,

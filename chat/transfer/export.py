@@ -125,7 +125,7 @@ def _document(file: Attachment) -> records.Document:
 
 
 def _chat(chat: Conversation) -> records.Chat:
-    rows = chat.messages.annotate(original=_lasting("repeats"))
+    rows = chat.messages.annotate(original=_lasting("copy_of"))
     messages = list(rows.prefetch_related("attachments"))
     lines = [
         _copied(

@@ -158,10 +158,10 @@ def _link_copies(conversation: Conversation, pairs: list[tuple[Message, Line | N
     wanted = {message: line.repeats for message, line in pairs if line and line.repeats}
     if not wanted:
         return
-    here = Message.objects.filter(space=conversation.space_id, repeats=None)
+    here = Message.objects.filter(space=conversation.space_id, copy_of=None)
     originals = {one.lasting_id: one for one in here.filter(known_as(*wanted.values()))}
     for message, lasting_id in wanted.items():
-        message.repeats = originals.get(lasting_id)
+        message.copy_of = originals.get(lasting_id)
 
 
 def _says_the_forgotten(actor: Actor, gist: Gist) -> bool:
