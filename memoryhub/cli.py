@@ -13,7 +13,6 @@ from typing import Any
 import django
 from django.core.exceptions import ObjectDoesNotExist, ValidationError
 
-from memoryhub.runtime.collector import loading_modules
 from memoryhub.runtime.errors import StartupError
 
 
@@ -31,9 +30,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         os.environ["MEMORYHUB_HOST"] = str(options["host"])
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwind, and stop PostgreSQL
     try:
-        with loading_modules():
-            django.setup()
-            from memoryhub import commands
+        django.setup()
+        from memoryhub import commands
 
         name = str(options.pop("command")).replace("-", "_")
         getattr(commands, f"{name}_" if keyword.iskeyword(name) else name)(**options)

@@ -24,7 +24,6 @@ from chat.transfer.formats import left_out
 from chat.transfer.importer import imports, runner
 from memoryhub import environment, schedules
 from memoryhub.demo import fill
-from memoryhub.runtime.collector import loading_modules
 from memoryhub.runtime.database import backups, key_fingerprint, startup
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.processes import site
@@ -111,8 +110,7 @@ def restore(file: Path, journal: Path | None, keep_keys: bool) -> None:
 
 
 def doctor() -> None:
-    with loading_modules():  # The models' clients take seconds, so only this command loads them.
-        from memoryhub.doctor import examine
+    from memoryhub.doctor import examine  # It loads the models' clients, which takes seconds.
 
     verdicts = []
     for finding in examine():

@@ -1,4 +1,3 @@
-import gc
 import socket
 import threading
 import time
@@ -9,8 +8,7 @@ import hypothesis
 import pytest
 import uvicorn
 from django.conf import settings as django_settings
-from django.db import connection, transaction
-from django.test import TransactionTestCase
+from django.db import connection
 
 from memories.llm import builtin, constrained
 from memories.llm.connection import Connection, Endpoint
@@ -27,9 +25,6 @@ hypothesis.settings.register_profile(
 )
 hypothesis.settings.load_profile("seeded")
 
-# At its default threshold, the collector takes nearly a tenth of the tests' time.
-gc.set_threshold(50_000)
-
 
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
@@ -37,20 +32,6 @@ def django_db_modify_db_settings():
     with embedded.running() if embedded else nullcontext():
         yield
         connection.close()
-
-
-def delete_every_row(_):
-    with transaction.atomic(), connection.cursor() as cursor:
-        for table in connection.introspection.django_table_names():
-            cursor.execute(f'DELETE FROM "{table}"')
-
-
-@pytest.fixture(scope="session", autouse=True)
-def quick_flush():
-    """Django's own flush makes every table's and index's file anew, which takes half a second."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(TransactionTestCase, "_fixture_teardown", delete_every_row)
-        yield
 
 
 @pytest.fixture(autouse=True)
@@ -69,20 +50,6 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: "installation" not in item.fixturenames)
     # Those with a real encoder stay together, so that one process loads it and fits classifiers.
     items.sort(key=lambda item: not {"real_embedder", "real_entailment"} & {*item.fixturenames})
-
-
-def pytest_runtest_protocol(item, nextitem):
-    """Run the test as usual, but beneath one very large frame.
-
-    CPython keeps frames in blocks of 16 KB, and maps and unmaps one whenever a call crosses
-    a block's end. Django's deep calls do so all the time, which costs a tenth of the tests' time.
-    A large frame gets a large block, and the calls beneath it fit in the remainder.
-    """
-    runner = item.config.pluginmanager.get_plugin("runner")
-    return runner.pytest_runtest_protocol(item, nextitem)
-
-
-pytest_runtest_protocol.__code__ = pytest_runtest_protocol.__code__.replace(co_stacksize=2**16)
 
 
 @pytest.fixture

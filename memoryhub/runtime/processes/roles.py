@@ -13,8 +13,6 @@ from contextlib import suppress
 import django
 import psutil
 
-from memoryhub.runtime.collector import loading_modules
-
 # Imports are local, so that each process loads only what it needs.
 
 
@@ -33,9 +31,8 @@ def web(descriptor: str) -> None:
     sys.setswitchinterval(0.0005)
 
     # The first request should not have to wait for these.
-    with loading_modules():
-        for module in ("memoryhub.asgi", "memoryhub.urls"):
-            importlib.import_module(module)
+    for module in ("memoryhub.asgi", "memoryhub.urls"):
+        importlib.import_module(module)
 
     config = uvicorn.Config(
         "memoryhub.asgi:application",
@@ -49,9 +46,8 @@ def web(descriptor: str) -> None:
 
 
 def worker() -> None:
-    with loading_modules():
-        django.setup()
-        from django_q.cluster import Cluster
+    django.setup()
+    from django_q.cluster import Cluster
 
     os.nice(10)  # live chat goes first
     cluster = Cluster()
