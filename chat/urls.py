@@ -17,6 +17,8 @@ from chat.views import (
 )
 
 urlpatterns = [
+    path("settings/model/test/", model_choice.probe, name="model-test-own"),
+    path("settings/model/<uuid:connection_id>/test/", model_choice.probe, name="model-test"),
     path("settings/account/delete/", account_deletion.delete_account, name="account-delete"),
     path(
         "settings/site/people/<uuid:account_id>/delete/",

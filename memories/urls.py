@@ -46,7 +46,6 @@ urlpatterns = [
     path("settings/model/", connections.index, name="model"),
     path("settings/model/status/", connections.status, name="model-status"),
     path("settings/model/new/", connections.edit, name="model-add"),
-    path("settings/model/test/", connections.probe, name="model-test-own"),
     path("settings/model/test-search/", connections.probe_search, name="model-test-search"),
     path("settings/model/list/", connections.list_models, name="model-list"),
     path("settings/model/nearby/", connections.look_nearby, name="model-nearby"),
@@ -55,6 +54,5 @@ urlpatterns = [
         "settings/model/<uuid:connection_id>/list/", connections.list_models, name="model-list-own"
     ),
     path("settings/model/<uuid:connection_id>/", connections.edit, name="model-edit"),
-    path("settings/model/<uuid:connection_id>/test/", connections.probe, name="model-test"),
     path("settings/model/<uuid:connection_id>/delete/", connections.delete, name="model-delete"),
 ]

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from accounts.common.stored_words import translated
 from accounts.keys import keys
 from chat.documents import limits
-from chat.generation.streams.database import in_a_thread
+from chat.streams.database import in_a_thread
 from chat.transfer.formats.uploads import LARGEST_UPLOAD
 from memoryhub.api.errors import body
 

@@ -16,6 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django_q.models import OrmQ, Schedule
 
 from chat.models import Job
+from chat.tools import registry
 from memories.connections import encryption, selection
 from memories.llm import probe
 from memories.llm.connection import Connection, Endpoint, ModelError
@@ -115,7 +116,7 @@ def _not_ready(part: str, endpoint: Endpoint) -> Finding | None:
 
 def _chat_model(part: str, chat_model: Connection) -> Finding:
     try:
-        probe.take_a_turn(chat_model, "Say yes.", Spent())
+        probe.take_a_turn(chat_model, "Say yes.", Spent(), registry.for_a_trial())
     except ModelError as error:
         return Finding("FAULT", part, error.for_an_admin)
     return Finding("ok", part, "It answers.")

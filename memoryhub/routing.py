@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from chat.generation import replies
-from chat.generation.streams.turnstile import right_of_way
+from chat.streams.turnstile import right_of_way
 from memories.llm import streaming  # noqa: F401 (the first reply should not wait for it to load)
 from memoryhub import body_limits, metrics
 from memoryhub.completions import app as completions

@@ -1,1 +1,1 @@
-"""Answering a message: the turn, the reply's writer, its tools, and relayed chats."""
+"""Answering a message: the turn, the reply's writer, and relayed chats."""

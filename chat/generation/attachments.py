@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from chat.files import reading, uploads
 from chat.files.attaching import MOST_FILES
-from chat.generation.streams.database import at_once
+from chat.streams.database import at_once
 from memories.llm.connection import ModelError
 
 

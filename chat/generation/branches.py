@@ -12,7 +12,8 @@ from accounts.access import Actor, ConflictError, ids_of
 from accounts.limits import caps
 from chat.access import get_message
 from chat.files import attaching
-from chat.generation import memory_commands, turns
+from chat import memory_commands
+from chat.generation import turns
 from chat.models import Attachment, ContextItem, Conversation, Message, Role
 from chat.privacy.erasing import deletion
 from chat.store import conversations

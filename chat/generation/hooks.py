@@ -14,7 +14,8 @@ from chat.context import block, recording, wording
 from chat.context.budget import Budget
 from chat.context.items import Item, within
 from chat.context.turn_context import TurnContext, query_for
-from chat.generation import memory_commands, relays
+from chat import memory_commands
+from chat.generation import relays
 from chat.models import Conversation, Layer, Message, Role
 from chat.privacy import local_only
 from chat.store import conversations

@@ -14,7 +14,8 @@ from chat.context import block, health, recording, wording
 from chat.context.budget import Budget
 from chat.context.items import unseen
 from chat.context.turn_context import TurnContext, query_for
-from chat.generation import memory_commands, resent_history
+from chat import memory_commands
+from chat.generation import resent_history
 from chat.models import Conversation, Message, Role, State
 from chat.privacy import local_only
 from chat.safety.cautions import Caution

@@ -17,12 +17,14 @@ from django.utils.translation import gettext_noop
 from accounts.access import DELETED_MEANWHILE, Actor, NotFound, lost_to_a_deletion
 from accounts.common import locks
 from accounts.limits.usage import Purpose
+from chat import memory_commands
 from chat.access import get_reply
 from chat.context.builder import PromptBuilder
-from chat.generation import attachments, memory_commands, tools, turns
-from chat.generation.streams.database import at_once, call_db, persistently
+from chat.generation import attachments, turns
 from chat.models import Attachment, Message, State
 from chat.safety.screening import Screen
+from chat.streams.database import at_once, call_db, persistently
+from chat.tools import registry
 from memories.connections import selection
 from memories.llm import reasoning
 from memories.llm.connection import Connection, ModelError
@@ -239,7 +241,7 @@ class Writer:
 def _prepare(builder: PromptBuilder) -> tuple[Prompt, list[Tool]]:
     prompt = builder.build()
     builder.record()
-    return prompt, tools.offered(builder)
+    return prompt, registry.offered(builder)
 
 
 async def write(actor: Actor, reply_id: UUID) -> None:

@@ -22,7 +22,7 @@ from accounts.limits import caps, throttling
 from chat import command_parser, jobs
 from chat.access import get_reply, locked_conversation, readable_conversation
 from chat.files import attaching
-from chat.generation import memory_commands
+from chat import memory_commands
 from chat.models import ABANDONED_AFTER, UNFINISHED, Attachment, Conversation, Message, Role, State
 from chat.privacy import derived_data
 from chat.privacy.erasing import muting

@@ -10,7 +10,8 @@ from django.db import transaction
 from django.db.models import F
 
 from accounts.access import Actor, ConflictError
-from chat.generation import memory_commands, turns
+from chat import memory_commands
+from chat.generation import turns
 from chat.models import Attachment, Conversation, Message, Role
 from chat.store import conversations, file_index
 

@@ -6,8 +6,6 @@ from uuid import UUID
 
 from django.db import models
 from django.db.models import Exists, OuterRef, Q
-from django.utils.text import Truncator
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from chat.models.chats import InSpace, Message, MessageQuerySet
@@ -19,7 +17,7 @@ from memories.search.passages import quoted
 
 
 class ToolCall(InSpace):
-    """A search that was made for a reply. What it found is among the reply's context items."""
+    """A tool's call for a reply. What it found is among the reply's context items."""
 
     reply = models.ForeignKey(Message, models.CASCADE, related_name="tool_calls")
     name = models.CharField(max_length=40)
@@ -27,23 +25,6 @@ class ToolCall(InSpace):
 
     class Meta:
         ordering = ["created_at"]
-
-    @property
-    def label(self) -> str:
-        labels = {
-            "recent_chats": gettext("Looked at your recent chats"),
-            "search_memories": gettext("Searched your memories"),
-            "search_files": gettext("Searched your files"),
-            "open_chat": gettext("Read more of an earlier chat"),
-        }
-        return labels.get(self.name, gettext("Searched your chats"))
-
-    @property
-    def heading(self) -> str:
-        if not self.query:
-            return self.label
-        query = Truncator(self.query).chars(60)
-        return gettext("%(search)s for “%(query)s”") % {"search": self.label, "query": query}
 
 
 class Layer(models.TextChoices):

@@ -5,6 +5,8 @@ from typing import Any
 
 from django import template
 from django.core.paginator import Page, Paginator
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
 
 from accounts.access import visible_projects
 from accounts.pages import actor_of
@@ -12,10 +14,11 @@ from chat import markdown
 from chat.context import sources
 from chat.documents import limits as file_limits
 from chat.files import attaching
-from chat.models import Conversation, Erasure, Message, Receipt
+from chat.models import Conversation, Erasure, Message, Receipt, ToolCall
 from chat.privacy import receipts
 from chat.privacy.erasing import erasures
 from chat.store import conversations
+from chat.tools import registry
 from chat.views.model_choice import LAST_MODEL
 from chat.views.sidebar import listing
 from memories.access import open_spaces
@@ -106,3 +109,12 @@ def tally(receipt: Receipt) -> receipts.Tally:
 @register.simple_tag(takes_context=True)
 def accounts_being_erased(context: template.RequestContext) -> list[Erasure]:
     return list(erasures.of_accounts(actor_of(context.request)))
+
+
+@register.filter
+def heading(call: ToolCall) -> str:
+    label = registry.label_of(call.name)
+    if not call.query:
+        return label
+    query = Truncator(call.query).chars(60)
+    return _("%(search)s for “%(query)s”") % {"search": label, "query": query}

@@ -14,7 +14,7 @@ from accounts.access import visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned
 from chat import jobs
 from chat.access import get_conversation, get_message
-from chat.generation import memory_commands
+from chat import memory_commands
 from chat.learning import dropped
 from chat.models import Job, Notice
 from chat.privacy import receipts

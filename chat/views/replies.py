@@ -21,10 +21,12 @@ from accounts.pages import Locale, Request, actor_of
 from chat import markdown
 from chat.access import get_notice, get_reply
 from chat.context import sources
-from chat.generation import memory_commands, turns, versions
+from chat import memory_commands
+from chat.generation import turns
+from chat.generation import versions
 from chat.generation.replies import CHECKPOINT_SECONDS, Writer
-from chat.generation.streams import events
-from chat.generation.streams.database import call_db
+from chat.streams import events
+from chat.streams.database import call_db
 from chat.models import Message, Notice, State
 from chat.privacy.erasing import forgetting
 from chat.views import privacy

@@ -1,6 +1,6 @@
 """Adding, changing and testing connections. Only a site's admins set addresses."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -18,7 +18,7 @@ from accounts.limits import usage
 from memories.connections import encryption, selection
 from memories.llm import addresses, builtin
 from memories.llm.connection import PRESETS, SMALLEST_PROMPT
-from memories.llm.prompt import Spent
+from memories.llm.prompt import Spent, Tool
 from memories.models import ModelChoices, ModelConnection
 
 if TYPE_CHECKING:
@@ -155,8 +155,8 @@ def make_choices(
     ModelChoices.objects.update_or_create(pk=1, defaults=changes)
 
 
-def try_out(actor: Actor, connection_id: UUID | None) -> "list[Finding]":
-    """Test a connection. With no id, it is the one that the environment names."""
+def try_out(actor: Actor, connection_id: UUID | None, tools: Sequence[Tool]) -> "list[Finding]":
+    """Test a connection with these tools. With no id, it is the one that the environment names."""
     from memories.llm import probe  # takes seconds, which short commands should not pay
 
     rows = added(actor)
@@ -164,7 +164,7 @@ def try_out(actor: Actor, connection_id: UUID | None) -> "list[Finding]":
     spent = Spent()
     if connection_id:
         connection = selection.as_connection(one(rows, connection_id))
-    findings = probe.run(connection, spent)
+    findings = probe.run(connection, spent, tools)
     usage.record(
         actor.user.pk, None, usage.Purpose.CHAT, connection.label, spent.read, spent.written
     )

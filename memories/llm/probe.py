@@ -1,14 +1,15 @@
 """Tries a connection at each thing that the site will ask of it."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pydantic
 from asgiref.sync import async_to_sync
 
-from memories.llm import embedding, streaming, structured, tool_schemas
+from memories.llm import embedding, streaming, structured
 from memories.llm.connection import Connection, Endpoint, ModelError
 from memories.llm.prompt import Prompt, PromptMessage, Spent, Tool
 from memories.llm.words import gettext_noop
@@ -28,9 +29,15 @@ class _Sum(pydantic.BaseModel):
     total: int
 
 
-def run(connection: Connection, spent: Spent) -> list[Finding]:
+def run(connection: Connection, spent: Spent, tools: Sequence[Tool]) -> list[Finding]:
+    checks: dict[str, Callable[[Connection, Spent], tuple[bool, str]]] = {
+        gettext_noop("Streaming"): partial(_streams, tools=tools),
+        gettext_noop("Tools"): _calls_tools,
+        "JSON": _writes_json,
+        gettext_noop("Window"): _has_its_window,
+    }
     findings = []
-    for name, check in _CHECKS.items():
+    for name, check in checks.items():
         try:
             findings.append(Finding(name, *check(connection, spent)))
         except ModelError as error:
@@ -40,18 +47,15 @@ def run(connection: Connection, spent: Spent) -> list[Finding]:
     return findings
 
 
-def take_a_turn(connection: Connection, request: str, spent: Spent) -> list[str]:
+def take_a_turn(
+    connection: Connection, request: str, spent: Spent, tools: Sequence[Tool]
+) -> list[str]:
     """Send a chat's second turn with the site's tools, and return the pieces of the answer.
 
     Servers that answer a bare first message have refused both.
     """
-
-    async def find_nothing(arguments: dict[str, Any]) -> str:
-        return "Nothing was found."
-
-    tools = []
-    if connection.tools:
-        tools = [tool_schemas.tool(name, find_nothing) for name in tool_schemas.SCHEMAS]
+    tools = tools if connection.tools else ()
+    if tools:
         request = f"Search my memories for tea. Whatever you find: {request}"
     messages = [
         PromptMessage("user", "Hello."),
@@ -88,8 +92,8 @@ def _pieces(
     return [piece for piece in pieces if piece]
 
 
-def _streams(connection: Connection, spent: Spent) -> tuple[bool, str]:
-    count = len(take_a_turn(connection, "Count from one to twenty, in words.", spent))
+def _streams(connection: Connection, spent: Spent, tools: Sequence[Tool]) -> tuple[bool, str]:
+    count = len(take_a_turn(connection, "Count from one to twenty, in words.", spent, tools))
     if count > 1:
         return True, (gettext_noop("The answer came in %(count)s pieces.") % {"count": count})
     return False, gettext_noop("The answer came all at once.") if count else gettext_noop(
@@ -136,11 +140,3 @@ def _has_its_window(connection: Connection, spent: Spent) -> tuple[bool, str]:
         gettext_noop("It missed the start of a prompt of %(size)s tokens. Set a smaller window.")
         % {"size": f"{size:,}"}
     )
-
-
-_CHECKS = {
-    gettext_noop("Streaming"): _streams,
-    gettext_noop("Tools"): _calls_tools,
-    "JSON": _writes_json,
-    gettext_noop("Window"): _has_its_window,
-}

@@ -91,12 +91,6 @@ def delete(request: Request, connection_id: UUID) -> HttpResponse:
 
 
 @require_POST
-def probe(request: Request, connection_id: UUID | None = None) -> HttpResponse:
-    findings = setup.try_out(actor_of(request), connection_id)
-    return render(request, "memories/_findings.html", {"findings": findings})
-
-
-@require_POST
 def probe_search(request: Request) -> HttpResponse:
     findings = setup.try_out_search(actor_of(request))
     return render(request, "memories/_findings.html", {"findings": findings})

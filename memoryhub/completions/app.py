@@ -21,8 +21,9 @@ from accounts.limits import fair_share
 from accounts.limits.caps import CapReached
 from accounts.teams import projects
 from chat.generation import relays, turns
-from chat.generation.streams import events
-from chat.generation.streams.database import in_a_thread, persistently
+from chat.streams import events
+from chat.streams.database import in_a_thread
+from chat.streams.database import persistently
 from chat.models import State
 from memories.connections import selection
 from memoryhub import key_auth

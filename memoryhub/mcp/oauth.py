@@ -19,7 +19,7 @@ from starlette.types import Receive, Scope, Send
 from accounts.common.text import storable
 from accounts.keys import grants
 from accounts.models import Connector, Grant
-from chat.generation.streams.database import in_a_thread
+from chat.streams.database import in_a_thread
 from memoryhub import key_auth
 from memoryhub.api.errors import body
 from memoryhub.error_responses import UNKNOWN_HOST

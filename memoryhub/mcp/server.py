@@ -16,7 +16,7 @@ from starlette.types import Receive, Scope, Send
 
 from accounts.access import Channel
 from accounts.limits import fair_share
-from chat.generation.streams.database import in_a_thread
+from chat.streams.database import in_a_thread
 from memoryhub import body_limits, key_auth
 from memoryhub.api.errors import body
 from memoryhub.errors import Refusal, refusal_for

@@ -11,7 +11,7 @@ from mcp.client.oauth import BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
 
 from accounts.models import ApiKey, Grant
-from chat.generation.streams.database import in_a_thread
+from chat.streams.database import in_a_thread
 from tests.memoryhub.test_mcp import in_a_loop
 from tests.people import PASSWORD, run_jobs, tables_holding
 

@@ -2,7 +2,7 @@ import asyncio
 
 from asgiref.sync import async_to_sync
 
-from chat.generation.streams import turnstile
+from chat.streams import turnstile
 
 
 async def order_of_two_turns_and_a_page(page_ends):

@@ -5,6 +5,7 @@ import re
 import pytest
 from anthropic.resources.messages.messages import DEPRECATED_MODELS
 
+from chat.tools import registry
 from memories.llm import probe
 from memories.llm.connection import PRESETS, Connection, Endpoint, ModelError
 from memories.llm.prompt import Spent
@@ -59,14 +60,24 @@ def test_a_wrong_key_is_named_and_never_shown(provider, stand_in, name):
         stand_in.server() as server,
         pytest.raises(ModelError, match="refused the API key") as error,
     ):
-        probe.take_a_turn(connection_to(provider, server.url, name, "sk-wrong"), "Hi", Spent())
+        probe.take_a_turn(
+            connection_to(provider, server.url, name, "sk-wrong"),
+            "Hi",
+            Spent(),
+            registry.for_a_trial(),
+        )
     assert error.value.reason
     assert "sk-wrong" not in error.value.for_an_admin
 
 
 def test_openai_is_told_to_store_nothing():
     with strict.OpenAI.server() as server:
-        probe.take_a_turn(connection_to("openai", server.url, "gpt-5.6-sol"), "Hi", Spent())
+        probe.take_a_turn(
+            connection_to("openai", server.url, "gpt-5.6-sol"),
+            "Hi",
+            Spent(),
+            registry.for_a_trial(),
+        )
     assert [request["store"] for request in server.requests] == [False, False]
 
 
@@ -76,7 +87,10 @@ def test_an_azure_address_works_as_its_portal_gives_it(tools):
         host = server.url.removesuffix(strict.Azure.prefix)
         address = f"{host}{strict.Azure.deployment}?api-version=2025-01-01-preview"
         connection = Connection("azure", Endpoint("chat", address, strict.KEY), 32_768, tools)
-        assert "".join(probe.take_a_turn(connection, "Hi", Spent())) == strict.ANSWER
+        assert (
+            "".join(probe.take_a_turn(connection, "Hi", Spent(), registry.for_a_trial()))
+            == strict.ANSWER
+        )
 
 
 def test_no_example_names_a_retired_model():

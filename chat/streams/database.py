@@ -10,7 +10,7 @@ from asgiref.sync import sync_to_async
 from accounts.access import Actor
 from accounts.common import locks
 from accounts.limits import fair_share
-from chat.generation.streams.turnstile import Turnstile
+from chat.streams.turnstile import Turnstile
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

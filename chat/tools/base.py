@@ -1,0 +1,37 @@
+"""What a tool is."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+from pydantic import BaseModel, Field
+
+from chat.context.builder import PromptBuilder
+from chat.context.searches import Found
+from memories.switches import Switches
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+Text = Annotated[str, Field(min_length=1)]
+
+
+class Tool(BaseModel):
+    """A subclass's docstring is what the model reads, and its fields are the call's arguments."""
+
+    name: ClassVar[str]
+    label: ClassVar["StrOrPromise"]  # It heads the call's results, above the reply.
+    writes: ClassVar[bool] = False  # Then no chat without memory has it.
+    leaves_the_site: ClassVar[bool] = False  # Then no chat for local models only has it.
+
+    @classmethod
+    @abstractmethod
+    def is_offered(cls, builder: PromptBuilder, switches: Switches) -> bool:
+        """Tell whether this reply may use the tool. It is asked again before each call."""
+
+    @abstractmethod
+    async def run(self, builder: PromptBuilder) -> Found | str:
+        """Return what was found, or else a remark for the model alone.
+
+        What was found is stored with the reply, by reference. So it is shown in the sources, is
+        given again with the next turn, and is reached by forgetting.
+        """

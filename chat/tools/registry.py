@@ -1,0 +1,98 @@
+"""Finds the tools of this package, offers them to a model, and carries out its calls."""
+
+import pkgutil
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import cache, partial
+from importlib import import_module
+from typing import Any
+
+import pydantic
+
+from accounts.common.text import storable
+from chat import tools
+from chat.context import wording
+from chat.context.builder import PromptBuilder
+from chat.context.items import within
+from chat.context.searches import Found
+from chat.streams.database import call_db
+from chat.tools.base import Tool
+from memories.llm import prompt
+from memories.switches import Switches, switches_for
+
+
+@cache
+def by_name() -> dict[str, type[Tool]]:
+    found = {}
+    for file in pkgutil.iter_modules(tools.__path__, f"{tools.__name__}."):
+        for value in vars(import_module(file.name)).values():
+            if isinstance(value, type) and Tool in value.__mro__[1:]:
+                tool: type[Tool] = value
+                found[tool.name] = tool
+    return found
+
+
+def label_of(name: str) -> str:
+    """Word a stored call. Its tool may have been removed since."""
+    tool = by_name().get(name)
+    return str(tool.label) if tool else name
+
+
+def offered(builder: PromptBuilder) -> list[prompt.Tool]:
+    if not builder.connection.tools:
+        return []
+    return [
+        _described(tool, partial(_call, tool, builder))
+        for tool in by_name().values()
+        if _is_allowed(tool, builder, builder.context.switches)
+    ]
+
+
+def for_a_trial() -> list[prompt.Tool]:
+    """Describe every tool, to see whether a model's server accepts them. None does anything."""
+
+    async def find_nothing(arguments: dict[str, Any]) -> str:
+        return "Nothing was found."
+
+    return [_described(tool, find_nothing) for tool in by_name().values()]
+
+
+def _described(tool: type[Tool], run: Callable[[dict[str, Any]], Awaitable[str]]) -> prompt.Tool:
+    parameters = tool.model_json_schema()
+    del parameters["title"]
+    return prompt.Tool(tool.name, " ".join(parameters.pop("description").split()), parameters, run)
+
+
+def _is_allowed(tool: type[Tool], builder: PromptBuilder, switches: Switches) -> bool:
+    context = builder.context
+    if tool.writes and not builder.recalls:
+        return False
+    if tool.leaves_the_site and (context.is_confined or context.space.local_only):
+        return False
+    return tool.is_offered(builder, switches)
+
+
+def _is_still_allowed(tool: type[Tool], builder: PromptBuilder) -> bool:
+    return _is_allowed(tool, builder, switches_for(builder.context.space))
+
+
+async def _call(tool: type[Tool], builder: PromptBuilder, arguments: dict[str, Any]) -> str:
+    if not await call_db(_is_still_allowed, tool, builder):
+        return "Error: the user has switched this off."
+    texts = {key: storable(value) for key, value in arguments.items() if isinstance(value, str)}
+    try:
+        call = tool.model_validate(arguments | texts)
+    except pydantic.ValidationError as error:
+        return "Error: " + "; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())
+    result = await call.run(builder)
+    if isinstance(result, str):
+        return result
+    return await call_db(_record, builder, result)
+
+
+def _record(builder: PromptBuilder, found: Found) -> str:
+    fitting = within(found.items, builder.room_left)
+    builder.add_search(replace(found, items=fitting))
+    if found.items and not fitting:
+        return "There is no room for more results. Answer with what you have."
+    return wording.block(fitting) or "Nothing was found."
