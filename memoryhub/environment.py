@@ -107,7 +107,7 @@ def extractor() -> str:
 
 
 def capable_model(connection: Connection) -> bool:
-    """Tell whether the environment's model may learn. `Learner` adds the better built-in ones."""
+    """Tell whether the environment's model may learn. The better built-in ones always may."""
     return extractor() == "model" or (extractor() == "auto" and not connection.is_builtin)
 
 

@@ -10,9 +10,9 @@ from django.utils.translation import gettext as _
 
 from accounts.access import Actor, ConflictError, ids_of
 from accounts.limits import caps
+from chat import memory_commands
 from chat.access import get_message
 from chat.files import attaching
-from chat import memory_commands
 from chat.generation import turns
 from chat.models import Attachment, ContextItem, Conversation, Message, Role
 from chat.privacy.erasing import deletion

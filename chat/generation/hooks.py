@@ -7,14 +7,13 @@ from django.core.cache import cache
 from django.db import transaction
 
 from accounts.access import Actor
-from chat import command_parser
+from chat import command_parser, memory_commands
 from chat.access import own_conversations
 from chat.agents import injected
 from chat.context import block, recording, wording
 from chat.context.budget import Budget
 from chat.context.items import Item, within
 from chat.context.turn_context import TurnContext, query_for
-from chat import memory_commands
 from chat.generation import relays
 from chat.models import Conversation, Layer, Message, Role
 from chat.privacy import local_only

@@ -9,12 +9,11 @@ from django.db import transaction
 from accounts.access import Actor
 from accounts.limits import caps, throttling
 from accounts.limits.usage import Purpose
-from chat import command_parser
+from chat import command_parser, memory_commands
 from chat.context import block, health, recording, wording
 from chat.context.budget import Budget
 from chat.context.items import unseen
 from chat.context.turn_context import TurnContext, query_for
-from chat import memory_commands
 from chat.generation import resent_history
 from chat.models import Conversation, Message, Role, State
 from chat.privacy import local_only

@@ -19,10 +19,9 @@ from accounts.access import Actor, ConflictError, NotFound, ids_of
 from accounts.common import locks
 from accounts.common.text import storable
 from accounts.limits import caps, throttling
-from chat import command_parser, jobs
+from chat import command_parser, jobs, memory_commands
 from chat.access import get_reply, locked_conversation, readable_conversation
 from chat.files import attaching
-from chat import memory_commands
 from chat.models import ABANDONED_AFTER, UNFINISHED, Attachment, Conversation, Message, Role, State
 from chat.privacy import derived_data
 from chat.privacy.erasing import muting

@@ -1,11 +1,9 @@
-"""What an extractor returns. Each has the type `Extractor`."""
+"""What an extractor returns."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from django.utils.translation import gettext_noop
 
-from chat.learning.excerpts import Excerpt
 from chat.models import Dropped, Message
 from memories.language.timing import Timing
 from memories.models import Belonging, Kind, Memory
@@ -47,7 +45,3 @@ class Findings:
             self.dropped.append(outcome)
         else:
             self.candidates.append(outcome)
-
-
-# The second argument is what the same chat has taught so far, oldest first.
-Extractor = Callable[[Excerpt, Sequence[Memory]], Findings]

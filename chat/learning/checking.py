@@ -6,16 +6,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
+from accounts.common.text import storable
 from chat.learning import grounding, own_words
 from chat.learning.candidates import KNOW_HOW, Candidate
 from chat.learning.excerpts import Excerpt, Line
-from chat.models import Dropped, Role
+from chat.models import SUMMARY_LIMIT, Dropped, Role
 from memories.language import cues
 from memories.models import Kind, Memory
-from memories.search.passages import is_question
+from memories.privacy import never_learn
+from memories.privacy.masking import mask
+from memories.search.passages import is_question, sentences
 from memories.search.terms import terms
 
 LONGEST = 600  # characters, or for a procedure ten times that
+LONGEST_TITLE = 60
 FOUNDED = 1 / 3  # of a sentence's words must come from the chat
 RESTATED = 0.6  # of its words must be in a sentence that stands in for it
 REPORTED_SPEECH = 200  # characters; a longer text after a colon was pasted
@@ -168,3 +172,14 @@ def _closest(texts: Sequence[str], words: set[str]) -> str:
 def _shared(text: str, words: set[str]) -> int:
     pool = set(terms(text))
     return sum(grounding.is_among(word, pool) for word in words)
+
+
+def cleaned_summary(excerpt: Excerpt, title: str, content: str) -> tuple[str, str]:
+    """Take out of a title and a summary what is secret, or never to be learned."""
+    never = excerpt.switches.never_learn
+    title = mask(" ".join(storable(title).split()))[:LONGEST_TITLE]
+    content = mask(storable(content).strip())[:SUMMARY_LIMIT]
+    for barred in never_learn.touching(never, [title or "-", *sentences(content)]):
+        title = "" if barred == title else title
+        content = content.replace(barred, "")
+    return title, content.strip()

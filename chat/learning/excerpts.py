@@ -8,7 +8,7 @@ from django.conf import settings
 from chat import command_parser
 from chat.learning import own_words
 from chat.models import UNFINISHED, Conversation, Message, Notice
-from memories.connections.selection import Learner
+from memories.connections.selection import BackgroundModel
 from memories.llm import tokens
 from memories.llm.escaping import escape
 from memories.privacy import never_learn
@@ -87,7 +87,7 @@ def after(
     conversation: Conversation,
     position: int,
     switches: Switches,
-    learner: Learner | None,
+    model: BackgroundModel | None,
     most: int = MOST_MESSAGES,
 ) -> Excerpt:
     messages = conversation.messages.prefetch_related("notices")
@@ -98,7 +98,7 @@ def after(
     if ahead and ahead[-1].state in UNFINISHED:
         ahead.pop()  # its end will queue the job again
     before = list(messages.filter(position__lte=position).reverse()[:LEAD])[::-1]
-    reader = learner.connection if learner else settings.CHAT_CONNECTION
+    reader = model.connection if model else settings.CHAT_CONNECTION
     room = min(MOST_TOKENS, reader.window // 4)
     lines = as_lines(before, room)
     through = position

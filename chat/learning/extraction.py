@@ -1,17 +1,15 @@
-"""Learns from the next stretch of a chat, with whichever extractor the site has."""
+"""Learns from the next stretch of a chat, with whichever learner the site has."""
 
 from dataclasses import replace
-from functools import partial
 
 from django.utils import timezone
 
-from chat.learning import by_model, by_small_model, dropped, excerpts, local, own_words, rejected
-from chat.learning.candidates import Candidate, Extractor, Findings
+from chat.learning import dropped, excerpts, own_words, rejected
+from chat.learning.candidates import Candidate, Findings
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Citation, Conversation, Dropped, Job, Notice
 from chat.privacy import local_only
 from chat.privacy.finding import restatements
-from memories.connections.selection import Learner
 from memories.language.comparison import may_conflict, repeats
 from memories.language.cues import pattern
 from memories.language.timing import Timing, timing_of
@@ -45,11 +43,11 @@ def step(job: Job, conversation: Conversation) -> Step:
         Job.objects.filter(pk=job.pk, through=job.through).update(through=last or 0)
         return Step()
     learner = learner_for(job)
-    extract, most = _extractor(learner)
-    excerpt = excerpts.after(conversation, job.through, switches, learner, most)
+    most = learner.messages_at_once
+    excerpt = excerpts.after(conversation, job.through, switches, learner.model, most)
     lead, lines = (_learnable(job, part) for part in (excerpt.lead, excerpt.lines))
     excerpt = replace(excerpt, lead=lead, lines=lines)
-    findings = _allowed(extract(excerpt, _learned(conversation, job.through)), switches)
+    findings = _allowed(learner.extract(excerpt, _learned(conversation, job.through)), switches)
     findings = _without_the_rejected(job.space, findings)
     with locked(job, switches) as is_current:
         unmoved = Job.objects.filter(pk=job.pk, through=job.through)
@@ -61,15 +59,6 @@ def step(job: Job, conversation: Conversation) -> Step:
         found = sum(_store(job, candidate, switches) for candidate in news)
         dropped.record(job.space, findings.dropped)
         return Step(found, more=not excerpt.is_last)
-
-
-def _extractor(learner: Learner | None) -> tuple[Extractor, int]:
-    """Choose the extractor, and how many messages it reads in one step."""
-    if learner is None:
-        return local.extract, excerpts.MOST_MESSAGES
-    if learner.is_small:  # A chat that begins meanwhile then waits for one turn at most.
-        return partial(by_small_model.extract, learner), 2
-    return partial(by_model.extract, learner), excerpts.MOST_MESSAGES
 
 
 def _learnable(job: Job, lines: list[excerpts.Line]) -> list[excerpts.Line]:

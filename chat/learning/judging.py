@@ -1,50 +1,37 @@
 """Gives each new memory a second look: at its kind, and against those nearest to it in meaning."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 
-from django.conf import settings
-
 from chat import jobs
-from chat.learning import classifier, grounding, related
+from chat.learning import classifier, related
+from chat.learning.learner import Learner, Pair
+from chat.learning.no_model.learner import NoModel
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Citation, Job
 from chat.privacy import local_only
-from memories.audience import Audience, audience_of
-from memories.connections.selection import Learner
-from memories.judges import by_model, by_small_model
-from memories.language import comparison
 from memories.language.claims import Relation
-from memories.models import LIVE, Kind, Memory, Origin, Status
+from memories.models import LIVE, Kind, Memory, Status
 from memories.privacy.marks import inherit_mark
 from memories.search.embedder import has_embedder
 from memories.store import conflicts, kinds, lifecycle, saving
 from memories.switches import switches_for
 
-AT_ONCE = 10  # memories
 NEAREST = 3
 CLOSE = 0.28  # as `related` rates them; the built-in model is too slow to be asked about the rest
-MUCH_THE_SAME = 0.75
 SURE_OF_A_KIND = 0.8
-# With no model, a pair this close is asked about: if the newer tells of a change, and if not.
-WORTH_ASKING = {True: 0.33, False: 0.7}
 TIME_TO_CHANGE = timedelta(days=1)
-
-Pair = tuple[Memory, Memory]  # the older memory, and the newer
 
 
 def step(job: Job) -> Step:
     switches = switches_for(job.space)
     # With memories switched off, none is shown to a model.
-    learner = learner_for(job) if switches.use_saved_memories else None
+    learner = learner_for(job) if switches.use_saved_memories else NoModel()
     waiting = Memory.objects.filter(space=job.space, unjudged=True)
-    size = 1 if learner and learner.is_small else AT_ONCE
-    batch = list(waiting.order_by("said_at", "created_at")[:size])
-    if learner and learner.is_small and any(one.origin == Origin.IMPORTED for one in batch):
-        learner = None  # It would take hours over a large import.
-    audience = audience_for(learner)
-    readable = [one for one in batch if one.status in LIVE and audience.allows(one)]
-    verdicts = compare(learner, _pairs(readable, audience, learner))
+    batch = list(waiting.order_by("said_at", "created_at")[: learner.memories_at_once])
+    if not all(map(learner.takes_on, batch)):
+        learner = NoModel()
+    readable = [one for one in batch if one.status in LIVE and learner.audience.allows(one)]
+    verdicts = learner.compare(_pairs(list(filter(learner.takes_on, readable)), learner))
     better_kinds = _better_kinds(readable)
     with locked(job, switches) as is_current:
         if not is_current:
@@ -57,23 +44,15 @@ def step(job: Job) -> Step:
         return Step(found, more=waiting.exists())
 
 
-def audience_for(learner: Learner | None) -> Audience:
-    readers = [settings.EMBEDDER] if settings.EMBEDDER else []
-    if learner:
-        readers.append(learner.connection.endpoint)
-    if not readers:
-        return Audience(sees_local_only=False)
-    return audience_of(*readers)
-
-
-def _pairs(batch: list[Memory], audience: Audience, learner: Learner | None) -> list[Pair]:
-    if learner is None:
-        batch = [one for one in batch if one.status == Status.ACTIVE and has_embedder()]
+def _pairs(batch: list[Memory], learner: Learner) -> list[Pair]:
     least = CLOSE if has_embedder() else 0
     pairs = {}
     for memory in batch:
         near = related.nearest(
-            memory.space_id, memory.content, audience, with_suggestions=learner is not None
+            memory.space_id,
+            memory.content,
+            learner.audience,
+            with_suggestions=learner.compares_suggestions,
         )
         # One that has yet to be judged will meet this one in its own turn.
         others = [
@@ -92,48 +71,6 @@ def _said_apart(memory: Memory, others: list[Memory]) -> list[Memory]:
     together = Citation.objects.filter(memory__in=others, message__citations__memory=memory)
     ids = set(together.values_list("memory", flat=True))
     return [other for other in others if other.pk not in ids]
-
-
-def compare(learner: Learner | None, pairs: Sequence[Pair]) -> dict[Pair, Relation]:
-    """Judge the pairs. Only a capable model is trusted to say that a pair needs no question."""
-    if learner and pairs and not learner.is_small:
-        said = by_model.judge(learner, [(_dated(old), _dated(new)) for old, new in pairs])
-        return {pair: one for pair, one in zip(pairs, said, strict=True) if one is not None}
-    if learner:
-        verdicts = {pair: _by_small_model(learner, *pair) for pair in pairs}
-    else:
-        verdicts = {(old, new): _by_meaning(old.content, new.content) for old, new in pairs}
-    return {pair: one for pair, one in verdicts.items() if one != Relation.COEXISTS}
-
-
-def _by_meaning(older: str, newer: str) -> Relation:
-    if comparison.stand_apart(older, newer):
-        return Relation.COEXISTS
-    is_close = (
-        related.likeness(older, [newer])[0] >= WORTH_ASKING[comparison.tells_of_a_change(newer)]
-    )
-    return Relation.UNSURE if is_close else Relation.COEXISTS
-
-
-def _dated(memory: Memory) -> str:
-    return f"[{memory.affirmed_at:%Y-%m-%d}] {memory.content}"
-
-
-def _by_small_model(learner: Learner, older: Memory, newer: Memory) -> Relation:
-    def is_covered(memory: Memory, by: Memory) -> bool:
-        """Only what was learned is merged away on so small a model's word."""
-        return (
-            not memory.confirmed
-            and not grounding.invents(memory.content, by.content)
-            and by_small_model.covers(learner, by.content, memory.content)
-        )
-
-    if related.likeness(older.content, [newer.content])[0] >= MUCH_THE_SAME:
-        if is_covered(newer, by=older):
-            return Relation.REPEATS
-        if is_covered(older, by=newer):
-            return Relation.REPLACES
-    return by_small_model.judge(learner, older.content, newer.content)
 
 
 def apply(job: Job, verdicts: dict[Pair, Relation]) -> int:

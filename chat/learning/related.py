@@ -16,6 +16,7 @@ from memories.search.terms import terms
 
 SEARCHED = 8
 SUGGESTIONS = 30  # They are in no index, so only the newest are looked through.
+MUCH_THE_SAME = 0.75  # by `likeness`
 
 
 def nearest(

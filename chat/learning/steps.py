@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from accounts.access import Actor
+from chat.learning.capable_model.learner import CapableModel
+from chat.learning.learner import Learner
+from chat.learning.no_model.learner import NoModel
+from chat.learning.small_model.learner import SmallModel
 from chat.models import Conversation, Job
 from memories.access import lock_writes
-from memories.connections.selection import Learner
+from memories.connections.selection import BackgroundModel
 from memories.switches import Switches, switches_for
 
 
@@ -27,11 +31,14 @@ def is_confined(job: Job) -> bool:
     return job.kind == Job.Kind.INSIGHTS and withheld.exists()
 
 
-def learner_for(job: Job) -> Learner | None:
+def learner_for(job: Job) -> Learner:
     if job.is_quick:
-        return None
+        return NoModel()
     name = job.conversation.model if job.conversation else ""
-    return Learner.of(job.space, name, local_only=is_confined(job))
+    model = BackgroundModel.of(job.space, name, local_only=is_confined(job))
+    if model is None:
+        return NoModel()
+    return SmallModel(model) if model.connection.is_builtin else CapableModel(model)
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from memories.models import LIVE, Origin
 from memories.search.embedder import has_embedder, site_embedder
 from memories.search.terms import UNSPACED, terms
 
+EVIDENCE = 6  # messages, each from another chat
 FEWEST_CHATS = 3
 KEYWORDS = 3
 OPENING = 3  # messages, which show what a chat is about
@@ -58,6 +59,13 @@ class Theme:
     @property
     def chats(self) -> int:
         return _chats(self.remarks)
+
+    @property
+    def evidence(self) -> list[Remark]:
+        by_chat: dict[UUID, Remark] = {}
+        for remark in self.remarks:
+            by_chat.setdefault(remark.message.conversation_id, remark)
+        return list(by_chat.values())[:EVIDENCE]
 
     @property
     def confidence(self) -> float:

@@ -12,9 +12,8 @@ from django_htmx.http import trigger_client_event
 
 from accounts.access import visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned
-from chat import jobs
+from chat import jobs, memory_commands
 from chat.access import get_conversation, get_message
-from chat import memory_commands
 from chat.learning import dropped
 from chat.models import Job, Notice
 from chat.privacy import receipts

@@ -18,17 +18,15 @@ from accounts.access import Actor, NotFound
 from accounts.common.stored_words import translated
 from accounts.common.text import storable
 from accounts.pages import Locale, Request, actor_of
-from chat import markdown
+from chat import markdown, memory_commands
 from chat.access import get_notice, get_reply
 from chat.context import sources
-from chat import memory_commands
-from chat.generation import turns
-from chat.generation import versions
+from chat.generation import turns, versions
 from chat.generation.replies import CHECKPOINT_SECONDS, Writer
-from chat.streams import events
-from chat.streams.database import call_db
 from chat.models import Message, Notice, State
 from chat.privacy.erasing import forgetting
+from chat.streams import events
+from chat.streams.database import call_db
 from chat.views import privacy
 from memories.connections.selection import Unavailable
 from memories.llm import builtin

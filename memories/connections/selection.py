@@ -111,15 +111,15 @@ def charge(space: Space, purpose: usage.Purpose, model: str, spent: Spent) -> No
 
 
 @dataclass(frozen=True)
-class Learner:
+class BackgroundModel:
     """A language model, at work in the background of one space."""
 
     connection: Connection
     space: Space
 
     @classmethod
-    def of(cls, space: Space, name: str = "", *, local_only: bool) -> "Learner | None":
-        """Return the learner for a space or chat, or None if no language model may read it."""
+    def of(cls, space: Space, name: str = "", *, local_only: bool) -> "BackgroundModel | None":
+        """Return the model for a space or chat, or None if no language model may read it."""
         try:
             connection = for_background(name, local_only=local_only)
         except Unavailable:
@@ -132,11 +132,6 @@ class Learner:
         if not capable:
             return None
         return cls(connection, space)
-
-    @property
-    def is_small(self) -> bool:
-        """Tell whether to ask it one small question at a time, with `answer` or `chance_of_yes`."""
-        return self.connection.is_builtin
 
     def ask(self, instructions: str, material: str, shape: type[Answer]) -> Answer:
         from memories.llm import structured  # takes seconds, which short commands should not pay

@@ -7,8 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import NotFound
-from chat import jobs
-from chat import memory_commands
+from chat import jobs, memory_commands
 from chat.learning import dropped
 from chat.models import Job
 from chat.store import summaries

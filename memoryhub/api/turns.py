@@ -18,10 +18,10 @@ from chat.access import get_reply
 from chat.context import sources
 from chat.files.attaching import MOST_FILES
 from chat.generation import replies, turns
-from chat.streams import events
-from chat.streams.database import call_db
 from chat.models import ContextItem, Message, Notice, State
 from chat.privacy import local_only
+from chat.streams import events
+from chat.streams.database import call_db
 from memories.access import open_spaces
 from memories.audience import audience_of
 from memories.connections import selection

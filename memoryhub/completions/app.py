@@ -21,10 +21,9 @@ from accounts.limits import fair_share
 from accounts.limits.caps import CapReached
 from accounts.teams import projects
 from chat.generation import relays, turns
-from chat.streams import events
-from chat.streams.database import in_a_thread
-from chat.streams.database import persistently
 from chat.models import State
+from chat.streams import events
+from chat.streams.database import in_a_thread, persistently
 from memories.connections import selection
 from memoryhub import key_auth
 from memoryhub.api.errors import CODES

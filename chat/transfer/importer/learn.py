@@ -16,7 +16,7 @@ from chat.learning import excerpts
 from chat.models import Conversation, Import, Job, Message, Role
 from chat.transfer.importer.imports import get_import
 from memories.access import in_reach, lock_writes
-from memories.connections.selection import Learner
+from memories.connections.selection import BackgroundModel
 from memories.switches import switches_for
 
 SECONDS_EACH = 0.03  # for one of the user's messages with its reply, by `benchmarks.learning`
@@ -42,14 +42,14 @@ def estimate(actor: Actor, import_id: UUID) -> Estimate:
     job = get_import(actor, import_id)
     messages = _messages(actor, job).order_by()
     chats = messages.values("conversation").distinct().count()
-    learner = Learner.of(job.space, local_only=job.space.local_only)
+    model = BackgroundModel.of(job.space, local_only=job.space.local_only)
     turns = messages.filter(role=Role.USER).count()
     quick = math.ceil(turns * SECONDS_EACH / 60)
-    if learner is None:
+    if model is None:
         return Estimate(chats, quick, None, "", quick)
-    if learner.is_small:
+    if model.connection.is_builtin:
         minutes = math.ceil(turns * BUILTIN_SECONDS_EACH / 60)
-        return Estimate(chats, minutes, None, learner.connection.label, quick)
+        return Estimate(chats, minutes, None, model.connection.label, quick)
     longest = Case(
         When(role=Role.USER, then=Value(excerpts.MOST_TOKENS)), default=Value(excerpts.REPLY_TOKENS)
     )
@@ -60,7 +60,7 @@ def estimate(actor: Actor, import_id: UUID) -> Estimate:
         chats, totals["count"] // excerpts.MOST_MESSAGES, totals["read"] // excerpts.MOST_TOKENS
     )
     tokens = round(2 * totals["read"] + parts * INSTRUCTION_TOKENS, -3)
-    return Estimate(chats, None, tokens, learner.connection.label, quick)
+    return Estimate(chats, None, tokens, model.connection.label, quick)
 
 
 @transaction.atomic

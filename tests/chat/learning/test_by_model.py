@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from chat.learning import by_model, runner
+from chat.learning import runner
+from chat.learning.capable_model import extractor
 from chat.models import Job
 from chat.privacy.erasing import forgetting
 from memories import switches
@@ -132,7 +133,7 @@ def test_what_changes_while_the_model_reads_stops_the_write(owner, capable, monk
         "forget": lambda: forgetting.forget(owner.actor, [memory]),
         "delete": lambda: owner.api("DELETE", f"conversations/{chat}/"),
     }
-    extract = by_model.extract
+    extract = extractor.extract
     pending = [acts[meanwhile]]
 
     def slowly(*arguments):
@@ -141,7 +142,7 @@ def test_what_changes_while_the_model_reads_stops_the_write(owner, capable, monk
             pending.pop()()
         return findings
 
-    monkeypatch.setattr(by_model, "extract", slowly)
+    monkeypatch.setattr(extractor, "extract", slowly)
     capable.will(found(BEES), SUMMARY)
     run_jobs()
     assert (pending, owner.suggested()) == ([], [])

@@ -2,9 +2,9 @@
 
 import pytest
 
-from chat.learning import small_summaries
-from chat.learning.by_small_model import NOTES
-from memories.judges.by_small_model import CHANGED, COVERS, NO_LONGER_TRUE
+from chat.learning.small_model import summaries
+from chat.learning.small_model.extractor import NOTES
+from chat.learning.small_model.judge import CHANGED, COVERS, NO_LONGER_TRUE
 from tests.people import given, run_jobs
 
 DINNERS = (
@@ -182,15 +182,15 @@ def test_only_the_option_that_was_chosen_is_shown_to_the_model(owner, small_mode
 
 def test_a_chat_gets_a_title_and_a_summary_in_its_own_language(owner, small_model):
     summary = "用户想选分布式锁，选了 etcd。"
-    small_model.will(small_summaries.CHINESE_TITLE, "主题：分布式锁选型")
-    small_model.will(small_summaries.CHINESE_SUMMARY, summary)
-    small_model.will(small_summaries.TITLE, "Topic: Easy salmon recipe")
+    small_model.will(summaries.CHINESE_TITLE, "主题：分布式锁选型")
+    small_model.will(summaries.CHINESE_SUMMARY, summary)
+    small_model.will(summaries.TITLE, "Topic: Easy salmon recipe")
     chat = owner.chat("分布式锁用哪个好", "A：Redlock。B：etcd。C：行锁。", "行，就 B 吧", "好。")
     owner.chat("got some salmon, what do i do w it", "Bake it.")
     run_jobs()
     assert owner.chats().keys() == {"分布式锁选型", "Easy salmon recipe"}
     assert summary in str(owner.summary(chat))
-    assert "B：etcd" in small_model.material_for(small_summaries.CHINESE_SUMMARY)[0]
+    assert "B：etcd" in small_model.material_for(summaries.CHINESE_SUMMARY)[0]
 
 
 def test_a_standing_instruction_in_chinese_is_given_as_a_preference(owner):

@@ -54,8 +54,10 @@ def test_a_chat_without_memory_has_no_tool_that_writes(owner, model, added, monk
         assert (NAME in model.tools) != writes
 
 
-def test_a_local_only_project_has_no_tool_that_leaves_the_site(admin, owner, model, added, monkeypatch):
-    admin.add_model("here", model, is_local="on", is_default="on", tools="on")
+def test_a_local_only_project_has_no_tool_that_leaves_the_site(
+    admin, owner, model, added, monkeypatch
+):
+    admin.add_model("here", model, local=1, is_default=1, tools=1)
     owner.trust_key()
     monkeypatch.setattr(added, "leaves_the_site", True)
     for local_only in False, True:

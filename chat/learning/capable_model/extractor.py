@@ -14,7 +14,7 @@ from chat.learning.candidates import RATIONALES, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
 from chat.models import Role
 from memories.audience import Audience
-from memories.connections.selection import Learner
+from memories.connections.selection import BackgroundModel
 from memories.language.timing import Timing
 from memories.llm.escaping import escape
 from memories.models import LIVE, Belonging, Kind, Memory, Section
@@ -97,12 +97,12 @@ class Answer(BaseModel):
     retract: list[Any] | None = None
 
 
-def extract(learner: Learner, excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
+def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
     lines = [line for line in excerpt.lines if line.text and not excerpts.was_carried_out(line)]
     if not any(line.message.by_user or line.message.by_tool for line in lines):
         return Findings()
     avoided = "; ".join(excerpt.switches.never_learn)
-    known = [memory for memory in _known(learner, lines) if memory not in learned]
+    known = [memory for memory in _known(model, lines) if memory not in learned]
     numbered = "\n".join(f"{n}. {_one_line(memory)}" for n, memory in enumerate(learned, start=1))
     listed = "\n".join(f"- {_one_line(memory)}" for memory in known)
     material = (
@@ -115,7 +115,7 @@ def extract(learner: Learner, excerpt: Excerpt, learned: Sequence[Memory]) -> Fi
         avoided=f" Keep nothing about: {avoided}." if avoided else "",
         sections="|".join(Section.values),
     )
-    answer = learner.ask(instructions, material, Answer)
+    answer = model.ask(instructions, material, Answer)
     numbers = {str(number) for number in answer.retract or []}
     findings = Findings(retracted=[m for n, m in enumerate(learned, start=1) if str(n) in numbers])
     for item in answer.memories[:MOST]:
@@ -130,14 +130,14 @@ def _one_line(memory: Memory) -> str:
     return escape(" ".join(memory.content.split()))
 
 
-def _known(learner: Learner, lines: list[Line]) -> list[Memory]:
+def _known(model: BackgroundModel, lines: list[Line]) -> list[Memory]:
     # What is learned from a local-only memory could not be told from the rest.
     audience = Audience(sees_local_only=lines[0].message.conversation.local_only)
     found: list[Memory] = []
-    if Memory.objects.filter(space=learner.space, status__in=LIVE).exists():
+    if Memory.objects.filter(space=model.space, status__in=LIVE).exists():
         for line in lines:
             if line.message.by_user:
-                found += list(related.nearest(learner.space.pk, line.text, audience))[:KNOWN]
+                found += list(related.nearest(model.space.pk, line.text, audience))[:KNOWN]
     return list(dict.fromkeys(found))[:MOST_KNOWN]
 
 

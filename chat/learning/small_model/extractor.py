@@ -6,21 +6,14 @@ from dataclasses import replace
 
 from accounts.common.text import storable
 from chat import procedures
-from chat.learning import (
-    checking,
-    classifier,
-    excerpts,
-    local,
-    note_rating,
-    notice,
-    own_words,
-    related,
-)
+from chat.learning import checking, classifier, excerpts, notice, own_words, related
 from chat.learning.candidates import RATIONALES, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
+from chat.learning.no_model import extractor
+from chat.learning.small_model import note_rating
 from chat.models import Dropped, Role
 from memories.audience import Audience
-from memories.connections.selection import Learner
+from memories.connections.selection import BackgroundModel
 from memories.language import cues
 from memories.llm import tokens
 from memories.llm.constrained import Question, starting_with_none_of
@@ -135,14 +128,14 @@ NOTES = Question(
 )
 
 
-def extract(learner: Learner, excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
+def extract(model: BackgroundModel, excerpt: Excerpt) -> Findings:
     lines = [
         line
         for line in excerpt.lines
         if line.message.by_user and line.text and not excerpts.was_carried_out(line)
     ]
-    findings = Findings(local.know_how(excerpt))
-    least = WORTH_READING_IN_A_PROJECT if learner.space.project_id else WORTH_READING
+    findings = Findings(extractor.know_how(excerpt))
+    least = WORTH_READING_IN_A_PROJECT if model.space.project_id else WORTH_READING
     for line, chance in zip(lines, notice.chances(list(map(_gist, lines))), strict=True):
         aside_chance, aside = notice.aside(line.text)
         if line.is_command or _may_choose(line, excerpt):
@@ -155,9 +148,9 @@ def extract(learner: Learner, excerpt: Excerpt, learned: Sequence[Memory]) -> Fi
             findings.add(procedure)
             continue
         known = _known(line)
-        notes = _read(learner, line, chance, _material(line, aside, excerpt, known))
+        notes = _read(model, line, chance, _material(line, aside, excerpt, known))
         if known and _only_repeats(notes, known):
-            notes = _read(learner, line, chance, _material(line, aside, excerpt, []))
+            notes = _read(model, line, chance, _material(line, aside, excerpt, []))
         outcomes = [_checked(note, line, excerpt, known) for note in notes]
         if notes and _is_better_whole(line, outcomes):
             whole = _candidate(line.text, None, line, chance)
@@ -183,9 +176,9 @@ def _overlooked(
     return sorted(telling, key=lambda one: one.confidence)[-1:]
 
 
-def _read(learner: Learner, line: Line, chance: float, material: str) -> list[Candidate]:
+def _read(model: BackgroundModel, line: Line, chance: float, material: str) -> list[Candidate]:
     notes: list[tuple[str, str]] = []
-    for text, label in _NOTE.findall(storable(learner.answer(NOTES, material))):
+    for text, label in _NOTE.findall(storable(model.answer(NOTES, material))):
         if text.startswith("NONE"):
             continue
         if notes and _PRONOUN.match(text):  # It could not be understood by itself.

@@ -6,9 +6,10 @@ from dataclasses import replace
 from django.utils.translation import gettext_noop
 
 from chat import command_parser
-from chat.learning import classifier, corrections, excerpts, notice, own_words
+from chat.learning import classifier, excerpts, notice, own_words
 from chat.learning.candidates import KNOW_HOW, RATIONALES, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
+from chat.learning.no_model import corrections
 from memories.language import comparison, cues
 from memories.language.cues import pattern
 from memories.language.timing import OCCASION, timing_of

@@ -1,6 +1,6 @@
 """Judges a pair by asking the built-in model Yes or No, and reading how sure it is."""
 
-from memories.connections.selection import Learner
+from memories.connections.selection import BackgroundModel
 from memories.language import comparison
 from memories.language.claims import Relation, read
 from memories.llm.constrained import Question
@@ -59,18 +59,18 @@ COVERS = Question(
 )
 
 
-def judge(learner: Learner, older: str, newer: str) -> Relation:
+def judge(model: BackgroundModel, older: str, newer: str) -> Relation:
     """Judge a pair. It cannot tell two sons from one who has aged, so the user must have said."""
     if read(newer).is_history and not comparison.tells_of_a_change(newer):
         return Relation.COEXISTS
-    chance = learner.chance_of_yes(CHANGED, _pair(older, newer))
+    chance = model.chance_of_yes(CHANGED, _pair(older, newer))
     if chance < ASKS:
         return Relation.COEXISTS
     # Retiring a true memory is far worse than asking about a stale one.
     is_plain = comparison.says_one_thing(older) and not comparison.stand_apart(older, newer)
     if chance < SURE or not (is_plain and comparison.tells_of_a_change(newer)):
         return Relation.UNSURE
-    second_opinion = learner.chance_of_yes(NO_LONGER_TRUE, _pair(older, newer))
+    second_opinion = model.chance_of_yes(NO_LONGER_TRUE, _pair(older, newer))
     if _odds(chance) * _odds(second_opinion) >= SURE_TOGETHER:
         return Relation.REPLACES
     return Relation.UNSURE
@@ -80,6 +80,6 @@ def _odds(chance: float) -> float:
     return chance / max(1 - chance, 1e-6)
 
 
-def covers(learner: Learner, first: str, second: str) -> bool:
+def covers(model: BackgroundModel, first: str, second: str) -> bool:
     """Tell whether the first statement leaves the second with nothing to add."""
-    return learner.chance_of_yes(COVERS, _pair(first, second, _FIRST_AND_SECOND)) >= COVERED
+    return model.chance_of_yes(COVERS, _pair(first, second, _FIRST_AND_SECOND)) >= COVERED

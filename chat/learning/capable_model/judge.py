@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from memories.connections.selection import Learner
+from memories.connections.selection import BackgroundModel
 from memories.language.claims import Relation
 
 INSTRUCTIONS = """\
@@ -37,12 +37,12 @@ class Answer(BaseModel):
     verdicts: dict[str, Any]
 
 
-def judge(learner: Learner, pairs: Sequence[tuple[str, str]]) -> list[Relation | None]:
+def judge(model: BackgroundModel, pairs: Sequence[tuple[str, str]]) -> list[Relation | None]:
     """Judge each pair, or give None for one that the model passed over."""
     material = "\n".join(
         f"{number}. {json.dumps({'older': old, 'newer': new}, ensure_ascii=False)}"
         for number, (old, new) in enumerate(pairs, start=1)
     )
-    verdicts = learner.ask(INSTRUCTIONS, material, Answer).verdicts
+    verdicts = model.ask(INSTRUCTIONS, material, Answer).verdicts
     words = (str(verdicts.get(str(number))).upper() for number in range(1, len(pairs) + 1))
     return [_RELATIONS.get(word) for word in words]

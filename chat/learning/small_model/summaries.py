@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from chat.learning import grounding
 from chat.learning.excerpts import Line
-from memories.connections.selection import Learner
+from memories.connections.selection import BackgroundModel
 from memories.language import cues
 from memories.llm import tokens
 from memories.llm.constrained import Question
@@ -74,18 +74,18 @@ CHINESE_SUMMARY = Question(
 )
 
 
-def title(learner: Learner, lines: Sequence[Line]) -> str:
+def title(model: BackgroundModel, lines: Sequence[Line]) -> str:
     """Name a chat that has had an answer. Until then its opening words serve."""
     asked = [line for line in lines if line.message.by_user]
     if len(asked) in {0, len(lines)}:
         return ""
     opening = _shortened(asked[0].text, QUESTION_TOKENS)
     question = CHINESE_TITLE if cues.CHINESE.search(opening) else TITLE
-    written = learner.answer(question, f'"{opening}"')
+    written = model.answer(question, f'"{opening}"')
     return re.sub("^Topic:|^主题：", "", written).strip(' "“”.,。')
 
 
-def summary(learner: Learner, so_far: str, lines: Sequence[Line]) -> str:
+def summary(model: BackgroundModel, so_far: str, lines: Sequence[Line]) -> str:
     """Return a summary, or "" where the chat's own sentences make a better one."""
     asked = [line.text for line in lines if line.message.by_user]
     if not so_far and len(asked) < 2:
@@ -95,7 +95,7 @@ def summary(learner: Learner, so_far: str, lines: Sequence[Line]) -> str:
     if so_far:
         material = f"So far: {_shortened(so_far, SO_FAR_TOKENS)}\n{material}"
     question = CHINESE_SUMMARY if cues.CHINESE.search("".join(asked) or so_far) else SUMMARY
-    written = grounding.without_guessed_currency(learner.answer(question, material), material)
+    written = grounding.without_guessed_currency(model.answer(question, material), material)
     if grounding.invents(written, material):
         return ""
     return written

@@ -1,0 +1,64 @@
+"""What learning asks of its three strategies: no model, the built-in one, and a capable one.
+
+A learner only reads and answers. The steps choose what it is shown, and store what it says.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from django.conf import settings
+
+from chat.learning import excerpts
+from chat.learning.candidates import Findings
+from chat.learning.excerpts import Excerpt, Line
+from chat.learning.themes import Theme
+from memories.audience import Audience, audience_of
+from memories.connections.selection import BackgroundModel
+from memories.language.claims import Relation
+from memories.models import Memory
+
+Pair = tuple[Memory, Memory]  # the older memory, and the newer
+
+
+class Learner(ABC):
+    model: BackgroundModel | None = None
+    messages_at_once = excerpts.MOST_MESSAGES  # to extract from
+    memories_at_once = 10  # to compare with their neighbours
+    compares_suggestions = True
+
+    @property
+    def audience(self) -> Audience:
+        readers = [settings.EMBEDDER] if settings.EMBEDDER else []
+        if self.model:
+            readers.append(self.model.connection.endpoint)
+        return audience_of(*readers) if readers else Audience(sees_local_only=False)
+
+    def takes_on(self, memory: Memory) -> bool:
+        """Tell whether it works on this memory at all."""
+        return True
+
+    @abstractmethod
+    def extract(self, excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
+        """Find what to remember. `learned` is what the chat has taught so far, oldest first."""
+
+    @abstractmethod
+    def summarise(
+        self, excerpt: Excerpt, lines: Sequence[Line], title: str, so_far: str, room: int
+    ) -> tuple[str, str]:
+        """Return a chat's title, and its summary in about `room` tokens, with the lines added."""
+
+    @abstractmethod
+    def compare(self, pairs: Sequence[Pair]) -> dict[Pair, Relation]:
+        """Say how each newer memory bears on the older. A pair that is left out stays as it is."""
+
+    @abstractmethod
+    def describe(self, themes: Sequence[Theme]) -> list[str]:
+        """Word an insight for each theme, or give "" for one that has no one subject."""
+
+    def join(self, lists: Sequence[str]) -> list[str]:
+        """Join each list of memories into one sentence, or give "" to leave them as they are."""
+        return [""] * len(lists)
+
+    def name_situations(self, memories: Sequence[Memory]) -> dict[Memory, str]:
+        """Name the requests in which each memory matters. Any that is left out is asked again."""
+        return dict.fromkeys(memories, "")

@@ -1,0 +1,1 @@
+"""Learns with no language model, from the user's own sentences."""

@@ -1,0 +1,1 @@
+"""Learns with the built-in model, by one small question at a time."""
