@@ -53,7 +53,7 @@ def judge(sentences: Sequence[str]) -> list[Verdict]:
         return []
     embedder = site_embedder() if has_embedder() else None
     rows = features(embedder)(sentences)
-    model = fitted(_fit, EXAMPLES, embedder, rows.shape[1])
+    model = fitted(_fit, embedder, rows.shape[1])
     distances = model.keeps.decision_function(rows) - model.margin
     verdicts = []
     for distance, row in zip(distances, model.labels.predict_proba(rows), strict=True):

@@ -32,7 +32,7 @@ def chances(messages: Sequence[str]) -> list[float]:
         return []
     embedder = site_embedder() if has_embedder() else None
     rows = _features(embedder, messages)
-    model = fitted(_fit, EXAMPLES, embedder, rows.shape[1])
+    model = fitted(_fit, embedder, rows.shape[1])
     return [float(chance) for chance in model.predict_proba(rows)[:, 1]]
 
 

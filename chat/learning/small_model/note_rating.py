@@ -61,7 +61,7 @@ def _of_a_life(sentences: Sequence[str]) -> list[float]:
         return []
     embedder = site_embedder() if has_embedder() else None
     rows = classifier.features(embedder)(sentences)
-    model = fitted(_fit, EXAMPLES, embedder, rows.shape[1])
+    model = fitted(_fit, embedder, rows.shape[1])
     return [float(chance) for chance in model.predict_proba(rows)[:, 1]]
 
 
