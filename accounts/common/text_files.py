@@ -1,7 +1,10 @@
 """Reads a text file from outside, whatever its encoding."""
 
+import io
+import json
 import re
 from dataclasses import dataclass
+from typing import IO
 
 import chardet
 from django.core.exceptions import ValidationError
@@ -49,3 +52,13 @@ def decode(data: bytes) -> str | None:
     if encoding is None:
         return None
     return storable(data.decode(encoding, "replace"))
+
+
+class _Borrowed(io.TextIOWrapper):
+    def close(self) -> None:
+        """Do nothing, since whoever opened the file closes it."""
+
+
+def stream(file: IO[bytes], head: bytes) -> IO[str]:
+    """Read JSON that is too large to `decode` whole. By its standard, `head` tells its encoding."""
+    return _Borrowed(file, json.detect_encoding(head), errors="replace", newline="")

@@ -1,36 +1,47 @@
 """Tells a file's kind by its first bytes, whatever it is called."""
 
-import re
+import chardet
 
-# Office keeps a file with a password in the container of its old formats.
+HEAD = 4096  # bytes
+# Office keeps a file with a password in the container of its old formats, which chardet lacks.
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
+_BEFORE_A_PDF = b"\xef\xbb\xbf \t\r\n"  # Some servers send these first, and readers allow it.
 
-_PICTURE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0|....ftypavif|II\*\0|MM\0\*", re.S
-)
-_HEIC = re.compile(rb"....ftyp(?:hei|hev|mif)", re.S)
-_PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,1000}%PDF-")
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_KINDS = {
+    "application/pdf": "pdf",
+    **{
+        f"image/{name}": "picture" for name in ("png", "jpeg", "gif", "webp", "bmp", "avif", "tiff")
+    },
+    "image/heic": "heic",
+    "image/heif": "heic",
+    f"{_OFFICE}.wordprocessingml.document": "word",
+    f"{_OFFICE}.spreadsheetml.sheet": "excel",
+    f"{_OFFICE}.presentationml.presentation": "archive",
+    **{
+        f"application/vnd.oasis.opendocument.{name}": "archive"
+        for name in ("text", "spreadsheet", "presentation")
+    },
+    "application/epub+zip": "archive",
+    "application/zip": "archive",
+    "application/gzip": "gzip",
+    "application/x-7z-compressed": "7z",
+    "application/vnd.rar": "rar",
+    "application/x-sqlite3": "database",
+}
+ZIPS = {"archive", "word", "excel"}
 
 
 def kind_of(name: str, data: bytes) -> str:
     """Return a kind that can be read, or what else the file is. "text" is only a guess."""
-    name = name.lower()
-    if _PDF.match(data):
-        return "pdf"
-    if _PICTURE.match(data):
-        return "picture"
-    if _HEIC.match(data):
-        return "heic"
     if data.startswith(OLD_OFFICE):
         return "locked" if _ENCRYPTED in data else "old office"
-    if data.startswith(b"PK\x03\x04"):
-        # A zip holds its members' names in the clear, even if it was cut short.
-        if name.endswith(".docx") or (b"word/document" in data and not name.endswith(".xlsx")):
-            return "word"
-        if name.endswith(".xlsx") or b"xl/workbook.xml" in data:
-            return "excel"
-        return "archive"
-    if name.endswith((".csv", ".tsv")):
-        return "csv"
-    return "text"
+    found = chardet.detect(
+        data[:HEAD].lstrip(_BEFORE_A_PDF), include_encodings=["utf-8"], no_match_encoding="utf-8"
+    )
+    kind = _KINDS.get(found["mime_type"] or "", "text")
+    suffix = name.lower().rpartition(".")[2]
+    if kind in ZIPS:  # The member that tells them apart may lie further on.
+        return {"docx": "word", "xlsx": "excel"}.get(suffix, kind)
+    return "csv" if kind == "text" and suffix in {"csv", "tsv"} else kind

@@ -96,8 +96,8 @@ def check(name: str, data: bytes) -> Received:
     try:
         if kind == "locked":
             raise limits.Unreadable("locked")
-        if kind in _REFUSALS:
-            raise ValidationError(_REFUSALS[kind] % {"name": name})
+        if kind not in Kind.values:
+            raise ValidationError(_REFUSALS.get(kind, _REFUSALS["binary"]) % {"name": name})
         if kind in {Kind.TEXT, Kind.CSV}:
             return Received(name, kind, _text(name, data))
         if kind == Kind.PICTURE:

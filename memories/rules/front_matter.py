@@ -1,11 +1,11 @@
-"""Reads a rule file's front matter. It is often not YAML, as in `globs: *.json`."""
+"""Reads a Markdown file's front matter. It is often not YAML, as in `globs: *.json`."""
 
 import re
 
 from memories.rules import paths
 
 _BLOCK = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
-_FIELD = re.compile(r"^(\w+):[ \t]*(.*(?:\n+(?:[ \t]+|- |\]).*)*)", re.MULTILINE)
+_FIELD = re.compile(r"^(\w[\w-]*):[ \t]*(.*(?:\n+(?:[ \t]+|- |\]).*)*)", re.MULTILINE)
 _COMMENT = re.compile(r"\s#\s.*")
 _KNOWN = {"description", "globs", "alwaysApply"}
 

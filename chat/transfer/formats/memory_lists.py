@@ -8,15 +8,14 @@ from django.utils.translation import gettext_noop
 
 from chat.transfer.formats.records import Note
 from chat.transfer.formats.values import moment
+from memories.rules import front_matter
 from memories.search.passages import sentences
 
 NAME = gettext_noop("a list")
 LONG_PARAGRAPH = 400
 
 _FENCE = re.compile(r"^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
-_FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n(?:\s.*\n)*)+---\n")
 _JSON = re.compile(r'^[ \t]*(?:\[\s*)?\{\s*"[^"\n]+"\s*:', re.MULTILINE)
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _BOLD = re.compile(r"(?<![\w/*])\*\*(?=[^\s/*])([^*]{1,200}?)(?<=[^\s/])\*\*(?![\w/])")
 _BULLET = r"(?:[-*+–—]\s+|[•·●▪◦]\s*|\(?\d{1,4}[.)）]\s+|\d{1,4}(?:、|\.(?=[^\x00-\x7f])))"
 _DATE = (
@@ -78,8 +77,12 @@ def _body(text: str) -> str:
 
     What lies outside a fence is the assistant's remark, unless the list is out there.
     """
-    text = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
-    text = _FRONT_MATTER.sub("", text)
+    text = text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
+    fields, body = front_matter.split(text)
+    header = text.removesuffix(body).splitlines()
+    # The list itself may stand between two rules, and then has lines that are no field.
+    if all(line.startswith(("---", " ", "\t", *fields)) for line in filter(None, header)):
+        text = body
     inside = "\n".join(match[2] for match in _FENCE.finditer(text))
     outside = _FENCE.sub("", text)
     ours, theirs = (

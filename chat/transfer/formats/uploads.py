@@ -1,7 +1,6 @@
 """Finds the JSON in an upload, through zips, and tells what else a file is by its first bytes."""
 
 import io
-import json
 import re
 import shutil
 import tempfile
@@ -14,13 +13,15 @@ from typing import IO
 
 from django.utils.translation import gettext_noop
 
+from accounts.common import text_files
+from chat.documents import kinds
+from chat.documents.kinds import HEAD
 from chat.transfer.formats.records import Failure, Unreadable
 
 LARGEST_UPLOAD = 10_000_000_000
 MOST_JSON = 2_000_000_000  # bytes, unpacked
 MOST_MEMBERS = 200_000
 DEEPEST_ZIP = 3
-HEAD = 4096
 
 BRING = gettext_noop(
     "Bring an export of ChatGPT, Claude, Gemini, DeepSeek, Grok, Open WebUI, LibreChat, mem0, "
@@ -31,26 +32,24 @@ POINTER = gettext_noop(
 )
 DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
-_SIGNATURES = {
-    b"%PDF-": gettext_noop("a PDF"),
-    b"\x89PNG": gettext_noop("a picture"),
-    b"\xff\xd8\xff": gettext_noop("a picture"),
-    b"GIF8": gettext_noop("a picture"),
-    b"\x1f\x8b": gettext_noop("a .gz or .tgz archive. Unpack it first"),
-    b"7z\xbc": gettext_noop("a 7z archive. Unpack it first"),
-    b"Rar!": gettext_noop("a RAR archive. Unpack it first"),
-    b"SQLite format": gettext_noop("a database"),
+_NO_EXPORTS = {
+    "pdf": gettext_noop("a PDF"),
+    "picture": gettext_noop("a picture"),
+    "gzip": gettext_noop("a .gz or .tgz archive. Unpack it first"),
+    "7z": gettext_noop("a 7z archive. Unpack it first"),
+    "rar": gettext_noop("a RAR archive. Unpack it first"),
+    "database": gettext_noop("a database"),
 }
 # Not "[2026-01-15] - text", with which a list of memories may begin.
 _JSON = re.compile(r"[\s\ufeff]*(?:\{|\[\s*(?:[\[\]{\"]|[\d.-]+\s*,|null|$))")
 
 
 def opening(head: bytes) -> str:
-    return head.decode(json.detect_encoding(head), "replace")
+    return text_files.stream(io.BytesIO(head), head).read()
 
 
 def is_zip(head: bytes) -> bool:
-    return head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+    return kinds.kind_of("", head) in kinds.ZIPS
 
 
 def is_json(head: bytes) -> bool:
@@ -61,7 +60,7 @@ def objection(head: bytes) -> str:
     """Say why a file that begins with these bytes cannot be imported, or return ""."""
     if not head.strip():
         return gettext_noop("The file is empty. %(advice)s") % {"advice": BRING}
-    if kind := next((kind for start, kind in _SIGNATURES.items() if head.startswith(start)), ""):
+    if kind := _NO_EXPORTS.get(kinds.kind_of("", head)):
         return gettext_noop("This is %(kind)s. %(advice)s") % {"kind": kind, "advice": BRING}
     if _is_a_pointer(head):
         return POINTER
@@ -183,7 +182,7 @@ class Upload:
                 else:
                     self.unread.append(member.filename)
                 continue
-            if is_zip(head) and name.endswith(".zip"):  # an attached .docx is a zip too
+            if name.endswith(".zip") and is_zip(head):  # an attached .docx is a zip too
                 self._zips += member.file_size
                 if self._zips > LARGEST_UPLOAD:
                     raise Unreadable(
@@ -223,11 +222,5 @@ class Upload:
                 yield Failure(member.filename, reason)
 
 
-class _Text(io.TextIOWrapper):
-    def close(self) -> None:
-        """Do nothing, since whoever opened the file closes it."""
-
-
 def _document(name: str, file: IO[bytes], head: bytes) -> Document:
-    text = _Text(file, json.detect_encoding(head), errors="replace", newline="")
-    return Document(name, text, is_a_page(head))
+    return Document(name, text_files.stream(file, head), is_a_page(head))

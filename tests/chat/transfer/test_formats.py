@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chat.transfer.formats import json_stream, records, uploads
+from chat.transfer.formats import json_stream, memory_lists, records, uploads
 from chat.transfer.formats.detection import Reader
 from tests.exports import MARCH_12_2024, as_bytes, chatgpt, claude, turn, zipped
 
@@ -502,3 +502,14 @@ def test_a_terminals_colours_are_no_part_of_a_list():
 def test_an_export_that_a_tool_has_rewritten_is_not_taken_for_a_later_one(version):
     export = {"format": "memoryhub-export", "version": version, "records": [{"record": "settings"}]}
     assert read(export) == [records.Choices()]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("---\nlast-saved: today\ntags:\n  - me\n---\n- I keep bees\n", ["I keep bees"]),
+        ("---\nFacts:\n- I keep bees\n---\n- I row\n", ["I keep bees", "I row"]),
+    ],
+)
+def test_front_matter_is_left_out_but_a_list_between_rules_is_not(text, expected):
+    assert [note.content for note in memory_lists.read(text)] == expected
