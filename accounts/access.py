@@ -10,10 +10,10 @@ from django.db import DatabaseError
 from django.db.models import Model, QuerySet
 from django.db.models.functions import Lower
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 from psycopg.errors import ForeignKeyViolation
 
 from accounts.common import locks
+from accounts.common.phrases import Phrase
 from accounts.models import ApiKey, Membership, Project, Team, User
 
 Row = TypeVar("Row", bound=Model)
@@ -72,7 +72,9 @@ class ConflictError(ValidationError):
     """The request is well formed, but the object is no longer in a state to take it."""
 
 
-DELETED_MEANWHILE = gettext_noop("Something that this needed was deleted meanwhile. Try again.")
+DELETED_MEANWHILE = Phrase(
+    "deleted_meanwhile", "Something that this needed was deleted meanwhile. Try again."
+)
 
 
 def lost_to_a_deletion(error: BaseException) -> bool:

@@ -8,6 +8,8 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from accounts.common.translation import PhraseField
+
 NAME_LIMIT = 100
 MOST_CAPPED = 10**12
 
@@ -271,7 +273,7 @@ class AuditEvent(Record):
     actor = models.EmailField()  # not a key, since the record outlives the account
     channel = models.CharField(max_length=10)
     action = models.CharField(max_length=20, choices=Action)
-    subject = models.TextField(blank=True)
+    subject = PhraseField(default=str, blank=True)
 
 
 class TokenUse(models.Model):

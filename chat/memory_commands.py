@@ -10,9 +10,10 @@ from django.db import transaction
 from django.utils import timezone, translation
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, ConflictError
+from accounts.common import phrases
+from accounts.common.phrases import Phrase
 from accounts.limits.caps import CapReached
 from chat import command_parser, procedures
 from chat.access import get_message
@@ -74,7 +75,7 @@ def save_from(actor: Actor, message_id: UUID, content: str | None = None) -> Mem
         content,
         message.space.project_id,
         kind=None if message.by_user else _kind_of(content),
-        rationale=gettext_noop("You saved this from a chat."),
+        rationale=Phrase("why.saved", "You saved this from a chat."),
     )
     if is_new and message.conversation.local_only:
         mark_memories([memory], True)
@@ -126,10 +127,10 @@ def _save(
     asked = status == Status.ACTIVE
     if asked:
         origin = Origin.EXPLICIT
-        rationale = gettext_noop("You asked for this to be remembered in a chat.")
+        rationale = Phrase("why.asked_in_chat", "You asked for this to be remembered in a chat.")
     else:
         origin = Origin.INFERRED
-        rationale = gettext_noop("The assistant suggested this in a chat.")
+        rationale = Phrase("why.suggested", "The assistant suggested this in a chat.")
     try:
         memory, created = saving.save(
             actor,
@@ -274,5 +275,7 @@ def pointing_past_caps(command: object) -> Iterator[None]:
     except CapReached as error:
         if not isinstance(command, Forget):
             raise
-        advice = gettext_noop("Nothing was forgotten. You can still forget on the Memory page.")
-        raise CapReached(f"{error.messages[0]} {advice}", code=error.code) from None
+        advice = Phrase(
+            "not_forgotten", "Nothing was forgotten. You can still forget on the Memory page."
+        )
+        raise CapReached(phrases.sentences(error.messages[0], advice), code=error.code) from None

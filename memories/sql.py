@@ -1,11 +1,15 @@
 """Runs the few statements on a search's hot path."""
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Any, TypeVar
 
 import psycopg
 from django.db import connection
 from django.db.models import Model
+
+from accounts.common import phrases
+from accounts.common.translation import PhraseField
 
 Row = TypeVar("Row", bound=Model)
 
@@ -36,4 +40,8 @@ def rows(model: type[Row], condition: str, **values: Any) -> list[Row]:
     columns = ", ".join(f'"{field.column}"' for field in fields)
     found = fetch(f"SELECT {columns} FROM {model._meta.db_table} WHERE {condition}", values)
     names = [field.attname for field in fields]
-    return [model.from_db(connection.alias, names, row) for row in found]
+    worded = [field.attname for field in fields if isinstance(field, PhraseField)]
+    loaded = [model.from_db(connection.alias, names, row) for row in found]
+    for row, name in product(loaded, worded):
+        setattr(row, name, phrases.from_json(getattr(row, name)))
+    return loaded

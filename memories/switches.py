@@ -8,10 +8,10 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor
 from accounts.common import text
+from accounts.common.phrases import Phrase
 from memories import sql
 from memories.access import get_space
 from memories.models import Learning, Preferences, RecallStyle, Space
@@ -93,7 +93,7 @@ def update_preferences(actor: Actor, **changes: Any) -> Preferences:
 
 def _checked_subjects(subjects: list[str]) -> list[str]:
     checked = (
-        text.checked(one, gettext_noop("A subject"), SUBJECT_LIMIT, required=False)
+        text.checked(one, Phrase("what.subject", "A subject"), SUBJECT_LIMIT, required=False)
         for one in subjects
     )
     distinct = list(dict.fromkeys(filter(None, checked)))
@@ -114,7 +114,7 @@ def _apply(row: Preferences | Space, changes: dict[str, Any]) -> None:
     if changes.get("instructions"):
         changes["instructions"] = text.checked(
             changes["instructions"],
-            gettext_noop("Instructions"),
+            Phrase("what.instructions", "Instructions"),
             INSTRUCTIONS_LIMIT,
             required=False,
         )

@@ -8,12 +8,13 @@ from django.contrib.auth import SESSION_KEY
 from django.core.handlers.asgi import ASGIRequest
 from django.http.cookie import parse_cookie
 from django.utils import translation
-from django.utils.translation import gettext_noop
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from accounts.common.stored_words import translated
+from accounts.common import phrases
+from accounts.common.phrases import Phrase
+from accounts.common.translation import translated
 from accounts.keys import keys
 from chat.documents import limits
 from chat.streams.database import in_a_thread
@@ -41,7 +42,7 @@ def limit_for(path: str) -> int:
 
 def too_large(limit: int) -> str:
     size = f"{limit // 10**9} GB" if limit >= 10**9 else f"{limit // 10**6} MB"
-    return gettext_noop("A request can be at most %(size)s.") % {"size": size}
+    return Phrase("request.too_large", "A request can be at most %(size)s.", size=size)
 
 
 def _may_upload(headers: Headers) -> bool:
@@ -72,7 +73,7 @@ async def within_limits(application: ASGIApp, scope: Scope, receive: Receive, se
     except _TooLarge:
         reason = too_large(limit)
         if limit < limit_for(path):
-            reason += " " + gettext_noop("Sign in, or send a key.")
+            reason = phrases.sentences(reason, Phrase("request.sign_in", "Sign in, or send a key."))
         await _refusal(scope, reason)(scope, receive, send)
 
 

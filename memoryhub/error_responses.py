@@ -7,15 +7,16 @@ from django.core.exceptions import DisallowedHost, TooManyFieldsSent, TooManyFil
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
-from accounts.common.stored_words import translated
+from accounts.common.phrases import Phrase
+from accounts.common.translation import translated
 from memoryhub.api.errors import body
 from memoryhub.errors import DISK_FULL
 from memoryhub.runtime import disk
 
-UNKNOWN_HOST = gettext_noop(
-    "This site is not set up for that address. Add it to MEMORYHUB_ALLOWED_HOSTS."
+UNKNOWN_HOST = Phrase(
+    "request.unknown_host",
+    "This site is not set up for that address. Add it to MEMORYHUB_ALLOWED_HOSTS.",
 )
 
 

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field
 
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.utils.translation import gettext_noop
 
 from accounts.access import DELETED_MEANWHILE, ConflictError, NotFound, lost_to_a_deletion
-from accounts.common import locks
+from accounts.common import locks, phrases
+from accounts.common.phrases import Phrase
 from accounts.limits.caps import CapReached
 from accounts.limits.throttling import Throttled
 from memoryhub.runtime import disk
 
-DISK_FULL = gettext_noop("The site’s disk is full, so nothing can be saved. Tell its admin.")
+DISK_FULL = Phrase("disk_full", "The site’s disk is full, so nothing can be saved. Tell its admin.")
 
 
 @dataclass
@@ -35,7 +35,7 @@ def refusal_for(error: Exception) -> Refusal | None:
             return Refusal(403, error.messages[0], code=error.code or "")
         case ValidationError():
             return Refusal(
-                409 if isinstance(error, ConflictError) else 400, " ".join(error.messages)
+                409 if isinstance(error, ConflictError) else 400, phrases.sentences(*error.messages)
             )
         case Throttled():
             return Refusal(429, str(error), error.headers)

@@ -15,15 +15,16 @@ from contextvars import ContextVar
 from uuid import UUID
 
 from django.db import OperationalError, connection
-from django.utils.translation import gettext_noop
 from psycopg import errors
+
+from accounts.common.phrases import Phrase
 
 # These are in seconds.
 REQUEST_PATIENCE = 3.0
 WORKER_PATIENCE = 1.0
 RETRY_AFTER = 2
 
-BUSY = gettext_noop("Other work of yours is in the way. Try again in a moment.")
+BUSY = Phrase("busy", "Other work of yours is in the way. Try again in a moment.")
 
 # A script that calls the services waits for as long as it takes, which PostgreSQL writes as 0.
 _patience = ContextVar("patience", default=0.0)

@@ -8,12 +8,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts import audit, journal
 from accounts.access import Actor, Channel, get_project, lock_team, one, require_whole_account
 from accounts.audit import Action
 from accounts.common import text, tokens
+from accounts.common.phrases import Phrase
 from accounts.models import NAME_LIMIT, ApiKey
 
 # A write on every request would be wasted on a time that is shown to the minute.
@@ -49,7 +49,9 @@ def create_key(
         lock_team(get_project(actor, project_id).team_id)
     secret = tokens.new_token("mh_")
     key = actor.user.api_keys.create(
-        name=text.checked(" ".join(name.split()), gettext_noop("A key's name"), NAME_LIMIT),
+        name=text.checked(
+            " ".join(name.split()), Phrase("what.key_name", "A key's name"), NAME_LIMIT
+        ),
         prefix=secret[:9],
         digest=tokens.digest(secret),
         project=get_project(actor, project_id) if project_id else None,
@@ -82,17 +84,16 @@ def _log(actor: Actor, key: ApiKey, action: Action) -> None:
     memberships = key.user.memberships.filter(team__personal_owner=None)
     if key.project:
         memberships = memberships.filter(team=key.project.team_id)
-    place = key.project.name if key.project else gettext_noop("all projects")
+    place = key.project.name if key.project else Phrase("log.all_projects", "all projects")
     if key.read_only:
-        subject = gettext_noop("%(prefix)s…, read-only, for %(place)s") % {
-            "prefix": key.prefix,
-            "place": place,
-        }
+        subject = Phrase(
+            "log.read_only_key",
+            "%(prefix)s…, read-only, for %(place)s",
+            prefix=key.prefix,
+            place=place,
+        )
     else:
-        subject = gettext_noop("%(prefix)s…, for %(place)s") % {
-            "prefix": key.prefix,
-            "place": place,
-        }
+        subject = Phrase("log.key", "%(prefix)s…, for %(place)s", prefix=key.prefix, place=place)
     for team_id in memberships.values_list("team", flat=True):
         audit.record(actor, team_id, action, subject)
 

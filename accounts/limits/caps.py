@@ -9,10 +9,11 @@ from django.core.cache import caches
 from django.db import transaction
 from django.db.models import F, Sum
 from django.utils import timezone
-from django.utils.translation import gettext_noop
 
 from accounts import audit
 from accounts.access import Actor, ConflictError, one, require_site_admin
+from accounts.common import phrases
+from accounts.common.phrases import Phrase
 from accounts.limits.usage import DAYS
 from accounts.models import SiteSettings, TokenUse, User
 
@@ -36,11 +37,12 @@ def tokens_spent(user: User) -> int:
 def require_tokens(user: User) -> None:
     if user.token_cap is not None and tokens_spent(user) >= user.token_cap:
         raise CapReached(
-            gettext_noop(
+            Phrase(
+                "cap.tokens",
                 "You have used your %(limit)s tokens for the last 30 days. "
-                "Ask the site’s admin for more, or wait until earlier use is 30 days old."
-            )
-            % {"limit": f"{user.token_cap:,}"},
+                "Ask the site’s admin for more, or wait until earlier use is 30 days old.",
+                limit=f"{user.token_cap:,}",
+            ),
             code="token_cap",
         )
 
@@ -66,11 +68,12 @@ def require_room(user: User, size: int) -> None:
     cache.set(key, stored + size if fits else stored, MEASURED_EVERY)
     if not fits:
         raise CapReached(
-            gettext_noop(
+            Phrase(
+                "cap.storage",
                 "This does not fit in your %(limit)s MB of storage. "
-                "Delete some chats or files, or ask the site’s admin for more."
-            )
-            % {"limit": f"{user.storage_cap:,}"},
+                "Delete some chats or files, or ask the site’s admin for more.",
+                limit=f"{user.storage_cap:,}",
+            ),
             code="storage_cap",
         )
 
@@ -94,12 +97,13 @@ def set_caps(actor: Actor, user_id: UUID, **caps: int | None) -> User:
     require_site_admin(actor)
     User.objects.filter(pk=user_id).update(**caps)
     user = one(User.objects.all(), user_id)
-    subject = f"{user.email}: {_described(user.token_cap, user.storage_cap)}"
+    subject = phrases.about(user.email, _described(user.token_cap, user.storage_cap))
     audit.record(actor, None, audit.Action.CAPS, subject)
     return user
 
 
 def _described(token_cap: int | None, storage_cap: int | None) -> str:
     tokens, megabytes = ("∞" if cap is None else f"{cap:,}" for cap in (token_cap, storage_cap))
-    words = gettext_noop("%(tokens)s tokens, %(megabytes)s MB")
-    return words % {"tokens": tokens, "megabytes": megabytes}
+    return Phrase(
+        "log.caps", "%(tokens)s tokens, %(megabytes)s MB", tokens=tokens, megabytes=megabytes
+    )

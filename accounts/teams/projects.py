@@ -5,7 +5,6 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts import audit, journal
 from accounts.access import (
@@ -17,7 +16,8 @@ from accounts.access import (
     require_whole_account,
     visible_projects,
 )
-from accounts.common import text
+from accounts.common import phrases, text
+from accounts.common.phrases import Phrase
 from accounts.models import NAME_LIMIT, Project
 
 
@@ -70,8 +70,8 @@ def set_local_only(actor: Actor, project_id: UUID, local_only: bool) -> Project:
         project.local_only = local_only
         project.save(update_fields=["local_only"])
         journal.note("local project", None, id=project.pk, mark=local_only)
-        state = gettext_noop("on") if local_only else gettext_noop("off")
-        subject = f"{project.name}: {state}"
+        state = Phrase("log.on", "on") if local_only else Phrase("log.off", "off")
+        subject = phrases.about(project.name, state)
         audit.record(actor, project.team_id, audit.Action.LOCAL_ONLY, subject)
     return project
 
@@ -88,4 +88,6 @@ def set_sharing(actor: Actor, project_id: UUID, sharing: str) -> Project:
 
 
 def _checked_name(name: str) -> str:
-    return text.checked(" ".join(name.split()), gettext_noop("A project's name"), NAME_LIMIT)
+    return text.checked(
+        " ".join(name.split()), Phrase("what.project_name", "A project's name"), NAME_LIMIT
+    )

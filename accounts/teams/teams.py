@@ -9,7 +9,6 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts import audit, journal
 from accounts.access import (
@@ -24,6 +23,7 @@ from accounts.access import (
 )
 from accounts.audit import Action
 from accounts.common import text, tokens
+from accounts.common.phrases import Phrase
 from accounts.keys import keys
 from accounts.models import NAME_LIMIT, AuditEvent, Membership, Team, TeamInvitation
 from accounts.users.signup import INVITATION_LIFE
@@ -31,9 +31,9 @@ from accounts.users.signup import INVITATION_LIFE
 Role = Membership.Role
 
 _AS_ROLE: dict[str, str] = {
-    Membership.Role.ADMIN: gettext_noop("as admin"),
-    Membership.Role.MEMBER: gettext_noop("as member"),
-    Membership.Role.VIEWER: gettext_noop("as viewer"),
+    Membership.Role.ADMIN: Phrase("log.as_admin", "as admin"),
+    Membership.Role.MEMBER: Phrase("log.as_member", "as member"),
+    Membership.Role.VIEWER: Phrase("log.as_viewer", "as viewer"),
 }
 
 
@@ -86,7 +86,9 @@ def delete_team(actor: Actor, team_id: UUID) -> None:
 
 
 def _checked_name(name: str) -> str:
-    return text.checked(" ".join(name.split()), gettext_noop("A team's name"), NAME_LIMIT)
+    return text.checked(
+        " ".join(name.split()), Phrase("what.team_name", "A team's name"), NAME_LIMIT
+    )
 
 
 def members(actor: Actor, team_id: UUID) -> QuerySet[Membership]:

@@ -5,7 +5,7 @@ from django.utils.html import format_html, json_script
 from django.utils.safestring import SafeString
 
 from accounts.common.script_words import all_words
-from accounts.common.stored_words import translated
+from accounts.common.translation import translated
 from accounts.models import User
 from accounts.users import signup
 

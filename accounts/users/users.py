@@ -8,12 +8,12 @@ from django.core.validators import validate_email
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts import audit, journal
 from accounts.access import Actor, one, require_site_admin, require_whole_account, require_write
 from accounts.audit import Action
 from accounts.common import locks, text
+from accounts.common.phrases import Phrase
 from accounts.limits import caps
 from accounts.models import NAME_LIMIT, Invitation, Membership, Standing, Team, User
 
@@ -94,6 +94,6 @@ def set_name(actor: Actor, name: str) -> User:
     require_whole_account(actor)
     require_write(actor)
     name = " ".join(name.split())
-    actor.user.name = text.checked(name, gettext_noop("A name"), NAME_LIMIT, required=False)
+    actor.user.name = text.checked(name, Phrase("what.name", "A name"), NAME_LIMIT, required=False)
     actor.user.save(update_fields=["name"])
     return actor.user

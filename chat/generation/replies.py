@@ -12,10 +12,10 @@ from typing import Any
 from uuid import UUID
 
 from django.db import OperationalError
-from django.utils.translation import gettext_noop
 
 from accounts.access import DELETED_MEANWHILE, Actor, NotFound, lost_to_a_deletion
 from accounts.common import locks
+from accounts.common.phrases import Phrase
 from accounts.limits.usage import Purpose
 from chat import memory_commands
 from chat.access import get_reply
@@ -55,7 +55,7 @@ class Writer:
         self._thought = ""
         self.has_thought = False
         self._builder: PromptBuilder | None = None
-        self._if_cancelled = (State.FAILED, turns.INTERRUPTED)
+        self._if_cancelled: tuple[State, str] = (State.FAILED, turns.INTERRUPTED)
         self._changed = asyncio.Event()
         self._task = asyncio.create_task(self._write())
         self._is_wanted = True
@@ -181,12 +181,14 @@ class Writer:
             if lost_to_a_deletion(error) or await self._was_deleted():
                 return State.FAILED, DELETED_MEANWHILE
             logger.exception("Reply %s failed", self.reply_id)
-            return State.FAILED, gettext_noop("Something went wrong on the server. Try again.")
+            return State.FAILED, Phrase(
+                "reply.fault", "Something went wrong on the server. Try again."
+            )
         if not self.text.strip():
-            return State.FAILED, gettext_noop("The model sent an empty answer. Try again.")
+            return State.FAILED, Phrase("reply.empty", "The model sent an empty answer. Try again.")
         if not whole:
-            return State.STOPPED, gettext_noop(
-                "The reply reached the model's length limit. Ask it to go on."
+            return State.STOPPED, Phrase(
+                "reply.length", "The reply reached the model's length limit. Ask it to go on."
             )
         return State.COMPLETE, ""
 
@@ -221,8 +223,11 @@ class Writer:
     def _append(self, piece: str) -> None:
         if len(self._written) > REPLY_LIMIT:
             raise ModelError(
-                gettext_noop("The reply was cut off at %(limit)s characters.")
-                % {"limit": f"{REPLY_LIMIT:,}"}
+                Phrase(
+                    "reply.cut_off",
+                    "The reply was cut off at %(limit)s characters.",
+                    limit=f"{REPLY_LIMIT:,}",
+                )
             )
         self._written += piece
         self._changed.set()
@@ -230,8 +235,11 @@ class Writer:
     def _think(self, piece: str) -> None:
         if len(self._thought) > REPLY_LIMIT:
             raise ModelError(
-                gettext_noop("The model was stopped after %(limit)s characters of thinking.")
-                % {"limit": f"{REPLY_LIMIT:,}"}
+                Phrase(
+                    "reply.overthought",
+                    "The model was stopped after %(limit)s characters of thinking.",
+                    limit=f"{REPLY_LIMIT:,}",
+                )
             )
         self.has_thought = True
         self._thought += piece

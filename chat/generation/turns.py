@@ -13,10 +13,10 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, ConflictError, NotFound, ids_of
 from accounts.common import locks
+from accounts.common.phrases import Phrase
 from accounts.common.text import storable
 from accounts.limits import caps, throttling
 from chat import command_parser, jobs, memory_commands
@@ -33,7 +33,9 @@ from memories.connections.selection import Unavailable
 from memories.llm.connection import Connection
 from memories.search import index
 
-INTERRUPTED = gettext_noop("The server stopped while this reply was being written. Try again.")
+INTERRUPTED = Phrase(
+    "reply.interrupted", "The server stopped while this reply was being written. Try again."
+)
 
 
 def ask(

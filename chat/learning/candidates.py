@@ -2,20 +2,23 @@
 
 from dataclasses import dataclass, field
 
-from django.utils.translation import gettext_noop
-
+from accounts.common.phrases import Phrase
 from chat.models import Dropped, Message
 from memories.language.timing import Timing
 from memories.models import Belonging, Kind, Memory
 
 KNOW_HOW = (Kind.EXPERIENCE, Kind.PROCEDURE)  # all that a tool's result can teach
 RATIONALES = {
-    Kind.FACT: gettext_noop("You said this about yourself, or someone close to you."),
-    Kind.PREFERENCE: gettext_noop("You stated this as a lasting preference."),
-    Kind.DECISION: gettext_noop("You stated this as a decision or a convention."),
-    Kind.TASK: gettext_noop("You described this as work that is still going on."),
-    Kind.EXPERIENCE: gettext_noop("You said how this turned out, which may help another time."),
-    Kind.PROCEDURE: gettext_noop("You described this as the way that something is done."),
+    Kind.FACT: Phrase("why.fact", "You said this about yourself, or someone close to you."),
+    Kind.PREFERENCE: Phrase("why.preference", "You stated this as a lasting preference."),
+    Kind.DECISION: Phrase("why.decision", "You stated this as a decision or a convention."),
+    Kind.TASK: Phrase("why.task", "You described this as work that is still going on."),
+    Kind.EXPERIENCE: Phrase(
+        "why.experience", "You said how this turned out, which may help another time."
+    ),
+    Kind.PROCEDURE: Phrase(
+        "why.procedure", "You described this as the way that something is done."
+    ),
 }
 
 

@@ -6,9 +6,9 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, one
+from accounts.common.phrases import Phrase
 from chat.models import Dropped
 from chat.privacy import local_only
 from memories.access import in_reach, lock_writes, requires_lock
@@ -47,7 +47,7 @@ def keep(actor: Actor, dropped_id: UUID) -> Memory:
     """Save one of these after all."""
     lock_writes(actor)
     row = one(own(actor), dropped_id)
-    rationale = gettext_noop("You saved this from a chat.")
+    rationale = Phrase("why.saved", "You saved this from a chat.")
     memory, is_new = saving.save(actor, row.content, row.space.project_id, rationale=rationale)
     if is_new and row.message.conversation.local_only:
         mark_memories([memory], True)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from django.utils import timezone
 
+from accounts.common import phrases
 from chat.learning import dropped, excerpts, own_words, rejected
 from chat.learning.candidates import Candidate, Findings
 from chat.learning.steps import Step, learner_for, locked
@@ -174,7 +175,7 @@ def _draft(job: Job, candidate: Candidate, switches: Switches) -> Memory:
         section=candidate.section,
         confidence=round(candidate.confidence, 2),
         quote=candidate.quote,
-        rationale=mask(candidate.rationale).replace(MASK, "…"),
+        rationale=phrases.kept(candidate.rationale, mask(candidate.rationale).replace(MASK, "…")),
         confirmed=False,
         local_only=_could_give_away(job, candidate),
         said_at=said_at,

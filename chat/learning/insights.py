@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Left
-from django.utils.translation import gettext_noop
 
+from accounts.common.phrases import Phrase
 from chat import command_parser
 from chat.learning import classifier, own_words, themes
 from chat.learning.learner import Learner
@@ -124,8 +124,9 @@ def _store(space: Space, text: str, theme: Theme) -> None:
     details = {
         "topic": theme.keywords[0][:60],
         "confidence": theme.confidence,
-        "rationale": gettext_noop("You brought this up in %(chats)s chats.")
-        % {"chats": theme.chats},
+        "rationale": Phrase(
+            "why.recurring", "You brought this up in %(chats)s chats.", chats=theme.chats
+        ),
         "valid_from": min(times),
         "said_at": max(times),
         "local_only": _chats_of([theme]).filter(local_only=True).exists(),

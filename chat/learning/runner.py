@@ -11,11 +11,11 @@ from uuid import UUID
 from django.db import IntegrityError
 from django.db.models import F, Max, Q, QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext_noop
 
 from accounts.access import ids_of, lost_to_a_deletion
 from accounts.common.job_locks import JobLocks
 from accounts.common.locks import WORKER_PATIENCE, is_busy, patience
+from accounts.common.phrases import Phrase
 from chat import jobs
 from chat.learning import consolidation, extraction, insights, judging, situations, summarising
 from chat.learning.steps import Step, is_confined
@@ -41,8 +41,8 @@ IN_ORDER = (
     Job.Kind.INSIGHTS,
     Job.Kind.SITUATIONS,
 )
-CUT_SHORT = gettext_noop("The worker stopped while it was doing this.")
-UNEXPECTED = gettext_noop("Something went wrong (%(cause)s). The site's log says where.")
+CUT_SHORT = Phrase("job.interrupted", "The worker stopped while it was doing this.")
+UNEXPECTED = Phrase("job.fault", "Something went wrong (%(cause)s). The site's log says where.")
 
 
 def work(seconds: float) -> bool:
@@ -161,7 +161,7 @@ def _run(job_id: UUID) -> bool:
             step = _step(job)
     except ModelNotReady as error:
         row.update(
-            state=Job.State.WAITING, error=error, attempts=0, due_at=now + MODEL_WAIT, **calm
+            state=Job.State.WAITING, error=str(error), attempts=0, due_at=now + MODEL_WAIT, **calm
         )
         return False
     except Exception as error:  # noqa: BLE001 (it is recorded, and the other jobs go on)

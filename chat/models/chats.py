@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext
 
+from accounts.common.translation import PhraseField
 from accounts.models import NAME_LIMIT, Portable, Record, portable_indexes
 from memories.connections import selection
 from memories.llm.connection import Connection
@@ -134,7 +135,7 @@ class Message(InSpace, Portable):
 
     # The rest concerns replies that this site wrote.
     state = models.CharField(max_length=10, choices=State, default=State.COMPLETE)
-    error = models.TextField(blank=True)
+    error = PhraseField(default=str, blank=True)
     model = models.TextField(blank=True)
     heartbeat = models.DateTimeField(null=True)
     without_memory = models.BooleanField(default=False)

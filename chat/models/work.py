@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from accounts.common.translation import PhraseField
 from accounts.models import Record, User
 from chat.models.chats import Conversation, InSpace
 from chat.models.derived import Receipt
@@ -49,7 +50,7 @@ class Job(InSpace):
     through = models.IntegerField(default=0)  # the position of the last message learned from
     found = models.IntegerField(default=0)  # in this round
     is_quick = models.BooleanField(default=False)  # No language model is to do this round.
-    error = models.TextField(blank=True)  # holds nobody's words
+    error = PhraseField(default=str, blank=True)  # holds nobody's words
     served_at = models.DateTimeField(null=True)  # when a worker last took it
     finished_at = models.DateTimeField(null=True)
 
@@ -94,7 +95,7 @@ class Import(InSpace):
     pasted = models.BooleanField(default=False)
     user_id = models.TextField(blank=True)  # whose memories to take from a mem0 file
     include_deleted = models.BooleanField(default=False)
-    preview = models.JSONField(default=dict)
+    preview = PhraseField(default=dict)
     position = models.IntegerField(default=0)  # records dealt with; a new attempt starts there
     percent = models.SmallIntegerField(default=0)
     attempts = models.SmallIntegerField(default=0)  # since it last moved on
@@ -104,8 +105,8 @@ class Import(InSpace):
     files = models.IntegerField(default=0)  # besides those of messages
     skipped = models.IntegerField(default=0)
     failed = models.IntegerField(default=0)
-    errors = models.JSONField(default=list)
-    warnings = models.JSONField(default=list)
+    errors = PhraseField(default=list)
+    warnings = PhraseField(default=list)
     left_out = models.JSONField(default=dict)  # counts; see `formats.left_out`
     unread_files = models.JSONField(default=list)  # the first of a zip's other members
     settings_filled = models.JSONField(default=dict)  # by name, a digest of what it put there

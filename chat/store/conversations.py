@@ -10,10 +10,10 @@ from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, ConflictError
 from accounts.common import text
+from accounts.common.phrases import Phrase
 from accounts.limits import caps
 from accounts.models import NAME_LIMIT
 from chat import jobs
@@ -181,13 +181,15 @@ def _to_message(said: Said) -> Message:
         role=said.role,
         content=checked_content(said.content),
         created_at=said.created_at or timezone.now(),
-        name=text.checked(said.name, gettext_noop("A speaker's name"), NAME_LIMIT, required=False),
+        name=text.checked(
+            said.name, Phrase("what.speaker", "A speaker's name"), NAME_LIMIT, required=False
+        ),
         external_id=text.storable(said.external_id),
     )
 
 
 def checked_content(content: str, *, required: bool = True) -> str:
-    text.checked(content, gettext_noop("A message"), MESSAGE_LIMIT, required=required)
+    text.checked(content, Phrase("what.message", "A message"), MESSAGE_LIMIT, required=required)
     return text.storable(content)  # untrimmed: the first line of pasted code keeps its indent
 
 
@@ -267,5 +269,5 @@ def _title_from(content: str) -> str:
 
 def _checked_title(title: str, *, required: bool = True) -> str:
     return text.checked(
-        " ".join(title.split()), gettext_noop("A title"), TITLE_LIMIT, required=required
+        " ".join(title.split()), Phrase("what.title", "A title"), TITLE_LIMIT, required=required
     )

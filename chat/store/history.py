@@ -7,10 +7,10 @@ from uuid import UUID
 
 from django.db.models import Q
 from django.utils import timezone
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor
 from accounts.common import text
+from accounts.common.phrases import Phrase
 from chat.models import FilePassage, Message, Summary
 from chat.store import lookups
 from chat.store.conversations import MESSAGE_LIMIT
@@ -41,7 +41,7 @@ def search(
     before: datetime | None = None,
 ) -> list[Result]:
     """Run the user's own search, best first. The switches govern models, so they do not apply."""
-    query = text.checked(query, gettext_noop("A search"), MESSAGE_LIMIT)
+    query = text.checked(query, Phrase("what.search", "A search"), MESSAGE_LIMIT)
     space = get_space(actor, project_id)
     switches = switches_for(space, actor)
     require_shareable(actor, space)

@@ -5,10 +5,10 @@ from uuid import UUID
 
 from django.db import transaction
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, ConflictError
 from accounts.common import text
+from accounts.common.phrases import Phrase
 from chat import jobs
 from chat.access import locked_conversation, readable_conversation
 from chat.models import SUMMARY_LIMIT, Conversation, Job, Summary
@@ -48,7 +48,7 @@ def edit(actor: Actor, conversation_id: UUID, content: str) -> Summary:
     conversation = locked_conversation(actor, conversation_id)
     if conversation.temporary:
         raise ConflictError(_("A temporary chat has no summary."))
-    content = mask(text.checked(content, gettext_noop("A summary"), SUMMARY_LIMIT))
+    content = mask(text.checked(content, Phrase("what.summary", "A summary"), SUMMARY_LIMIT))
     last = conversation.messages.values_list("position", flat=True).last() or 0
     return store(conversation, content=content, hidden_content="", edited=True, through=last)
 

@@ -21,7 +21,7 @@ class Remember(Tool):
     shown it for approval."""
 
     name = "remember"
-    label = _("Memory updated")
+    label = _("Memory updated:")
     writes = True
 
     content: Text = Field(description="One sentence, in the user's own words and language")

@@ -8,10 +8,10 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import visible_projects
+from accounts.common.phrases import Phrase
 from accounts.common.text import storable
 from accounts.pages import Request, actor_of, cleaned, go_to
 from chat.forms import ImportForm
@@ -36,7 +36,9 @@ def index(request: Request) -> HttpResponse:
     if (options["file"] is None) == (not pasted):
         raise ValidationError(_("Choose a file or paste a list, one at a time."))
     file = (
-        ContentFile(pasted.encode(), gettext_noop("A pasted list")) if pasted else options["file"]
+        ContentFile(pasted.encode(), Phrase("import.pasted", "A pasted list"))
+        if pasted
+        else options["file"]
     )
     job = imports.receive(actor, file, options["space"], preview=True, pasted=bool(pasted))
     return go_to(request, job.get_absolute_url())

@@ -10,13 +10,13 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import reswap, retarget, trigger_client_event
 
 from accounts.access import Actor, NotFound
-from accounts.common.stored_words import translated
+from accounts.common.phrases import Phrase
 from accounts.common.text import storable
+from accounts.common.translation import translated
 from accounts.pages import Locale, Request, actor_of
 from chat import markdown, memory_commands
 from chat.access import get_notice, get_reply
@@ -99,7 +99,9 @@ def _starting(reply: Message) -> builtin.Status | None:
     with suppress(Unavailable):  # the writer reports it
         status = reply.conversation.connection().wake()
         if status.state == "asleep":
-            return builtin.Status("starting", gettext_noop("Starting the chat model"))
+            return builtin.Status(
+                "starting", Phrase("status.starting_chat", "Starting the chat model")
+            )
         if status.state == "starting":
             return status
     return None

@@ -6,9 +6,9 @@ from uuid import UUID
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, one, require_site_admin
+from accounts.common.phrases import Phrase
 from memories.connections import encryption, setup
 from memories.llm import listing
 from memories.llm.connection import Endpoint, ModelError, looks_local
@@ -57,7 +57,10 @@ def _ask(provider: str, base_url: str, api_key: str = "", model: str = "") -> Fo
     windows = listing.chat_models(provider, Endpoint(model, base_url, api_key))
     if not windows:
         raise ModelError(
-            gettext_noop("The server has no chat model yet. Install one there, and ask again.")
+            Phrase(
+                "model.none_installed",
+                "The server has no chat model yet. Install one there, and ask again.",
+            )
         )
     if model not in windows:
         model = next(iter(windows))

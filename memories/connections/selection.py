@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import pydantic
 from django.conf import settings
-from django.utils.translation import gettext_noop
 
 from accounts.access import ConflictError
+from accounts.common.phrases import Phrase
 from accounts.limits import caps, usage
 from memories.connections import encryption
 from memories.llm import constrained
@@ -78,18 +78,27 @@ def choose(name: str = "", *, local_only: bool = False) -> Connection:
     named = [one for one in offered() if name in {"", DEFAULT} or one.answers_to(name)]
     if not named:
         raise Unavailable(
-            gettext_noop("This site has no model called “%(name)s”. Pick another.")
-            % {"name": name[:100]}
+            Phrase(
+                "model.unknown",
+                "This site has no model called “%(name)s”. Pick another.",
+                name=name[:100],
+            )
         )
     if allowed := [one for one in named if one.endpoint.is_local or not local_only]:
         return allowed[0]
     if any(one.endpoint.is_local for one in offered()):
         raise Unavailable(
-            gettext_noop("This is for local models only, and %(name)s is remote. Pick another.")
-            % {"name": name}
+            Phrase(
+                "model.remote",
+                "This is for local models only, and %(name)s is remote. Pick another.",
+                name=name,
+            )
         )
     raise Unavailable(
-        gettext_noop("This is for local models only, and the site's admin has connected none.")
+        Phrase(
+            "model.none_local",
+            "This is for local models only, and the site's admin has connected none.",
+        )
     )
 
 

@@ -2,13 +2,14 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 import psutil
 
-from memories.llm.words import gettext_noop
+from accounts.common import phrases
+from accounts.common.phrases import Phrase
 
 SMOLLM3 = "HuggingFaceTB/SmolLM3-3B"
 GRANITE = "ibm-granite/granite-3.3-2b-instruct"
@@ -52,11 +53,15 @@ CHAT_MODELS = {
     model.name: model
     for model in [
         ChatModel(
-            SMOLLM3, 8192, gettext_noop("English and Chinese; the site needs about 4 GB of memory")
+            SMOLLM3,
+            8192,
+            Phrase("builtin.smollm3", "English and Chinese; the site needs about 4 GB of memory"),
         ),
-        ChatModel(GRANITE, 8192, gettext_noop("English and Chinese")),
+        ChatModel(GRANITE, 8192, Phrase("builtin.granite", "English and Chinese")),
         ChatModel(
-            STARTER, 4096, gettext_noop("English only and often wrong, but quicker to start")
+            STARTER,
+            4096,
+            Phrase("builtin.starter", "English only and often wrong, but quicker to start"),
         ),
     ]
 }
@@ -86,17 +91,20 @@ class Status:
     def __str__(self) -> str:
         if self.percent is None:
             return self.detail
-        return f"{self.detail}: {self.percent}%"
+        return phrases.about(self.detail, f"{self.percent}%")
 
 
 STOPPED = Status(
-    "stopped", gettext_noop("The built-in model is not running. `memoryhub serve` starts it.")
+    "stopped",
+    Phrase("status.stopped", "The built-in model is not running. `memoryhub serve` starts it."),
 )
 
 
 def publish(path: Path, status: Status) -> None:
     draft = path.with_suffix(f".{os.getpid()}")
-    draft.write_text(json.dumps({"writer": _identity(os.getpid()), "status": asdict(status)}))
+    draft.write_text(
+        json.dumps({"writer": _identity(os.getpid()), "status": phrases.to_json(vars(status))})
+    )
     draft.replace(path)
 
 
@@ -105,7 +113,7 @@ def read_status(path: Path) -> Status:
     try:
         record = json.loads(path.read_bytes())
         if record["writer"] == _identity(record["writer"][0]):
-            return Status(**record["status"])
+            return Status(**phrases.from_json(record["status"]))
     except (OSError, ValueError, psutil.Error):
         pass
     return STOPPED

@@ -5,8 +5,9 @@ import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from accounts.common import phrases
+from accounts.common.phrases import Phrase
 from memories.llm import addresses, builtin, ollama
-from memories.llm.words import gettext_noop
 
 
 class ModelError(Exception):
@@ -21,8 +22,8 @@ class ModelError(Exception):
     def for_an_admin(self) -> str:
         if not self.reason:
             return str(self)
-        return f"{self} " + (
-            gettext_noop("The server said: “%(reason)s”") % {"reason": self.reason}
+        return phrases.sentences(
+            str(self), Phrase("model.said", "The server said: “%(reason)s”", reason=self.reason)
         )
 
 
@@ -42,9 +43,11 @@ class Preset:
 
 
 PRESETS = {
-    "builtin": Preset(gettext_noop("Built in"), "", 4096),
+    "builtin": Preset(Phrase("provider.builtin", "Built in"), "", 4096),
     "openai": Preset(
-        gettext_noop("OpenAI, or any server like it"), "https://api.openai.com/v1", 32_768
+        Phrase("provider.openai", "OpenAI, or any server like it"),
+        "https://api.openai.com/v1",
+        32_768,
     ),
     "anthropic": Preset("Anthropic", "https://api.anthropic.com", 200_000),
     "gemini": Preset("Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", 131_072),
@@ -107,7 +110,7 @@ class Endpoint:
         if self.status_file:
             return builtin.read_status(self.status_file)
         return builtin.Status(
-            "ready", gettext_noop("Connected"), url=self.base_url, key=self.api_key
+            "ready", Phrase("status.connected", "Connected"), url=self.base_url, key=self.api_key
         )
 
     def located(self) -> "Endpoint":

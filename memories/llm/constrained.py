@@ -14,10 +14,10 @@ from typing import Any
 import httpx2
 from asgiref.sync import async_to_sync
 
+from accounts.common.phrases import Phrase
 from memories.llm import prompt_cache
 from memories.llm.connection import Connection, Endpoint, ModelError, ModelNotReady
 from memories.llm.prompt import Spent
-from memories.llm.words import gettext_noop
 
 ONE_LINE = r"root ::= [^\n]+"
 
@@ -90,8 +90,11 @@ def post(connection: Connection, body: dict[str, Any]) -> Any:
         return response.raise_for_status().json()
     except (httpx2.HTTPError, ValueError) as error:
         raise ModelError(
-            gettext_noop("The built-in model did not answer (%(cause)s).")
-            % {"cause": type(error).__name__}
+            Phrase(
+                "model.builtin_away",
+                "The built-in model did not answer (%(cause)s).",
+                cause=type(error).__name__,
+            )
         ) from error
 
 

@@ -7,10 +7,10 @@ import httpx2
 import numpy as np
 from numpy.typing import NDArray
 
+from accounts.common.phrases import Phrase
 from memories.llm import addresses, http
 from memories.llm.connection import Endpoint, ModelError
 from memories.llm.server_errors import reason_in
-from memories.llm.words import gettext_noop
 
 Vectors = NDArray[np.float32]
 
@@ -59,15 +59,21 @@ def _request(endpoint: Endpoint, texts: Sequence[str], timeout: float) -> Vector
         )
     except httpx2.HTTPError as error:
         raise ModelError(
-            gettext_noop("The embedder did not answer (%(cause)s).")
-            % {"cause": type(error).__name__}
+            Phrase(
+                "embedder.away",
+                "The embedder did not answer (%(cause)s).",
+                cause=type(error).__name__,
+            )
         ) from error
     if response.is_error:
         kind = _Rejected if response.status_code in {400, 413, 422} else ModelError
         reason = reason_in(response.content, endpoint.api_key)
         raise kind(
-            gettext_noop("The embedder answered with status %(code)s.")
-            % {"code": response.status_code},
+            Phrase(
+                "embedder.status",
+                "The embedder answered with status %(code)s.",
+                code=response.status_code,
+            ),
             reason,
         )
     try:
@@ -75,10 +81,15 @@ def _request(endpoint: Endpoint, texts: Sequence[str], timeout: float) -> Vector
         vectors = np.stack([_decode(row["embedding"]) for row in rows])
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise ModelError(gettext_noop("The embedder's answer held no vectors.")) from error
+        raise ModelError(
+            Phrase("embedder.no_vectors", "The embedder's answer held no vectors.")
+        ) from error
     if len(vectors) != len(texts) or not (np.isfinite(lengths).all() and lengths.all()):
         raise ModelError(
-            gettext_noop("The embedder's answer did not hold one usable vector for each text.")
+            Phrase(
+                "embedder.bad_vectors",
+                "The embedder's answer did not hold one usable vector for each text.",
+            )
         )
     return np.asarray(vectors / lengths, np.float32)
 

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 
 import httpx2
 
+from accounts.common.phrases import Phrase
 from memories.llm import addresses, builtin, http
 from memories.llm.connection import Endpoint, ModelError
-from memories.llm.words import gettext_noop
 
 # Above these log odds an English text is read again by the large model, which is wrong far less
 # often and takes three times as long.
@@ -58,6 +58,9 @@ def _ask(
         return dict(zip(models, response.raise_for_status().json()["supports"], strict=True))
     except httpx2.HTTPError as error:
         raise ModelError(
-            gettext_noop("No entailment model answered (%(cause)s).")
-            % {"cause": type(error).__name__}
+            Phrase(
+                "entailment.away",
+                "No entailment model answered (%(cause)s).",
+                cause=type(error).__name__,
+            )
         ) from error

@@ -5,27 +5,37 @@ import re
 import httpx2
 from pydantic_ai import exceptions
 
+from accounts.common.phrases import Phrase
 from memories.llm.connection import Connection, ModelError
 from memories.llm.server_errors import reason_in
-from memories.llm.words import gettext_noop
 
-SILENT = gettext_noop("The model timed out: it said nothing for %(timeout)g seconds. Try again.")
-STILL_THINKING = gettext_noop(
-    "The model was still thinking after %(waited)g seconds. Try again, or raise %(TIMEOUT)s."
+SILENT = Phrase(
+    "model.silent", "The model timed out: it said nothing for %(timeout)s seconds. Try again."
 )
-THOUGHT_TOO_LONG = gettext_noop(
+STILL_THINKING = Phrase(
+    "model.still_thinking",
+    "The model was still thinking after %(waited)s seconds. Try again, or raise %(TIMEOUT)s.",
+)
+THOUGHT_TOO_LONG = Phrase(
+    "model.thought_too_long",
     "The model spent all its tokens on thinking, and never answered. Try again, or "
-    "raise %(REPLY_LIMIT)s."
+    "raise %(REPLY_LIMIT)s.",
 )
-REFUSED = gettext_noop(
-    "The model declined to answer, or its provider's content filter stopped it%(status)s."
+REFUSED = Phrase(
+    "model.declined",
+    "The model declined to answer, or its provider's content filter stopped it%(status)s.",
 )
-BROKE_OFF = gettext_noop("The model's answer broke off or could not be read. Try again.")
+BROKE_OFF = Phrase(
+    "model.broke_off", "The model's answer broke off or could not be read. Try again."
+)
 
-_BAD_KEY = gettext_noop("The model's server refused the API key%(status)s. Check %(API_KEY)s.")
-_TOO_LONG = gettext_noop(
+_BAD_KEY = Phrase(
+    "model.bad_key", "The model's server refused the API key%(status)s. Check %(API_KEY)s."
+)
+_TOO_LONG = Phrase(
+    "model.too_long",
     "This chat is too long for the model%(status)s. Start a new one, or set "
-    "%(WINDOW)s to the model's real window."
+    "%(WINDOW)s to the model's real window.",
 )
 _BY_TYPE: list[tuple[type[Exception] | tuple[type[Exception], ...], str]] = [
     ((TimeoutError, exceptions.ModelTimeoutError, httpx2.TimeoutException), SILENT),
@@ -33,34 +43,45 @@ _BY_TYPE: list[tuple[type[Exception] | tuple[type[Exception], ...], str]] = [
     (exceptions.ModelAuthenticationError, _BAD_KEY),
     (
         exceptions.ModelQuotaExceededError,
-        gettext_noop("The model's account is out of credit%(status)s."),
+        Phrase("model.no_credit", "The model's account is out of credit%(status)s."),
     ),
     (
         exceptions.ModelRateLimitError,
-        gettext_noop("The model's rate limit was reached%(status)s. Wait a moment and try again."),
+        Phrase(
+            "model.rate_limit",
+            "The model's rate limit was reached%(status)s. Wait a moment and try again.",
+        ),
     ),
     (
         exceptions.ModelOverloadedError,
-        gettext_noop("The model's server is overloaded%(status)s. Wait a moment and try again."),
+        Phrase(
+            "model.overloaded",
+            "The model's server is overloaded%(status)s. Wait a moment and try again.",
+        ),
     ),
     (exceptions.ModelContextWindowExceededError, _TOO_LONG),
     (
         exceptions.ModelNotFoundError,
-        gettext_noop(
+        Phrase(
+            "model.not_found",
             "The model's server does not know %(model)s%(status)s. Check %(MODEL)s and "
-            "%(BASE_URL)s."
+            "%(BASE_URL)s.",
         ),
     ),
     (
         exceptions.ModelRequestRejectedError,
-        gettext_noop("The model's server rejected the request%(status)s."),
+        Phrase("model.rejected", "The model's server rejected the request%(status)s."),
     ),
-    (exceptions.ModelHTTPError, gettext_noop("The model's server failed%(status)s. Try again.")),
+    (
+        exceptions.ModelHTTPError,
+        Phrase("model.failed", "The model's server failed%(status)s. Try again."),
+    ),
     (
         (exceptions.ModelConnectionError, httpx2.TransportError),
-        gettext_noop(
+        Phrase(
+            "model.unreachable",
             "The connection to the model was lost, or could not be made. Check that its "
-            "server is running, and try again."
+            "server is running, and try again.",
         ),
     ),
     ((exceptions.AgentRunError, ValueError), BROKE_OFF),
@@ -71,20 +92,21 @@ _BY_REASON = {
     r"content[ _](?:filter|management|policy)|inappropriate content|content exists risk": REFUSED,
     r"context[ _](?:length|window|size|overflow)|too long|input length|input token": _TOO_LONG,
     r"\btools?\b|tool[_ ]choice|function[ _]call": (
-        gettext_noop(
+        Phrase(
+            "model.rejected_tools",
             "The model's server rejected the request%(status)s. If the model has no tools, "
-            "%(NO_TOOLS)s."
+            "%(NO_TOOLS)s.",
         )
     ),
 }
 _ON_THE_PAGE = {
-    "API_KEY": gettext_noop("its key under Settings → Models"),
-    "WINDOW": gettext_noop("its window under Settings → Models"),
-    "TIMEOUT": gettext_noop("its timeout under Settings → Models"),
-    "REPLY_LIMIT": gettext_noop("its reply limit under Settings → Models"),
-    "MODEL": gettext_noop("its name"),
-    "BASE_URL": gettext_noop("address under Settings → Models"),
-    "NO_TOOLS": gettext_noop("untick them under Settings → Models"),
+    "API_KEY": Phrase("setting.key", "its key under Settings → Models"),
+    "WINDOW": Phrase("setting.window", "its window under Settings → Models"),
+    "TIMEOUT": Phrase("setting.timeout", "its timeout under Settings → Models"),
+    "REPLY_LIMIT": Phrase("setting.reply_limit", "its reply limit under Settings → Models"),
+    "MODEL": Phrase("setting.model", "its name"),
+    "BASE_URL": Phrase("setting.address", "address under Settings → Models"),
+    "NO_TOOLS": Phrase("setting.tools", "untick them under Settings → Models"),
 }
 _VARIABLES = {name: f"MEMORYHUB_CHAT_{name}" for name in _ON_THE_PAGE} | {
     "NO_TOOLS": "set MEMORYHUB_CHAT_TOOLS=false"
@@ -94,7 +116,7 @@ _VARIABLES = {name: f"MEMORYHUB_CHAT_{name}" for name in _ON_THE_PAGE} | {
 def failure(connection: Connection, cause: str, reason: str = "", **facts: object) -> ModelError:
     """Word one of this module's causes, naming the setting where this connection has it."""
     settings = _ON_THE_PAGE if connection.name else _VARIABLES
-    known = {"timeout": connection.timeout, "status": "", "model": connection.label}
+    known = {"timeout": f"{connection.timeout:g}", "status": "", "model": connection.label}
     return ModelError(cause % (known | settings | facts), reason)
 
 
@@ -111,7 +133,7 @@ def translate(connection: Connection, error: Exception) -> ModelError | None:
         cause = next(matches, cause)
     if "finish_reason" in str(error) and not reason:
         cause = BROKE_OFF
-    status = (gettext_noop(" (error %(code)s)") % {"code": code}) if code else ""
+    status = (Phrase("model.status", " (error %(code)s)", code=code)) if code else ""
     return failure(connection, cause, reason, status=status)
 
 

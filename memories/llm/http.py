@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import httpx2
 
+from accounts.common.phrases import Phrase
 from memories.llm.connection import ModelError
-from memories.llm.words import gettext_noop
 
 Client = TypeVar("Client", httpx2.Client, httpx2.AsyncClient)
 
@@ -20,9 +20,10 @@ def new_client(kind: type[Client], *, direct: bool, **options: Any) -> Client:
     except (ValueError, httpx2.InvalidURL):
         # The library's own message would quote the proxy's password.
         raise ModelError(
-            gettext_noop(
+            Phrase(
+                "model.bad_proxy",
                 "The proxy that HTTP_PROXY, HTTPS_PROXY or ALL_PROXY names cannot be used. Its "
-                "address must start with http://, https:// or socks5://."
+                "address must start with http://, https:// or socks5://.",
             )
         ) from None
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import httpx2
 
+from accounts.common.phrases import Phrase
 from memories.llm import addresses, http
 from memories.llm.connection import SMALLEST_WINDOW, Endpoint, ModelError
 from memories.llm.server_errors import reason_in
-from memories.llm.words import gettext_noop
 
 TIMEOUT = 10
 _NOT_FOR_CHAT = re.compile(
@@ -23,7 +23,7 @@ def chat_models(provider: str, endpoint: Endpoint) -> dict[str, int | None]:
     """Map the name of each chat model to its window, where the server's list tells that."""
     if addresses.is_azure(endpoint.base_url):
         raise ModelError(
-            gettext_noop("Azure does not list deployments. Type your deployment’s name.")
+            Phrase("listing.azure", "Azure does not list deployments. Type your deployment’s name.")
         )
     if provider == "anthropic":
         listing = _ask(provider, endpoint, f"{_root(endpoint)}/v1/models?limit=1000")
@@ -33,7 +33,9 @@ def chat_models(provider: str, endpoint: Endpoint) -> dict[str, int | None]:
         models = {row["id"].removeprefix("models/"): _window_in(row) for row in listing["data"]}
     except (KeyError, TypeError, AttributeError):
         raise ModelError(
-            gettext_noop("The server’s answer held no list of models. Check the address.")
+            Phrase(
+                "listing.no_list", "The server’s answer held no list of models. Check the address."
+            )
         ) from None
     return {name: window for name, window in models.items() if not _NOT_FOR_CHAT.search(name)}
 
@@ -86,15 +88,16 @@ def _ask(provider: str, endpoint: Endpoint, url: str, body: object = None) -> An
         response = client.request(method, url, json=body, headers=headers, timeout=TIMEOUT)
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise ModelError(
-            gettext_noop("The server did not answer. Check that it runs at this address.")
+            Phrase("listing.away", "The server did not answer. Check that it runs at this address.")
         ) from error
     if response.is_error:
         raise ModelError(
-            gettext_noop(
+            Phrase(
+                "listing.refused",
                 "The server would not list its models (error %(code)s). Check the key, or type "
-                "the model’s name."
-            )
-            % {"code": response.status_code},
+                "the model’s name.",
+                code=response.status_code,
+            ),
             reason_in(response.content, endpoint.api_key),
         )
     try:

@@ -9,10 +9,10 @@ from typing import Any
 import pydantic
 from asgiref.sync import async_to_sync
 
+from accounts.common.phrases import Phrase
 from memories.llm import embedding, streaming, structured
 from memories.llm.connection import Connection, Endpoint, ModelError
 from memories.llm.prompt import Prompt, PromptMessage, Spent, Tool
-from memories.llm.words import gettext_noop
 
 LONGEST = 32_000  # tokens; a full window of a hosted model would cost real money
 FILLER = "The sun is up and the day is long . "  # ten tokens, for any tokenizer
@@ -31,10 +31,10 @@ class _Sum(pydantic.BaseModel):
 
 def run(connection: Connection, spent: Spent, tools: Sequence[Tool]) -> list[Finding]:
     checks: dict[str, Callable[[Connection, Spent], tuple[bool, str]]] = {
-        gettext_noop("Streaming"): partial(_streams, tools=tools),
-        gettext_noop("Tools"): _calls_tools,
+        Phrase("probe.streaming", "Streaming"): partial(_streams, tools=tools),
+        Phrase("probe.tools", "Tools"): _calls_tools,
         "JSON": _writes_json,
-        gettext_noop("Window"): _has_its_window,
+        Phrase("probe.window", "Window"): _has_its_window,
     }
     findings = []
     for name, check in checks.items():
@@ -74,12 +74,16 @@ def embed_a_batch(endpoint: Endpoint) -> Finding:
     try:
         rows, width = embedding.embed(endpoint, texts, timeout=60).shape
     except ModelError as error:
-        return Finding(gettext_noop("Embedding"), False, error.for_an_admin)
+        return Finding(Phrase("probe.embedding", "Embedding"), False, error.for_an_admin)
     return Finding(
-        gettext_noop("Embedding"),
+        Phrase("probe.embedding", "Embedding"),
         True,
-        gettext_noop("It turned %(rows)s texts into vectors of %(width)s numbers.")
-        % {"rows": rows, "width": width},
+        Phrase(
+            "probe.embedded",
+            "It turned %(rows)s texts into vectors of %(width)s numbers.",
+            rows=rows,
+            width=width,
+        ),
     )
 
 
@@ -95,9 +99,9 @@ def _pieces(
 def _streams(connection: Connection, spent: Spent, tools: Sequence[Tool]) -> tuple[bool, str]:
     count = len(take_a_turn(connection, "Count from one to twenty, in words.", spent, tools))
     if count > 1:
-        return True, (gettext_noop("The answer came in %(count)s pieces.") % {"count": count})
-    return False, gettext_noop("The answer came all at once.") if count else gettext_noop(
-        "The answer was empty."
+        return True, (Phrase("probe.pieces", "The answer came in %(count)s pieces.", count=count))
+    return False, Phrase("probe.at_once", "The answer came all at once.") if count else Phrase(
+        "probe.empty", "The answer was empty."
     )
 
 
@@ -113,17 +117,17 @@ def _calls_tools(connection: Connection, spent: Spent) -> tuple[bool, str]:
     _pieces(connection, spent, "Use your tool: what is the weather in Porto?", tools=[tool])
     if calls:
         if connection.tools:
-            return True, gettext_noop("It called a tool.")
-        return True, gettext_noop("It called a tool. You can tick “tools”.")
+            return True, Phrase("probe.called", "It called a tool.")
+        return True, Phrase("probe.tick", "It called a tool. You can tick “tools”.")
     if connection.tools:
-        return False, gettext_noop("It called no tool. Untick “tools”.")
-    return False, gettext_noop("It called no tool.")
+        return False, Phrase("probe.untick", "It called no tool. Untick “tools”.")
+    return False, Phrase("probe.no_call", "It called no tool.")
 
 
 def _writes_json(connection: Connection, spent: Spent) -> tuple[bool, str]:
     instructions = 'Add the numbers. Answer with this JSON alone: {"total": 0}'
     structured.ask(connection, instructions, "2 and 3", _Sum, spent)
-    return True, gettext_noop("It answered in the shape that was asked for.")
+    return True, Phrase("probe.json", "It answered in the shape that was asked for.")
 
 
 def _has_its_window(connection: Connection, spent: Spent) -> tuple[bool, str]:
@@ -133,10 +137,16 @@ def _has_its_window(connection: Connection, spent: Spent) -> tuple[bool, str]:
     text = f"{FILLER * (size // 10)}\n\nWhat is the door code? Give the number alone."
     if code in "".join(_pieces(connection, spent, text, f"The door code is {code}.")):
         return True, (
-            gettext_noop("It read the start of a prompt of %(size)s tokens.")
-            % {"size": f"{size:,}"}
+            Phrase(
+                "probe.read_start",
+                "It read the start of a prompt of %(size)s tokens.",
+                size=f"{size:,}",
+            )
         )
     return False, (
-        gettext_noop("It missed the start of a prompt of %(size)s tokens. Set a smaller window.")
-        % {"size": f"{size:,}"}
+        Phrase(
+            "probe.missed_start",
+            "It missed the start of a prompt of %(size)s tokens. Set a smaller window.",
+            size=f"{size:,}",
+        )
     )

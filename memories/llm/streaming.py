@@ -12,10 +12,10 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
+from accounts.common.phrases import Phrase
 from memories.llm import failures, prompt_cache, providers, tokens
 from memories.llm.connection import Connection, ModelError
 from memories.llm.prompt import Prompt, PromptMessage, Spent, Tool
-from memories.llm.words import gettext_noop
 
 MOST_TOOL_ROUNDS = 5
 RETRY_PAUSES = (0.5, 2.0)  # seconds, unless a busy server names its own
@@ -62,7 +62,7 @@ async def answer(
             write("\n\n")
         results = [await _run_tool(tools, call) for call in response.tool_calls]
         history += [response, ai.ModelRequest(results)]
-    raise ModelError(gettext_noop("The model kept calling tools and never answered."))
+    raise ModelError(Phrase("model.tool_loop", "The model kept calling tools and never answered."))
 
 
 @dataclass
@@ -91,8 +91,8 @@ class _Exchange:
                 if not self._has_begun and (self._adapt(error) or await _pause(error, pauses)):
                     continue
                 if isinstance(error, TimeoutError) and self._is_thinking:
-                    cause = failures.STILL_THINKING
-                    raise failures.failure(self.connection, cause, waited=self._patience) from error
+                    cause, waited = failures.STILL_THINKING, f"{self._patience:g}"
+                    raise failures.failure(self.connection, cause, waited=waited) from error
                 if named := failures.translate(self.connection, error):
                     raise named from error
                 raise

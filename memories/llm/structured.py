@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import pydantic
 from asgiref.sync import async_to_sync
 
+from accounts.common.phrases import Phrase
 from memories.llm import reasoning, streaming
 from memories.llm.connection import Connection, ModelError, UnreadableAnswer
 from memories.llm.prompt import Prompt, PromptMessage, Spent
-from memories.llm.words import gettext_noop
 
 PATIENCE = 300  # seconds for one whole answer
 LONGEST_ANSWER = 60_000  # characters
@@ -41,7 +41,9 @@ def ask(
         )
     except ValueError:
         raise UnreadableAnswer(
-            gettext_noop("The model's answer could not be read, even on a second try.")
+            Phrase(
+                "model.unreadable", "The model's answer could not be read, even on a second try."
+            )
         ) from None
 
 
@@ -76,6 +78,8 @@ async def _complete(connection: Connection, prompt: Prompt, spent: Spent | None)
             await streaming.answer(connection, prompt, pieces.append, spent=spent)
     except TimeoutError:
         raise ModelError(
-            gettext_noop("The model took over %(limit)s seconds to answer.") % {"limit": PATIENCE}
+            Phrase(
+                "model.too_slow", "The model took over %(limit)s seconds to answer.", limit=PATIENCE
+            )
         ) from None
     return "".join(pieces)[-LONGEST_ANSWER:]

@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from accounts.common.translation import PhraseField
 from accounts.models import NAME_LIMIT, Portable, portable_indexes
 from memories.models.spaces import Space
 
@@ -101,7 +102,7 @@ class Memory(Portable):
     scope = models.CharField(max_length=10, choices=Belonging, blank=True)
     confidence = models.FloatField(default=1)
     quote = models.TextField(blank=True)
-    rationale = models.TextField(blank=True)
+    rationale = PhraseField(default=str, blank=True)
     sharing_decided = models.BooleanField(default=False)  # Review no longer suggests sharing it.
     pinned = models.BooleanField(default=False)
     local_only = models.BooleanField(default=False)  # see `memories.audience`

@@ -3,6 +3,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.common.translation import PhraseField
 from accounts.models import Project, Record, Team, User
 
 
@@ -11,7 +12,7 @@ class Wording(Record):
     # A binding rule is always given to the model. Any other is a note, given when it is relevant.
     binding = models.BooleanField(default=True)
     globs = ArrayField(models.TextField(), default=list)
-    reason = models.TextField(blank=True)
+    reason = PhraseField(default=str, blank=True)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     version = models.IntegerField(default=1)
 

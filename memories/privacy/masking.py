@@ -2,10 +2,10 @@
 
 import re
 
-from django.utils.translation import gettext_noop
+from accounts.common.phrases import Phrase
 
 MASK = "[secret]"
-MASKED = gettext_noop("What looked like a secret was left out.")
+MASKED = Phrase("why.masked", "What looked like a secret was left out.")
 
 _SECRET = re.compile(
     r"""

@@ -10,12 +10,12 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts import audit, journal
 from accounts.access import Actor, lock_team, require_team_admin
 from accounts.audit import Action
 from accounts.common import text
+from accounts.common.phrases import Phrase
 from memories.models import CONTENT_LIMIT, Rule, RuleVersion
 from memories.privacy.masking import mask_keys
 from memories.rules import conflicts, paths
@@ -36,11 +36,11 @@ def checked(values: dict[str, Any]) -> dict[str, Any]:
     values = dict(values)
     if "content" in values:
         values["content"] = mask_keys(
-            text.checked(values["content"], gettext_noop("A rule"), CONTENT_LIMIT)
+            text.checked(values["content"], Phrase("what.rule", "A rule"), CONTENT_LIMIT)
         )
     if "reason" in values:
         values["reason"] = text.checked(
-            values["reason"], gettext_noop("A reason"), REASON_LIMIT, required=False
+            values["reason"], Phrase("what.reason", "A reason"), REASON_LIMIT, required=False
         )
     if "globs" in values:
         values["globs"] = paths.checked(values["globs"])
@@ -123,12 +123,14 @@ def _record(actor: Actor, rule: Rule, action: Action) -> None:
 
 
 def _label(rule: Rule) -> str:
-    place = rule.project.name if rule.project else gettext_noop("all projects")
-    return gettext_noop("%(id)s, version %(version)s, in %(place)s") % {
-        "id": rule.short_id,
-        "version": rule.version,
-        "place": place,
-    }
+    place = rule.project.name if rule.project else Phrase("log.all_projects", "all projects")
+    return Phrase(
+        "log.rule",
+        "%(id)s, version %(version)s, in %(place)s",
+        id=rule.short_id,
+        version=rule.version,
+        place=place,
+    )
 
 
 def history(rule: Rule) -> Sequence[tuple[RuleVersion, list[tuple[str, str]]]]:

@@ -6,9 +6,9 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor
+from accounts.common.phrases import Phrase
 from accounts.models import Project
 from accounts.teams import projects
 from memories.rules import edits
@@ -16,7 +16,7 @@ from memories.rules.access import RuleScope
 from memories.store import saving
 
 MOST_LINES = 50
-REASON = gettext_noop("Given when the project was started.")
+REASON = Phrase("why.kickoff", "Given when the project was started.")
 
 
 @transaction.atomic

@@ -7,7 +7,6 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts import audit
 from accounts.access import (
@@ -21,6 +20,7 @@ from accounts.access import (
     visible_projects,
 )
 from accounts.audit import Action
+from accounts.common.phrases import Phrase
 from accounts.models import Membership, Project, Sharing, User
 from memories.access import lock_writes, locked_memories, locked_memory, own_memories
 from memories.audience import audience_of, require_shareable
@@ -166,16 +166,18 @@ def decline(actor: Actor, offer_id: UUID) -> None:
 
 
 def _credit(user: User) -> str:
-    return gettext_noop("Offered by %(email)s.") % {"email": user.email}
+    return Phrase("why.offered", "Offered by %(email)s.", email=user.email)
 
 
 def remove_credit(user: User) -> None:
     """Take a deleted user's addresses, also their earlier ones, off the notes that they offered."""
-    credit = gettext_noop("Offered by a former member.")
+    credit = Phrase("why.offered_by_former", "Offered by a former member.")
     approved = Offer.objects.filter(offered_by=user).values("rule")
     for table, path in ((Rule, "pk"), (RuleVersion, "rule")):
-        theirs = Q(**{f"{path}__in": approved}, reason__startswith="Offered by ")
-        table.objects.filter(theirs | Q(reason=_credit(user))).update(reason=credit)
+        theirs = table.objects.filter(**{f"{path}__in": approved}).values_list("pk", "reason")
+        ids = [pk for pk, reason in theirs if reason.startswith("Offered by ")]
+        named = Q(reason=_credit(user)) | Q(reason=_credit(user)[:])  # An import brings plain text.
+        table.objects.filter(Q(pk__in=ids) | named).update(reason=credit)
 
 
 def may_share_in(actor: Actor) -> QuerySet[Project]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 from pathspec import GitIgnoreSpec
 
 from accounts.common import text
+from accounts.common.phrases import Phrase
 
 MOST_GLOBS = 30
 GLOB_LIMIT = 200
@@ -26,7 +26,9 @@ def split(line: str) -> list[str]:
 
 def checked(globs: Sequence[str]) -> list[str]:
     cleaned = list(
-        dict.fromkeys(text.checked(glob, gettext_noop("A path"), GLOB_LIMIT) for glob in globs)
+        dict.fromkeys(
+            text.checked(glob, Phrase("what.path", "A path"), GLOB_LIMIT) for glob in globs
+        )
     )
     if len(cleaned) > MOST_GLOBS:
         raise ValidationError(_("A rule can name at most %(limit)s paths.") % {"limit": MOST_GLOBS})

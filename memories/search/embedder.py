@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from django.conf import settings
-from django.utils.translation import gettext_noop
 
+from accounts.common.phrases import Phrase
 from memories.audience import OWNER, Audience, audience_of, may_embed_with
 from memories.llm.connection import Endpoint, ModelError, ModelNotReady
 from memories.llm.embedding import Vectors, embed
@@ -100,7 +100,7 @@ def embedder_audience() -> Audience:
 
 def site_embedder() -> Embedder:
     if not (settings.EMBEDDER and has_embedder()):
-        raise ModelNotReady(gettext_noop("No embedder is set."))
+        raise ModelNotReady(Phrase("embedder.none", "No embedder is set."))
     return Embedder(settings.EMBEDDER)
 
 

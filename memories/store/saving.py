@@ -9,10 +9,10 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, Channel, ConflictError
-from accounts.common import text
+from accounts.common import phrases, text
+from accounts.common.phrases import Phrase
 from accounts.limits import caps
 from memories.access import get_space, lock_writes, locked_memory, requires_lock
 from memories.language.comparison import topic_of
@@ -25,19 +25,20 @@ from memories.store import conflicts, lifecycle
 from memories.store.kinds import guess_kind
 from memories.switches import switches_for
 
-INSIGHT_IS_DERIVED = gettext_noop(
-    "An insight follows your chats. Reword it to make it a memory of your own."
+INSIGHT_IS_DERIVED = Phrase(
+    "insight_is_derived",
+    "An insight follows your chats. Reword it to make it a memory of your own.",
 )
 
 _ADDED = {
-    Channel.PAGE: gettext_noop("You added this on the memory page."),
-    Channel.API: gettext_noop("Added through the API, with your key “%(key)s”."),
-    Channel.MCP: gettext_noop("Added through MCP, with your key “%(key)s”."),
+    Channel.PAGE: Phrase("why.added", "You added this on the memory page."),
+    Channel.API: Phrase("why.added_by_api", "Added through the API, with your key “%(key)s”."),
+    Channel.MCP: Phrase("why.added_by_mcp", "Added through MCP, with your key “%(key)s”."),
 }
 _EDITED = {
-    Channel.PAGE: gettext_noop("You edited this."),
-    Channel.API: gettext_noop("Edited through the API, with your key “%(key)s”."),
-    Channel.MCP: gettext_noop("Edited through MCP, with your key “%(key)s”."),
+    Channel.PAGE: Phrase("why.edited", "You edited this."),
+    Channel.API: Phrase("why.edited_by_api", "Edited through the API, with your key “%(key)s”."),
+    Channel.MCP: Phrase("why.edited_by_mcp", "Edited through MCP, with your key “%(key)s”."),
 }
 
 
@@ -85,7 +86,7 @@ def save(
 
 
 def _draft(actor: Actor, space: Space, content: str, kind: str | None, rationale: str) -> Memory:
-    content = mask(text.checked(content, gettext_noop("A memory"), CONTENT_LIMIT))
+    content = mask(text.checked(content, Phrase("what.memory", "A memory"), CONTENT_LIMIT))
     is_guessed = not kind
     kind = kind or guess_kind(content)
     now = timezone.localtime(timezone=switches_for(space).time_zone)
@@ -110,7 +111,7 @@ def add(draft: Memory, event: Event) -> tuple[Memory, bool]:
     draft.affirmed_at = draft.said_at
     draft.topic = topic_of(draft.content) or draft.topic
     if MASK in draft.content:
-        draft.rationale = f"{draft.rationale} {MASKED}"
+        draft.rationale = phrases.sentences(draft.rationale, MASKED)
     twin = lifecycle.twin_of(draft, draft.space_id)
     if twin and not twin.is_overdue:
         return twin, False

@@ -1,6 +1,7 @@
 """Every string is marked and translated, and the language reaches pages alone."""
 
 import ast
+import copy
 import re
 import shutil
 from pathlib import Path
@@ -13,8 +14,12 @@ from django.test import Client
 from django.utils import translation
 from django.utils.html import strip_tags
 
-from accounts.common.stored_words import MARK, translated
+from accounts.common import phrases
+from accounts.common.phrases import Phrase
+from accounts.common.translation import MARK, translated
+from accounts.migrations import _phrases
 from chat.models import Message
+from memories.models import Memory
 from tests.documents import lease
 from tests.people import events
 from tests.scripted import Refuse
@@ -95,15 +100,38 @@ def test_no_refusal_or_notice_is_unmarked():
     assert [place for place in unmarked if not place.startswith("runner.py")] == []  # a command's
 
 
-def test_every_stored_message_is_recognised_once_its_blanks_are_filled():
-    def filled(text):
-        return re.sub(r"%\((\w+)\)[sg]", lambda blank: f"<{blank[1]}>", text)
-
+def test_a_code_names_one_message_and_each_is_translated_with_its_parameters():
     stored = [entry for entry in polib.pofile(ROOT / CATALOGUE) if MARK in entry.comment]
-    assert len(stored) > 100
+    assert len({entry.msgctxt for entry in stored}) == len(stored) > 100
     with translation.override("zh-hans"):
         for entry in stored:
-            assert translated(filled(entry.msgid)) == filled(entry.msgstr)
+            params = {name: f"<{name}>" for name in re.findall(r"%\((\w+)\)", entry.msgid)}
+            phrase = phrases.from_json(
+                phrases.to_json(Phrase(entry.msgctxt, entry.msgid, **params))
+            )
+            assert translated(phrase) == entry.msgstr % params
+
+
+def test_a_row_holds_the_code_and_is_worded_when_it_is_shown(owner):
+    owner.save("My password is hunter2-x9!")
+    english = (
+        "Added through the API, with your key “tests”. What looked like a secret was left out."
+    )
+    row = Memory.objects.get(rationale__params__first__code="why.added_by_api")
+    assert owner.rows()[0]["rationale"] == copy.deepcopy(row.rationale) == english
+    with translation.override("zh-hans"):
+        assert (
+            translated(row.rationale)
+            == "使用你的密钥“tests”通过 API 添加。疑似密码或密钥的内容已被略去。"
+        )
+
+
+def test_what_the_catalogue_lacks_is_shown_as_it_was_stored():
+    with translation.override("zh-hans"):
+        assert translated(Phrase("retired", "It was so.")) == "It was so."
+        assert translated(Phrase("why.imported", "From %(app)s.", app="X")) == "From X."
+        assert translated("Imported from my notes.") == "Imported from my notes."
+        assert translated(Phrase("why.imported", "%(source)s", source="on")) == "导入自 on。"
 
 
 @pytest.mark.parametrize(
@@ -118,10 +146,11 @@ def test_every_stored_message_is_recognised_once_its_blanks_are_filled():
         ("A model wrote this. It has 3 files", "A model wrote this. It has 3 files"),
     ],
 )
-def test_a_stored_message_is_translated_piece_by_piece(stored, shown):
-    assert translated(stored) == stored
+def test_the_english_that_a_release_stored_is_migrated_to_phrases(stored, shown):
+    migrated = phrases.from_json(_phrases.recovered(stored, ""))
+    assert translated(migrated) == stored
     with translation.override("zh-hans"):
-        assert translated(stored) == shown
+        assert translated(migrated) == shown
 
 
 def test_the_browser_chooses_until_the_user_does(owner):

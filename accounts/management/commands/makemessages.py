@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.commands import makemessages
 
-from accounts.common.stored_words import MARK
+from accounts.common.translation import MARK
 
 
 class Command(makemessages.Command):
@@ -10,7 +10,7 @@ class Command(makemessages.Command):
 
     xgettext_options = [
         *makemessages.Command.xgettext_options,
-        f'--keyword=gettext_noop:1,"{MARK}"',
+        f'--keyword=Phrase:1c,2,"{MARK}"',
     ]
     msgmerge_options = [*makemessages.Command.msgmerge_options, "--no-fuzzy-matching"]
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from django.utils.translation import gettext_noop
-
+from accounts.common.phrases import Phrase
 from chat.learning.candidates import Candidate, Findings
 from chat.learning.excerpts import Line
 from memories.language import cues, rivals
@@ -92,5 +91,5 @@ def _as_candidate(one: Candidate | Memory, line: Line) -> Candidate:
         one.topic,
         Belonging(one.scope or Belonging.PERSONAL),
         one.confidence,
-        gettext_noop("You corrected what you had said earlier in the chat."),
+        Phrase("why.corrected", "You corrected what you had said earlier in the chat."),
     )

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from django.utils.translation import gettext_noop
-
+from accounts.common import phrases
+from accounts.common.phrases import Phrase
 from chat import command_parser
 from chat.learning import classifier, excerpts, notice, own_words
 from chat.learning.candidates import KNOW_HOW, RATIONALES, Candidate, Findings
@@ -168,11 +168,13 @@ def _candidate(line: Line, quote: str, verdict: classifier.Verdict) -> Candidate
     if confidence < THRESHOLD:
         return None
     of_a_project = kind in {Kind.DECISION, Kind.PROCEDURE} or _OF_A_PROJECT.search(text)
-    rationale = RATIONALES[kind]
+    rationale: str = RATIONALES[kind]
     if line.is_command:
-        rationale = gettext_noop("You asked for this to be remembered.")
+        rationale = Phrase("why.asked", "You asked for this to be remembered.")
     elif cues.HEDGE.search(text):
-        rationale += " " + gettext_noop("You had not made up your mind.")
+        rationale = phrases.sentences(
+            rationale, Phrase("why.undecided", "You had not made up your mind.")
+        )
     return Candidate(
         content=text,
         quote=quote,

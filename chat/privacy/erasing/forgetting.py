@@ -10,11 +10,11 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts import journal
 from accounts.access import Actor, NotFound
 from accounts.common import text
+from accounts.common.phrases import Phrase
 from chat.models import Erasure, Message, Receipt
 from chat.privacy import receipts
 from chat.privacy.erasing import erasures, hiding, muting, sweeps, traces
@@ -31,7 +31,7 @@ LONGEST_STATEMENT = 300  # characters
 
 def statement(actor: Actor, content: str, project_id: UUID | None = None) -> Fact:
     """Read something that the user says they said, for `preview` and `forget` to take."""
-    content = text.checked(content, gettext_noop("What to forget"), LONGEST_STATEMENT)
+    content = text.checked(content, Phrase("what.forget", "What to forget"), LONGEST_STATEMENT)
     fact = Fact.said(content, get_space(actor, project_id))
     if not fact.statement.values:
         raise ValidationError(_("Say what to forget, such as “I have diabetes”."))

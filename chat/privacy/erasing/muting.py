@@ -5,10 +5,10 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
-from django.utils.translation import gettext_noop
 
 from accounts import journal
 from accounts.access import Actor, ids_of
+from accounts.common.phrases import Phrase
 from chat import jobs
 from chat.access import get_message
 from chat.models import Attachment, Conversation, Erasure, Message, Role, Summary, ToolCall
@@ -19,7 +19,7 @@ from memories.models import Memory, Status
 from memories.search import index
 from memories.store import lifecycle
 
-LEARNED = gettext_noop("Learned from a chat.")
+LEARNED = Phrase("why.learned", "Learned from a chat.")
 
 
 @transaction.atomic

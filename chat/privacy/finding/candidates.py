@@ -7,8 +7,8 @@ from uuid import UUID
 
 from django.db.models import Q
 from django.utils import timezone
-from django.utils.translation import gettext_noop
 
+from accounts.common.phrases import Phrase
 from chat.models import Conversation, Message, Role, Summary
 from chat.privacy import file_passages
 from chat.privacy.finding import records
@@ -31,7 +31,7 @@ MOST_EXAMPLES = 8
 NEAREST_OTHERS = 4  # memories, and as many summaries
 MOST_PASSED_OVER = 300  # hits that were found by their words already
 BY_MEANING = Weights(meaning=1)
-AWAY = gettext_noop("The search model did not answer.")
+AWAY = Phrase("search.away", "The search model did not answer.")
 
 _THE_USER = re.compile(r"\bthe user(?:'s)?\b|^user\b|用户", re.IGNORECASE | re.MULTILINE)
 _AS_ONESELF = {"you are": "I am", "you're": "I'm", "your": "my", "you": "I", "你": "我", "您": "我"}

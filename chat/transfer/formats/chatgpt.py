@@ -4,8 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from django.utils.translation import gettext_noop
-
+from accounts.common.phrases import Phrase
 from chat.models import Role
 from chat.transfer.formats import memory_lists
 from chat.transfer.formats.chatgpt_markup import without_citations, without_layout
@@ -37,7 +36,7 @@ def read(item: Item, left_out: Counts) -> Iterator[Record]:
     nodes = {key: node for key, node in mapping(item.get("mapping")).items() if mapping(node)}
     messages = {key: mapping(node.get("message")) for key, node in nodes.items()}
     if not any(messages.values()):
-        raise Unreadable(gettext_noop("It holds no messages."))
+        raise Unreadable(Phrase("import.no_messages", "It holds no messages."))
     times = {key: moment(message.get("create_time")) for key, message in messages.items()}
     parents = {key: node.get("parent") for key, node in nodes.items()}
     path = tree_path(parents, times, item.get("current_node"), left_out)

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from uuid import UUID
 
-from django.utils.translation import gettext_noop
-
+from accounts.common.phrases import Phrase
 from chat.transfer.formats import memory_lists, written_documents
 from chat.transfer.formats.left_out import Counts, Left, kind_of_part
 from chat.transfer.formats.records import (
@@ -68,7 +67,7 @@ def _project(item: Item) -> Iterator[Record]:
 def _chat(item: Item, left_out: Counts) -> Chat:
     listed = item.get("chat_messages")
     if not isinstance(listed, list) or (listed and not any(map(mapping, listed))):
-        raise Unreadable(gettext_noop("It holds no list of messages."))
+        raise Unreadable(Phrase("import.no_message_list", "It holds no list of messages."))
     messages = {text(m.get("uuid")) or str(n): m for n, m in enumerate(listed) if mapping(m)}
     times = {key: moment(message.get("created_at")) for key, message in messages.items()}
     # One that names no parent follows the message before it.

@@ -8,9 +8,9 @@ from typing import IO, Any
 
 import pydantic
 from django.core.exceptions import ValidationError
-from django.utils.translation import gettext_noop
 
 from accounts.common import text_files
+from accounts.common.phrases import Phrase
 from chat.transfer.formats import (
     chatgpt,
     claude,
@@ -47,9 +47,10 @@ _FORMATS = (
     claude_code,
     codex,
 )
-_MANIFEST = gettext_noop(
+_MANIFEST = Phrase(
+    "import.manifest",
     "This is only the list of Claude's download. Open each export_url in it in your "
-    "browser, and bring the zips of conversations, projects and memories."
+    "browser, and bring the zips of conversations, projects and memories.",
 )
 
 
@@ -83,7 +84,9 @@ class Reader:
             if not (quoted := memory_lists.quoted_json(content)):
                 yield from self._list(content)
                 return
-            documents = [uploads.Document(gettext_noop("The file"), io.StringIO(quoted))]
+            documents = [
+                uploads.Document(Phrase("import.the_file", "The file"), io.StringIO(quoted))
+            ]
         failure = ""
         for document in documents:
             if isinstance(document, Failure):
@@ -95,17 +98,23 @@ class Reader:
                 yield from self._json(document)
         if not self.source:
             if uploads.is_zip(head):
-                found = gettext_noop(
-                    "This zip holds no export that MemoryHub knows. %(advice)s"
-                ) % {"advice": uploads.BRING}
+                found = Phrase(
+                    "import.unknown_zip",
+                    "This zip holds no export that MemoryHub knows. %(advice)s",
+                    advice=uploads.BRING,
+                )
             elif uploads.is_a_page(head):
-                found = gettext_noop(
-                    "This is a web page or XML, with none of Gemini’s prompts in it. %(advice)s"
-                ) % {"advice": uploads.BRING}
+                found = Phrase(
+                    "import.unknown_page",
+                    "This is a web page or XML, with none of Gemini’s prompts in it. %(advice)s",
+                    advice=uploads.BRING,
+                )
             else:
-                found = gettext_noop("This JSON is no export that MemoryHub knows. %(advice)s") % {
-                    "advice": uploads.BRING
-                }
+                found = Phrase(
+                    "import.unknown_json",
+                    "This JSON is no export that MemoryHub knows. %(advice)s",
+                    advice=uploads.BRING,
+                )
             raise Unreadable(self.upload.hint or failure or found)
 
     def _text(self) -> str:
@@ -114,15 +123,21 @@ class Reader:
             return text_files.read("This", self._file.read(text_files.SIZE_LIMIT + 1)).text
         except ValidationError:
             raise Unreadable(
-                gettext_noop("This is no export, nor a text of up to 1 MB. %(advice)s")
-                % {"advice": uploads.BRING}
+                Phrase(
+                    "import.not_text",
+                    "This is no export, nor a text of up to 1 MB. %(advice)s",
+                    advice=uploads.BRING,
+                )
             ) from None
 
     def _list(self, content: str) -> Iterator[Record]:
         if not (self._pasted or memory_lists.looks_like_one(content)):
             raise Unreadable(
-                gettext_noop("This is text, but no list of memories. %(advice)s")
-                % {"advice": uploads.BRING}
+                Phrase(
+                    "import.not_a_list",
+                    "This is text, but no list of memories. %(advice)s",
+                    advice=uploads.BRING,
+                )
             )
         self.source = memory_lists.NAME
         yield from memory_lists.read(content)
@@ -185,8 +200,12 @@ class Reader:
                 where = ".".join(map(str, fault["loc"]))
                 yield Failure(
                     _label(number, item),
-                    gettext_noop("%(where)s cannot be read. %(fault)s.")
-                    % {"where": where, "fault": fault["msg"][:200]},
+                    Phrase(
+                        "import.bad_field",
+                        "%(where)s cannot be read. %(fault)s.",
+                        where=where,
+                        fault=fault["msg"][:200],
+                    ),
                 )
 
 
@@ -196,7 +215,7 @@ def _until_a_fault(items: Iterable[Any], faults: list[str]) -> Iterator[Any]:
     except Unreadable as error:
         faults.append(str(error))
     except uploads.DAMAGED:
-        faults.append(gettext_noop("It is damaged inside the zip."))
+        faults.append(Phrase("import.damaged_in_zip", "It is damaged inside the zip."))
 
 
 def _format_of(item: Any) -> ModuleType | None:
@@ -209,7 +228,7 @@ def _as_object(item: Any) -> Item:
     raise (
         item
         if isinstance(item, Unreadable)
-        else Unreadable(gettext_noop("It is neither a chat nor a memory."))
+        else Unreadable(Phrase("import.unknown_item", "It is neither a chat nor a memory."))
     )
 
 
@@ -224,8 +243,7 @@ def _objects(items: Iterator[Any], failures: list[Failure]) -> Iterator[Item]:
 def _label(number: int, item: Any) -> str:
     title = text(mapping(item).get("title")) or text(mapping(item).get("name"))
     if title:
-        return gettext_noop("Item %(number)s (“%(title)s”)") % {
-            "number": number,
-            "title": title[:60],
-        }
-    return gettext_noop("Item %(number)s") % {"number": number}
+        return Phrase(
+            "import.titled_item", "Item %(number)s (“%(title)s”)", number=number, title=title[:60]
+        )
+    return Phrase("import.item", "Item %(number)s", number=number)

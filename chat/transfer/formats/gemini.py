@@ -13,8 +13,7 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from os.path import commonprefix
 
-from django.utils.translation import gettext_noop
-
+from accounts.common.phrases import Phrase
 from accounts.common.text import storable
 from chat.models import Role
 from chat.transfer.formats.left_out import Counts, Left
@@ -72,8 +71,8 @@ def _spool(
         elif not title:
             left_out[Left.UNKNOWN] += 1
         else:
-            what = gettext_noop("The prompt “%(title)s”") % {"title": title[:60]}
-            yield Failure(what, gettext_noop("It has no time."))
+            what = Phrase("import.prompt", "The prompt “%(title)s”", title=title[:60])
+            yield Failure(what, Phrase("import.no_time", "It has no time."))
 
 
 def _canvas(entry: Item, title: str) -> str:

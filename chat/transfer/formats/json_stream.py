@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any
 
-from django.utils.translation import gettext_noop
-
+from accounts.common.phrases import Phrase
 from chat.transfer.formats.records import Unreadable
 
 LARGEST_ITEM = 50_000_000  # characters
@@ -20,7 +19,9 @@ LISTS = {"conversations", "results", "memories", "chats", "records"}  # that an 
 _SPACE = re.compile(r"[\s,\ufeff]*")
 _OUTSIDE_TEXT = re.compile(r'[\[\]{}",]')
 _IN_TEXT = re.compile(r'["\\]')
-_CUT_SHORT = gettext_noop("The file ends in the middle. It may not have been downloaded whole.")
+_CUT_SHORT = Phrase(
+    "import.cut_short", "The file ends in the middle. It may not have been downloaded whole."
+)
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -41,7 +42,7 @@ class Items:
     def __iter__(self) -> Iterator[Any | Unreadable]:
         while opening := self._next():
             if opening not in "[{":
-                raise Unreadable(gettext_noop("The file is not valid JSON."))
+                raise Unreadable(Phrase("import.bad_json", "The file is not valid JSON."))
             yield from self._array() if opening == "[" else self._object()
 
     def _array(self) -> Iterator[Any]:
@@ -57,7 +58,12 @@ class Items:
         while self._required() != "}":
             name = self._value()
             if not isinstance(name, str) or self._required() != ":" or len(self.heading) > 1000:
-                raise Unreadable(gettext_noop("The file is not valid JSON, or is no export."))
+                raise Unreadable(
+                    Phrase(
+                        "import.bad_json_or_no_export",
+                        "The file is not valid JSON, or is no export.",
+                    )
+                )
             self._at += 1
             if self._required() == "[" and name in LISTS:
                 wraps = True
@@ -103,26 +109,29 @@ class Items:
                     return value
                 continue
             except RecursionError:
-                return self._skip(gettext_noop("It is nested too deeply."))
+                return self._skip(Phrase("import.item_too_deep", "It is nested too deeply."))
             except json.JSONDecodeError as error:
                 may_go_on = error.msg.startswith("Unterminated") or error.pos > len(self._text) - 12
             except ValueError:  # a number of thousands of digits
                 may_go_on = False
             if may_go_on and held > LARGEST_ITEM:
                 return self._skip(
-                    gettext_noop("It is larger than %(limit)s MB.")
-                    % {"limit": LARGEST_ITEM // 1000000}
+                    Phrase(
+                        "import.item_too_large",
+                        "It is larger than %(limit)s MB.",
+                        limit=LARGEST_ITEM // 1000000,
+                    )
                 )
             step = min(max(CHUNK, held // 2), LARGEST_ITEM + 1 - held)
             if not (may_go_on and self._more(step)):
-                return self._skip(gettext_noop("It is not valid JSON."))
+                return self._skip(Phrase("import.bad_item", "It is not valid JSON."))
 
     def _skip(self, reason: str) -> Unreadable:
         """Pass over a value by its brackets, keeping none of it."""
         depth = 0
         in_text = False
         if self._required() in "]}":
-            raise Unreadable(gettext_noop("The file is not valid JSON."))
+            raise Unreadable(Phrase("import.bad_json", "The file is not valid JSON."))
         while True:
             mark = (_IN_TEXT if in_text else _OUTSIDE_TEXT).search(self._text, self._at)
             if mark is None or (mark[0] == "\\" and mark.end() == len(self._text)):
@@ -138,6 +147,9 @@ class Items:
             depth += (mark[0] in "[{") - (mark[0] in "]}")
             if depth > DEEPEST:
                 raise Unreadable(
-                    gettext_noop("The file is nested more than %(limit)s levels deep.")
-                    % {"limit": f"{DEEPEST:,}"}
+                    Phrase(
+                        "import.too_deep",
+                        "The file is nested more than %(limit)s levels deep.",
+                        limit=f"{DEEPEST:,}",
+                    )
                 )

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from django.utils.translation import gettext_noop
-
+from accounts.common.phrases import Phrase
 from accounts.common.text import storable
 from chat.transfer.formats.left_out import Counts, Left
 from chat.transfer.formats.records import Caution, Failure, Item, Note, Record, SeveralUsers
@@ -34,17 +33,18 @@ def read_all(rows: Iterable[Item], left_out: Counts, user: str) -> Iterator[Reco
         return
     if len(found) in PAGE_SIZES:
         yield Caution(
-            gettext_noop(
+            Phrase(
+                "import.full_page",
                 "The file has exactly %(count)s memories, which is one of mem0's page sizes. If "
-                "you have more, export again with a higher limit."
+                "you have more, export again with a higher limit.",
+                count=len(found),
             )
-            % {"count": len(found)}
         )
     for number, (name, content, said_at) in enumerate(found, start=1):
         if not content.strip():
             yield Failure(
-                gettext_noop("Memory %(number)s") % {"number": number},
-                gettext_noop("It has no text."),
+                Phrase("import.numbered_memory", "Memory %(number)s", number=number),
+                Phrase("import.no_text", "It has no text."),
             )
         elif name in {user, ""} or not user:
             yield Note(content=content, said_at=said_at)

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from django.utils.translation import gettext_noop
-
+from accounts.common.phrases import Phrase
 from chat.transfer.formats.records import Note
 from chat.transfer.formats.values import moment
 from memories.rules import front_matter
 from memories.search.passages import sentences
 
-NAME = gettext_noop("a list")
+NAME = Phrase("import.list", "a list")
 LONG_PARAGRAPH = 400
 
 _FENCE = re.compile(r"^[ \t]*(```|~~~)[^\n]*\n(.*?)(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from django.utils.translation import gettext_noop
 from pydantic import Field, TypeAdapter
 
+from accounts.common.phrases import Phrase
 from chat.transfer.formats.left_out import Counts
 from chat.transfer.formats.records import FORMAT, VERSION, Item, Own, Record, Unreadable
 
@@ -23,7 +23,9 @@ def check_version(heading: Item) -> None:
     is_known = version in map(str, range(1, VERSION + 1))
     if heading.get("format") == FORMAT and not is_known:
         raise Unreadable(
-            gettext_noop("This export is from a later MemoryHub. Upgrade this site first.")
+            Phrase(
+                "import.too_new", "This export is from a later MemoryHub. Upgrade this site first."
+            )
         )
 
 

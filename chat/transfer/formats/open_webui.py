@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from django.utils.translation import gettext_noop
-
+from accounts.common.phrases import Phrase
 from chat.transfer.formats.left_out import Counts, Left, kind_of_part
 from chat.transfer.formats.records import Chat, File, Item, Line, Record, Unreadable
 from chat.transfer.formats.values import (
@@ -39,7 +38,7 @@ def read(item: Item, left_out: Counts) -> Iterator[Record]:
         messages = {str(n): m for n, m in enumerate(items(chat.get("messages"))) if mapping(m)}
         path = list(messages)
     if not path:
-        raise Unreadable(gettext_noop("It holds no messages."))
+        raise Unreadable(Phrase("import.no_messages", "It holds no messages."))
     chat_id = identity(NAME, item.get("id") or chat.get("id") or (chat.get("title"), path[0]))
     lines = [
         Line(

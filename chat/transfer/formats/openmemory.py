@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.utils.translation import gettext_noop
-
+from accounts.common.phrases import Phrase
 from chat.transfer.formats.left_out import Counts, Left
 from chat.transfer.formats.records import Item, Note, Record, Unreadable
 from chat.transfer.formats.values import moment, text
@@ -20,7 +19,7 @@ def read(item: Item, left_out: Counts) -> Iterator[Record]:
         left_out[Left.DELETED] += 1
         return
     if not text(item.get("content")).strip():
-        raise Unreadable(gettext_noop("It has no text."))
+        raise Unreadable(Phrase("import.no_text", "It has no text."))
     yield Note(
         content=item["content"],
         said_at=moment(item.get("updated_at")) or moment(item.get("created_at")),

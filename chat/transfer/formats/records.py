@@ -7,6 +7,7 @@ from uuid import UUID
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field
 
+from accounts.common import phrases
 from accounts.common.text import storable
 from chat.models import Attachment, Layer, Role, State
 from chat.models.files import PROBLEMS
@@ -209,7 +210,7 @@ class Failure:
     reason: str
 
     def __str__(self) -> str:
-        return storable(f"{self.what}: {self.reason}")
+        return phrases.about(storable(self.what), storable(self.reason))
 
 
 @dataclass(frozen=True)

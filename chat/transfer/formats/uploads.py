@@ -11,9 +11,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import IO
 
-from django.utils.translation import gettext_noop
-
 from accounts.common import text_files
+from accounts.common.phrases import Phrase
 from chat.documents import kinds
 from chat.documents.kinds import HEAD
 from chat.transfer.formats.records import Failure, Unreadable
@@ -23,22 +22,24 @@ MOST_JSON = 2_000_000_000  # bytes, unpacked
 MOST_MEMBERS = 200_000
 DEEPEST_ZIP = 3
 
-BRING = gettext_noop(
+BRING = Phrase(
+    "import.advice",
     "Bring an export of ChatGPT, Claude, Gemini, DeepSeek, Grok, Open WebUI, LibreChat, mem0, "
-    "OpenMemory or MemoryHub, a transcript of Claude Code or Codex, or a list of memories."
+    "OpenMemory or MemoryHub, a transcript of Claude Code or Codex, or a list of memories.",
 )
-POINTER = gettext_noop(
-    "This is only Git LFS’s pointer to a file. Run “git lfs pull”, and bring the file itself."
+POINTER = Phrase(
+    "import.lfs_pointer",
+    "This is only Git LFS’s pointer to a file. Run “git lfs pull”, and bring the file itself.",
 )
 DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
 _NO_EXPORTS = {
-    "pdf": gettext_noop("a PDF"),
-    "picture": gettext_noop("a picture"),
-    "gzip": gettext_noop("a .gz or .tgz archive. Unpack it first"),
-    "7z": gettext_noop("a 7z archive. Unpack it first"),
-    "rar": gettext_noop("a RAR archive. Unpack it first"),
-    "database": gettext_noop("a database"),
+    "pdf": Phrase("import.pdf", "a PDF"),
+    "picture": Phrase("import.picture", "a picture"),
+    "gzip": Phrase("import.gzip", "a .gz or .tgz archive. Unpack it first"),
+    "7z": Phrase("import.7z", "a 7z archive. Unpack it first"),
+    "rar": Phrase("import.rar", "a RAR archive. Unpack it first"),
+    "database": Phrase("import.database", "a database"),
 }
 # Not "[2026-01-15] - text", with which a list of memories may begin.
 _JSON = re.compile(r"[\s\ufeff]*(?:\{|\[\s*(?:[\[\]{\"]|[\d.-]+\s*,|null|$))")
@@ -59,14 +60,15 @@ def is_json(head: bytes) -> bool:
 def objection(head: bytes) -> str:
     """Say why a file that begins with these bytes cannot be imported, or return ""."""
     if not head.strip():
-        return gettext_noop("The file is empty. %(advice)s") % {"advice": BRING}
+        return Phrase("import.empty", "The file is empty. %(advice)s", advice=BRING)
     if kind := _NO_EXPORTS.get(kinds.kind_of("", head)):
-        return gettext_noop("This is %(kind)s. %(advice)s") % {"kind": kind, "advice": BRING}
+        return Phrase("import.wrong_kind", "This is %(kind)s. %(advice)s", kind=kind, advice=BRING)
     if _is_a_pointer(head):
         return POINTER
     if is_a_page(head) and not may_be_takeout(head):
-        return gettext_noop(
-            "This is the page in ChatGPT's export. Bring the whole zip, or conversations.json."
+        return Phrase(
+            "import.chatgpt_page",
+            "This is the page in ChatGPT's export. Bring the whole zip, or conversations.json.",
         )
     return ""
 
@@ -118,14 +120,17 @@ class Upload:
             yield from self._unzip(self._file, 1)
         else:
             self._admit(self._size)
-            yield _document(gettext_noop("The file"), self._file, self.head)
+            yield _document(Phrase("import.the_file", "The file"), self._file, self.head)
 
     def _admit(self, size: int) -> None:
         self._json += size
         if self._json > MOST_JSON:
             raise Unreadable(
-                gettext_noop("An import can hold at most %(limit)s GB of JSON, unpacked.")
-                % {"limit": MOST_JSON // 10**9}
+                Phrase(
+                    "import.too_large",
+                    "An import can hold at most %(limit)s GB of JSON, unpacked.",
+                    limit=MOST_JSON // 10**9,
+                )
             )
 
     def _unzip(self, file: IO[bytes], depth: int) -> Iterator[Document | Failure]:
@@ -133,7 +138,10 @@ class Upload:
             archive = zipfile.ZipFile(file)
         except (*DAMAGED, ValueError, OSError):
             raise Unreadable(
-                gettext_noop("The zip is damaged. It may not have been downloaded whole.")
+                Phrase(
+                    "import.damaged_zip",
+                    "The zip is damaged. It may not have been downloaded whole.",
+                )
             ) from None
         with archive:
             wanted = list(self._wanted(archive))
@@ -142,7 +150,8 @@ class Upload:
             for member, head in wanted:
                 if head is None:
                     yield Failure(
-                        member.filename, gettext_noop("It is damaged, or has a password.")
+                        member.filename,
+                        Phrase("import.locked", "It is damaged, or has a password."),
                     )
                     continue
                 with archive.open(member) as content:
@@ -161,8 +170,11 @@ class Upload:
         self._members += len(archive.infolist())
         if self._members > MOST_MEMBERS:
             raise Unreadable(
-                gettext_noop("A zip can hold at most %(limit)s files.")
-                % {"limit": f"{MOST_MEMBERS:,}"}
+                Phrase(
+                    "import.too_many_files",
+                    "A zip can hold at most %(limit)s files.",
+                    limit=f"{MOST_MEMBERS:,}",
+                )
             )
         # Projects first, since other files refer to them.
         for member in sorted(
@@ -170,9 +182,9 @@ class Upload:
         ):
             name = member.filename.lower()
             if name == "[content_types].xml":
-                self.hint = gettext_noop("This is an Office document. %(advice)s") % {
-                    "advice": BRING
-                }
+                self.hint = Phrase(
+                    "import.office", "This is an Office document. %(advice)s", advice=BRING
+                )
             try:
                 with archive.open(member) as content:
                     head = content.read(HEAD)
@@ -186,8 +198,11 @@ class Upload:
                 self._zips += member.file_size
                 if self._zips > LARGEST_UPLOAD:
                     raise Unreadable(
-                        gettext_noop("Zips inside a zip can be at most %(limit)s GB.")
-                        % {"limit": LARGEST_UPLOAD // 10**9}
+                        Phrase(
+                            "import.zips_too_large",
+                            "Zips inside a zip can be at most %(limit)s GB.",
+                            limit=LARGEST_UPLOAD // 10**9,
+                        )
                     )
                 yield member, head
             elif is_json(head) or may_be_takeout(head):
@@ -207,7 +222,11 @@ class Upload:
         if depth > DEEPEST_ZIP:
             yield Failure(
                 member.filename,
-                gettext_noop("Zips can be nested at most %(limit)s deep.") % {"limit": DEEPEST_ZIP},
+                Phrase(
+                    "import.zips_too_deep",
+                    "Zips can be nested at most %(limit)s deep.",
+                    limit=DEEPEST_ZIP,
+                ),
             )
             return
         with closing(tempfile.TemporaryFile()) as copy:  # a zip is read from its end
@@ -218,7 +237,7 @@ class Upload:
                 if isinstance(error, Unreadable):
                     reason = str(error)
                 else:
-                    reason = gettext_noop("It is damaged.")
+                    reason = Phrase("import.damaged", "It is damaged.")
                 yield Failure(member.filename, reason)
 
 

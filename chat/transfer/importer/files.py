@@ -4,9 +4,9 @@ import base64
 import binascii
 
 from django.core.exceptions import ValidationError
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor
+from accounts.common.phrases import Phrase
 from accounts.models import known_as
 from chat.files import uploads
 from chat.files.uploads import Received
@@ -61,7 +61,7 @@ def _received(file: File) -> Received:
             return uploads.check(name, base64.b64decode(file.data))
         except (binascii.Error, ValidationError):
             raise Unreadable(
-                gettext_noop("Its file %(name)s is damaged.") % {"name": name}
+                Phrase("import.damaged_file", "Its file %(name)s is damaged.", name=name)
             ) from None
     kind = Attachment.Kind.TEXT if file.kind == Attachment.Kind.PICTURE else file.kind
     return Received(name, kind, file.text)

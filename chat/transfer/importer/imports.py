@@ -11,13 +11,14 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, ConflictError, ids_of, one, require_whole_account, require_write
+from accounts.common.phrases import Phrase
 from accounts.common.text import storable
 from accounts.limits.caps import MEGABYTE, CapReached
 from accounts.models import Project
 from chat import jobs
+from chat.documents.kinds import HEAD
 from chat.models import Conversation, Import
 from chat.transfer.formats import uploads
 from memories.access import get_space, in_reach, lock_writes
@@ -26,7 +27,7 @@ Status = Import.Status
 MOST_WAITING = 20
 UPLOAD_ALLOWANCE = 10  # times a user's storage, since most of an export is markup and media
 KEPT_UNCONFIRMED = timedelta(days=1)
-INTERRUPTED = gettext_noop("It was interrupted. Import the file again to go on.")
+INTERRUPTED = Phrase("import.interrupted", "It was interrupted. Import the file again to go on.")
 
 
 def own_imports(actor: Actor) -> QuerySet[Import]:
@@ -84,7 +85,7 @@ def receive(
         )
     status = Status.READING if preview else Status.RUNNING
     job = create(actor, file.name or "", project_id, status=status, **options)
-    if reason := uploads.objection(file.read(uploads.HEAD)):
+    if reason := uploads.objection(file.read(HEAD)):
         job.status = Status.FAILED
         job.errors = [reason]
     else:

@@ -4,10 +4,10 @@ from uuid import UUID
 
 from django.db.models import Q
 from django.utils import timezone
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor
 from accounts.common import text
+from accounts.common.phrases import Phrase
 from accounts.limits import caps
 from accounts.models import NAME_LIMIT, known_as
 from chat.models import Import, Message
@@ -37,7 +37,7 @@ from memories.switches import switches_for
 @requires_lock
 def store_note(actor: Actor, job: Import, note: Note) -> bool:
     """Import a plain memory. Return False if it is known in any space or version, or forgotten."""
-    content = mask(text.checked(note.content, gettext_noop("A memory"), CONTENT_LIMIT))
+    content = mask(text.checked(note.content, Phrase("what.memory", "A memory"), CONTENT_LIMIT))
     space = space_for(actor, job, note.project)
     mark = saving.fingerprint(content)
     said_at = min(note.said_at or timezone.now(), timezone.now())
@@ -62,7 +62,7 @@ def store_note(actor: Actor, job: Import, note: Note) -> bool:
         content=content,
         kind=kind,
         origin=Origin.IMPORTED,
-        rationale=gettext_noop("Imported from %(source)s.") % {"source": job.source},
+        rationale=Phrase("why.imported", "Imported from %(source)s.", source=job.source),
         confirmed=not for_review,
         said_at=said_at,
         valid_from=timing.valid_from,
@@ -121,7 +121,7 @@ def _check(versions: dict[UUID, Version]) -> None:
             seen.add(step.id)
             step = versions[step.successor]
         if step.id in seen:
-            raise Unreadable(gettext_noop("Its versions go round in a circle."))
+            raise Unreadable(Phrase("import.circle", "Its versions go round in a circle."))
 
 
 def _is_forgotten(actor: Actor, versions: list[Version]) -> bool:
@@ -131,7 +131,9 @@ def _is_forgotten(actor: Actor, versions: list[Version]) -> bool:
 
 def _as_memory(job: Import, space: Space, version: Version) -> Memory:
     values = version.model_dump(exclude={"id", "successor", "original", "sources", "changes"})
-    content = mask(text.checked(version.content, gettext_noop("A memory"), CONTENT_LIMIT + 100))
+    content = mask(
+        text.checked(version.content, Phrase("what.memory", "A memory"), CONTENT_LIMIT + 100)
+    )
     values |= {
         "content": content,
         "topic": version.topic[:TOPIC_LIMIT],

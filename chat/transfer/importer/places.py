@@ -5,9 +5,9 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, visible_projects
+from accounts.common.phrases import Phrase
 from accounts.models import NAME_LIMIT, Project, known_as
 from accounts.teams import projects
 from accounts.users import users
@@ -26,7 +26,7 @@ def space_for(actor: Actor, job: Import, project: UUID | None) -> Space:
         return job.space
     if found:
         return get_space(actor, found.pk)
-    raise Unreadable(gettext_noop("Its project is not in the file."))
+    raise Unreadable(Phrase("import.no_project", "Its project is not in the file."))
 
 
 def _goes_to_the_chosen(job: Import, local_only: bool) -> bool:
@@ -45,16 +45,20 @@ def store_project(actor: Actor, job: Import, place: Place) -> None:
     if _goes_to_the_chosen(job, place.local_only):
         if place.instructions or place.rules:
             job.warnings.append(
-                gettext_noop(
-                    "The instructions of %(name)s were left out, since you chose a project."
+                Phrase(
+                    "import.instructions_left",
+                    "The instructions of %(name)s were left out, since you chose a project.",
+                    name=place.name[:NAME_LIMIT],
                 )
-                % {"name": place.name[:NAME_LIMIT]}
             )
         return
     if job.space.project_id:
         job.warnings.append(
-            gettext_noop("%(name)s is for local models only, so it was kept apart.")
-            % {"name": place.name[:NAME_LIMIT]}
+            Phrase(
+                "import.kept_apart",
+                "%(name)s is for local models only, so it was kept apart.",
+                name=place.name[:NAME_LIMIT],
+            )
         )
     if known := _project(actor, place.id):
         if place.local_only and not known.is_shared:
@@ -81,8 +85,12 @@ def store_project(actor: Actor, job: Import, place: Place) -> None:
                 )
     except ValidationError as error:  # the project stands, as its chats need it
         job.warnings.append(
-            gettext_noop("The settings of %(name)s were left out. %(reason)s")
-            % {"name": name, "reason": error.messages[0]}
+            Phrase(
+                "import.settings_left",
+                "The settings of %(name)s were left out. %(reason)s",
+                name=name,
+                reason=error.messages[0],
+            )
         )
 
 
@@ -115,14 +123,19 @@ def store_settings(actor: Actor, job: Import, choices: Choices) -> None:
             try:
                 switches.update_preferences(actor, **{name: value})
                 job.settings_filled[name] = _digest(_chosen(actor, name))
-                note = gettext_noop("Your custom instructions were taken from the file.")
+                note = Phrase(
+                    "import.custom_taken", "Your custom instructions were taken from the file."
+                )
             except ValidationError as error:
-                note = gettext_noop("The file's custom instructions were left out. %(reason)s") % {
-                    "reason": error.messages[0]
-                }
+                note = Phrase(
+                    "import.custom_left",
+                    "The file's custom instructions were left out. %(reason)s",
+                    reason=error.messages[0],
+                )
         elif _chosen(actor, name) != value:
-            note = gettext_noop(
-                "The file has custom instructions, but you have your own. Yours were kept."
+            note = Phrase(
+                "import.custom_kept",
+                "The file has custom instructions, but you have your own. Yours were kept.",
             )
         if name == "instructions" and note and note not in job.warnings:
             job.warnings.append(note)

@@ -4,8 +4,7 @@ from collections import Counter
 from typing import Any
 from uuid import UUID
 
-from django.utils.translation import gettext_noop
-
+from accounts.common.phrases import Phrase
 from chat.transfer.formats import native, records
 from memories.privacy.masking import mask
 
@@ -51,7 +50,7 @@ class Preview:
     def result(self, source: str) -> dict[str, Any]:
         found = self._found
         if not (found["samples"] or self._projects or found["users"] or source == native.NAME):
-            nothing = gettext_noop("The file holds no chats and no memories.")
+            nothing = Phrase("import.nothing", "The file holds no chats and no memories.")
             raise records.Unreadable(next(iter(found["errors"]), nothing))
         return {
             **self._counts,

@@ -12,10 +12,10 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F, QuerySet
-from django.utils.translation import gettext_noop
 
 from accounts.access import Actor, NotFound
-from accounts.common import locks
+from accounts.common import locks, phrases
+from accounts.common.phrases import Phrase
 from accounts.common.text import storable
 from accounts.limits.caps import CapReached
 from chat.models import Import
@@ -60,11 +60,14 @@ def steps(import_id: UUID) -> Iterator[None]:
             while job.status == Status.UNDOING:
                 yield from _save(job, _undo)
         elif job.attempts > MOST_ATTEMPTS:
-            reason = gettext_noop("The worker stopped each time that it came to the same place.")
+            reason = Phrase(
+                "import.stuck", "The worker stopped each time that it came to the same place."
+            )
             yield from _end(job, reason)
         elif not default_storage.exists(job.file_name):
             yield from _end(
-                job, gettext_noop("The upload is gone. Import the file again to go on.")
+                job,
+                Phrase("import.upload_gone", "The upload is gone. Import the file again to go on."),
             )
         else:
             with default_storage.open(job.file_name) as file:
@@ -105,7 +108,7 @@ def read_here(job: Import, file: IO[bytes], show_progress: Callable[[], object])
         for _ in _read(job, file):
             show_progress()
     except _Stop:
-        job.errors.append(gettext_noop("It was undone meanwhile."))
+        job.errors.append(Phrase("import.undone", "It was undone meanwhile."))
     except KeyboardInterrupt:
         job.refresh_from_db()
         list(_end(job, imports.INTERRUPTED))
@@ -125,10 +128,11 @@ def _read(job: Import, file: IO[bytes]) -> Iterator[None]:
             holds_any = holds_any or _has_content(record)
             if isinstance(record, records.SeveralUsers):
                 raise Unreadable(
-                    gettext_noop(
-                        "This holds the memories of: %(names)s. Say whose to import, with user_id."
+                    Phrase(
+                        "import.several_users",
+                        "This holds the memories of: %(names)s. Say whose to import, with user_id.",
+                        names=", ".join(record.names[:20]),
                     )
-                    % {"names": ", ".join(record.names[:20])}
                 )
             if number < job.position:
                 yield
@@ -139,8 +143,10 @@ def _read(job: Import, file: IO[bytes]) -> Iterator[None]:
     except Unreadable as error:
         reason = str(error)
     except CapReached as error:
-        advice = gettext_noop("Once there is room, import the file again to get the rest.")
-        reason = f"{error.messages[0]} {advice}"
+        advice = Phrase(
+            "import.no_room", "Once there is room, import the file again to get the rest."
+        )
+        reason = phrases.sentences(error.messages[0], advice)
         unfitted = 1
         with suppress(Unreadable):
             for _, record in numbered:
@@ -149,7 +155,11 @@ def _read(job: Import, file: IO[bytes]) -> Iterator[None]:
     else:
         found_any = holds_any and (job.imported or job.skipped or not job.failed)
         is_a_success = found_any or reader.source == native.NAME
-        reason = "" if is_a_success else gettext_noop("Nothing in the file could be imported.")
+        reason = (
+            ""
+            if is_a_success
+            else Phrase("import.all_failed", "Nothing in the file could be imported.")
+        )
     _note_what_is_left_out(job, reader)
     if unfitted:
         job.left_out[Left.NO_ROOM] = unfitted
@@ -192,15 +202,18 @@ def _take(actor: Actor, job: Import, record: Record) -> None:
         except CapReached:
             raise  # Nothing after it would fit either.
         except ValidationError as error:
-            record = Failure(_label(record), " ".join(error.messages))
+            record = Failure(_label(record), phrases.sentences(*error.messages))
         except (OperationalError, InterfaceError):
             raise  # the database's fault, not the record's: it will be tried again
         except Exception as error:
             logger.exception("Import %s failed at record %s", job.pk, job.position)
             record = Failure(
                 _label(record),
-                gettext_noop("It could not be stored (%(cause)s).")
-                % {"cause": type(error).__name__},
+                Phrase(
+                    "import.not_stored",
+                    "It could not be stored (%(cause)s).",
+                    cause=type(error).__name__,
+                ),
             )
     job.failed += 1
     if len(job.errors) < MOST_ERRORS:
@@ -238,13 +251,17 @@ def _store(actor: Actor, job: Import, record: Record) -> None:
 def _label(record: Record) -> str:
     match record:
         case records.Chat():
-            return gettext_noop("The chat “%(title)s”") % {"title": record.title[:60] or "Untitled"}
+            return Phrase(
+                "import.chat", "The chat “%(title)s”", title=record.title[:60] or "Untitled"
+            )
         case records.Note() | records.Chain():
-            return gettext_noop("The memory “%(content)s”") % {"content": mask(record.content)[:60]}
+            return Phrase(
+                "import.memory", "The memory “%(content)s”", content=mask(record.content)[:60]
+            )
         case records.Document():
-            return gettext_noop("The file “%(name)s”") % {"name": record.name[:60]}
+            return Phrase("import.file", "The file “%(name)s”", name=record.name[:60])
         case records.Place():
-            return gettext_noop("The project “%(name)s”") % {"name": record.name[:60]}
+            return Phrase("import.project", "The project “%(name)s”", name=record.name[:60])
     return "A record"
 
 

@@ -1,9 +1,8 @@
 """Takes back what an import brought, a little at a time."""
 
-from django.utils.translation import gettext_noop
-
 from accounts import journal
 from accounts.access import Actor, ids_of
+from accounts.common.phrases import Phrase
 from accounts.models import Project
 from chat.models import Attachment, Conversation, Import, Message
 from chat.privacy.erasing import deletion
@@ -14,7 +13,7 @@ from memories.models import Event, Memory
 from memories.store import lifecycle
 
 AT_ONCE = 20
-KEPT = gettext_noop("Chats that have gone on since were kept.")
+KEPT = Phrase("import.chats_kept", "Chats that have gone on since were kept.")
 
 
 @requires_lock

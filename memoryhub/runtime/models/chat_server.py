@@ -15,11 +15,11 @@ from typing import NoReturn
 from django.conf import settings
 from django.db import DatabaseError, connection
 
+from accounts.common.phrases import Phrase
 from chat.context import wording
 from memories.connections import selection
 from memories.llm import builtin
 from memories.llm.builtin import Status
-from memories.llm.words import gettext_noop
 from memories.models import ModelChoices
 from memoryhub import environment
 from memoryhub.runtime import folders
@@ -30,8 +30,10 @@ from memoryhub.runtime.models.model_servers import RETRY_SECONDS, Reporter, prog
 WATCH_SECONDS = 1
 IDLE_SECONDS = 600  # It is then unloaded, unless it is the default.
 TEMPERATURE = 0.1  # At llama.cpp's default, so small a model misquotes what it is given.
+LABEL = Phrase("status.chat_model", "chat model")
 ASLEEP = Status(
-    "asleep", gettext_noop("The built-in chat model is not in use, and starts when it is needed")
+    "asleep",
+    Phrase("status.asleep", "The built-in chat model is not in use, and starts when it is needed"),
 )
 
 
@@ -63,7 +65,7 @@ class Download:
     """Fetches a model in the background, and tries again for as long as that fails."""
 
     def __init__(self, model: str) -> None:
-        self.status = Status("starting", gettext_noop("Starting the chat model"))
+        self.status = Status("starting", Phrase("status.starting_chat", "Starting the chat model"))
         self.file: Future[Path] = ThreadPoolExecutor(1).submit(self._fetch, model)
 
     def _fetch(self, model: str) -> Path:
@@ -75,13 +77,13 @@ class Download:
                 time.sleep(RETRY_SECONDS)
 
     def _progress(self, verb: str, share: float) -> None:
-        self.status = Status("starting", progress_in_words(verb, "chat model"), int(share * 100))
+        self.status = Status("starting", progress_in_words(verb, LABEL), int(share * 100))
 
 
 def run() -> NoReturn:
     endpoint = settings.CHAT_CONNECTION.endpoint
     assert endpoint.status_file, "started only for the built-in model"
-    reporter = Reporter(gettext_noop("chat model"), endpoint)
+    reporter = Reporter(LABEL, endpoint)
     demand = Demand(endpoint.status_file)
     while not demand.exists():
         _name(reporter, demand.model)
@@ -149,7 +151,9 @@ def _standing_in(ready: Status, download: Status) -> Status:
     if download.state == "failed":
         return replace(ready, detail=download.detail)
     return replace(
-        ready, detail=gettext_noop("Downloading its replacement"), percent=download.percent or 0
+        ready,
+        detail=Phrase("status.replacing", "Downloading its replacement"),
+        percent=download.percent or 0,
     )
 
 

@@ -11,9 +11,9 @@ from types import ModuleType
 
 import httpx2
 
+from accounts.common.phrases import Phrase
 from memories.llm import prompt_cache
 from memories.llm.builtin import Status, label_of
-from memories.llm.words import gettext_noop
 from memoryhub.runtime import folders
 from memoryhub.runtime.errors import StartupError, first_line
 from memoryhub.runtime.models.cores import cores
@@ -24,25 +24,29 @@ QUESTION_WINDOW = 2048  # tokens; the longest small question, with its examples 
 BATCH = 128  # tokens; a chat that arrives during background work waits for one batch
 MOST_SAVED_PROMPTS = 24  # twice as many as one model has
 SPEED_TEST = "How fast does it read? " * 8
-OTHER_WAY = gettext_noop("or connect a model with MEMORYHUB_CHAT_PROVIDER")
+OTHER_WAY = Phrase("start.other_way", "or connect a model with MEMORYHUB_CHAT_PROVIDER")
 
 
 def load_library() -> ModuleType:
     cpu = Path("/proc/cpuinfo")
     if platform.machine() == "x86_64" and cpu.exists() and "avx2" not in cpu.read_text():
         raise StartupError(
-            gettext_noop("The built-in chat model needs AVX2. Use a newer processor, %(advice)s.")
-            % {"advice": OTHER_WAY}
+            Phrase(
+                "start.no_avx2",
+                "The built-in chat model needs AVX2. Use a newer processor, %(advice)s.",
+                advice=OTHER_WAY,
+            )
         )
     try:
         import xllamacpp
     except ImportError as error:
         raise StartupError(
-            gettext_noop(
+            Phrase(
+                "start.no_library",
                 "The built-in chat model needs a missing library (%(error)s). Install it: `apt "
-                "install libgomp1`, or `dnf install libgomp`."
+                "install libgomp1`, or `dnf install libgomp`.",
+                error=first_line(error),
             )
-            % {"error": first_line(error)}
         ) from error
     library: ModuleType = xllamacpp
     return library
@@ -81,11 +85,13 @@ def serving(
         server = library.Server(params)
     except RuntimeError as error:
         raise StartupError(
-            gettext_noop(
+            Phrase(
+                "start.not_loaded",
                 "Could not load %(model)s. Check that it is a whole GGUF file and fits in memory, "
-                "%(advice)s."
+                "%(advice)s.",
+                model=model,
+                advice=OTHER_WAY,
             )
-            % {"model": model, "advice": OTHER_WAY}
         ) from error
     url = f"{server.listening_address}/v1"
     yield Status("ready", "Ready", url=url, key=key, saved_prompts=str(folder))

@@ -16,8 +16,8 @@ from huggingface_hub.errors import EntryNotFoundError, HFValidationError, Reposi
 from huggingface_hub.utils import build_hf_headers, http_stream_backoff  # type: ignore[attr-defined]
 from huggingface_hub.utils.tqdm import tqdm
 
+from accounts.common.phrases import Phrase
 from memories.llm.builtin import EMBEDDER, ENTAILMENT_MODELS, RERANKER, REVISIONS, STARTERS
-from memories.llm.words import gettext_noop
 from memoryhub.runtime import locks
 from memoryhub.runtime.errors import StartupError, first_line
 from memoryhub.runtime.models import (
@@ -34,8 +34,8 @@ HUB_NAME = re.compile(
 )
 SUFFIXES = {EMBEDDER: ".ct2", RERANKER: ".ct2"} | dict.fromkeys(ENTAILMENT_MODELS, ".deberta")
 DEFAULT_QUANTISATION = "Q4_K_M"
-NAME_FORMS = gettext_noop(
-    "a .gguf file's path, OWNER/REPO, OWNER/REPO:QUANT or OWNER/REPO/FILE.gguf"
+NAME_FORMS = Phrase(
+    "start.name_forms", "a .gguf file's path, OWNER/REPO, OWNER/REPO:QUANT or OWNER/REPO/FILE.gguf"
 )
 
 
@@ -71,22 +71,33 @@ def _fetch(name: str, target: Path, progress: Progress) -> None:
             _download(repo, file, downloads, progress).rename(target)
     except (RepositoryNotFoundError, HFValidationError) as error:
         raise StartupError(
-            gettext_noop(
+            Phrase(
+                "start.not_on_hub",
                 "%(name)s is not on huggingface.co, or needs HF_TOKEN. Set MEMORYHUB_CHAT_MODEL "
-                "to %(forms)s."
+                "to %(forms)s.",
+                name=name,
+                forms=NAME_FORMS,
             )
-            % {"name": name, "forms": NAME_FORMS}
         ) from error
     except (OSError, httpx2.HTTPError, EntryNotFoundError) as error:
         if getattr(error, "errno", None) == errno.ENOSPC:
-            fix = gettext_noop("Free some space in %(parent)s, or set MEMORYHUB_CACHE_DIR.") % {
-                "parent": target.parent
-            }
+            fix = Phrase(
+                "start.free_space",
+                "Free some space in %(parent)s, or set MEMORYHUB_CACHE_DIR.",
+                parent=target.parent,
+            )
         else:
-            fix = gettext_noop("Check the name, and that huggingface.co can be reached.")
+            fix = Phrase(
+                "start.check_name", "Check the name, and that huggingface.co can be reached."
+            )
         raise StartupError(
-            gettext_noop("Could not download %(name)s (%(error)s). %(fix)s")
-            % {"name": name, "error": first_line(error), "fix": fix}
+            Phrase(
+                "start.download_failed",
+                "Could not download %(name)s (%(error)s). %(fix)s",
+                name=name,
+                error=first_line(error),
+                fix=fix,
+            )
         ) from error
     shutil.rmtree(downloads)
 
@@ -141,8 +152,12 @@ def _files_of(repo: str) -> list[str]:
 def _locate(name: str) -> tuple[str, str]:
     if not (match := HUB_NAME.fullmatch(name)):
         raise StartupError(
-            gettext_noop("There is no model %(name)s. Set MEMORYHUB_CHAT_MODEL to %(forms)s.")
-            % {"name": name, "forms": NAME_FORMS}
+            Phrase(
+                "start.no_model",
+                "There is no model %(name)s. Set MEMORYHUB_CHAT_MODEL to %(forms)s.",
+                name=name,
+                forms=NAME_FORMS,
+            )
         )
     if match["file"]:
         return match["repo"], match["file"]
@@ -161,11 +176,14 @@ def choose_file(name: str, files: list[str], quantisation: str | None) -> str:
         if ending.search(file):
             return file
     raise StartupError(
-        gettext_noop(
+        Phrase(
+            "start.no_gguf",
             "%(name)s has no such GGUF file (it has: %(names)s). Set MEMORYHUB_CHAT_MODEL to "
-            "%(forms)s."
+            "%(forms)s.",
+            name=name,
+            names=", ".join(models) or "none",
+            forms=NAME_FORMS,
         )
-        % {"name": name, "names": ", ".join(models) or "none", "forms": NAME_FORMS}
     )
 
 

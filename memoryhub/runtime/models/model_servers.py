@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, NoReturn
 
 from django.conf import settings
 
+from accounts.common.phrases import Phrase
 from memories.llm.builtin import EMBEDDER, ENTAILMENT_MODELS, RERANKER, Status, publish
 from memories.llm.connection import Endpoint
-from memories.llm.words import gettext_noop
 from memoryhub.runtime import folders
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.models import model_files
@@ -28,9 +28,9 @@ RETRY_SECONDS = 30
 
 def progress_in_words(verb: str, label: str) -> str:
     sentences = {
-        "Starting": gettext_noop("Starting the %(model)s"),
-        "Downloading": gettext_noop("Downloading the %(model)s"),
-        "Preparing": gettext_noop("Preparing the %(model)s"),
+        "Starting": Phrase("status.starting", "Starting the %(model)s"),
+        "Downloading": Phrase("status.downloading", "Downloading the %(model)s"),
+        "Preparing": Phrase("status.preparing", "Preparing the %(model)s"),
     }
     return sentences[verb] % {"model": label}
 
@@ -68,7 +68,7 @@ def run_embedder() -> NoReturn:
     assert settings.ENTAILMENT, "started only on a site that searches by meaning"
     embeds = settings.EMBEDDER == settings.ENTAILMENT
     logging.config.dictConfig(settings.LOGGING)
-    reporter = Reporter(gettext_noop("search model"), settings.ENTAILMENT)
+    reporter = Reporter(Phrase("status.search_model", "search model"), settings.ENTAILMENT)
     reporter.progress("Starting")
     while True:
         try:
@@ -91,9 +91,11 @@ def _fetch_readers(readers: "Readers") -> None:
     from memoryhub.runtime.models.reranker import Reranker
 
     if settings.CHAT_CONNECTION.is_small and settings.EMBEDDER == settings.ENTAILMENT:
-        readers.reranker = Reranker(_obtained(RERANKER, gettext_noop("reranking model")))
+        readers.reranker = Reranker(
+            _obtained(RERANKER, Phrase("status.reranker", "reranking model"))
+        )
     for name in ENTAILMENT_MODELS:
-        folder = _obtained(name, gettext_noop("entailment model"))
+        folder = _obtained(name, Phrase("status.entailment", "entailment model"))
         readers.entailment[name] = EntailmentModel(folder)
 
 
