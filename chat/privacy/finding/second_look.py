@@ -31,12 +31,17 @@ MOST_COMPARED = 60  # of its passages, for the one that is closest in meaning
 # These are the model's log odds, from which a text counts as stating the fact.
 IN_OTHER_WORDS = 1.5
 IN_ANOTHER_SCRIPT = 0.5
+# Across scripts it guesses at the words that it does not know. So it must be this much surer of a
+# text that the embedder finds on another subject.
+ON_ANOTHER_SUBJECT = 4
 # It undervalues what a text takes for granted, as in "I forgot my sertraline this morning".
 WITH_ITS_CONTEXT = -2.5
 # It takes "glaucoma" alone for "I have glaucoma", so a text with the word must do better than that.
 ABOVE_THE_BARE_WORD = 1
 WITH_ITS_WORD = (0, 4)  # at least, and at most
 WORTH_LISTING = 1  # below any of those
+
+SAME_SUBJECT = 0.3  # by the embedder, for which unrelated texts are near 0
 
 _CHINESE = re.compile(f"[{UNSPACED}]")
 _FOR_ME = re.compile("[帮给]我|告诉我")  # It would read this as something said of oneself.
@@ -86,9 +91,31 @@ def _supports(fact: Fact, candidates: Sequence[Candidate]) -> dict[Candidate, fl
     texts = [_FOR_ME.sub("", passage) for _, passage in parts]
     answers = entailment.supports(settings.ENTAILMENT, texts, fact.statement.text, PATIENCE)
     supports: dict[Candidate, float] = {}
-    for (one, _), support in zip(parts, answers, strict=True):
+    for (one, passage), support in zip(parts, answers, strict=True):
+        if not one.by_words and _may_be_a_guess(fact, passage, support):
+            support -= ON_ANOTHER_SUBJECT
         supports[one] = max(support, supports.get(one, support))
     return supports
+
+
+def _may_be_a_guess(fact: Fact, passage: str, support: float) -> bool:
+    if support < IN_ANOTHER_SCRIPT - WORTH_LISTING or not _is_in_another_script(fact, passage):
+        return False
+    return any(one < SAME_SUBJECT for one in _closeness(fact, [passage]).values())
+
+
+def _is_in_another_script(fact: Fact, text: str) -> bool:
+    return bool(_CHINESE.search(text)) != bool(_CHINESE.search(fact.statement.text))
+
+
+def _closeness(fact: Fact, parts: Sequence[str]) -> dict[str, float]:
+    """Rate how close each part is to the fact in meaning, if an embedder here can."""
+    # A text's own mark is not known here, so no part of it may leave the machine.
+    with confined(True), suppress(ModelError):
+        embedder = site_embedder()
+        own, *others = embedder.directions(embedder.embed([fact.statement.text, *parts]))
+        return dict(zip(parts, (float(own @ other) for other in others), strict=True))
+    return {}
 
 
 def _passages(fact: Fact, text: str) -> list[str]:
@@ -97,14 +124,8 @@ def _passages(fact: Fact, text: str) -> list[str]:
     if having := [part for part in parts if fact.statement.could_be_in(part)]:
         likeliest_first = sorted(having, key=lambda part: -fact.statement.verdict(part))
         return likeliest_first[:MOST_PASSAGES]
-    if len(parts) > 2:
-        parts = parts[:MOST_COMPARED]
-        # A text's own mark is not known here, so no part of it may leave the machine.
-        with confined(True), suppress(ModelError):
-            embedder = site_embedder()
-            own, *others = embedder.directions(embedder.embed([fact.statement.text, *parts]))
-            closeness = dict(zip(parts, (float(own @ other) for other in others), strict=True))
-            return sorted(parts, key=lambda part: -closeness[part])[:2]
+    if len(parts) > 2 and (closeness := _closeness(fact, parts[:MOST_COMPARED])):
+        return sorted(closeness, key=lambda part: -closeness[part])[:2]
     return parts[:MOST_PASSAGES]
 
 
@@ -125,8 +146,7 @@ def _bar(fact: Fact, candidate: Candidate, bare: float) -> float:
     if candidate.by_words:
         least, most = WITH_ITS_WORD
         return min(max(least, bare + ABOVE_THE_BARE_WORD), most)
-    scripts = {bool(_CHINESE.search(text)) for text in (candidate.text, statement.text)}
-    return IN_OTHER_WORDS if len(scripts) == 1 else IN_ANOTHER_SCRIPT
+    return IN_ANOTHER_SCRIPT if _is_in_another_script(fact, candidate.text) else IN_OTHER_WORDS
 
 
 def _within_bounds(candidate: Candidate, verdict: Verdict) -> Verdict:

@@ -68,6 +68,12 @@ def test_other_facts_about_the_user_are_not_listed(owner, real_entailment):
     assert ticked_and_possible(owner, "I am left-handed", *others) == ([], [])
 
 
+def test_in_another_script_only_a_text_on_the_facts_subject_is_ticked(owner, real_entailment):
+    stating = "我在吃华法林，能吃菠菜吗"
+    others = ["我的测试数据里需要一行写着常州的记录。", "我的测试数据里需要一行写着消防员的记录。"]
+    assert ticked_and_possible(owner, "I take warfarin.", stating, *others) == ([stating], [])
+
+
 def test_a_bare_answer_is_read_with_its_question(owner, real_entailment):
     owner.chat("Hello", "What is your dog called?", "Pretzel")
     assert "Pretzel" in ticked_and_possible(owner, "My dog is called Pretzel")[0]
