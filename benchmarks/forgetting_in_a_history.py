@@ -132,7 +132,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="part", help=", ".join(PARTS))
     parser.add_argument("--locomo", type=Path, required=True, help="its chats are the filler")
-    parser.add_argument("--cases", choices=["held-out", "implied"], default="held-out")
+    parser.add_argument("--cases", choices=["unseen", "held-out", "implied"], default="unseen")
     parser.add_argument("--details", action="store_true", help="print each miss and each loss")
     options = parser.parse_intermixed_args()
     parts = options.parts or PARTS
