@@ -41,14 +41,15 @@ def _whole(text: str, prefix: str) -> tuple[int, Any]:
 @lru_cache(maxsize=10_000)
 def _read(text: str, prefix: str) -> tuple[int, Any]:
     """Return the reading that explains most of a text: as one phrase, or as several in a row."""
-    readings = [_whole(text, prefix)]
+    readings = []
     for gap in islice(re.finditer(r"(?<=\.) |: ", text), 20):
         some, first = _whole(text[: gap.start()], prefix)
         more, rest = _read(text[gap.end() :], prefix)
         code, *names = GLUE[gap[0]]
         params = dict(zip(names, [first, rest], strict=True))
         readings.append((some + more, {"code": code, "params": params, "text": text}))
-    return max(readings, key=lambda reading: reading[0])
+    best = max([*readings, _whole(text, prefix)], key=lambda reading: reading[0])
+    return best if best[0] else (0, text)
 
 
 def recovered(value: Any, prefix: str) -> Any:

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 from django_q.models import Schedule
 
-from memories.llm import tool_schemas
+from chat.tools import registry
 from memoryhub import commands, doctor, schedules
 from memoryhub.runtime.database import backups, key_fingerprint, startup
 from memoryhub.runtime.errors import StartupError
@@ -66,4 +66,4 @@ def test_a_model_that_refuses_tools_or_a_second_turn_is_a_fault(model):
     assert "The server said: “This model does not support tools”" in finding("Chat model scripted")
     roles = [message["role"] for message in model.requests[0]["messages"]]
     assert roles == ["system", "user", "assistant", "user"]
-    assert model.tools == tool_schemas.SCHEMAS.keys()
+    assert model.tools == registry.by_name().keys()

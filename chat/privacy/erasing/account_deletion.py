@@ -20,6 +20,7 @@ from accounts.teams import teams
 from accounts.users import users
 from chat.models import Erasure
 from chat.privacy.erasing import deletion, erasures, purging
+from memories.access import requires_lock
 from memories.models import Space
 from memories.rules import offers
 
@@ -70,6 +71,7 @@ def erase(actor: Actor, user: User, *, by_force: bool) -> None:
     erasures.start(erasure)
 
 
+@requires_lock
 def _detach_what_was_stored(user: User, going: Sequence[Team]) -> Erasure:
     offers.remove_credit(user)
     deletion.erase_what_no_space_holds(user)

@@ -246,7 +246,6 @@ def delete_project(actor: Actor, project_id: UUID) -> None:
     erasures.start(erasure)
 
 
-@requires_lock
 def erase_temporary_chats() -> None:
     expired = Conversation.objects.filter(
         temporary=True, created_at__lte=timezone.now() - TEMPORARY_LIFE

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from chat.learning.consolidation import JOINED
+from chat.learning.small_model.learner import JOINED
 from tests.people import run_jobs, tables_holding
 
 DOG = ["My dog is called Rex", "My dog Rex is a collie"]
