@@ -3,7 +3,7 @@ from urllib.parse import parse_qsl, urlsplit
 from playwright.sync_api import expect
 
 from tests.journeys.steps import click, say
-from tests.memoryhub.test_oauth import App
+from tests.memoryhub.mcp.test_oauth import App
 from tests.people import PASSWORD
 
 

@@ -66,4 +66,4 @@ def test_a_model_that_refuses_tools_or_a_second_turn_is_a_fault(model):
     assert "The server said: “This model does not support tools”" in finding("Chat model scripted")
     roles = [message["role"] for message in model.requests[0]["messages"]]
     assert roles == ["system", "user", "assistant", "user"]
-    assert model.tools == registry.by_name().keys()
+    assert model.tools == registry.by_name().keys() > {"remember"}

@@ -15,7 +15,7 @@ from memories.models import Rule
 from memories.rules import exporting, formats
 from memoryhub import cli
 from tests.exports import zipped
-from tests.memories.test_rules import AGENTS, TABS, load, rules
+from tests.memories.rules.test_rules import AGENTS, TABS, load, rules
 
 SAMPLES = Path(__file__).with_name("rule-files")
 LONG = "# Heron\n\nA bird.\n\n" + "\n\n".join(f"## Part {n}\n\nText {n}." for n in range(5)) + "\n"

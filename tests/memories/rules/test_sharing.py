@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.memories.test_rules import load, rules
+from tests.memories.rules.test_rules import load, rules
 from tests.people import run_jobs
 from tests.scripted import Call
 

@@ -7,7 +7,7 @@ from chat.learning.small_model.extractor import NOTES
 from chat.privacy.erasing import erasures, sweeps
 from chat.privacy.finding import second_look
 from memories.search import vectors
-from tests.chat.privacy.test_reach import forget, preview_of, texts
+from tests.chat.privacy.erasing.test_plans import forget, preview_of, texts
 from tests.documents import pdf
 from tests.people import run_jobs, tables_holding
 

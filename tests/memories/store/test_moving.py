@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.memories.test_conflicts import questions
+from tests.memories.store.test_conflicts import questions
 from tests.people import run_jobs
 
 MYSQL = "The database is MySQL"

@@ -4,7 +4,7 @@ import openai
 import pytest
 
 from chat.agents.housekeeping import is_housekeeping
-from tests.memoryhub.test_completions import ask, assistant, recorded, user
+from tests.memoryhub.completions.test_app import ask, assistant, recorded, user
 from tests.scripted import Refuse
 
 REMINDER = "# Editing rules\n\nReturn each file whole.\n\nNever leave code out."

@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from accounts.models import ApiKey, Grant
 from chat.streams.database import in_a_thread
-from tests.memoryhub.test_mcp import in_a_loop
+from tests.memoryhub.mcp.test_tools import in_a_loop
 from tests.people import PASSWORD, run_jobs, tables_holding
 
 BACK = "https://app.example/callback?tenant=7"

@@ -7,7 +7,7 @@ from memories.llm import builtin, entailment
 from memories.search import vectors
 from memoryhub.runtime.models.entailment_model import EntailmentModel
 from tests import real_models
-from tests.chat.privacy.test_reach import preview_of, texts
+from tests.chat.privacy.erasing.test_plans import preview_of, texts
 from tests.people import run_jobs
 
 ENGLISH = builtin.ENGLISH_ENTAILMENT
