@@ -1,5 +1,8 @@
 """How well, how soon and in how much memory a built-in model answers from 50 saved memories.
 
+Forty questions, half of them Chinese, are asked through a running `serve`, each in a new chat. An
+answer is right if its first 60 tokens match the expected words.
+
 python -m benchmarks.builtin [--tools] [--answers] MODEL...
 """
 

@@ -1,4 +1,8 @@
-"""The time that /v1 adds before the first token: python -m benchmarks.endpoint --help"""
+"""The time that /v1 adds before the first token: python -m benchmarks.endpoint --help
+
+It is the median of 100 LoCoMo questions to a running `serve`, less that of asking the stand-in
+model directly, in a space of 10,000 synthetic messages and 200 memories.
+"""
 
 from benchmarks import harness  # isort: skip (sets Django up)
 

@@ -1,4 +1,9 @@
-"""Kills a site's own processes in mid-work, and checks it: python -m benchmarks.faults"""
+"""Kills a site's own processes in mid-work, and checks it: python -m benchmarks.faults
+
+It sends SIGKILL, and fails unless the site comes back by itself, every memory that was acknowledged
+meanwhile is there, and the reply can be asked for again. It restarts only the stand-in model. Lost
+work is picked up by jobs that run once a minute, so a trial's time varies by that much.
+"""
 
 from benchmarks import harness  # isort: skip (sets Django up)
 

@@ -1,4 +1,9 @@
-"""A large account, against a tenth of it and beside another user: python -m benchmarks.heavy"""
+"""A large account, against a tenth of it and beside another user: python -m benchmarks.heavy
+
+The accounts are synthetic. Dialogs and reads are medians of five, and each write is timed once, on
+a fresh copy of the database. Then the large account clears its space, uploads 100 MB and sends 25
+saves at once, while the small one loads pages and saves memories for a minute.
+"""
 
 from benchmarks import harness  # isort: skip (sets Django up)
 

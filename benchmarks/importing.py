@@ -1,4 +1,8 @@
-"""The time and memory that a large import takes: python -m benchmarks.importing --help"""
+"""The time and memory that a large import takes: python -m benchmarks.importing --help
+
+The export is a synthetic one of ChatGPT's, all on one line, in which one chat is a fourteenth of
+the file. Memory is the peak of the importing process, without PostgreSQL's.
+"""
 
 from benchmarks import harness  # isort: skip (sets Django up)
 

@@ -1,4 +1,9 @@
-"""200 streams at once from 50 users, and ordinary pages meanwhile: python -m benchmarks.load"""
+"""200 streams at once from 50 users, and ordinary pages meanwhile: python -m benchmarks.load
+
+Half of the replies start as a browser's do, and half by REST. A stand-in model sends each ten
+pieces a second for 90 seconds, and shares the site's cores, as the clients do. Idle time is the
+lower of two medians, from before and after. Memory is every process's proportional set size.
+"""
 
 from benchmarks import harness  # isort: skip (sets Django up)
 

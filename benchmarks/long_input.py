@@ -1,4 +1,8 @@
-"""Text with no break in it, against a tenth of it: python -m benchmarks.long_input"""
+"""Text with no break in it, against a tenth of it: python -m benchmarks.long_input
+
+The text is synthetic, 8,000 characters against 800. Times are medians of five, and the script fails
+if a ratio is over 12.
+"""
 
 from benchmarks import harness  # isort: skip (sets Django up)
 
