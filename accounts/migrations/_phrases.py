@@ -33,7 +33,9 @@ def _patterns(prefix: str) -> list[tuple[int, str, re.Pattern[str]]]:
 def _whole(text: str, prefix: str) -> tuple[int, Any]:
     for explained, code, pattern in _patterns(prefix):
         if match := pattern.fullmatch(text):
-            params = {name: _whole(value, "")[1] for name, value in match.groupdict().items()}
+            blanks = {name: _whole(value, "") for name, value in match.groupdict().items()}
+            explained += sum(some for some, _ in blanks.values())
+            params = {name: value for name, (_, value) in blanks.items()}
             return explained, {"code": code, "params": params, "text": text}
     return 0, text
 

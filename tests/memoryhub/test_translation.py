@@ -19,6 +19,7 @@ from accounts.common.phrases import Phrase
 from accounts.common.translation import MARK, translated
 from accounts.migrations import _phrases
 from chat.models import Message
+from chat.transfer.formats import uploads
 from memories.models import Memory
 from tests.documents import lease
 from tests.people import events
@@ -151,6 +152,11 @@ def test_the_english_that_a_release_stored_is_migrated_to_phrases(stored, shown)
     assert translated(migrated) == stored
     with translation.override("zh-hans"):
         assert translated(migrated) == shown
+
+
+def test_a_released_message_with_another_inside_it_is_migrated_whole():
+    stored = uploads.objection(b"%PDF-1.4")
+    assert _phrases.recovered(stored[:], "") == phrases.to_json(stored)
 
 
 def test_the_browser_chooses_until_the_user_does(owner):
