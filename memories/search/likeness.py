@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from uuid import UUID
 
 import numpy as np
-from django.db.models import F, Min, QuerySet
+from django.db.models import F, Func, Min, QuerySet
 from pgvector import HalfVector
 from pgvector.django import MaxInnerProduct
 
@@ -45,9 +45,8 @@ def most_like(
 
 
 def _sample(vectors: QuerySet[Vector]) -> Vectors:
-    step = 1 + vectors.count() // SAMPLE
-    spread = vectors.alias(turn=(F("entry") + F("chunk")) % step).filter(turn=0)
-    return np.array(list(spread.values_list("value", flat=True)), np.float32)
+    shuffled = vectors.order_by(Func(F("entry"), function="hashint8"), "chunk")
+    return np.array(list(shuffled.values_list("value", flat=True)[:SAMPLE]), np.float32)
 
 
 def _discriminant(target: Vectors, sample: Vectors) -> Vectors:
