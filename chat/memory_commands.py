@@ -219,7 +219,7 @@ def was_only_said(
     if any(said.statement.is_in(memory.content) for memory in memories):
         return False
     plan = forgetting.preview(actor, [], said=said)
-    return bool(plan.ticked or not plan.scan.is_whole or (plan.possible and not memories))
+    return bool(plan.ticked or not plan.scan.is_finished or (plan.possible and not memories))
 
 
 def subject_of(message: Message) -> str:

@@ -1,4 +1,7 @@
 import pytest
+from chat.privacy.finding import candidates
+from memories.llm.connection import Endpoint
+from memories.search import vectors
 
 from chat.models import Notice
 from memories.llm import builtin
@@ -174,3 +177,11 @@ def test_an_edit_that_matches_another_memory_does_not_tie_the_two(owner, edited)
     owner.api("POST", f"memories/{car}/restore/")
     owner.api("DELETE", f"memories/{car}/")
     assert owner.memories() == ["I avoid nuts"]
+
+
+def test_a_long_history_is_not_said_to_mention_what_it_does_not(owner, model, settings, monkeypatch):
+    settings.EMBEDDER = Endpoint("a-16", model.url, local=True)
+    monkeypatch.setattr(candidates, "NEAREST_OF_THE_USERS", 2)
+    owner.chat(*(f"text about w{number}" for number in range(8)))
+    vectors.embed_pending()
+    assert notices(owner.say("Forget that I play the tuba")) == ["no_match"]

@@ -17,7 +17,12 @@ SECONDS = 10  # A preview reads no longer. Forgetting itself reads everything.
 @dataclass
 class Scan:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
-    is_whole: bool = True
+    is_finished: bool = True  # All the candidates were read in time.
+    has_more: bool = False  # The job would read on, among other messages.
+
+    @property
+    def is_whole(self) -> bool:
+        return self.is_finished and not self.has_more
 
     def ids(self, verdict: Verdict) -> list[str]:
         return [pk for pk, own in self.verdicts.items() if own == verdict]
@@ -29,13 +34,13 @@ def scan_for(facts: Sequence[Fact], spaces: Sequence[int]) -> Scan:
     scan = Scan()
     for fact in facts:
         if time.monotonic() > deadline:
-            return replace(scan, is_whole=False)
+            return replace(scan, is_finished=False)
         found = candidates.search(fact, spaces)
         verdicts = _read(fact, found.candidates, deadline)
         for one, verdict in verdicts.items():
             scan.verdicts[one.id] = max(verdict, scan.verdicts.get(one.id, verdict))
-        scan.is_whole &= len(verdicts) == len(found.candidates)
-        scan.is_whole &= not (found.failure or found.has_more)
+        scan.is_finished &= len(verdicts) == len(found.candidates) and not found.failure
+        scan.has_more |= found.has_more
     return scan
 
 
