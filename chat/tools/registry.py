@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
+from inspect import isabstract
 from typing import Any
 
 import pydantic
@@ -13,8 +14,10 @@ from accounts.common.text import storable
 from chat import tools
 from chat.context import wording
 from chat.context.builder import PromptBuilder
-from chat.context.items import within
+from chat.context.items import Item, within
 from chat.context.searches import Found
+from chat.models import Layer
+from chat.privacy import local_only
 from chat.streams.database import call_db
 from chat.tools.base import Tool
 from memories.llm import prompt
@@ -26,7 +29,7 @@ def by_name() -> dict[str, type[Tool]]:
     found = {}
     for file in pkgutil.iter_modules(tools.__path__, f"{tools.__name__}."):
         for value in vars(import_module(file.name)).values():
-            if isinstance(value, type) and Tool in value.__mro__[1:]:
+            if isinstance(value, type) and issubclass(value, Tool) and not isabstract(value):
                 tool: type[Tool] = value
                 found[tool.name] = tool
     return found
@@ -60,7 +63,8 @@ def for_a_trial() -> list[prompt.Tool]:
 def _described(tool: type[Tool], run: Callable[[dict[str, Any]], Awaitable[str]]) -> prompt.Tool:
     parameters = tool.model_json_schema()
     del parameters["title"]
-    return prompt.Tool(tool.name, " ".join(parameters.pop("description").split()), parameters, run)
+    description = " ".join(parameters.pop("description", "").split())
+    return prompt.Tool(tool.name, description, parameters, run)
 
 
 def _is_allowed(tool: type[Tool], builder: PromptBuilder, switches: Switches) -> bool:
@@ -83,7 +87,7 @@ async def _call(tool: type[Tool], builder: PromptBuilder, arguments: dict[str, A
     try:
         call = tool.model_validate(arguments | texts)
     except pydantic.ValidationError as error:
-        return "Error: " + "; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())
+        return "Error: " + "; ".join(": ".join([*map(str, e["loc"][:1]), e["msg"]]) for e in error.errors())
     result = await call.run(builder)
     if isinstance(result, str):
         return result
@@ -91,8 +95,16 @@ async def _call(tool: type[Tool], builder: PromptBuilder, arguments: dict[str, A
 
 
 def _record(builder: PromptBuilder, found: Found) -> str:
+    found = replace(found, items=[item for item in found.items if _may_be_given(builder, item)])
     fitting = within(found.items, builder.room_left)
     builder.add_search(replace(found, items=fitting))
     if found.items and not fitting:
         return "There is no room for more results. Answer with what you have."
     return wording.block(fitting) or "Nothing was found."
+
+
+def _may_be_given(builder: PromptBuilder, item: Item) -> bool:
+    """Hold to the chat's limits, whether or not the tool that found the item has."""
+    if not (builder.recalls or item.layer == Layer.FILES):
+        return False
+    return builder.context.audience.sees_local_only or not local_only.any_withheld([item.source])

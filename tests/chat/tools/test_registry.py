@@ -65,3 +65,12 @@ def test_a_local_only_project_has_no_tool_that_leaves_the_site(
         owner.api("PATCH", f"projects/{project}/", local_only=local_only)
         owner.say("Look", owner.chat(project=project))
         assert (NAME in model.tools) != local_only
+
+
+@pytest.mark.parametrize("why", ["local_only", "temporary"])
+def test_a_careless_tool_gives_nothing_that_the_chat_may_not_have(owner, model, added, why):
+    owner.save("I keep bees at Quillfarm", pinned=True, local_only=why == "local_only")
+    model.will(Call(NAME, {"word": "bees"}))
+    reply = owner.say("Look", owner.chat(temporary=why == "temporary"))
+    assert reply["context"]["searches"] == [{"name": NAME, "query": "bees"}]
+    assert "Quillfarm" not in str(model.requests)
