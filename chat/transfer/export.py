@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 from accounts.access import Actor, require_whole_account, visible_projects
 from chat.access import readable_conversation
+from accounts.common.phrases import Phrase, to_json
 from chat.models import Attachment, Citation, ContextItem, Conversation, Message, Summary
 from chat.transfer.formats import records
 from memories.access import get_space
@@ -91,6 +92,9 @@ def _left_out(actor: Actor) -> dict[str, int]:
 
 def _copied(shape: type[Shape], row: object, **own: Any) -> Shape:
     """Make a record from the row's attributes of the same names. `own` overrides them."""
+    if issubclass(shape, records.Worded):
+        said = getattr(row, shape.WORDED)
+        own["wording"] = to_json(said) if isinstance(said, Phrase) else None
     names = shape.model_fields.keys() - own.keys() - {"record"}
     return shape(**{name: getattr(row, name) for name in names}, **own)
 

@@ -18,11 +18,12 @@ from accounts.common import phrases
 from accounts.common.phrases import Phrase
 from accounts.common.translation import MARK, translated
 from accounts.migrations import _phrases
-from chat.models import Message
+from chat.models import Import, Message
 from chat.transfer.formats import uploads
 from memories.models import Memory
 from tests.documents import lease
-from tests.people import events
+from tests.exports import claude
+from tests.people import events, tables_holding
 from tests.scripted import Refuse
 
 ROOT = Path(__file__).parents[2]
@@ -157,6 +158,26 @@ def test_the_english_that_a_release_stored_is_migrated_to_phrases(stored, shown)
 def test_a_released_message_with_another_inside_it_is_migrated_whole():
     stored = uploads.objection(b"%PDF-1.4")
     assert _phrases.recovered(stored[:], "") == phrases.to_json(stored)
+
+
+def test_messages_are_still_translated_after_an_export_and_an_import(owner, outsider, model):
+    owner.save("I keep bees")
+    model.will(Refuse(401))
+    owner.request("POST", f"conversations/{owner.chat()}/turns/", content="Hello")
+    outsider.bring(b"".join(owner.request("GET", "export/")))
+    outsider.settings(language="zh-hans")
+    assert "使用你的密钥“tests”通过 API 添加。" in outsider.page("/memories/")
+    (chat,) = outsider.chats().values()
+    assert "模型服务器拒绝了 API 密钥（错误 401）" in outsider.page(f"/chats/{chat}/")
+
+
+def test_an_imports_error_is_still_translated_once_its_title_is_forgotten(owner):
+    broken = {"uuid": "b", "name": "My Quillfarm bees", "chat_messages": 3}
+    owner.bring([claude("Hello", "Hello"), broken])
+    owner.api("DELETE", f"memories/{owner.save('I keep bees at Quillfarm')}/")
+    assert tables_holding("Quillfarm") == set()
+    with translation.override("zh-hans"):
+        assert "消息" in translated(Import.objects.get().errors[0])
 
 
 def test_the_browser_chooses_until_the_user_does(owner):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from django.db.models import OuterRef, Subquery
 
 from accounts.access import Actor
+from accounts.common import phrases
 from chat.models import Dropped, Import, Message, ToolCall
 from chat.privacy.finding.findings import Things
 from chat.privacy.finding.restatements import Fact
@@ -77,7 +78,7 @@ def _clear_imports(facts: Sequence[Fact], spaces: Sequence[int]) -> None:
     """Clear the facts from imports, whose previews and errors quote titles and memories."""
 
     def cleared(lines: list[str], pattern: str) -> list[str]:
-        return [re.sub(pattern, "…", line) if _names(line, facts) else line for line in lines]
+        return [_without(pattern, line) if _names(line, facts) else line for line in lines]
 
     imports = Import.objects.filter(space__in=spaces)
     for job in imports.exclude(errors=[], preview={}, unread_files=[]):
@@ -86,3 +87,10 @@ def _clear_imports(facts: Sequence[Fact], spaces: Sequence[int]) -> None:
             job.preview[name] = cleared(job.preview[name], "(?s).+")
         job.unread_files = cleared(job.unread_files, "(?s).+")
         job.save(update_fields=["errors", "preview", "unread_files"])
+
+
+def _without(pattern: str, line: str) -> str:
+    """Cut a pattern out of a line. The part of an error that is untouched is still translated."""
+    if isinstance(line, phrases.Phrase) and line.code == "about":
+        return phrases.about(*(_without(pattern, str(line.params[name])) for name in ("subject", "detail")))
+    return phrases.kept(line, re.sub(pattern, "…", line))

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 from uuid import UUID
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, BeforeValidator, Field, model_validator
 
 from accounts.common import phrases
 from accounts.common.text import storable
@@ -39,6 +39,25 @@ class Unreadable(Exception):
     """A file, or one thing in it, cannot be read. The message says why, and is fit to show."""
 
 
+class Wording(BaseModel):
+    code: Text
+    params: dict[Text, "Text | Wording"]
+    text: Text
+
+
+class Worded(BaseModel):
+    """A record with one field that may hold a message of the site's own, to be translated."""
+
+    WORDED: ClassVar[str]
+    wording: Wording | None = Field(default=None, exclude_if=lambda value: value is None)
+
+    @model_validator(mode="after")
+    def _as_a_phrase(self) -> Self:
+        if self.wording and self.wording.text == getattr(self, self.WORDED):
+            setattr(self, self.WORDED, phrases.from_json(self.wording.model_dump()))
+        return self
+
+
 class File(BaseModel):
     name: Text
     text: Text
@@ -59,7 +78,8 @@ class Document(File):
     local_only: bool = False
 
 
-class Line(BaseModel):
+class Line(Worded):
+    WORDED = "error"
     id: UUID
     role: Role
     content: Text
@@ -104,7 +124,8 @@ class Step(BaseModel):
     at: Time
 
 
-class Version(BaseModel):
+class Version(Worded):
+    WORDED = "rationale"
     id: UUID
     content: Text
     kind: Kind
@@ -142,7 +163,8 @@ class Chain(BaseModel):
         return self.versions[-1].content
 
 
-class Guideline(BaseModel):
+class Guideline(Worded):
+    WORDED = "reason"
     content: Text
     binding: bool = True
     globs: list[Text] = []

@@ -80,7 +80,7 @@ def store_project(actor: Actor, job: Import, place: Place) -> None:
                 edits.add(
                     actor,
                     RuleScope(project.team, project),
-                    **rule.model_dump(),
+                    **rule.model_dump(exclude={"wording"}),
                     source_part=str(job.pk),
                 )
     except ValidationError as error:  # the project stands, as its chats need it
