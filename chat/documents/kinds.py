@@ -18,13 +18,6 @@ _KINDS = {
     "image/heif": "heic",
     f"{_OFFICE}.wordprocessingml.document": "word",
     f"{_OFFICE}.spreadsheetml.sheet": "excel",
-    f"{_OFFICE}.presentationml.presentation": "archive",
-    **{
-        f"application/vnd.oasis.opendocument.{name}": "archive"
-        for name in ("text", "spreadsheet", "presentation")
-    },
-    "application/epub+zip": "archive",
-    "application/zip": "archive",
     "application/gzip": "gzip",
     "application/x-7z-compressed": "7z",
     "application/vnd.rar": "rar",
@@ -42,6 +35,7 @@ def kind_of(name: str, data: bytes) -> str:
     )
     kind = _KINDS.get(found["mime_type"] or "", "text")
     suffix = name.lower().rpartition(".")[2]
-    if kind in ZIPS:  # The member that tells them apart may lie further on.
-        return {"docx": "word", "xlsx": "excel"}.get(suffix, kind)
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):  # chardet has many names for a zip.
+        # The member that tells Word from Excel may lie further on.
+        return {"docx": "word", "xlsx": "excel"}.get(suffix, kind if kind in ZIPS else "archive")
     return "csv" if kind == "text" and suffix in {"csv", "tsv"} else kind

@@ -9,7 +9,8 @@ from chat.documents import excel as excel_reader
 from chat.documents import limits
 from chat.documents import pdf as pdf_reader
 from chat.documents import picture as picture_reader
-from chat.documents.kinds import OLD_OFFICE
+from chat.documents.kinds import OLD_OFFICE, kind_of
+from tests.exports import zipped
 from chat.models import FileData
 from tests.documents import excel, pdf, photo, scan, word
 from tests.people import run_jobs
@@ -145,3 +146,8 @@ def test_a_picture_of_too_many_pixels_is_never_decoded(monkeypatch):
 def test_a_drawing_that_can_hold_a_script_is_served_as_text(owner):
     file = owner.file("logo.svg", b"<svg><script>alert(1)</script></svg>")
     assert owner.browser.get(f"/attachments/{file}/")["Content-Type"].startswith("text/plain")
+
+
+@pytest.mark.parametrize("member", ["META-INF/MANIFEST.MF", "a-1.dist-info/WHEEL", "ppt/a.xml", "a"])
+def test_a_zip_is_an_archive_whatever_it_holds(member):
+    assert kind_of("a", zipped({member: "text"})) == "archive"

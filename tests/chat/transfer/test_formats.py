@@ -509,6 +509,7 @@ def test_an_export_that_a_tool_has_rewritten_is_not_taken_for_a_later_one(versio
     [
         ("---\nlast-saved: today\ntags:\n  - me\n---\n- I keep bees\n", ["I keep bees"]),
         ("---\nFacts:\n- I keep bees\n---\n- I row\n", ["I keep bees", "I row"]),
+        ("---\nJob: nurse\nDiet: vegan\n---", ["Job: nurse", "Diet: vegan"]),
     ],
 )
 def test_front_matter_is_left_out_but_a_list_between_rules_is_not(text, expected):
