@@ -23,6 +23,7 @@ _KINDS = {
     "application/vnd.rar": "rar",
     "application/x-sqlite3": "database",
 }
+_PICTURES = {"png": "picture", "jpg": "picture", "jpeg": "picture", "heic": "heic"}
 ZIPS = {"archive", "word", "excel"}
 
 
@@ -38,4 +39,8 @@ def kind_of(name: str, data: bytes) -> str:
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):  # chardet has many names for a zip.
         # The member that tells Word from Excel may lie further on.
         return {"docx": "word", "xlsx": "excel"}.get(suffix, kind if kind in ZIPS else "archive")
-    return "csv" if kind == "text" and suffix in {"csv", "tsv"} else kind
+    if kind != "text":
+        return kind
+    if data and suffix in _PICTURES:  # It is too short or too torn to be known by its bytes.
+        return _PICTURES[suffix]
+    return "csv" if suffix in {"csv", "tsv"} else "text"

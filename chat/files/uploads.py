@@ -110,7 +110,7 @@ def check(name: str, data: bytes) -> Received:
 
 def _text(name: str, data: bytes) -> str:
     text = text_files.decode(data)
-    if text is None and name.lower().endswith((".pdf", ".docx", ".xlsx", ".png", ".jpg", ".jpeg")):
+    if text is None and name.lower().endswith((".pdf", ".docx", ".xlsx")):
         raise limits.Unreadable("broken")
     if text is None:
         raise ValidationError(_REFUSALS["binary"] % {"name": name})

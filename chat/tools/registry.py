@@ -87,7 +87,9 @@ async def _call(tool: type[Tool], builder: PromptBuilder, arguments: dict[str, A
     try:
         call = tool.model_validate(arguments | texts)
     except pydantic.ValidationError as error:
-        return "Error: " + "; ".join(": ".join([*map(str, e["loc"][:1]), e["msg"]]) for e in error.errors())
+        return "Error: " + "; ".join(
+            ": ".join([*map(str, e["loc"][:1]), e["msg"]]) for e in error.errors()
+        )
     result = await call.run(builder)
     if isinstance(result, str):
         return result

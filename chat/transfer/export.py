@@ -15,8 +15,8 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from accounts.access import Actor, require_whole_account, visible_projects
-from chat.access import readable_conversation
 from accounts.common.phrases import Phrase, to_json
+from chat.access import readable_conversation
 from chat.models import Attachment, Citation, ContextItem, Conversation, Message, Summary
 from chat.transfer.formats import records
 from memories.access import get_space

@@ -1,12 +1,11 @@
 import pytest
-from chat.privacy.finding import candidates
-from memories.llm.connection import Endpoint
-from memories.search import vectors
 
 from chat.models import Notice
+from chat.privacy.finding import candidates
 from memories.llm import builtin
 from memories.llm.connection import Endpoint
 from memories.models import CONTENT_LIMIT
+from memories.search import vectors
 from tests.people import notices
 from tests.scripted import Call, Refuse
 
@@ -179,7 +178,9 @@ def test_an_edit_that_matches_another_memory_does_not_tie_the_two(owner, edited)
     assert owner.memories() == ["I avoid nuts"]
 
 
-def test_a_long_history_is_not_said_to_mention_what_it_does_not(owner, model, settings, monkeypatch):
+def test_a_long_history_is_not_said_to_mention_what_it_does_not(
+    owner, model, settings, monkeypatch
+):
     settings.EMBEDDER = Endpoint("a-16", model.url, local=True)
     monkeypatch.setattr(candidates, "NEAREST_OF_THE_USERS", 2)
     owner.chat(*(f"text about w{number}" for number in range(8)))

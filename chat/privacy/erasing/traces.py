@@ -92,5 +92,7 @@ def _clear_imports(facts: Sequence[Fact], spaces: Sequence[int]) -> None:
 def _without(pattern: str, line: str) -> str:
     """Cut a pattern out of a line. The part of an error that is untouched is still translated."""
     if isinstance(line, phrases.Phrase) and line.code == "about":
-        return phrases.about(*(_without(pattern, str(line.params[name])) for name in ("subject", "detail")))
+        return phrases.about(
+            *(_without(pattern, str(line.params[name])) for name in ("subject", "detail"))
+        )
     return phrases.kept(line, re.sub(pattern, "…", line))

@@ -80,7 +80,9 @@ def _body(text: str) -> str:
     fields, body = front_matter.split(text)
     header = text.removesuffix(body).splitlines()
     # The list itself may stand between two rules, and then has lines that are no field.
-    is_all_fields = all(line.startswith(("---", " ", "\t", *fields)) for line in filter(None, header))
+    is_all_fields = all(
+        line.startswith(("---", " ", "\t", *fields)) for line in filter(None, header)
+    )
     if is_all_fields and body.strip():
         text = body
     inside = "\n".join(match[2] for match in _FENCE.finditer(text))

@@ -130,7 +130,9 @@ def _is_forgotten(actor: Actor, versions: list[Version]) -> bool:
 
 
 def _as_memory(job: Import, space: Space, version: Version) -> Memory:
-    values = version.model_dump(exclude={"id", "successor", "original", "sources", "changes", "wording"})
+    values = version.model_dump(
+        exclude={"id", "successor", "original", "sources", "changes", "wording"}
+    )
     content = mask(
         text.checked(version.content, Phrase("what.memory", "A memory"), CONTENT_LIMIT + 100)
     )

@@ -10,9 +10,9 @@ from chat.documents import limits
 from chat.documents import pdf as pdf_reader
 from chat.documents import picture as picture_reader
 from chat.documents.kinds import OLD_OFFICE, kind_of
-from tests.exports import zipped
 from chat.models import FileData
 from tests.documents import excel, pdf, photo, scan, word
+from tests.exports import zipped
 from tests.people import run_jobs
 
 
@@ -148,6 +148,8 @@ def test_a_drawing_that_can_hold_a_script_is_served_as_text(owner):
     assert owner.browser.get(f"/attachments/{file}/")["Content-Type"].startswith("text/plain")
 
 
-@pytest.mark.parametrize("member", ["META-INF/MANIFEST.MF", "a-1.dist-info/WHEEL", "ppt/a.xml", "a"])
+@pytest.mark.parametrize(
+    "member", ["META-INF/MANIFEST.MF", "a-1.dist-info/WHEEL", "ppt/a.xml", "a"]
+)
 def test_a_zip_is_an_archive_whatever_it_holds(member):
     assert kind_of("a", zipped({member: "text"})) == "archive"
