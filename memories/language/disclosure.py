@@ -132,7 +132,14 @@ class Statement:
         return bool(self.context) and all(map(read(text).has, [*self.values, *self.context]))
 
     def has_context_in(self, text: str) -> bool:
-        return any(map(read(text).has, self.context))
+        """Tell whether a text has another of its words. The 镇 of 青梧镇 is part of the name."""
+        endings = {
+            word
+            for word in self.context
+            if len(word.text) == 1
+            and any(value.text + word.text in self.text for value in self.values)
+        }
+        return any(read(text).has(word) for word in self.context if word not in endings)
 
     def has_unique_value_in(self, text: str) -> bool:
         return any(map(read(text).has, filter(_is_unique, self.values)))

@@ -15,6 +15,7 @@ from chat.privacy.finding.restatements import Fact
 from memories.audience import confined
 from memories.language.disclosure import Verdict
 from memories.llm import entailment, tokens
+from memories.llm.builtin import MULTILINGUAL_ENTAILMENT
 from memories.llm.connection import ModelError
 from memories.search.embedder import site_embedder
 from memories.search.passages import chunks
@@ -39,6 +40,7 @@ WITH_ITS_CONTEXT = -2.5
 # It takes "glaucoma" alone for "I have glaucoma", so a text with the word must do better than that.
 ABOVE_THE_BARE_WORD = 1
 WITH_ITS_WORD = (0, 4)  # at least, and at most
+WITH_ITS_WORD_ELSEWHERE = 1  # at least, in other languages, for which no large model reads it again
 WORTH_LISTING = 1  # below any of those
 
 SAME_SUBJECT = 0.3  # by the embedder, for which unrelated texts are near 0
@@ -145,6 +147,8 @@ def _bar(fact: Fact, candidate: Candidate, bare: float) -> float:
         return WITH_ITS_CONTEXT
     if candidate.by_words:
         least, most = WITH_ITS_WORD
+        if entailment.model_for(candidate.text, statement.text) == MULTILINGUAL_ENTAILMENT:
+            least = WITH_ITS_WORD_ELSEWHERE
         return min(max(least, bare + ABOVE_THE_BARE_WORD), most)
     return IN_ANOTHER_SCRIPT if _is_in_another_script(fact, candidate.text) else IN_OTHER_WORDS
 

@@ -37,6 +37,11 @@ def ticked_and_possible(owner, fact, *said):
             "I was diagnosed with Crohn's at twenty.",
             "My niece has Crohn's disease and is starting college soon.",
         ),
+        (
+            "我的老家是白鹭镇。",
+            "我是在白鹭镇长大的，那是我老家",
+            "我昨晚看了一部讲白鹭镇的纪录片。",
+        ),
         ("我是退伍军人。", "我的退役军人优待证丢了怎么补办", "我舅舅是退伍军人。"),
     ],
 )
