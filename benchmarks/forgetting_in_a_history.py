@@ -157,7 +157,7 @@ def main() -> None:
                 score.add(actor, [case], memories)
             harness.print_table([*heading, "Time"], [score.row(f"One, {ALONE} times")])
         if "cost" in parts:
-            # The first round has the entailment model read the texts, so only the data differs.
+            # The first round has the entailment model read most texts, so mainly the data differs.
             _, small, large = (forget(*fill(cases[:1], filler, n)) for n in (SIZES[0], *SIZES))
             times = [f"{small:.1f} s", f"{large:.1f} s", f"{large / small:.1f}"]
             harness.print_table([*(f"{size:,} messages" for size in SIZES), "Ratio"], [times])
