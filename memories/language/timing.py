@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from memories.language.comparison import says_one_thing
 from memories.language.cues import pattern
-from memories.search.dates import Period, find_period, find_upcoming
+from memories.search.dates import find_period, find_upcoming
 
 TASK_LIFE = timedelta(days=30)
 TASK_GRACE = timedelta(days=7)  # work often runs past its date
@@ -47,14 +47,12 @@ _SPAN = pattern(
     r"|[日号][到至]|\bto \d|住\w{1,3}[天周月]",
 )
 _ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
-_RELATIVE = re.compile(r"^\D*$|ago|in \d|[前后内]")
 
 
 @dataclass(frozen=True)
 class Timing:
     valid_from: datetime | None = None
     expires_at: datetime | None = None
-    resolved: str = ""  # a phrase such as "tomorrow", as a date
 
 
 def timing_of(statement: str, said_at: datetime, *, is_task: bool = False) -> Timing:
@@ -74,30 +72,15 @@ def timing_of(statement: str, said_at: datetime, *, is_task: bool = False) -> Ti
     occasion = OCCASION.search(statement)
     is_over = period.end <= said_at
     if is_over and occasion and not (is_task or looks_back or _LASTING.search(statement)):
-        return Timing(period.start, period.end, _in_words(period))
+        return Timing(period.start, period.end)
     if is_over or (looks_back and period.start <= said_at):
-        return Timing(period.start, undated.expires_at, _in_words(period))
+        return Timing(period.start, undated.expires_at)
     if is_task:
-        return Timing(period.start, period.end + TASK_GRACE, _in_words(period))
+        return Timing(period.start, period.end + TASK_GRACE)
     # "I am vegetarian today" may be an event, but "today" is also how people say "nowadays".
     if not occasion and not (_ONE_TIME.search(period.phrase) and period.start > said_at):
         return undated
     lasts = _LASTING.search(statement) or _SPAN.search(_ISO_DATE.sub("", statement))
     if lasts or (looks_back and not occasion) or not says_one_thing(statement):
-        return Timing(period.start, None, _in_words(period))
-    return Timing(period.start, period.end, _in_words(period))
-
-
-def _in_words(period: Period) -> str:
-    if not _RELATIVE.search(period.phrase):
-        return ""
-    first = period.start.date()
-    last = period.end.date() - timedelta(days=1)
-    days = (last - first).days
-    if days in range(27, 31) and first.day == 1:
-        return f"{first:%Y-%m}"
-    if days >= 364:
-        return f"{first:%Y}"
-    if days:
-        return f"{first} – {last}"
-    return f"{first}"
+        return Timing(period.start, None)
+    return Timing(period.start, period.end)

@@ -2,6 +2,7 @@
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from accounts.models import Record, User
 from memories.models.memory import Memory, Status
@@ -18,6 +19,7 @@ class Event(models.TextChoices):
     REWORDED = "reworded", _("Reworded")  # an edit took its place
     REPLACED = "replaced", _("Replaced")  # another statement did
     EXPIRED = "expired", _("Expired")
+    CLOSED = "closed", pgettext_lazy("a task or plan", "Closed")  # done, dropped or over
     HIDDEN = "hidden", _("Hidden")
 
     @property
@@ -27,6 +29,7 @@ class Event(models.TextChoices):
             Event.REWORDED: Status.SUPERSEDED,
             Event.REPLACED: Status.SUPERSEDED,
             Event.EXPIRED: Status.EXPIRED,
+            Event.CLOSED: Status.EXPIRED,
             Event.HIDDEN: Status.HIDDEN,
         }.get(self, Status.ACTIVE)
 
@@ -54,6 +57,7 @@ class Conflict(Record):
     certain = models.BooleanField(default=False)
     # The owner said that both are true, and is not asked again.
     settled = models.BooleanField(default=False)
+    merged = models.TextField(blank=True)  # one sentence that a model offers in place of the two
 
     class Meta:
         verbose_name = "conflict"

@@ -15,6 +15,7 @@ from memories.models.spaces import Space
 
 CONTENT_LIMIT = 8_000
 TOPIC_LIMIT = 60
+OUTCOME_LIMIT = 500
 
 
 class Kind(models.TextChoices):
@@ -103,6 +104,8 @@ class Memory(Portable):
     confidence = models.FloatField(default=1)
     quote = models.TextField(blank=True)
     rationale = PhraseField(default=str, blank=True)
+    outcome = models.TextField(blank=True)  # how it ended, if it was closed
+    seems_over = models.BooleanField(default=False)  # A model thinks so, and Review asks.
     sharing_decided = models.BooleanField(default=False)  # Review no longer suggests sharing it.
     pinned = models.BooleanField(default=False)
     local_only = models.BooleanField(default=False)  # see `memories.audience`

@@ -36,7 +36,8 @@ def restore(actor: Actor, memory_id: UUID, *, alongside: bool = False) -> Memory
     memory.affirmed_at = timezone.now()
     if memory.expires_at and memory.expires_at <= memory.affirmed_at:
         memory.expires_at = None
-    memory.save(update_fields=["successor", "confirmed", "affirmed_at", "expires_at"])
+    memory.outcome = ""
+    memory.save(update_fields=["successor", "confirmed", "affirmed_at", "expires_at", "outcome"])
     lifecycle.change(memory, Event.RESTORED)
     if not alongside:
         conflicts.reconcile(memory)

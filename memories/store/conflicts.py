@@ -216,3 +216,12 @@ def coexist(older: Memory, newer: Memory) -> None:
     Conflict.objects.update_or_create(
         older=older, newer=newer, defaults={"settled": True, "space_id": newer.space_id}
     )
+
+
+@requires_lock
+def offer_merge(older: Memory, newer: Memory, sentence: str) -> None:
+    """Ask about a pair, and offer one sentence that holds what is still true of both."""
+    inherit_mark(newer, older)
+    if not _questions_about(older, newer).exists():
+        Conflict.objects.create(space_id=newer.space_id, older=older, newer=newer)
+    _questions_about(older, newer).filter(settled=False).update(merged=sentence)

@@ -219,13 +219,14 @@ def blank(memories: Collection[Memory]) -> None:
                 "section",
                 "quote",
                 "rationale",
+                "outcome",
                 "key_name",
                 "situations",
             ],
             "",
         ),
         **dict.fromkeys(["valid_from", "expires_at"]),
-        **dict.fromkeys(["pinned", "unjudged"], False),
+        **dict.fromkeys(["pinned", "unjudged", "seems_over"], False),
     )
     Conflict.objects.filter(Q(older__in=ids) | Q(newer__in=ids)).delete()
     _retire(ids)

@@ -33,16 +33,20 @@ def suggestions(actor: Actor) -> MemoryQuerySet:
 
 
 def waiting(actor: Actor) -> int:
-    return suggestions(actor).count() + conflicts.unsettled(actor).count()
+    in_use = Q(status=Status.ACTIVE, seems_over=True)
+    asked = own_memories(actor).filter(Q(status=Status.PROPOSED) | in_use)
+    return asked.count() + conflicts.unsettled(actor).count()
 
 
 def stale(actor: Actor) -> MemoryQuerySet:
     old = Q()
     for kind, age in STALE_AFTER.items():
         old |= Q(kind=kind, affirmed_at__lt=timezone.now() - age)
+    lies_ahead = Q(valid_from__gt=timezone.now())
     memories = own_memories(actor).current().exclude(IS_INSIGHT)
     memories = memories.filter(audience_of(actor).filter_in_spaces())
-    return memories.filter(old, pinned=False).order_by("affirmed_at", "id")
+    doubtful = (old & Q(pinned=False) & ~lies_ahead) | Q(seems_over=True)
+    return memories.filter(doubtful).order_by("-seems_over", "affirmed_at", "id")
 
 
 @transaction.atomic
@@ -52,7 +56,8 @@ def keep(actor: Actor, memory_ids: Collection[UUID]) -> None:
         memory.refresh_from_db()  # keeping one may have replaced another
         if memory.status == Status.ACTIVE:
             memory.affirmed_at = timezone.now()
-            memory.save(update_fields=["affirmed_at"])
+            memory.seems_over = False
+            memory.save(update_fields=["affirmed_at", "seems_over"])
         if not memory.is_insight:
             saving.confirm(memory)
 
@@ -77,5 +82,6 @@ def expire(actor: Actor, memory_ids: Collection[UUID]) -> None:
         if memory.status == Status.ACTIVE and not memory.is_insight:
             memory.expires_at = timezone.now()
             memory.pinned = False
-            memory.save(update_fields=["expires_at", "pinned"])
+            memory.seems_over = False
+            memory.save(update_fields=["expires_at", "pinned", "seems_over"])
             lifecycle.change(memory, Event.EXPIRED)

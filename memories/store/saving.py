@@ -2,6 +2,7 @@
 
 import hashlib
 import unicodedata
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -58,34 +59,34 @@ def save(
     pinned: bool = False,
     expires_at: datetime | None = None,
     rationale: str | None = None,
-    origin: Origin = Origin.EXPLICIT,
-    status: Status = Status.ACTIVE,
 ) -> tuple[Memory, bool]:
     """Save a memory. Return it, and whether it is new among the active and proposed ones."""
     rationale = rationale or _ADDED[actor.channel] % {"key": actor.key_name}
     lock_writes(actor)
-    draft = _draft(actor, get_space(actor, project_id), content, kind, rationale)
-    draft.origin = origin
+    draft = draft_of(actor, get_space(actor, project_id), content, kind, rationale)
     draft.pinned = pinned
-    draft.confirmed = status == Status.ACTIVE
     draft.expires_at = expires_at or draft.expires_at
-    memory, is_new = add(draft, Event.SAVED if draft.confirmed else Event.SUGGESTED)
-    if not draft.confirmed:
-        return memory, is_new
-    tombstones.lift(draft.space, draft.content)
-    transaction.on_commit(conflicts.request_second_look)
-    if not is_new:  # said again, perhaps with other details
-        memory.kind = kind or memory.kind
-        memory.kind_is_guessed &= not kind
-        memory.expires_at = draft.expires_at
-        memory.pinned |= pinned
-        memory.save(update_fields=["kind", "kind_is_guessed", "expires_at", "pinned"])
-        reinforce(memory, draft.said_at)
-        confirm(memory)
+    memory, is_new = add(draft, Event.SAVED)
+    stand_by(memory, draft, is_new=is_new)
     return memory, is_new
 
 
-def _draft(actor: Actor, space: Space, content: str, kind: str | None, rationale: str) -> Memory:
+@requires_lock
+def stand_by(memory: Memory, draft: Memory, *, is_new: bool) -> None:
+    """Note that the user has asked for a draft to be saved, which `memory` now stands for."""
+    tombstones.lift(draft.space, draft.content)
+    transaction.on_commit(conflicts.request_second_look)
+    if not is_new:  # said again, perhaps with other details
+        memory.kind = memory.kind if draft.kind_is_guessed else draft.kind
+        memory.kind_is_guessed &= draft.kind_is_guessed
+        memory.expires_at = draft.expires_at
+        memory.pinned |= draft.pinned
+        memory.save(update_fields=["kind", "kind_is_guessed", "expires_at", "pinned"])
+        reinforce(memory, draft.said_at)
+        confirm(memory)
+
+
+def draft_of(actor: Actor, space: Space, content: str, kind: str | None, rationale: str) -> Memory:
     content = mask(text.checked(content, Phrase("what.memory", "A memory"), CONTENT_LIMIT))
     is_guessed = not kind
     kind = kind or guess_kind(content)
@@ -105,8 +106,11 @@ def _draft(actor: Actor, space: Space, content: str, kind: str | None, rationale
 
 
 @requires_lock
-def add(draft: Memory, event: Event) -> tuple[Memory, bool]:
-    """Store a draft unless the space has it already. Return the memory, and whether it is new."""
+def add(draft: Memory, event: Event, compared: Collection[Memory] = ()) -> tuple[Memory, bool]:
+    """Store a draft unless the space has it already. Return the memory, and whether it is new.
+
+    A model has `compared` it with those memories, so their words raise no question.
+    """
     draft.fingerprint = fingerprint(draft.content)
     draft.affirmed_at = draft.said_at
     draft.topic = topic_of(draft.content) or draft.topic
@@ -117,7 +121,7 @@ def add(draft: Memory, event: Event) -> tuple[Memory, bool]:
         return twin, False
     if twin:
         lifecycle.change(twin, Event.EXPIRED, twin.expires_at)
-    others = conflicts.neighbours(draft)
+    others = [other for other in conflicts.neighbours(draft) if other not in compared]
     repeat = conflicts.repeat_of(draft.content, others)
     if repeat and repeat.valid_from == draft.valid_from:
         return repeat, False
@@ -167,7 +171,7 @@ def edit(actor: Actor, memory_id: UUID, content: str | None = None, **details: A
         )
     if content is not None:
         rationale = _EDITED[actor.channel] % {"key": actor.key_name}
-        draft = _draft(actor, memory.space, content, details.get("kind", memory.kind), rationale)
+        draft = draft_of(actor, memory.space, content, details.get("kind", memory.kind), rationale)
         draft.local_only = memory.local_only
         if draft.content != memory.content:
             memory = _succeed(memory, draft)
@@ -195,7 +199,8 @@ def _succeed(old: Memory, draft: Memory) -> Memory:
     draft.original_id = old.original_id or old.pk
     # "Tomorrow" still means the day after it was first said.
     same_date = timing_of(old.content, draft.said_at).valid_from == draft.valid_from
-    if same_date or not draft.valid_from:
+    # A date that the old wording had, and the new one lacks, no longer holds.
+    if same_date:
         draft.valid_from = old.valid_from
         lasts = old.expires_at and old.expires_at > draft.said_at
         draft.expires_at = old.expires_at if lasts else None

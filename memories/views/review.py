@@ -12,7 +12,7 @@ from accounts.access import ids_of, visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned
 from memories.forms import SelectionForm, VerdictForm
 from memories.rules import disputes, offers
-from memories.store import conflicts, review
+from memories.store import conflicts, operations, review
 from memories.switches import preferences_of
 from memories.views.memories import PAGE, counted
 
@@ -74,6 +74,18 @@ def expire(request: Request) -> HttpResponse:
     review.expire(actor_of(request), ids := _selected(request))
     news = _("Ended %(memories)s. Look under Expired to restore.") % {"memories": counted(ids)}
     return announce(request, news, otherwise="review")
+
+
+@require_POST
+def close(request: Request, memory_id: UUID) -> HttpResponse:
+    operations.close(actor_of(request), memory_id)
+    return announce(request, _("Closed. Look under Expired to restore it."), otherwise="memories")
+
+
+@require_POST
+def merge(request: Request, conflict_id: UUID) -> HttpResponse:
+    operations.merge(actor_of(request), conflict_id)
+    return announce(request, _("Joined into one memory."), otherwise="review")
 
 
 @require_POST

@@ -18,7 +18,7 @@ from memories.access import get_memory, own_memories
 from memories.audience import audience_of, is_withheld, require_readable
 from memories.models import Kind, Memory, Origin, Status
 from memories.reading import markdown_export, recall
-from memories.store import actions, lifecycle, saving, timeline
+from memories.store import actions, lifecycle, operations, saving, timeline
 from memoryhub.api.base import (
     IdField,
     Input,
@@ -61,6 +61,8 @@ class MemoryShape(Shape):
     mentions = serializers.IntegerField()
     quote = serializers.CharField()
     rationale = serializers.CharField()
+    outcome = serializers.CharField()
+    seems_over = serializers.BooleanField()
     sources = serializers.SerializerMethodField()
     successor = serializers.UUIDField(source="successor_id", allow_null=True)
     said_at = serializers.DateTimeField()
@@ -83,7 +85,7 @@ def shown(actor: Actor, memory: Memory) -> Any:
     """Describe a memory that has been written to. A key that may not read it gets no words."""
     data = MemoryShape(memory).data
     if is_withheld(actor, memory.space, memory.local_only):
-        return {**data, **dict.fromkeys(["content", "quote", "topic", "rationale"], "")}
+        return {**data, **dict.fromkeys(["content", "quote", "topic", "rationale", "outcome"], "")}
     return data
 
 
@@ -138,6 +140,10 @@ class RestorationInput(Input):
     alongside = serializers.BooleanField(required=False)
 
 
+class ClosingInput(Input):
+    outcome = serializers.CharField(required=False, allow_blank=True)
+
+
 class UseShape(Shape):
     id = serializers.UUIDField()
     conversation = serializers.UUIDField(source="conversation_id")
@@ -185,6 +191,13 @@ class Restoration(ProjectResource):
     @route("Put a memory back to use", MemoryShape, body=RestorationInput)
     def post(self, request: Request, memory_id: UUID) -> Response:
         memory = actions.restore(self.actor, memory_id, **self.read(RestorationInput))
+        return Response(shown(self.actor, memory))
+
+
+class Closing(ProjectResource):
+    @route("Close a task or plan", MemoryShape, body=ClosingInput)
+    def post(self, request: Request, memory_id: UUID) -> Response:
+        memory = operations.close(self.actor, memory_id, **self.read(ClosingInput))
         return Response(shown(self.actor, memory))
 
 

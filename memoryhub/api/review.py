@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memories.store import conflicts, review
+from memories.store import conflicts, operations, review
 from memoryhub.api.base import Input, Paging, ProjectResource, Selection, Shape, done
 from memoryhub.api.memories import MemoryShape, with_sources
 from memoryhub.api.schema import route
@@ -16,6 +16,7 @@ class ConflictShape(Shape):
     id = serializers.UUIDField()
     older = MemoryShape()
     newer = MemoryShape()
+    merged = serializers.CharField()
     created_at = serializers.DateTimeField()
 
 
@@ -70,6 +71,12 @@ class Settling(ProjectResource):
     def post(self, request: Request, clash_id: UUID) -> Response:
         conflicts.settle(self.actor, [clash_id], **self.read(Verdict))
         return done()
+
+
+class Merging(ProjectResource):
+    @route("Replace both memories of a conflict by the sentence that is offered", MemoryShape)
+    def post(self, request: Request, conflict_id: UUID) -> Response:
+        return Response(MemoryShape(operations.merge(self.actor, conflict_id)).data)
 
 
 class SettlingMany(ProjectResource):

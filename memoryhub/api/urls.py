@@ -63,6 +63,7 @@ _ROUTES = {
     "memories/": memories.Memories,
     "memories/<uuid:memory_id>/": memories.OneMemory,
     "memories/<uuid:memory_id>/restore/": memories.Restoration,
+    "memories/<uuid:memory_id>/close/": memories.Closing,
     "memories/<uuid:memory_id>/replies/": memories.Uses,
     "memories/<uuid:memory_id>/versions/": memories.Versions,
     "memories/<uuid:memory_id>/undo/": memories.Undoing,
@@ -78,6 +79,7 @@ _ROUTES = {
     "conflicts/settle/": review.SettlingMany,
     # The schema has published this parameter's name, and generated clients use it.
     "conflicts/<uuid:clash_id>/settle/": review.Settling,
+    "conflicts/<uuid:conflict_id>/merge/": review.Merging,
     "insights/": learning.Insights,
     "profile/": learning.Profile,
     "overview/": learning.Overview,

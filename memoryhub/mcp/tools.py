@@ -15,15 +15,15 @@ from chat.context import block, searches
 from chat.context.turn_context import TurnContext
 from chat.models import Message
 from chat.privacy.erasing import forgetting
-from memories.access import get_space
-from memories.audience import require_shareable
+from memories.access import get_memory, get_space
+from memories.audience import require_readable, require_shareable
 from memories.models import IS_INSIGHT, Memory, Rule
 from memories.privacy.masking import MASK, MASKED
 from memories.reading import recall
 from memories.rules import exporting, offers
 from memories.rules.access import get_scope
 from memories.search.passages import excerpt
-from memories.store import saving
+from memories.store import operations, saving
 from memories.store.timeline import check_day
 from memories.switches import Switches, switches_for
 
@@ -100,6 +100,26 @@ def remember(actor: Actor, content: str, project: Project = None) -> Answer:
     return _memory(memory) | {"status": "saved" if is_new else "already known"} | masked
 
 
+def update_memory(actor: Actor, id: UUID, content: str) -> Answer:
+    """Correct a memory that the user says is wrong or out of date, with an id from
+    `search_memories`. Give the whole new sentence, with all of the old one that is still true.
+    The old wording can be restored."""
+    return _memory(saving.edit(actor, _changeable(actor, id), content)) | {"status": "updated"}
+
+
+def close_task(actor: Actor, id: UUID, outcome: str = "") -> Answer:
+    """Close a task or plan that is done, dropped or over, with an id from `search_memories`.
+    `outcome` says in a few words how it ended. It can be restored."""
+    return _memory(operations.close(actor, _changeable(actor, id), outcome)) | {"status": "closed"}
+
+
+def _changeable(actor: Actor, memory_id: UUID) -> UUID:
+    memory = get_memory(actor, memory_id)
+    require_readable(actor, memory.space, memory.local_only)
+    _require(switches_for(memory.space), "use_saved_memories")
+    return memory.pk
+
+
 def share(actor: Actor, content: str, project: Project = None) -> Answer:
     """Share a lesson with the user's team, so that every member's chats and agents are given it.
     Call it only when the user asks or agrees. Give a sentence or two about the project that stand
@@ -114,7 +134,7 @@ def share(actor: Actor, content: str, project: Project = None) -> Answer:
 def search_memories(actor: Actor, query: str, project: Project = None) -> Answer:
     """Search the user's saved facts, preferences and decisions, and their team's shared notes, by
     words or meaning. Call it before you ask them something that they may have told you already,
-    and to find an id for `forget`."""
+    and to find a memory's id."""
     context = _context(actor, query, project, "use_saved_memories")
     return _results(searches.search_memories(context, context.query, with_rules=True))
 
@@ -137,7 +157,7 @@ def list_memories(
 
 def forget(actor: Actor, id: UUID) -> Answer:
     """Erase a memory for good, with its versions and what was derived from it. Call it only when
-    the user asks, with an id from `search_memories`. To correct one, `remember` the change."""
+    the user asks, with an id from `search_memories`. To correct one, use `update_memory`."""
     receipt = forgetting.forget(actor, [id])
     answer = {"forgotten": str(id), "counts": receipt.counts, "still_found": len(receipt.left)}
     if receipt.left:
@@ -210,6 +230,8 @@ def project_rules(actor: Actor, project: str) -> str:
 
 TITLES: dict[Callable[..., Any], str] = {
     remember: "Save a memory",
+    update_memory: "Correct a memory",
+    close_task: "Close a task",
     share: "Share a lesson with the team",
     forget: "Forget a memory",
     get_context: "Get rules and context",

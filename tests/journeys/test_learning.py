@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from chat.learning import runner
-from tests.journeys.steps import click, say
+from tests.journeys.steps import click, composer, say
 from tests.people import run_jobs
 
 
@@ -73,3 +73,15 @@ def test_clearing_a_space_previews_and_then_gives_a_receipt(signed_in, owner):
     click(dialog, "Erase")
     expect(page.get_by_role("heading", name="Memories forgotten")).to_be_visible()
     assert (owner.memories(), owner.search("hello")) == ([], ["Hello"])
+
+
+def test_a_task_is_ticked_off_on_the_home_page(signed_in, owner):
+    page = signed_in
+    for task in "I have to renew my passport", "I have to file the accounts tomorrow":
+        owner.save(task, kind="task")
+    page.reload()
+    composer(page).fill("A draft")
+    page.get_by_label("Done: I have to file the accounts").click()
+    expect(page.locator(".tasks > li")).to_have_count(1)
+    expect(composer(page)).to_have_value("A draft")
+    assert owner.memories() == ["I have to renew my passport"]

@@ -137,6 +137,11 @@ OWNED = {
     "PATCH OneMemory": TEXT,
     "DELETE OneMemory": {},
     "POST Restoration": {},
+    "POST Closing": {"outcome": "Changed"},
+    "POST memory-close": {},
+    "POST Merging": {},
+    "POST conflict-merge": {},
+    "POST notice-close": {"close": "1"},
     "GET Uses": {},
     "GET Versions": {},
     "GET chat-export": {},
@@ -454,6 +459,7 @@ def world(admin, owner, model):
     grants.allow(owner.actor, sealed, project)
     said = Message.objects.get(pk=reply["id"])
     dropped = Dropped.objects.create(space=said.space, message=said, content=SECRET, reason="echo")
+    Conflict.objects.update(merged=f"I joined my {SECRET}")
     return World(
         {
             "dropped_id": dropped.pk,

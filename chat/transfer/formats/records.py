@@ -144,6 +144,7 @@ class Version(Worded):
     confidence: float = Field(default=1, ge=0, le=1)
     quote: Text = ""
     rationale: Text = ""
+    outcome: Text = ""
     key_name: Text = ""
     pinned: bool = False
     local_only: bool = False

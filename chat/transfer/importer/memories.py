@@ -19,6 +19,7 @@ from memories.language.timing import timing_of
 from memories.models import (
     CONTENT_LIMIT,
     LIVE,
+    OUTCOME_LIMIT,
     TOPIC_LIMIT,
     Change,
     Event,
@@ -139,6 +140,7 @@ def _as_memory(job: Import, space: Space, version: Version) -> Memory:
     values |= {
         "content": content,
         "topic": version.topic[:TOPIC_LIMIT],
+        "outcome": mask(version.outcome)[:OUTCOME_LIMIT],
         "key_name": version.key_name[:NAME_LIMIT],
         "fingerprint": saving.fingerprint(content),
     }

@@ -91,6 +91,8 @@ ARGUMENTS = {
     "remember": {"content": "Changed"},
     "share": {"content": "Changed"},
     "forget": {"id": "{memory_id}"},
+    "update_memory": {"id": "{memory_id}", "content": "Changed"},
+    "close_task": {"id": "{memory_id}"},
     "search_memories": {"query": "salary"},
     "get_context": {"query": "salary"},
     "conversation_search": {"query": "salary"},
@@ -98,7 +100,7 @@ ARGUMENTS = {
     "list_memories": {},
     "list_projects": {},
 }
-WRITING = {"remember", "forget", "share"}
+WRITING = {"remember", "update_memory", "close_task", "forget", "share"}
 
 
 def each_tool(session, person, ids, **place):
@@ -205,9 +207,5 @@ def test_every_tool_has_a_title_and_says_what_it_does(owner, session):
     tools = session(owner, lambda client: client.list_tools()).tools
     hints = {tool.name: tool.annotations for tool in tools}
     assert all(tool.title and tool.annotations.open_world_hint is False for tool in tools)
-    assert {name for name in hints if not hints[name].read_only_hint} == {
-        "remember",
-        "share",
-        "forget",
-    }
+    assert {name for name in hints if not hints[name].read_only_hint} == WRITING
     assert {name for name in hints if hints[name].destructive_hint} == {"forget"}
