@@ -66,6 +66,7 @@ urlpatterns = [
     path("replies/<uuid:reply_id>/stream/", replies.stream, name="reply-stream"),
     path("replies/<uuid:reply_id>/stop/", replies.stop, name="reply-stop"),
     path("replies/<uuid:reply_id>/sources/", replies.show_sources, name="reply-sources"),
+    path("notices/<uuid:notice_id>/close/", replies.close, name="notice-close"),
     path("notices/<uuid:notice_id>/keep/", replies.keep, name="notice-keep"),
     path("notices/<uuid:notice_id>/forget/", replies.forget, name="notice-forget"),
     path("memories/forget/", privacy.forget, name="memory-forget"),

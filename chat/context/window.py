@@ -73,7 +73,7 @@ def lines(
         text = wording.paragraphs(*shown.parts, own)
         if message.by_tool:
             text = wording.tool_result(text)
-        kinds = [n.kind for n in notices[message.pk] if n.kind != Notice.Kind.LEARNED]
+        kinds = [n.kind for n in notices[message.pk] if n.kind not in Notice.IN_THE_BACKGROUND]
         notes = dict.fromkeys(f"[{wording.note(kind)}]" for kind in kinds)
         if message.muted and message != messages[-1]:
             outdated = Label()

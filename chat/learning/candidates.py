@@ -6,6 +6,7 @@ from accounts.common.phrases import Phrase
 from chat.models import Dropped, Message
 from memories.language.timing import Timing
 from memories.models import Belonging, Kind, Memory
+from memories.store.operations import Bearing
 
 KNOW_HOW = (Kind.EXPERIENCE, Kind.PROCEDURE)  # all that a tool's result can teach
 RATIONALES = {
@@ -32,9 +33,19 @@ class Candidate:
     scope: Belonging
     confidence: float
     rationale: str
-    timing: Timing = field(default_factory=Timing)  # an extractor's own reading of its dates
+    timing: Timing | None = None  # where the extractor has read its dates itself
     section: str = ""
     is_unsure: bool = False  # It waits for the user, also where learning is automatic.
+    bearing: Bearing | None = None
+
+
+@dataclass(frozen=True)
+class Mention:
+    """What the user said of a memory that is there already."""
+
+    memory: Memory
+    message: Message
+    outcome: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,6 +53,9 @@ class Findings:
     candidates: list[Candidate] = field(default_factory=list)
     retracted: list[Memory] = field(default_factory=list)  # the user went back on these
     dropped: list[Dropped] = field(default_factory=list)  # These are not saved yet.
+    closed: list[Mention] = field(default_factory=list)
+    repeated: list[Mention] = field(default_factory=list)
+    shown: list[Memory] = field(default_factory=list)  # to a model, which may have copied them
 
     def add(self, outcome: Candidate | Dropped) -> None:
         if isinstance(outcome, Dropped):

@@ -42,11 +42,17 @@ class Source(Enum):
 
 
 def check(
-    candidate: Candidate, line: Line, excerpt: Excerpt, known: Sequence[Memory]
+    candidate: Candidate,
+    line: Line,
+    excerpt: Excerpt,
+    known: Sequence[Memory],
+    *,
+    is_trusted: bool = False,
 ) -> Candidate | Dropped:
     """Return the candidate with its quote, or the reason to drop it.
 
-    `line` is the turn that it cites, and `known` the memories that the model was shown.
+    `line` is the turn that it cites, and `known` the memories that the model was shown. If that
+    model `is_trusted`, a doubt sends the candidate to Review, if it rests on the user's words.
     """
     before = excerpt.before(line)
     texts = {
@@ -64,23 +70,44 @@ def check(
     words = set(terms(content)) - {"user"}
     found = _sources_of(words, texts)
     if reason := _fault(candidate, line, texts, found, len(words)):
-        return dropped(candidate, reason)
+        if not (is_trusted and _is_only_a_doubt(reason, candidate, line, found)):
+            return dropped(candidate, reason)
+        candidate = replace(candidate, is_unsure=True)
     whole = "".join(text for text, _ in line.parts) or line.text
     thought = _closest(own_words.thoughts(whole), words)
     clause = _closest(_CLAUSE.findall(thought), words).strip()
     # A small model answers the question, and offers that as a note.
     if _shared(clause, words) and own_words.only_asks(clause) and not cues.is_personal(content):
-        return dropped(candidate, Dropped.Reason.NO_STATEMENT)
+        if not is_trusted:
+            return dropped(candidate, Dropped.Reason.NO_STATEMENT)
+        candidate = replace(candidate, is_unsure=True)
     is_whole = _shared(clause, words) >= _shared(thought, words)
     hardened = cues.HEDGE.search(_POLITE.sub("", clause)) and not cues.HEDGE.search(
         candidate.content
     )
+    if hardened and is_trusted:
+        candidate, hardened = replace(candidate, is_unsure=True, quote=thought), False
     return replace(
         candidate,
         content=thought if hardened and not is_question(thought) else candidate.content,
         quote=candidate.quote or (clause if is_whole and _shared(clause, words) else thought),
         is_unsure=candidate.is_unsure or found[Source.PASTED] >= FOUNDED * len(words),
     )
+
+
+def _is_only_a_doubt(
+    reason: Dropped.Reason, candidate: Candidate, line: Line, found: Counter[Source]
+) -> bool:
+    if not line.message.by_user or reason in {Dropped.Reason.PASTED, Dropped.Reason.NO_STATEMENT}:
+        return False
+    # A sentence in another language shares no word with its turn, and only its quote shows that.
+    return bool(candidate.quote or (found[Source.OWN] and reason != Dropped.Reason.ECHO))
+
+
+def quote_in(line: Line, quote: str) -> str:
+    """Return a turn's own spelling of a quote that a model gave, if the turn has it."""
+    found = re.search(r"\W*".join(re.findall(r"\w+", quote)), line.text, re.IGNORECASE)
+    return found[0] if found else ""
 
 
 def own_sentence(candidate: Candidate, line: Line) -> str:
@@ -129,7 +156,9 @@ def _fault(
         return Dropped.Reason.NO_STATEMENT
     if line.message.by_tool and candidate.kind not in KNOW_HOW:
         return Dropped.Reason.PASTED
-    unnumbered = re.sub(r"(?:^|(?<=[\s:：;；]))\(?\d+[.)、）](?!\d)", "", candidate.content)
+    unnumbered = re.sub(
+        r"(?:^|(?<=[\s:：;；]))\(?\d\d?[.)、）](?=\s*[^\s\d])", "", candidate.content
+    )
     if grounding.invents(unnumbered, "\n".join(texts.values())):
         return Dropped.Reason.INVENTED
     if found.total() < FOUNDED * words:

@@ -149,7 +149,7 @@ def _size(line: Line) -> int:
 def was_carried_out(line: Line) -> bool:
     """Tell whether a line is a command that has had its effect, as one in a live chat has."""
     return line.is_command and any(
-        notice.kind != Notice.Kind.LEARNED for notice in line.message.notices.all()
+        notice.kind not in Notice.IN_THE_BACKGROUND for notice in line.message.notices.all()
     )
 
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from accounts.common import phrases
 from chat.learning import dropped, excerpts, own_words, rejected
-from chat.learning.candidates import Candidate, Findings
+from chat.learning.candidates import Candidate, Findings, Mention
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Citation, Conversation, Dropped, Job, Notice
 from chat.privacy import local_only
@@ -28,7 +28,7 @@ from memories.models import (
 )
 from memories.privacy import never_learn, tombstones
 from memories.privacy.masking import MASK, mask
-from memories.store import conflicts, lifecycle, saving
+from memories.store import conflicts, lifecycle, operations, saving
 from memories.switches import Switches, switches_for
 
 RECALLED = 15  # things that the chat has taught, which a later turn may take back
@@ -52,14 +52,29 @@ def step(job: Job, conversation: Conversation) -> Step:
     findings = _without_the_rejected(job.space, findings)
     with locked(job, switches) as is_current:
         unmoved = Job.objects.filter(pk=job.pk, through=job.through)
-        if not (is_current and excerpt.is_intact() and unmoved.update(through=excerpt.through)):
+        is_intact = excerpt.is_intact() and _may_still_be_read(findings.shown)
+        if not (is_current and is_intact and unmoved.update(through=excerpt.through)):
             return Step(more=True)
         retracted = Memory.objects.filter(pk__in=[memory.pk for memory in findings.retracted])
         lifecycle.withdraw(list(retracted.filter(confirmed=False, mentions=1, status__in=LIVE)))
         news = _unread(_unburied(job.space, findings))
-        found = sum(_store(job, candidate, switches) for candidate in news)
+        stored: list[Memory] = []
+        for candidate in news:
+            if bearing := candidate.bearing:  # The model wrote these side by side, too.
+                bearing = replace(bearing, shown=[*bearing.shown, *stored])
+            stored += _store(job, replace(candidate, bearing=bearing), switches)
+        found = len(stored) + sum(_close(job, mention, switches) for mention in findings.closed)
+        for mention in findings.repeated:
+            _note_again(job, mention)
         dropped.record(job.space, findings.dropped)
         return Step(found, more=not excerpt.is_last)
+
+
+def _may_still_be_read(shown: list[Memory]) -> bool:
+    """Tell whether none of these was forgotten, hidden, moved or marked while a model read it."""
+    rows = Memory.objects.filter(pk__in=[memory.pk for memory in shown], status__in=LIVE)
+    now = set(rows.values_list("pk", "space", "local_only"))
+    return now == {(memory.pk, memory.space_id, memory.local_only) for memory in shown}
 
 
 def _learnable(job: Job, lines: list[excerpts.Line]) -> list[excerpts.Line]:
@@ -133,38 +148,62 @@ def _is_the_same(earlier: Memory, candidate: Candidate) -> bool:
     return same_place or repeats(earlier.content, candidate.content)
 
 
-def _store(job: Job, candidate: Candidate, switches: Switches) -> bool:
-    """Save a candidate, and return whether the space has a new memory for it."""
+def _store(job: Job, candidate: Candidate, switches: Switches) -> list[Memory]:
+    """Save a candidate, and return the new memory that the space has for it, if any."""
     draft = _draft(job, candidate, switches)
     message = candidate.message
     if message.by_tool and _bears_on_the_user(draft):
-        return False
+        return []
     if ended := _ended_since(draft):
         local_only.cite(ended, message)
-        return False
+        return []
     at_once = switches.learning == Learning.AUTOMATIC and not _needs_a_look(draft, candidate)
-    memory, is_new = saving.add(draft, Event.LEARNED if at_once else Event.SUGGESTED)
+    memory, is_new = operations.write(
+        draft, Event.LEARNED if at_once else Event.SUGGESTED, candidate.bearing
+    )
     newly_cited = local_only.cite(memory, message)
     if is_new:
         message.notices.create(space_id=job.space_id, kind=Notice.Kind.LEARNED, memory=memory)
     elif newly_cited:
         saving.reinforce(memory, draft.said_at)
-    return is_new
+    return [memory] if is_new else []
+
+
+def _said_before(job: Job, mention: Mention) -> Memory | None:
+    """Return the memory as it is now, unless the user has stood by it since this message."""
+    live = Memory.objects.filter(pk=mention.memory.pk, space=job.space, status__in=LIVE)
+    return live.filter(affirmed_at__lte=mention.message.created_at).first()
+
+
+def _close(job: Job, mention: Mention, switches: Switches) -> bool:
+    """Close a memory, or ask where the user reviews what is learned or has made it their own."""
+    if not (memory := _said_before(job, mention)):
+        return False
+    at_once = switches.learning == Learning.AUTOMATIC and not conflicts.is_guarded(memory)
+    if at_once or memory.status == Status.PROPOSED:
+        outcome = "" if mention.message.conversation.local_only else mention.outcome
+        operations.end(memory, outcome, mention.message.created_at)
+    else:
+        operations.ask_if_over(memory)
+    mention.message.notices.get_or_create(
+        space_id=job.space_id, kind=Notice.Kind.ENDED, memory=memory
+    )
+    return True
+
+
+def _note_again(job: Job, mention: Mention) -> None:
+    if (memory := _said_before(job, mention)) and local_only.cite(memory, mention.message):
+        saving.reinforce(memory, min(mention.message.created_at, timezone.now()))
 
 
 def _draft(job: Job, candidate: Candidate, switches: Switches) -> Memory:
     # A client's clock may be wrong, and a statement from the future would overrule all others.
     said_at = min(candidate.message.created_at, timezone.now()).astimezone(switches.time_zone)
     content = mask(candidate.content)[:CONTENT_LIMIT]
-    timing = timing_of(content, said_at, is_task=candidate.kind == Kind.TASK)
-    if not timing.valid_from and (candidate.timing.valid_from or candidate.timing.expires_at):
-        timing = replace(
-            candidate.timing, expires_at=candidate.timing.expires_at or timing.expires_at
-        )
+    # A model that reads dates also closes tasks, so those need no end that is only a guess.
+    timing = candidate.timing or timing_of(content, said_at, is_task=candidate.kind == Kind.TASK)
     if candidate.kind == Kind.PROCEDURE:  # A day in one of its steps is not its end.
         timing = Timing()
-    if timing.resolved and timing.resolved not in content:
-        content = f"{content.rstrip('.。!！')} ({timing.resolved})"
     return Memory(
         space=job.space,
         content=content,
@@ -227,6 +266,8 @@ def _needs_a_look(draft: Memory, candidate: Candidate) -> bool:
         return True
     if candidate.message.by_tool or len(candidate.message.content) > own_words.LIKELY_PASTED:
         return True
+    if candidate.bearing:
+        return any(map(conflicts.is_guarded, candidate.bearing.replaces))
     others = conflicts.neighbours(draft)
     return any(
         conflicts.is_guarded(other) and may_conflict(other.content, draft.content)

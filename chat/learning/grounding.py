@@ -10,10 +10,15 @@ from memories.search.terms import UNSPACED, terms
 ALIKE = 0.8  # by difflib's ratio
 STEM = 3  # letters, which "veggie" shares with "vegetarian" and "jan" with "January"
 
-_NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
+_NUMBER = re.compile(r"(\d+(?:[.,:]\d+)*) ?([kK]\b|[千万])?")
+_TIMES = {"k": 1000, "千": 1000, "万": 10_000}
+_MONTH = "(?:January|February|March|April|May|June|July|August|September|October|November|December)"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
 # A model may work out a date from "tomorrow" and the day on which that was said.
 _DATE = re.compile(
-    r"\b20\d\d(?:-\d\d){0,2}\b|20\d\d ?年|\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?\b"
+    rf"\b(?:{_DAY} {_MONTH}|{_MONTH} {_DAY}|{_MONTH}(?= 20\d\d))\b"
+    r"|\b20\d\d(?:-\d\d){0,2}\b|20\d\d ?年(?:\d\d?月(?:\d\d?[日号])?)?"
+    r"|\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?\b"
 )
 _CAPITALISED = re.compile(r"(?<![.!?:\n] )(?<![\n\"“])(?<!^)\b[A-Z][\w+#]+")
 _NAMED_FIRST = re.compile(r"[A-Z][a-z]+(?=['’]s | (?:is|has|was|lives|works) )")
@@ -58,8 +63,10 @@ def without_guessed_currency(sentence: str, source: str) -> str:
 def numbers(text: str) -> set[str]:
     """Return a text's numbers, so that "82k" and "82,000" are the same."""
     found = set()
-    for number in _NUMBER.findall(text):
+    for number, unit in _NUMBER.findall(text):
         plain = re.sub(r",|[.:]00?$", "", number)
+        if unit and re.fullmatch(r"\d{1,12}(?:\.\d+)?", plain):
+            plain = str(round(float(plain) * _TIMES[unit.lower()]))
         found.add(re.sub(r"(?<=\d)000$", "", plain))
     return found
 

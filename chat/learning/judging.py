@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from chat import jobs
 from chat.learning import classifier, related
-from chat.learning.learner import Learner, Pair
+from chat.learning.learner import Learner, Merge, Pair, Verdicts
 from chat.learning.no_model.learner import NoModel
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Citation, Job
@@ -73,7 +73,7 @@ def _said_apart(memory: Memory, others: list[Memory]) -> list[Memory]:
     return [other for other in others if other.pk not in ids]
 
 
-def apply(job: Job, verdicts: dict[Pair, Relation]) -> int:
+def apply(job: Job, verdicts: Verdicts) -> int:
     """Replace, merge or ask for each pair that is still there. Return how many that was."""
     found = 0
     for pair, relation in verdicts.items():
@@ -85,10 +85,12 @@ def apply(job: Job, verdicts: dict[Pair, Relation]) -> int:
     return found
 
 
-def _apply(older: Memory, newer: Memory, relation: Relation) -> None:
+def _apply(older: Memory, newer: Memory, relation: Relation | Merge) -> None:
     is_redundant = not newer.confirmed and newer.status in {Status.PROPOSED, older.status}
     is_too_soon = newer.affirmed_at - older.affirmed_at < TIME_TO_CHANGE
-    if relation == Relation.COEXISTS:
+    if isinstance(relation, Merge):
+        conflicts.offer_merge(older, newer, relation.sentence)
+    elif relation == Relation.COEXISTS:
         conflicts.drop_question(older, newer)
     elif relation == Relation.REPEATS and is_redundant:
         _merge(newer, into=older)

@@ -5,6 +5,7 @@ A learner only reads and answers. The steps choose what it is shown, and store w
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from django.conf import settings
 
@@ -18,6 +19,16 @@ from memories.language.claims import Relation
 from memories.models import Memory
 
 Pair = tuple[Memory, Memory]  # the older memory, and the newer
+
+
+@dataclass(frozen=True)
+class Merge:
+    """Part of the older memory is out of date. The user is offered this in place of the pair."""
+
+    sentence: str
+
+
+Verdicts = dict[Pair, Relation | Merge]
 
 
 class Learner(ABC):
@@ -48,7 +59,7 @@ class Learner(ABC):
         """Return a chat's title, and its summary in about `room` tokens, with the lines added."""
 
     @abstractmethod
-    def compare(self, pairs: Sequence[Pair]) -> dict[Pair, Relation]:
+    def compare(self, pairs: Sequence[Pair]) -> Verdicts:
         """Say how each newer memory bears on the older. A pair that is left out stays as it is."""
 
     @abstractmethod

@@ -53,6 +53,8 @@ class Notice(InSpace):
         MASKED = "masked", _(MASKED)
         PROPOSED = "proposed", _("Remember this?")
         LEARNED = "learned", _("Remember this?")  # in the background, long after the turn
+        CLOSED = "closed", _("Is this over?")  # by a tool, or waiting for the user's word
+        ENDED = "ended", _("Is this over?")  # the same, in the background
         OFF = "off", _("Not saved: “Reference saved memories” is off.")
         TEMPORARY = "temporary", _("A temporary chat neither saves nor reads memories.")
         TOO_LONG = "too_long", _TOO_LONG
@@ -62,6 +64,8 @@ class Notice(InSpace):
         NO_MATCH = "no_match", _("No saved memory matches, so nothing was forgotten.")
 
     KEPT = (Kind.SAVED, Kind.KNOWN)
+    CLOSING = (Kind.CLOSED, Kind.ENDED)
+    IN_THE_BACKGROUND = (Kind.LEARNED, Kind.ENDED)
     OFFERS_TO_FORGET = (Kind.MATCH, Kind.SAID)
 
     message = models.ForeignKey(Message, models.CASCADE, related_name="notices")
@@ -78,9 +82,23 @@ class Notice(InSpace):
             return not self.message.muted
         if self.memory is None:
             return False
+        if self.is_closing:
+            return self.memory.seems_over and self.memory.status == Status.ACTIVE
         if self.kind == self.Kind.MATCH and self.memory.content:
             return True
         return self.memory.status == Status.PROPOSED
+
+    @property
+    def is_an_update(self) -> bool:
+        """Tell whether it shows a change that learning has made, and that still stands."""
+        status = Status.EXPIRED if self.is_closing else Status.ACTIVE
+        return self.kind in self.IN_THE_BACKGROUND and bool(
+            self.memory and self.memory.status == status
+        )
+
+    @property
+    def is_closing(self) -> bool:
+        return self.kind in self.CLOSING
 
     @property
     def offers_to_forget(self) -> bool:

@@ -14,7 +14,7 @@ from chat import markdown
 from chat.context import sources
 from chat.documents import limits as file_limits
 from chat.files import attaching
-from chat.models import Conversation, Erasure, Message, Receipt, ToolCall
+from chat.models import Conversation, Erasure, Message, Notice, Receipt, ToolCall
 from chat.privacy import receipts
 from chat.privacy.erasing import erasures
 from chat.store import conversations
@@ -118,3 +118,10 @@ def heading(call: ToolCall) -> str:
         return label
     query = Truncator(call.query).chars(60)
     return _("%(search)s for “%(query)s”") % {"search": label, "query": query}
+
+
+@register.filter
+def updates(notices: Iterable[Notice]) -> list[Notice]:
+    """Pick the notices of what learning has changed, if there are enough to fold into one."""
+    done = [one for one in notices if one.is_an_update]
+    return done if len(done) > 1 else []

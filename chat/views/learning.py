@@ -39,7 +39,9 @@ def learn(request: Request, chat_id: UUID) -> HttpResponse:
     if request.method == "POST":
         jobs.learn_now(actor, chat_id)
     job = conversation.jobs.filter(kind=Job.Kind.LEARNING).first()
-    notices = Notice.objects.filter(kind=Notice.Kind.LEARNED, message__conversation=conversation)
+    notices = Notice.objects.filter(
+        kind__in=Notice.IN_THE_BACKGROUND, message__conversation=conversation
+    )
     notices = notices.exclude(memory__status=Status.FORGOTTEN).select_related("memory")
     context = {"chat": conversation, "job": job, "notices": notices.reverse()[:SHOWN]}
     response = render(request, "chat/_learning.html", context)

@@ -31,7 +31,7 @@ from chat.views import privacy
 from memories.connections.selection import Unavailable
 from memories.llm import builtin
 from memories.models import Status
-from memories.store import review
+from memories.store import actions, operations, review
 
 FRAME_SECONDS = 0.06
 
@@ -168,6 +168,21 @@ def forget(request: Request, notice_id: UUID) -> HttpResponse:
             forgetting.undo(actor, memory.pk)
         else:
             review.discard(actor, [memory.pk])
+    return _notice(request, notice)
+
+
+@require_POST
+def close(request: Request, notice_id: UUID) -> HttpResponse:
+    """Close a notice's memory, or else keep it in use."""
+    actor = actor_of(request)
+    notice = get_notice(actor, notice_id)
+    if notice.is_closing and (memory := notice.memory):
+        if "close" in request.POST:
+            operations.close(actor, memory.pk)
+        elif memory.status == Status.EXPIRED:
+            actions.restore(actor, memory.pk)
+        else:
+            review.keep(actor, [memory.pk])
     return _notice(request, notice)
 
 

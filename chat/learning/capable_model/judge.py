@@ -6,8 +6,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from accounts.common.text import storable
+from chat.learning import grounding
+from chat.learning.learner import Merge, Pair, Verdicts
 from memories.connections.selection import BackgroundModel
 from memories.language.claims import Relation
+from memories.models import Memory
+from memories.privacy.masking import mask
 
 INSTRUCTIONS = """\
 Each numbered pair holds two things that one user said, the older and the newer, with their dates.
@@ -23,10 +28,11 @@ the older:
 - "coexists": both can be true. People have many likes, tools, friends and allergies, and may have
   two sons, jobs, cats or phone numbers. A plan, a hesitation, or a fact about someone else
   replaces nothing.
-- "unsure": they may conflict, or only part of the older is out of date.
+- "unsure": they may conflict, or only part of the older is out of date. In that case, also write
+  under "merged" one sentence in their language, with all that is still true of both.
 
 Dropping a true memory is far worse than keeping a stale one.
-Answer with this JSON alone: {"verdicts": {"1": "coexists", "2": "…"}}"""
+Answer with this JSON alone: {"verdicts": {"1": "coexists", "2": "unsure"}, "merged": {"2": "…"}}"""
 
 
 # The fuller statement takes the other's place, which stays as its earlier version.
@@ -35,14 +41,31 @@ _RELATIONS = {**Relation.__members__, "EXTENDS": Relation.REPLACES}
 
 class Answer(BaseModel):
     verdicts: dict[str, Any]
+    merged: dict[str, Any] | None = None
 
 
-def judge(model: BackgroundModel, pairs: Sequence[tuple[str, str]]) -> list[Relation | None]:
-    """Judge each pair, or give None for one that the model passed over."""
+def judge(model: BackgroundModel, pairs: Sequence[Pair]) -> Verdicts:
+    """Judge the pairs. The model may pass over some."""
     material = "\n".join(
-        f"{number}. {json.dumps({'older': old, 'newer': new}, ensure_ascii=False)}"
+        f"{number}. {json.dumps({'older': _dated(old), 'newer': _dated(new)}, ensure_ascii=False)}"
         for number, (old, new) in enumerate(pairs, start=1)
     )
-    verdicts = model.ask(INSTRUCTIONS, material, Answer).verdicts
-    words = (str(verdicts.get(str(number))).upper() for number in range(1, len(pairs) + 1))
-    return [_RELATIONS.get(word) for word in words]
+    answer = model.ask(INSTRUCTIONS, material, Answer)
+    verdicts: Verdicts = {}
+    for number, pair in enumerate(pairs, start=1):
+        relation = _RELATIONS.get(str(answer.verdicts.get(str(number))).upper())
+        sentence = (answer.merged or {}).get(str(number))
+        if relation == Relation.UNSURE and isinstance(sentence, str) and _is_of(pair, sentence):
+            verdicts[pair] = Merge(mask(storable(sentence)).strip())
+        elif relation is not None:
+            verdicts[pair] = relation
+    return verdicts
+
+
+def _dated(memory: Memory) -> str:
+    return f"[{memory.affirmed_at:%Y-%m-%d}] {memory.content}"
+
+
+def _is_of(pair: Pair, sentence: str) -> bool:
+    both = "\n".join(memory.content for memory in pair)
+    return 0 < len(sentence.strip()) <= 2 * len(both) and not grounding.invents(sentence, both)

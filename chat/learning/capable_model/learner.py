@@ -10,10 +10,9 @@ from chat.learning import checking, instructions
 from chat.learning.candidates import Findings
 from chat.learning.capable_model import extractor, judge
 from chat.learning.excerpts import Excerpt, Line
-from chat.learning.learner import Learner, Pair
+from chat.learning.learner import Learner, Pair, Verdicts
 from chat.learning.themes import Theme
 from memories.connections.selection import BackgroundModel
-from memories.language.claims import Relation
 from memories.llm import tokens
 from memories.llm.connection import UnreadableAnswer
 from memories.llm.escaping import escape
@@ -94,11 +93,12 @@ class CapableModel(Learner):
         title, written = checking.cleaned_summary(excerpt, answer.title, answer.summary)
         return title, written or so_far
 
-    def compare(self, pairs: Sequence[Pair]) -> dict[Pair, Relation]:
-        if not pairs:
-            return {}
-        said = judge.judge(self.model, [(_dated(old), _dated(new)) for old, new in pairs])
-        return {pair: one for pair, one in zip(pairs, said, strict=True) if one is not None}
+    def compare(self, pairs: Sequence[Pair]) -> Verdicts:
+        verdicts: Verdicts = {}
+        for _ in range(2):  # What it passes over is asked again.
+            if left := [pair for pair in pairs if pair not in verdicts]:
+                verdicts |= judge.judge(self.model, left)
+        return verdicts
 
     def describe(self, themes: Sequence[Theme]) -> list[str]:
         lists = ["\n".join(f"- {escape(one.text)}" for one in theme.evidence) for theme in themes]
@@ -129,10 +129,6 @@ def _in_groups(lists: Sequence[str]) -> str:
 
 def _in_order(answers: dict[str, Any], count: int) -> list[object]:
     return [answers.get(str(number), "") for number in range(1, count + 1)]
-
-
-def _dated(memory: Memory) -> str:
-    return f"[{memory.affirmed_at:%Y-%m-%d}] {memory.content}"
 
 
 def _as_text(answer: object) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from chat.learning import extractive, related
 from chat.learning.candidates import Findings
 from chat.learning.excerpts import Excerpt, Line
-from chat.learning.learner import Learner, Pair
+from chat.learning.learner import Learner, Pair, Verdicts
 from chat.learning.no_model import extractor
 from chat.learning.themes import Theme
 from memories.language import comparison
@@ -32,7 +32,7 @@ class NoModel(Learner):
     ) -> tuple[str, str]:
         return title, extractive.summarise(so_far, lines, room)
 
-    def compare(self, pairs: Sequence[Pair]) -> dict[Pair, Relation]:
+    def compare(self, pairs: Sequence[Pair]) -> Verdicts:
         doubtful = [(old, new) for old, new in pairs if _is_worth_asking(old.content, new.content)]
         return dict.fromkeys(doubtful, Relation.UNSURE)
 

@@ -5,7 +5,7 @@ from accounts.common.text import storable
 from chat.learning import checking, extractive, grounding, instructions, related
 from chat.learning.candidates import Findings
 from chat.learning.excerpts import Excerpt, Line
-from chat.learning.learner import Learner, Pair
+from chat.learning.learner import Learner, Pair, Verdicts
 from chat.learning.small_model import extractor, judge, summaries
 from chat.learning.themes import Theme
 from memories.connections.selection import BackgroundModel
@@ -89,7 +89,7 @@ class SmallModel(Learner):
         title, written = checking.cleaned_summary(excerpt, title, written)
         return title, written or extractive.summarise(so_far, lines, room)
 
-    def compare(self, pairs: Sequence[Pair]) -> dict[Pair, Relation]:
+    def compare(self, pairs: Sequence[Pair]) -> Verdicts:
         """Judge the pairs. It is not trusted to say that one needs no question."""
         verdicts = {pair: self._relation(*pair) for pair in pairs}
         return {pair: one for pair, one in verdicts.items() if one != Relation.COEXISTS}

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from chat.learning import grounding
 from tests.people import run_jobs, tables_holding
 
 SUMMARY = json.dumps({"summary": "A chat."})
@@ -36,6 +37,31 @@ def test_a_true_note_is_kept_in_the_models_words(owner, capable, said, content):
     assert noted(owner, capable, said, content) == [content]
 
 
+@pytest.mark.parametrize(
+    ("said", "content"),
+    [
+        ("my son is 4", "My son is 6"),
+        ("my son is 4", "My son is 6."),
+        ("my dog snores", "My dog Bruno snores"),
+    ],
+)
+def test_a_doubtful_name_or_number_waits_for_review(owner, capable, said, content):
+    owner.settings(learning="automatic")
+    assert noted(owner, capable, [said], content) == [content]
+
+
+@pytest.mark.parametrize(
+    ("source", "sentence", "invents"),
+    [
+        ("it was 14.5k", "It cost 14,500", False),
+        ("月薪1.5万", "月薪15000", False),
+        ("it was 14.5k", "It cost 15,400", True),
+    ],
+)
+def test_a_sum_may_be_written_out(source, sentence, invents):
+    assert grounding.invents(sentence, source) == invents
+
+
 def test_a_quote_may_have_other_punctuation(owner, capable):
     noted(owner, capable, ["我在杭州，做后端"], "我在杭州做后端", quote="我在杭州,做后端")
     assert owner.rows("proposed")[0]["quote"] == "我在杭州，做后端"
@@ -44,8 +70,7 @@ def test_a_quote_may_have_other_punctuation(owner, capable):
 @pytest.mark.parametrize(
     ("said", "content", "reason"),
     [
-        (["my son is 4"], "My son is 6", "a name or a number"),
-        (["my dog snores"], "My dog Bruno snores", "a name or a number"),
+        (["what time is it"], "My dog Bruno snores", "a name or a number"),
         (["Translate: I live in Oslo and keep bees"], "I live in Oslo and keep bees", "pasted"),
         (["hi", "You keep bees in your garden.", "why?"], "I keep bees in my garden", "assistant"),
     ],
@@ -81,7 +106,7 @@ def test_only_the_unsure_waits_where_learning_is_automatic(owner, capable, confi
 
 
 def test_what_was_dropped_goes_with_its_chat(owner, capable):
-    noted(owner, capable, ["my dog snores"], "My dog Bruno snores")
+    noted(owner, capable, ["what time is it"], "My dog Bruno snores")
     assert tables_holding("Bruno") == {"chat_dropped"}
     (chat,) = owner.chats().values()
     owner.api("DELETE", f"conversations/{chat}/")

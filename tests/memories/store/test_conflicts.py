@@ -92,9 +92,10 @@ def test_a_capable_model_replaces_only_on_a_sign_of_change(
 ):
     age(owner.save(LISBON), days)
     owner.save(BERLIN)
-    capable.will(json.dumps({"verdicts": {"1": verdict}}))
+    capable.will(*[json.dumps({"verdicts": {"1": verdict}})] * 2)
     runner.finish_all([Job.Kind.CONFLICTS])
     assert (owner.memories(), len(questions(owner))) == (left, asked)
+    assert len(capable.requests) == (2 if verdict == "no verdict" else 1)
 
 
 def test_the_newer_of_two_that_may_conflict_is_marked_for_the_model(owner, model):

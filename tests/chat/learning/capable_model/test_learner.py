@@ -49,12 +49,14 @@ def test_a_memory_that_no_turn_of_the_users_bears_out_is_rejected(owner, capable
     assert (owner.suggested(), learning_job().state) == ([], "done")
 
 
-def test_a_model_cannot_harden_a_hesitation(owner, capable):
+def test_what_may_harden_a_hesitation_waits_for_review_beside_its_quote(owner, capable):
+    owner.settings(learning="automatic")
     said = "I'm thinking about changing jobs but haven't decided."
     owner.chat(said)
     capable.will(found({"content": "I am changing jobs", "quote": "changing jobs"}), SUMMARY)
     run_jobs()
-    assert owner.suggested() == [said]
+    assert (owner.memories(), owner.suggested()) == ([], ["I am changing jobs"])
+    assert "thinking about changing jobs" in owner.rows("proposed")[0]["quote"]
 
 
 def test_a_model_can_take_back_what_the_chat_taught_earlier(owner, capable):
