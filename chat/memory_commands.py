@@ -25,7 +25,7 @@ from chat.store import branch_copies
 from memories.access import lock_writes, own_memories
 from memories.audience import audience_of, confined
 from memories.llm.connection import ModelError
-from memories.models import CONTENT_LIMIT, Event, Kind, Memory, Origin, Source, Status
+from memories.models import CONTENT_LIMIT, Event, Kind, Learning, Memory, Origin, Source, Status
 from memories.privacy import never_learn, tombstones
 from memories.privacy.marks import mark_memories
 from memories.privacy.masking import MASK
@@ -34,29 +34,31 @@ from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.ranking import LIKENESS
 from memories.search.terms import UNSPACED
-from memories.store import actions, lifecycle, saving
+from memories.store import actions, conflicts, lifecycle, operations, saving
+from memories.store.operations import Bearing
 from memories.switches import switches_for
 
 MOST_MATCHES = 5
 LOOKED_BACK = 4  # messages, for what is "above"
+ASKED = Phrase("why.asked_in_chat", "You asked for this to be remembered in a chat.")
 
 
 def remember(actor: Actor, message: Message, content: str) -> Notice:
     """Save what the user's message asked to have remembered."""
     reference = command_parser.reference_in(content)
     if reference is None:
-        return _save(actor, message, message, content, Status.ACTIVE)
+        return _save(actor, message, message, content)
     earlier = message.conversation.messages.readable().filter(position__lt=message.position)
     for source in earlier.exclude(role=Role.TOOL).reverse()[:LOOKED_BACK]:
         text = procedures.listed_in(source.content) if reference.wants_steps else source.content
         if text and not (source.by_user and command_parser.parse(source.content)):
             if reference.name:
                 text = f"{capfirst(reference.name)}:\n{text}"
-            notice = _save(actor, source, message, text, Status.ACTIVE, _kind_of(text))
+            notice = _save(actor, source, message, text, _kind_of(text))
             if notice.memory:
                 local_only.cite(notice.memory, message)
             return notice
-    return _notify(message, Notice.Kind.UNCLEAR)
+    return notify(message, Notice.Kind.UNCLEAR)
 
 
 @transaction.atomic
@@ -80,7 +82,7 @@ def save_from(actor: Actor, message_id: UUID, content: str | None = None) -> Mem
     if is_new and message.conversation.local_only:
         mark_memories([memory], True)
     local_only.cite(memory, message)
-    _notify(message, Notice.Kind.SAVED if is_new else Notice.Kind.KNOWN, memory)
+    notify(message, Notice.Kind.SAVED if is_new else Notice.Kind.KNOWN, memory)
     return memory
 
 
@@ -89,11 +91,48 @@ def _kind_of(answer: str) -> Kind:
     return Kind.PROCEDURE if procedures.listed_in(answer) else Kind.FACT
 
 
-def remember_for_model(
-    actor: Actor, question: Message, reply: Message, content: str, *, asked: bool
+def write_for_model(
+    actor: Actor,
+    reply: Message,
+    question: Message,
+    content: str,
+    *,
+    asked: bool,
+    is_founded: bool,
+    old: Memory | None = None,
 ) -> Notice:
-    """Save what a model chose to. It may have been misled, so unasked it can only propose."""
-    return _save(actor, question, reply, content, Status.ACTIVE if asked else Status.PROPOSED)
+    """Save what a model chose to, in the place of an `old` memory if there is one.
+
+    It may have been misled. So unless the user `asked`, it takes effect only where learning is
+    automatic and their own words bear it out, and is otherwise a suggestion.
+    """
+    space = old.space if old else question.space
+    if asked:
+        why, event = ASKED, Event.SAVED
+    else:
+        is_automatic = switches_for(question.space).learning == Learning.AUTOMATIC
+        at_once = is_automatic and is_founded and not (old and conflicts.is_guarded(old))
+        why = Phrase("why.suggested", "The assistant suggested this in a chat.")
+        event = Event.LEARNED if at_once else Event.SUGGESTED
+    try:
+        draft = saving.draft_of(actor, space, content, old.kind if old else None, why)
+    except ValidationError as error:
+        return _refused(reply, error)
+    draft.origin = Origin.EXPLICIT if asked else Origin.INFERRED
+    draft.confirmed = asked
+    chat = question.conversation
+    draft.local_only = chat.local_only or (chat.is_confined and space != question.space)
+    try:
+        memory, is_new = operations.write(draft, event, Bearing([old], [old]) if old else None)
+    except CapReached as error:
+        return _refused(reply, error)
+    if asked:
+        saving.stand_by(memory, draft, is_new=is_new)
+    if is_new or asked:  # A model's echo of a memory is no source for it.
+        local_only.cite(memory, question)
+    if is_new and event == Event.LEARNED:
+        return notify(reply, Notice.Kind.LEARNED, memory)
+    return _announce(reply, memory, is_new)
 
 
 def may_propose(conversation: Conversation, content: str) -> bool:
@@ -112,47 +151,36 @@ def may_propose(conversation: Conversation, content: str) -> bool:
 
 
 def _save(
-    actor: Actor,
-    source: Message,
-    shown_at: Message,
-    content: str,
-    status: Status,
-    kind: Kind | None = None,
+    actor: Actor, source: Message, shown_at: Message, content: str, kind: Kind | None = None
 ) -> Notice:
     conversation = source.conversation
     if conversation.temporary:
-        return _notify(shown_at, Notice.Kind.TEMPORARY)
+        return notify(shown_at, Notice.Kind.TEMPORARY)
     if not switches_for(conversation.space).use_saved_memories:
-        return _notify(shown_at, Notice.Kind.OFF)
-    asked = status == Status.ACTIVE
-    if asked:
-        origin = Origin.EXPLICIT
-        rationale = Phrase("why.asked_in_chat", "You asked for this to be remembered in a chat.")
-    else:
-        origin = Origin.INFERRED
-        rationale = Phrase("why.suggested", "The assistant suggested this in a chat.")
+        return notify(shown_at, Notice.Kind.OFF)
+    project_id = conversation.space.project_id
     try:
-        memory, created = saving.save(
-            actor,
-            content,
-            conversation.space.project_id,
-            kind=kind,
-            status=status,
-            origin=origin,
-            rationale=rationale,
-        )
+        memory, is_new = saving.save(actor, content, project_id, kind=kind, rationale=ASKED)
     except ValidationError as error:
-        too_long = error.code == "too_long"
-        return _notify(shown_at, Notice.Kind.TOO_LONG if too_long else Notice.Kind.UNCLEAR)
-    if created and conversation.local_only and source != shown_at:  # a model's words
+        return _refused(shown_at, error)
+    if is_new and conversation.local_only and source != shown_at:  # a model's words
         mark_memories([memory], True)
-    if created or asked:  # a model's echo of a memory is no source for it
-        local_only.cite(memory, source)
+    local_only.cite(memory, source)
+    return _announce(shown_at, memory, is_new)
+
+
+def _refused(message: Message, error: ValidationError) -> Notice:
+    return notify(
+        message, Notice.Kind.TOO_LONG if error.code == "too_long" else Notice.Kind.UNCLEAR
+    )
+
+
+def _announce(message: Message, memory: Memory, is_new: bool) -> Notice:
     if memory.status == Status.PROPOSED:
-        return _notify(shown_at, Notice.Kind.PROPOSED, memory)
-    notice = _notify(shown_at, Notice.Kind.SAVED if created else Notice.Kind.KNOWN, memory)
+        return notify(message, Notice.Kind.PROPOSED, memory)
+    notice = notify(message, Notice.Kind.SAVED if is_new else Notice.Kind.KNOWN, memory)
     if MASK in memory.content:
-        _notify(shown_at, Notice.Kind.MASKED)
+        notify(message, Notice.Kind.MASKED)
     return notice
 
 
@@ -229,12 +257,12 @@ def subject_of(message: Message) -> str:
 
 def offer_to_forget(message: Message, memories: list[Memory], *, was_said: bool = False) -> None:
     if was_said:
-        _notify(message, Notice.Kind.SAID)
+        notify(message, Notice.Kind.SAID)
     for memory in memories:
-        _notify(message, Notice.Kind.MATCH, memory)
+        notify(message, Notice.Kind.MATCH, memory)
     if not (memories or was_said):
         temporary = message.conversation.temporary
-        _notify(message, Notice.Kind.TEMPORARY if temporary else Notice.Kind.NO_MATCH)
+        notify(message, Notice.Kind.TEMPORARY if temporary else Notice.Kind.NO_MATCH)
 
 
 def offer_later(actor: Actor, message: Message, command: Forget) -> None:
@@ -254,7 +282,7 @@ def outcome_in_words(question: Message) -> str:
 
 
 def _outcome(question: Message) -> str:
-    kinds = set(question.notices.values_list("kind", flat=True)) - {Notice.Kind.LEARNED}
+    kinds = set(question.notices.values_list("kind", flat=True)) - set(Notice.IN_THE_BACKGROUND)
     if not kinds.isdisjoint(Notice.OFFERS_TO_FORGET):
         return _("Nothing is forgotten until you press Forget above, and confirm.")
     unchanged = kinds and kinds.isdisjoint(Notice.KEPT)
@@ -263,7 +291,7 @@ def _outcome(question: Message) -> str:
     return _("Your memories are unchanged, for the reason above.")
 
 
-def _notify(message: Message, kind: Notice.Kind, memory: Memory | None = None) -> Notice:
+def notify(message: Message, kind: Notice.Kind, memory: Memory | None = None) -> Notice:
     return message.notices.get_or_create(space_id=message.space_id, kind=kind, memory=memory)[0]
 
 

@@ -6,6 +6,7 @@ from chat.context import wording
 from chat.context.turn_context import TurnContext
 from chat.models import Conversation
 from chat.store import lookups
+from memories.llm.escaping import escape
 
 WEEK = timedelta(days=7)
 
@@ -18,7 +19,11 @@ def describe(context: TurnContext, chat: Conversation, *, personal: bool) -> str
     if context.reads_slowly:  # Without the time, all of a day's chats share one cached prompt.
         return f"Today is {began:%A} {began.day} {began:%B %Y}."
     facts = [f"This chat began on {wording.moment(began)}, the user's local time."]
+    if project := context.space.project:
+        facts.append(f"It is in the project “{escape(project.name)}”.")
     if personal:
+        if name := context.space.user.name:
+            facts.append(f"Their name is {escape(name)}.")
         if chat.language:
             facts.append(f"Their browser's language is {chat.language}.")
         if chat.device:

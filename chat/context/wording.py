@@ -73,6 +73,7 @@ _TITLES: dict[str, str] = {
 _NOT_SAVED = "The app did not save this to memory, because {}. Tell the user so."
 _NOTES: dict[str, str] = {
     Notice.Kind.SAVED: "The app has saved this to memory.",
+    Notice.Kind.LEARNED: "The app has saved this to memory.",
     Notice.Kind.KNOWN: "The app already has this in memory.",
     Notice.Kind.MASKED: "The app left a password or key out of what it saved.",
     Notice.Kind.OFF: _NOT_SAVED.format("saved memories are switched off"),

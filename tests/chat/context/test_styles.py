@@ -7,6 +7,7 @@ from chat.context.cues import looks_back
 from tests.people import given
 from tests.scripted import Call
 
+WRITING = {"remember", "update_memory", "close_task", "forget"}
 SEARCHES = {"search_memories", "conversation_search", "recent_chats", "open_chat", "search_files"}
 
 
@@ -27,7 +28,7 @@ def test_on_demand_starts_blank_and_offers_the_searches(known, model):
     known.settings(recall_style="on_demand", instructions="Be brief")
     assert given(known.say("Do you remember my sister and my kayak?")) == []
     assert ("Be brief" in model.prompt, "Petra" in model.prompt) == (True, False)
-    assert model.tools == {"remember", *SEARCHES}
+    assert model.tools == {*WRITING, *SEARCHES}
 
 
 def test_a_search_is_shown_with_its_sources_and_carried_to_the_next_turn(known, model):
@@ -158,7 +159,7 @@ def test_the_automatic_style_offers_the_searches_too_and_shows_them(known, model
     known.chat("Hello", "Hi", "My paddle is a Werner", "Good.", "Bye", days_ago=90)
     model.will(Call("conversation_search", {"query": "paddle"}))
     reply = known.say("Anything else?")
-    assert (model.tools, "Werner" in tool_result(model)) == ({"remember", *SEARCHES}, True)
+    assert (model.tools, "Werner" in tool_result(model)) == ({*WRITING, *SEARCHES}, True)
     assert "Searched your chats for “paddle”" in known.page(f"/chats/{reply['conversation']}/")
 
 
@@ -182,7 +183,7 @@ def test_a_model_searches_the_files_of_other_chats(owner, outsider, model):
 def test_when_asked_offers_no_search(known, model):
     known.settings(recall_style="when_asked")
     known.say("Hello")
-    assert model.tools == {"remember"}
+    assert model.tools == WRITING
 
 
 @pytest.mark.parametrize(("shift", "first", "last"), [(0, 7, 13), (6, 13, 19), (-50, 0, 3)])
