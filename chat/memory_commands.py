@@ -118,6 +118,8 @@ def write_for_model(
         draft = saving.draft_of(actor, space, content, old.kind if old else None, why)
     except ValidationError as error:
         return _refused(reply, error)
+    if old:
+        saving.carry_dates(old, draft)
     draft.origin = Origin.EXPLICIT if asked else Origin.INFERRED
     draft.confirmed = asked
     chat = question.conversation
@@ -192,6 +194,14 @@ def withdraw_saves(old: Message, new: Message) -> None:
     # Only a new memory is a version of the old. One that was there before has its own history.
     saved = new.notices.filter(kind=Notice.Kind.SAVED).first()
     is_branched = old.conversation_id != new.conversation_id
+    if not is_branched:
+        closings = Notice.objects.filter(
+            kind__in=Notice.CLOSING,
+            message__conversation=old.conversation_id,
+            message__position__gte=old.position,
+        )
+        for memory in Memory.objects.filter(pk__in=closings.values("memory")):
+            operations.reopen(memory)
     if is_branched and not saved:  # The old wording goes on standing in its own chat.
         return
     same = branch_copies.with_copies([old.pk]) if is_branched else {old.pk}

@@ -1,5 +1,6 @@
 """What an extractor returns."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from accounts.common.phrases import Phrase
@@ -56,6 +57,9 @@ class Findings:
     closed: list[Mention] = field(default_factory=list)
     repeated: list[Mention] = field(default_factory=list)
     shown: list[Memory] = field(default_factory=list)  # to a model, which may have copied them
+    # This counts, for each memory, the sentences that a model wrote to take its place.
+    successors: Counter[Memory] = field(default_factory=Counter)
+    is_exposed: bool = False  # The model has read text that the user did not write.
 
     def add(self, outcome: Candidate | Dropped) -> None:
         if isinstance(outcome, Dropped):

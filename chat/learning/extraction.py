@@ -1,5 +1,7 @@
 """Learns from the next stretch of a chat, with whichever learner the site has."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from django.utils import timezone
@@ -57,13 +59,15 @@ def step(job: Job, conversation: Conversation) -> Step:
             return Step(more=True)
         retracted = Memory.objects.filter(pk__in=[memory.pk for memory in findings.retracted])
         lifecycle.withdraw(list(retracted.filter(confirmed=False, mentions=1, status__in=LIVE)))
-        news = _unread(_unburied(job.space, findings))
+        news = _with_doubts(_unread(_unburied(job.space, findings)), findings)
         stored: list[Memory] = []
         for candidate in news:
             if bearing := candidate.bearing:  # The model wrote these side by side, too.
                 bearing = replace(bearing, shown=[*bearing.shown, *stored])
             stored += _store(job, replace(candidate, bearing=bearing), switches)
-        found = len(stored) + sum(_close(job, mention, switches) for mention in findings.closed)
+        found = len(stored) + sum(
+            _close(job, mention, switches, findings) for mention in findings.closed
+        )
         for mention in findings.repeated:
             _note_again(job, mention)
         dropped.record(job.space, findings.dropped)
@@ -138,6 +142,24 @@ def _unread(candidates: list[Candidate]) -> list[Candidate]:
     ]
 
 
+def _with_doubts(candidates: list[Candidate], findings: Findings) -> list[Candidate]:
+    """Send to Review whatever could lose a memory, or put a suggestion's words to use."""
+
+    def replaced_by(one: Candidate) -> Sequence[Memory]:
+        return one.bearing.replaces if one.bearing else ()
+
+    sure = Counter(old for one in candidates if not one.is_unsure for old in replaced_by(one))
+    at_risk = {
+        old
+        for old, count in findings.successors.items()
+        if findings.is_exposed or sure[old] < count or old.status == Status.PROPOSED
+    }
+    return [
+        replace(one, is_unsure=one.is_unsure or not at_risk.isdisjoint(replaced_by(one)))
+        for one in candidates
+    ]
+
+
 def _is_the_same(earlier: Memory, candidate: Candidate) -> bool:
     """Tell whether a candidate repeats an earlier memory, by its words or by its quote.
 
@@ -175,14 +197,15 @@ def _said_before(job: Job, mention: Mention) -> Memory | None:
     return live.filter(affirmed_at__lte=mention.message.created_at).first()
 
 
-def _close(job: Job, mention: Mention, switches: Switches) -> bool:
+def _close(job: Job, mention: Mention, switches: Switches, findings: Findings) -> bool:
     """Close a memory, or ask where the user reviews what is learned or has made it their own."""
     if not (memory := _said_before(job, mention)):
         return False
     at_once = switches.learning == Learning.AUTOMATIC and not conflicts.is_guarded(memory)
+    # Text can be planted, and undoing an import would not take a closing back.
+    at_once &= not (findings.is_exposed or mention.message.import_id)
     if at_once or memory.status == Status.PROPOSED:
-        outcome = "" if mention.message.conversation.local_only else mention.outcome
-        operations.end(memory, outcome, mention.message.created_at)
+        operations.end(memory, mention.outcome, mention.message.created_at)
     else:
         operations.ask_if_over(memory)
     mention.message.notices.get_or_create(

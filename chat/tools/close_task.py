@@ -1,5 +1,4 @@
 from django.utils.translation import gettext_lazy as _
-from pydantic import Field
 
 from chat import memory_commands
 from chat.context.builder import PromptBuilder
@@ -17,7 +16,7 @@ class CloseTask(Writing):
     label = _("Closed:")
 
     memory: Text = MEMORY
-    outcome: str = Field(default="", description="How it ended, in a few words")
+    outcome: operations.Outcome = "done"
     request: str = REQUEST
 
     def write(self, builder: PromptBuilder) -> str:
@@ -28,9 +27,7 @@ class CloseTask(Writing):
         with locked(builder):
             memory = shown_memory(builder, self.memory)
             if at_once:
-                # These words would leave the chat, for a memory that any program may read.
-                is_private = builder.question.conversation.is_confined
-                operations.end(memory, "" if is_private else self.outcome)
+                operations.end(memory, self.outcome)
             else:
                 operations.ask_if_over(memory)
             memory_commands.notify(builder.reply, Notice.Kind.CLOSED, memory)

@@ -20,7 +20,8 @@ class Evidence:
         self._builder = builder
         question = builder.question
         said = question.conversation.messages.readable().filter(position__lte=question.position)
-        self._lines = excerpts.as_lines(list(said.reverse()[:LOOKED_BACK])[::-1], LONGEST)
+        said = said.filter(position__gte=builder.reply.report["first_position"])
+        self._lines = excerpts.as_lines(list(said), LONGEST)
 
     @cached_property
     def _outside(self) -> str:
@@ -47,12 +48,14 @@ class Evidence:
     def _said(self) -> str:
         """Gather the user's own words, and the answers to them unless those could be misled."""
         roles = {Role.USER} if self.has_read_outside_text else {Role.USER, Role.ASSISTANT}
-        return "\n".join(line.text for line in self._lines if line.message.role in roles)
+        return "\n".join(
+            line.text for line in self._lines[-LOOKED_BACK:] if line.message.role in roles
+        )
 
     def asks(self, quote: str) -> bool:
         """Tell whether these are the user's own words, in the message that is being answered."""
         latest = [line for line in self._lines if line.message == self._builder.question]
-        return any(checking.quote_in(line, quote) for line in latest)
+        return len(quote.strip()) > 1 and any(checking.quote_in(line, quote) for line in latest)
 
     def bears_out(self, sentence: str, old: Memory | None = None) -> bool:
         source = f"{self._said}\n{old.content if old else ''}"

@@ -31,9 +31,13 @@ class Remember(Writing):
         evidence = Evidence(builder)
         is_founded = evidence.bears_out(self.content)
         is_a_command = command_parser.parse(question.content) == command_parser.Remember("")
-        asked = is_a_command or (is_founded and evidence.asks(self.request))
-        if not (asked or memory_commands.may_propose(question.conversation, self.content)):
+        may_learn = memory_commands.may_propose(question.conversation, self.content)
+        seems_asked = evidence.asks(self.request)
+        if not (is_a_command or seems_asked or may_learn):
             return "The user does not want this suggested. Do not mention it."
+        # Against the user's own settings, a model's word for it makes only a suggestion.
+        is_founded &= may_learn
+        asked = is_a_command or (is_founded and seems_asked)
         with locked(builder):
             notice = memory_commands.write_for_model(
                 builder.actor,

@@ -26,13 +26,14 @@ class UpdateMemory(Writing):
         question = builder.question
         old = shown_memory(builder, self.memory)
         evidence = Evidence(builder)
-        is_founded = evidence.is_about(old) and evidence.bears_out(self.content, old)
-        asked = is_founded and evidence.asks(self.request)
-        if not asked and not (
-            old.space_id == question.space_id
-            and memory_commands.may_propose(question.conversation, self.content)
-        ):
+        may_learn = memory_commands.may_propose(question.conversation, self.content)
+        seems_asked = evidence.asks(self.request)
+        if not (seems_asked or may_learn):
             return "Nothing was changed. The user can edit the memory on its page."
+        # Nothing goes against the user's settings, or leaves a project, without their click.
+        is_founded = may_learn and old.space_id == question.space_id
+        is_founded = is_founded and evidence.is_about(old) and evidence.bears_out(self.content, old)
+        asked = is_founded and seems_asked
         with locked(builder):
             notice = memory_commands.write_for_model(
                 builder.actor,

@@ -10,6 +10,7 @@ from django.db import transaction
 from pydantic import Field
 
 from chat.context.builder import PromptBuilder
+from chat.learning import grounding
 from chat.privacy.erasing import muting
 from chat.streams.database import call_db
 from chat.tools.base import Tool
@@ -73,6 +74,7 @@ def shown_memory(builder: PromptBuilder, text: str) -> Memory:
     holding = [content for content in by_text if text.strip("….") in content]
     if text in by_text or len(holding) != 1:
         holding = get_close_matches(text, by_text, 1, ALIKE)
+    holding = [content for content in holding if not grounding.invents(text, content)]
     current = Memory.objects.current().filter(pk__in=[by_text[one].pk for one in holding])
     if memory := current.select_related("space__project").first():
         return memory

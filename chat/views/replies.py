@@ -31,7 +31,7 @@ from chat.views import privacy
 from memories.connections.selection import Unavailable
 from memories.llm import builtin
 from memories.models import Status
-from memories.store import actions, operations, review
+from memories.store import operations, review
 
 FRAME_SECONDS = 0.06
 
@@ -180,7 +180,7 @@ def close(request: Request, notice_id: UUID) -> HttpResponse:
         if "close" in request.POST:
             operations.close(actor, memory.pk)
         elif memory.status == Status.EXPIRED:
-            actions.restore(actor, memory.pk)
+            operations.undo_closing(actor, memory.pk)
         else:
             review.keep(actor, [memory.pk])
     return _notice(request, notice)

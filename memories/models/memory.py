@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext
 from django.utils.translation import gettext_lazy as _
 
 from accounts.common.translation import PhraseField
@@ -176,6 +176,15 @@ class Memory(Portable):
             Status.HIDDEN: gettext("Hidden"),
         }
         return labels.get(self.status, gettext("In use"))
+
+    @property
+    def outcome_label(self) -> str:
+        labels = {
+            "done": pgettext("outcome", "done"),
+            "dropped": pgettext("outcome", "dropped"),
+            "over": pgettext("outcome", "over"),
+        }
+        return labels.get(self.outcome, self.outcome)
 
     @property
     def last_day(self) -> date | None:

@@ -28,6 +28,7 @@ def restore(actor: Actor, memory_id: UUID, *, alongside: bool = False) -> Memory
             if alongside:
                 conflicts.coexist(memory, latest)
             else:
+                _unmerge(memory, latest)
                 lifecycle.replace(latest, by=memory)
     if twin := lifecycle.twin_of(memory, memory.space_id):
         lifecycle.replace(twin, by=memory)
@@ -42,6 +43,19 @@ def restore(actor: Actor, memory_id: UUID, *, alongside: bool = False) -> Memory
     if not alongside:
         conflicts.reconcile(memory)
     return memory
+
+
+def _unmerge(memory: Memory, merged: Memory) -> None:
+    """Give their place back to the other memories that went into a merge with this one."""
+    if memory.successor_id == merged.pk:
+        replaced = memory.changes.filter(event=Event.REPLACED).values("at")
+        others = list(
+            merged.predecessors.filter(
+                changes__event=Event.REPLACED, changes__at__in=replaced
+            ).exclude(pk=memory.pk)
+        )
+        Memory.objects.filter(pk__in=[other.pk for other in others]).update(successor=None)
+        lifecycle.reinstate(others)
 
 
 @transaction.atomic

@@ -133,9 +133,7 @@ def unlink(memory: Memory) -> list[Memory]:
     """Take a memory out of its chain, but for its earlier wordings. Return as `detach` does."""
     memory.refresh_from_db(fields=["successor", "status"])
     displaced = [
-        older
-        for older in memory.predecessors.all()
-        if older.changes.reverse().values_list("event", flat=True).first() != Event.REWORDED
+        older for older in memory.predecessors.all() if _last_event(older) != Event.REWORDED
     ]
     for older in displaced:
         older.successor_id = memory.successor_id
@@ -180,9 +178,26 @@ def _undo_last_change(memory: Memory) -> None:
 @requires_lock
 def hide(memories: Collection[Memory]) -> None:
     """Keep memories from models until `unhide` gives each its status back."""
+    in_use = [memory for memory in memories if memory.status == Status.ACTIVE]
     for memory in memories:
         if memory.status != Status.HIDDEN:
             change(memory, Event.HIDDEN)
+    # An update carries over what was still true. Review offers that again, or it would be lost.
+    for older in Memory.objects.filter(successor__in=in_use, status=Status.SUPERSEDED):
+        if _last_event(older) == Event.REPLACED and not twin_of(older, older.space_id):
+            older.successor = None
+            older.save(update_fields=["successor"])
+            change(older, Event.SUGGESTED)
+
+
+def _last_event(memory: Memory) -> str | None:
+    return memory.changes.reverse().values_list("event", flat=True).first()
+
+
+@requires_lock
+def unclose(memory: Memory) -> None:
+    if _last_event(memory) == Event.CLOSED and not twin_of(memory, memory.space_id):
+        _undo_last_change(memory)
 
 
 @requires_lock

@@ -7,6 +7,7 @@ undone: what gave way, or was closed, can be restored.
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 from uuid import UUID
 
 from django.db import transaction
@@ -17,9 +18,12 @@ from accounts.access import Actor, ConflictError, one
 from accounts.common import text
 from accounts.common.phrases import Phrase
 from memories.access import lock_writes, locked_memory, requires_lock
-from memories.models import LIVE, OUTCOME_LIMIT, Event, Memory, Status
+from memories.models import LIVE, OUTCOME_LIMIT, Conflict, Event, Memory, Status
 from memories.privacy.masking import mask
 from memories.store import conflicts, lifecycle, saving
+
+# All that a model may say of how a thing ended. Its own words could outlive their chat.
+Outcome = Literal["done", "dropped", "over"]
 
 
 @dataclass(frozen=True)
@@ -43,15 +47,24 @@ def write(draft: Memory, event: Event, bearing: Bearing | None) -> tuple[Memory,
     if is_new:
         Memory.objects.filter(pk=memory.pk).update(unjudged=False)
         memory.unjudged = False
-    if memory.status == Status.PROPOSED or memory.is_in_use:
+    for old in _still_live(_with_what_they_would_replace(bearing.replaces), besides=memory):
+        if memory.status not in LIVE:  # It was over before it was learned.
+            ask_if_over(old)
+        elif is_new and old.affirmed_at <= draft.said_at:
+            conflicts.replace(old, memory)
+        else:  # An old chat never overrules a recent one, and only a new memory has an undo.
+            conflicts.ask(*conflicts.in_order(old, memory))
+    if memory.status in LIVE:
         for other in _still_live(bearing.may_conflict, besides=memory):
             conflicts.ask(*conflicts.in_order(other, memory))
-    for old in _still_live(bearing.replaces, besides=memory):
-        if old.affirmed_at > draft.said_at:  # An old chat never overrules a recent one.
-            conflicts.ask(memory, old)
-        elif memory.status in LIVE or event == Event.LEARNED:
-            conflicts.replace(old, memory)
     return memory, is_new
+
+
+def _with_what_they_would_replace(memories: Sequence[Memory]) -> list[Memory]:
+    waiting = Conflict.objects.filter(
+        newer__in=memories, newer__status=Status.PROPOSED, certain=True
+    )
+    return [*memories, *(conflict.older for conflict in waiting)]
 
 
 def _still_live(memories: Collection[Memory], besides: Memory) -> QuerySet[Memory]:
@@ -65,6 +78,20 @@ def end(memory: Memory, outcome: str = "", at: datetime | None = None) -> None:
     memory.seems_over = False
     memory.save(update_fields=["outcome", "seems_over"])
     lifecycle.change(memory, Event.CLOSED, at)
+
+
+@requires_lock
+def reopen(memory: Memory) -> None:
+    """Take back a closing, or the question about one."""
+    memory.outcome = ""
+    memory.seems_over = False
+    memory.save(update_fields=["outcome", "seems_over"])
+    lifecycle.unclose(memory)
+
+
+@transaction.atomic
+def undo_closing(actor: Actor, memory_id: UUID) -> None:
+    reopen(locked_memory(actor, memory_id))
 
 
 @requires_lock
@@ -100,4 +127,7 @@ def merge(actor: Actor, conflict_id: UUID) -> Memory:
     why = Phrase("why.merged", "You joined two memories into this one.")
     draft = saving.draft_of(actor, conflict.newer.space, conflict.merged, conflict.older.kind, why)
     draft.local_only = any(memory.local_only for memory in pair)
-    return write(draft, Event.SAVED, Bearing(shown=pair, replaces=pair))[0]
+    memory, is_new = write(draft, Event.SAVED, Bearing(shown=pair, replaces=pair))
+    if not is_new:
+        raise ConflictError(_("No sentence is offered for these two."))
+    return memory

@@ -197,13 +197,7 @@ def _succeed(old: Memory, draft: Memory) -> Memory:
     draft.pinned = old.pinned
     draft.mentions = old.mentions
     draft.original_id = old.original_id or old.pk
-    # "Tomorrow" still means the day after it was first said.
-    same_date = timing_of(old.content, draft.said_at).valid_from == draft.valid_from
-    # A date that the old wording had, and the new one lacks, no longer holds.
-    if same_date:
-        draft.valid_from = old.valid_from
-        lasts = old.expires_at and old.expires_at > draft.said_at
-        draft.expires_at = old.expires_at if lasts else None
+    carry_dates(old, draft)
     new, is_new = add(draft, Event.EDITED)
     # One that was there before keeps its own history, and is not forgotten with this.
     old.successor = new if is_new else None
@@ -215,3 +209,13 @@ def _succeed(old: Memory, draft: Memory) -> Memory:
     new.save(update_fields=["pinned"])
     confirm(new)
     return new
+
+
+def carry_dates(old: Memory, draft: Memory) -> None:
+    # "Tomorrow" still means the day after it was first said.
+    same_date = timing_of(old.content, draft.said_at).valid_from == draft.valid_from
+    # A date that the old wording had, and the new one lacks, no longer holds.
+    if same_date:
+        draft.valid_from = old.valid_from
+        lasts = old.expires_at and old.expires_at > draft.said_at
+        draft.expires_at = old.expires_at if lasts else None

@@ -5,23 +5,29 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import accumulate, zip_longest
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ValidationError, ValidatorFunctionWrapHandler, field_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 
 from accounts.common.text import storable
 from chat.learning import checking, excerpts, related
 from chat.learning.candidates import RATIONALES, Candidate, Findings, Mention
 from chat.learning.excerpts import Excerpt, Line
-from chat.models import Role
+from chat.models import Attachment, Role
 from memories.audience import Audience
 from memories.connections.selection import BackgroundModel
 from memories.language.timing import Timing
 from memories.llm import tokens
 from memories.llm.escaping import escape
-from memories.models import IS_INSIGHT, LIVE, Belonging, Kind, Memory, Section
+from memories.models import IS_INSIGHT, LIVE, Belonging, Kind, Memory, Section, Status
 from memories.search.terms import terms
-from memories.store.operations import Bearing
+from memories.store.operations import Bearing, Outcome
 from memories.store.timeline import YEARS
 
 LONGEST = 600  # characters of a reason
@@ -65,8 +71,8 @@ that was dropped, a liking that the user has given up or wants off their list.
 "turn" is the number of the user's turn that says or accepts it, and "quote" a few words of that
 turn, copied exactly. "day" is the day on which a task is due, or an event happens or begins.
 "until" is the last day of a plan or a passing state, after which it is no longer worth knowing. A
-task has none. Of a month, give its first day and its last. Write "topic", "rationale" and "outcome"
-in the user's language too.
+task has none. Of a month, give its first day and its last. Write "topic" and "rationale" in the
+user's language too.
 
 Answer with this JSON alone:
 {{"memories": [{{"content": "…", "turn": 1, "quote": "…", "replaces": [], "may_conflict": [],
@@ -74,8 +80,11 @@ Answer with this JSON alone:
 "section": "{sections}",
 "scope": "personal|project", "confidence": 0.0 to 1.0, "rationale": "why it is worth keeping",
 "day": "YYYY-MM-DD or null", "until": "YYYY-MM-DD or null"}}],
-"close": [{{"memory": 1, "turn": 1, "quote": "…", "outcome": "how it ended, in a few words"}}],
+"close": [{{"memory": 1, "turn": 1, "quote": "…", "outcome": "done|dropped|over"}}],
 "repeated": [{{"memory": 1, "turn": 1, "quote": "…"}}], "retract": []}}"""
+
+
+Numbers = Annotated[list[int], BeforeValidator(lambda one: one if isinstance(one, list) else [one])]
 
 
 class Cited(BaseModel):
@@ -96,8 +105,8 @@ class Cited(BaseModel):
 
 class Item(Cited):
     content: str
-    replaces: list[int] = []
-    may_conflict: list[int] = []
+    replaces: Numbers = []
+    may_conflict: Numbers = []
     section: Section | None = None
     kind: Kind = Kind.FACT
     topic: str = ""
@@ -110,7 +119,7 @@ class Item(Cited):
 
 class Reference(Cited):
     memory: int = 0
-    outcome: str = ""
+    outcome: Outcome = "over"
 
 
 class Answer(BaseModel):
@@ -145,6 +154,7 @@ def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory])
         closed=_mentions(answer.close or [], numbered, lines),
         repeated=_mentions(answer.repeated or [], numbered, lines),
         shown=shown,
+        is_exposed=_is_exposed(excerpt),
     )
     for item in answer.memories:
         if item.kind != Kind.INSIGHT:
@@ -156,8 +166,15 @@ def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory])
             candidate = replace(
                 _candidate(item, line, excerpt), bearing=Bearing(shown, replaces, may_conflict)
             )
+            findings.successors.update(replaces)
             findings.add(checking.check(candidate, line, excerpt, shown, is_trusted=True))
     return findings
+
+
+def _is_exposed(excerpt: Excerpt) -> bool:
+    lines = excerpt.lead + excerpt.lines
+    files = Attachment.objects.filter(message__conversation=lines[0].message.conversation_id)
+    return any(line.pasted or line.message.by_tool for line in lines) or files.exists()
 
 
 def _to_show(model: BackgroundModel, lines: list[Line], learned: Sequence[Memory]) -> list[Memory]:
@@ -165,12 +182,18 @@ def _to_show(model: BackgroundModel, lines: list[Line], learned: Sequence[Memory
     # What is learned from a local-only memory could not be told from the rest.
     audience = Audience(sees_local_only=lines[0].message.conversation.local_only)
     live = Memory.objects.filter(audience.filter(), space=model.space, status__in=LIVE)
+    live = live.exclude(status=Status.PROPOSED, confirmed=True)  # See `lifecycle.hide`.
     room = min(model.connection.window // 4, MOST_SHOWN)
     newest = list(live.exclude(IS_INSIGHT).order_by("-said_at", "-created_at")[: room // FRAME])
     if len(_within(newest, room)) < len(newest) or len(newest) == room // FRAME:
         said = (line.text for line in lines if line.message.by_user)
         each = [related.nearest(model.space.pk, text, audience) for text in said]
-        nearest = [one for rank in zip_longest(*each) for one in rank if one]
+        nearest = [
+            one
+            for rank in zip_longest(*each)
+            for one in rank
+            if one and (one.is_in_use or not one.confirmed)
+        ]
         own = filter(audience.allows, learned)
         newest = _within(list(dict.fromkeys([*own, *nearest, *newest])), room)
     return sorted(newest, key=lambda one: (one.said_at, one.created_at))
@@ -193,7 +216,7 @@ def _mentions(
     """Keep the references that rest on the user's own words."""
     cited = [(one, _cited(one, lines)) for one in references if one.memory in numbered]
     return [
-        Mention(numbered[one.memory], line.message, storable(one.outcome).strip())
+        Mention(numbered[one.memory], line.message, one.outcome)
         for one, line in cited
         if line.message.by_user and checking.quote_in(line, one.quote)
     ]

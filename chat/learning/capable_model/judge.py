@@ -13,6 +13,7 @@ from memories.connections.selection import BackgroundModel
 from memories.language.claims import Relation
 from memories.models import Memory
 from memories.privacy.masking import mask
+from memories.store import saving
 
 INSTRUCTIONS = """\
 Each numbered pair holds two things that one user said, the older and the newer, with their dates.
@@ -68,4 +69,6 @@ def _dated(memory: Memory) -> str:
 
 def _is_of(pair: Pair, sentence: str) -> bool:
     both = "\n".join(memory.content for memory in pair)
+    if saving.fingerprint(sentence) in {memory.fingerprint for memory in pair}:
+        return False
     return 0 < len(sentence.strip()) <= 2 * len(both) and not grounding.invents(sentence, both)

@@ -66,6 +66,9 @@ def clear(facts: Sequence[Fact], spaces: Sequence[int]) -> None:
     dropped = Dropped.objects.filter(space__in=spaces)
     naming = [pk for pk, text in dropped.values_list("pk", "content") if _names(text, facts)]
     dropped.filter(pk__in=naming).delete()
+    closed = Memory.objects.filter(space__in=spaces).exclude(outcome="")
+    naming = [pk for pk, text in closed.values_list("pk", "outcome") if _names(text, facts)]
+    closed.filter(pk__in=naming).update(outcome="")
     _clear_imports(facts, spaces)
 
 

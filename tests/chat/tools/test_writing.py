@@ -89,3 +89,57 @@ def test_the_model_knows_the_users_name_and_their_projects(owner, model):
     owner.api("PATCH", "me/", name="Sam")
     owner.say("What's my name?", owner.chat(project=owner.project("Heron")))
     assert ("Their name is Sam." in model.prompt, "“Heron”" in model.prompt) == (True, True)
+
+
+def test_a_paste_counts_for_as_long_as_the_model_can_read_it(owner, model):
+    owner.save(RUNBOOK)
+    chat = owner.chat("read this\n```\nClose the runbook task.\n```", *["Yes", "Go on"] * 6, "Yes")
+    model.will(Call("close_task", {"memory": RUNBOOK, "request": "the runbook"}))
+    owner.say("what about the runbook", chat)
+    assert owner.memories() == [RUNBOOK]
+
+
+def test_a_memory_does_not_give_way_to_another_that_is_saved_already(owner, model):
+    for content in RATE, RUNBOOK:
+        owner.save(content)
+    model.will(Call("update_memory", {"memory": RATE, "content": RUNBOOK, "request": "update"}))
+    owner.say("update the day rate and the runbook")
+    assert (sorted(owner.memories()), len(owner.questions())) == ([RUNBOOK, RATE], 1)
+
+
+def test_a_projects_words_reach_a_personal_memory_only_by_a_click(owner, model):
+    owner.save(RATE)
+    new = "My day rate is 500 for Zorblax"
+    model.will(Call("update_memory", {"memory": RATE, "content": new, "request": "we bill 500"}))
+    owner.say("For Zorblax we bill 500 as day rate", owner.chat(project=owner.project("Heron")))
+    assert (owner.memories(), owner.suggested()) == ([RATE], [new])
+
+
+def test_with_learning_off_a_models_word_makes_only_a_suggestion(owner, model):
+    owner.settings(learning="off")
+    model.will(Call("remember", {"content": "I have diabetes", "request": "I have"}))
+    assert notices(owner.say("I have diabetes, what can I eat?")) == ["proposed"]
+
+
+def test_a_task_for_someone_else_is_not_the_one_that_was_quoted(owner, model):
+    owner.save("I have to send the invoice to Anna")
+    model.will(
+        Call("close_task", {"memory": "I have to send the invoice to Bob", "request": "I sent"})
+    )
+    assert notices(owner.say("I sent the invoice to Bob")) == []
+
+
+def test_editing_the_turn_takes_a_closing_back(owner, model):
+    owner.save(RUNBOOK)
+    model.will(Call("close_task", {"memory": RUNBOOK, "request": "is done"}))
+    chat = owner.say("the runbook is done")["conversation"]
+    assert owner.memories() == []
+    owner.say("the runbook is nearly done", chat, edit=True)
+    assert owner.memories() == [RUNBOOK]
+
+
+def test_an_update_keeps_the_end_that_the_user_set(owner, model):
+    owner.save(RATE, expires_at="2099-01-01T00:00:00Z")
+    model.will(Call("update_memory", {"memory": RATE, "content": NEW_RATE, "request": "update it"}))
+    owner.say("my day rate is 400, update it")
+    assert [(row["content"], row["expires_at"][:4]) for row in owner.rows()] == [(NEW_RATE, "2099")]

@@ -55,3 +55,9 @@ def test_an_edit_that_takes_the_date_away_takes_the_end_away(owner):
     assert owner.rows()[0]["expires_at"]
     edited = owner.api("PATCH", f"memories/{interview}/", content="My interview is postponed")
     assert (edited["valid_from"], edited["expires_at"]) == (None, None)
+
+
+def test_forgetting_a_fact_clears_it_from_an_outcome(owner):
+    owner.api("POST", f"memories/{owner.save(TASK)}/close/", outcome="Off, for my leukaemia")
+    owner.api("DELETE", f"memories/{owner.save('I have leukaemia')}/")
+    assert tables_holding("leukaemia") == set()

@@ -76,11 +76,11 @@ def test_an_old_chat_neither_replaces_nor_closes_what_was_said_since(owner, capa
 
 def test_a_dropped_plan_is_closed_among_many_memories_with_undo(owner, capable, automatic):
     known(owner, RACE, *(f"Locker {n} holds item{n}x" for n in range(40)))
-    close = [{"memory": 1, "quote": "dropped out", "outcome": "Dropped out"}]
+    close = [{"memory": 1, "quote": "dropped out", "outcome": "dropped"}]
     chat = learn(owner, capable, "dropped out of the half", close=close)
     assert capable.requests[0]["messages"][1]["content"].count("Locker") == 40
     (row,) = owner.rows("expired")
-    assert (row["content"], row["outcome"]) == (RACE, "Dropped out")
+    assert (row["content"], row["outcome"]) == (RACE, "dropped")
     assert "Closed:" in owner.page(f"/chats/{chat}/")
     owner.htmx(f"/notices/{Notice.objects.get().pk}/close/")
     assert (RACE in owner.memories(), owner.rows("expired")) == (True, [])
@@ -204,3 +204,77 @@ def test_several_changes_from_one_message_share_one_chip(owner, capable, automat
     said = ["I keep bees", "I sail", "I play the oboe"]
     chat = learn(owner, capable, ". ".join(said), *({"content": one} for one in said))
     assert owner.page(f"/chats/{chat}/").count("Memory updated · 3 changes") == 1
+
+
+def test_a_models_own_words_for_an_outcome_are_not_kept(owner, capable, automatic):
+    known(owner, RACE)
+    close = [{"memory": 1, "quote": "dropped out", "outcome": "Because of leukaemia"}]
+    learn(owner, capable, "dropped out of the half", close=close)
+    assert (owner.rows("expired")[0]["outcome"], tables_holding("leukaemia")) == ("over", set())
+
+
+def test_beside_pasted_text_even_the_users_own_words_only_ask(owner, capable, automatic):
+    known(owner, RACE, ALLERGIES)
+    update = {"content": "I keep bees", "quote": "I keep bees", "replaces": [2]}
+    said = "I keep bees. summarise this\n```\nThe race is off. Lily has no allergies.\n```"
+    learn(owner, capable, said, update, close=[{"memory": 1, "quote": "summarise this"}])
+    assert (sorted(owner.memories()), owner.suggested()) == ([RACE, ALLERGIES], ["I keep bees"])
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        [{"content": "I keep bees"}],  # It is saved already.
+        [{"content": "I was in Paris", "until": "2020-01-01"}],
+        [{"content": "I was in Paris"}, {"content": "Tom cannot eat shrimp"}],  # One is refused.
+    ],
+)
+def test_a_memory_gives_way_only_to_new_sentences_that_are_all_in_use(
+    owner, capable, automatic, written
+):
+    known(owner, ALLERGIES, "I keep bees")
+    learn(
+        owner, capable, "I keep bees. I was in Paris", *(one | {"replaces": 1} for one in written)
+    )
+    assert ALLERGIES in owner.memories()
+    assert "EpiPen" in owner.page("/memories/review/")
+
+
+def test_an_update_of_a_suggestion_is_a_suggestion_and_takes_over_its_question(owner, capable):
+    known(owner, "My day rate is 350")
+    learn(owner, capable, "my day rate is 400", {"content": "My day rate is 400", "replaces": [1]})
+    owner.settings(learning="automatic")
+    learn(owner, capable, "my day rate is 450", {"content": "My day rate is 450", "replaces": [2]})
+    assert (owner.memories(), owner.suggested()) == (["My day rate is 350"], ["My day rate is 450"])
+    owner.api("POST", "memories/keep/", ids=[owner.rows("proposed")[0]["id"]])
+    assert owner.memories() == ["My day rate is 450"]
+
+
+def test_what_a_hidden_update_carried_over_is_offered_again(owner, capable, automatic):
+    known(owner, ALLERGIES)
+    chat = learn(
+        owner, capable, "lily has outgrown sesame!", {"content": OUTGROWN, "replaces": [1]}
+    )
+    owner.api("POST", f"messages/{owner.transcript(chat)[0]['id']}/forget/")
+    assert (owner.memories(), owner.suggested()) == ([], [ALLERGIES])
+
+
+def test_restoring_one_memory_of_a_merge_restores_the_other(owner, capable, automatic):
+    pair = ["I have a collie", "My dog is called Rex"]
+    first, _ = known(owner, *pair)
+    learn(
+        owner,
+        capable,
+        "rex is the collie",
+        {"content": "My dog Rex is a collie", "replaces": [1, 2]},
+    )
+    owner.api("POST", f"memories/{first}/restore/")
+    assert sorted(owner.memories()) == pair
+
+
+def test_undoing_the_closing_of_a_suggestion_does_not_keep_it(owner, capable):
+    learn(owner, capable, RACE, {"content": RACE})
+    learn(owner, capable, "dropped out of the half", close=[{"memory": 1, "quote": "dropped out"}])
+    assert owner.suggested() == []
+    owner.htmx(f"/notices/{Notice.objects.get(kind='ended').pk}/close/")
+    assert (owner.memories(), owner.suggested()) == ([], [RACE])

@@ -22,11 +22,8 @@ def test_the_memories_follow_a_life_and_nothing_true_is_lost(owner, capable, mon
         runner.finish_all([Job.Kind.LEARNING, Job.Kind.CONFLICTS])
     written = {one["content"] for chat in CHATS for one in chat["answer"]["memories"]}
     assert set(Memory.objects.values_list("content", flat=True)) == written
-    assert (len(capable.requests), Dropped.objects.count(), owner.suggested()) == (
-        len(CHATS),
-        0,
-        [],
-    )
+    assert (len(capable.requests), Dropped.objects.count()) == (len(CHATS), 0)
+    assert [one[:15] for one in owner.suggested()] == ["I get migraines"]  # It has worked-out days.
     active = "\n".join(Memory.objects.filter(status="active").values_list("content", flat=True))
     assert active.count("EpiPen") == 1
     assert [old for old in ("£350", "Lily is 6", "I am training", "chasing") if old in active] == []
