@@ -9,7 +9,7 @@ from html.parser import HTMLParser
 
 from asgiref.sync import async_to_sync
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection
+from django.db import connection, transaction
 from django.test import Client
 from django.utils import timezone
 
@@ -17,7 +17,9 @@ from accounts.access import Actor
 from accounts.keys import keys
 from accounts.users import users
 from chat import tasks
-from memories.models import ModelConnection
+from memories.access import get_space, lock_writes
+from memories.models import Event, ModelConnection
+from memories.store import saving
 from memoryhub import schedules
 from tests.exports import as_bytes
 
@@ -195,6 +197,15 @@ def inputs(html):
     parser.handle_starttag = lambda tag, attrs: tag == "input" and found.append(dict(attrs))
     parser.feed(html)
     return found
+
+
+@transaction.atomic
+def suggest(actor, content, project=None):
+    """As learning would."""
+    lock_writes(actor)
+    draft = saving.draft_of(actor, get_space(actor, project), content, None, "It was suggested.")
+    draft.confirmed = False
+    return saving.add(draft, Event.SUGGESTED)[0]
 
 
 def run_jobs():

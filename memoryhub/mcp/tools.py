@@ -101,15 +101,15 @@ def remember(actor: Actor, content: str, project: Project = None) -> Answer:
 
 
 def update_memory(actor: Actor, id: UUID, content: str) -> Answer:
-    """Correct a memory that the user says is wrong or out of date, with an id from
-    `search_memories`. Give the whole new sentence, with all of the old one that is still true.
+    """Correct a memory. Call it when the user says that one is wrong or out of date, with an id
+    from `search_memories`. Give the whole new sentence, with all of the old one that is still true.
     The old wording can be restored."""
     return _memory(saving.edit(actor, _changeable(actor, id), content)) | {"status": "updated"}
 
 
 def close_task(actor: Actor, id: UUID, outcome: str = "") -> Answer:
-    """Close a task or plan that is done, dropped or over, with an id from `search_memories`.
-    `outcome` says in a few words how it ended. It can be restored."""
+    """Close a task or plan. Call it when one is done, dropped or over, with an id from
+    `search_memories`. `outcome` says in a few words how it ended. It can be restored."""
     return _memory(operations.close(actor, _changeable(actor, id), outcome)) | {"status": "closed"}
 
 

@@ -25,8 +25,10 @@ USERS = 4
 STEPS = 20
 WORDS = "bees oboe Ghent kayak tortoise ferry sourdough theremin lavender chess".split()  # noqa: SIM905
 SET_UP = f"""
-from accounts import keys, teams, users
 from accounts.access import Actor
+from accounts.keys import keys
+from accounts.teams import teams
+from accounts.users import users
 for n in range(1, {USERS}):
     users.create_user(f"u{{n}}@example.com", {PASSWORD!r})
 people = [Actor(user) for user in User.objects.order_by("-is_site_admin")]

@@ -26,7 +26,7 @@ from chat.privacy.erasing import forgetting
 from memories.llm.connection import Endpoint
 from memories.models import Conflict, Entry, Memory, RuleConflict
 from memories.rules import offers
-from memories.store import saving
+from tests.people import suggest
 from tests.scripted import Call
 
 SECRET = "xylophone"
@@ -442,7 +442,7 @@ def world(admin, owner, model):
     owner.api("PUT", f"conversations/{chat}/summary/", content=f"Salary: {SECRET}")
     owner.save(f"I tune my {SECRET} on Mondays")
     owner.save(f"I tune my {SECRET} on Fridays")
-    suggestion, _ = saving.save(owner.actor, f"I play the {SECRET}", status="proposed")
+    suggestion = suggest(owner.actor, f"I play the {SECRET}")
     owner.chat(f"Do bees like {SECRET}?")
     receipt = forgetting.forget(owner.actor, [owner.save("I keep bees")])
     invitation = owner.api("POST", f"teams/{team}/invitations/", email="guest@example.com")
@@ -670,7 +670,7 @@ def test_a_key_for_another_project_reaches_nothing_of_this_one(world, owner, per
     before = everything()
     for route, fields in API.items():
         is_personal = route not in OWNED or re.search(
-            "suggestion|clash", PATHS[route.split()[1]] + str(fields)
+            "suggestion|clash|conflict_id", PATHS[route.split()[1]] + str(fields)
         )
         if is_personal and personal_space:
             continue

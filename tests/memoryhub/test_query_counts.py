@@ -3,8 +3,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from memories.rules import offers
-from memories.store import saving
 from tests.memoryhub.test_isolation import OWN, OWNED, SITE_ADMINS, world  # noqa: F401
+from tests.people import suggest
 
 
 def add_a_row_to_every_list(n, ids, owner, admin, model):
@@ -29,7 +29,7 @@ def add_a_row_to_every_list(n, ids, owner, admin, model):
         )
     owner.save(f"I tune my harp{n}x on Mondays")
     owner.save(f"I tune my harp{n}x on Fridays")
-    saving.save(owner.actor, f"I play the lute{n}x", status="proposed")
+    suggest(owner.actor, f"I play the lute{n}x")
     owner.api("DELETE", f"memories/{owner.save(f'I keep hive{n}x')}/")
     owner.bring(f"- I own boat{n}x")
 

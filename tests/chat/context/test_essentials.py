@@ -9,9 +9,8 @@ from memories.llm import builtin
 from memories.llm.connection import Endpoint
 from memories.models import Entry, Essential
 from memories.search import essentials
-from memories.store import saving
 from tests.chat.context.test_builder import save_lockers
-from tests.people import given
+from tests.people import given, suggest
 
 ESSENTIALS = {
     "Maya is allergic to peanuts and sesame": Essential.ALLERGY,
@@ -96,7 +95,7 @@ def test_a_discarded_instruction_is_not_pressed_on_the_model(owner):
     order = "From now on, answer in French"
     owner.chat("Hello", "Hi", order, "Oui", "Bye", days_ago=5)
     assert order in given(owner.say("Define entropy"))
-    suggestion = saving.save(owner.actor, order, status="proposed")[0]
+    suggestion = suggest(owner.actor, order)
     owner.api("POST", "memories/discard/", ids=[suggestion.pk])
     assert order not in given(owner.say("Define enthalpy"))
 

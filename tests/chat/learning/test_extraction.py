@@ -113,7 +113,7 @@ def test_a_date_is_resolved_in_the_users_zone_and_a_past_event_is_over(owner, le
     owner.api("POST", "conversations/", messages=[said])
     run_jobs()
     (row,) = owner.rows("expired")
-    assert row["content"] == "my viva is tomorrow (2024-03-13)"
+    assert row["content"] == said["content"]
     assert datetime.fromisoformat(row["valid_from"]) == datetime(2024, 3, 12, 15, tzinfo=UTC)
     assert owner.rows() + owner.rows("proposed") == []
 

@@ -53,7 +53,10 @@ class Story:
 
     def remember(self):
         code, fact = self.fact()
-        reply = self.owner.say(f"Remember that {fact}", self.owner.chat(project=self.space()))
+        path = f"conversations/{self.owner.chat(project=self.space())}/turns/"
+        answer = self.owner.request("POST", path, content=f"Remember that {fact}").json()
+        # One that may conflict with a local-only memory is saved, but no model here may answer.
+        reply = answer.get("reply", answer)
         self.codes[reply["notices"][0]["memory"]["id"]] = code
 
     def repeat(self):

@@ -21,6 +21,7 @@ from chat.privacy.erasing import forgetting
 from memories.models import LIVE, Entry, Memory, Statistics, Status
 from memories.reading import recall
 from memories.store import actions, conflicts, lifecycle, review, saving
+from tests.people import suggest
 
 HOMES = ["I live in Lisbon", "i live in Lisbon.", "I live in Berlin", "I moved to Oslo"]
 STATEMENTS = [*HOMES, "I swim on Mondays", "I swim on Fridays"]
@@ -45,7 +46,9 @@ def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
 
         @rule(target=ids, text=texts, space=spaces, status=st.sampled_from(LIVE))
         def save(self, text, space, status):
-            return saving.save(actor, text, space, status=status)[0].pk
+            if status == Status.PROPOSED:
+                return suggest(actor, text, space).pk
+            return saving.save(actor, text, space)[0].pk
 
         @rule(target=ids, pk=ids, text=texts)
         def edit(self, pk, text):
