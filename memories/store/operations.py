@@ -1,7 +1,7 @@
 """The ways in which memory changes: add, update, merge, close and ask.
 
-Learning, the chat's tools, MCP, REST and the pages all come through here. Each change can be
-undone: what gave way, or was closed, can be restored.
+A plain save or edit goes to `saving` directly. Each change made here can be undone: what gave
+way, or was closed, can be restored.
 """
 
 from collections.abc import Collection, Sequence
