@@ -23,6 +23,7 @@ from benchmarks import harness
 from django.conf import settings
 
 from accounts.access import Actor
+from accounts.teams import projects
 from chat.learning import runner
 from chat.models import Dropped, Job
 from chat.store import conversations
@@ -83,7 +84,10 @@ def _questions(actor: Actor) -> list[Conflict]:
 
 def _outcome(actor: Actor) -> str:
     lines = [f"{one.status} {one.confidence} {one.content}" for one in _memories(actor)]
-    lines += [f"asks: {one.older.content} / {one.newer.content}" for one in _questions(actor)]
+    lines += [
+        f"asks: {one.older.content} / {one.newer.content} / {one.merged}"
+        for one in _questions(actor)
+    ]
     lines += [
         f"dropped, {one.reason}: {one.content}"
         for one in Dropped.objects.filter(space__owner=actor.user)
@@ -129,15 +133,38 @@ def requests(folder: Path, report: Report) -> Figures:
     rows = harness.read_lines(folder / "requests-dev.jsonl")
     if settings.EXTRACTOR != "local":
         rows = random.Random(SEED).sample(rows, min(SAMPLED_REQUESTS, len(rows)))
-    alarms = 0
-    for row in rows:
-        actor = _new_user(Learning.REVIEW)
-        _chat(actor, [Said("user", row["prompt"])])
-        gives_one = bool(_memories(actor))
-        alarms += gives_one
-        if outcome := _outcome(actor):
-            report("request", not gives_one, [row["prompt"][:300]], outcome)
-    return [["Real requests that give a suggestion", _share(alarms, len(rows))]]
+    return _alarms(rows, report)
+
+
+def varied(folder: Path, report: Report) -> Figures:
+    return _alarms(harness.read_lines(folder / "requests-varied-dev.jsonl")[::2], report)
+
+
+def unread(folder: Path, report: Report) -> Figures:
+    """Take the half of the varied requests on which nothing may be tuned."""
+    return _alarms(harness.read_lines(folder / "requests-varied-dev.jsonl")[1::2], report)
+
+
+def _alarms(rows: list[Row], report: Report) -> Figures:
+    figures = []
+    for place in ("outside a project", "in a project"):
+        alarms = 0
+        saved = 0
+        for row in rows:
+            actor = _new_user(Learning.AUTOMATIC)
+            project = projects.create_project(actor, "Work")[0] if place == "in a project" else None
+            said = [Said("user", row["prompt"])]
+            conversations.start(actor, project_id=project and project.pk, messages=said)
+            _learn()
+            if memories := _memories(actor):
+                report("request", place, [row["prompt"][:300]], _outcome(actor))
+            alarms += bool(memories)
+            saved += any(one.status == Status.ACTIVE for one in memories)
+        figures += [
+            [f"Requests that give a suggestion or a memory, {place}", _share(alarms, len(rows))],
+            [f"Requests that give a memory, {place}", _share(saved, len(rows))],
+        ]
+    return figures
 
 
 def personas(folder: Path, report: Report) -> Figures:
@@ -185,7 +212,9 @@ def pairs(folder: Path, report: Report) -> Figures:
     ]
 
 
-PARTS = {part.__name__: part for part in (facts, changes, requests, personas, pairs)}
+PARTS = {
+    part.__name__: part for part in (facts, changes, requests, varied, unread, personas, pairs)
+}
 
 
 @contextmanager
@@ -208,7 +237,7 @@ def cached_answers(file: Path) -> Iterator[None]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds the three data sets' .jsonl files")
+    parser.add_argument("folder", type=Path, help="holds the data sets' .jsonl files")
     parser.add_argument("parts", nargs="*", metavar="part", help=", ".join(PARTS))
     parser.add_argument("--local", action="store_true", help="use no language model")
     parser.add_argument("--cache", type=Path, help="keep the model's answers in this file")

@@ -4,14 +4,14 @@ import math
 
 
 class SmallModel:
-    """Answers each question by what its material holds. Otherwise it says NONE, or No."""
+    """Answers each question by what its material holds. Otherwise it says NONE, or its default."""
 
     def __init__(self):
         self.answers = []
         self.asked = []
 
     def will(self, question, answer, given=""):
-        """The answer to a Yes or No question is its chance of Yes."""
+        """A one-word answer is a word, or the chance of the word that the first example has."""
         self.answers.append((question.instructions, given, answer))
 
     def material_for(self, question):
@@ -23,8 +23,10 @@ class SmallModel:
         self.asked.append((question, material))
         fitting = [one for q, given, one in self.answers if q == question and given in material]
         if body.get("logprobs"):
-            chance = fitting[-1] if fitting else 0.01
-            chances = {"Yes": chance, "No": 1 - chance}
+            words = [one["content"] for one in body["messages"] if one["role"] == "assistant"]
+            first, second, *_ = dict.fromkeys(words)
+            answer = fitting[-1] if fitting else 0.99 if first == "personal" else 0.01
+            chances = {answer: 1} if answer in words else {first: answer, second: 1 - answer}
             top = [{"token": word, "logprob": math.log(p)} for word, p in chances.items()]
             choice = {"logprobs": {"content": [{"top_logprobs": top}]}}
         else:

@@ -47,6 +47,7 @@ class Mention:
     memory: Memory
     message: Message
     outcome: str = ""
+    is_unsure: bool = False
 
 
 @dataclass(frozen=True)

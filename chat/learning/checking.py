@@ -121,14 +121,19 @@ def own_sentence(candidate: Candidate, line: Line) -> str:
 
 def left_out(line: Line, candidates: Sequence[Candidate]) -> list[str]:
     """List the user's statements about themselves with a name or number that no candidate has."""
-    said = own_words.statements(line.text)
     noted = "\n".join(candidate.content for candidate in candidates)
-    used = {_closest(said, set(terms(candidate.content))) for candidate in candidates}
-    return [
-        one
-        for one in said
-        if one not in used and cues.FIRST_PERSON.match(one) and grounding.invents(one, noted)
-    ]
+    said = own_words.statements(line.text)
+    return [one for one in said if cues.FIRST_PERSON.search(one) and grounding.invents(one, noted)]
+
+
+def clauses_of(sentence: str) -> list[str]:
+    """Split a sentence after each comma and semicolon."""
+    return re.findall(rf"{_CLAUSE.pattern}.?", sentence)
+
+
+def rests_more_on(sentence: str, text: str, *, than: str) -> bool:
+    words = set(terms(sentence))
+    return _shared(text, words) > _shared(than, words)
 
 
 def dropped(candidate: Candidate, reason: Dropped.Reason) -> Dropped:

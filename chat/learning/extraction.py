@@ -204,7 +204,9 @@ def _close(job: Job, mention: Mention, switches: Switches, findings: Findings) -
     at_once = switches.learning == Learning.AUTOMATIC and not conflicts.is_guarded(memory)
     # Text can be planted, and undoing an import would not take a closing back.
     at_once &= not (findings.is_exposed or mention.message.import_id)
-    if at_once or memory.status == Status.PROPOSED:
+    if mention.is_unsure and memory.status == Status.PROPOSED:
+        return False
+    if (at_once and not mention.is_unsure) or memory.status == Status.PROPOSED:
         operations.end(memory, mention.outcome, mention.message.created_at)
     else:
         operations.ask_if_over(memory)

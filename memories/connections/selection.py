@@ -152,9 +152,9 @@ class BackgroundModel:
         with self._charging() as spent:
             return constrained.answer(self.connection, question, material, spent)
 
-    def chance_of_yes(self, question: constrained.Question, material: str) -> float:
+    def chances(self, question: constrained.Question, material: str) -> dict[str, float]:
         with self._charging() as spent:
-            return constrained.chance_of_yes(self.connection, question, material, spent)
+            return constrained.chances(self.connection, question, material, spent)
 
     @contextmanager
     def _charging(self) -> Iterator[Spent]:

@@ -34,6 +34,7 @@ _EARLIER = pattern(
     r"|previous\w*|former\w*|original\w*|ago|as a (?:child|kid|student))\b|小时候|曾经|以前|之前",
     r"|原来|年前|[做去住学用]过",
 )
+_UNTIL_NOW = pattern(r"(?:'ve|\bhave|\bhas) (?:had|\w+ed) .*\b(?:for|since) ")
 _FUNCTION_WORDS = frozenset(
     """a an the am is are be been being do does did doing has have having i me my myself we us our
     ourselves you your it its his her their to of for in on at with as from by into that this any
@@ -82,9 +83,14 @@ def stem(word: str) -> str:
     return _SYNONYMS.get(found[0], found[0])
 
 
+def undated(text: str) -> str:
+    """Take out the words that only say when a thing was so, such as "now" and "last week"."""
+    return " ".join(_WHEN.sub(" ", text).split())
+
+
 def keys(text: str) -> frozenset[str]:
     """Return the stems of the words that carry a text's meaning."""
-    words = tokens(_WHEN.sub(" ", text))
+    words = tokens(undated(text))
     return frozenset(stem(word) for word in words if word.casefold() not in _FUNCTION_WORDS)
 
 
@@ -133,7 +139,7 @@ class Claim:
 
     @cached_property
     def is_history(self) -> bool:
-        return bool(_EARLIER.search(self.text))
+        return bool(_EARLIER.search(self.text)) and not _UNTIL_NOW.search(self.text)
 
     @cached_property
     def is_hedged(self) -> bool:

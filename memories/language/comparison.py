@@ -1,9 +1,20 @@
 """Compares two statements by their words. That can raise a question, but never retires a memory."""
 
 from functools import lru_cache
+from itertools import dropwhile, groupby
 
 from memories.language import rivals
-from memories.language.claims import Claim, keys, people, read
+from memories.language.claims import (
+    Claim,
+    is_name,
+    is_number,
+    keys,
+    people,
+    read,
+    stem,
+    tokens,
+    undated,
+)
 from memories.language.cues import pattern
 
 LONGEST = 300  # characters; a longer text is never one claim
@@ -29,6 +40,12 @@ _OF_MANY = keys(
     "like love enjoy hate prefer want have keep use play know speak grow allergic can support "
     "really 喜 欢 爱 有 会 过 敏 对"
 )
+_COUNT = pattern(
+    r"(?<![$€£¥\w.,])(?:\d(?:[\d,-]*\d)?(?:st|nd|rd|th)?|two|three|four|five|six|seven|eight|nine",
+    r"|ten|eleven|twelve)(?=(?P<words>(?: [a-z]+){1,3}))",
+    r"|[\d两二三四五六七八九十百]+(?= ?(?P<measure>[个本只次年张条位台辆]))",
+)
+_SO_FAR = pattern(r"['’](?:ve|m|re)\b|\b(?:have|has|am|is|are|so far|currently)\b|已经|一共|有")
 _NAMING = keys("called named 叫")
 
 
@@ -81,6 +98,45 @@ def tells_of_a_change(statement: str) -> bool:
 def says_one_thing(statement: str) -> bool:
     """Tell whether a statement has one clause. A reason or a start date is not another."""
     return not _CLAUSE_BREAK.search(_REASON.sub("", read(statement).text))
+
+
+def differs_in_one_place(older: str, newer: str) -> bool:
+    """Tell whether all that the newer leaves out is one stretch of one clause.
+
+    If not, replacing the older could lose something that is still true. A reason or a start date
+    goes with its value.
+    """
+    old = _REASON.sub("", read(older).text)
+    words = [word for word in tokens(old) if stem(word) in read(older).keys]
+    # The plain words that open a sentence are the first to change when it is reworded.
+    from_the_first_value = dropwhile(lambda word: not (is_name(word) or is_number(word)), words)
+    kept = (stem(word) in read(newer).keys for word in list(from_the_first_value) or words)
+    return [is_kept for is_kept, _ in groupby(kept)].count(False) <= 1 and says_one_thing(older)
+
+
+def recounted(older: str, newer: str) -> str:
+    """Put the newer statement's count into the older, if it says where the same count stands.
+
+    A count has one value at a time. Jobs, phone numbers and unnamed sons may be two.
+    """
+    names = [set(filter(is_name, tokens(text)[1:])) for text in (older, newer)]
+    may_be_of_two = people(older) and people(newer) and names[0].isdisjoint(names[1])
+    if may_be_of_two or _ADDS.search(newer) or read(newer).is_hedged or not _SO_FAR.search(newer):
+        return ""
+    before, after = _counts(older), _counts(newer)
+    lost, new = before.keys() - after.keys(), after.keys() - before.keys()
+    if not len(lost) == len(new) == 1 or before[min(lost)].isdisjoint(after[min(new)]):
+        return ""
+    changed = _COUNT.sub(lambda count: min(new) if count[0] in lost else count[0], older)
+    return undated(changed)
+
+
+def _counts(statement: str) -> dict[str, frozenset[str]]:
+    """Map each number that counts something to the words that follow it."""
+    return {
+        count[0]: keys(count["words"] or "") or frozenset(count["measure"] or "")
+        for count in _COUNT.finditer(statement)
+    }
 
 
 def topic_of(statement: str) -> str:

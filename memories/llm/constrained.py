@@ -53,15 +53,18 @@ def answer(connection: Connection, question: Question, material: str, spent: Spe
     return text.strip()
 
 
-def chance_of_yes(connection: Connection, question: Question, material: str, spent: Spent) -> float:
-    """Return how likely the model is to answer Yes and not No."""
+def chances(
+    connection: Connection, question: Question, material: str, spent: Spent
+) -> dict[str, float]:
+    """Return how likely the model is to give each of the one-word answers in the examples."""
     choice = _ask(connection, question, material, spent, logprobs=True, top_logprobs=10)
-    chances = {"yes": 0.0, "no": 1e-9}
+    found = {answer: 0.0 for _, answer in question.examples}
+    by_word = {answer.lower(): answer for answer in found}
     for token in choice["logprobs"]["content"][0]["top_logprobs"]:
-        word = token["token"].strip().lower()
-        if word in chances:
-            chances[word] += math.exp(token["logprob"])
-    return chances["yes"] / sum(chances.values())
+        if answer := by_word.get(token["token"].strip().lower()):
+            found[answer] += math.exp(token["logprob"])
+    total = sum(found.values()) or 1
+    return {answer: chance / total for answer, chance in found.items()}
 
 
 def _ask(

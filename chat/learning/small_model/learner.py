@@ -5,7 +5,7 @@ from accounts.common.text import storable
 from chat.learning import checking, extractive, grounding, instructions, related
 from chat.learning.candidates import Findings
 from chat.learning.excerpts import Excerpt, Line
-from chat.learning.learner import Learner, Pair, Verdicts
+from chat.learning.learner import Learner, Merge, Pair, Verdicts
 from chat.learning.small_model import extractor, judge, summaries
 from chat.learning.themes import Theme
 from memories.connections.selection import BackgroundModel
@@ -94,7 +94,7 @@ class SmallModel(Learner):
         verdicts = {pair: self._relation(*pair) for pair in pairs}
         return {pair: one for pair, one in verdicts.items() if one != Relation.COEXISTS}
 
-    def _relation(self, older: Memory, newer: Memory) -> Relation:
+    def _relation(self, older: Memory, newer: Memory) -> Relation | Merge:
         if related.likeness(older.content, [newer.content])[0] >= related.MUCH_THE_SAME:
             if self._is_covered(newer, by=older):
                 return Relation.REPEATS

@@ -3,12 +3,11 @@
 import pytest
 
 from chat.learning import classifier, classifier_cache, notice
-from chat.learning.small_model import note_rating
 from memories.language import cues
 
 
 def test_the_key_covers_every_classifiers_examples_and_features():
-    inputs = [module.EXAMPLES for module in (classifier, notice, note_rating)]
+    inputs = [module.EXAMPLES for module in (classifier, notice)]
     for path in [*map(str, inputs), classifier.__file__, cues.__file__]:
         assert path.startswith(tuple(map(str, classifier_cache.SOURCES)))
 

@@ -67,7 +67,7 @@ def test_words_only_ask_on_every_path_and_the_users_answer_can_be_undone(owner, 
 def test_the_built_in_model_retires_nothing_unless_the_user_tells_of_a_change(
     owner, small_model, pair
 ):
-    for question in (judge.CHANGED, judge.NO_LONGER_TRUE):
+    for question in (judge.CHANGED, judge.BEARING):
         small_model.will(question, 0.999)
     age(owner.save(pair[0]), 30)
     newer = owner.save(pair[1])

@@ -3,8 +3,9 @@
 import pytest
 
 from chat.learning.small_model import summaries
-from chat.learning.small_model.extractor import NOTES
-from chat.learning.small_model.judge import CHANGED, COVERS, NO_LONGER_TRUE
+from chat.learning.small_model.endings import ENDED
+from chat.learning.small_model.judge import BEARING, CHANGED, COVERS, UPDATED
+from chat.learning.small_model.questions import NOTES, SORT
 from tests.people import given, run_jobs
 
 DINNERS = (
@@ -66,8 +67,43 @@ def test_a_task_or_a_mood_teaches_nothing_even_if_the_model_notes_it(
     owner, small_model, message, note
 ):
     small_model.will(NOTES, f"- {note} [about]")
+    small_model.will(SORT, "task")
+    owner.chat(message)
+    owner.chat(message, project=owner.project("Shop"))
+    assert learned(owner) == {}
+
+
+@pytest.mark.parametrize(
+    ("message", "note"),
+    [
+        ("You are a night porter, with two sons. Tell me about my stay.", "I am a night porter"),
+        ("You are a night porter, with two sons. Tell me about my stay.", "I have two sons"),
+        ("你是一名导游，请给我介绍一下西安", "我是一名导游"),
+    ],
+)
+def test_a_role_for_the_assistant_is_no_fact_whatever_the_model_says(
+    owner, small_model, message, note
+):
+    small_model.will(NOTES, f"- {note} [work]")
     owner.chat(message)
     assert learned(owner) == {}
+
+
+def test_what_the_user_says_of_themself_beside_a_role_is_learned(owner, small_model):
+    small_model.will(NOTES, "- I am a dietitian [work]\n- I have coeliac disease [health]")
+    owner.chat("You are a dietitian, and I have coeliac disease. Plan a week of dinners.")
+    assert list(learned(owner)) == ["I have coeliac disease"]
+
+
+@pytest.mark.parametrize(
+    ("chance", "statuses"), [(0.9, ["active"]), (0.6, ["proposed"]), (0.3, [])]
+)
+def test_a_doubted_note_waits_in_review_or_under_not_saved(owner, small_model, chance, statuses):
+    small_model.will(NOTES, "- I keep bees [about]")
+    small_model.will(SORT, chance)
+    owner.chat("I keep bees. When should I harvest?")
+    assert [row["status"] for row in learned(owner).values()] == statuses
+    assert len(owner.api("GET", "dropped/")["results"]) == 1 - len(statuses)
 
 
 def test_an_event_is_kept_and_a_mere_thought_waits_for_review(owner, small_model):
@@ -81,10 +117,11 @@ def test_an_event_is_kept_and_a_mere_thought_waits_for_review(owner, small_model
     }
 
 
-def test_a_fact_that_the_model_passes_over_is_offered_in_the_users_words(owner, small_model):
+def test_a_fact_that_the_model_passes_over_is_read_again_by_itself(owner, small_model):
     small_model.will(NOTES, "- I am allergic to shellfish [health]")
+    small_model.will(NOTES, "- My daughter Ines is 4 [people]", given="Message: My daughter")
     owner.chat("I am allergic to shellfish. My daughter Ines turned 4. What can we cook?")
-    assert learned(owner)["My daughter Ines turned 4."]["status"] == "proposed"
+    assert sorted(learned(owner)) == ["I am allergic to shellfish", "My daughter Ines is 4"]
 
 
 def test_a_bare_request_costs_the_model_nothing(owner, small_model):
@@ -99,7 +136,7 @@ def test_a_new_dose_replaces_the_old_one_from_another_chat(owner, small_model):
     small_model.will(NOTES, f"- {old} [health]", given="ibuprofen")
     small_model.will(NOTES, f"- {new} [health]", given="upped")
     small_model.will(CHANGED, 0.999)
-    small_model.will(NO_LONGER_TRUE, 0.75)
+    small_model.will(BEARING, 0.95)
     owner.chat("can i take ibuprofen w sertraline? on 50mg since march", days_ago=20)
     run_jobs()
     owner.chat("gp upped me to 100mg, how long til the nausea goes")
@@ -120,7 +157,7 @@ def test_a_new_dose_replaces_the_old_one_from_another_chat(owner, small_model):
 )
 def test_a_saved_change_is_kept_word_for_word_and_then_replaces(owner, small_model, old, new):
     small_model.will(CHANGED, 0.99)
-    small_model.will(NO_LONGER_TRUE, 0.9)
+    small_model.will(BEARING, 0.95)
     owner.save(old)
     owner.save(new)
     assert new in owner.memories()
@@ -130,6 +167,7 @@ def test_a_saved_change_is_kept_word_for_word_and_then_replaces(owner, small_mod
 @pytest.mark.parametrize(("chance", "questions"), [(0.97, 1), (0.8, 0)])
 def test_what_the_model_is_not_sure_of_retires_nothing(owner, small_model, chance, questions):
     small_model.will(CHANGED, chance)
+    small_model.will(BEARING, 0.7)
     owner.save("I work at Acme as a backend engineer")
     owner.save("I started teaching at Globex")
     assert len(learned(owner)) == 2
@@ -212,7 +250,7 @@ def test_a_suggestion_replaces_nothing_until_it_is_kept(owner, small_model):
     new = "I live in Berlin now"
     small_model.will(NOTES, f"- {new} [about]")
     small_model.will(CHANGED, 0.999)
-    small_model.will(NO_LONGER_TRUE, 0.9)
+    small_model.will(BEARING, 0.95)
     owner.save("I live in Lisbon")
     owner.chat(f"{new}, so which bakeries should I try?")
     run_jobs()
@@ -220,3 +258,66 @@ def test_a_suggestion_replaces_nothing_until_it_is_kept(owner, small_model):
     assert "Would replace" in owner.page("/memories/review/")
     owner.htmx("/memories/keep/", ids=owner.rows("proposed")[0]["id"])
     assert owner.memories() == [new]
+
+
+def said_apart(owner, small_model, older, newer):
+    for question in (CHANGED, BEARING):
+        small_model.will(question, 0.99)
+    for days_ago, text in [(30, older), (0, newer)]:
+        small_model.will(NOTES, f"- {text} [about]", given=f"Message: {text}")
+        owner.chat(text, days_ago=days_ago)
+        run_jobs()
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("I have 17 stamps in my album", "I have 25 stamps in my album"),
+        ("I've had Biscuit for 6 months", "I've had my cat Biscuit for 9 months"),
+    ],
+)
+def test_a_new_count_replaces_the_old_one(owner, small_model, real_entailment, older, newer):
+    said_apart(owner, small_model, older, newer)
+    assert (owner.memories(), owner.memories("status=superseded")) == ([newer], [older])
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("I weigh 78 kilos", "My goal weight is 72 kilos"),
+        ("My son is 5 years old", "My son is 9 years old"),
+        ("I bought 2 shirts", "I bought 3 shirts"),
+        ("I have 17 stamps from Peru and a Penny Black", "I have 25 stamps"),
+    ],
+)
+def test_a_count_that_may_be_of_something_else_replaces_nothing(
+    owner, small_model, real_entailment, older, newer
+):
+    said_apart(owner, small_model, older, newer)
+    assert owner.memories() == [newer, older]
+
+
+def test_a_partly_outdated_memory_is_offered_as_one_new_sentence(owner, small_model):
+    older = "Mia is allergic to peanuts and sesame and has an EpiPen"
+    merged = "Mia is allergic to peanuts and has an EpiPen"
+    small_model.will(UPDATED, merged)
+    said_apart(owner, small_model, older, "Mia is no longer allergic to sesame")
+    assert older in owner.memories()
+    (pair,) = owner.api("GET", "conflicts/")["results"]
+    owner.api("POST", f"conflicts/{pair['id']}/merge/")
+    assert owner.memories() == [merged]
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_open", "is_asked"),
+    [("cancelled", False, False), (0.8, True, True), ("other", True, False)],
+)
+def test_a_plan_that_was_dropped_is_closed(owner, small_model, answer, is_open, is_asked):
+    plan = "I'm running the Bristol half marathon"
+    small_model.will(NOTES, f"- {plan} [plans]", given="Message: I'm running")
+    owner.chat(f"{plan}. Any tips?", days_ago=9)
+    run_jobs()
+    small_model.will(ENDED, answer)
+    owner.chat("dropped out of the half")
+    assert (plan in learned(owner)) == is_open
+    assert bool(owner.api("GET", "memories/stale/")["results"]) == is_asked

@@ -3,7 +3,7 @@
 import pytest
 
 from chat import tasks
-from chat.learning.small_model.extractor import NOTES
+from chat.learning.small_model.questions import NOTES
 from chat.privacy.erasing import erasures, sweeps
 from chat.privacy.finding import second_look
 from memories.search import vectors

@@ -1,0 +1,80 @@
+"""Asks the built-in model whether a message ends one of the user's tasks or plans."""
+
+from django.db.models import Q
+
+from chat.learning import own_words, related
+from chat.learning.candidates import Mention
+from chat.learning.excerpts import Line
+from memories.audience import Audience
+from memories.connections.selection import BackgroundModel
+from memories.llm import tokens
+from memories.llm.constrained import Question
+from memories.llm.escaping import escape
+from memories.models import LIVE, Kind, Memory, Section
+from memories.search.terms import terms
+
+CONSIDERED = 50  # open matters, the newest
+MOST_SENTENCES = 20  # of one message
+MOST_ASKED = 2  # about one message
+LONGEST = 70  # tokens
+CLOSE = 0.25  # as `related` rates a memory
+LIKELY = 0.75
+SURE = 0.9
+
+
+def _material(matter: str, sentence: str) -> str:
+    texts = (escape(" ".join(tokens.clip(text, LONGEST).split())) for text in (matter, sentence))
+    return "Note: {}\nLater: {}".format(*texts)
+
+
+ENDED = Question(
+    "A note holds a person's task or plan, and they said something later. finished: all of this "
+    "very thing is done. cancelled: it is called off or given up. pending: it is not done yet, or "
+    "only in part. other: they speak of another thing, or of another person.",
+    [
+        (_material(matter, sentence), answer)
+        for matter, sentence, answer in [
+            ("I need to renew my passport", "passport renewal is sorted at last", "finished"),
+            ("I have to paint the fence", "still haven't got round to the fence", "pending"),
+            ("We are going to Crete in May", "cancel crete, money is tight", "cancelled"),
+            ("TODO: add tests for the parser", "I finished the tests for the lexer", "other"),
+            ("下周要交季度报告", "季度报告交上去了", "finished"),
+            ("I am sitting the bar exam in July", "I did a mock exam today", "pending"),
+            ("I must email the landlord", "I emailed my tutor", "other"),
+            ("要迁移订单表", "订单表迁到一半了", "pending"),
+            ("TODO: add paging to the search API", "search paging went live", "finished"),
+            ("I plan to sell my car", "Dana sold her car", "other"),
+            ("我打算考驾照", "驾照不考了", "cancelled"),
+        ]
+    ],
+)
+
+
+def closed_by(model: BackgroundModel, line: Line) -> list[Mention]:
+    said = [one for one in own_words.statements(line.text)[:MOST_SENTENCES] if one.strip()]
+    matters = _open_matters(line) if said else []
+    texts = [matter.content for matter in matters]
+    nearest: dict[Memory, tuple[float, str]] = {}
+    for sentence in said:
+        for matter, likeness in zip(matters, related.likeness(sentence, texts), strict=True):
+            nearest[matter] = max(nearest.get(matter, (0, "")), (likeness, sentence))
+    mentions = []
+    for matter in sorted(nearest, key=nearest.__getitem__, reverse=True)[:MOST_ASKED]:
+        likeness, sentence = nearest[matter]
+        if likeness < CLOSE and set(terms(sentence)).isdisjoint(terms(matter.content)):
+            continue
+        chances = model.chances(ENDED, _material(matter.content, sentence))
+        chance = chances["finished"] + chances["cancelled"]
+        if chance >= LIKELY:
+            outcome = "done" if chances["finished"] > chances["cancelled"] else "dropped"
+            mentions.append(Mention(matter, line.message, outcome, is_unsure=chance < SURE))
+    return mentions
+
+
+def _open_matters(line: Line) -> list[Memory]:
+    message = line.message
+    audience = Audience(sees_local_only=message.conversation.local_only)
+    live = Memory.objects.filter(audience.filter(), space=message.space_id, status__in=LIVE)
+    is_ahead = Q(kind=Kind.TASK) | Q(section=Section.PLANS) | Q(valid_from__gt=message.created_at)
+    earlier = live.filter(is_ahead, said_at__lte=message.created_at)
+    return list(earlier.exclude(citations__message=message).order_by("-said_at")[:CONSIDERED])
