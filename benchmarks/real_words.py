@@ -147,14 +147,14 @@ def unread(folder: Path, report: Report) -> Figures:
 
 def _alarms(rows: list[Row], report: Report) -> Figures:
     figures = []
-    for place in ("outside a project", "in a project"):
+    for is_in_a_project, place in enumerate(["outside a project", "in a project"]):
         alarms = 0
         saved = 0
         for row in rows:
             actor = _new_user(Learning.AUTOMATIC)
-            project = projects.create_project(actor, "Work")[0] if place == "in a project" else None
+            inside = projects.create_project(actor, "Work")[0].pk if is_in_a_project else None
             said = [Said("user", row["prompt"])]
-            conversations.start(actor, project_id=project and project.pk, messages=said)
+            conversations.start(actor, project_id=inside, messages=said)
             _learn()
             if memories := _memories(actor):
                 report("request", place, [row["prompt"][:300]], _outcome(actor))

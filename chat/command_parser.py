@@ -46,7 +46,9 @@ _CLOSING_REMEMBER = _pattern(
 _FORGET = _pattern(
     _LEAD,
     r"(?:(?:forget|stop remembering",
-    r"|(?:delete|remove|erase) (?:the|your|my) memor(?:y|ies)(?= (?:about|of|that)\b))",
+    r"|(?:delete|remove|erase) (?:the|your|my) memor(?:y|ies)(?= (?:about|of|that)\b)",
+    r"|(?:delete|remove|erase) (?:what(?:ever)?|everything|all|anything) you(?:['’]ve)?",
+    r" (?:have|know|remember|got|saved)(?: on\b|(?= about\b)))",
     _END_OF_WORD,
     r"(?: (?:about|of|that\b(?= \w)|what i (?:said|told you) about))*",
     r"|忘掉|(?<=[请請我])忘[记記了]|忘[记記了](?=.*(?:吧|[^了。！])[。！]?$)(?=我|关于)",
@@ -67,6 +69,10 @@ _BARE = _pattern(
 _REMINISCING = _pattern(
     r" (?:me\b|(?:when|how|what|which|where|who|why|if|whether|(?:the|that) time)\b",
     r"(?![^.?!]*(?::|\bi mean\b))(?!(?<=when)[^.?!]*,))",
+)
+# "Remember the Titans is a great film" speaks of a title, and not of the user.
+_A_TITLE = re.compile(
+    r" (?:the )?(?:[A-Z][a-z]+ )+(?:is|was) (?:an?|one of|such an?) [^.?]*\. .*\?"
 )
 _A_CLAUSE = _pattern(r"(?: that\b| i\b|:|[^?]* (?:is|are|am) \w)")
 _THE_TASK_AT_HAND = _pattern(r"\b(?:it|this|here)\b")
@@ -114,7 +120,7 @@ def _remember(rest: str, cue: re.Match[str]) -> Remember | None:
         if _A_QUESTION.search(rest) and not _is_polite(cue):
             return None
         return Remember("")
-    if _REMINISCING.match(rest):
+    if _REMINISCING.match(rest) or _A_TITLE.match(rest):
         return None
     is_a_clause = bool(_A_CLAUSE.match(rest) or cue["polite_zh"])
     # "Don't forget the tests" and "keep in mind I want it short" are about today's work.

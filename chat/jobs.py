@@ -16,7 +16,15 @@ from accounts.common.queue import Work
 from chat.access import locked_conversation
 from chat.models import Conversation, Job, Message
 from memories.access import get_space, in_reach, lock_writes, requires_lock
-from memories.models import AWAITS_SITUATIONS, Memory, MemoryQuerySet, Status
+from memories.models import (
+    AWAITS_A_SUBJECT,
+    AWAITS_SITUATIONS,
+    Memory,
+    MemoryQuerySet,
+    Space,
+    Status,
+    Subject,
+)
 from memories.switches import switches_for
 
 INTERVAL = 20  # messages, in a chat that does not go idle
@@ -65,7 +73,7 @@ def note_activity(space_id: int) -> None:
 
 
 def note_change(space_id: int) -> None:
-    """Have the space's memories consolidated again, a day after they last were."""
+    """Have the space's portrait written again, a day after it last was."""
     _repeat(space_id, Job.Kind.PROFILE, idle_time(), PROFILE_EVERY)
 
 
@@ -132,10 +140,31 @@ def find_insights_now(actor: Actor, project_id: UUID | None) -> Job:
     return jobs.get()
 
 
+@transaction.atomic
+def portray_now(actor: Actor, project_id: UUID | None) -> Job:
+    space = get_space(actor, project_id)
+    lock_writes(actor)
+    space.subjects.update(is_stale=True)
+    note_change(space.pk)
+    jobs = Job.objects.filter(space=space, kind=Job.Kind.PROFILE)
+    hasten(jobs, Job.Urgency.ASKED_FOR)
+    return jobs.get()
+
+
 def any_work() -> bool:
     unfinished = Job.objects.exclude(state=Job.State.DONE)
     unjudged = Memory.objects.filter(unjudged=True)
-    return unfinished.exists() or unjudged.exists() or awaiting_situations().exists()
+    marked = (unfinished, unjudged, awaiting_situations(), awaiting_a_portrait())
+    return any(rows.exists() for rows in marked)
+
+
+def awaiting_a_portrait() -> QuerySet[Space, int]:
+    """List the spaces whose subjects have changed, and that have no job waiting for that."""
+    stale = Subject.objects.filter(is_stale=True).values("space")
+    unfiled = Memory.objects.filter(AWAITS_A_SUBJECT).values("space")
+    queued = Job.objects.filter(kind=Job.Kind.PROFILE).exclude(state=Job.State.DONE)
+    changed = Space.objects.filter(pk__in=stale.union(unfiled))
+    return changed.exclude(pk__in=queued.values("space")).values_list("pk", flat=True)
 
 
 def awaiting_situations() -> MemoryQuerySet:

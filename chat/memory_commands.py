@@ -15,15 +15,17 @@ from accounts.access import Actor, ConflictError
 from accounts.common import phrases
 from accounts.common.phrases import Phrase
 from accounts.limits.caps import CapReached
-from chat import command_parser, procedures
+from chat import command_parser, mute_requests, procedures
 from chat.access import get_message
 from chat.command_parser import Forget
+from chat.learning import related
 from chat.models import Conversation, Message, Notice, Role
 from chat.privacy import local_only
 from chat.privacy.erasing import forgetting
 from chat.store import branch_copies
 from memories.access import lock_writes, own_memories
 from memories.audience import audience_of, confined
+from memories.language import cues
 from memories.llm.connection import ModelError
 from memories.models import CONTENT_LIMIT, Event, Kind, Learning, Memory, Origin, Source, Status
 from memories.privacy import never_learn, tombstones
@@ -33,12 +35,13 @@ from memories.reading import recall
 from memories.search.engine import Search
 from memories.search.lookups import Scope
 from memories.search.ranking import LIKENESS
-from memories.search.terms import UNSPACED
-from memories.store import actions, conflicts, lifecycle, operations, saving
+from memories.search.terms import UNSPACED, terms
+from memories.store import actions, conflicts, lifecycle, operations, saving, subjects
 from memories.store.operations import Bearing
 from memories.switches import switches_for
 
 MOST_MATCHES = 5
+NEARLY_AS_CLOSE = 0.75  # as the best match
 LOOKED_BACK = 4  # messages, for what is "above"
 ASKED = Phrase("why.asked_in_chat", "You asked for this to be remembered in a chat.")
 
@@ -228,6 +231,30 @@ def restore_saves(actor: Actor, question: Message, turn: list[Message]) -> None:
             actions.restore(actor, memory.pk)
 
 
+def mute_on_request(actor: Actor, message: Message) -> None:
+    """Obey "stop mentioning …", if that names a subject, a person or a relative."""
+    name = mute_requests.name_in(message.content)
+    if not name or message.conversation.temporary:
+        return
+    known = list(message.space.subjects.all())
+    if mute_requests.PRONOUN.fullmatch(name):
+        earlier = message.conversation.messages.readable().filter(position__lt=message.position)
+        said = " ".join(one.content for one in earlier.reverse()[:2])
+        named = [subject.name for subject in known if subject.is_named_in(said)]
+        if len(named) == 1:
+            mute(actor, message, named[0])
+    elif name.istitle() or cues.RELATIVE.search(name) or any(one.is_called(name) for one in known):
+        mute(actor, message, name)
+
+
+def mute(actor: Actor, message: Message, name: str) -> Notice:
+    chat = message.conversation
+    subject = subjects.mute(actor, name, chat.space.project_id, local_only=chat.local_only)
+    return message.notices.get_or_create(
+        space_id=message.space_id, kind=Notice.Kind.MUTED, subject=subject
+    )[0]
+
+
 def matches(actor: Actor, conversation: Conversation, command: Forget) -> list[Memory]:
     """Find the memories that "forget …" may mean. The user chooses among them."""
     if conversation.temporary:
@@ -241,7 +268,24 @@ def matches(actor: Actor, conversation: Conversation, command: Forget) -> list[M
     )
     with confined(conversation.is_confined):
         search = Search(command.subject, scope.spaces, timezone.localtime())
-    return recall.relevant(search, scope, MOST_MATCHES, weights=LIKENESS)
+        found = recall.relevant(search, scope, MOST_MATCHES, weights=LIKENESS)
+        return _clearly_meant(command.subject, found)
+
+
+def _clearly_meant(subject: str, found: list[Memory]) -> list[Memory]:
+    """Keep the matches that have all of the subject's words, or else those nearest in meaning."""
+    words = set(terms(subject))
+    if literal := [memory for memory in found if words <= set(terms(memory.content))]:
+        return literal
+    try:
+        scores = dict(
+            zip(found, related.likeness(subject, [m.content for m in found]), strict=True)
+        )
+    except ModelError:
+        return found
+    best = max(scores.values(), default=0)
+    close = [memory for memory in found if best <= 0 or scores[memory] >= NEARLY_AS_CLOSE * best]
+    return sorted(close, key=scores.__getitem__, reverse=True)
 
 
 def was_only_said(
@@ -292,7 +336,10 @@ def outcome_in_words(question: Message) -> str:
 
 
 def _outcome(question: Message) -> str:
-    kinds = set(question.notices.values_list("kind", flat=True)) - set(Notice.IN_THE_BACKGROUND)
+    kinds = set(question.notices.values_list("kind", flat=True)) - {
+        *Notice.IN_THE_BACKGROUND,
+        Notice.Kind.MUTED,
+    }
     if not kinds.isdisjoint(Notice.OFFERS_TO_FORGET):
         return _("Nothing is forgotten until you press Forget above, and confirm.")
     unchanged = kinds and kinds.isdisjoint(Notice.KEPT)

@@ -63,6 +63,10 @@ class MoveForm(SelectionForm):
     to = SpaceField(label=_("Move to"))
 
 
+class MergeForm(forms.Form):
+    into = forms.UUIDField(label=_("Subject"))
+
+
 class VerdictForm(forms.Form):
     keep = forms.ChoiceField(choices=[(verdict, verdict) for verdict in conflicts.VERDICTS])
 

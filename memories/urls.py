@@ -1,6 +1,15 @@
 from django.urls import URLPattern, path
 
-from memories.views import connect, connections, memories, review, rules, settings, sharing
+from memories.views import (
+    connect,
+    connections,
+    memories,
+    review,
+    rules,
+    settings,
+    sharing,
+    subjects,
+)
 
 
 def _rule_routes(owner: str) -> list[URLPattern]:
@@ -29,6 +38,11 @@ urlpatterns = [
     path("memories/<uuid:memory_id>/", memories.show, name="memory"),
     path("memories/<uuid:memory_id>/edit/", memories.edit, name="memory-edit"),
     path("memories/<uuid:memory_id>/restore/", memories.restore, name="memory-restore"),
+    path("subjects/<uuid:subject_id>/", subjects.show, name="subject"),
+    path("subjects/<uuid:subject_id>/rename/", subjects.rename, name="subject-rename"),
+    path("subjects/<uuid:subject_id>/mute/", subjects.mute, name="subject-mute"),
+    path("subjects/<uuid:subject_id>/merge/", subjects.merge, name="subject-merge"),
+    path("subjects/<uuid:subject_id>/split/", subjects.split, name="subject-split"),
     path("projects/new/", settings.new_project, name="project-new"),
     path("projects/<uuid:project_id>/", settings.project, name="project"),
     *_rule_routes("project"),
@@ -36,6 +50,7 @@ urlpatterns = [
     path("rules/<uuid:rule_id>/", rules.show, name="rule"),
     path("rules/<uuid:rule_id>/delete/", rules.delete, name="rule-delete"),
     path("memories/<uuid:memory_id>/offer/", sharing.offer, name="memory-offer"),
+    path("memories/<uuid:memory_id>/raise/", sharing.raise_with_an_admin, name="memory-raise"),
     path("offers/<uuid:offer_id>/", sharing.decide, name="offer-decide"),
     path("offers/<uuid:offer_id>/withdraw/", sharing.withdraw, name="offer-withdraw"),
     path("memories/keep-private/", sharing.keep_private, name="memory-keep-private"),

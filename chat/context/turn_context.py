@@ -6,16 +6,17 @@ from datetime import datetime
 from functools import cached_property
 from uuid import UUID
 
+from django.db.models import Max
 from django.utils import timezone
 
 from chat.context import cues, quotations
 from chat.context.budget import Budget
 from chat.context.items import Given, Item, Phrasing, within
 from chat.context.outdated import Corrections, newer_of_conflicts
-from chat.models import Attachment, Layer
+from chat.models import Attachment, Layer, Message, Notice, Role, Summary
 from memories.audience import Audience, confined
 from memories.llm import tokens
-from memories.models import Rule, Source, Space
+from memories.models import Memory, Rule, Source, Space, Subject
 from memories.reading import recall
 from memories.rules import in_prompt
 from memories.search.engine import Search
@@ -24,6 +25,7 @@ from memories.search.passages import Span
 from memories.switches import Switches
 
 FOLLOW_UP_TOKENS = 60
+BROUGHT_UP = 4  # turns, for which a muted subject stays open once the user has named it
 
 
 def query_for(message: str, turns_before: Sequence[str]) -> str:
@@ -158,12 +160,38 @@ class TurnContext:
         """Word the sources, except outdated ones that could mislead even with their label."""
         query = self.message if query is None else query
         spans = spans or {}
-        sources = [one for one in sources if not self._is_repeated(one)]
+        sources = [one for one in sources if not (self._is_repeated(one) or self._is_muted(one))]
         items = (self.phrasing.item(layer, one, turn, query, spans.get(one.pk)) for one in sources)
         heeds_labels = not (self.plain or self.reads_slowly)
         return [
             one for one in items if not one.outdated or (heeds_labels and one.outdated.is_whole)
         ]
+
+    @cached_property
+    def _muted(self) -> list[Subject]:
+        """List the muted subjects that the user has not brought up."""
+        muted = recall.muted_subjects(self.memory_scope.spaces) if self.recalls else []
+        said = self._lately_said() if muted else ""
+        return [subject for subject in muted if not subject.is_named_in(said)]
+
+    def _lately_said(self) -> str:
+        """Join the user's last few turns, back to one at which they had a subject muted."""
+        if not self.chat_id:
+            return self.message
+        mutings = Notice.objects.filter(kind=Notice.Kind.MUTED, message__conversation=self.chat_id)
+        muted_at = mutings.aggregate(last=Max("message__position", default=0))["last"]
+        own = Message.objects.unreplaced().filter(conversation=self.chat_id, role=Role.USER)
+        since = own.filter(position__gt=muted_at).reverse()[:BROUGHT_UP]
+        said = [message.content for message in since]
+        return "\n".join(said if muted_at == self.turn > 0 else [*said, self.message])
+
+    def _is_muted(self, source: Given) -> bool:
+        if not isinstance(source, Memory | Message | Summary) or not self._muted:
+            return False
+        title = "" if isinstance(source, Memory) else source.conversation.label
+        filed_under = source.subject_id if isinstance(source, Memory) else None
+        text = f"{source.content}\n{title}"
+        return any(one.pk == filed_under or one.is_named_in(text) for one in self._muted)
 
     def _is_repeated(self, source: Given) -> bool:
         chat_id = getattr(source, "conversation_id", None)

@@ -88,6 +88,7 @@ _NOTES: dict[str, str] = {
         "Nothing is forgotten yet. The app is showing the user where their chats mention this, "
         "with a Forget button."
     ),
+    Notice.Kind.MUTED: "The app will leave this subject out, unless the user brings it up.",
     Notice.Kind.NO_MATCH: "No saved memory matches this, so the app has forgotten nothing.",
 }
 

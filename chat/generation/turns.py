@@ -85,6 +85,8 @@ def ask(
                 memory_commands.remember(actor, question, fact)
             case command_parser.Forget():
                 memory_commands.offer_to_forget(question, matches, was_said=was_said)
+            case None:
+                memory_commands.mute_on_request(actor, question)
         if earlier:
             memory_commands.withdraw_saves(earlier, question)
         if earlier or not conversation.title:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from accounts.common.phrases import Phrase
 from chat.models import Dropped, Message
 from memories.language.timing import Timing
-from memories.models import Belonging, Kind, Memory
+from memories.models import Belonging, Kind, Memory, Rule
 from memories.store.operations import Bearing
 
 KNOW_HOW = (Kind.EXPERIENCE, Kind.PROCEDURE)  # all that a tool's result can teach
@@ -38,6 +38,8 @@ class Candidate:
     section: str = ""
     is_unsure: bool = False  # It waits for the user, also where learning is automatic.
     bearing: Bearing | None = None
+    contradicts: Rule | None = None
+    situations: str | None = None
 
 
 @dataclass(frozen=True)

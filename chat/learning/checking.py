@@ -37,7 +37,7 @@ class Source(Enum):
 
     OWN = auto()
     PASTED = auto()
-    EARLIER = auto()  # The user said it before, in this chat or another.
+    ELSEWHERE = auto()  # The user said it at another time, in this chat or another.
     ASSISTANT = auto()
 
 
@@ -55,11 +55,13 @@ def check(
     model `is_trusted`, a doubt sends the candidate to Review, if it rests on the user's words.
     """
     before = excerpt.before(line)
+    # A model that reads a whole stretch may finish a sentence from a later turn.
+    read = [one for one in excerpt.lead + excerpt.lines if one != line] if is_trusted else before
     texts = {
         Source.OWN: " ".join(own_words.in_earnest(line.text)),
         Source.PASTED: line.pasted,
-        Source.EARLIER: "\n".join(
-            [*(one.text for one in before if one.message.by_user), *(m.content for m in known)]
+        Source.ELSEWHERE: "\n".join(
+            [*(one.text for one in read if one.message.by_user), *(m.content for m in known)]
         ),
         Source.ASSISTANT: "\n".join(
             one.text for one in before if one.message.role == Role.ASSISTANT

@@ -25,6 +25,7 @@ from memories.models import (
     Learning,
     Memory,
     Origin,
+    Rule,
     Space,
     Status,
 )
@@ -229,6 +230,7 @@ def _draft(job: Job, candidate: Candidate, switches: Switches) -> Memory:
     timing = candidate.timing or timing_of(content, said_at, is_task=candidate.kind == Kind.TASK)
     if candidate.kind == Kind.PROCEDURE:  # A day in one of its steps is not its end.
         timing = Timing()
+    rule = candidate.contradicts
     return Memory(
         space=job.space,
         content=content,
@@ -245,6 +247,9 @@ def _draft(job: Job, candidate: Candidate, switches: Switches) -> Memory:
         said_at=said_at,
         valid_from=timing.valid_from,
         expires_at=timing.expires_at,
+        situations=candidate.situations and mask(candidate.situations),
+        # It may have been deleted while the model read.
+        contradicts=rule and Rule.objects.filter(pk=rule.pk).first(),
     )
 
 

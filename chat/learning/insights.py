@@ -9,12 +9,13 @@ from django.db.models.functions import Left
 
 from accounts.common.phrases import Phrase
 from chat import command_parser
-from chat.learning import classifier, own_words, themes
+from chat.learning import classifier, own_words, related, themes
 from chat.learning.learner import Learner
 from chat.learning.no_model.learner import NoModel
 from chat.learning.steps import Step, learner_for, locked
 from chat.learning.themes import Remark, Theme
 from chat.models import Citation, Conversation, Job, Message, Role
+from memories.audience import Audience
 from memories.connections import selection
 from memories.models import IS_INSIGHT, Event, Kind, Memory, Origin, Space, Status
 from memories.privacy import never_learn, tombstones
@@ -37,17 +38,28 @@ def step(job: Job) -> Step:
     found = _allowed(themes.find(_remarks(space), _dismissed(space)), switches)[:MOST_INSIGHTS]
     texts = _learner(job, found).describe(found) if found else []
     barred = never_learn.touching(switches.never_learn, list(filter(None, texts)))
+    known = {text for text in texts if text and _is_known(space, text)}
     with locked(job, switches) as is_current:
         read = {remark.message.pk for theme in found for remark in theme.remarks}
         if not is_current or Message.objects.readable().filter(pk__in=read).count() != len(read):
             return Step(more=True)
-        barred |= tombstones.barred(space, texts)
+        barred |= tombstones.barred(space, texts) | known
         wanted = {t: theme for t, theme in zip(texts, found, strict=True) if t and t not in barred}
         old = Memory.objects.filter(IS_INSIGHT, space=space, status=Status.ACTIVE)
         lifecycle.withdraw(list(old.exclude(content__in=wanted)))
         for text, theme in wanted.items():
             _store(space, text, theme)
         return Step(found=len(wanted))
+
+
+def _is_known(space: Space, text: str) -> bool:
+    """Tell whether one memory says as much, so that an insight would add nothing."""
+    near = related.nearest(space.pk, text, Audience(sees_local_only=False), with_suggestions=False)
+    words = set(terms(text))
+    return any(
+        likeness >= related.MUCH_THE_SAME or words <= set(terms(memory.content))
+        for memory, likeness in near.items()
+    )
 
 
 def _learner(job: Job, found: Sequence[Theme]) -> Learner:

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from chat import jobs
 from chat.learning import classifier, related
 from chat.learning.learner import Learner, Merge, Pair, Verdicts
 from chat.learning.no_model.learner import NoModel
@@ -40,7 +39,6 @@ def step(job: Job) -> Step:
             waiting.filter(pk=memory.pk, kind_is_guessed=True).update(kind=kind)
         found = apply(job, verdicts)
         waiting.filter(pk__in=[memory.pk for memory in batch]).update(unjudged=False)
-        jobs.note_change(job.space_id)
         return Step(found, more=waiting.exists())
 
 

@@ -4,8 +4,8 @@ A learner only reads and answers. The steps choose what it is shown, and store w
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from django.conf import settings
 
@@ -17,6 +17,7 @@ from memories.audience import Audience, audience_of
 from memories.connections.selection import BackgroundModel
 from memories.language.claims import Relation
 from memories.models import Memory
+from memories.reading.portrait import Page
 
 Pair = tuple[Memory, Memory]  # the older memory, and the newer
 
@@ -31,11 +32,23 @@ class Merge:
 Verdicts = dict[Pair, Relation | Merge]
 
 
+@dataclass(frozen=True)
+class Sketch:
+    """What a model says of one subject. With no name, its memories stay where they are."""
+
+    memories: Sequence[Memory]
+    sentences: dict[str, list[Memory]]  # each with the memories that it cites
+    name: str = ""
+    aliases: list[str] = field(default_factory=list)
+
+
 class Learner(ABC):
     model: BackgroundModel | None = None
     messages_at_once = excerpts.MOST_MESSAGES  # to extract from
     memories_at_once = 10  # to compare with their neighbours
+    portrayed_at_once = 150  # memories
     compares_suggestions = True
+    refiles = False  # It moves memories between subjects, and so is shown them all.
 
     @property
     def audience(self) -> Audience:
@@ -66,9 +79,9 @@ class Learner(ABC):
     def describe(self, themes: Sequence[Theme]) -> list[str]:
         """Word an insight for each theme, or give "" for one that has no one subject."""
 
-    def join(self, lists: Sequence[str]) -> list[str]:
-        """Join each list of memories into one sentence, or give "" to leave them as they are."""
-        return [""] * len(lists)
+    def portray(self, subjects: Mapping[Page, Sequence[Memory]]) -> list[Sketch]:
+        """Write of these subjects. With nothing written, their memories are shown as they are."""
+        return []
 
     def name_situations(self, memories: Sequence[Memory]) -> dict[Memory, str]:
         """Name the requests in which each memory matters. Any that is left out is asked again."""

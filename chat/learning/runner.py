@@ -17,7 +17,7 @@ from accounts.common.job_locks import JobLocks
 from accounts.common.locks import WORKER_PATIENCE, is_busy, patience
 from accounts.common.phrases import Phrase
 from chat import jobs
-from chat.learning import consolidation, extraction, insights, judging, situations, summarising
+from chat.learning import extraction, insights, judging, portraits, situations, summarising
 from chat.learning.steps import Step, is_confined
 from chat.models import ABANDONED_AFTER, Job, Message, PendingFact, State
 from memories.audience import confined
@@ -116,12 +116,15 @@ def _due() -> QuerySet[Job, UUID]:
 
 
 def _queue_for_memories() -> None:
-    """Queue work for each space with memories that are yet to be judged, or given situations.
+    """Queue work for each space with memories that are yet to be judged, indexed or portrayed.
 
     Saving lies below this package, so it leaves a mark on the memory in place of a job.
     """
     _queue(Job.Kind.CONFLICTS, Memory.objects.filter(unjudged=True), Job.Urgency.WHEN_DUE)
     _queue(Job.Kind.SITUATIONS, jobs.awaiting_situations(), Job.Urgency.BACKLOG)
+    for space_id in jobs.awaiting_a_portrait():
+        with suppress(IntegrityError):  # The space was deleted meanwhile.
+            jobs.note_change(space_id)
 
 
 def _queue(kind: Job.Kind, marked: QuerySet[Memory], urgency: Job.Urgency) -> None:
@@ -186,7 +189,7 @@ def _step(job: Job) -> Step:
         if job.kind == Job.Kind.INSIGHTS:
             return insights.step(job)
         if job.kind == Job.Kind.PROFILE:
-            return consolidation.step(job)
+            return portraits.step(job)
         if job.kind == Job.Kind.SITUATIONS:
             return situations.step(job)
         return judging.step(job)

@@ -61,6 +61,7 @@ class Notice(InSpace):
         UNCLEAR = "unclear", _("Nothing saved yet. Write “Remember that …” and what to keep.")
         MATCH = "match", _("Forget this?")
         SAID = "said", _("This is no saved memory, but your chats mention it.")
+        MUTED = "muted", _("Left out of answers unless you bring it up:")
         NO_MATCH = "no_match", _("No saved memory matches, so nothing was forgotten.")
 
     KEPT = (Kind.SAVED, Kind.KNOWN)
@@ -71,6 +72,7 @@ class Notice(InSpace):
     message = models.ForeignKey(Message, models.CASCADE, related_name="notices")
     kind = models.CharField(max_length=10, choices=Kind)
     memory = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+")
+    subject = models.ForeignKey("memories.Subject", models.CASCADE, null=True, related_name="+")
 
     class Meta:
         ordering = ["created_at"]

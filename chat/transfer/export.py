@@ -22,6 +22,7 @@ from chat.transfer.formats import records
 from memories.access import get_space
 from memories.audience import audience_of
 from memories.models import Memory, MemoryQuerySet, Space
+from memories.reading import portrait
 from memories.switches import preferences_of, zone_of
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -73,6 +74,8 @@ def _records(actor: Actor, spaces: list[Space]) -> Iterator[BaseModel]:
     memories = Memory.objects.filter(own).unforgotten().select_related("space__project")
     given_memories = memories.filter(audience.filter_in_spaces())
     yield from _chains(given_memories)
+    for space in filter(audience.allows, spaces + list(actor.user.spaces.filter(project=None))):
+        yield from (_topic(page) for page in portrait.pages(space, audience) if page.is_filed)
     answered = Message.objects.filter(own).exclude(report={}).values("conversation")
     yield from map(_context, given_chats.filter(pk__in=answered))
 
@@ -193,6 +196,19 @@ def _version(memory: Memory, memories: dict[UUID, Memory]) -> records.Version:
         original=lasting(memory.original_id),
         sources=[citation.source for citation in memory.citations.all()],  # type: ignore[attr-defined]
         changes=[_copied(records.Step, change) for change in memory.changes.all()],
+    )
+
+
+def _topic(page: portrait.Page) -> records.Topic:
+    subject = page.subject
+    return _copied(
+        records.Topic,
+        subject,
+        project=_project_of(subject.space),
+        name=subject.name and page.name,
+        aliases=page.aliases,
+        memories=[memory.lasting_id for memory in page.memories],
+        chosen=[memory.lasting_id for memory in page.memories if memory.subject_is_chosen],
     )
 
 

@@ -20,15 +20,16 @@ from chat.privacy import receipts
 from chat.privacy.erasing import erasures
 from chat.store import summaries
 from memories.access import get_space, own_memories
+from memories.connections.selection import BackgroundModel
 from memories.forms import SpaceForm
 from memories.models import IS_INSIGHT, Origin, Status
-from memories.reading import recall
-from memories.reading.overview import profile_of
+from memories.reading import portrait, recall
 from memories.store import timeline
 from memories.switches import switches_for
 
 SHOWN = 20
 CHANGES = 30
+PORTRAYED = 12  # subjects; the others are only listed
 
 
 @require_http_methods(["GET", "POST"])
@@ -84,16 +85,29 @@ def overview(request: Request) -> HttpResponse:
     space = get_space(actor, project_id)
     memories = recall.browse(actor, project_id=project_id)
     changes = Paginator(timeline.changes(actor, project_id), CHANGES)
+    own = jobs.own_jobs(actor).filter(space=space)
+    pages = portrait.pages_for(actor, project_id)
+    told = [page for page in pages if not page.subject.muted]
     context = {
         "space": space,
         "projects": list(visible_projects(actor)),
         "switches": switches_for(space),
-        "parts": profile_of(memories, space),
+        "told": told[:PORTRAYED],
+        "others": [page for page in told[PORTRAYED:] if page.is_filed],
+        "muted": [page for page in pages if page.subject.muted],
+        "writing": own.filter(kind=Job.Kind.PROFILE).first(),
+        "has_a_writer": BackgroundModel.of(space, local_only=space.local_only) is not None,
         "insights": memories.filter(IS_INSIGHT).order_by("-confidence", "id"),
-        "job": jobs.own_jobs(actor).filter(space=space, kind=Job.Kind.INSIGHTS).first(),
+        "job": own.filter(kind=Job.Kind.INSIGHTS).first(),
         "page": changes.get_page(request.GET.get("page")),
     }
     return render(request, "memories/overview.html", context)
+
+
+@require_POST
+def portray(request: Request) -> HttpResponse:
+    jobs.portray_now(actor_of(request), cleaned(SpaceForm(request.POST))["space"])
+    return announce(request, _("Starting now."), otherwise="overview")
 
 
 @require_POST

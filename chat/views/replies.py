@@ -31,7 +31,7 @@ from chat.views import privacy
 from memories.connections.selection import Unavailable
 from memories.llm import builtin
 from memories.models import Status
-from memories.store import operations, review
+from memories.store import operations, review, subjects
 
 FRAME_SECONDS = 0.06
 
@@ -184,6 +184,14 @@ def close(request: Request, notice_id: UUID) -> HttpResponse:
         else:
             review.keep(actor, [memory.pk])
     return _notice(request, notice)
+
+
+@require_POST
+def unmute(request: Request, notice_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    if subject_id := get_notice(actor, notice_id).subject_id:
+        subjects.change(actor, subject_id, muted=False)
+    return HttpResponse()
 
 
 def _preview(request: Request, notice: Notice) -> HttpResponse:

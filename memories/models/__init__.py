@@ -1,6 +1,7 @@
 from memories.models.connections import ModelChoices, ModelConnection
-from memories.models.derived import Change, Conflict, Event, ProfileLine, Tombstone
+from memories.models.derived import Change, Conflict, Event, Tombstone
 from memories.models.memory import (
+    AWAITS_A_SUBJECT,
     AWAITS_SITUATIONS,
     CONTENT_LIMIT,
     IS_INSIGHT,
@@ -26,13 +27,16 @@ from memories.models.search import (
     Vector,
 )
 from memories.models.spaces import Learning, Preferences, RecallStyle, Space
+from memories.models.subjects import SUBJECT_LIMIT, ProfileLine, Subject
 
 __all__ = [
+    "AWAITS_A_SUBJECT",
     "AWAITS_SITUATIONS",
     "CONTENT_LIMIT",
     "IS_INSIGHT",
     "LIVE",
     "OUTCOME_LIMIT",
+    "SUBJECT_LIMIT",
     "TOPIC_LIMIT",
     "Belonging",
     "Change",
@@ -61,6 +65,7 @@ __all__ = [
     "Space",
     "Statistics",
     "Status",
+    "Subject",
     "Tombstone",
     "Vector",
 ]

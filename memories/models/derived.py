@@ -1,4 +1,4 @@
-"""What is kept about memories: their history, conflicts, profile lines and tombstones."""
+"""What is kept about memories: their history, conflicts and tombstones."""
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -62,14 +62,6 @@ class Conflict(Record):
     class Meta:
         verbose_name = "conflict"
         constraints = [models.UniqueConstraint(fields=["older", "newer"], name="asked_once")]
-
-
-class ProfileLine(Record):
-    """A sentence that a model wrote to stand for several memories. It falls with any of them."""
-
-    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
-    text = models.TextField()
-    memories = models.ManyToManyField(Memory, related_name="profile_lines")
 
 
 class Tombstone(models.Model):

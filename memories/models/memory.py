@@ -75,6 +75,7 @@ class Section(models.TextChoices):
 # An insight that the user wrote or reworded is a saved memory like any other.
 IS_INSIGHT = Q(kind=Kind.INSIGHT, origin=Origin.INFERRED)
 AWAITS_SITUATIONS = Q(status=Status.ACTIVE, situations=None)
+AWAITS_A_SUBJECT = Q(status=Status.ACTIVE, subject=None) & ~IS_INSIGHT
 
 
 class MemoryQuerySet(models.QuerySet["Memory"]):
@@ -127,6 +128,10 @@ class Memory(Portable):
     original = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     # It was edited to say what this other memory said already. The two are not versions.
     merged_into = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    subject = models.ForeignKey("Subject", models.SET_NULL, null=True, related_name="memories")
+    subject_is_chosen = models.BooleanField(default=False)  # by the user, so no model changes it
+    # A model says that it goes against this rule of the team's. Only its owner is told.
+    contradicts = models.ForeignKey("Rule", models.SET_NULL, null=True, related_name="+")
 
     objects = MemoryQuerySet.as_manager()
 
@@ -139,6 +144,7 @@ class Memory(Portable):
             models.Index(fields=["space", "fingerprint"]),
             models.Index(fields=["space"], condition=Q(unjudged=True), name="unjudged"),
             models.Index(fields=["space"], condition=AWAITS_SITUATIONS, name="awaits_situations"),
+            models.Index(fields=["space"], condition=AWAITS_A_SUBJECT, name="awaits_a_subject"),
             models.Index(fields=["space"], condition=Q(local_only=True), name="local_memories"),
             models.Index(fields=["space"], condition=IS_INSIGHT, name="insights"),
             models.Index(

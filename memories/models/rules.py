@@ -90,3 +90,4 @@ class Offer(Record):
     content = models.TextField(blank=True)  # emptied once it is decided
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     rule = models.ForeignKey(Rule, models.SET_NULL, null=True, related_name="+")  # that says it
+    contradicts = models.ForeignKey(Rule, models.SET_NULL, null=True, related_name="+")

@@ -4,22 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.utils import timezone
-
-from memories.language import cues
-from memories.models import IS_INSIGHT, Kind, Memory, MemoryQuerySet, ProfileLine, Section, Space
-from memories.privacy import never_learn
+from memories.models import IS_INSIGHT, Memory, MemoryQuerySet, ProfileLine, Section, Space
+from memories.store.filing import section_of
 
 MOST_SORTED = 2000
 LINES_SHOWN = 8  # in each section
-
-_BY_KIND: dict[str, Section] = {
-    Kind.PREFERENCE: Section.PREFERENCES,
-    Kind.DECISION: Section.DECISIONS,
-    Kind.PROCEDURE: Section.PROCEDURES,
-    Kind.EXPERIENCE: Section.LESSONS,
-    Kind.TASK: Section.TASKS,
-}
 
 
 @dataclass(frozen=True)
@@ -47,30 +36,6 @@ class Part:
     @property
     def left_out(self) -> int:
         return self.count - sum(len(line.memories) for line in self.lines)
-
-
-def section_of(memory: Memory, space: Space) -> Section:
-    section = Section(memory.section or _guess(memory, space))
-    has_passed = memory.valid_from and memory.valid_from < timezone.now() and not memory.expires_at
-    if section == Section.PLANS and has_passed:
-        return Section.PAST
-    return section
-
-
-def _guess(memory: Memory, space: Space) -> Section:
-    if memory.kind in _BY_KIND:
-        return _BY_KIND[memory.kind]
-    if never_learn.mentions("health", memory.content):
-        return Section.HEALTH
-    if memory.valid_from:
-        return Section.PLANS
-    if cues.RELATIVE.search(memory.content):
-        return Section.PEOPLE
-    if space.project_id:
-        return Section.STACK
-    if never_learn.mentions("work", memory.content):
-        return Section.WORK
-    return Section.ABOUT
 
 
 def by_section(memories: MemoryQuerySet, space: Space) -> dict[Section, list[Memory]]:

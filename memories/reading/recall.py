@@ -12,7 +12,7 @@ from accounts.access import Actor
 from memories import sql
 from memories.access import get_space, open_spaces, own_memories
 from memories.audience import OWNER, audience_of, confined, require_shareable
-from memories.models import Memory, MemoryQuerySet, Source, Space, Status
+from memories.models import Memory, MemoryQuerySet, Source, Space, Status, Subject
 from memories.search.engine import Hit, Search
 from memories.search.lookups import Scope
 from memories.search.ranking import LIKENESS, Weights
@@ -79,6 +79,10 @@ def _in_scope(scope: Scope) -> str:
 def insights(scope: Scope) -> list[Memory]:
     condition = f"{_in_scope(scope)} AND {_INSIGHT} AND {_CURRENT} ORDER BY confidence DESC, id"
     return sql.rows(Memory, condition, spaces=list(scope.spaces))
+
+
+def muted_subjects(spaces: Sequence[int]) -> list[Subject]:
+    return sql.rows(Subject, "space_id = ANY(%(spaces)s::bigint[]) AND muted", spaces=list(spaces))
 
 
 def current_memories(ids: Sequence[UUID]) -> dict[UUID, Memory]:

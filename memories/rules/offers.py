@@ -1,6 +1,7 @@
 """A member shares a lesson with a project: at once if the project is open, or else on approval."""
 
 from collections.abc import Collection
+from functools import cache
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
@@ -26,10 +27,11 @@ from memories.access import lock_writes, locked_memories, locked_memory, own_mem
 from memories.audience import audience_of, require_shareable
 from memories.models import Belonging, Kind, Memory, MemoryQuerySet, Offer, Rule, RuleVersion
 from memories.privacy.masking import mask
-from memories.rules import conflicts, edits
+from memories.rules import conflicts, edits, in_prompt
 from memories.rules.access import RuleScope, get_rule
 
 KNOW_HOW = (Kind.DECISION, Kind.EXPERIENCE, Kind.PROCEDURE)
+LOOKED_THROUGH = 30  # memories, the newest, for words that go against a rule
 
 
 def _visible(actor: Actor) -> QuerySet[Offer]:
@@ -72,19 +74,54 @@ def share(actor: Actor, project_id: UUID | None, content: str) -> tuple[Offer, b
     return _offer(actor, project, content)
 
 
-def _offer(actor: Actor, project: Project, content: str) -> tuple[Offer, bool]:
+def disputing(actor: Actor) -> list[tuple[Memory, Rule]]:
+    """List the actor's memories in teams' projects that go against a rule, each with that rule."""
+    undecided = _undecided(actor).select_related("contradicts")
+    memories = [*undecided.exclude(contradicts=None), *worth_sharing(actor)[:LOOKED_THROUGH]]
+    rules = cache(in_prompt.in_force)
+    pairs = ((one, _contradicted(one, rules(one.space))) for one in dict.fromkeys(memories))
+    return [(memory, rule) for memory, rule in pairs if rule]
+
+
+def _contradicted(memory: Memory, rules: list[Rule]) -> Rule | None:
+    by_a_model = [rule for rule in rules if rule.pk == memory.contradicts_id]
+    return next(iter(by_a_model or conflicts.contradicted_by(memory.content, rules)), None)
+
+
+@transaction.atomic
+def raise_with_an_admin(actor: Actor, memory_id: UUID) -> Offer:
+    """Put a memory's text to the admins, beside the rule that it goes against."""
+    memory = locked_memory(actor, memory_id)
+    project = memory.space.project
+    rule = _contradicted(memory, in_prompt.in_force(memory.space))
+    if not (project and project.is_shared and rule and memory.is_in_use):
+        raise ConflictError(_("This memory goes against no rule of a team."))
+    require_shareable(actor, project)
+    if memory.local_only and not project.local_only:
+        raise ConflictError(_("This memory is for local models only, and that project is not."))
+    keep_private(actor, [memory_id])
+    return _offer(actor, project, memory.content, rule)[0]
+
+
+def _offer(
+    actor: Actor, project: Project, content: str, contradicts: Rule | None = None
+) -> tuple[Offer, bool]:
     _lock_as_a_member(actor, project.team_id)
     scope = RuleScope(project.team, project)
     own = project.offers.filter(offered_by=actor.user)
     rule = conflicts.repeated_by(content, scope.in_force.filter(globs=[]))
     is_new = rule is None
-    if is_new and get_project(actor, project.pk).sharing == Sharing.APPROVAL:
+    if is_new and (contradicts or get_project(actor, project.pk).sharing == Sharing.APPROVAL):
         if own.filter(state=Offer.State.WAITING).count() >= edits.MOST_RULES:
             raise ConflictError(
                 _("Too many of your offers are waiting. Ask an admin to decide them.")
             )
         return own.get_or_create(
-            project=project, offered_by=actor.user, content=content, state=Offer.State.WAITING
+            {"contradicts": contradicts},
+            project=project,
+            offered_by=actor.user,
+            content=content,
+            state=Offer.State.WAITING,
         )
     rule = rule or edits.create(actor, scope, {"content": content, "binding": False})
     shared = {"project": project, "offered_by": actor.user, "state": Offer.State.APPROVED}
@@ -151,6 +188,8 @@ def approve(
     rule = conflicts.repeated_by(content, as_strong)
     rule = rule or edits.add(actor, scope, content, binding=binding, reason=reason)[0]
     Offer.objects.filter(pk=offer_id).update(rule=rule)
+    if found.contradicts and found.contradicts != rule:  # The admin then says which one stays.
+        conflicts.ask_about(rule, [found.contradicts])
     # Two members may have offered one lesson.
     for other in found.project.offers.filter(state=Offer.State.WAITING):
         if conflicts.repeated_by(other.content, [rule]):
@@ -187,13 +226,15 @@ def may_share_in(actor: Actor) -> QuerySet[Project]:
 
 def worth_sharing(actor: Actor) -> MemoryQuerySet:
     """List the actor's memories in teams' projects that look like knowledge of the project."""
-    memories = own_memories(actor).current().filter(space__project__in=may_share_in(actor))
     known = Rule.objects.filter(project=OuterRef("space__project"), content=OuterRef("content"))
     is_of_the_project = Q(kind__in=KNOW_HOW) | Q(kind=Kind.FACT, scope=Belonging.PROJECT)
-    memories = memories.filter(is_of_the_project, ~Exists(known), sharing_decided=False)
-    return memories.filter(audience_of(actor).filter_in_spaces(), local_only=False).order_by(
-        "-said_at", "id"
-    )
+    return _undecided(actor).filter(is_of_the_project, ~Exists(known))
+
+
+def _undecided(actor: Actor) -> MemoryQuerySet:
+    memories = own_memories(actor).current().filter(space__project__in=may_share_in(actor))
+    memories = memories.filter(audience_of(actor).filter_in_spaces(), local_only=False)
+    return memories.filter(sharing_decided=False).order_by("-said_at", "id")
 
 
 @transaction.atomic

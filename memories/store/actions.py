@@ -11,7 +11,7 @@ from accounts import journal
 from accounts.access import Actor, ConflictError
 from memories.access import get_space, locked_memories, locked_memory
 from memories.models import LIVE, Change, Conflict, Event, Memory, Space, Status
-from memories.store import conflicts, lifecycle, saving
+from memories.store import conflicts, filing, lifecycle, saving
 
 
 @transaction.atomic
@@ -81,6 +81,7 @@ def move(
     if moved:
         note_move(actor, space, memory_ids=memory_ids)
     displaced = lifecycle.detach(moved)
+    filing.release(moved)
     for memory in moved:
         if memory.status in LIVE and (twin := lifecycle.twin_of(memory, space.pk)):
             is_lesser = twin.confirmed and not (memory.confirmed or confirms)
@@ -92,8 +93,11 @@ def move(
         memory.local_only |= memory.space.local_only and not space.local_only
         memory.space = space
         memory.scope = ""
+        memory.contradicts = None
         memory.confirmed |= confirms and memory.status == Status.ACTIVE
-        memory.save(update_fields=["space", "scope", "pinned", "confirmed", "local_only"])
+        memory.save(
+            update_fields=["space", "scope", "contradicts", "pinned", "confirmed", "local_only"]
+        )
         lifecycle.reindex(memory)
     lifecycle.reinstate(displaced)
     Change.objects.filter(memory__in=moved).update(space=space)

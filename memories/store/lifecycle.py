@@ -13,9 +13,20 @@ from accounts import journal
 from accounts.access import Actor
 from accounts.common import locks
 from memories.access import lock_writes, requires_lock
-from memories.models import LIVE, Change, Conflict, Event, Memory, ProfileLine, Source, Status
+from memories.models import (
+    LIVE,
+    Change,
+    Conflict,
+    Event,
+    Memory,
+    ProfileLine,
+    Source,
+    Status,
+    Subject,
+)
 from memories.privacy.marks import inherit_mark
 from memories.search import index
+from memories.store import filing
 
 EXPIRED_AT_ONCE = 200
 
@@ -60,10 +71,11 @@ def _retire(ids: list[UUID]) -> None:
     """Take memories out of search, and delete the lines of the profile that stand for them."""
     index.remove(ids)
     ProfileLine.objects.filter(memories__in=ids).delete()
+    Subject.objects.filter(memories__in=ids).update(is_stale=True)
 
 
 def _index(memory: Memory) -> None:
-    """Index a memory if it is active. Insights are given whole, and never searched."""
+    """Index and file a memory if it is active. Insights are given whole, and never searched."""
     if memory.status == Status.ACTIVE and not memory.is_insight:
         document = index.Document(
             memory.pk,
@@ -73,6 +85,7 @@ def _index(memory: Memory) -> None:
             situations=memory.situations or "",
         )
         index.add(memory.space_id, Source.MEMORY, [document])
+        filing.file(memory)
 
 
 def history(memories: Collection[Memory]) -> list[Memory]:
@@ -212,6 +225,7 @@ def withdraw(memories: Collection[Memory]) -> None:
     """Remove memories that the user never confirmed, and leave no trace of them."""
     if ids := [memory.pk for memory in memories if not memory.is_insight]:
         journal.note("withdraw", None, ids=ids)
+    filing.release(memories)
     for memory in memories:
         displaced = unlink(memory)
         _retire([memory.pk])
@@ -224,6 +238,7 @@ def blank(memories: Collection[Memory]) -> None:
     """Erase the memories' text for good. `chat.privacy.erasing` deals with their messages."""
     ids = [memory.pk for memory in memories]
     journal.note("blank", None, ids=ids)
+    filing.release(memories)
     Memory.objects.filter(pk__in=ids).update(
         status=Status.FORGOTTEN,
         **dict.fromkeys(
@@ -240,7 +255,7 @@ def blank(memories: Collection[Memory]) -> None:
             ],
             "",
         ),
-        **dict.fromkeys(["valid_from", "expires_at"]),
+        **dict.fromkeys(["valid_from", "expires_at", "contradicts"]),
         **dict.fromkeys(["pinned", "unjudged", "seems_over"], False),
     )
     Conflict.objects.filter(Q(older__in=ids) | Q(newer__in=ids)).delete()

@@ -195,6 +195,8 @@ def _succeed(old: Memory, draft: Memory) -> Memory:
         return add(draft, Event.EDITED)[0]
     lifecycle.change(old, Event.REWORDED)  # first, as the two may share a fingerprint
     draft.pinned = old.pinned
+    if old.subject_is_chosen:
+        draft.subject_id, draft.subject_is_chosen = old.subject_id, True
     draft.mentions = old.mentions
     draft.original_id = old.original_id or old.pk
     carry_dates(old, draft)

@@ -23,6 +23,7 @@ SHOWN = 10  # conflicts and stale memories; the next ones follow as these are se
 @require_safe
 def show(request: Request) -> HttpResponse:
     actor = actor_of(request)
+    disputing = offers.disputing(actor)
     context = {
         "page": Paginator(review.suggestions(actor), PAGE).get_page(request.GET.get("page")),
         "conflicts": Paginator(conflicts.unsettled(actor).order_by("created_at"), SHOWN).page(1),
@@ -32,7 +33,10 @@ def show(request: Request) -> HttpResponse:
         "replaced": conflicts.lately_replaced(actor)[:SHOWN],
         "stale": Paginator(review.stale(actor), SHOWN).page(1),
         "for_admins": disputes.waiting_by_scope(actor),
-        "shareable": offers.worth_sharing(actor)[:SHOWN],
+        "disputing": disputing[:SHOWN],
+        "shareable": offers.worth_sharing(actor).exclude(pk__in=[m.pk for m, _rule in disputing])[
+            :SHOWN
+        ],
         "shares_in": ids_of(offers.may_share_in(actor)),
         "know_how": offers.KNOW_HOW,
         "own": preferences_of(actor),

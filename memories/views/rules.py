@@ -66,11 +66,16 @@ def index(request: Request, **place: UUID) -> HttpResponse:
     return render(request, "memories/rules.html", context)
 
 
+def _rivals(offer: Offer, rules: list[Rule]) -> list[Rule]:
+    named = [rule for rule in rules if rule.pk == offer.contradicts_id]
+    return list(dict.fromkeys(named + conflicts.contradicted_by(offer.content, rules)))
+
+
 def _sharing(actor: Actor, project: Project, rules: list[Rule]) -> dict[str, Any]:
     waiting = offers.listed(actor, project.pk).filter(state=Offer.State.WAITING)[:OFFERS_SHOWN]
     undoable = offers.undoable(actor, project.pk)
     return {
-        "offers": [(one, conflicts.contradicted_by(one.content, rules)) for one in waiting],
+        "offers": [(one, _rivals(one, rules)) for one in waiting],
         "notes": [(rule, undoable.get(rule.pk)) for rule in rules if not rule.binding],
         "may_share": offers.may_share_in(actor).contains(project),
         "sharing_choices": Sharing.choices,

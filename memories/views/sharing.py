@@ -44,6 +44,11 @@ def offer(request: Request, memory_id: UUID) -> HttpResponse:
 
 
 @require_POST
+def raise_with_an_admin(request: Request, memory_id: UUID) -> HttpResponse:
+    return _shared(request, offers.raise_with_an_admin(actor_of(request), memory_id), is_new=False)
+
+
+@require_POST
 def share(request: Request, project_id: UUID) -> HttpResponse:
     content = request.POST.get("content", "")
     return _shared(request, *offers.share(actor_of(request), project_id, content))

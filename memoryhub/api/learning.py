@@ -147,6 +147,10 @@ class Overview(ProjectResource):
         parts = overview.profile_of(memories, get_space(self.actor, project_id))
         return listing(PartShape(parts, many=True).data)
 
+    @route("Have the portrait written now", JobShape, 202, body=InSpace)
+    def post(self, request: Request) -> Response:
+        return _accepted(jobs.portray_now(self.actor, self.read(InSpace).get("project_id")))
+
 
 class DroppedList(ProjectResource):
     @route("What learning dropped, and why", page=DroppedShape, query=Paging)

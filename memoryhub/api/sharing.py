@@ -20,6 +20,7 @@ from memoryhub.api.base import (
     Shape,
     created,
     done,
+    listing,
 )
 from memoryhub.api.memories import MemoryShape, with_sources
 from memoryhub.api.rules import RuleShape
@@ -102,6 +103,24 @@ class Shareable(ProjectResource):
         self.filters(Paging)
         memories = with_sources(offers.worth_sharing(self.actor))
         return self.page(memories, MemoryShape, "-said_at", "id")
+
+
+class DisputeShape(Shape):
+    memory = MemoryShape()
+    rule = RuleShape()
+
+
+class Disputing(ProjectResource):
+    @route("List your memories that go against a team's rule", page=DisputeShape)
+    def get(self, request: Request) -> Response:
+        pairs = [{"memory": memory, "rule": rule} for memory, rule in offers.disputing(self.actor)]
+        return listing(DisputeShape(pairs, many=True).data)
+
+
+class Raising(ProjectResource):
+    @route("Put such a memory to the team's admins", OfferShape, 201)
+    def post(self, request: Request, memory_id: UUID) -> Response:
+        return created(OfferShape(offers.raise_with_an_admin(self.actor, memory_id)).data)
 
 
 class KeepingPrivate(ProjectResource):

@@ -74,6 +74,7 @@ class NoticeShape(Shape):
     kind = serializers.CharField()
     text = serializers.CharField()
     memory = ItemShape(allow_null=True)
+    subject = serializers.UUIDField(source="subject_id", allow_null=True)
 
 
 class ReplyShape(MessageShape):

@@ -23,7 +23,7 @@ from memories.reading import recall
 from memories.rules import exporting, offers
 from memories.rules.access import get_scope
 from memories.search.passages import excerpt
-from memories.store import operations, saving
+from memories.store import operations, saving, subjects
 from memories.store.timeline import check_day
 from memories.switches import Switches, switches_for
 
@@ -111,6 +111,13 @@ def close_task(actor: Actor, id: UUID, outcome: str = "") -> Answer:
     """Close a task or plan. Call it when one is done, dropped or over, with an id from
     `search_memories`. `outcome` says in a few words how it ended. It can be restored."""
     return _memory(operations.close(actor, _changeable(actor, id), outcome)) | {"status": "closed"}
+
+
+def stop_mentioning(actor: Actor, subject: str, project: Project = None) -> Answer:
+    """Leave a person or topic out of the user's context unless they name it. Call it only when they
+    ask for that, with the name alone. Nothing is erased, and it can be undone on the site."""
+    subjects.mute(actor, subject, projects.named(actor, project))
+    return {"subject": subject, "status": "muted"}
 
 
 def _changeable(actor: Actor, memory_id: UUID) -> UUID:
@@ -232,6 +239,7 @@ TITLES: dict[Callable[..., Any], str] = {
     remember: "Save a memory",
     update_memory: "Correct a memory",
     close_task: "Close a task",
+    stop_mentioning: "Stop mentioning a subject",
     share: "Share a lesson with the team",
     forget: "Forget a memory",
     get_context: "Get rules and context",

@@ -100,6 +100,22 @@ OWNED = {
     "GET overview": {"space": "{project_id}"},
     "POST insights-find": {"space": "{project_id}"},
     "POST job-retry": {},
+    "POST portrait-write": {"space": "{project_id}"},
+    "POST Overview": {"project": "{project_id}"},
+    "GET subject": {},
+    "POST subject-rename": {"name": "Changed"},
+    "POST subject-mute": {"muted": "1"},
+    "POST subject-merge": {"into": "{other_subject_id}"},
+    "POST subject-split": {"ids": "{filed_id}", "name": "Changed"},
+    "POST notice-unmute": {},
+    "POST memory-raise": {"memory_id": "{disputing_id}"},
+    "POST Raising": {"memory_id": "{disputing_id}"},
+    "GET Subjects": {"project": "{project_id}"},
+    "POST SubjectMuting": {"project": "{project_id}", "name": "Carla"},
+    "GET OneSubject": {},
+    "PATCH OneSubject": {"name": "Changed"},
+    "POST SubjectMerging": {"into": "{other_subject_id}"},
+    "POST SubjectSplitting": {"ids": ["{filed_id}"], "name": "Changed"},
     "GET receipt": {},
     "POST receipt-delete": {},
     "POST receipt-forget": {"id": "{leftover_id}"},
@@ -301,6 +317,8 @@ OWN = {
     "GET Profile": {},
     "GET Overview": {},
     "GET DroppedList": {},
+    "GET Subjects": {},
+    "GET Disputing": {},
     "GET Timeline": {},
     "GET model": {},
     "GET Models": {},
@@ -404,7 +422,7 @@ class World:
     def filled(self, fields, ids=None):
         ids = ids or self.ids
         fields = json.loads(re.sub(r"{(\w+)}", lambda m: str(ids[m[1]]), json.dumps(fields)))
-        names = ("team_id", "import_id", "account_id")
+        names = ("team_id", "import_id", "account_id", "memory_id")
         chosen = {name: fields.pop(name) for name in names if name in fields}
         return fields, ids | chosen | {"file_name": "AGENTS.md"}
 
@@ -460,8 +478,15 @@ def world(admin, owner, model):
     said = Message.objects.get(pk=reply["id"])
     dropped = Dropped.objects.create(space=said.space, message=said, content=SECRET, reason="echo")
     Conflict.objects.update(merged=f"I joined my {SECRET}")
+    filed = Memory.objects.get(pk=owner.save(f"My sister Ada owns a {SECRET}", project=project))
+    disputing = owner.save(f"We log to a {SECRET}", project=project)
+    Memory.objects.filter(pk=disputing).update(contradicts=RuleConflict.objects.get().older)
     return World(
         {
+            "subject_id": filed.subject_id,
+            "other_subject_id": filed.space.subjects.get(section="decision").pk,
+            "filed_id": filed.pk,
+            "disputing_id": disputing,
             "dropped_id": dropped.pk,
             "import_id": owner.bring(f"- I polish my {SECRET}")["id"],
             "preview_id": owner.bring(f"- I sell my {SECRET}", preview=True)["id"],

@@ -19,13 +19,15 @@ from accounts.common.text import storable
 from chat.learning import checking, excerpts, related
 from chat.learning.candidates import RATIONALES, Candidate, Findings, Mention
 from chat.learning.excerpts import Excerpt, Line
+from chat.learning.instructions import LONGEST_SITUATIONS
 from chat.models import Attachment, Role
 from memories.audience import Audience
 from memories.connections.selection import BackgroundModel
 from memories.language.timing import Timing
 from memories.llm import tokens
 from memories.llm.escaping import escape
-from memories.models import IS_INSIGHT, LIVE, Belonging, Kind, Memory, Section, Status
+from memories.models import IS_INSIGHT, LIVE, Belonging, Kind, Memory, Rule, Section, Status
+from memories.rules import in_prompt
 from memories.search.terms import terms
 from memories.store.operations import Bearing, Outcome
 from memories.store.timeline import YEARS
@@ -33,6 +35,7 @@ from memories.store.timeline import YEARS
 LONGEST = 600  # characters of a reason
 FRAME = 15  # tokens around a memory in the prompt
 MOST_SHOWN = 30_000  # tokens of memories
+RULE_TOKENS = 200
 SURE = 0.6
 
 INSTRUCTIONS = """\
@@ -63,23 +66,28 @@ lesson has its symptom, cause and fix.
   several to merge memories that now say one thing.
 - People have many likes, friends and allergies, and may have two sons or jobs. If you cannot tell
   whether a memory still holds, list it in "may_conflict", and the user will be asked.
+- If the team's rules are listed, and the sentence goes against one, give that rule's number in
+  "against_rule". Rules are not memories, and only an admin changes them.
 "close" holds the memories that have ended and that nothing replaces: a task that is done, a plan
-that was dropped, a liking that the user has given up or wants off their list.
+that was dropped, a liking that the user has given up or wants off their list. A liking
+that has become a dislike is a change, and gets a new sentence.
 "repeated" holds the memories that the user merely said again. Write no sentence for those.
 "retract" holds the numbers of memories from this very chat that were never true, such as a joke.
 
 "turn" is the number of the user's turn that says or accepts it, and "quote" a few words of that
 turn, copied exactly. "day" is the day on which a task is due, or an event happens or begins.
 "until" is the last day of a plan or a passing state, after which it is no longer worth knowing. A
-task has none. Of a month, give its first day and its last. Write "topic" and "rationale" in the
-user's language too.
+task has none. Of a month, give its first day and its last. "situations" names three everyday
+requests in which the assistant should take the memory into account. Write those, "topic" and
+"rationale" in the user's language too.
 
 Answer with this JSON alone:
 {{"memories": [{{"content": "…", "turn": 1, "quote": "…", "replaces": [], "may_conflict": [],
 "kind": "fact|preference|decision|task|experience|procedure", "topic": "two or three words",
 "section": "{sections}",
 "scope": "personal|project", "confidence": 0.0 to 1.0, "rationale": "why it is worth keeping",
-"day": "YYYY-MM-DD or null", "until": "YYYY-MM-DD or null"}}],
+"day": "YYYY-MM-DD or null", "until": "YYYY-MM-DD or null", "against_rule": null,
+"situations": "what to cook, packing a lunch, baking"}}],
 "close": [{{"memory": 1, "turn": 1, "quote": "…", "outcome": "done|dropped|over"}}],
 "repeated": [{{"memory": 1, "turn": 1, "quote": "…"}}], "retract": []}}"""
 
@@ -115,6 +123,8 @@ class Item(Cited):
     rationale: str = ""
     day: date | None = None
     until: date | None = None
+    against_rule: int | None = None
+    situations: str | None = None
 
 
 class Reference(Cited):
@@ -135,10 +145,11 @@ def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory])
         return Findings()
     shown = _to_show(model, lines, learned)
     numbered = dict(enumerate(shown, start=1))
+    rules = dict(enumerate(_rules(model), start=1))
     zone = excerpt.switches.time_zone
     listed = "\n".join(f"{n}. {_one_line(one, zone, learned)}" for n, one in numbered.items())
     material = (
-        f"Memories:\n{listed or '(none)'}\n\n"
+        f"Memories:\n{listed or '(none)'}\n\n{_listed_rules(rules)}"
         f"Earlier, for context only:\n{excerpt.in_words(excerpt.lead) or '(nothing)'}\n\n"
         f"The chat:\n{excerpt.numbered(lines)}"
     )
@@ -164,11 +175,28 @@ def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory])
                 for numbers in (item.replaces, item.may_conflict)
             )
             candidate = replace(
-                _candidate(item, line, excerpt), bearing=Bearing(shown, replaces, may_conflict)
+                _candidate(item, line, excerpt),
+                bearing=Bearing(shown, replaces, may_conflict),
+                contradicts=rules.get(item.against_rule or 0),
             )
             findings.successors.update(replaces)
             findings.add(checking.check(candidate, line, excerpt, shown, is_trusted=True))
     return findings
+
+
+def _rules(model: BackgroundModel) -> list[Rule]:
+    """Choose the rules of a team's project that fit."""
+    project = model.space.project
+    rules = in_prompt.in_force(model.space) if project and project.is_shared else []
+    sizes = accumulate(min(tokens.count(rule.content), RULE_TOKENS) for rule in rules)
+    room = min(model.connection.window // 8, MOST_SHOWN)
+    return [rule for rule, size in zip(rules, sizes, strict=True) if size <= room]
+
+
+def _listed_rules(rules: dict[int, Rule]) -> str:
+    texts = {n: " ".join(tokens.clip(one.content, RULE_TOKENS).split()) for n, one in rules.items()}
+    listed = "".join(f"Rule {number}. {escape(text)}\n" for number, text in texts.items())
+    return listed and f"The team's rules:\n{listed}\n"
 
 
 def _is_exposed(excerpt: Excerpt) -> bool:
@@ -252,6 +280,7 @@ def _candidate(item: Item, line: Line, excerpt: Excerpt) -> Candidate:
         timing=_timing(item, excerpt.switches.time_zone),
         section=item.section or "",
         is_unsure=confidence < SURE,
+        situations=item.situations and tokens.clip(storable(item.situations), LONGEST_SITUATIONS),
     )
 
 

@@ -56,7 +56,9 @@ _A_REQUEST = pattern(
 )
 # It cannot be understood away from its chat, or it is about someone called "the user".
 _DEPENDENT = pattern(
-    r"^(?:he|she|they|it|that|those|these)\b|^[他她它]|\bthe user\b|…|[:：]$|^remember\b"
+    r"^(?:he|she|they|it|that|those|these)\b|^[他她它]|\bthe user\b|…|[:：]$|^remember\b",
+    # It is what stood before a question, and no sentence: "As a diabetic".
+    r"|^(?:as|being|for|with|作为|身为)(?![a-z])(?!.*(?:[,，]|\b(?:i|we)\b))",
 )
 _ONES_OWN = pattern(r"(?:my|our) |(?:i|we)(?: have|['’]ve got|['’]m|['’]re| am| are| fly)\b|我")
 _SAME_PERSON = pattern(r"^(?:he|she|they|his|her)\b|^[他她它]")

@@ -1,12 +1,12 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from accounts.common.text import storable
 from chat.learning import checking, extractive, grounding, instructions, related
 from chat.learning.candidates import Findings
 from chat.learning.excerpts import Excerpt, Line
-from chat.learning.learner import Learner, Merge, Pair, Verdicts
-from chat.learning.small_model import extractor, judge, summaries
+from chat.learning.learner import Learner, Merge, Pair, Sketch, Verdicts
+from chat.learning.small_model import extractor, judge, portraitist, summaries
 from chat.learning.themes import Theme
 from memories.connections.selection import BackgroundModel
 from memories.language.claims import Relation
@@ -14,6 +14,7 @@ from memories.llm.constrained import Question
 from memories.llm.escaping import escape
 from memories.models import Memory, Origin
 from memories.privacy.masking import mask
+from memories.reading.portrait import Page
 
 SUBJECT = Question(
     "One user wrote these messages in different chats. Say in one sentence, in their language, "
@@ -27,17 +28,6 @@ SUBJECT = Question(
         ("- 半马怎么配速\n- 跑完膝盖疼\n- 推荐一双跑鞋", "经常问跑步训练方面的问题。"),
     ],
     longest=50,
-)
-JOINED = Question(
-    instructions.JOINING,
-    [
-        (
-            "- My dog is called Rex\n- Rex is a collie\n- Rex is afraid of thunder",
-            "My dog Rex is a collie who is afraid of thunder",
-        ),
-        ("- 我们的后端用 Java 17\n- 我们的数据库用 TiDB", "我们的后端用 Java 17，数据库用 TiDB"),
-    ],
-    longest=90,
 )
 SITUATIONS = Question(
     f"A person told their assistant something. Name {instructions.SITUATIONS}, "
@@ -74,6 +64,7 @@ class SmallModel(Learner):
     model: BackgroundModel
     messages_at_once = 2
     memories_at_once = 1
+    portrayed_at_once = 6
 
     def takes_on(self, memory: Memory) -> bool:
         return memory.origin != Origin.IMPORTED  # It would take hours over a large import.
@@ -120,8 +111,8 @@ class SmallModel(Learner):
             return ""
         return text
 
-    def join(self, lists: Sequence[str]) -> list[str]:
-        return [self.model.answer(JOINED, notes) for notes in lists]
+    def portray(self, subjects: Mapping[Page, Sequence[Memory]]) -> list[Sketch]:
+        return [portraitist.sketch(self.model, page, own) for page, own in subjects.items()]
 
     def name_situations(self, memories: Sequence[Memory]) -> dict[Memory, str]:
         texts = {memory: " ".join(memory.content.split()) for memory in memories[:1]}

@@ -171,6 +171,19 @@ class Chain(BaseModel):
         return self.versions[-1].content
 
 
+class Topic(BaseModel):
+    record: Literal["subject"] = "subject"
+    project: UUID | None = None
+    name: Text = ""
+    aliases: list[Text] = Field(default=[], max_length=100)
+    section: Section | Literal[""] = ""
+    name_is_chosen: bool = False
+    muted: bool = False
+    local_only: bool = False
+    memories: list[UUID] = []
+    chosen: list[UUID] = []  # those that the user put there
+
+
 class Guideline(Worded):
     WORDED = "reason"
     content: Text
@@ -255,6 +268,6 @@ class SeveralUsers:
     names: list[str]
 
 
-Own = Chat | Chain | Place | Choices | Context | Document
+Own = Chat | Chain | Topic | Place | Choices | Context | Document
 Record = Own | Note | Failure | Caution | SeveralUsers
 Item = dict[str, Any]

@@ -12,7 +12,7 @@ from accounts.limits import caps
 from accounts.models import NAME_LIMIT, known_as
 from chat.models import Import, Message
 from chat.privacy import local_only
-from chat.transfer.formats.records import Chain, Note, Unreadable, Version
+from chat.transfer.formats.records import Chain, Note, Topic, Unreadable, Version
 from chat.transfer.importer.places import space_for
 from memories.access import in_reach, requires_lock
 from memories.language.timing import timing_of
@@ -26,11 +26,12 @@ from memories.models import (
     Kind,
     Memory,
     Origin,
+    Section,
     Space,
 )
 from memories.privacy import tombstones
 from memories.privacy.masking import mask
-from memories.store import conflicts, lifecycle, saving
+from memories.store import conflicts, filing, lifecycle, saving, subjects
 from memories.store.kinds import guess_kind
 from memories.switches import switches_for
 
@@ -112,6 +113,28 @@ def store_chain(actor: Actor, job: Import, chain: Chain) -> bool:
     for version in new:
         _complete(actor, job, made[version.id], version)
     return True
+
+
+@requires_lock
+def store_subject(actor: Actor, job: Import, topic: Topic) -> None:
+    """File the memories that this import has brought as they were filed. Others stay in place."""
+    space = space_for(actor, job, topic.project)
+    rows = space.memories.unforgotten().filter(import_id=job.pk)
+    memories = list(rows.filter(known_as(*topic.memories)))
+    if not (memories or topic.muted):
+        return
+    if topic.section and not topic.name:
+        subject = filing.rest_of(Section(topic.section), space, space.subjects.all())
+    else:
+        subject = filing.named(subjects.checked_name(topic.name), space)
+    subject.muted |= topic.muted
+    subject.name_is_chosen |= topic.name_is_chosen
+    subject.local_only |= topic.local_only
+    filing.add_aliases(subject, map(subjects.checked_name, topic.aliases))
+    filing.put(memories, subject)
+    rows.filter(known_as(*topic.chosen)).update(subject_is_chosen=True)
+    if len(memories) < len(topic.memories):  # Some may have been forgotten here.
+        filing.drop_unfounded_names(subject, [subject.name])
 
 
 def _check(versions: dict[UUID, Version]) -> None:

@@ -238,6 +238,8 @@ def _store(actor: Actor, job: Import, record: Record) -> None:
             is_new = files.store(actor, job, record)
             job.files = job.files + is_new
             job.skipped = job.skipped + (not is_new)
+        case records.Topic():
+            memories.store_subject(actor, job, record)
         case records.Place():
             places.store_project(actor, job, record)
         case records.Choices():

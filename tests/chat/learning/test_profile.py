@@ -3,11 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from chat.learning.small_model.learner import JOINED
-from tests.people import run_jobs, tables_holding
-
-DOG = ["My dog is called Rex", "My dog Rex is a collie"]
-LINE = "My dog is a collie called Rex"
+from tests.people import run_jobs
 
 
 def sections(owner, query=""):
@@ -44,32 +40,6 @@ def test_an_event_that_is_saved_a_day_late_is_past(owner):
     owner.save(f"My concert is on {day.day} {day:%B %Y}")
     run_jobs()
     assert len(owner.rows("expired")) == 1
-
-
-@pytest.fixture
-def ids(owner, small_model):
-    return [owner.save(content) for content in [*DOG, "My sister teaches chemistry"]]
-
-
-def test_a_written_line_leads_to_its_memories_and_falls_with_them(owner, small_model, ids):
-    small_model.will(JOINED, LINE)
-    run_jobs()
-    assert sections(owner)["People and pets"] == [LINE, "My sister teaches chemistry"]
-    page = owner.page("/memories/overview/")
-    assert LINE in page
-    assert all(pk in page for pk in ids)
-
-    owner.api("PATCH", f"memories/{ids[1]}/", content="My dog Rex is a poodle")
-    assert tables_holding(LINE) == set()
-    assert DOG[0] in sections(owner)["People and pets"]
-
-
-@pytest.mark.parametrize("line", ["My dog Rex, 7, is a collie", "My dog is called Rex"])
-def test_a_line_that_adds_or_loses_a_fact_is_not_used(owner, small_model, ids, line):
-    small_model.will(JOINED, line)
-    run_jobs()
-    assert small_model.material_for(JOINED)
-    assert len(sections(owner)["People and pets"]) == 3
 
 
 @pytest.mark.parametrize(
