@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from uuid import UUID
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone, translation
@@ -18,14 +19,14 @@ from accounts.limits.caps import CapReached
 from chat import command_parser, mute_requests, procedures
 from chat.access import get_message
 from chat.command_parser import Forget
-from chat.learning import related
 from chat.models import Conversation, Message, Notice, Role
 from chat.privacy import local_only
 from chat.privacy.erasing import forgetting
 from chat.store import branch_copies
 from memories.access import lock_writes, own_memories
 from memories.audience import audience_of, confined
-from memories.language import cues
+from memories.language import names, words
+from memories.llm import entailment, tokens
 from memories.llm.connection import ModelError
 from memories.models import CONTENT_LIMIT, Event, Kind, Learning, Memory, Origin, Source, Status
 from memories.privacy import never_learn, tombstones
@@ -41,7 +42,8 @@ from memories.store.operations import Bearing
 from memories.switches import switches_for
 
 MOST_MATCHES = 5
-NEARLY_AS_CLOSE = 0.75  # as the best match
+MATCHED_TOKENS = 100
+PATIENCE = 10  # seconds
 LOOKED_BACK = 4  # messages, for what is "above"
 ASKED = Phrase("why.asked_in_chat", "You asked for this to be remembered in a chat.")
 
@@ -232,19 +234,24 @@ def restore_saves(actor: Actor, question: Message, turn: list[Message]) -> None:
 
 
 def mute_on_request(actor: Actor, message: Message) -> None:
-    """Obey "stop mentioning …", if that names a subject, a person or a relative."""
-    name = mute_requests.name_in(message.content)
-    if not name or message.conversation.temporary:
-        return
-    known = list(message.space.subjects.all())
-    if mute_requests.PRONOUN.fullmatch(name):
-        earlier = message.conversation.messages.readable().filter(position__lt=message.position)
-        said = " ".join(one.content for one in earlier.reverse()[:2])
-        named = [subject.name for subject in known if subject.is_named_in(said)]
-        if len(named) == 1:
-            mute(actor, message, named[0])
-    elif name.istitle() or cues.RELATIVE.search(name) or any(one.is_called(name) for one in known):
-        mute(actor, message, name)
+    """Obey "stop mentioning …", unless that is followed by a mere "it" or an unclear "her"."""
+    asked = [] if message.conversation.temporary else mute_requests.names_in(message.content)
+    for name in asked:
+        if mute_requests.PRONOUN.fullmatch(name):
+            if len(meant := _just_named(message)) == 1:
+                mute(actor, message, meant.pop())
+        elif name.istitle() or name.lower().startswith("my ") or not names.is_a_common_word(name):
+            mute(actor, message, name)
+
+
+def _just_named(message: Message) -> set[str]:
+    """Return everyone and everything that the last exchange names."""
+    earlier = message.conversation.messages.readable().filter(position__lt=message.position)
+    said = "\n".join(one.content for one in earlier.reverse()[:2])
+    known = [one for one in message.space.subjects.all() if names.any_in(one.names, said)]
+    others = {word.text.title() for word in words.read(said).words if word.sort == words.Sort.NAME}
+    strangers = {name for name in others if not any(one.is_called(name) for one in known)}
+    return {subject.name for subject in known} | strangers
 
 
 def mute(actor: Actor, message: Message, name: str) -> Notice:
@@ -273,19 +280,16 @@ def matches(actor: Actor, conversation: Conversation, command: Forget) -> list[M
 
 
 def _clearly_meant(subject: str, found: list[Memory]) -> list[Memory]:
-    """Keep the matches that have all of the subject's words, or else those nearest in meaning."""
-    words = set(terms(subject))
-    if literal := [memory for memory in found if words <= set(terms(memory.content))]:
-        return literal
-    try:
-        scores = dict(
-            zip(found, related.likeness(subject, [m.content for m in found]), strict=True)
-        )
-    except ModelError:
-        return found
-    best = max(scores.values(), default=0)
-    close = [memory for memory in found if best <= 0 or scores[memory] >= NEARLY_AS_CLOSE * best]
-    return sorted(close, key=scores.__getitem__, reverse=True)
+    """Keep the matches that have all of the subject's words, or that a model says are on it."""
+    wanted = set(terms(subject))
+    meant = [memory for memory in found if wanted <= set(terms(memory.content))]
+    if found and not meant and settings.ENTAILMENT:
+        texts = [tokens.clip(memory.content, MATCHED_TOKENS) for memory in found]
+        with suppress(ModelError):
+            claim = f"This text is about {subject.rstrip('?.!？。')}."
+            odds = entailment.supports(settings.ENTAILMENT, texts, claim, PATIENCE)
+            meant = [memory for memory, one in zip(found, odds, strict=True) if one > 0]
+    return meant or found
 
 
 def was_only_said(

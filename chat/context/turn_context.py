@@ -1,7 +1,7 @@
 """What every layer needs to know about the message that is being answered."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from uuid import UUID
@@ -15,6 +15,7 @@ from chat.context.items import Given, Item, Phrasing, within
 from chat.context.outdated import Corrections, newer_of_conflicts
 from chat.models import Attachment, Layer, Message, Notice, Role, Summary
 from memories.audience import Audience, confined
+from memories.language import names
 from memories.llm import tokens
 from memories.models import Memory, Rule, Source, Space, Subject
 from memories.reading import recall
@@ -93,7 +94,13 @@ class TurnContext:
         if not self.recalls:
             return Corrections()
         may_quote = self.switches.use_saved_memories
-        return Corrections.in_spaces(self.memory_scope.spaces, may_quote=may_quote)
+        found = Corrections.in_spaces(self.memory_scope.spaces, may_quote=may_quote).all
+        return Corrections(
+            [
+                replace(one, memory=None) if one.memory and self._is_muted(one.memory) else one
+                for one in found
+            ]
+        )
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -172,7 +179,7 @@ class TurnContext:
         """List the muted subjects that the user has not brought up."""
         muted = recall.muted_subjects(self.memory_scope.spaces) if self.recalls else []
         said = self._lately_said() if muted else ""
-        return [subject for subject in muted if not subject.is_named_in(said)]
+        return [subject for subject in muted if not names.any_in(subject.names, said)]
 
     def _lately_said(self) -> str:
         """Join the user's last few turns, back to one at which they had a subject muted."""
@@ -191,7 +198,7 @@ class TurnContext:
         title = "" if isinstance(source, Memory) else source.conversation.label
         filed_under = source.subject_id if isinstance(source, Memory) else None
         text = f"{source.content}\n{title}"
-        return any(one.pk == filed_under or one.is_named_in(text) for one in self._muted)
+        return any(one.pk == filed_under or names.any_in(one.names, text) for one in self._muted)
 
     def _is_repeated(self, source: Given) -> bool:
         chat_id = getattr(source, "conversation_id", None)

@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 from django.conf import settings
 
 from chat import command_parser
-from chat.learning import own_words
+from chat.learning import grounding, own_words
 from chat.models import UNFINISHED, Conversation, Message, Notice
 from memories.connections.selection import BackgroundModel
 from memories.llm import tokens
 from memories.llm.escaping import escape
+from memories.models import Memory
 from memories.privacy import never_learn
 from memories.privacy.masking import mask
 from memories.search.passages import sentences
+from memories.search.terms import terms
 from memories.switches import Switches
 
 MOST_MESSAGES = 40
@@ -35,6 +37,15 @@ class Line:
     @property
     def pasted(self) -> str:
         return "\n".join(text for text, is_own in self.parts if not is_own)
+
+    def has_outside_text(self, memories: Sequence[Memory]) -> bool:
+        """Tell whether it quotes anything but the words of a memory, as in 'close "book Rome"'."""
+        known = [set(terms(memory.content)) for memory in memories] if self.pasted else []
+        quoted = (terms(text) for text, is_own in self.parts if not is_own)
+        return not all(
+            words and any(all(grounding.is_among(word, one) for word in words) for one in known)
+            for words in quoted
+        )
 
     def marked(self, longest_pasted: int) -> str:
         """Return the text for a prompt, with what is not the user's own in tags."""

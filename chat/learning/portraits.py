@@ -75,7 +75,7 @@ def _batch(pages: list[Page], learner: Learner) -> dict[Page, list[Memory]]:
         page: [
             memory
             for memory in page.memories
-            if learner.takes_on(memory) and memory.pk not in page.doubted
+            if learner.takes_on(memory) and memory.pk not in page.untold
             if tokens.count(memory.content) <= LONGEST_MEMORY
         ][:room]
         for page in pages
@@ -99,10 +99,17 @@ def _store(
     if sketches:
         ProfileLine.objects.filter(space=space, subject=None).delete()
         ProfileLine.objects.filter(memories__in=shown).delete()
-    by_name = {page.name.casefold(): page.subject.pk for page in batch}
+    by_name = {
+        page.name.casefold(): page.subject.pk for page in batch if page.name == page.subject.label
+    }
+    chosen = {page.subject.pk for page in batch if page.subject.name_is_chosen}
     for sketch in sketches:
         name = _cleaned(sketch.name)[:SUBJECT_LIMIT]
-        movable = [memory for memory in sketch.memories if not memory.subject_is_chosen]
+        movable = [
+            memory
+            for memory in sketch.memories
+            if not (memory.subject_is_chosen or memory.subject_id in chosen)
+        ]
         if movable and name and name not in barred:
             known = space.subjects.in_bulk(by_name.values())
             subject = known.get(by_name.get(name.casefold())) or _subject_for(space, name)
@@ -142,9 +149,9 @@ def _sources(text: str, cited: list[Memory], shown: list[Memory]) -> list[Memory
         return []
     sources = list(cited)
     for word in words.read(text).words:
-        is_telling = word.sort != words.Sort.PLAIN or word.rarity > words.RARE
+        is_telling = word.sort != words.Sort.PLAIN or word.rarity > words.EVERYDAY
         if is_telling and not any(words.read(one.content).has(word) for one in sources):
-            sources += [one for one in shown if words.read(one.content).has(word)][:1]
+            sources += [one for one in shown if words.read(one.content).has(word)]
     said = "\n".join(memory.content for memory in sources)
     known = set(terms(said))
     founded = [grounding.is_among(term, known) for term in terms(text)]

@@ -27,9 +27,10 @@ class Evidence:
     def _outside(self) -> str:
         """Gather the text that the chat has read, and that the user did not write."""
         files = [file for file in self._builder.files if not file.is_picture]
+        given = [item.source for item in self._builder.items if isinstance(item.source, Memory)]
         return "\n".join(
             [
-                *(line.pasted for line in self._lines),
+                *(line.pasted for line in self._lines if line.has_outside_text(given)),
                 *(line.text for line in self._lines if line.message.by_tool),
                 *(file.text for file in files),
                 *(item.line for item in self._builder.items if item.layer == Layer.FILES),
@@ -57,8 +58,8 @@ class Evidence:
         latest = [line for line in self._lines if line.message == self._builder.question]
         return len(quote.strip()) > 1 and any(checking.quote_in(line, quote) for line in latest)
 
-    def bears_out(self, sentence: str, old: Memory | None = None) -> bool:
-        source = f"{self._said}\n{old.content if old else ''}"
+    def bears_out(self, sentence: str, *known_before: Memory) -> bool:
+        source = "\n".join([self._said, *(memory.content for memory in known_before)])
         known = set(terms(source))
         words = set(terms(sentence)) - {"user"}
         strange = {word for word in words if not grounding.is_among(word, known)}

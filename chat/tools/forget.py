@@ -10,7 +10,8 @@ from chat.tools.writing import MEMORY, Writing, locked, shown_memory
 
 class Forget(Writing):
     """Offer to erase a saved memory that the user asks you to forget or delete. Call it once for
-    each. They confirm in a preview, which also hides what their chats say of it."""
+    each that the app is not showing them already. They confirm in a preview, which also hides
+    what their chats say of it."""
 
     name = "forget"
     label = _("Forget this?")
@@ -20,4 +21,5 @@ class Forget(Writing):
     def write(self, builder: PromptBuilder) -> str:
         with locked(builder):
             memory_commands.offer_to_forget(builder.reply, [shown_memory(builder, self.memory)])
+            builder.question.notices.filter(kind=Notice.Kind.NO_MATCH).delete()  # It found one.
         return wording.note(Notice.Kind.MATCH)

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from chat import memory_commands
 from chat.context.builder import PromptBuilder
+from chat.models import Notice
 from chat.tools.base import Text
 from chat.tools.evidence import Evidence
 from chat.tools.writing import REQUEST, Refused, Writing, locked
@@ -36,9 +37,10 @@ class QuestionRule(Writing):
         meant = [text for text in rules if self.rule.strip() in text]
         if not (meant := meant or get_close_matches(self.rule, rules, 1, ALIKE)):
             raise Refused("Error: the project has no such rule. Copy its text.")
+        given = [item.source for item in builder.items if isinstance(item.source, Memory)]
         evidence = Evidence(builder)
         may_learn = memory_commands.may_propose(builder.question.conversation, self.content)
-        is_founded = evidence.bears_out(self.content)
+        is_founded = evidence.bears_out(self.content, *given)
         asked = is_founded and evidence.asks(self.request)
         if not (asked or may_learn):
             raise Refused("Nothing was changed. The user can ask an admin on the Rules page.")
@@ -54,4 +56,6 @@ class QuestionRule(Writing):
             if notice.memory_id is None:
                 raise Refused("Error: that could not be saved. Give one short sentence.")
             Memory.objects.filter(pk=notice.memory_id).update(contradicts=rules[meant[0]])
-        return "The rule is unchanged. The app is offering the user a button to ask an admin."
+        if notice.kind == Notice.Kind.PROPOSED:
+            return "The rule is unchanged. If the user keeps the suggestion, they can ask an admin."
+        return "Saved. The rule is unchanged, and the user is shown a button to ask an admin."

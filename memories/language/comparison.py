@@ -1,9 +1,10 @@
 """Compares two statements by their words. That can raise a question, but never retires a memory."""
 
+import re
 from functools import lru_cache
 from itertools import dropwhile, groupby
 
-from memories.language import rivals
+from memories.language import rivals, words
 from memories.language.claims import (
     Claim,
     is_name,
@@ -45,6 +46,7 @@ _COUNT = pattern(
     r"|ten|eleven|twelve)(?=(?P<words>(?: [a-z]+){1,3}))",
     r"|[\d两二三四五六七八九十百]+(?= ?(?P<measure>[个本只次年张条位台辆]))",
 )
+_OF_A_PERIOD = pattern(r"\b(?:today|this week|(?:last|this) (?:month|year))\b|[今去]年|今天|个月内")
 _SO_FAR = pattern(r"['’](?:ve|m|re)\b|\b(?:have|has|am|is|are|so far|currently)\b|已经|一共|有")
 _NAMING = keys("called named 叫")
 
@@ -107,10 +109,10 @@ def differs_in_one_place(older: str, newer: str) -> bool:
     goes with its value.
     """
     old = _REASON.sub("", read(older).text)
-    words = [word for word in tokens(old) if stem(word) in read(older).keys]
+    said = [word for word in tokens(old) if stem(word) in read(older).keys]
     # The plain words that open a sentence are the first to change when it is reworded.
-    from_the_first_value = dropwhile(lambda word: not (is_name(word) or is_number(word)), words)
-    kept = (stem(word) in read(newer).keys for word in list(from_the_first_value) or words)
+    from_the_first_value = dropwhile(lambda word: not (is_name(word) or is_number(word)), said)
+    kept = (stem(word) in read(newer).keys for word in list(from_the_first_value) or said)
     return [is_kept for is_kept, _ in groupby(kept)].count(False) <= 1 and says_one_thing(older)
 
 
@@ -127,8 +129,16 @@ def recounted(older: str, newer: str) -> str:
     lost, new = before.keys() - after.keys(), after.keys() - before.keys()
     if not len(lost) == len(new) == 1 or before[min(lost)].isdisjoint(after[min(new)]):
         return ""
+    # A smaller count may be of a part: four of 300 books are on loan. A larger one cannot be.
+    if _value(min(new)) <= _value(min(lost)) or _OF_A_PERIOD.search(f"{older} {newer}"):
+        return ""
     changed = _COUNT.sub(lambda count: min(new) if count[0] in lost else count[0], older)
     return undated(changed)
+
+
+def _value(count: str) -> int:
+    figures = re.search(r"\d+", "".join(word.stem for word in words.read(count).words[:1]))
+    return int(figures[0]) if figures else 0
 
 
 def _counts(statement: str) -> dict[str, frozenset[str]]:

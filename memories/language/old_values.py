@@ -5,20 +5,34 @@ from functools import lru_cache
 
 from memories.language import claims
 from memories.language.disclosure import Statement
-from memories.language.words import EVERYDAY, Sort, read
+from memories.language.words import EVERYDAY, RARE, Sort, read
+from memories.search.passages import sentences
+
+FEW = 3  # words
 
 
 @dataclass(frozen=True)
 class OldValue:
-    old: Statement  # Its values are the words that the correction took back.
+    old: tuple[Statement, ...]  # The values of each are some words that the correction took back.
     new: Statement  # Its values are those that the correction brought.
 
     def is_in(self, text: str) -> bool:
-        """Tell whether a text has the old value, and does not give the new one with it."""
-        if not (self.old.opens_a_word_of(text) and self.old.has_value(text)):
+        """Tell whether a text has an old value, and does not give a new one with it."""
+        return any(_stands_in(text, old) for old in self.old) and not self.new.has_value(text)
+
+
+def _stands_in(text: str, old: Statement) -> bool:
+    if all(word.sort == Sort.NUMBER and len(word.stem) <= 2 for word in old.values):
+        # Small numbers are everywhere, so one counts only beside another of the memory's words.
+        holding = [one for one in sentences(text) if any(word.text in one for word in old.values)]
+        if any(old.has_value(one) and old.has_context_in(one) for one in holding):
+            return True
+        if not old.opens_a_word_of(text) or not old.has_context_in(text):
             return False
-        # A needless label costs little, so the value needs as little context as in a reply.
-        return self.old.is_in(text, was_given=True) and not self.new.has_value(text)
+    if not (old.opens_a_word_of(text) and old.has_value(text)):
+        return False
+    # A needless label costs little, so the value needs as little context as in a reply.
+    return old.is_in(text, was_given=True)
 
 
 @lru_cache(maxsize=4096)
@@ -37,4 +51,8 @@ def between(old: str, new: str, *, is_an_edit: bool) -> OldValue | None:
     if not taken_back:
         return None
     brought = [word for word in Statement.of(new).values if not read(old).has(word)]
-    return OldValue(Statement(old, tuple(taken_back)), Statement(new, tuple(brought)))
+    # An update may change two things at once, such as an age and an allergy.
+    is_reworded = len(lost) > FEW
+    others = [w for w in lost if w not in taken_back and w.rarity > RARE and not is_reworded]
+    olds = [tuple(taken_back), *((word,) for word in others)]
+    return OldValue(tuple(Statement(old, one) for one in olds), Statement(new, tuple(brought)))

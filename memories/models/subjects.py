@@ -1,7 +1,5 @@
 """Whom and what memories are about, and the sentences that a model writes of each."""
 
-import re
-
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
@@ -45,17 +43,6 @@ class Subject(Record):
 
     def is_called(self, name: str) -> bool:
         return name.casefold() in map(str.casefold, self.names)
-
-    def is_named_in(self, text: str) -> bool:
-        return any(find_name(name, text) for name in self.names)
-
-
-def find_name(name: str, text: str) -> re.Match[str] | None:
-    """Find a name as a whole word. Chinese has no spaces, so there any place will do."""
-    letter = r"[^\W\u2e80-\ud7ff]"
-    whole = rf"(?<!{letter})" * bool(re.match(letter, name)) + re.escape(name)
-    whole += rf"(?!{letter})" * bool(re.match(letter, name[-1:]))
-    return re.search(whole, text, re.IGNORECASE)
 
 
 class ProfileLine(Record):

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from accounts.access import Actor, NotFound
 from memories.access import get_space
 from memories.audience import Audience, audience_of, require_shareable
+from memories.language import names
 from memories.models import (
     IS_INSIGHT,
     Conflict,
@@ -36,7 +37,7 @@ class Page:
     aliases: list[str]
     memories: list[Memory]  # the current ones, pinned and then newest first
     lines: list[Line]
-    doubted: frozenset[UUID]  # Review asks whether these are out of date.
+    untold: frozenset[UUID]  # These may be out of date, or name someone muted.
 
     @property
     def is_filed(self) -> bool:
@@ -49,7 +50,7 @@ class Page:
     @property
     def unwritten(self) -> list[Memory]:
         """List the first few of the memories that no sentence tells, to be shown as they are."""
-        told = {pk for line in self.lines for pk in line.ids} | self.doubted
+        told = {pk for line in self.lines for pk in line.ids} | self.untold
         rest = [one for one in self.memories if one.pk not in told]
         return rest[: max(SHOWN - len(self.lines), self.subject.is_stale)]
 
@@ -92,19 +93,24 @@ def pages(space: Space, audience: Audience, only: Subject | None = None) -> list
         subject = subject or unfiled[filing.section_of(memory, space)]
         subjects[subject.pk] = subject
         members[subject.pk].append(memory)
-    hidden = Q(status=Status.HIDDEN) | Q(local_only=True)
-    hidden = Q(status=Status.HIDDEN) if audience.sees_local_only else hidden
-    with_secrets = set(space.memories.filter(own, hidden).values_list("subject", flat=True))
+    withheld = space.memories.unforgotten().filter(local_only=True)
+    if audience.sees_local_only:
+        withheld = withheld.none()
+    with_secrets = set(withheld.values_list("subject", flat=True).distinct())
     questions = Conflict.objects.filter(space=space, settled=False, newer__status=Status.ACTIVE)
-    doubted = frozenset(questions.values_list("older", flat=True))
-    lines = _lines(space, {one.pk: one for found in members.values() for one in found}, doubted)
+    muted = [name for one in space.subjects.filter(muted=True) for name in one.names]
+    told = (one for pk, found in members.items() if not subjects[pk].muted for one in found)
+    untold = frozenset(questions.values_list("older", flat=True)).union(
+        memory.pk for memory in told if names.any_in(muted, memory.content)
+    )
+    lines = _lines(space, {one.pk: one for found in members.values() for one in found}, untold)
     found = []
     for pk, subject in subjects.items():
         is_secret = pk in with_secrets or (subject.local_only and not audience.sees_local_only)
         if members[pk] or (subject.muted and (audience.sees_local_only or not is_secret)):
-            names = _safe_names(subject, members[pk]) if is_secret else subject.names
-            name, *aliases = names or [subject.get_section_display()]
-            found.append(Page(subject, name, aliases, members[pk], lines[pk], doubted))
+            safe = _safe_names(subject, members[pk]) if with_secrets or is_secret else subject.names
+            name, *aliases = safe or [subject.get_section_display()]
+            found.append(Page(subject, name, aliases, members[pk], lines[pk], untold))
     return sorted(found, key=_place)
 
 
@@ -113,12 +119,12 @@ def _safe_names(subject: Subject, shown: list[Memory]) -> list[str]:
     if not (subject.name and shown):
         return subject.names
     texts = [memory.content for memory in shown]
-    names = [name for name in subject.names if filing.is_borne_out(name, texts)]
-    return names or [str(filing.section_of(shown[0], subject.space).label)]
+    safe = [name for name in subject.names if filing.is_borne_out(name, texts)]
+    return safe or [str(filing.section_of(shown[0], subject.space).label)]
 
 
 def _lines(
-    space: Space, shown: dict[UUID, Memory], doubted: frozenset[UUID]
+    space: Space, shown: dict[UUID, Memory], untold: frozenset[UUID]
 ) -> defaultdict[UUID | None, list[Line]]:
     """Fetch the written sentences that still hold. One about a day ahead ends with that day."""
     now = timezone.now()
@@ -128,7 +134,7 @@ def _lines(
         cited = list(row.memories.all())
         days = [memory.valid_from for memory in cited if memory.valid_from]
         has_passed = any(row.created_at < day <= now for day in days)
-        if not has_passed and all(one.pk in shown and one.pk not in doubted for one in cited):
+        if not has_passed and all(one.pk in shown and one.pk not in untold for one in cited):
             found[row.subject_id].append(Line(row.text, cited))
     return found
 

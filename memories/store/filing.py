@@ -1,15 +1,17 @@
 """Files each memory under a subject by its words, until a model or the user knows better."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import capfirst
 
 from memories.access import requires_lock
-from memories.language import cues
-from memories.models import Kind, Memory, ProfileLine, Section, Space, Subject
-from memories.models.subjects import find_name
+from memories.language import cues, names
+from memories.models import Kind, Memory, ProfileLine, Section, Space, Status, Subject
 from memories.privacy import never_learn
 from memories.search.terms import terms
 
@@ -22,11 +24,13 @@ _BY_KIND: dict[str, Section] = {
 }
 _RELATION = re.compile(
     rf"(?P<relation>(?i:(?:my|our) |我[们家]?的?)(?P<word>(?i:{cues.RELATIVE.pattern}))(?P=word)?)"
-    r"(?:(?:,|(?:['’]s name)? is(?= [A-Z]\w+[.!]?$)| is (?:called|named))? (?P<name>[A-Z][a-z]+)\b"
+    r"(?!['’]s (?:\w+-in-law|"
+    rf"(?i:{cues.RELATIVE.pattern})))"
+    r"(?:(?:,|['’]s name is| is (?:called|named))? (?P<name>[A-Z][a-z]{1,30})\b"
     r"|叫(?P<name_zh>\w{1,3})(?!\w))?"
 )
 _NAME = re.compile(
-    r"(?!(?:It|He|She|This|That|There|Here|Everyone|Nobody|Today|Let|What|Who)\b)[A-Z][a-z]+"
+    r"(?!(?:It|He|She|This|That|There|Here|Everyone|Nobody|Today|Let|What|Who)\b)[A-Z][a-z]{1,30}"
     r"(?= \(\d|['’]s | (?:is|has|was|lives|works|turn(?:s|ed)|likes|loves|hates|moved)\b)"
 )
 # People have many of these, so "my friend" is no other name for one of them.
@@ -85,7 +89,7 @@ def _subject_of(memory: Memory) -> Subject:
     if relation := _RELATION.match(text):
         return _relative(space, known, relation)
     for subject in known:
-        if any((found := find_name(name, text)) and not found.start() for name in subject.names):
+        if any((found := names.find(name, text)) and not found.start() for name in subject.names):
             return subject
     if not space.project_id and (name := _NAME.match(text)):
         return space.subjects.create(name=name[0])
@@ -100,7 +104,10 @@ def _relative(space: Space, known: list[Subject], found: re.Match[str]) -> Subje
     if not name:
         only = related[0] if len(related) == 1 else None
         return unnamed or only or space.subjects.create(name=relation)
-    subject = next((one for one in known if one.is_called(name)), None)
+    # A son and a dog may both be Max.
+    namesakes = (one for one in known if one.is_called(name))
+    fitting = (o for o in namesakes if o in related or not any(map(_RELATION.match, o.aliases)))
+    subject = next(fitting, None)
     if _OF_MANY.search(relation):
         return subject or space.subjects.create(name=name)
     if not subject and unnamed and related == [unnamed] and not unnamed.name_is_chosen:
@@ -136,28 +143,45 @@ def is_borne_out(name: str, texts: Iterable[str]) -> bool:
 
 
 @requires_lock
-def release(memories: Collection[Memory]) -> None:
-    """Take out memories that are leaving their space, and any name that only they gave."""
-    rows = Memory.objects.filter(pk__in=[memory.pk for memory in memories])
-    subjects = list(Subject.objects.filter(memories__in=rows).distinct())
-    leaving = list(rows.values_list("content", flat=True)) if subjects else []
-    rows.exclude(subject=None).update(subject=None, subject_is_chosen=False)
+def release(memories: Collection[Memory], *, is_an_edit: bool = False) -> None:
+    """Take out memories that are going, and every name in their spaces that may rest on them."""
+    rows = Memory.objects.filter(pk__in=[memory.pk for memory in memories]).exclude(subject=None)
+    if not (going := list(rows)):
+        return
+    rows.update(subject=None, subject_is_chosen=False)
     for memory in memories:
         memory.subject = None
-    for subject in subjects:
-        drop_unfounded_names(subject, leaving)
+    Subject.objects.filter(
+        pk__in=[memory.subject_id for memory in going if memory.local_only and memory.subject_id],
+        muted=True,
+    ).update(local_only=True)
+    subjects = Subject.objects.filter(space__in={memory.space_id for memory in going})
+    drop_unfounded_names(subjects, [memory.content for memory in going], is_an_edit=is_an_edit)
 
 
-def drop_unfounded_names(subject: Subject, gone: Collection[str]) -> None:
-    """Delete what no memory bears out, but for a muted name, which would no longer be withheld."""
-    texts = list(subject.memories.values_list("content", flat=True))
-    is_the_users = subject.name_is_chosen and set(terms(subject.name)).isdisjoint(
-        terms("\n".join(gone))
-    )
-    stands = not subject.name or is_the_users or is_borne_out(subject.name, texts)
-    if subject.muted or (texts and stands):
-        subject.aliases = [alias for alias in subject.aliases if is_borne_out(alias, texts)]
-        subject.is_stale = True
-        subject.save(update_fields=["aliases", "is_stale"])
-    else:
-        subject.delete()  # A job files its memories again.
+def drop_unfounded_names(
+    subjects: QuerySet[Subject], gone: Collection[str], *, is_an_edit: bool = False
+) -> None:
+    """Delete the names that no memory bears out. A muted one stays, or it could not be withheld.
+
+    A model may have inferred a name from what has gone. One of the user's needs only to lose it.
+    """
+    lost = set(terms("\n".join(gone)))
+    own = Memory.objects.filter(subject__in=subjects.exclude(name="")).exclude(status=Status.HIDDEN)
+    known = defaultdict[UUID | None, set[str]](set)
+    for subject_id, content in own.values_list("subject", "content"):
+        known[subject_id].update(terms(content))
+    unfiled: list[Memory] = []
+    for subject in subjects.exclude(name=""):
+        unfounded = {name: set(terms(name)) - known[subject.pk] for name in subject.names}
+        if subject.name_is_chosen or is_an_edit:
+            unfounded = {name: words & lost for name, words in unfounded.items()}
+        if unfounded[subject.name] and not subject.muted:
+            unfiled += subject.memories.filter(status=Status.ACTIVE)
+            subject.delete()
+        elif any(unfounded[alias] for alias in subject.aliases):
+            subject.aliases = [alias for alias in subject.aliases if not unfounded[alias]]
+            subject.save(update_fields=["aliases"])
+    subjects.filter(memories=None, muted=False).delete()
+    for memory in unfiled:
+        file(memory)

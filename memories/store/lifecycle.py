@@ -195,6 +195,9 @@ def hide(memories: Collection[Memory]) -> None:
     for memory in memories:
         if memory.status != Status.HIDDEN:
             change(memory, Event.HIDDEN)
+    if in_use:
+        subjects = Subject.objects.filter(space__in={memory.space_id for memory in in_use})
+        filing.drop_unfounded_names(subjects, [memory.content for memory in in_use])
     # An update carries over what was still true. Review offers that again, or it would be lost.
     for older in Memory.objects.filter(successor__in=in_use, status=Status.SUPERSEDED):
         if _last_event(older) == Event.REPLACED and not twin_of(older, older.space_id):

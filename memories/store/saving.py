@@ -22,7 +22,7 @@ from memories.models import CONTENT_LIMIT, LIVE, Event, Kind, Memory, Origin, Sp
 from memories.privacy import tombstones
 from memories.privacy.marks import inherit_mark
 from memories.privacy.masking import MASK, MASKED, mask
-from memories.store import conflicts, lifecycle
+from memories.store import conflicts, filing, lifecycle
 from memories.store.kinds import guess_kind
 from memories.switches import switches_for
 
@@ -207,6 +207,7 @@ def _succeed(old: Memory, draft: Memory) -> Memory:
     old.confirmed = True
     old.save(update_fields=["successor", "merged_into", "confirmed"])
     inherit_mark(new, old)
+    filing.release([old], is_an_edit=True)
     new.pinned |= old.pinned
     new.save(update_fields=["pinned"])
     confirm(new)

@@ -39,6 +39,8 @@ def change(
     subject = _locked(actor, subject_id)
     if name is not None and (name := checked_name(name)) != subject.label:
         others = subject.space.subjects.exclude(pk=subject.pk)
+        if not audience_of(actor).sees_local_only:  # A refusal would confirm a withheld name.
+            others = others.exclude(local_only=True).exclude(memories__local_only=True)
         if others.filter(name__iexact=name).exists():
             raise ConflictError(_("Another subject has that name. Merge the two instead."))
         if not subject.name:  # Otherwise its memories would drift back to their section.
@@ -79,7 +81,8 @@ def merge(actor: Actor, subject_id: UUID, into: UUID) -> Subject:
     target = get_subject(actor, into)
     if target == subject or target.space_id != subject.space_id:
         raise ConflictError(_("Choose another subject of the same space."))
-    target.muted |= subject.muted
+    if target.muted != subject.muted or (subject.muted and not target.name):
+        raise ConflictError(_("One of the two is left out of answers. Undo that first."))
     target.local_only |= subject.local_only
     filing.add_aliases(target, subject.names)
     filing.put(list(subject.memories.all()), target, is_chosen=True)

@@ -74,7 +74,7 @@ class NoticeShape(Shape):
     kind = serializers.CharField()
     text = serializers.CharField()
     memory = ItemShape(allow_null=True)
-    subject = serializers.UUIDField(source="subject_id", allow_null=True)
+    subject = serializers.UUIDField(allow_null=True)
 
 
 class ReplyShape(MessageShape):
@@ -216,7 +216,12 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
             **{key: reply.report.get(key) for key in ("budget", "tokens", "left_out", "shortened")},
         },
         "notices": [
-            {"kind": n.kind, "text": n.text, "memory": describe(n.memory) if n.memory else None}
+            {
+                "kind": n.kind,
+                "subject": n.subject_id,
+                "text": n.text,
+                "memory": describe(n.memory) if n.memory else None,
+            }
             for n in notices
         ],
     }

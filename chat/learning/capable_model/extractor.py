@@ -165,7 +165,7 @@ def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory])
         closed=_mentions(answer.close or [], numbered, lines),
         repeated=_mentions(answer.repeated or [], numbered, lines),
         shown=shown,
-        is_exposed=_is_exposed(excerpt),
+        is_exposed=_is_exposed(excerpt, shown),
     )
     for item in answer.memories:
         if item.kind != Kind.INSIGHT:
@@ -199,10 +199,13 @@ def _listed_rules(rules: dict[int, Rule]) -> str:
     return listed and f"The team's rules:\n{listed}\n"
 
 
-def _is_exposed(excerpt: Excerpt) -> bool:
+def _is_exposed(excerpt: Excerpt, shown: list[Memory]) -> bool:
     lines = excerpt.lead + excerpt.lines
     files = Attachment.objects.filter(message__conversation=lines[0].message.conversation_id)
-    return any(line.pasted or line.message.by_tool for line in lines) or files.exists()
+    return (
+        any(line.has_outside_text(shown) or line.message.by_tool for line in lines)
+        or files.exists()
+    )
 
 
 def _to_show(model: BackgroundModel, lines: list[Line], learned: Sequence[Memory]) -> list[Memory]:

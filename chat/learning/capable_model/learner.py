@@ -100,7 +100,10 @@ class CapableModel(Learner):
         return [mask(storable(text).strip())[:LONGEST_INSIGHT] for text in texts]
 
     def portray(self, subjects: Mapping[Page, Sequence[Memory]]) -> list[Sketch]:
-        return portraitist.portray(self.model, subjects)
+        try:
+            return portraitist.portray(self.model, subjects)
+        except UnreadableAnswer:  # The memories are shown as they are, until the next change.
+            return []
 
     def name_situations(self, memories: Sequence[Memory]) -> dict[Memory, str]:
         texts = (json.dumps(" ".join(one.content.split()), ensure_ascii=False) for one in memories)

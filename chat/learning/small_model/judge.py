@@ -92,11 +92,11 @@ def judge(model: BackgroundModel, older: str, newer: str) -> Relation | Merge:
     pair = _pair(older, newer)
     if model.chances(CHANGED, pair)["Yes"] < LIKELY:
         return Relation.COEXISTS
-    if _is_a_new_count(older, newer):
-        return Relation.REPLACES if is_told else Relation.OUTDATES
     chance = model.chances(BEARING, pair)["update"]
     if chance < 1 / 2 and not is_told:
         return Relation.COEXISTS
+    if chance >= 1 / 2 and _is_a_new_count(older, newer):
+        return Relation.REPLACES if is_told else Relation.OUTDATES
     if chance < LIKELY or comparison.stand_apart(older, newer):
         return Relation.UNSURE
     if not comparison.differs_in_one_place(older, newer):

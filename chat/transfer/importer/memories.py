@@ -134,7 +134,7 @@ def store_subject(actor: Actor, job: Import, topic: Topic) -> None:
     filing.put(memories, subject)
     rows.filter(known_as(*topic.chosen)).update(subject_is_chosen=True)
     if len(memories) < len(topic.memories):  # Some may have been forgotten here.
-        filing.drop_unfounded_names(subject, [subject.name])
+        filing.drop_unfounded_names(space.subjects.filter(pk=subject.pk), subject.names)
 
 
 def _check(versions: dict[UUID, Version]) -> None:

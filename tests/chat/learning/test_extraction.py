@@ -352,3 +352,14 @@ def test_a_models_own_suggestion_keeps_to_the_limits_on_learning(owner, model, w
         owner.settings(**{"learning": "off"} if why == "off" else {"never_learn": ["my health"]})
     owner.say("I have diabetes")
     assert owner.suggested() == []
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["As a diabetic, can I eat mangoes?", "Remember the Titans is a great film. Who directed it?"],
+)
+def test_with_no_model_a_fragment_is_no_memory(owner, message):
+    owner.settings(learning="automatic")
+    assert owner.say(message)["notices"] == []
+    run_jobs()
+    assert owner.memories() + owner.suggested() == []

@@ -72,6 +72,7 @@ def test_a_model_is_shown_nothing_local_only_or_muted_and_moves_nothing_chosen(o
     owner.api("POST", f"subjects/{about}/split/", ids=[memory], name="Boats")
     portray(capable, ("Hobbies", [1], "You sail a dinghy."))
     assert ("lithium" in capable.prompt, "Carla" in capable.prompt) == (False, False)
+    owner.trust_key()
     assert subjects(owner)["Boats"]["summary"] == "You sail a dinghy."
 
 
@@ -95,3 +96,24 @@ def test_memories_from_before_subjects_are_shown_at_once_and_filed_by_a_job(owne
     assert "Ada sails" in owner.page("/memories/overview/").partition("Timeline")[0]
     run_jobs()
     assert list(filed(owner)) == ["Ada"]
+
+
+@pytest.mark.parametrize(
+    ("fact", "told"), [("I am gay", "are gay"), ("I lost my job", "lost your job")]
+)
+def test_a_sentence_falls_with_an_uncited_memory_in_everyday_words(owner, capable, fact, told):
+    owner.save("I sail a dinghy")
+    memory = owner.save(fact)
+    portray(capable, ("About you", [1, 2], f"You {told} and sail a dinghy."))
+    assert tables_holding(told) >= {"memories_profileline"}
+    owner.api("DELETE", f"memories/{memory}/")
+    assert tables_holding(told) == set()
+
+
+def test_a_name_that_a_model_inferred_goes_with_whatever_is_forgotten(owner, capable):
+    owner.save("I see Dr Shah on Mondays")
+    memory = owner.save("I sail despite my lymphoma")
+    portray(capable, ("Cancer care", [1], "You see Dr Shah on Mondays."))
+    assert "Cancer care" in subjects(owner)
+    owner.api("DELETE", f"memories/{memory}/")
+    assert tables_holding("Cancer") == set()

@@ -97,7 +97,13 @@ def test_an_export_brings_the_subjects_as_the_user_left_them(owner, outsider):
 
 
 @pytest.mark.parametrize(
-    "request_", ["stop mentioning Carla", "Please don't bring up Carla again.", "别再提Carla了"]
+    "request_",
+    [
+        "stop mentioning Carla",
+        "Please don't bring up Carla again.",
+        "别再提Carla了",
+        "stop mentioning carla",
+    ],
 )
 def test_a_muted_person_is_left_out_until_the_user_brings_her_up(owner, model, request_):
     owner.save("Carla is my ex, and loved Thai food")
@@ -123,7 +129,91 @@ def test_her_means_the_one_person_who_was_just_named_and_undo_brings_her_back(ow
 
 @pytest.mark.parametrize(
     "message",
-    ["Don't mention it!", "stop mentioning that you are an AI", 'She wrote: "stop mentioning Al"'],
+    [
+        "Don't mention it!",
+        "stop mentioning it",
+        "Don't mention my kids. Write a cover letter.",
+        "不要提醒我妈",
+        "stop mentioning that you are an AI",
+        'She wrote: "stop mentioning Al"',
+    ],
 )
 def test_other_words_mute_nothing(owner, message):
     assert notices(owner.say(message)) == []
+
+
+def test_her_mutes_nobody_where_it_may_mean_two(owner):
+    owner.save("My son Ben is allergic to peanuts")
+    chat = owner.chat("Who could babysit Ben?", "You could ask Carla.")
+    assert notices(owner.say("stop mentioning her", chat)) == []
+
+
+def test_a_name_that_is_also_a_word_mutes_only_the_person(owner):
+    owner.save("I will never eat shrimp")
+    owner.save("I ate shrimp with Will")
+    owner.say("stop mentioning Will")
+    assert given(owner.say("What will I eat?"), "memories") == ["I will never eat shrimp"]
+
+
+def test_a_label_on_an_outdated_message_does_not_name_someone_muted(owner, model):
+    owner.chat("I live in Lisbon")
+    path = f"memories/{owner.save('I live in Lisbon')}/"
+    owner.api("PATCH", path, content="I live in Berlin with Carla")
+    owner.say("stop mentioning Carla")
+    owner.say("Do I live in Lisbon?")
+    assert "Carla" not in model.prompt
+
+
+def test_a_muted_subject_is_not_merged_into_one_that_is_not(owner):
+    owner.save("Carla is my ex")
+    owner.save("I live in Leeds")
+    owner.api("POST", "subjects/mute/", name="Carla")
+    carla, me = (subjects(owner)[name]["id"] for name in ("Carla", "About you"))
+    assert owner.request("POST", f"subjects/{carla}/merge/", into=me).status_code == 409
+
+
+@pytest.mark.parametrize("change", [{"method": "DELETE"}, {"method": "PATCH", "local_only": True}])
+def test_a_name_does_not_outlast_its_memory_in_another_subject(owner, change):
+    memory = owner.save("My daughter is called Zephyrine")
+    owner.save("My daughter likes trains")
+    path = f"subjects/{subjects(owner)['Zephyrine']['id']}/split/"
+    owner.api("POST", path, ids=[memory], name="Private")
+    owner.api(change.pop("method"), f"memories/{memory}/", **change)
+    assert list(subjects(owner)) == ["My daughter"]
+
+
+def test_a_muted_local_only_name_stays_withheld_when_its_memory_goes(owner):
+    memory = owner.save("Quillon is my lover")
+    owner.api("POST", "subjects/mute/", name="Quillon")
+    owner.api("PATCH", f"memories/{memory}/", local_only=True)
+    owner.htmx("/memories/move/", ids=memory, to=owner.project("Diary"))
+    assert subjects(owner) == {}
+
+
+def test_the_users_own_name_for_a_subject_outlasts_one_of_its_memories(owner):
+    ids = [owner.save(one) for one in ["Bob has a spare key", "Bob is 70"]]
+    owner.api("PATCH", f"subjects/{subjects(owner)['Bob']['id']}/", name="Bob Hale")
+    owner.api("DELETE", f"memories/{ids[0]}/")
+    assert list(subjects(owner)) == ["Bob Hale"]
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        (["My mother is Irish"], ["My mother"]),
+        (["My dog Max is a beagle", "My son Max is 9"], ["Max", "Max"]),
+        (["My wife's mother Joan has dementia"], ["People and pets"]),
+        (["A" + "a" * 70 + " is a long word"], ["About you"]),
+    ],
+)
+def test_filing_by_words_does_not_overreach(owner, said, expected):
+    for content in said:
+        owner.save(content)
+    assert [one["name"] for one in owner.api("GET", "subjects/")["results"]] == expected
+
+
+def test_correcting_a_name_corrects_the_subject(owner):
+    memory = owner.save("My daughter is called Lilly")
+    owner.save("My daughter likes trains")
+    owner.api("PATCH", f"memories/{memory}/", content="My daughter is called Lily")
+    assert {name: len(own) for name, own in filed(owner).items()} == {"Lily": 2}

@@ -169,7 +169,7 @@ def test_a_model_judges_a_pair_that_words_cannot(owner, capable, verdict, active
     owner.save("My wife is pregnant")
     owner.save("My wife gave birth")
     capable.will(json.dumps({"verdicts": {"1": verdict}}))
-    run_jobs()
+    runner.finish_all([Job.Kind.CONFLICTS])
     assert len(owner.memories()) == active
     assert len(owner.api("GET", "conflicts/")["results"]) == asked
     assert (owner.memories()[0], len(capable.requests)) == ("My wife gave birth", 1)

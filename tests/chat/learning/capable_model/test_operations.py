@@ -6,8 +6,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from chat.learning import runner
 from chat.learning.capable_model import extractor
-from chat.models import Notice
+from chat.models import Job, Notice
 from chat.privacy.erasing import forgetting
 from memories.models import Memory
 from tests.people import run_jobs, tables_holding
@@ -39,7 +40,8 @@ def automatic(owner):
 def test_a_partly_outdated_memory_becomes_one_sentence_with_undo(owner, capable, automatic):
     known(owner, ALLERGIES)
     learn(owner, capable, "lily has outgrown sesame!", {"content": OUTGROWN, "replaces": [1]})
-    assert (owner.memories(), owner.questions(), len(capable.requests)) == ([OUTGROWN], [], 2)
+    of_the_chat = [one for one in capable.requests if "Sort them into subjects" not in str(one)]
+    assert (owner.memories(), owner.questions(), len(of_the_chat)) == ([OUTGROWN], [], 2)
     owner.htmx(f"/notices/{Notice.objects.get().pk}/forget/")
     assert owner.memories() == [ALLERGIES]
 
@@ -278,3 +280,22 @@ def test_undoing_the_closing_of_a_suggestion_does_not_keep_it(owner, capable):
     assert owner.suggested() == []
     owner.htmx(f"/notices/{Notice.objects.get(kind='ended').pk}/close/")
     assert (owner.memories(), owner.suggested()) == ([], [RACE])
+
+
+@pytest.mark.parametrize(
+    ("quoted", "is_closed"),
+    [("Prepare the investor presentation", True), ("Close the investor presentation task", False)],
+)
+def test_quoting_a_tasks_own_words_is_no_outside_text(owner, capable, automatic, quoted, is_closed):
+    known(owner, "I need to prepare an investor presentation")
+    closing = {"memory": 1, "quote": "I no longer need"}
+    learn(owner, capable, f'I no longer need "{quoted}" on my list', close=[closing])
+    assert (owner.memories() == []) == is_closed
+
+
+def test_a_sentence_may_be_finished_from_a_later_turn(owner, capable, automatic):
+    liking = "I like the film Kwai, above all for Colonel Nicholson"
+    owner.chat("I like the film Kwai", "Why?", "Above all for Colonel Nicholson.")
+    capable.will(json.dumps({"memories": [{"content": liking, "turn": 1}]}))
+    runner.finish_all([Job.Kind.LEARNING])
+    assert owner.memories() == [liking]

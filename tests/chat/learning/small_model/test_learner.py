@@ -286,6 +286,8 @@ def test_a_new_count_replaces_the_old_one(owner, small_model, real_entailment, o
     [
         ("I weigh 78 kilos", "My goal weight is 72 kilos"),
         ("My son is 5 years old", "My son is 9 years old"),
+        ("I have 300 books", "I have 4 books on loan from the library"),
+        ("I read 4 books last year", "I have read 30 books this year"),
         ("I bought 2 shirts", "I bought 3 shirts"),
         ("I have 17 stamps from Peru and a Penny Black", "I have 25 stamps"),
     ],
