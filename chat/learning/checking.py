@@ -122,10 +122,22 @@ def own_sentence(candidate: Candidate, line: Line) -> str:
 
 
 def left_out(line: Line, candidates: Sequence[Candidate]) -> list[str]:
-    """List the user's statements about themselves with a name or number that no candidate has."""
+    """List the user's statements about themselves that have something which no candidate has.
+
+    That is a name or a number. Chinese has no capitals, so there it is most of the words.
+    """
     noted = "\n".join(candidate.content for candidate in candidates)
-    said = own_words.statements(line.text)
-    return [one for one in said if cues.FIRST_PERSON.search(one) and grounding.invents(one, noted)]
+    return [
+        one
+        for one in own_words.statements(line.text)
+        if cues.FIRST_PERSON.search(one)
+        if grounding.invents(one, noted) or (cues.CHINESE.search(one) and _is_untold(one, noted))
+    ]
+
+
+def _is_untold(sentence: str, noted: str) -> bool:
+    words = set(terms(sentence))
+    return _shared(noted, words) < FOUNDED * len(words)
 
 
 def clauses_of(sentence: str) -> list[str]:

@@ -88,6 +88,14 @@ def undated(text: str) -> str:
     return " ".join(_WHEN.sub(" ", text).split())
 
 
+def speaks_of_a_time(text: str) -> bool:
+    return bool(
+        _WHEN.search(text)
+        or _DAY.search(text)
+        or re.search(r"\bnext \w+|明[天年]|下个?[周月]", text)
+    )
+
+
 def keys(text: str) -> frozenset[str]:
     """Return the stems of the words that carry a text's meaning."""
     words = tokens(undated(text))

@@ -37,7 +37,8 @@ class Page:
     aliases: list[str]
     memories: list[Memory]  # the current ones, pinned and then newest first
     lines: list[Line]
-    untold: frozenset[UUID]  # These may be out of date, or name someone muted.
+    untold: frozenset[UUID]  # These are doubted, or name someone muted.
+    doubted: list[Memory]  # Review asks whether these are out of date.
 
     @property
     def is_filed(self) -> bool:
@@ -57,7 +58,7 @@ class Page:
     @property
     def left_out(self) -> int:
         told = {pk for line in self.lines for pk in line.ids}
-        return len(set(self.ids) - told) - len(self.unwritten)
+        return len(set(self.ids) - told) - len(self.unwritten) - len(self.doubted)
 
     @property
     def summary(self) -> str:
@@ -76,7 +77,7 @@ def page_for(actor: Actor, subject_id: UUID) -> Page:
     for page in pages(subject.space, audience_of(actor), only=subject):
         return page
     if audience_of(actor).sees_local_only:  # All of its memories have ended.
-        return Page(subject, subject.label, subject.aliases, [], [], frozenset())
+        return Page(subject, subject.label, subject.aliases, [], [], frozenset(), [])
     raise NotFound(_("There is no such subject."))
 
 
@@ -100,9 +101,8 @@ def pages(space: Space, audience: Audience, only: Subject | None = None) -> list
     questions = Conflict.objects.filter(space=space, settled=False, newer__status=Status.ACTIVE)
     muted = [name for one in space.subjects.filter(muted=True) for name in one.names]
     told = (one for pk, found in members.items() if not subjects[pk].muted for one in found)
-    untold = frozenset(questions.values_list("older", flat=True)).union(
-        memory.pk for memory in told if names.any_in(muted, memory.content)
-    )
+    doubted = frozenset(questions.values_list("older", flat=True))
+    untold = doubted.union(memory.pk for memory in told if names.any_in(muted, memory.content))
     lines = _lines(space, {one.pk: one for found in members.values() for one in found}, untold)
     found = []
     for pk, subject in subjects.items():
@@ -110,7 +110,8 @@ def pages(space: Space, audience: Audience, only: Subject | None = None) -> list
         if members[pk] or (subject.muted and (audience.sees_local_only or not is_secret)):
             safe = _safe_names(subject, members[pk]) if with_secrets or is_secret else subject.names
             name, *aliases = safe or [subject.get_section_display()]
-            found.append(Page(subject, name, aliases, members[pk], lines[pk], untold))
+            asked = [memory for memory in members[pk] if memory.pk in doubted][:SHOWN]
+            found.append(Page(subject, name, aliases, members[pk], lines[pk], untold, asked))
     return sorted(found, key=_place)
 
 

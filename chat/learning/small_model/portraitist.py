@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from chat.learning import grounding, related
 from chat.learning.learner import Sketch
 from memories.connections.selection import BackgroundModel
-from memories.language import cues
+from memories.language import claims, cues
 from memories.llm.constrained import Question
 from memories.llm.escaping import escape
 from memories.models import Memory
@@ -38,6 +38,8 @@ RETOLD = Question(
 def sketch(model: BackgroundModel, page: Page, memories: Sequence[Memory]) -> Sketch:
     sentences = {line.text: line.memories for line in page.lines}  # Each took it seconds.
     left = [one for one in memories if not any(one in cited for cited in sentences.values())]
+    # It cannot turn "on Saturday" into a date, so such a memory is shown with the day it was said.
+    left = [one for one in left if not claims.speaks_of_a_time(one.content)]
     while left:
         first = left.pop(0)
         scores = related.likeness(first.content, [one.content for one in left])

@@ -85,9 +85,9 @@ NOTES = Question(
 # named heaps than when it answers Yes or No.
 SORT = Question(
     "Sort each note about a chat. personal: a real fact about the user or their people: what they "
-    "have, do, like, or did. team: what their team uses, has decided, has learned or has to do. "
-    "task: what they want the assistant to solve or write, and the details of it. chat: small "
-    "talk, a mood, or a reaction to the answer.",
+    "have, do, like, did or must do. team: what their team uses, has decided, has learned or has "
+    "to do. task: what they want the assistant to solve or write, and the details of it. chat: "
+    "small talk, a mood, or a reaction to the answer.",
     [
         ("I planted six plum trees in 2021", "personal"),
         ("I want to sort a list of dicts by two keys", "task"),
@@ -108,6 +108,7 @@ SORT = Question(
         ("I am so tired today", "chat"),
         ("TODO: renew the TLS certificate", "team"),
         ("I'm preparing for my driving test on 3 May", "personal"),
+        ("I need to renew my passport by June", "personal"),
         ("I'm looking for tips on pruning", "task"),
         ("以后回答别用表情", "personal"),
     ],

@@ -88,6 +88,7 @@ def test_a_memory_that_review_doubts_is_not_told_beside_its_correction(owner):
     owner.save("I live in Lisbon")
     owner.save("I live in Berlin")
     assert subjects(owner)["About you"]["summary"] == "I live in Berlin."
+    assert "Still true?" in owner.page("/memories/overview/")
 
 
 def test_memories_from_before_subjects_are_shown_at_once_and_filed_by_a_job(owner):
