@@ -25,6 +25,7 @@ from memories.search import passages
 
 WORTH_READING = 0.25  # as `notice` rates a message, or the best of its sentences
 # These are the model's chances that a note is a lasting one.
+POSSIBLE = 1 / 3
 LIKELY = 1 / 2
 SURE = 2 / 3
 BEYOND_DOUBT = 0.9
@@ -99,6 +100,11 @@ def _is_terse(line: Line) -> bool:
     return tokens.count(line.message.content) <= TERSE
 
 
+def _is_long(line: Line) -> bool:
+    """Tell whether the model sees only part of a message, and so may not see that it is a song."""
+    return tokens.count(line.message.content) > MESSAGE_TOKENS
+
+
 def _learn(model: BackgroundModel, line: Line, excerpt: Excerpt) -> list[Candidate | Dropped]:
     known = _known(line)
     aside = notice.aside(line.text)[1]
@@ -120,7 +126,9 @@ def _learn(model: BackgroundModel, line: Line, excerpt: Excerpt) -> list[Candida
 def _passed_over(line: Line, outcomes: Sequence[Candidate | Dropped]) -> list[str]:
     """Choose the most telling of the sentences whose names and numbers are in no note."""
     kept = [one for one in outcomes if isinstance(one, Candidate)]
-    left = [] if line.is_command else checking.left_out(line, kept)[: notice.MOST_SENTENCES]
+    if line.is_command or _is_long(line):
+        return []
+    left = checking.left_out(line, kept)[: notice.MOST_SENTENCES]
     left = [one for one in left if one != line.text and tokens.count(one) <= TERSE]
     rated = sorted(zip(notice.as_statements(left), left, strict=True), reverse=True)
     return [sentence for chance, sentence in rated[:READ_AGAIN] if chance >= WORTH_READING]
@@ -136,9 +144,11 @@ def _weighed(model: BackgroundModel, note: Candidate | Dropped, line: Line) -> C
         return checking.dropped(note, Dropped.Reason.NO_STATEMENT)
     chances = model.chances(SORT, escape(" ".join(note.content.split())))
     chance = sum(chances[heap] for heap in LASTING)
-    if chance < (LIKELY if is_of_someone else BEYOND_DOUBT) and not _may_update(note, line):
+    is_plain = cues.is_personal(note.content) and not _is_long(line)
+    least = POSSIBLE if is_plain else LIKELY if is_of_someone else BEYOND_DOUBT
+    if chance < least and not _may_update(note, line):
         return checking.dropped(note, Dropped.Reason.NO_STATEMENT)
-    is_sure = chance >= SURE and (_is_terse(line) or cues.is_personal(note.content))
+    is_sure = chance >= SURE and (is_plain or _is_terse(line))
     return replace(note, confidence=chance, is_unsure=note.is_unsure or not is_sure)
 
 
