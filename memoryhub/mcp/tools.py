@@ -116,7 +116,9 @@ def close_task(actor: Actor, id: UUID, outcome: str = "") -> Answer:
 def stop_mentioning(actor: Actor, subject: str, project: Project = None) -> Answer:
     """Leave a person or topic out of the user's context unless they name it. Call it only when they
     ask for that, with the name alone. Nothing is erased, and it can be undone on the site."""
-    subjects.mute(actor, subject, projects.named(actor, project))
+    project_id = projects.named(actor, project)
+    _require(switches_for(get_space(actor, project_id)), "use_saved_memories")
+    subjects.mute(actor, subject, project_id)
     return {"subject": subject, "status": "muted"}
 
 

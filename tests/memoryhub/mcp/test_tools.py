@@ -93,6 +93,7 @@ ARGUMENTS = {
     "forget": {"id": "{memory_id}"},
     "update_memory": {"id": "{memory_id}", "content": "Changed"},
     "close_task": {"id": "{memory_id}"},
+    "stop_mentioning": {"subject": "Carla"},
     "search_memories": {"query": "salary"},
     "get_context": {"query": "salary"},
     "conversation_search": {"query": "salary"},
@@ -100,7 +101,7 @@ ARGUMENTS = {
     "list_memories": {},
     "list_projects": {},
 }
-WRITING = {"remember", "update_memory", "close_task", "forget", "share"}
+WRITING = {"remember", "update_memory", "close_task", "stop_mentioning", "forget", "share"}
 
 
 def each_tool(session, person, ids, **place):
