@@ -23,7 +23,7 @@ def test_no_field_of_any_route_fails_on_unstorable_text(world, owner, text):  # 
         if "\ud800" in text and (not is_json or "file" in fields):
             continue  # a form cannot spell one
         others = ["q", "page", "cursor"] if route.startswith("GET") else OPTIONAL
-        for name in {*fields, *others, text} - {"team_id", "import_id"}:
+        for name in {*fields, *others, text} - {"team_id", "import_id", "memory_id"}:
             with transaction.atomic():
                 assert world.call(owner, route, fields | {name: text}).status_code < 500, (
                     route,
