@@ -63,6 +63,7 @@ class Findings:
     # This counts, for each memory, the sentences that a model wrote to take its place.
     successors: Counter[Memory] = field(default_factory=Counter)
     is_exposed: bool = False  # The model has read text that the user did not write.
+    summary: tuple[str, str] | None = None  # with its title, where the excerpt had a `gist`
 
     def add(self, outcome: Candidate | Dropped) -> None:
         if isinstance(outcome, Dropped):

@@ -58,12 +58,21 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Gist:
+    """A chat's summary so far, and the tokens that it may take with an excerpt added."""
+
+    so_far: str
+    room: int
+
+
+@dataclass(frozen=True)
 class Excerpt:
     switches: Switches
     lead: list[Line]
     lines: list[Line]
     through: int
     is_last: bool
+    gist: Gist | None = None  # A learner may bring it up to date while it extracts.
 
     def is_intact(self) -> bool:
         """Tell whether all the messages still count.

@@ -7,10 +7,10 @@ from dataclasses import replace
 from django.utils import timezone
 
 from accounts.common import phrases
-from chat.learning import dropped, excerpts, own_words, rejected
+from chat.learning import dropped, excerpts, own_words, rejected, summarising
 from chat.learning.candidates import Candidate, Findings, Mention
 from chat.learning.steps import Step, learner_for, locked
-from chat.models import Citation, Conversation, Dropped, Job, Notice
+from chat.models import Citation, Conversation, Dropped, Job, Notice, Summary
 from chat.privacy import local_only
 from chat.privacy.finding import restatements
 from memories.language.comparison import may_conflict, repeats
@@ -49,6 +49,8 @@ def step(job: Job, conversation: Conversation) -> Step:
     learner = learner_for(job)
     most = learner.messages_at_once
     excerpt = excerpts.after(conversation, job.through, switches, learner.model, most)
+    summary = Summary.objects.filter(conversation=conversation).first()
+    excerpt = summarising.with_gist(excerpt, summary, job.through)
     lead, lines = (_learnable(job, part) for part in (excerpt.lead, excerpt.lines))
     excerpt = replace(excerpt, lead=lead, lines=lines)
     findings = _allowed(learner.extract(excerpt, _learned(conversation, job.through)), switches)
@@ -72,6 +74,10 @@ def step(job: Job, conversation: Conversation) -> Step:
         for mention in findings.repeated:
             _note_again(job, mention)
         dropped.record(job.space, findings.dropped)
+        if findings.summary:
+            summarising.store_unless_changed(
+                conversation, summary, findings.summary, excerpt.through
+            )
         return Step(found, more=not excerpt.is_last)
 
 

@@ -112,7 +112,8 @@ def _due() -> QuerySet[Job, UUID]:
         due = Q(due_at__lte=now) | Q(urgency__gt=Job.Urgency.WHEN_DUE)
     given_up = Q(state=Job.State.FAILED, attempts__gte=MOST_ATTEMPTS)
     waiting = _outstanding().filter(due).exclude(given_up)
-    return waiting.order_by("-urgency", "due_at").values_list("pk", flat=True)
+    # By kind, a chat's learning comes before its summary, which it often writes too.
+    return waiting.order_by("-urgency", "due_at", "kind").values_list("pk", flat=True)
 
 
 def _queue_for_memories() -> None:

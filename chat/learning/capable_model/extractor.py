@@ -18,6 +18,7 @@ from pydantic import (
 from accounts.common.text import storable
 from chat.learning import checking, excerpts, related
 from chat.learning.candidates import RATIONALES, Candidate, Findings, Mention
+from chat.learning.capable_model import summaries
 from chat.learning.excerpts import Excerpt, Line
 from chat.learning.instructions import LONGEST_SITUATIONS
 from chat.models import Attachment, Role
@@ -137,6 +138,8 @@ class Answer(BaseModel):
     close: list[Reference] | None = None
     repeated: list[Reference] | None = None
     retract: list[Any] | None = None
+    title: Any = None
+    summary: Any = None
 
 
 def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
@@ -158,7 +161,11 @@ def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory])
         avoided=f" Keep nothing about: {avoided}." if avoided else "",
         sections="|".join(Section.values),
     )
+    if excerpt.gist:
+        instructions += summaries.BESIDE.format(words=excerpt.gist.room // 2)
+        material = summaries.so_far(excerpt.gist) + material
     answer = model.ask(instructions, material, Answer)
+    title, summary = (one if isinstance(one, str) else "" for one in (answer.title, answer.summary))
     taken_back = {str(number) for number in answer.retract or []}
     findings = Findings(
         retracted=[one for n, one in numbered.items() if str(n) in taken_back and one in learned],
@@ -166,6 +173,7 @@ def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory])
         repeated=_mentions(answer.repeated or [], numbered, lines),
         shown=shown,
         is_exposed=_is_exposed(excerpt, shown),
+        summary=summaries.checked(excerpt, title, summary, shown),
     )
     for item in answer.memories:
         if item.kind != Kind.INSIGHT:

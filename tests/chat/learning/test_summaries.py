@@ -1,5 +1,9 @@
+import json
+
 import pytest
 
+from chat.learning import runner
+from chat.models import Job
 from tests.people import given, run_jobs
 
 MARKED = [
@@ -85,3 +89,23 @@ def test_a_fresh_chat_is_recalled_by_its_messages_and_an_old_one_by_its_summary(
 
     owner.settings(reference_chat_history=False)
     assert given(owner.say("Why Braga?")) == []
+
+
+def test_the_request_that_learns_writes_the_summary_too(owner, capable):
+    chat = owner.chat("How deep do tulips go?", "About 15 cm.")
+    capable.will(
+        json.dumps({"memories": [], "title": "Tulips", "summary": "Tulips go 15 cm deep."})
+    )
+    run_jobs()
+    assert len(capable.requests) == 1
+    assert (owner.summary(chat), list(owner.chats())) == ("Tulips go 15 cm deep.", ["Tulips"])
+
+
+def test_a_summary_that_borrows_from_a_memory_is_asked_for_by_itself(owner, capable):
+    owner.save("I take lithium")
+    chat = owner.chat("How deep do tulips go?", "About 15 cm.")
+    borrowed = {"memories": [], "summary": "The user, who takes lithium, asked about tulips."}
+    capable.will(json.dumps(borrowed), json.dumps({"summary": "They asked about tulips."}))
+    runner.finish_all([Job.Kind.LEARNING, Job.Kind.SUMMARY])
+    assert "lithium" not in capable.prompt
+    assert owner.summary(chat) == "They asked about tulips."
