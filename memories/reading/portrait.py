@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -74,18 +73,18 @@ def pages_for(actor: Actor, project_id: UUID | None) -> list[Page]:
 
 def page_for(actor: Actor, subject_id: UUID) -> Page:
     subject = get_subject(actor, subject_id)
-    for page in pages(subject.space, audience_of(actor), only=subject):
-        return page
+    for page in pages(subject.space, audience_of(actor)):
+        if page.subject == subject:
+            return page
     if audience_of(actor).sees_local_only:  # All of its memories have ended.
         return Page(subject, subject.label, subject.aliases, [], [], frozenset(), [])
     raise NotFound(_("There is no such subject."))
 
 
-def pages(space: Space, audience: Audience, only: Subject | None = None) -> list[Page]:
+def pages(space: Space, audience: Audience) -> list[Page]:
     """List the subjects that have current memories or are muted: the user first, then by size."""
-    own = Q(subject=only) if only else Q()
-    current = space.memories.current().exclude(IS_INSIGHT).filter(own, audience.filter())
-    subjects = {only.pk: only} if only else space.subjects.in_bulk()
+    current = space.memories.current().exclude(IS_INSIGHT).filter(audience.filter())
+    subjects = space.subjects.in_bulk()
     unfiled = {section: Subject(space=space, section=section) for section in Section}
     unfiled |= {Section(one.section): one for one in subjects.values() if one.section}
     members = defaultdict[UUID, list[Memory]](list)

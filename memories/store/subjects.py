@@ -84,6 +84,7 @@ def merge(actor: Actor, subject_id: UUID, into: UUID) -> Subject:
     if target.muted != subject.muted or (subject.muted and not target.name):
         raise ConflictError(_("One of the two is left out of answers. Undo that first."))
     target.local_only |= subject.local_only
+    target.name_is_chosen |= bool(target.name)
     filing.add_aliases(target, subject.names)
     filing.put(list(subject.memories.all()), target, is_chosen=True)
     Subject.objects.filter(pk=subject.pk).delete()

@@ -36,7 +36,9 @@ RETOLD = Question(
 
 
 def sketch(model: BackgroundModel, page: Page, memories: Sequence[Memory]) -> Sketch:
-    sentences = {line.text: line.memories for line in page.lines}  # Each took it seconds.
+    # What it wrote before is kept, since each sentence took it seconds.
+    kept = (line for line in page.lines if any(one in memories for one in line.memories))
+    sentences = {line.text: line.memories for line in kept}
     left = [one for one in memories if not any(one in cited for cited in sentences.values())]
     # It cannot turn "on Saturday" into a date, so such a memory is shown with the day it was said.
     left = [one for one in left if not claims.speaks_of_a_time(one.content)]

@@ -118,3 +118,25 @@ def test_a_name_that_a_model_inferred_goes_with_whatever_is_forgotten(owner, cap
     assert "Cancer care" in subjects(owner)
     owner.api("DELETE", f"memories/{memory}/")
     assert tables_holding("Cancer") == set()
+
+
+def test_a_subjects_page_has_a_sentence_that_also_cites_another_subject(owner, capable):
+    owner.save("I sail a dinghy")
+    owner.save("My sister Ada crews")
+    numbers = [1, 2]
+    line = {"text": "You sail a dinghy, and Ada crews.", "memories": numbers}
+    answer = {"subjects": [{"name": "About you", "memories": [1], "sentences": [line]}]}
+    capable.will(json.dumps(answer))
+    runner.finish_all([Job.Kind.PROFILE])
+    about = subjects(owner)["About you"]["id"]
+    assert owner.api("GET", f"subjects/{about}/")["summary"] == line["text"]
+
+
+def test_the_built_in_model_doubles_no_sentence_as_a_subject_grows(owner, small_model):
+    owner.save(DOG[0])
+    small_model.will(RETOLD, "Your dog is called Rex.", given=DOG[0])
+    run_jobs()
+    for toy in ["ball", "rope", "bone", "frisbee", "sock", "stick"]:
+        owner.save(f"My dog Rex owns a {toy}")
+    run_jobs()
+    assert ProfileLine.objects.filter(text="Your dog is called Rex.").count() == 1
