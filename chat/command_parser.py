@@ -70,10 +70,8 @@ _REMINISCING = _pattern(
     r" (?:me\b|(?:when|how|what|which|where|who|why|if|whether|(?:the|that) time)\b",
     r"(?![^.?!]*(?::|\bi mean\b))(?!(?<=when)[^.?!]*,))",
 )
-# "Remember the Titans is a great film" speaks of a title, and not of the user.
-_A_TITLE = re.compile(
-    r" (?:the )?(?:[A-Z][a-z]+ )+(?:is|was) (?:an?|one of|such an?) [^.?]*\. .*\?"
-)
+# What has a name, and is then asked about as "it", may be a title that begins with the verb.
+_A_NAMED_THING = re.compile(r" (?:the )?[A-Z][^.?]*\. .*\bit\b[^.]*\?")
 _A_CLAUSE = _pattern(r"(?: that\b| i\b|:|[^?]* (?:is|are|am) \w)")
 _THE_TASK_AT_HAND = _pattern(r"\b(?:it|this|here)\b")
 _A_REQUEST = _pattern(
@@ -120,7 +118,8 @@ def _remember(rest: str, cue: re.Match[str]) -> Remember | None:
         if _A_QUESTION.search(rest) and not _is_polite(cue):
             return None
         return Remember("")
-    if _REMINISCING.match(rest) or _A_TITLE.match(rest):
+    may_be_a_title = _A_NAMED_THING.match(rest) and not _FIRST_PERSON.search(rest)
+    if _REMINISCING.match(rest) or may_be_a_title:
         return None
     is_a_clause = bool(_A_CLAUSE.match(rest) or cue["polite_zh"])
     # "Don't forget the tests" and "keep in mind I want it short" are about today's work.

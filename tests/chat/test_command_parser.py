@@ -157,3 +157,16 @@ PIECES = [
 def test_what_is_saved_is_always_a_part_of_the_message(message):
     command = parse(message)
     assert not isinstance(command, Remember) or command.content in message
+
+
+@pytest.mark.parametrize(
+    ("message", "is_a_command"),
+    [
+        ("Remember the Titans came out years ago. Is it still worth watching?", False),
+        ("Remember Sunday stars Alexis Bledel. Who wrote it?", False),
+        ("Remember Ada is a vegan. What would she like?", True),
+        ("Remember Postgres is our database. How do I tune it?", True),
+    ],
+)
+def test_a_title_that_begins_with_remember_is_no_command(message, is_a_command):
+    assert (parse(message) is not None) == is_a_command
