@@ -1,4 +1,4 @@
-"""Runs a DeBERTa-v3 classifier with NumPy. Neither CTranslate2 nor llama.cpp has this architecture.
+"""Runs a DeBERTa-v3 classifier with NumPy. llama.cpp does not have this architecture.
 
 The weights stay on disk, and are read one layer at a time, so that an idle site pays no memory.
 """

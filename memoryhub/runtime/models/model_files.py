@@ -32,7 +32,9 @@ Progress = Callable[[str, float], None]
 HUB_NAME = re.compile(
     r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?<!\.gguf)(?:/(?P<file>.+\.gguf)|:(?P<quant>[\w.-]+))?"
 )
-SUFFIXES = {EMBEDDER: ".ct2", RERANKER: ".ct2"} | dict.fromkeys(ENTAILMENT_MODELS, ".deberta")
+SUFFIXES = {EMBEDDER: ".encoder", RERANKER: ".encoder"} | dict.fromkeys(
+    ENTAILMENT_MODELS, ".deberta"
+)
 DEFAULT_QUANTISATION = "Q4_K_M"
 NAME_FORMS = Phrase(
     "start.name_forms", "a .gguf file's path, OWNER/REPO, OWNER/REPO:QUANT or OWNER/REPO/FILE.gguf"

@@ -18,7 +18,7 @@ from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.models import model_files
 from memoryhub.runtime.models.entailment_model import EntailmentModel
 
-if TYPE_CHECKING:  # The chat model's process has no use for CTranslate2.
+if TYPE_CHECKING:  # The chat model's process has no use for ONNX Runtime.
     from memoryhub.runtime.models.encoder_server import Readers
 
 logger = logging.getLogger(__name__)
