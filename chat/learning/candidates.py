@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from accounts.common.phrases import Phrase
-from chat.models import Dropped, Message
+from chat.models import Dropped, LifeEvent, Message
 from memories.language.timing import Timing
 from memories.models import Belonging, Kind, Memory, Rule
 from memories.store.operations import Bearing
@@ -62,6 +62,9 @@ class Findings:
     shown: list[Memory] = field(default_factory=list)  # to a model, which may have copied them
     # This counts, for each memory, the sentences that a model wrote to take its place.
     successors: Counter[Memory] = field(default_factory=Counter)
+    events: list[LifeEvent] = field(default_factory=list)  # These are not saved yet.
+    read_for_events: list[Message] = field(default_factory=list)
+    events_shown: list[LifeEvent] = field(default_factory=list)
     is_exposed: bool = False  # The model has read text that the user did not write.
     summary: tuple[str, str] | None = None  # with its title, where the excerpt had a `gist`
 

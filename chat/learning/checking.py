@@ -12,6 +12,8 @@ from chat.learning.candidates import KNOW_HOW, Candidate
 from chat.learning.excerpts import Excerpt, Line
 from chat.models import SUMMARY_LIMIT, Dropped, Role
 from memories.language import cues
+from memories.language.words import EVERYDAY, Sort
+from memories.language.words import read as read_words
 from memories.models import Kind, Memory
 from memories.privacy import never_learn
 from memories.privacy.masking import mask
@@ -231,3 +233,13 @@ def cleaned_summary(excerpt: Excerpt, title: str, content: str) -> tuple[str, st
         title = "" if barred == title else title
         content = content.replace(barred, "")
     return title, content.strip()
+
+
+def borrows(text: str, source: str, own: str) -> bool:
+    """Tell whether a text has a telling word that is in the source, and is not in `own`."""
+    return any(
+        (word.sort != Sort.PLAIN or word.rarity > EVERYDAY)
+        and read_words(source).has(word)
+        and not read_words(own).has(word)
+        for word in read_words(grounding.without_dates(text)).words
+    )

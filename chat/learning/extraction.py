@@ -7,7 +7,8 @@ from dataclasses import replace
 from django.utils import timezone
 
 from accounts.common import phrases
-from chat.learning import dropped, excerpts, own_words, rejected, summarising
+from chat.events import store as events
+from chat.learning import dropped, excerpts, known_events, own_words, rejected, summarising
 from chat.learning.candidates import Candidate, Findings, Mention
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Citation, Conversation, Dropped, Job, Notice, Summary
@@ -58,6 +59,8 @@ def step(job: Job, conversation: Conversation) -> Step:
     with locked(job, switches) as is_current:
         unmoved = Job.objects.filter(pk=job.pk, through=job.through)
         is_intact = excerpt.is_intact() and _may_still_be_read(findings.shown)
+        if findings.events_shown:
+            is_intact &= known_events.may_still_be_read(findings.events_shown, lines[0])
         if not (is_current and is_intact and unmoved.update(through=excerpt.through)):
             return Step(more=True)
         retracted = Memory.objects.filter(pk__in=[memory.pk for memory in findings.retracted])
@@ -73,6 +76,7 @@ def step(job: Job, conversation: Conversation) -> Step:
         )
         for mention in findings.repeated:
             _note_again(job, mention)
+        found += events.record(findings.events, findings.read_for_events)
         dropped.record(job.space, findings.dropped)
         if findings.summary:
             summarising.store_unless_changed(
@@ -107,12 +111,14 @@ def _learned(conversation: Conversation, through: int) -> list[Memory]:
 
 def _allowed(findings: Findings, switches: Switches) -> Findings:
     texts = [one.content for one in findings.candidates] + [one.content for one in findings.dropped]
+    texts += [text for one in findings.events for text in (one.content, one.subject)]
     barred = never_learn.touching(switches.never_learn, list(filter(None, texts)))
     allowed = [one for one in findings.candidates if one.content not in barred]
     return replace(
         findings,
         candidates=sorted(allowed, key=lambda one: one.message.position),
         dropped=[one for one in findings.dropped if one.content not in barred],
+        events=[one for one in findings.events if barred.isdisjoint([one.content, one.subject])],
     )
 
 

@@ -43,7 +43,7 @@ def is_among(term: str, known: Collection[str]) -> bool:
 
 def invents(sentence: str, source: str) -> bool:
     """Tell whether a sentence has a name or a number that its source lacks."""
-    sentence = _DATE.sub("", unicodedata.normalize("NFKC", sentence))
+    sentence = without_dates(unicodedata.normalize("NFKC", sentence))
     source = unicodedata.normalize("NFKC", source)
     known = set(terms(source))
     names = {term for name in _names(sentence) for term in terms(name)} - {"user"}
@@ -51,6 +51,10 @@ def invents(sentence: str, source: str) -> bool:
         numbers(sentence) <= numbers(source) | _spelled_numbers(source)
         and all(is_among(name, known) or name in source.casefold() for name in names)
     )
+
+
+def without_dates(sentence: str) -> str:
+    return _DATE.sub("", sentence)
 
 
 def without_guessed_currency(sentence: str, source: str) -> str:
@@ -86,3 +90,8 @@ def _names(sentence: str) -> list[str]:
         return _LATIN.findall(sentence)
     first = _NAMED_FIRST.match(sentence)
     return _CAPITALISED.findall(sentence) + ([first[0]] if first else [])
+
+
+def is_mostly_in(sentence: str, text: str) -> bool:
+    words, known = set(terms(sentence)), set(terms(text))
+    return 3 * sum(is_among(word, known) for word in words) >= 2 * len(words)

@@ -10,16 +10,28 @@ from chat.models.chats import (
 )
 from chat.models.context import ContextItem, Layer, ToolCall
 from chat.models.derived import SUMMARY_LIMIT, Citation, Dropped, Notice, Receipt, Summary
+from chat.models.events import (
+    EVENT_LIMIT,
+    LARGEST_AMOUNT,
+    UNIT_LIMIT,
+    Category,
+    LifeEvent,
+    LifeEventQuerySet,
+)
 from chat.models.files import PAGE_BREAK, Attachment, FileData, FilePassage, describe_problem
 from chat.models.work import Erasure, Import, Job, PendingFact
 
 __all__ = [
     "ABANDONED_AFTER",
+    "EVENT_LIMIT",
+    "LARGEST_AMOUNT",
     "PAGE_BREAK",
     "SUMMARY_LIMIT",
     "TITLE_LIMIT",
     "UNFINISHED",
+    "UNIT_LIMIT",
     "Attachment",
+    "Category",
     "Citation",
     "ContextItem",
     "Conversation",
@@ -30,6 +42,8 @@ __all__ = [
     "Import",
     "Job",
     "Layer",
+    "LifeEvent",
+    "LifeEventQuerySet",
     "Message",
     "MessageQuerySet",
     "Notice",

@@ -126,8 +126,9 @@ class Message(InSpace, Portable):
     # It states something that was forgotten.
     muted = models.BooleanField(default=False)
     is_held = models.BooleanField(default=False)  # It is muted only until a model has read it.
+    events_read = models.BooleanField(default=False, db_default=False)  # by a language model
+    erased = models.BooleanField(default=False)  # It was muted, and then its text was deleted too.
     learnable = models.BooleanField(default=True)  # learning was on when it was said
-    erased = models.BooleanField(default=False)  # and then its text was deleted too
     # A branch holds it as a copy of this message. See `chat.store.branch_copies`.
     copy_of = models.ForeignKey(
         "self", models.SET_NULL, null=True, db_index=False, related_name="+"

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from chat.models.chats import InSpace, Message, MessageQuerySet
 from chat.models.derived import Summary
+from chat.models.events import LifeEvent
 from chat.models.files import Attachment, FilePassage
 from memories.models import Memory, Rule, Space
 from memories.privacy.masking import mask
@@ -34,10 +35,13 @@ class Layer(models.TextChoices):
     SESSION = "session", _("Date and device")
     MEMORIES = "memories", _("Saved memories")
     TASKS = "tasks", _("Open tasks")
+    PLANS = "plans", _("Plans")
     PROFILE = "profile", _("Your profile")
     INSIGHTS = "insights", _("Insights")
     RECENT = "recent_chats", _("Recent chats")
     HISTORY = "related_history", _("Related history")
+    EVENTS = "events", _("Events that were counted")
+    MATCHES = "matches", _("Matching sentences")
     FILES = "files", _("Files")
     CORRECTIONS = "corrections", _("Corrections, beside outdated text")
     EARLIER = "earlier_in_chat", _("Summary of this chat")
@@ -45,7 +49,7 @@ class Layer(models.TextChoices):
 
 
 # These are chosen anew for each reply. The other layers stay for as long as the prompt is extended.
-AFRESH = (Layer.RULES, Layer.CORRECTIONS, Layer.FILES)
+AFRESH = (Layer.RULES, Layer.CORRECTIONS, Layer.FILES, Layer.EVENTS, Layer.MATCHES)
 
 
 class ContextItemQuerySet(models.QuerySet["ContextItem"]):
@@ -99,6 +103,8 @@ class ContextItem(models.Model):
     memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="uses")
     message = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+")
     summary = models.ForeignKey(Summary, models.SET_NULL, null=True, related_name="+")
+    # Its message is in `message` too, so that whatever follows a message finds this reply.
+    event = models.ForeignKey(LifeEvent, models.SET_NULL, null=True, related_name="+")
     rule = models.ForeignKey(Rule, models.SET_NULL, null=True, related_name="+")
     file = models.ForeignKey(Attachment, models.SET_NULL, null=True, related_name="+")
     # It is null where the file was given whole, and once the file has been indexed afresh.
@@ -129,5 +135,5 @@ class ContextItem(models.Model):
 
     @property
     def source_id(self) -> UUID | None:
-        personal = self.memory_id or self.message_id or self.summary_id
+        personal = self.memory_id or self.event_id or self.message_id or self.summary_id
         return personal or self.rule_id or self.file_passage_id or self.file_id

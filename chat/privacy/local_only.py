@@ -14,14 +14,14 @@ from django.utils.translation import gettext as _
 from accounts import journal
 from accounts.access import Actor, ConflictError, ids_of, require_whole_account, require_write
 from chat.access import locked_conversation
-from chat.models import Attachment, Citation, Conversation, FilePassage, Message, Summary
+from chat.models import Attachment, Citation, Conversation, FilePassage, LifeEvent, Message, Summary
 from chat.privacy import derived_data
 from chat.privacy.finding import findings, records, scans
 from chat.privacy.finding.restatements import Fact, facts_of
 from chat.store import branch_copies
 from chat.store.chat_marks import mark_chats
 from memories.access import get_memory, get_space, lock_writes, locked_memory
-from memories.audience import confined
+from memories.audience import Audience, confined
 from memories.language.disclosure import Statement
 from memories.models import IS_INSIGHT, Entry, Memory, MemoryQuerySet
 from memories.privacy.marks import mark_memories
@@ -39,6 +39,10 @@ def any_withheld(sources: Collection[object]) -> bool:
     if any(isinstance(source, Memory) and source.local_only for source in sources):
         return True
     if any(isinstance(source, FilePassage) and source.file.is_withheld for source in sources):
+        return True
+    events = {one.pk for one in sources if isinstance(one, LifeEvent)}
+    shareable = LifeEvent.objects.filter(pk__in=events).allowed(Audience(sees_local_only=False))
+    if events and shareable.count() < len(events):
         return True
     chats = {one.conversation_id for one in sources if isinstance(one, Message | Summary)}
     return bool(chats) and Conversation.objects.filter(pk__in=chats, local_only=True).exists()

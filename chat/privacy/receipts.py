@@ -11,6 +11,7 @@ from django.utils.translation import ngettext_lazy
 
 from accounts import journal
 from accounts.access import Actor, ids_of, one
+from chat.events import store as events
 from chat.models import Attachment, Message, Receipt
 from chat.privacy import derived_data
 from memories.access import lock_writes
@@ -28,6 +29,7 @@ _COUNTED = {
         "%(count)s memories that you had not confirmed",
         "count",
     ),
+    "events": ngettext_lazy("%(count)s event", "%(count)s events", "count"),
     "insights": ngettext_lazy("%(count)s insight", "%(count)s insights", "count"),
     "summaries": ngettext_lazy("%(count)s chat summary", "%(count)s chat summaries", "count"),
     "titles": ngettext_lazy("%(count)s chat title", "%(count)s chat titles", "count"),
@@ -55,6 +57,7 @@ class Tally:
     files: int = 0
     names: int = 0
     hidden: int = 0
+    events: int = 0
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(**{name: count + getattr(other, name) for name, count in asdict(self).items()})
@@ -136,5 +139,6 @@ def delete_messages(actor: Actor, receipt_id: UUID) -> Receipt:
 def erase_messages(ids: Collection[UUID]) -> None:
     journal.note("erase messages", None, ids=ids)
     derived_data.withdraw(derived_data.built_on(ids))
+    events.erase_the_hidden(ids)
     Attachment.objects.filter(message__in=ids).delete()
     Message.objects.filter(pk__in=ids).update(content="", error="", erased=True)

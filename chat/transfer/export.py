@@ -17,10 +17,10 @@ from pydantic import BaseModel
 from accounts.access import Actor, require_whole_account, visible_projects
 from accounts.common.phrases import Phrase, to_json
 from chat.access import readable_conversation
-from chat.models import Attachment, Citation, ContextItem, Conversation, Message, Summary
+from chat.models import Attachment, Citation, ContextItem, Conversation, LifeEvent, Message, Summary
 from chat.transfer.formats import records
 from memories.access import get_space
-from memories.audience import audience_of
+from memories.audience import Audience, audience_of
 from memories.models import Memory, MemoryQuerySet, Space
 from memories.reading import portrait
 from memories.switches import preferences_of, zone_of
@@ -70,7 +70,7 @@ def _records(actor: Actor, spaces: list[Space]) -> Iterator[BaseModel]:
     yield from map(_document, given_files.iterator(chunk_size=10))
     chats = Conversation.objects.filter(own, temporary=False).select_related("space__project")
     given_chats = chats.filter(audience.filter_in_spaces()).order_by("created_at", "id")
-    yield from map(_chat, given_chats.iterator())
+    yield from (_chat(chat, audience) for chat in given_chats.iterator())
     memories = Memory.objects.filter(own).unforgotten().select_related("space__project")
     given_memories = memories.filter(audience.filter_in_spaces())
     yield from _chains(given_memories)
@@ -131,9 +131,10 @@ def _document(file: Attachment) -> records.Document:
     return _copied(records.Document, file, id=file.lasting_id, project=project, data=_data(file))
 
 
-def _chat(chat: Conversation) -> records.Chat:
+def _chat(chat: Conversation, audience: Audience) -> records.Chat:
     rows = chat.messages.annotate(original=_lasting("copy_of"))
-    messages = list(rows.prefetch_related("attachments"))
+    events = Prefetch("events", LifeEvent.objects.allowed(audience).order_by("created_at"))
+    messages = list(rows.prefetch_related("attachments", events))
     lines = [
         _copied(
             records.Line,
@@ -141,6 +142,7 @@ def _chat(chat: Conversation) -> records.Chat:
             id=m.lasting_id,
             muted=m.is_hidden,
             attachments=[_copied(records.File, f, data=_data(f)) for f in m.attachments.all()],
+            events=[_copied(records.Telling, event) for event in m.events.all()],
             repeats=m.original,  # type: ignore[attr-defined]
         )
         for m in messages

@@ -46,6 +46,15 @@ _SPAN = pattern(
     r"\d ?(?:[-–~]|to |until |through )\s?\d(?!\d*-)|\bfor (?:\w+ ){1,2}(?:days|weeks?|months?)\b",
     r"|[日号][到至]|\bto \d|住\w{1,3}[天周月]",
 )
+_DID = pattern(
+    r"\b(?:\w+[^e\W]ed|was|were|had|did|went|got|met|bought|took|ran|won|gave|broke|saw|made|lost|sold",
+    r"|flew|came|spent|paid|cost|hit|ate|drank|swam|rode|drove|slept|read|wrote|threw)\b|[了过花]",
+)
+_AS_A_RULE = pattern(
+    r"\b(?:every|per|usually|always|a (?:day|week|month)\b(?! ago)|will|going to|would|if",
+    r"|want\w* to|(?:goal|target|budget|limit) (?:is|to|at|for)|set|decided)\b",
+    r"|每|通常|打算|计划|如果",
+)
 _ISO_DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
 
 
@@ -84,3 +93,8 @@ def timing_of(statement: str, said_at: datetime, *, is_task: bool = False) -> Ti
     if lasts or (looks_back and not occasion) or not says_one_thing(statement):
         return Timing(period.start, None)
     return Timing(period.start, period.end)
+
+
+def tells_of_the_past(sentence: str) -> bool:
+    """Tell whether a sentence says what was done once, as against a habit, a wish or a plan."""
+    return bool(_DID.search(sentence)) and not _AS_A_RULE.search(sentence)

@@ -15,6 +15,10 @@ MEANING_WORTH = 1.5  # The passage that is closest in meaning counts as holding 
 Span = tuple[int, int]
 
 _BREAK = re.compile(r"(?<=[.!?])[ \t]+|(?<=[。！？])|\n")
+_ASIDE = re.compile(
+    r"(?:(?:oh|and|also|by the way|btw|anyway|speaking of which),? )+", re.IGNORECASE
+)
+_ABBREVIATION = re.compile(r"\b(?:[A-Z][a-z]{0,2}|e\.g|i\.e|vs)\.$")
 
 
 def sentences(text: str) -> list[str]:
@@ -42,6 +46,18 @@ def sentence_spans(text: str) -> Iterator[Span]:
             for cut in range(start, end, LONGEST_SENTENCE):
                 yield cut, min(cut + LONGEST_SENTENCE, end)
         start = following
+
+
+def whole_sentences(text: str) -> list[Span]:
+    """Split a text into sentences, without their "By the way". The stop of "Dr." ends none."""
+    spans: list[Span] = []
+    for start, end in sentence_spans(text):
+        if spans and _ABBREVIATION.search(text, *spans[-1]):
+            start = spans.pop()[0]
+        elif aside := _ASIDE.match(text, start, end):
+            start = aside.end()
+        spans.append((start, end))
+    return spans
 
 
 def is_question(sentence: str) -> bool:

@@ -1,27 +1,24 @@
 """Has a connected model say, in one request, how an excerpt changes the memories."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from itertools import accumulate, zip_longest
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import (
     BaseModel,
-    BeforeValidator,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    field_validator,
 )
 
 from accounts.common.text import storable
-from chat.learning import checking, excerpts, related
+from chat.learning import checking, excerpts, known_events, related
 from chat.learning.candidates import RATIONALES, Candidate, Findings, Mention
-from chat.learning.capable_model import summaries
+from chat.learning.capable_model import events, summaries
+from chat.learning.capable_model.citing import Cited, Numbers, cited_line
+from chat.learning.capable_model.events import Told
 from chat.learning.excerpts import Excerpt, Line
 from chat.learning.instructions import LONGEST_SITUATIONS
-from chat.models import Attachment, Role
+from chat.models import Attachment
 from memories.audience import Audience
 from memories.connections.selection import BackgroundModel
 from memories.language.timing import Timing
@@ -29,7 +26,6 @@ from memories.llm import tokens
 from memories.llm.escaping import escape
 from memories.models import IS_INSIGHT, LIVE, Belonging, Kind, Memory, Rule, Section, Status
 from memories.rules import in_prompt
-from memories.search.terms import terms
 from memories.store.operations import Bearing, Outcome
 from memories.store.timeline import YEARS
 
@@ -37,6 +33,7 @@ LONGEST = 600  # characters of a reason
 FRAME = 15  # tokens around a memory in the prompt
 MOST_SHOWN = 30_000  # tokens of memories
 RULE_TOKENS = 200
+EVENT_SHARE = 600  # One event is shown for each so many tokens of a window.
 SURE = 0.6
 
 INSTRUCTIONS = """\
@@ -78,9 +75,11 @@ that has become a dislike is a change, and gets a new sentence.
 "turn" is the number of the user's turn that says or accepts it, and "quote" a few words of that
 turn, copied exactly. "day" is the day on which a task is due, or an event happens or begins.
 "until" is the last day of a plan or a passing state, after which it is no longer worth knowing. A
-task has none. Of a month, give its first day and its last. "situations" names three everyday
-requests in which the assistant should take the memory into account. Write those, "topic" and
-"rationale" in the user's language too.
+task has none. Of a week or a month, give its first day and its last, but a task is due on its
+last. "situations" names three everyday requests in which the assistant should take the memory into
+account. Write those, "topic" and "rationale" in the user's language too.
+
+{events}
 
 Answer with this JSON alone:
 {{"memories": [{{"content": "…", "turn": 1, "quote": "…", "replaces": [], "may_conflict": [],
@@ -90,26 +89,9 @@ Answer with this JSON alone:
 "day": "YYYY-MM-DD or null", "until": "YYYY-MM-DD or null", "against_rule": null,
 "situations": "what to cook, packing a lunch, baking"}}],
 "close": [{{"memory": 1, "turn": 1, "quote": "…", "outcome": "done|dropped|over"}}],
-"repeated": [{{"memory": 1, "turn": 1, "quote": "…"}}], "retract": []}}"""
-
-
-Numbers = Annotated[list[int], BeforeValidator(lambda one: one if isinstance(one, list) else [one])]
-
-
-class Cited(BaseModel):
-    turn: int | None = None
-    quote: str = ""
-
-    @field_validator("*", mode="wrap")
-    @classmethod
-    def _or_default(cls, value: Any, read: ValidatorFunctionWrapHandler, info: Any) -> Any:
-        """Fall back to a field's default, so that a slip in a detail loses no memory."""
-        field = cls.model_fields[info.field_name]
-        if field.is_required():
-            return read(value)
-        with suppress(ValidationError):
-            return read(value)
-        return field.default
+"repeated": [{{"memory": 1, "turn": 1, "quote": "…"}}], "retract": [],
+"events": [{{"content": "…", "turn": 1, "quote": "…", "day": "YYYY-MM-DD", "amount": 4.5 or null,
+"unit": "$, km, steps…", "subject": "…", "category": "…", "same_as": null, "happened": true}}]}}"""
 
 
 class Item(Cited):
@@ -138,6 +120,7 @@ class Answer(BaseModel):
     close: list[Reference] | None = None
     repeated: list[Reference] | None = None
     retract: list[Any] | None = None
+    events: list[Told] | None = None
     title: Any = None
     summary: Any = None
 
@@ -149,20 +132,22 @@ def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory])
     shown = _to_show(model, lines, learned)
     numbered = dict(enumerate(shown, start=1))
     rules = dict(enumerate(_rules(model), start=1))
+    known = known_events.before(lines)[-max(model.connection.window // EVENT_SHARE, 1) :]
     zone = excerpt.switches.time_zone
     listed = "\n".join(f"{n}. {_one_line(one, zone, learned)}" for n, one in numbered.items())
     material = (
-        f"Memories:\n{listed or '(none)'}\n\n{_listed_rules(rules)}"
+        f"Memories:\n{listed or '(none)'}\n\n{_listed_rules(rules)}{events.listed(known)}"
         f"Earlier, for context only:\n{excerpt.in_words(excerpt.lead) or '(nothing)'}\n\n"
         f"The chat:\n{excerpt.numbered(lines)}"
     )
     avoided = "; ".join(excerpt.switches.never_learn)
     instructions = INSTRUCTIONS.format(
         avoided=f" Keep nothing about: {avoided}." if avoided else "",
+        events=events.INSTRUCTIONS,
         sections="|".join(Section.values),
     )
     if excerpt.gist:
-        instructions += summaries.BESIDE.format(words=excerpt.gist.room // 2)
+        instructions += summaries.BESIDE
         material = summaries.so_far(excerpt.gist) + material
     answer = model.ask(instructions, material, Answer)
     title, summary = (one if isinstance(one, str) else "" for one in (answer.title, answer.summary))
@@ -173,11 +158,17 @@ def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory])
         repeated=_mentions(answer.repeated or [], numbered, lines),
         shown=shown,
         is_exposed=_is_exposed(excerpt, shown),
-        summary=summaries.checked(excerpt, title, summary, shown),
+        summary=summaries.checked(excerpt, title, summary, [*shown, *known]),
+        events_shown=known,
+        read_for_events=[line.message for line in lines if line.message.by_user],
     )
+    for told in answer.events or []:
+        findings.events.extend(
+            events.checked(told, lines, excerpt, known, shown, is_exposed=findings.is_exposed)
+        )
     for item in answer.memories:
         if item.kind != Kind.INSIGHT:
-            line = _cited(item, lines, item.content)
+            line = cited_line(item, lines, item.content)
             replaces, may_conflict = (
                 [numbered[n] for n in numbers if n in numbered and line.message.by_user]
                 for numbers in (item.replaces, item.may_conflict)
@@ -253,28 +244,12 @@ def _mentions(
     references: list[Reference], numbered: dict[int, Memory], lines: list[Line]
 ) -> list[Mention]:
     """Keep the references that rest on the user's own words."""
-    cited = [(one, _cited(one, lines)) for one in references if one.memory in numbered]
+    cited = [(one, cited_line(one, lines)) for one in references if one.memory in numbered]
     return [
         Mention(numbered[one.memory], line.message, one.outcome)
         for one, line in cited
         if line.message.by_user and checking.quote_in(line, one.quote)
     ]
-
-
-def _cited(item: Cited, lines: list[Line], content: str = "") -> Line:
-    """Find the turn that an item rests on: by its number, or else by its words."""
-    evidence = [line for line in lines if line.message.role != Role.ASSISTANT]
-
-    def fit(line: Line) -> tuple[bool, bool, int, int]:
-        words = set(terms(f"{line.text} {line.pasted}"))
-        return (
-            line.message.position == item.turn,
-            bool(checking.quote_in(line, item.quote)),
-            len(words.intersection(terms(item.quote))),
-            len(words.intersection(terms(content))),
-        )
-
-    return max(evidence, key=fit)
 
 
 def _candidate(item: Item, line: Line, excerpt: Excerpt) -> Candidate:

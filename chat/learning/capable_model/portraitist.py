@@ -6,7 +6,7 @@ from itertools import count
 from django.utils import timezone
 from pydantic import BaseModel
 
-from chat.learning.capable_model.extractor import Numbers
+from chat.learning.capable_model.citing import Numbers
 from chat.learning.learner import Sketch
 from memories.connections.selection import BackgroundModel
 from memories.llm.escaping import escape

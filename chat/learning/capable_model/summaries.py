@@ -6,13 +6,13 @@ from pydantic import BaseModel
 
 from chat.learning import checking
 from chat.learning.excerpts import Excerpt, Gist, Line
+from chat.models import LifeEvent
 from memories.connections.selection import BackgroundModel
-from memories.language import words
 from memories.llm.escaping import escape
 from memories.models import Memory
 
 _MANNER = """\
-of the whole chat in its own language, in at most {words} words. Say what the user
+of the whole chat in its own language, within the words allowed. Say what the user
 wanted, what was decided and what is still open. Keep each reason, limit and hesitation: "is
 thinking of" never becomes "will". Keep names, numbers and dates. Say who said what, and never
 present a suggestion of the assistant's as the user's choice. Add nothing."""
@@ -27,8 +27,8 @@ Answer with this JSON alone: {{{{"title": "two to six words", "summary": "…"}}
 
 BESIDE = f"""
 
-Also give the JSON a "title" of two to six words, and a "summary". That continues the summary so
-far, takes nothing from the numbered lists or from <pasted> text, and is one
+Add two more keys to that JSON: "title", of two to six words, and "summary". The summary continues
+the one so far, takes nothing from the numbered lists, copies no <pasted> passage, and is one
 {_MANNER}"""
 
 
@@ -43,7 +43,7 @@ def write(
     never = excerpt.switches.never_learn
     avoided = f" Leave out everything about: {'; '.join(never)}." if never else ""
     answer = model.ask(
-        ALONE.format(words=gist.room // 2, avoided=avoided),
+        ALONE.format(avoided=avoided),
         f"{so_far(gist)}Turns since:\n{excerpt.in_words(lines)}",
         Summary,
     )
@@ -52,20 +52,19 @@ def write(
 
 
 def so_far(gist: Gist) -> str:
-    return f"Summary so far:\n{escape(gist.so_far) or '(none)'}\n\n"
+    return (
+        f"Summary so far ({gist.room // 2} words allowed):\n{escape(gist.so_far) or '(none)'}\n\n"
+    )
 
 
 def checked(
-    excerpt: Excerpt, title: str, summary: str, shown: Sequence[Memory]
+    excerpt: Excerpt, title: str, summary: str, shown: Sequence[Memory | LifeEvent]
 ) -> tuple[str, str] | None:
     """Refuse a summary that borrows from the memories. It would outlive them, and their marks."""
     if not (excerpt.gist and summary.strip()):
         return None
-    own = words.read(f"{excerpt.gist.so_far}\n{excerpt.in_words(excerpt.lines)}")
+    own = f"{excerpt.gist.so_far}\n{excerpt.in_words(excerpt.lines)}"
     others = [*(one.content for one in shown), *(line.pasted for line in excerpt.lines)]
-    elsewhere = words.read("\n".join(others))
-    for word in words.read(f"{title}.\n{summary}").words:
-        is_telling = word.sort != words.Sort.PLAIN or word.rarity > words.EVERYDAY
-        if is_telling and elsewhere.has(word) and not own.has(word):
-            return None
+    if checking.borrows(f"{title}.\n{summary}", "\n".join(others), own):
+        return None
     return checking.cleaned_summary(excerpt, title, summary)

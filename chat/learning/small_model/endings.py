@@ -44,6 +44,7 @@ ENDED = Question(
             ("要迁移订单表", "订单表迁到一半了", "pending"),
             ("TODO: add paging to the search API", "search paging went live", "finished"),
             ("I plan to sell my car", "Dana sold her car", "other"),
+            ("I need to wash the car", "take the car wash off my list", "cancelled"),
             ("我打算考驾照", "驾照不考了", "cancelled"),
         ]
     ],
@@ -51,11 +52,14 @@ ENDED = Question(
 
 
 def closed_by(model: BackgroundModel, line: Line) -> list[Mention]:
-    said = [one for one in own_words.statements(line.text)[:MOST_SENTENCES] if one.strip()]
-    matters = _open_matters(line) if said else []
+    matters = _open_matters(line)
+    # A task may be named in quotation marks.
+    whole = "".join(text for text, _ in line.parts)
+    text = whole if whole and not line.has_outside_text(matters) else line.text
+    said = [one for one in own_words.statements(text)[:MOST_SENTENCES] if one.strip()]
     texts = [matter.content for matter in matters]
     nearest: dict[Memory, tuple[float, str]] = {}
-    for sentence in said:
+    for sentence in said if matters else []:
         for matter, likeness in zip(matters, related.likeness(sentence, texts), strict=True):
             nearest[matter] = max(nearest.get(matter, (0, "")), (likeness, sentence))
     mentions = []

@@ -7,11 +7,20 @@ from itertools import takewhile
 
 from accounts.common.text import storable
 from chat import procedures
-from chat.learning import checking, classifier, excerpts, notice, own_words, related
+from chat.learning import (
+    checking,
+    classifier,
+    excerpts,
+    grounding,
+    known_events,
+    notice,
+    own_words,
+    related,
+)
 from chat.learning.candidates import RATIONALES, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
 from chat.learning.no_model import extractor
-from chat.learning.small_model import endings
+from chat.learning.small_model import endings, events, tasks
 from chat.learning.small_model.questions import LASTING, NOTES, SORT
 from chat.models import Dropped, Role
 from memories.audience import Audience
@@ -66,6 +75,7 @@ _SECOND_PERSON = cues.pattern(
     r"you\b(?! (?:should|must|can|could|need|may|will|always|never|keep))",
     r"|(?:现在)?[你您](?:现在)?[是有]",
 )
+_DONE = cues.pattern(r"(?:(?:i|we)(?: have)? (?:\w+ly |just |also )?)?\w{2,}[^e]ed (?!to\b)")
 _NOTE = re.compile(r"^- (.+) \[(\w+)\]$", re.MULTILINE)
 
 
@@ -74,13 +84,48 @@ def extract(model: BackgroundModel, excerpt: Excerpt) -> Findings:
     for line in excerpt.lines:
         if not line.message.by_user or not line.text or excerpts.was_carried_out(line):
             continue
-        findings.closed.extend(endings.closed_by(model, line))
+        if not findings.read_for_events:
+            findings.events_shown.extend(known_events.before(excerpt.lines))
+        said_at = line.message.created_at.astimezone(excerpt.switches.time_zone)
+        told = events.told_in(model, line, said_at, [*findings.events_shown, *findings.events])
+        findings.events.extend(told)
+        findings.read_for_events.append(line.message)
+        closed = endings.closed_by(model, line)
+        findings.closed.extend(closed)
+        to_do = tasks.told_in(model, line)
+        for content, chance in to_do.items():
+            task = replace(
+                _candidate(content, Section.TASKS, line), quote=content, confidence=chance
+            )
+            is_unsure = task.is_unsure or chance < tasks.SURE
+            findings.add(
+                replace(
+                    task,
+                    kind=Kind.TASK,
+                    section=Section.TASKS,
+                    rationale=RATIONALES[Kind.TASK],
+                    is_unsure=is_unsure,
+                )
+            )
         if procedure := _procedure(line):
             findings.add(procedure)
-        elif _is_worth_reading(line, excerpt):
+        elif _says_more(line, len(closed) + len(to_do)) and _is_worth_reading(line, excerpt):
+            recent = [*findings.events_shown[-1:], *told]
             for outcome in _learn(model, line, excerpt):
-                findings.add(outcome)
+                is_an_event = any(events.is_all_of(outcome.content, one, said_at) for one in recent)
+                if not (
+                    is_an_event
+                    or any(grounding.is_mostly_in(outcome.content, one) for one in to_do)
+                ):
+                    findings.add(outcome)
     return findings
+
+
+def _says_more(line: Line, tasks_told: int) -> bool:
+    """Tell whether a message speaks of its writer beyond the tasks that it opens or closes."""
+    return (
+        not tasks_told or sum(map(cues.is_personal, own_words.statements(line.text))) > tasks_told
+    )
 
 
 def _is_worth_reading(line: Line, excerpt: Excerpt) -> bool:
@@ -288,6 +333,8 @@ def _heading(line: Line) -> str:
 
 def _candidate(content: str, section: Section | None, line: Line) -> Candidate:
     kind = _kind(content, section, line)
+    if kind == Kind.TASK and _DONE.match(content):
+        kind = Kind.FACT
     return Candidate(
         content=content,
         quote="",

@@ -6,7 +6,7 @@ from dataclasses import replace
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from django.utils import timezone
 
 from accounts import journal
@@ -14,10 +14,12 @@ from accounts.access import Actor, get_project, ids_of, lock_team, require_team_
 from accounts.common import locks
 from accounts.models import User
 from chat.access import TEMPORARY_LIFE, get_conversation, locked_conversation
+from chat.events import store as events
 from chat.models import (
     Attachment,
     Conversation,
     Erasure,
+    LifeEvent,
     Message,
     PendingFact,
     Receipt,
@@ -82,9 +84,17 @@ def _tally_of_chat(conversation: Conversation) -> Tally:
     return hiding.tally_of(learned) + Tally(
         conversations=1,
         messages=len(own),
+        events=_events_in(Q(message__conversation=conversation)),
         files=Attachment.objects.filter(message__conversation=conversation).count(),
         summaries=Summary.objects.filter(conversation=conversation).count(),
     )
+
+
+def _events_in(place: Q) -> int:
+    """Count the events that are told nowhere else."""
+    told = LifeEvent.objects.exclude(content="")
+    elsewhere = told.filter(key=OuterRef("key"), space=OuterRef("space")).exclude(place)
+    return told.filter(place, ~Exists(elsewhere)).values("key").distinct().count()
 
 
 def delete_conversation(
@@ -120,6 +130,7 @@ def remove_messages(message_ids: list[UUID]) -> None:
     journal.note("messages", None, ids=message_ids)
     derived_data.withdraw(derived_data.built_on(message_ids))
     derived_data.erase_dropped(message_ids)
+    events.erase_the_hidden(message_ids)
     purging.cut_citations(Q(message__in=message_ids))
     branch_copies.hand_over(message_ids)
     index.remove(message_ids)
@@ -161,6 +172,7 @@ def _tally_of_spaces(spaces: Sequence[Space], keep_chats: bool) -> Tally:
             insights=Count("pk", filter=IS_INSIGHT),
         )
     )
+    counts["events"] = _events_in(Q(space__in=spaces))
     if keep_chats:
         return Tally(**counts)
     return Tally(
@@ -195,6 +207,7 @@ def clear(
         memories = Memory.objects.filter(space__in=spaces).unforgotten()
         only_in = [] if everything else [space.pk for space in spaces]
         if keep_chats:
+            events.blank(LifeEvent.objects.filter(space__in=spaces))
             named = list(memories.select_related("space__project"))
             erasure = forgetting.begin(actor, receipt, named, only_in=only_in, is_counted=True)
         else:

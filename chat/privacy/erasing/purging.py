@@ -19,6 +19,7 @@ from chat.models import (
     ContextItem,
     Conversation,
     FilePassage,
+    LifeEvent,
     Message,
     State,
 )
@@ -31,6 +32,7 @@ AT_ONCE: dict[Any, int] = {
     SketchBlock: 500,
     FilePassage: 1000,
     Attachment: 20,
+    LifeEvent: 1000,
     Memory: 200,
     Message: 500,
     Conversation: 200,

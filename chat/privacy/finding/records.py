@@ -11,6 +11,7 @@ from chat.models import (
     Attachment,
     Citation,
     ContextItem,
+    LifeEvent,
     Message,
     MessageQuerySet,
     Notice,
@@ -44,9 +45,14 @@ def replies_given(
     message_ids = {*message_ids, *(file.message_id for file in files if file.message_id)}
     messages = Message.objects.filter(pk__in=message_ids)
     covering = Summary.objects.filter(conversation__in=messages.values("conversation"))
+    events = LifeEvent.objects.filter(
+        key__in=LifeEvent.objects.filter(message__in=message_ids).values("key"),
+        space__owner__in=messages.values("space__owner"),
+    )
     items = ContextItem.objects.filter(
         Q(memory__in=memories)
         | Q(message__in=message_ids)
+        | Q(event__in=ids_of(events))
         | Q(file__in=files)
         | Q(summary__in=ids_of(covering))
     )

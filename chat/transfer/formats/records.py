@@ -1,7 +1,8 @@
 """What a reader yields. MemoryHub's own export is these same records, as JSON."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
+from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Literal, Self
 from uuid import UUID
 
@@ -16,7 +17,7 @@ from pydantic import (
 
 from accounts.common import phrases
 from accounts.common.text import storable
-from chat.models import Attachment, Layer, Role, State
+from chat.models import Attachment, Category, Layer, Role, State
 from chat.models.files import PROBLEMS
 from memories.models import Event, Kind, Learning, Origin, RecallStyle, Section
 from memories.store.timeline import YEARS
@@ -85,6 +86,19 @@ class Document(File):
     local_only: bool = False
 
 
+class Telling(BaseModel):
+    """An event, as one message tells it."""
+
+    key: UUID
+    content: Text
+    only_lends: bool = False
+    subject: Text = ""
+    category: Category = Category.OTHER
+    day: date
+    amount: Decimal | None = None
+    unit: Text = ""
+
+
 class Line(Worded):
     WORDED = "error"
     id: UUID
@@ -101,6 +115,8 @@ class Line(Worded):
     muted: bool = False
     erased: bool = False
     repeats: UUID | None = None  # the message of another chat that it is a copy of
+    events: list[Telling] = Field(default=[], max_length=1000, exclude_if=lambda value: not value)
+    events_read: bool = Field(default=False, exclude_if=lambda value: not value)
 
 
 class Gist(BaseModel):

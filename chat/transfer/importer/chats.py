@@ -8,6 +8,7 @@ from django.utils import timezone
 from accounts.access import Actor
 from accounts.models import NAME_LIMIT, known_as
 from chat.access import own_conversations
+from chat.events import store as events
 from chat.models import (
     SUMMARY_LIMIT,
     TITLE_LIMIT,
@@ -15,6 +16,7 @@ from chat.models import (
     ContextItem,
     Conversation,
     Import,
+    LifeEvent,
     Message,
     State,
     Summary,
@@ -60,6 +62,11 @@ def store(actor: Actor, job: Import, chat: Chat) -> bool:
     for message, line in pairs:
         for file in line.attachments if line else []:
             files.attach(actor, message, file)
+    LifeEvent.objects.bulk_create(
+        events.tidied(LifeEvent(space_id=message.space_id, message=message, **told.model_dump()))
+        for message, line in pairs
+        for told in (line.events if line and message.by_user else [])
+    )
     if messages and not conversation.title:
         conversations.retitle(conversation)
     newly_muted = any(message.muted and line and not line.muted for message, line in pairs)
@@ -122,7 +129,7 @@ def _messages(job: Import, chat: Chat) -> Iterator[tuple[Message, Line | None]]:
         for start in range(0, len(line.content) or 1, LONGEST):
             message = Message(
                 **line.model_dump(
-                    include={"role", "error", "model", "replaced", "muted", "erased"}
+                    include={"role", "error", "model", "replaced", "muted", "erased", "events_read"}
                 ),
                 content=line.content[start : start + LONGEST],
                 created_at=time,

@@ -13,7 +13,8 @@ from accounts.common import locks
 from accounts.journal import Entry
 from accounts.models import ApiKey, Invitation, Membership, Project, Team, TeamInvitation, User
 from chat import moves
-from chat.models import Attachment, Conversation, Erasure, Message, Receipt
+from chat.events import store as events
+from chat.models import Attachment, Conversation, Erasure, LifeEvent, Message, Receipt
 from chat.privacy import local_only, receipts
 from chat.privacy.erasing import (
     account_deletion,
@@ -177,6 +178,7 @@ _OF_THE_SITE: dict[str, Callable[[Entry], object]] = {
     "erase messages": lambda entry: receipts.erase_messages(_messages(entry)),
     "messages": lambda entry: deletion.remove_messages(_messages(entry)),
     "chat": _delete_chat,
+    "events": lambda entry: events.blank(LifeEvent.objects.filter(pk__in=entry["ids"])),
     "files": _delete_files,
     "rule": lambda entry: Rule.objects.filter(pk=entry["id"]).delete(),
     "key": lambda entry: ApiKey.objects.filter(pk=entry["id"]).delete(),

@@ -6,6 +6,7 @@ from chat.learning.small_model import summaries
 from chat.learning.small_model.endings import ENDED
 from chat.learning.small_model.judge import BEARING, CHANGED, COVERS, UPDATED
 from chat.learning.small_model.questions import NOTES, SORT
+from chat.learning.small_model.tasks import ERRAND
 from tests.people import given, run_jobs
 
 DINNERS = (
@@ -323,3 +324,23 @@ def test_a_plan_that_was_dropped_is_closed(owner, small_model, answer, is_open, 
     owner.chat("dropped out of the half")
     assert (plan in learned(owner)) == is_open
     assert bool(owner.api("GET", "memories/stale/")["results"]) == is_asked
+
+
+@pytest.mark.parametrize(
+    ("heap", "kept"), [("todo", ["I also need to book the vet."]), ("help", [])]
+)
+def test_a_task_in_passing_is_kept_in_the_users_words(owner, small_model, heap, kept):
+    owner.settings(learning="automatic")
+    small_model.will(ERRAND, heap)
+    owner.chat("Speaking of cats, I also need to book the vet.")
+    run_jobs()
+    assert owner.memories("kind=task") == kept
+
+
+def test_a_task_that_is_named_in_quotation_marks_is_closed(owner, small_model):
+    owner.settings(learning="automatic")
+    owner.save("I need to visit the local gallery", kind="task")
+    small_model.will(ENDED, "cancelled", given='"Visit the local gallery"')
+    owner.chat('I no longer need to track "Visit the local gallery".')
+    run_jobs()
+    assert owner.memories() == []

@@ -1,0 +1,120 @@
+"""The arithmetic over events, which no model is trusted with."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Literal
+
+from chat.events.figures import Figure, measure_of
+from chat.models import LifeEvent
+
+Per = Literal["day", "week", "month", "total"]
+
+WEEK = 7  # days
+
+
+@dataclass(frozen=True)
+class Days:
+    """A stretch of days, with both ends."""
+
+    first: date = date.min
+    last: date = date.max
+
+    def among(self, events: Sequence[LifeEvent]) -> list[LifeEvent]:
+        return [event for event in events if self.first <= event.day <= self.last]
+
+    def is_this_week(self, today: date) -> bool:
+        return self.first == today - timedelta(today.weekday()) and self.last >= today
+
+
+@dataclass(frozen=True)
+class Series:
+    """Events whose amounts are in one unit, oldest first."""
+
+    events: list[LifeEvent]
+
+    @property
+    def unit(self) -> str:
+        return max((event.unit for event in self.events), key=len)  # the plural, if any has it
+
+    @property
+    def amounts(self) -> list[Decimal]:
+        return [event.amount for event in self.events if event.amount is not None]
+
+    @property
+    def total(self) -> Figure:
+        return Figure(sum(self.amounts, Decimal()), self.unit)
+
+    @property
+    def mean(self) -> Figure:
+        return Figure(self.total.amount / len(self.events), self.unit)
+
+    @property
+    def by_day(self) -> dict[date, Decimal]:
+        totals = defaultdict[date, Decimal](Decimal)
+        for event, amount in zip(self.events, self.amounts, strict=True):
+            totals[event.day] += amount
+        return totals
+
+    @property
+    def daily(self) -> Figure:
+        """Average over the days that have an entry. Of the others, nothing is known."""
+        mean = self.total.amount / len(self.by_day)
+        is_whole = mean >= 100 and all(amount == int(amount) for amount in self.amounts)
+        return Figure(round(mean, 0 if is_whole else 2), self.unit)
+
+
+def series_of(events: Sequence[LifeEvent]) -> list[Series]:
+    """Group the events that have amounts by their unit, the largest group first."""
+    groups = defaultdict(list)
+    for event in sorted(events, key=lambda event: event.day):
+        if event.amount is not None:
+            groups[measure_of(event.unit)].append(event)
+    return [Series(group) for group in sorted(groups.values(), key=len, reverse=True)]
+
+
+def last_week(events: Sequence[LifeEvent], today: date) -> Days:
+    """Return the last seven days. Today is one of them only once it has an event."""
+    last = today if any(event.day == today for event in events) else today - timedelta(1)
+    return Days(last - timedelta(WEEK - 1), last)
+
+
+def readings_of(days: Days, events: Sequence[LifeEvent], today: date) -> list[Days]:
+    """List what may be meant. "This week" is also said of the last seven days."""
+    lately = last_week(events, today)
+    if days.is_this_week(today) and len(lately.among(events)) > len(days.among(events)):
+        return [days, lately]
+    return [days]
+
+
+@dataclass(frozen=True)
+class Goal:
+    figure: Figure
+    per: Per
+    is_a_limit: bool
+
+    def is_for(self, series: Series) -> bool:
+        return not self.figure.unit or measure_of(self.figure.unit) == measure_of(series.unit)
+
+    def reached(self, series: Series) -> Figure:
+        return series.daily if self.per == "day" else series.total
+
+    def allows(self, amount: Decimal) -> bool:
+        return amount <= self.figure.amount if self.is_a_limit else amount >= self.figure.amount
+
+    def gap(self, series: Series) -> Figure:
+        return Figure(abs(self.reached(series).amount - self.figure.amount), series.unit)
+
+    def days_met(self, series: Series) -> int:
+        return sum(map(self.allows, series.by_day.values()))
+
+
+def days_for(goal: Goal | None, events: Sequence[LifeEvent], today: date) -> Days:
+    """Return the days over which to measure a goal, where none were named."""
+    if goal is None or goal.per == "total":
+        return Days()
+    if goal.per == "month":
+        return Days(today.replace(day=1), today)
+    return last_week(events, today)
