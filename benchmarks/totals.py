@@ -44,11 +44,12 @@ def live(person: Row, *, learns: bool) -> Actor:
         day = date.fromisoformat(chat["date"]) + shift
         began = datetime.combine(day, time(), UTC) + timedelta(seconds=number)
         said = [Said(one["role"], one["content"], began) for one in chat["messages"]]
-        jobs = conversations.start(actor, messages=said).jobs
+        conversation = conversations.start(actor, messages=said)
         if learns and (chat["type"] == "goal" or _is_an_activity(chat) or not number % OTHERS_STEP):
             runner.finish_all([Job.Kind.LEARNING, Job.Kind.CONFLICTS])
         elif learns:  # As if it had been read, and had held nothing.
-            jobs.update(state=Job.State.DONE, through=len(said))
+            conversation.jobs.update(state=Job.State.DONE, through=len(said))
+            conversation.messages.update(events_read=True)
     vectors.embed_pending()
     return actor
 

@@ -9,6 +9,7 @@ from memories.rules import in_prompt
 TIGHT = 400  # tokens
 # What is recalled for one turn takes a built-in model about this long to read.
 READING_SECONDS = 8
+MOST_MATCHED = 30_000  # tokens
 LEAST_READ = 170  # tokens, however slow the machine
 
 
@@ -46,6 +47,15 @@ class Budget:
     @property
     def notes(self) -> int:
         return max(self.history // 2, 100)
+
+    @property
+    def matches(self) -> int:
+        """Return the tokens for all that bears on a total or a list. No other request has them."""
+        if self.is_pooled:
+            return self.total // 2
+        if self.recent == 0:  # A built-in model reads slowly.
+            return min(self.total // 4, 2 * self.history)
+        return min(self.total // 4, MOST_MATCHED)
 
     @property
     def files(self) -> int:

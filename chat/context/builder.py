@@ -82,7 +82,7 @@ class PromptBuilder:
             with_memory=reply.with_memory,
             follows_an_answer=len(self._messages) > 1,
         )
-        self.context.opens_chats = self.searches_by_tool
+        self.context.has_tools = self.searches_by_tool
         self.files = attached.of(chat)
         self.items: list[Item] = []
         self._whole: list[Attachment] = []  # the files and pictures that are given as they are
@@ -136,6 +136,7 @@ class PromptBuilder:
         zone = switches.time_zone if switches.share_session else None
         for_files = min(budget.files, (room - recalled) // 3) if self.has_files else 0
         longest = room - recalled - for_files
+        context.spare = max(longest // 2, 0)
         lines = window.lines(
             self._messages,
             longest,

@@ -66,6 +66,10 @@ _OF_AN_EARLIER_TIME = re.compile(
     r"|以前|之前|最初|原来|第一|上[个周次]|去年",
     re.IGNORECASE,
 )
+_OF_SEVERAL = re.compile(
+    r"\b(?:total|in all|altogether|combined|different|differences?|than|both)\b|一共|总共|分别",
+    re.IGNORECASE,
+)
 _ASKS_FOR_EVERYTHING = re.compile(
     r"\byou (?:know|remember) about me\b"
     r"|\b(?:everything|all)\b.{0,20}\b(?:remember|know|memories)\b"
@@ -138,7 +142,8 @@ def wants_suggestions(message: str) -> bool:
 
 
 def asks_how_things_stand(message: str) -> bool:
-    return asks_for_a_fact(message) and not _OF_AN_EARLIER_TIME.search(message)
+    needs_more = _OF_AN_EARLIER_TIME.search(message) or _OF_SEVERAL.search(message)
+    return asks_for_a_fact(message) and not needs_more
 
 
 def cites_an_answer(message: str) -> bool:

@@ -10,7 +10,8 @@ from uuid import UUID
 from chat import command_parser
 from chat.context import cues
 from chat.context.outdated import Corrections, Label
-from chat.models import FilePassage, Layer, Message, Summary
+from chat.events.figures import Figure
+from chat.models import FilePassage, Layer, LifeEvent, Message, Summary
 from memories.llm import tokens
 from memories.llm.escaping import escape
 from memories.models import Kind, Memory, Rule
@@ -24,7 +25,7 @@ ELLIPSES = 4  # tokens
 NEWER = " (Newer than another memory that says otherwise. Both may be true.)"
 UNTITLED = "Untitled chat"
 
-Given = Memory | Message | Summary | Rule | FilePassage
+Given = Memory | Message | Summary | Rule | FilePassage | LifeEvent
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Item:
     layer: Layer
     source: Given
     heading: str  # shared with its neighbours: a chat's title, or a profile's group
-    line: str
+    line: str  # It is empty for an event that was counted, and has no room to be shown.
     turn: int | None  # the position of the message that it goes with; None for the system prompt
     title: str = ""  # of its chat
     outdated: Label = field(default_factory=Label)
@@ -55,7 +56,7 @@ class Item:
 
     @cached_property
     def tokens(self) -> int:
-        return tokens.count(self.line) + 1
+        return tokens.count(self.line) + 1 if self.line else 0
 
     @property
     def is_snippet(self) -> bool:
@@ -95,6 +96,8 @@ class Phrasing:
         """Word a source by a span of it, or else by the part that best matches the query."""
         if isinstance(source, FilePassage):
             return self._of_a_file(source, turn)
+        if isinstance(source, LifeEvent):
+            return self._of_an_event(source, turn)
         longest: dict[str, int] = {Layer.RECENT: SNIPPET_TOKENS, Layer.HISTORY: MESSAGE_TOKENS}
         size = min(longest.get(layer, self.longest), self.longest)
         span = span or best_span(source.content, query if turn is not None else "", size)
@@ -117,6 +120,9 @@ class Phrasing:
             line = f'"{" ".join(text.strip("… ").split())}"'
             return Item(layer, source, heading, line, turn, "", outdated, passage, quotation)
         text = text.replace("\n", "\n  ")  # so that no line of it can pass for another item
+        if isinstance(source, Message) and layer == Layer.MATCHES:
+            line = f"- [{self._day(source.created_at)}] {outdated.on(text)}"
+            return Item(layer, source, "", line, turn, "", outdated, passage)
         if not isinstance(source, Memory):
             title = source.conversation.label
             if self.corrections.label(title):
@@ -143,6 +149,11 @@ class Phrasing:
             line += f" (Why it is known: {escape(source.rationale)})"
             return Item(layer, source, profile.group_of(source), line, turn)
         return Item(layer, source, "", line, turn)
+
+    def _of_an_event(self, event: LifeEvent, turn: int | None) -> Item:
+        amount = "" if event.amount is None else f", {Figure(event.amount, event.unit)}"
+        line = " ".join(f"- [{event.day}, {event.subject}{amount}] {event.content}".split())
+        return Item(Layer.EVENTS, event, "", escape(line), turn)
 
     def _of_a_file(self, passage: FilePassage, turn: int | None) -> Item:
         file = passage.file

@@ -33,14 +33,10 @@ OF_THE_ONE_BEFORE = 0.4  # "He named her Pickle" leans on the sentence about the
 OF_THE_RERANKER = 1.0
 FAR_BEHIND = 9.0  # the best one, after which a sentence is more likely to mislead than to help
 
-_ASIDE = re.compile(
-    r"(?:(?:oh|and|also|by the way|btw|anyway|speaking of which),? )+", re.IGNORECASE
-)
 _ORDER = re.compile(
     r"\s*(?:please|suggest|recommend|write|draft|explain|list|give|make|translate)\b|请|推荐",
     re.IGNORECASE,
 )
-_ABBREVIATION = re.compile(r"\b(?:[A-Z][a-z]{0,2}|e\.g|i\.e|vs)\.$")
 
 
 @dataclass
@@ -65,7 +61,7 @@ def choose(context: TurnContext, given: Sequence[Item], room: int) -> dict[Messa
         answering = reranking.scores(settings.EMBEDDER, context.query, texts) or []
         for sentence, odds in zip(ranked, answering, strict=False):
             sentence.score += OF_THE_RERANKER * odds
-    return _fitted(_best_first(ranked), room)
+    return _fitted(_best_first(ranked), room, wants_all=bool(context.asked))
 
 
 def _add(sentences: Sequence[_Sentence], nearness: Sequence[float]) -> None:
@@ -81,7 +77,9 @@ def _best_first(sentences: Sequence[_Sentence]) -> list[_Sentence]:
 
 def _candidates(context: TurnContext, given: Sequence[Item]) -> list[_Sentence]:
     query = context.search.query
-    hits = context.search.run(context.history_scope, 2 * MESSAGES_READ)
+    hits = context.search.run(
+        context.history_scope, 2 * MESSAGES_READ, only_related=not context.asked
+    )
     if not hits and cues.is_personal(context.message) and cues.wants_recall(context.message):
         # "The guy doing our fence" shares little with "our contractor". The reranker can tell.
         hits = context.search.run(context.history_scope, FEW_MESSAGES, only_related=False)
@@ -97,21 +95,9 @@ def _candidates(context: TurnContext, given: Sequence[Item]) -> list[_Sentence]:
         start, end = passages.best_span(message.content, query.text, passages.CHUNK_TOKENS, closest)
         found += [
             _Sentence(message, (start + first, start + last), OF_ITS_MESSAGE * scores[message.pk])
-            for first, last in _whole_sentences(message.content[start:end])
+            for first, last in passages.whole_sentences(message.content[start:end])
         ]
     return found
-
-
-def _whole_sentences(text: str) -> list[Span]:
-    """Split a text into sentences, without their "By the way". The stop of "Dr." ends none."""
-    spans: list[Span] = []
-    for start, end in passages.sentence_spans(text):
-        if spans and _ABBREVIATION.search(text, *spans[-1]):
-            start = spans.pop()[0]
-        elif aside := _ASIDE.match(text, start, end):
-            start = aside.end()
-        spans.append((start, end))
-    return spans
 
 
 def _nearness(context: TurnContext, sentences: Sequence[_Sentence]) -> list[float]:
@@ -136,12 +122,13 @@ def _can_help(context: TurnContext, sentence: _Sentence) -> bool:
     return context.search.query.is_a_question and not is_a_request
 
 
-def _fitted(ranked: Sequence[_Sentence], room: int) -> dict[Message, Span]:
+def _fitted(ranked: Sequence[_Sentence], room: int, *, wants_all: bool) -> dict[Message, Span]:
     """Take the best sentences that fit. Two of one message bring what lies between them."""
     spans: dict[Message, Span] = {}
     said = {frozenset[str]()}
     # Among so few, one that is far behind is more likely a change in other words than a stray.
-    are_few = len({sentence.message for sentence in ranked}) <= FEW_MESSAGES
+    # And each of the things to count may be told in other words.
+    are_few = wants_all or len({sentence.message for sentence in ranked}) <= FEW_MESSAGES
     for sentence in ranked:
         is_its_best = are_few and sentence.message not in spans
         if sentence.score < ranked[0].score - FAR_BEHIND and not is_its_best:

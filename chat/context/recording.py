@@ -10,13 +10,23 @@ from django.db.models import QuerySet
 from accounts.access import ids_of
 from chat.context.items import Item
 from chat.context.outdated import Label
-from chat.models import Attachment, ContextItem, FilePassage, Layer, Message, Summary, ToolCall
+from chat.models import (
+    Attachment,
+    ContextItem,
+    FilePassage,
+    Layer,
+    LifeEvent,
+    Message,
+    Summary,
+    ToolCall,
+)
 from memories.models import Memory, Rule
 
 _TABLES: dict[str, QuerySet[Any]] = {
     "memory_id": Memory.objects.unforgotten(),
     "message_id": Message.objects.readable(),
     "summary_id": Summary.objects.all(),
+    "event_id": LifeEvent.objects.exclude(content=""),
     "rule_id": Rule.objects.all(),
     "file_passage_id": FilePassage.objects.all(),
 }
@@ -39,6 +49,8 @@ def _reference(item: Item) -> dict[str, Any]:
     row = {"layer": str(item.layer), "turn": item.turn, field: source.pk}
     if isinstance(source, FilePassage):
         row["file_id"] = source.file_id
+    if isinstance(source, LifeEvent):
+        row["message_id"] = source.message_id
     if item.span:
         row["start"], row["end"] = item.span
     return row
@@ -54,7 +66,7 @@ def references(items: Sequence[Item]) -> list[dict[str, Any]]:
 def store_references(reply: Message, rows: list[dict[str, Any]]) -> bool:
     """Record what `references` noted. Return whether all of it is still there."""
     found = _existing([row[field] for row in rows for field in _TABLES if field in row])
-    kept = [row for row in rows if any(row.get(field) in found for field in _TABLES)]
+    kept = [row for row in rows if all(row[field] in found for field in _TABLES if field in row)]
     _store(reply, kept)
     return len(kept) == len(rows)
 

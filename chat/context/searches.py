@@ -23,6 +23,7 @@ class Found:
     name: str
     query: str
     items: list[Item]
+    remark: str = ""  # for the model, with none of the user's words
 
 
 def search_memories(context: TurnContext, query: str, *, with_rules: bool = False) -> Found:

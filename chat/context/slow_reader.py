@@ -34,11 +34,13 @@ def choose(
     context: TurnContext, layer: Layer, given: Sequence[Item], stable_at: int | None
 ) -> list[Item]:
     """Choose the memories and the history to add to `given`. Each gets half, or what is left."""
-    room = context.budget.history
+    room = context.budget.matches if context.asked else context.budget.history
     count, pinned = 0, 0
     if context.switches.use_saved_memories:
         count, pinned, _ = recall.measure(context.memory_scope, longest=0)
     stable = unseen(_stable(context, layer, stable_at, pinned), given) if count else []
+    if context.is_answered:
+        return stable
     given = [*given, *stable]
     memories = within(unseen(_relevant(context, layer), given), room) if count else []
     history = related.choose(

@@ -48,6 +48,8 @@ _COUNTED = {
     Layer.RULES: ngettext_lazy("%(count)s rule", "%(count)s rules", "count"),
     Layer.NOTES: ngettext_lazy("%(count)s note", "%(count)s notes", "count"),
     Layer.FILES: ngettext_lazy("%(count)s passage", "%(count)s passages", "count"),
+    Layer.TASKS: _MEMORIES,
+    Layer.PLANS: _MEMORIES,
     Layer.INSIGHTS: ngettext_lazy("%(count)s insight", "%(count)s insights", "count"),
 }
 
@@ -75,7 +77,11 @@ def items_of(reply: Message) -> list[ContextItem]:
     for rule in changed:  # It is shown as it was given.
         rule.for_display_only = True
         rule.content = then.get(rule.pk, rule.content)
-    return list({row.source_id or row.pk: row for row in rows}.values())
+
+    def identity(row: ContextItem) -> object:
+        return row.pk if row.layer == Layer.MATCHES else row.source_id or row.pk
+
+    return list({identity(row): row for row in rows}.values())
 
 
 def most_relevant(actor: Actor, reply: Message, items: list[ContextItem]) -> list[ContextItem]:
@@ -123,6 +129,7 @@ def for_display(messages: MessageQuerySet) -> QuerySet[Any]:
         messages.annotate(
             memories_used=_count("memory"),
             rules_used=_count("rule"),
+            events_used=_count("event"),
             files_used=_count("file"),
             chats_used=_count(Coalesce("message__conversation", "summary__conversation")),
         )
@@ -154,6 +161,7 @@ def summary(reply: Any) -> str:
     counts = {
         ngettext("%(count)s rule", "%(count)s rules", reply.rules_used): reply.rules_used,
         ngettext("%(count)s memory", "%(count)s memories", total): memories,
+        ngettext("%(count)s event", "%(count)s events", reply.events_used): reply.events_used,
         ngettext("%(count)s earlier chat", "%(count)s earlier chats", chats): chats,
         ngettext("%(count)s file", "%(count)s files", reply.files_used): reply.files_used,
     }
@@ -178,6 +186,7 @@ def _with_sources(items: QuerySet[ContextItem]) -> QuerySet[ContextItem]:
         "memory__space__project",
         "message__conversation",
         "summary__conversation",
+        "event",
         "rule",
         "file__message",
         "file_passage__file",

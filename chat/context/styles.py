@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from chat.context import cues, past, related, saved, shared, slow_reader
+from chat.context import comparing, counting, cues, lists, past, related, saved, shared, slow_reader
 from chat.context.items import Item, cost_of, unseen
 from chat.context.turn_context import TurnContext
 from chat.models import Layer
@@ -31,7 +31,7 @@ def _personal(context: TurnContext, given: Sequence[Item], *, opening: bool) -> 
         items = _recalled(context, Layer.PROFILE, given, context.turn)
         return items + unseen(past.insights(context, context.turn), given)
     if context.is_asked_to_recall:
-        memories = saved.bearing(context, given)
+        memories = _whole(context) + saved.bearing(context, given)
         room = context.budget.history - (cost_of(memories) if context.reads_slowly else 0)
         return memories + related.choose(context, [*given, *memories], room, only_matches=True)
     if context.cites_another_chat:
@@ -43,8 +43,23 @@ def _recalled(
     context: TurnContext, layer: Layer, given: Sequence[Item], stable_at: int | None
 ) -> list[Item]:
     """Choose the saved memories and the related history."""
+    whole = _whole(context)
     if context.is_quoted_to:
-        return slow_reader.choose(context, layer, given, stable_at)
+        return whole + slow_reader.choose(context, layer, [*given, *whole], stable_at)
     memories = saved.choose(context, layer, given, stable_at)
-    room = context.budget.history_beside(sum(item.tokens for item in memories))
-    return memories + related.choose(context, [*given, *memories], room)
+    room = context.budget.history_beside(sum(item.tokens for item in [*memories, *whole]))
+    return memories + whole + related.choose(context, [*given, *memories, *whole], room)
+
+
+def _whole(context: TurnContext) -> list[Item]:
+    """Choose all that a total, a list or a span of time takes. Other requests get nothing here."""
+    context.worked_out = ""
+    if context.plain:
+        return []
+    if items := lists.choose(context):
+        return items
+    if not context.switches.reference_chat_history:
+        return []
+    if context.is_quoted_to and (items := comparing.choose(context)):
+        return items
+    return counting.choose(context, context.asked) if context.asked else []

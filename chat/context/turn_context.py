@@ -1,9 +1,11 @@
 """What every layer needs to know about the message that is being answered."""
 
+import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from typing import TypeVar
 from uuid import UUID
 
 from django.db.models import Max
@@ -13,7 +15,9 @@ from chat.context import cues, quotations
 from chat.context.budget import Budget
 from chat.context.items import Given, Item, Phrasing, within
 from chat.context.outdated import Corrections, newer_of_conflicts
-from chat.models import Attachment, Layer, Message, Notice, Role, Summary
+from chat.events import questions
+from chat.events.questions import Asked
+from chat.models import Attachment, FilePassage, Layer, LifeEvent, Message, Notice, Role, Summary
 from memories.audience import Audience, confined
 from memories.language import names
 from memories.llm import tokens
@@ -22,8 +26,11 @@ from memories.reading import recall
 from memories.rules import in_prompt
 from memories.search.engine import Search
 from memories.search.lookups import Scope
-from memories.search.passages import Span
+from memories.search.passages import Span, whole_sentences
+from memories.search.terms import is_chinese
 from memories.switches import Switches
+
+Some = TypeVar("Some", bound=Given)
 
 FOLLOW_UP_TOKENS = 60
 BROUGHT_UP = 4  # turns, for which a muted subject stays open once the user has named it
@@ -51,11 +58,13 @@ class TurnContext:
     recalls: bool = True
     is_temporary: bool = False
     with_memory: bool = False  # The user pressed the control that asks for it.
-    opens_chats: bool = False  # The model has a tool for that.
+    has_tools: bool = False  # to search, open chats and count events
     follows_an_answer: bool = False  # in its own chat
     # These are the ids of messages that the chat itself repeats, and of a chat that it does over.
     repeated: Collection[UUID] = ()
     left_out: dict[str, int] = field(default_factory=dict)
+    spare: int = sys.maxsize  # tokens of the window, beyond the usual layers
+    worked_out: str = ""  # by the app, for a small model's answer to begin with
 
     @property
     def is_quoted_to(self) -> bool:
@@ -84,7 +93,7 @@ class TurnContext:
             self.plain,
             brief,
             self.corrections,
-            self.opens_chats,
+            self.has_tools,
             self.is_quoted_to,
             newer,
         )
@@ -109,6 +118,25 @@ class TurnContext:
     @cached_property
     def now(self) -> datetime:
         return timezone.localtime(timezone=self.switches.time_zone)
+
+    @cached_property
+    def asked(self) -> Asked | None:
+        """Return the total or list that the message asks for, if any."""
+        return questions.read(self.message, self.now)
+
+    @property
+    def is_answered(self) -> bool:
+        """Tell whether what was worked out is all that is asked. The model would only undo it."""
+        return bool(self.worked_out) and len(whole_sentences(self.message)) == 1
+
+    @property
+    def language(self) -> str:
+        """Return the language for words of the app's that stand in an answer."""
+        return "zh-hans" if is_chinese(self.message) else "en"
+
+    @property
+    def room_for_matches(self) -> int:
+        return min(self.budget.matches, self.spare)
 
     @cached_property
     def memory_scope(self) -> Scope:
@@ -167,12 +195,15 @@ class TurnContext:
         """Word the sources, except outdated ones that could mislead even with their label."""
         query = self.message if query is None else query
         spans = spans or {}
-        sources = [one for one in sources if not (self._is_repeated(one) or self._is_muted(one))]
+        sources = self.allowed(sources)
         items = (self.phrasing.item(layer, one, turn, query, spans.get(one.pk)) for one in sources)
         heeds_labels = not (self.plain or self.reads_slowly)
         return [
             one for one in items if not one.outdated or (heeds_labels and one.outdated.is_whole)
         ]
+
+    def allowed(self, sources: Iterable[Some]) -> list[Some]:
+        return [one for one in sources if not (self._is_repeated(one) or self._is_muted(one))]
 
     @cached_property
     def _muted(self) -> list[Subject]:
@@ -193,9 +224,10 @@ class TurnContext:
         return "\n".join(said if muted_at == self.turn > 0 else [*said, self.message])
 
     def _is_muted(self, source: Given) -> bool:
-        if not isinstance(source, Memory | Message | Summary) or not self._muted:
+        if isinstance(source, Rule | FilePassage) or not self._muted:
             return False
-        title = "" if isinstance(source, Memory) else source.conversation.label
+        title = source.subject if isinstance(source, LifeEvent) else ""
+        title = source.conversation.label if isinstance(source, Message | Summary) else title
         filed_under = source.subject_id if isinstance(source, Memory) else None
         text = f"{source.content}\n{title}"
         return any(one.pk == filed_under or names.any_in(one.names, text) for one in self._muted)
@@ -206,6 +238,8 @@ class TurnContext:
 
     def opening(self, items: Sequence[Item]) -> str:
         """Return the words that a small model's answer is to go on from, if it needs any."""
+        if self.worked_out:
+            return self.worked_out + ("" if self.is_answered else "\n\n")
         here = [item for item in items if item.quotation and item.turn == self.turn]
         return quotations.opening(self.message, self.search.query.terms, here) if here else ""
 

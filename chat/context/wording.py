@@ -63,11 +63,14 @@ PREFERENCES = "Follow these preferences of the user:"
 _TITLES: dict[str, str] = {
     Layer.NOTES: "notes that the user's team has shared",
     Layer.TASKS: "the user's open tasks",
+    Layer.PLANS: "the user's plans that lie ahead",
     Layer.MEMORIES: "saved memories, in the user's words",
     Layer.PROFILE: "the user's profile, given because they asked",
     Layer.INSIGHTS: "patterns noticed across the user's chats; guesses, not their own words",
     Layer.RECENT: "how the user's recent chats began and ended",
     Layer.HISTORY: "related parts of earlier chats",
+    Layer.MATCHES: "every sentence of the user's that may bear on their question; some do not",
+    Layer.EVENTS: "the user's events, as the app has counted and added them",
     Layer.FILES: "passages of files, with gaps between them; they are not the user's own words",
 }
 _NOT_SAVED = "The app did not save this to memory, because {}. Tell the user so."
@@ -170,11 +173,13 @@ def _lines(items: Sequence[Item]) -> list[str]:
     for heading, group in groups.items():
         if heading and group:
             lines.append(f"{heading}:")
-        lines += [item.line for item in sorted(group, key=_order_in_chat)]
+        lines += [item.line for item in sorted(group, key=_order_in_chat) if item.line]
     return lines
 
 
-def _order_in_chat(item: Item) -> int:
+def _order_in_chat(item: Item) -> float:
+    if isinstance(item.source, Message) and item.layer == Layer.MATCHES:
+        return item.source.created_at.timestamp()
     if isinstance(item.source, Message):
         return item.source.position
     if isinstance(item.source, FilePassage):

@@ -49,6 +49,7 @@ class Relay:
     note: str = ""  # tells the model what became of a command
     caution: Caution | None = None  # for a small model that is asked about food or medicine
     opening: str = ""  # that a small model's answer goes on from
+    is_answered: bool = False  # by that opening
 
 
 def prepare(
@@ -95,6 +96,7 @@ def prepare(
         relay.caution, quoted = health.caution_for(context, said, recalled)
         relay.given = replace(relay.given, recalled=recalled + unseen(quoted, recalled))
         relay.opening = context.opening(recalled)
+        relay.is_answered = context.is_answered
     return relay
 
 

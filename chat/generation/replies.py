@@ -166,6 +166,9 @@ class Writer:
             prompt, offered = await call_db(_prepare, builder)
             if builder.caution:
                 whole = await self._answer_with_care(prompt, Screen(builder.caution))
+            elif builder.context.is_answered:
+                self._append(prompt.opening)
+                whole = True
             else:
                 self._append(prompt.opening)
                 whole = await streaming.answer(

@@ -97,16 +97,18 @@ async def _call(tool: type[Tool], builder: PromptBuilder, arguments: dict[str, A
 
 
 def _record(builder: PromptBuilder, found: Found) -> str:
-    found = replace(found, items=[item for item in found.items if _may_be_given(builder, item)])
+    found = replace(found, items=_allowed(builder, found.items))
     fitting = within(found.items, builder.room_left)
     builder.add_search(replace(found, items=fitting))
     if found.items and not fitting:
         return "There is no room for more results. Answer with what you have."
-    return wording.block(fitting) or "Nothing was found."
+    return wording.paragraphs(found.remark, wording.block(fitting) or "Nothing was found.")
 
 
-def _may_be_given(builder: PromptBuilder, item: Item) -> bool:
-    """Hold to the chat's limits, whether or not the tool that found the item has."""
-    if not (builder.recalls or item.layer == Layer.FILES):
-        return False
-    return builder.context.audience.sees_local_only or not local_only.any_withheld([item.source])
+def _allowed(builder: PromptBuilder, items: list[Item]) -> list[Item]:
+    """Hold to the chat's limits, whether or not the tool that found the items has."""
+    items = [item for item in items if builder.recalls or item.layer == Layer.FILES]
+    sees_all = builder.context.audience.sees_local_only
+    if sees_all or not local_only.any_withheld([item.source for item in items]):
+        return items
+    return [item for item in items if not local_only.any_withheld([item.source])]

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from chat.context import block
 from chat.context.items import Given
-from chat.models import Attachment, FilePassage, Summary
+from chat.models import Attachment, FilePassage, LifeEvent, Summary
 from chat.store import history
 from memories.llm import tokens
 from memories.models import Memory, Rule, Source
@@ -42,9 +42,11 @@ class ContextInput(Input):
 
 
 class ItemShape(Shape):
-    """A memory, message, summary, rule or file. Which fields there are depends on its type."""
+    """A memory, message, summary, rule, file or event. Its type decides which fields it has."""
 
-    type = serializers.ChoiceField(["memory", "message", "summary", "rule", "file", "removed"])
+    type = serializers.ChoiceField(
+        ["memory", "message", "summary", "rule", "file", "event", "removed"]
+    )
     id = serializers.UUIDField(required=False)
     content = serializers.CharField(required=False)
     kind = serializers.CharField(required=False)
@@ -57,6 +59,9 @@ class ItemShape(Shape):
     file = serializers.UUIDField(required=False)
     page = serializers.IntegerField(required=False, allow_null=True)
     sheet = serializers.CharField(required=False)
+    day = serializers.DateField(required=False)
+    amount = serializers.FloatField(required=False, allow_null=True)
+    unit = serializers.CharField(required=False)
     score = serializers.FloatField(required=False)
     layer = serializers.CharField(required=False)
 
@@ -82,6 +87,10 @@ def describe(source: Given | Attachment) -> dict[str, Any]:
             "kind": source.kind,
             "created_at": source.said_at,
         }
+    if isinstance(source, LifeEvent):
+        amount = None if source.amount is None else float(source.amount)
+        told = {"content": source.content, "day": source.day, "amount": amount, "unit": source.unit}
+        return {"type": "event", "id": source.key, **told}
     if isinstance(source, Rule):
         return {"type": "rule", "id": source.pk, "content": source.content, "globs": source.globs}
     if isinstance(source, Summary):

@@ -228,12 +228,13 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
 
 
 def _item(actor: Actor, item: ContextItem, spaces: Collection[int]) -> dict[str, Any]:
-    sources_of_it = [item.memory, item.message, item.summary, item.file_passage]
+    sources_of_it = [item.memory, item.message, item.summary, item.file_passage, item.event]
     if actor.is_withheld_from and local_only.any_withheld(sources_of_it):
         return {"type": "removed", "layer": item.layer}
     if item.file and not (item.file.message and item.file.message.muted):
         return describe(item.file_passage or item.file) | {"layer": item.layer}
-    source = item.memory or item.message or item.summary or item.rule
+    event = item.event if item.event and item.event.content else None
+    source = item.memory or event or item.message or item.summary or item.rule
     personal = item.memory or item.message or item.summary
     out_of_reach = personal and personal.space_id not in spaces
     if source is None or out_of_reach or (item.message and item.message.muted):

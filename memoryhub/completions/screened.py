@@ -10,16 +10,15 @@ from memoryhub.errors import Refusal
 
 
 class _Opened:
-    """Stands in for a screen where the answer is only given its first words."""
+    """Stands in for a screen where the app only gives the answer, or its first words."""
 
-    is_whole_answer = False
-
-    def __init__(self, opening: str) -> None:
+    def __init__(self, opening: str, *, is_whole_answer: bool) -> None:
+        self.is_whole_answer = is_whole_answer
         self.opening = opening
         self.prefill = opening
 
     def passed(self, piece: str) -> str:
-        return piece
+        return "" if self.is_whole_answer else piece
 
     def rest(self) -> str:
         return ""
@@ -40,7 +39,9 @@ class Screened:
             return None
         if relay.caution:
             return cls(Screen(relay.caution))
-        return cls(_Opened(relay.opening)) if relay.opening else None
+        if not relay.opening:
+            return None
+        return cls(_Opened(relay.opening, is_whole_answer=relay.is_answered))
 
     def request(self, body: dict[str, Any]) -> dict[str, Any]:
         opening = {"role": "assistant", "content": self._screen.prefill}
