@@ -3,8 +3,11 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from chat.models import EVENT_LIMIT, UNIT_LIMIT, Category
 from chat.privacy.finding import findings
 from memories.forms import IdsField, SpaceField, SpaceForm
+from memories.models import SUBJECT_LIMIT
+from memories.store import timeline
 
 
 class NewChatForm(forms.Form):
@@ -85,3 +88,17 @@ class ForgettingForm(forms.Form):
     def clean(self) -> None:
         if not (self.errors or self.cleaned_data["ids"] or self.cleaned_data["said"]):
             self.add_error("ids", _("tick at least one first."))
+
+
+class EventFilterForm(SpaceForm):
+    q = forms.CharField(label=_("Search"), required=False, max_length=500)
+    subject = forms.CharField(required=False, max_length=SUBJECT_LIMIT)
+
+
+class EventForm(forms.Form):
+    content = forms.CharField(label=_("What happened"), max_length=EVENT_LIMIT)
+    day = forms.DateField(label=_("Day"), validators=[timeline.check_day])
+    amount = forms.DecimalField(label=_("Amount"), required=False, max_digits=19, decimal_places=4)
+    unit = forms.CharField(label=_("Unit"), required=False, max_length=UNIT_LIMIT)
+    subject = forms.CharField(label=_("Subject"), max_length=SUBJECT_LIMIT)
+    category = forms.ChoiceField(label=_("Category"), choices=Category.choices)

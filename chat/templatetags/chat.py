@@ -13,8 +13,9 @@ from accounts.pages import actor_of
 from chat import markdown
 from chat.context import sources
 from chat.documents import limits as file_limits
+from chat.events.figures import Figure
 from chat.files import attaching
-from chat.models import Conversation, Erasure, Message, Notice, Receipt, ToolCall
+from chat.models import Conversation, Erasure, LifeEvent, Message, Notice, Receipt, ToolCall
 from chat.privacy import receipts
 from chat.privacy.erasing import erasures
 from chat.store import conversations
@@ -125,3 +126,8 @@ def updates(notices: Iterable[Notice]) -> list[Notice]:
     """Pick the notices of what learning has changed, if there are enough to fold into one."""
     done = [one for one in notices if one.is_an_update]
     return done if len(done) > 1 else []
+
+
+@register.filter
+def amount(event: LifeEvent) -> str:
+    return "" if event.amount is None else str(Figure(event.amount, event.unit))

@@ -46,7 +46,7 @@ def forget(request: Request) -> HttpResponse:
     receipt = forgetting.forget(actor, ids, said=said, choice=choice)
     if not request.htmx or any(str(pk) in (request.htmx.current_url or "") for pk in ids):
         return go_to(request, receipt.get_absolute_url())
-    return _in_dialog(request, receipt)
+    return receipt_in_dialog(request, receipt)
 
 
 def preview(
@@ -79,7 +79,7 @@ def _receipt_context(request: Request, receipt: Receipt) -> dict[str, object]:
     }
 
 
-def _in_dialog(request: Request, receipt: Receipt) -> HttpResponse:
+def receipt_in_dialog(request: Request, receipt: Receipt) -> HttpResponse:
     response = render(request, "chat/_receipt_dialog.html", _receipt_context(request, receipt))
     return trigger_client_event(reswap(retarget(response, "#dialog"), "innerHTML"), "changed")
 

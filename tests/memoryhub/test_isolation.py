@@ -21,7 +21,7 @@ from accounts.keys import grants
 from accounts.models import Allowance, ApiKey
 from accounts.users import signup
 from chat import tasks
-from chat.models import Attachment, Conversation, Dropped, Import, Job, Message, Notice
+from chat.models import Attachment, Conversation, Dropped, Import, Job, LifeEvent, Message, Notice
 from chat.privacy.erasing import forgetting
 from memories.llm.connection import Endpoint
 from memories.models import Conflict, Entry, Memory, RuleConflict
@@ -97,6 +97,17 @@ OWNED = {
     "POST conflict-settle": {"keep": "newer"},
     "GET memory-clear": {"space": "{project_id}"},
     "POST memory-clear": {"space": "{project_id}", "word": "erase"},
+    "GET events": {"space": "{project_id}"},
+    "GET event-edit": {},
+    "POST event-edit": TEXT | {"day": "2026-01-01", "subject": "tea", "category": "food"},
+    "POST event-remove": {},
+    "GET event-forget": {},
+    "POST event-forget": {},
+    "GET Events": {"project": "{project_id}"},
+    "GET OneEvent": {},
+    "PATCH OneEvent": TEXT,
+    "DELETE OneEvent": {},
+    "POST EventRemoval": {},
     "GET overview": {"space": "{project_id}"},
     "POST insights-find": {"space": "{project_id}"},
     "POST job-retry": {},
@@ -303,6 +314,8 @@ OWN = {
     "GET review": {},
     "GET review-badge": {},
     "GET overview": {},
+    "GET events": {},
+    "GET Events": {},
     "GET activity": {},
     "POST jobs-retry": {},
     "GET memory-clear": {"everything": "1"},
@@ -477,6 +490,9 @@ def world(admin, owner, model):
     grants.allow(owner.actor, sealed, project)
     said = Message.objects.get(pk=reply["id"])
     dropped = Dropped.objects.create(space=said.space, message=said, content=SECRET, reason="echo")
+    event = LifeEvent.objects.create(
+        space=said.space, message=said, content=SECRET, day="2026-01-01"
+    )
     Conflict.objects.update(merged=f"I joined my {SECRET}")
     filed = Memory.objects.get(pk=owner.save(f"My sister Ada owns a {SECRET}", project=project))
     disputing = owner.save(f"We log to a {SECRET}", project=project)
@@ -487,6 +503,7 @@ def world(admin, owner, model):
             "other_subject_id": filed.space.subjects.get(section="decision").pk,
             "filed_id": filed.pk,
             "disputing_id": disputing,
+            "event_id": event.key,
             "dropped_id": dropped.pk,
             "import_id": owner.bring(f"- I polish my {SECRET}")["id"],
             "preview_id": owner.bring(f"- I sell my {SECRET}", preview=True)["id"],
