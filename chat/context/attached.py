@@ -7,6 +7,7 @@ from django.db.models import Func, IntegerField
 
 from chat.context import wording
 from chat.models import Attachment, Conversation, FileData
+from memories import sql
 from memories.llm import tokens
 from memories.llm.prompt import Picture
 
@@ -14,6 +15,9 @@ NAME_TOKENS = 45  # for a file's name, and the words that stand in place of its 
 PICTURE_TOKENS = 1200
 MOST_PICTURES = 10  # in one prompt, the newest
 MOST_BYTES_A_TOKEN = 4
+
+_ANY_FILE = """SELECT 1 FROM chat_attachment a JOIN chat_message m ON m.id = a.message_id
+    WHERE m.conversation_id = %(chat)s LIMIT 1"""
 
 
 @dataclass
@@ -27,6 +31,8 @@ class Shown:
 
 def of(chat: Conversation) -> list[Attachment]:
     """List a chat's files, oldest first. Their texts are loaded only when they are used."""
+    if not sql.fetch(_ANY_FILE, {"chat": chat.pk}):  # Most have none, and the ORM takes longer.
+        return []
     files = Attachment.objects.filter(message__conversation=chat, message__replaced=False)
     size = Func("text", function="octet_length", output_field=IntegerField())
     files = files.select_related("message").defer("text", "message__content", "message__report")

@@ -63,6 +63,7 @@ class PromptBuilder:
         self._messages = window.load(reply, first, budget.total)
         self.question = self._messages[-1]
         self.question.conversation = chat
+        chat.space.owner = actor.user
         self.recalls = not (chat.temporary or reply.without_memory)
         self.context = TurnContext(
             chat.space,

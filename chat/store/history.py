@@ -70,8 +70,9 @@ def search(
         **memories,
         **lookups.recallable(refs[Source.MESSAGE]),
         **lookups.summaries(refs[Source.SUMMARY]),
-        **lookups.file_passages(Q(pk__in=refs[Source.FILE])),
     }
+    if refs[Source.FILE]:
+        items |= lookups.file_passages(Q(pk__in=refs[Source.FILE]))
     bonus = {pk: recall.score_bonus(memory) for pk, memory in memories.items()}
     found = [Result(items[h.ref], h.score + bonus.get(h.ref, 0)) for h in hits if h.ref in items]
     return sorted(found + shared, key=lambda result: -result.score)[:limit]

@@ -43,7 +43,7 @@ def recallable(ids: Sequence[UUID]) -> dict[UUID, Message]:
     """
     if not ids:
         return {}
-    return {row[0]: _message(row) for row in sql.fetch(statement, {"ids": list(ids)})}
+    return {one.pk: one for one in _as_messages(sql.fetch(statement, {"ids": list(ids)}))}
 
 
 def summaries(ids: Sequence[UUID]) -> dict[UUID, Summary]:
@@ -91,7 +91,7 @@ def _other_chats(scope: Scope) -> str:
 
 def _messages(statement: str, scope: Scope, **values: Any) -> list[Message]:
     (space,) = scope.spaces
-    return [_message(row) for row in sql.fetch(statement, vars(scope) | values | {"space": space})]
+    return _as_messages(sql.fetch(statement, vars(scope) | values | {"space": space}))
 
 
 def openings_and_endings(
@@ -172,14 +172,19 @@ def chats_begun(space_id: int, since: datetime, until: datetime) -> int:
     return int(sql.fetch(statement, {"space": space_id, "since": since, "until": until})[0][0])
 
 
-def _message(row: tuple[Any, ...]) -> Message:
-    *values, title, saved_as, corrected = row
-    message = _for_display(Message, **dict(zip(_FIELDS, values, strict=True)))
-    message.content = mask(message.content)
-    message.conversation = _for_display(Conversation, id=message.conversation_id, title=mask(title))
-    message.saved_as = saved_as or ()
-    message.corrected = bool(corrected)
-    return message
+def _as_messages(rows: list[tuple[Any, ...]]) -> list[Message]:
+    chats: dict[UUID, Conversation] = {}
+    messages = []
+    for *values, title, saved_as, corrected in rows:
+        message = _for_display(Message, **dict(zip(_FIELDS, values, strict=True)))
+        message.content = mask(message.content)
+        if (chat_id := message.conversation_id) not in chats:
+            chats[chat_id] = _for_display(Conversation, id=chat_id, title=mask(title))
+        message.conversation = chats[chat_id]
+        message.saved_as = saved_as or ()
+        message.corrected = bool(corrected)
+        messages.append(message)
+    return messages
 
 
 def _for_display(model: type[Row], **values: Any) -> Row:

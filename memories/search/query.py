@@ -1,10 +1,12 @@
 """Reads a query: its terms, its meaning, and whom and when it asks about."""
 
+import os
 import re
 from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 
 from memories.llm import tokens
 from memories.search.dates import Period, find_period
@@ -14,6 +16,7 @@ from memories.search.traits import Trait, traits_sought
 
 LONGEST = 200  # tokens; of a pasted document, the start and the end say what is wanted
 MOST_TERMS = 48
+MOST_AT_ONCE = 200  # queries at the embedder; none waits for a slow one of another user's
 LONGEST_QUESTION = 200  # characters
 
 # Words of asking, which say nothing of the subject.
@@ -78,14 +81,19 @@ class Query:
     def start_embedding(self) -> Future[Meaning | None]:
         """Embed the query in a thread, so that the index is read while the embedder works."""
         if self._meaning is None:
-            thread = ThreadPoolExecutor(1)
-            self._meaning = thread.submit(meaning_of, self.text if self._may_embed else "")
-            thread.shutdown(wait=False)
+            text = self.text if self._may_embed else ""
+            self._meaning = _threads_of(os.getpid()).submit(meaning_of, text)
         return self._meaning
 
     @property
     def meaning(self) -> Meaning | None:
         return self.start_embedding().result()
+
+
+@cache
+def _threads_of(pid: int) -> ThreadPoolExecutor:
+    """Keep threads, which take longer to start than a query to embed. A fork gets its own."""
+    return ThreadPoolExecutor(MOST_AT_ONCE, "queries")
 
 
 def parse(
