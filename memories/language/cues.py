@@ -2,17 +2,15 @@
 
 import re
 
+from memories.search import passages
+
 
 def pattern(*parts: str) -> re.Pattern[str]:
     return re.compile("".join(parts), re.IGNORECASE)
 
 
 CHINESE = pattern("[一-鿿]")
-FIRST_PERSON = pattern(
-    r"\b(?:i|im|ive|my|mine|me|we|our|us|ich|mein\w*|wir|unser\w*|je|mon|ma|mes|nous|notre|yo|mi",
-    r"|mis|nuestr\w+|eu|meu|minha|io|mio|mia|ik|mijn|я|мо[йяиё]|мы|наш\w*|меня)\b|\bj['’]",
-    r"|[我咱俺私僕]|저는|우리",
-)
+FIRST_PERSON = passages.FIRST_PERSON
 HEDGE = pattern(
     r"\b(?:maybe|perhaps|might|may(?! \d)(?<!\d may)(?<!in may)|could|possibly|probably|some ?day",
     r"|considering|wondering|tempted|toying|leaning|undecided|unsure|not (?:sure|certain)|hoping",

@@ -20,12 +20,13 @@ from memories.search.traits import Trait
 from memories.search.words import WordScores, score_words
 
 FEWEST_CANDIDATES = {  # by each route
-    Source.MESSAGE: 30,
+    Source.MESSAGE: 20,
     Source.MEMORY: 80,
     Source.SUMMARY: 10,
     Source.FILE: 40,
     Source.TEMPORARY_FILE: 40,
 }
+MOST_CANDIDATES = 500
 SHORTEST_PREFIX = 4
 TOLD_WITHIN = timedelta(days=7)  # of when it happened
 
@@ -38,6 +39,7 @@ class Hit:
     thread: int  # The hits of one chat share it.
     by_user: bool
     has_every_word: bool
+    is_related: bool
 
 
 class Search:
@@ -93,8 +95,7 @@ class _Run:
 
     def hits(self, limit: int, only_related: bool) -> list[Hit]:
         enough = limit // 2 if self._is_threaded else limit  # A message brings its neighbours.
-        ids = self._gather(max(enough, FEWEST_CANDIDATES[self.scope.source]))
-        found = self._candidates(ids)
+        found = self._enough(max(enough, FEWEST_CANDIDATES[self.scope.source]))
         if found is None:
             return []
         scores, related = self._judge(found)
@@ -107,7 +108,11 @@ class _Run:
             is_named = np.isin(found.ids, named)
             scores = scores + self.weights.named * is_named
             related = related | is_named
-        covered = self._words.at(found.ids).covered
+        words = self._words.at(found.ids)
+        covered = words.covered
+        if self._is_threaded:
+            asking = ranking.repeats(self.query, found, words)
+            scores = ranking.without_repeats(found, scores, asking)
         scores = ranking.spread(found.ids >> PLACE_BITS, scores, self.weights.same_chat)
         order = np.lexsort((-found.ids, -scores))
         if only_related:
@@ -120,6 +125,7 @@ class _Run:
                 thread=int(found.ids[n]) >> PLACE_BITS,
                 by_user=bool(found.by_user[n]),
                 has_every_word=bool(covered[n] > 0.999),
+                is_related=bool(related[n]),
             )
             for n in order[:limit]
         ]
@@ -160,6 +166,16 @@ class _Run:
         if scan and self.scope.only_thread:
             scan = scan.within(self._within)
         return scan if scan and len(scan.table) else None
+
+    def _enough(self, count: int) -> Candidates | None:
+        """Gather candidates, and more of them while repeats of the question take their places."""
+        while True:
+            found = self._candidates(self._gather(count))
+            if found is None or not self._is_threaded or count >= MOST_CANDIDATES:
+                return found
+            if 4 * ranking.repeats(self.query, found, self._words.at(found.ids)).sum() < count:
+                return found
+            count *= 3
 
     def _gather(self, count: int) -> Ids:
         query = self.query

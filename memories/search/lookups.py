@@ -14,6 +14,7 @@ from memories.audience import Audience
 from memories.llm.embedding import Vectors
 from memories.models import Essential, Source
 from memories.search.embedder import Meaning
+from memories.search.traits import Trait
 
 Ids = NDArray[np.int64]
 Scores = NDArray[np.float64]
@@ -21,7 +22,10 @@ Flags = NDArray[np.bool_]
 
 # A term in more entries than this says little, so only its newest ones are read.
 MOST_POSTINGS = 2000
+ONE_CHUNK = 180  # bytes; a text this short is never cut
 EVERY_ID = range(2**63 - 1)
+_ONLY_ASKS = f"""CASE WHEN by_user AND traits & {Trait.ASKS:d} > 0 AND octet_length(text) < 200
+    THEN text !~ '[.!。！]\\s*\\S' ELSE false END"""
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ class Candidates:
     refs: NDArray[np.void]  # the bytes of UUIDs
     by_named_speaker: Flags
     by_user: Flags
+    only_asks: Flags  # It is the user's, and one short question.
     traits: Ids
     seconds: Scores
     cosines: Scores  # NaN where there is no vector
@@ -199,14 +204,14 @@ class Setting(NamedTuple):
 
 
 def settings_of(refs: Sequence[UUID], meaning: Meaning | None) -> dict[UUID, Setting]:
-    closest_chunk = """(
+    closest_chunk = f"""CASE WHEN octet_length(e.text) > {ONE_CHUNK:d} THEN (
         SELECT chunk FROM memories_vector WHERE entry_id = e.id AND embedder = %(embedder)s
         ORDER BY value <#> (SELECT %(vector)s::text::halfvec) LIMIT 1
-    )"""
+    ) END"""
     statement = f"""
         SELECT e.ref, {closest_chunk if meaning else "NULL"}, next.ref, left(next.text, 200)
         FROM unnest(%(refs)s::uuid[]) AS wanted (ref),
-            LATERAL (SELECT id, ref FROM memories_entry WHERE ref = wanted.ref LIMIT 1) AS e
+            LATERAL (SELECT id, ref, text FROM memories_entry WHERE ref = wanted.ref LIMIT 1) AS e
             LEFT JOIN LATERAL (
                 SELECT ref, text FROM memories_entry WHERE id = e.id + 1 AND by_user LIMIT 1
             ) AS next ON true
@@ -258,7 +263,8 @@ def candidates(
     statement = f"""
         SELECT string_agg(
             int8send(e.id) || uuid_send(ref) || boolsend(speaker = ANY(%(speakers)s::text[]))
-            || boolsend(by_user) || int2send(traits) || float8send(date_part('epoch', said_at))
+            || boolsend(by_user) || boolsend({_ONLY_ASKS})
+            || int2send(traits) || float8send(date_part('epoch', said_at))
             || float8send(coalesce({best_chunk if meaning else "NULL"}, 'NaN'::float8)), ''
             ORDER BY e.id
         )
@@ -270,5 +276,5 @@ def candidates(
     ((packed,),) = _fetch(statement, scope, ids=_literal(ids), speakers=list(speakers), **about)
     if packed is None:
         return None
-    table = np.frombuffer(packed, ">i8,V16,?,?,>i2,>f8,>f8").astype("i8,V16,?,?,i8,f8,f8")
-    return Candidates(*(table[f"f{n}"].copy() for n in range(7)))
+    table = np.frombuffer(packed, ">i8,V16,?,?,?,>i2,>f8,>f8").astype("i8,V16,?,?,?,i8,f8,f8")
+    return Candidates(*(table[f"f{n}"].copy() for n in range(8)))

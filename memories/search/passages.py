@@ -14,6 +14,12 @@ MEANING_WORTH = 1.5  # The passage that is closest in meaning counts as holding 
 
 Span = tuple[int, int]
 
+FIRST_PERSON = re.compile(
+    r"\b(?:i|im|ive|my|mine|me|we|our|us|ich|mein\w*|wir|unser\w*|je|mon|ma|mes|nous|notre|yo|mi"
+    r"|mis|nuestr\w+|eu|meu|minha|io|mio|mia|ik|mijn|я|мо[йяиё]|мы|наш\w*|меня)\b|\bj['’]"
+    r"|[我咱俺私僕]|저는|우리",
+    re.IGNORECASE,
+)
 _BREAK = re.compile(r"(?<=[.!?])[ \t]+|(?<=[。！？])|\n")
 _ASIDE = re.compile(
     r"(?:(?:oh|and|also|by the way|btw|anyway|speaking of which),? )+", re.IGNORECASE
@@ -86,7 +92,7 @@ def best_span(text: str, query: str, size: int, closest_chunk: int | None = None
     """Find the passage of about `size` tokens that best matches the query, or all that fits."""
     if tokens.count(text) <= size or not text.strip():
         return 0, len(text)
-    wanted = set(terms(query))
+    wanted = set(terms(query)) if query else set()
     runs = _runs(text, CHUNK_TOKENS)
     start, end = _best_run(text, runs, wanted, closest_chunk)
     if size > CHUNK_TOKENS:  # There is room for some of what follows.
@@ -97,6 +103,9 @@ def best_span(text: str, query: str, size: int, closest_chunk: int | None = None
 
 
 def _best_run(text: str, runs: list[Span], wanted: set[str], closest: int | None) -> Span:
+    if len(runs) == 1:
+        return runs[0]
+
     def worth(number: int) -> float:
         start, end = runs[number]
         held = len(wanted.intersection(terms(text[start:end]))) if wanted else 0

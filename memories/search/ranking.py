@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from memories.models import Source
 from memories.search.index import FIRST_PLACE, PLACE_BITS
-from memories.search.lookups import Candidates, Ids, Scores
+from memories.search.lookups import Candidates, Flags, Ids, Scores
 from memories.search.query import Query
 from memories.search.traits import Trait
 from memories.search.words import WordScores, values_at
@@ -24,6 +24,7 @@ WORDS_WORTH = 4.0
 PERIOD_WORTH = 1.5
 SPEAKER_WORTH = 1.0
 SITUATION_WORTH = 2.75
+SAME_QUESTION = 0.7  # of the way from unrelated text to the query itself
 PLAIN_MATCH = 0.6  # a share of the query's words that needs no other evidence
 
 
@@ -47,6 +48,7 @@ class Bars:
 class Weights:
     words: float = 0
     nearby_words: float = 0
+    chat_words: float = 0
     meaning: float = 0
     nearby_meaning: float = 0
     period: float = 0
@@ -67,32 +69,29 @@ class Weights:
 
 # A message is a fragment of an exchange, so its surroundings count for more than it does.
 _OF_A_MESSAGE = Weights(
-    words=0.5,
-    nearby_words=2.4,
-    meaning=0.35,
-    nearby_meaning=0.7,
+    nearby_words=1.9,
+    chat_words=0.6,
+    meaning=0.55,
+    nearby_meaning=0.9,
     period=5.5,
-    speaker=2.25,
+    speaker=1.5,
     role=1,
     sought_trait=1.75,
     opening=1,
     recency=0.4,
     answering=0.5,
     asking=-0.4,
-    subject=0.7,
-    named=0.25,
 )
 # Each of several messages must stand by itself, and they are seldom all in one chat.
 _OF_SEVERAL_MESSAGES = replace(
     _OF_A_MESSAGE,
-    words=0,
-    nearby_words=1.9,
-    meaning=0.5,
-    nearby_meaning=0.45,
-    subject=1.2,
-    named=0.4,
+    nearby_words=1.5,
+    meaning=0.7,
+    nearby_meaning=0.65,
     same_chat=0.5,
 )
+# What is said in passing, or asked to be done, mostly goes on from recent chats.
+_FOR_A_REQUEST = replace(_OF_A_MESSAGE, recency=1.4)
 # A memory or a summary stands alone, and is usually asked for in other words than its own.
 LIKENESS = Weights(words=2, meaning=1, period=2)  # `recall.score_bonus` adds a memory's age
 _OF_A_FILE = Weights(words=4, meaning=1)
@@ -108,6 +107,8 @@ WEIGHTS = {
 def weights_for(source: Source, query: Query) -> Weights:
     if source == Source.MESSAGE and query.wants_several:
         return _OF_SEVERAL_MESSAGES
+    if source == Source.MESSAGE and not query.is_a_question:
+        return _FOR_A_REQUEST
     return WEIGHTS[source]
 
 
@@ -129,6 +130,25 @@ def spread(threads: Ids, scores: Scores, cost: float) -> Scores:
     return scores - cost * better
 
 
+def repeats(query: Query, found: Candidates, words: WordScores) -> Flags:
+    """Flag the messages that only ask what the query asks, if there are several."""
+    is_alike = words.covered > 0.999
+    if query.meaning:
+        nearness = (found.cosines - query.meaning.baseline) / (1 - query.meaning.baseline)
+        is_alike = np.where(np.isnan(nearness), is_alike, nearness >= SAME_QUESTION)
+    flags = found.only_asks & is_alike
+    return np.asarray(flags & (query.is_a_question and flags.sum() > 1))
+
+
+def without_repeats(found: Candidates, scores: Scores, asking: Flags) -> Scores:
+    """Put a question's repeats last, with all replies to them but the best, which may answer it."""
+    if not asking.any():
+        return scores
+    surplus = ~found.by_user & (values_at(found.ids, asking, found.ids - 1, 0) > 0)
+    surplus[np.argmax(np.where(surplus, scores, -np.inf))] = False
+    return np.asarray(scores - (asking | surplus) * (np.ptp(scores) + 1))
+
+
 def _signals(
     query: Query, found: Candidates, words: WordScores, latest: datetime
 ) -> dict[str, NDArray[Any]]:
@@ -143,6 +163,7 @@ def _signals(
         "words": words.own,
         # To hold all of six words says more than to hold all of two.
         "nearby_words": words.nearby * min(len(query.terms), MANY_TERMS) ** 0.5,
+        "chat_words": words.in_thread * min(len(query.terms), MANY_TERMS) ** 0.5,
         "meaning": closeness,
         "nearby_meaning": around.max(axis=1),
         "period": _nearness_to_period(query, found),
