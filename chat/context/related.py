@@ -3,6 +3,7 @@
 They are mostly the user's own words, from several chats, and each is quoted by its best passage.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -24,19 +25,22 @@ from memories.search.engine import Hit, Search
 from memories.search.lookups import Setting
 from memories.search.passages import CHUNK_TOKENS, Span, best_span
 
-TOKENS_OF_A_HIT = 70  # about the mean, with its date and its chat's title
+TOKENS_OF_A_HIT = 40  # about the mean, with its date and its chat's title
 FEWEST_HITS = 10
 MOST_HITS = 100
 SUMMARIES = 2
 LEADING = 3  # messages
 FRESH = timedelta(days=14)  # after which a chat's summary goes before its messages
 
-UNASKED_ANSWER_TOKENS = 60
+QUOTED_AT_LENGTH = 8  # hits; the others are brief, so that more chats are heard
+BRIEF_TOKENS = 45
+UNASKED_ANSWER_TOKENS = 45
 OWN_WORDS_FOR_AN_ANSWER = 3  # So many of the user's messages are given for each old answer.
 # These are in the units of a search's score.
-SAME_CHAT_COST = 1.0
+SAME_CHAT_COST = 2.5
 UNASKED_ANSWER_COST = 0.5
-FAR_BEHIND = 6.0  # the best hit, after which a hit is more likely to mislead than to help
+CLOSE_BEHIND = 5.0
+FAR_BEHIND = 9.0  # the best hit, after which a hit is more likely to mislead than to help
 
 
 def choose(
@@ -81,19 +85,22 @@ def messages_for(
     """
     query = search.query
     wants_answers = with_answers or query.by_user is False or bool(query.speakers)
-    hits = search.run(context.history_scope, 2 * limit)
-    if not hits:
+    hits = search.run(context.history_scope, 2 * limit, only_related=False)
+    best = next((hit.score for hit in hits if hit.is_related), None)
+    if best is None:
         return [], {}
-    hits = [hit for hit in hits if hit.score >= hits[0].score - FAR_BEHIND]
+    # A long request is like no one message, so those that rank beside a related one count too.
+    near = CLOSE_BEHIND if len(query.terms) > ranking.MANY_TERMS else -math.inf
+    hits = [hit for hit in hits if best - hit.score <= (FAR_BEHIND if hit.is_related else near)]
     hits = _spread(hits, wants_answers)[:limit]
     settings = index_lookups.settings_of([hit.ref for hit in hits], query.meaning)
     refs = _without_the_rejected(hits, settings, keeps_them=query.by_user is False)
     rows = lookups.recallable(refs)
     messages = [rows[ref] for ref in refs if ref in rows]
     spans = {}
-    for message in messages:
+    for rank, message in enumerate(messages):
         if message.by_user:
-            size = CHUNK_TOKENS
+            size = CHUNK_TOKENS if rank < QUOTED_AT_LENGTH else BRIEF_TOKENS
         else:
             size = MESSAGE_TOKENS if wants_answers else UNASKED_ANSWER_TOKENS
         closest = settings[message.pk].closest_chunk if message.pk in settings else None

@@ -24,8 +24,8 @@ _SPELLINGS = {
 _UNITS = {word: unit for unit, spelled in _SPELLINGS.items() for word in [unit, *spelled.split()]}
 _SIGNS = "$£€¥₹"
 _CODES = frozenset(
-    "aud brl cad chf dkk hkd jpy krw mxn nok nzd pln sek sgd twd zar 日元 港币".split()
-)  # noqa: SIM905
+    "aud brl cad chf dkk hkd jpy krw mxn nok nzd pln sek sgd twd zar 日元 港币".split()  # noqa: SIM905
+)
 _CHINESE_UNITS = sorted(
     (one for one in [*_UNITS, *_CODES] if one.isalpha() and not one.isascii()), key=len
 )
