@@ -144,9 +144,13 @@ def without_repeats(found: Candidates, scores: Scores, asking: Flags) -> Scores:
     """Put a question's repeats last, with all replies to them but the best, which may answer it."""
     if not asking.any():
         return scores
-    surplus = ~found.by_user & (values_at(found.ids, asking, found.ids - 1, 0) > 0)
-    surplus[np.argmax(np.where(surplus, scores, -np.inf))] = False
-    return np.asarray(scores - (asking | surplus) * (np.ptp(scores) + 1))
+    replies = ~found.by_user & (values_at(found.ids, asking, found.ids - 1, 0) > 0)
+    others = scores[~(asking | replies)]
+    lowered = scores - (asking | replies) * (np.ptp(scores) + 1)
+    if replies.any():  # Its score is mostly the question's, so it may not lead by that.
+        best = np.argmax(np.where(replies, scores, -np.inf))
+        lowered[best] = min(scores[best], others.max() if len(others) else np.inf)
+    return np.asarray(lowered)
 
 
 def _signals(
