@@ -36,7 +36,7 @@ FIGURES = ("food_expenses", "step_data", "expense_items")
 LISTS = ("remaining_tasks", "calendar_events")
 
 
-def live(person: Row, *, learns: bool) -> Actor:
+def live(person: Row, *, learns: bool, step: int = OTHERS_STEP) -> Actor:
     actor = harness.new_user(person["person"])
     switches.update_preferences(actor, learning=Learning.AUTOMATIC if learns else Learning.OFF)
     shift = timezone.now().date() - date.fromisoformat(person["chats"][-1]["date"])
@@ -45,7 +45,7 @@ def live(person: Row, *, learns: bool) -> Actor:
         began = datetime.combine(day, time(), UTC) + timedelta(seconds=number)
         said = [Said(one["role"], one["content"], began) for one in chat["messages"]]
         conversation = conversations.start(actor, messages=said)
-        if learns and (chat["type"] == "goal" or _is_an_activity(chat) or not number % OTHERS_STEP):
+        if learns and (chat["type"] == "goal" or _is_an_activity(chat) or not number % step):
             runner.finish_all([Job.Kind.LEARNING, Job.Kind.CONFLICTS])
         elif learns:  # As if it had been read, and had held nothing.
             conversation.jobs.update(state=Job.State.DONE, through=len(said))
@@ -102,12 +102,13 @@ def main() -> None:
     parser.add_argument("memora", type=Path, help="its people, as .jsonl")
     parser.add_argument("people", type=int, nargs="+", help="their lines, from 1")
     parser.add_argument("--learn", action="store_true", help="learn from the chats first")
+    parser.add_argument("--step", type=int, default=OTHERS_STEP, help="among unneeded chats")
     parser.add_argument("--prompts", action="store_true")
     options = parser.parse_args()
     people = harness.read_lines(options.memora)
     with harness.site() if options.prompts else answering.site_with_its_model():
         for person in (people[number - 1] for number in options.people):
-            actor = live(person, learns=options.learn)
+            actor = live(person, learns=options.learn, step=options.step)
             if options.prompts:
                 harness.print_table([person["person"], "Figures", "Given"], prompts(actor, person))
             else:

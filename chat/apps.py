@@ -11,7 +11,7 @@ class ChatConfig(AppConfig):
         # A search's matrices are small, and NumPy's idle threads spin on the database's cores.
         import_module("numpy")
         threadpool_limits(1, "blas")
-        """Hand the apps below what they need done in chats. They cannot import it."""
+        # Hand the apps below what they need done in chats. They cannot import it.
         from accounts.limits import caps
         from chat.store import chat_marks, model_pins, storage
         from memories.connections import setup

@@ -19,9 +19,10 @@ from chat.context import matches, results
 from chat.context.items import Item
 from chat.context.matches import Sentence
 from chat.context.turn_context import TurnContext
-from chat.events.days import day_in
+from chat.events.days import Estimate, estimate
+from chat.events.questions import LOOKS_AHEAD
 from chat.store import lookups
-from memories.language.cues import FIRST_PERSON, pattern
+from memories.language.cues import RELATIVE, pattern
 from memories.language.timing import tells_of_the_past
 from memories.llm import reranking
 from memories.search.terms import terms
@@ -31,7 +32,8 @@ LONGEST = 400  # characters
 MESSAGES_READ = 8  # for each part
 BEST = 4  # sentences of each part, among which they are shared out
 MOST_PARTS = 4
-ENOUGH_WORDS = 1 / 3  # of a part's must be in its sentence's message
+MOST_SLACK = 31  # days, by which the two ends of a span may be out
+ENOUGH_WORDS = 0.5  # More than this share of a part's words must be in its sentence's message
 DATED_WORTH = 4.0  # in the reranker's log odds
 WORDS_WORTH = 8.0
 
@@ -58,7 +60,11 @@ _IN_ORDER = [
     pattern(r"\b(?P<which>order)\b[^:]*: (?P<all>.+)"),
 ]
 _SEPARATOR = re.compile(r",? or |, and |, (?=the |my |I |['\"“‘])")
-_FILLER = frozenset(terms("day time take"))
+_FILLER = frozenset(terms("day time take get go start"))
+_LOOKS_BACK = pattern(r"\b(?:did|had|was|were|been|passed|happened|took|came)\b|隔|过了")
+_DOER = pattern(r"\b(?:i|we)\b|我(?![的妈爸姐妹哥弟])")
+_DID_NOT = pattern(r"\b(?:have|had|did|has)(?: not|n['’]t)\b|\bnever\b|\byet to\b|没")
+_JUST = pattern(r"\bjust\b|刚")
 
 
 @dataclass(frozen=True)
@@ -66,12 +72,13 @@ class _Dated:
     part: str
     sentence: Sentence
     day: date
+    slack: int
 
 
 def choose(context: TurnContext) -> list[Item]:
     """Begin the answer with what was worked out, and return the sentences that it rests on."""
     message = context.message.strip().rstrip("?？")
-    if len(message) > LONGEST or not (FIRST_PERSON.search(message) or tells_of_the_past(message)):
+    if len(message) > LONGEST or LOOKS_AHEAD.search(message) or not _LOOKS_BACK.search(message):
         return []
     found = next(filter(None, (cue.search(message) for cue in _BETWEEN + _SINCE + _IN_ORDER)), None)
     if not found:
@@ -80,6 +87,8 @@ def choose(context: TurnContext) -> list[Item]:
     parts = _SEPARATOR.split(named["all"]) if "all" in named else [named["a"], named.get("b", "")]
     dated = _dated(context, list(filter(None, parts))[:MOST_PARTS])
     if len({one.day for one in dated}) < len(dated):  # Both may have the day of their telling.
+        return []
+    if "all" not in named and sum(one.slack for one in dated) > MOST_SLACK:
         return []
     items = matches.as_items(context, [one.sentence for one in dated], context.spare)
     if not dated or len(items) < len(dated):
@@ -106,7 +115,8 @@ def _dated(context: TurnContext, parts: Sequence[str]) -> list[_Dated]:
     if not ways:
         return []
     best = max(ways, key=lambda way: sum(r[one] for one, r in zip(way, rated, strict=True)))
-    dated = [_Dated(part, one, _day(context, one)) for part, one in zip(parts, best, strict=True)]
+    pairs = zip(parts, best, strict=True)
+    dated = [_Dated(part, one, *day) for part, one in pairs if (day := _day(context, one))]
     return sorted(dated, key=lambda one: one.day)
 
 
@@ -121,9 +131,9 @@ def _rated(context: TurnContext, part: str) -> dict[Sentence, float]:
     said = [
         one
         for message in messages
-        if share(message.content) >= ENOUGH_WORDS
+        if share(message.content) > ENOUGH_WORDS
         for one in matches.sentences_of(message)
-        if share(one.text)
+        if share(one.text) and _is_the_users_own_deed(one.text, part) and _day(context, one)
     ]
     texts = [one.text for one in said]
     odds = (texts and reranking.scores(settings.EMBEDDER, part, texts)) or [0.0] * len(said)
@@ -134,27 +144,38 @@ def _rated(context: TurnContext, part: str) -> dict[Sentence, float]:
     return {one: scores[one] for one in sorted(scores, key=scores.__getitem__, reverse=True)[:BEST]}
 
 
+def _is_the_users_own_deed(sentence: str, part: str) -> bool:
+    """Rule out what did not happen, and what somebody else did, unless that is what is asked."""
+    is_denied = _DID_NOT.search(sentence)
+    return not is_denied and bool(_DOER.search(sentence) or RELATIVE.search(part))
+
+
 def _is_dated(context: TurnContext, sentence: Sentence) -> bool:
     return tells_of_the_past(sentence.text) and _named_day(context, sentence) is not None
 
 
-def _named_day(context: TurnContext, sentence: Sentence) -> date | None:
-    return day_in(sentence.text, sentence.message.created_at.astimezone(context.now.tzinfo))
+def _named_day(context: TurnContext, sentence: Sentence) -> Estimate | None:
+    return estimate(sentence.text, sentence.message.created_at.astimezone(context.now.tzinfo))
 
 
-def _day(context: TurnContext, sentence: Sentence) -> date:
-    """Return the day that a sentence names, or the nearest one, or the day it was said."""
+def _day(context: TurnContext, sentence: Sentence) -> Estimate | None:
+    """Return the day that a sentence names, or else the one that the nearest sentence does."""
     message = sentence.message
+    if named := _named_day(context, sentence):
+        return named
+    if _JUST.search(sentence.text):
+        return Estimate(message.created_at.astimezone(context.now.tzinfo).date(), slack=1)
     dated = [one for one in matches.sentences_of(message) if _is_dated(context, one)]
     nearest = min(dated, key=lambda one: abs(one.span[0] - sentence.span[0]), default=sentence)
-    said_on = message.created_at.astimezone(context.now.tzinfo).date()
-    return _named_day(context, sentence) or _named_day(context, nearest) or said_on
+    return _named_day(context, nearest)
 
 
 def _interval(dated: Sequence[_Dated], unit: str, today: date) -> str:
     first, last = dated[0].day, dated[1].day if len(dated) > 1 else today
     days = abs((last - first).days)
     length = ngettext("%(count)s day", "%(count)s days", days) % {"count": days}
+    if any(one.slack for one in dated):
+        length = _("roughly %(length)s") % {"length": length}
     unit = unit.lower() or ("month" if days >= 55 else "week" if days >= 14 else "day")
     counts = {"week": round(days / 7), "month": round(days / 30.4), "year": round(days / 365)}
     if count := counts.get(unit):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 
 from django.utils import translation
 
@@ -16,10 +16,10 @@ from chat.events.figures import figures_in
 from chat.events.questions import Asked, Wanted
 from chat.events.totals import Days, Goal
 from chat.models import Layer, LifeEvent, Message
-from memories.language.timing import tells_of_the_past
 from memories.llm.escaping import escape
 from memories.reading import recall
 
+MOST_UNCOUNTED = 10  # sentences
 GOALS_READ = 10  # memories
 UNLEARNED = (
     "{} chats of that time have not been learned from, so these figures leave them out. "
@@ -60,7 +60,7 @@ def as_items(
     if chats := unlearned_chats(context, days):
         parts.append(f"{UNLEARNED.format(chats)}.")
     heading = escape("\n".join([*parts, "The latest of them"]))
-    counted = _counted(events, readings)
+    counted = _whole_of(readings).among(events)
     items = [
         replace(one, heading=heading) for one in context.items(Layer.EVENTS, counted, context.turn)
     ]
@@ -68,8 +68,8 @@ def as_items(
     return [one if id(one) in shown else replace(one, line="") for one in items]
 
 
-def _counted(events: Sequence[LifeEvent], readings: Sequence[Days]) -> list[LifeEvent]:
-    return Days(min(one.first for one in readings), max(one.last for one in readings)).among(events)
+def _whole_of(readings: Sequence[Days]) -> Days:
+    return Days(min(one.first for one in readings), max(one.last for one in readings))
 
 
 def unlearned_chats(context: TurnContext, days: Days) -> int:
@@ -118,43 +118,47 @@ def _worked_out(
     """Begin a small model's answer with the result, since it can neither add nor call a tool."""
     today = context.now.date()
     # With no period, "how many" is as often about things owned, or a running count, as events.
-    if not (asked.days or goal or (events and asked.is_a_subject_of(events))):
+    if not (events and (asked.days or goal or asked.is_a_subject_of(events))):
         return []
-    plain = _plainly_told(context, asked, unlearned(said), events)
-    both = sorted([*events, *plain], key=lambda event: event.day)
-    readings = totals.readings_of(days, both, today)
-    counted = _counted(both, readings)
+    readings = totals.readings_of(days, events, today)
+    missed = _uncounted(context, asked, said, events, readings)
+    quoted = [(one.text, _day_of(context, one)) for one in missed]
     with translation.override(context.language):
-        context.worked_out = results.of_events(asked, both, readings, today, goal)
-        if context.worked_out and (chats := unlearned_chats(context, days)):
-            context.worked_out += " " + results.unlearned(chats)
-    if not context.worked_out:
-        return []
-    learned = context.items(
-        Layer.EVENTS, [one for one in counted if one not in plain], context.turn
-    )
-    quoted = matches.as_items(
-        context, [plain[one] for one in counted if one in plain], context.spare
-    )
-    return [replace(one, line="", heading="", quotation=None) for one in learned + quoted]
+        if not (result := results.of_events(asked, events, readings, today, goal)):
+            return []
+        context.worked_out = result + results.caveats(unlearned_chats(context, days), quoted)
+    items = context.items(Layer.EVENTS, _whole_of(readings).among(events), context.turn)
+    items += matches.as_items(context, missed, context.spare)
+    return [replace(one, line="", heading="", quotation=None) for one in items]
 
 
-def _plainly_told(
-    context: TurnContext, asked: Asked, said: Sequence[Sentence], events: Sequence[LifeEvent]
-) -> dict[LifeEvent, Sentence]:
-    """Read as events the unlearned sentences that name the subject, and say what one amount was."""
-    seen = {(event.day, event.amount) for event in events}
+def _uncounted(
+    context: TurnContext,
+    asked: Asked,
+    said: Sequence[Sentence],
+    events: Sequence[LifeEvent],
+    readings: Sequence[Days],
+) -> list[Sentence]:
+    """List the sentences of those days that look as if they belonged, and of which no event came.
+
+    They are shown, and not added: their words cannot tell a purchase from a price that was seen.
+    """
     # Learning has shown what belongs to the subject, as lunch does to food.
-    kin = replace(asked, topics=[[one] for one in {event.subject for event in events} if one])
-    found = {}
-    for one in said:
-        figures = [figure for figure in figures_in(one.text) if asked.names_unit(figure.unit)]
-        is_named = asked.is_named_in(one.text) or kin.is_named_in(one.text) or not asked.topic
-        if len(figures) != 1 or not is_named or not context.allowed([one.message]):
-            continue
-        said_at = one.message.created_at.astimezone(context.now.tzinfo)
-        day = day_in(one.text, said_at) or said_at.date()
-        if tells_of_the_past(one.text) and (day, figures[0].amount) not in seen:
-            seen.add((day, figures[0].amount))
-            found[LifeEvent(day=day, amount=figures[0].amount, unit=figures[0].unit)] = one
-    return found
+    kin = replace(asked, topics=[*asked.topics, *([one.subject] for one in events)])
+    days = _whole_of(readings)
+    unread = set(unlearned(said))
+    rows = LifeEvent.objects.filter(message__in={one.message.pk for one in said})
+    told = set(rows.values_list("message", flat=True))
+    return [
+        one
+        for one in said
+        if one.message.pk not in told and days.first <= _day_of(context, one) <= days.last
+        if kin.is_named_in(one.text) or (one in unread and not asked.topic)
+        if figures_in(one.text) and not questions.goal_in(one.text, asked)
+        if context.allowed([one.message])
+    ][:MOST_UNCOUNTED]
+
+
+def _day_of(context: TurnContext, sentence: Sentence) -> date:
+    said_at = sentence.message.created_at.astimezone(context.now.tzinfo)
+    return day_in(sentence.text, said_at) or said_at.date()

@@ -14,7 +14,7 @@ from chat.context.turn_context import TurnContext
 from chat.models import Layer
 from memories.language.cues import pattern
 from memories.models import Kind, Memory, Section, Status
-from memories.search.terms import terms
+from memories.search.dates import Period, find_upcoming
 
 LONGEST = 200  # characters
 MOST = 500  # memories
@@ -31,13 +31,15 @@ _FOR_PLANS = pattern(
     r"\b(?:[oi]n my (?:calendar|schedule|diary|agenda)|i have (?:coming up|planned|scheduled)",
     r"|my upcoming|upcoming \w+ do i)\b|我.{0,6}(?:日程|有[什么哪些]{2}安排)",
 )
-_FRAMING = frozenset(
-    terms(
-        "to-do todo todos task list plate remain left open still need outstanding pending "
-        "week today show tell give remind anything thing item current now right calendar "
-        "schedule diary agenda upcoming coming planned event appointment"
-    )
+# A message of these words alone asks for the whole list, and for nothing else.
+_FRAMING = pattern(
+    r"\b(?:to-?dos?|tasks?|list|plate|remain\w*|left|open|still|outstanding|pending|show|tell|give",
+    r"|anything|things?|items?|current\w*|now|right|calendar|schedule\w*|diary|agenda|upcoming|up",
+    r"|coming|planned|events?|appointments?|what|which|i|me|my|is|are|do|have|to|on|in|for|the|all",
+    r"|there|please|can you|any)(?:['’]s)?\b|待办|事项|事情?|任务|清单|列表|日程|安排|哪些",
+    r"|什么|完成|接下来|还剩|[我的有还没做啥上里呢吗]|\W",
 )
+_NAMES_A_LIST = pattern(r"todo|to-do|task|list|plate|calendar|schedule|diary|agenda|coming|[一-鿿]")
 _OF_TASKS = pattern(
     r"\b(?:need to|have to|got to|must|to-?do|tasks?|finished|done|completed|no longer|cancel\w*",
     r"|managed to|able to|(?:on|off|from) my list)\b|要|得|待办|完|取消|不用",
@@ -56,7 +58,10 @@ def choose(context: TurnContext) -> list[Item]:
     of_tasks = bool(_FOR_TASKS.search(message))
     if not (of_tasks or _FOR_PLANS.search(message)):
         return []
+    period = find_upcoming(message, context.now)
     memories = _open(context, of_tasks) if context.switches.use_saved_memories else []
+    if period and not of_tasks:
+        memories = [one for one in memories if _falls_in(one, period)]
     in_use = [memory for memory in memories if memory.is_in_use]
     layer = Layer.TASKS if of_tasks else Layer.PLANS
     items = context.fit(context.items(layer, in_use, context.turn), context.room_for_matches)
@@ -64,13 +69,24 @@ def choose(context: TurnContext) -> list[Item]:
     if context.switches.reference_chat_history:
         unread = matches.own_messages(context, None).filter(events_read=False)
         said = matches.with_words(unread, _OF_TASKS if of_tasks else _OF_PLANS)
-    is_the_whole_list = context.language != "en" or _FRAMING.issuperset(terms(message))
+    rest = message.replace(period.phrase, " ") if period else message
+    # After an answer, "what do I have to do?" is about that answer.
+    is_the_whole_list = not _FRAMING.sub("", rest) and bool(
+        _NAMES_A_LIST.search(rest) or not context.follows_an_answer
+    )
     if context.is_quoted_to and in_use and is_the_whole_list:
         with translation.override(context.language):
             context.worked_out = _told(context, memories, of_tasks, has_more=bool(said))
         told = context.items(layer, in_use[:MOST_TOLD], context.turn)
         return [replace(one, line="", heading="", quotation=None) for one in told]
     return items + matches.as_items(context, said, context.room_for_matches - cost_of(items))
+
+
+def _falls_in(plan: Memory, period: Period) -> bool:
+    start = plan.valid_from or plan.said_at
+    return start < period.end and (
+        start >= period.start or (plan.expires_at or start) > period.start
+    )
 
 
 def _open(context: TurnContext, of_tasks: bool) -> list[Memory]:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from chat.events import totals
+from chat.events.figures import is_money
 from chat.events.questions import Asked, Wanted
 from chat.events.totals import Days, Goal, Series
 from chat.models import LifeEvent
@@ -33,7 +34,7 @@ def of_events(
     goal: Goal | None,
 ) -> str:
     """Answer for each reading of the period. Return nothing if the events hold no answer."""
-    results = {days: _result(asked, days.among(events), today, goal) for days in readings}
+    results = {days: _result(asked, days, days.among(events), today, goal) for days in readings}
     return " ".join(
         _("%(period)s, %(result)s") % {"period": _period(days, today), "result": result}
         for days, result in results.items()
@@ -50,16 +51,24 @@ def _period(days: Days, today: date) -> str:
     return _("From %(first)s to %(last)s") % {"first": day(days.first), "last": day(last)}
 
 
-def _result(asked: Asked, events: Sequence[LifeEvent], today: date, goal: Goal | None) -> str:
+def _result(
+    asked: Asked, days: Days, events: Sequence[LifeEvent], today: date, goal: Goal | None
+) -> str:
     if not events:
         return ""
     if asked.wanted in {Wanted.FIRST, Wanted.LATEST}:
         return _when(events, today, is_first=asked.wanted == Wanted.FIRST)
     series = totals.series_of(events)
-    series = [one for one in series if asked.names_unit(one.unit)] or series * asked.of_an_amount
+    if not (asked.of_an_amount or any(asked.names_unit(one.unit) for one in series)):
+        series = []
+    if not asked.of_money:  # A swim may have cost something too.
+        series = [one for one in series if not is_money(one.unit)] or series
+    if not all(one.adds_up for one in series):
+        return ""
     if asked.wanted == Wanted.GOAL:
         fitting = [one for one in series if goal and goal.is_for(one)]
-        return _progress(fitting[0], goal) if goal and fitting else ""
+        is_one_period = goal and fitting and goal.periods_in(days, fitting[0], today) == 1
+        return _progress(fitting[0], goal) if goal and is_one_period else ""
     if asked.wanted == Wanted.AVERAGE:
         return " ".join(map(_average, series))
     if asked.wanted == Wanted.TOTAL and series:
@@ -104,7 +113,7 @@ def _average(series: Series) -> str:
 
 def _progress(series: Series, goal: Goal) -> str:
     reached = goal.reached(series)
-    values = {"reached": reached, "goal": goal.figure, "gap": goal.gap(series)}
+    values = {"reached": reached, "goal": goal.figure, "gap": goal.gap(reached)}
     if goal.per == "day":
         lead = _("your daily average is %(reached)s, against a goal of %(goal)s.")
     else:
@@ -118,11 +127,17 @@ def _progress(series: Series, goal: Goal) -> str:
     return f"{lead} {verdict}" % values
 
 
-def unlearned(chats: int) -> str:
-    return ngettext(
-        "%(count)s chat of that time has not been learned from, "
-        "so I searched it, and may have missed something.",
-        "%(count)s chats of that time have not been learned from, "
-        "so I searched them, and may have missed something.",
-        chats,
-    ) % {"count": chats}
+def caveats(unlearned_chats: int, uncounted: Sequence[tuple[str, date]]) -> str:
+    """Say what a result leaves out."""
+    notes = []
+    if unlearned_chats:
+        note = ngettext(
+            "%(count)s chat of that time has not been learned from, so I searched it too.",
+            "%(count)s chats of that time have not been learned from, so I searched them too.",
+            unlearned_chats,
+        )
+        notes.append(note % {"count": unlearned_chats})
+    if uncounted:
+        lines = "\n".join(quoted(*one) for one in uncounted)
+        notes.append(_("You also said this, which I have not counted:") + f"\n\n{lines}")
+    return "".join(f" {note}" for note in notes)

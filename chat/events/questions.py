@@ -12,7 +12,7 @@ from enum import Enum, auto
 from chat.events.figures import figures_in, is_money, unit_of
 from chat.events.totals import Days, Goal, Per
 from chat.models import Category, LifeEvent
-from memories.language import cues, words
+from memories.language import cues
 from memories.language.cues import pattern
 from memories.language.timing import tells_of_the_past
 from memories.search.dates import find_period
@@ -59,33 +59,46 @@ _CUES = {
 _ASKS = pattern(
     r"[?？]|^\W*(?:how|wh|am|did|have|total|add|sum|list|show|name|tell|give)|多少|几|哪|什么|[吗没]"
 )
-_LOOKS_AHEAD = pattern(
-    r"\b(?:should|will|shall|would (?!you)|(?:can|could) (?:i|we)|if)\b|应?该|如果|要花"
+LOOKS_AHEAD = pattern(
+    r"\b(?:should|will|shall|would (?!you)|(?:can|could) (?:i|we)|if|how (?:do|to))\b",
+    r"|应?该|如果|要花",
 )
 _MONEY = pattern(
-    r"\b(?:spen[dt]|spending|cost\w*|pa(?:y|id)|expenses?|budget|money|earn\w*|income|raised?)\b",
+    r"\b(?:spen[dt]|spending|cost\w*|pa(?:y|id)|expenses?|budget|earn\w*|income|raised?)\b",
     r"|花|钱|消费|支出|开销|预算|赚|收入",
 )
 _NOT_MONEY = pattern(r"\bhow many\b|\bmuch time\b|时间|小时|分钟")
 _HOW_MUCH = pattern(r"\bhow (?:much|far)\b|多远")
-_EARNING = pattern(r"\b(?:earn\w*|income|sav(?:e|ing)s?|raise)\b|赚|收入|存")
-_FRAMING = pattern(
-    r"\b(?:how (?:many|much|often|far|long)|in all|so far|on track|(?:add|sum) up|as of now",
-    r"|total|altogether|overall|combined|amount|number|times?|average|per|day|daily|weekly|monthly",
-    r"|spen[dt]|spending|costs?|pa(?:y|id)|expenses?|money|goals?|targets?|budget|meet(?:ing)?|met",
-    r"|hit(?:ting)?|reach\w*|stay\w*|stick\w*|keeping|within|over|under|against|progress|doing|done",
-    r"|ta(?:ke|ken)|took|go(?:ne|t)?|get|went|log\w*|bought|buy|last|latest|first|recent\w*|since",
-    r"|ever|yet|already|still|now|past|tell|show|give|list|name|every\w*|know|see|roughly|exactly)\b",
-    r"|一共|总共|合计|总|平均|多少次?|几[次回]?|哪些|哪天|什么时候|怎么样|[上第]一?次|最[近后]一次|每[天周月]",
-    r"|花费?|钱|消费|支出|开销|预算|目标|达到|完成|超[过出]?|有没有|上面?|方面|[我的了在是吗呢过买]",
+_EARNING = pattern(
+    r"\b(?:earn\w*|income|sav(?:e|ing)s?|raised?|g[eo]t paid|been paid|pa(?:y|id) me)\b",
+    r"|赚|收入|存",
 )
+# These words change nothing about which events are meant. Any other must be met by the events.
+_FRAMING = (
+    r"\b(?:how (?:many|much|often|far|long)|in all|so far|(?:add|sum) up|as of now|in total|total"
+    r"|altogether|overall|combined|amount|number|times?|spen[dt]|spending|costs?|pa(?:y|id)"
+    r"|expenses?|money|ta(?:ke|ken)|took|go(?:ne|t)?|get|went|done|log\w*|bought|buy|ever|yet|now"
+    r"|already|tell|show|give|know|roughly|exactly|please|can you|could you|what|how|when|i|me|my"
+    r"|we|our|the|an?|is|are|was|were|am|do|did|does|have|has|had|been|on|for|in|of|at|to|over"
+    r"|during)(?:['’](?:s|ve|m))?\b|一共|总共|合计|总|多少次?|几[次回]?|花费?|钱|消费|支出|开销"
+    r"|上面?|方面|请问|[我的了在是吗呢过买]"
+)
+_ALSO_FRAMING = {
+    Wanted.GOAL: r"\b(?:goals?|targets?|budget|meet(?:ing)?|met|hit(?:ting)?|reach\w*|stay\w*|still"
+    r"|stick\w*|keeping|within|under|against|progress|doing|on track|with|daily|weekly|monthly)\b"
+    r"|预算|目标|达到|完成|超[过出]?|有没有|怎么样|每[天周月]|没",
+    Wanted.AVERAGE: r"\b(?:average|daily|(?:per|a|each) day)\b|平均|每天",
+    Wanted.LATEST: r"\b(?:last|latest|most recent|since)\b|上一?次|最[近后]一次|什么时候|哪天",
+    Wanted.FIRST: r"\bfirst\b|第一次|什么时候|哪天",
+    Wanted.LIST: r"\b(?:list|name|all|every\w*|each|which)\b|哪些",
+}
 _ALTERNATIVES = pattern(r"\b(?:and|or|plus)\b|[,，、和与及]")
 _OTHER_NAMES = {
     Category.FOOD: "eat meal drink 吃饭 吃喝 餐饮 饮食 伙食 食物",
     Category.SHOPPING: "purchase 购物 东西",
     Category.TRAVEL: "transport trip 交通 出行 旅行",
     Category.BILLS: "utilities 账单",
-    Category.INCOME: "earn earnings 收入 赚",
+    Category.INCOME: "earn earnings earned 收入 赚",
     Category.EXERCISE: "workout sport 运动 锻炼",
     Category.HEALTH: "medical 健康 看病 医疗",
     Category.LEISURE: "entertainment fun 娱乐",
@@ -122,7 +135,8 @@ class Asked:
         return ", ".join(" ".join(topic) for topic in self.topics if topic)
 
     def is_named_in(self, text: str) -> bool:
-        return any(topic and all(_holds(text, word) for word in topic) for topic in self.topics)
+        telling = ([word for word in topic if terms(word)] for topic in self.topics)
+        return any(topic and all(_holds(text, word) for word in topic) for topic in telling)
 
     def is_a_subject_of(self, events: Sequence[LifeEvent]) -> bool:
         """Tell whether the question names the events' sort, and not just some word of theirs."""
@@ -154,11 +168,12 @@ def read(message: str, now: datetime) -> Asked | None:
         return None
     for sentence in sentences(message):
         wanted = next((one for one, cue in _CUES.items() if cue.search(sentence)), None)
-        if not wanted or not _ASKS.search(sentence) or _LOOKS_AHEAD.search(sentence):
+        if not wanted or not _ASKS.search(sentence) or LOOKS_AHEAD.search(sentence):
             continue
         rest, days = _without_its_days(sentence, now)
         if cues.FIRST_PERSON.search(sentence) or days:
-            parts = _ALTERNATIVES.split(_FRAMING.sub(" ", rest))
+            framing = "|".join(filter(None, [_ALSO_FRAMING.get(wanted), _FRAMING]))
+            parts = _ALTERNATIVES.split(re.sub(framing, " ", rest, flags=re.IGNORECASE))
             topics = list(map(words_of, parts))
             of_money = bool(_MONEY.search(sentence)) and not _NOT_MONEY.search(sentence)
             topics = list(filter(None, topics)) or [[]]
@@ -169,7 +184,7 @@ def read(message: str, now: datetime) -> Asked | None:
 
 
 def words_of(topic: str) -> list[str]:
-    return [word.text for word in words.read(topic).words if terms(word.text)]
+    return re.findall(r"[一-鿿]+|[^\W一-鿿]+", topic)
 
 
 def _without_its_days(sentence: str, now: datetime) -> tuple[str, Days | None]:
@@ -183,6 +198,7 @@ def _without_its_days(sentence: str, now: datetime) -> tuple[str, Days | None]:
     days = Days(period.start.date(), period.end.date() - timedelta(1))
     if re.search(r"\bsince \w{0,3} ?$", before) or after.startswith("以来"):
         days = Days(days.first, now.date())
+    before = re.sub(r"\bsince \w{0,3} ?$", "", before)
     return f"{before} {after.removeprefix('以来')}", days
 
 

@@ -6,8 +6,10 @@ from datetime import date
 from typing import Any
 from uuid import UUID
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts import journal
@@ -20,6 +22,7 @@ from memories.access import get_space, in_reach, lock_writes, requires_lock
 from memories.audience import audience_of, require_shareable
 from memories.models import SUBJECT_LIMIT
 from memories.privacy.masking import mask
+from memories.switches import switches_for
 
 MOST_WORDS = 10  # of a search
 
@@ -100,6 +103,10 @@ def correct(actor: Actor, key: UUID, **changes: Any) -> LifeEvent:
     event = get_event(actor, key)
     if "content" in changes:
         text.checked(changes["content"], Phrase("what.event", "An event"), EVENT_LIMIT)
+    if changes.get("day", event.day) > timezone.localdate(
+        timezone=switches_for(event.space).time_zone
+    ):
+        raise ValidationError(_("An event cannot lie ahead. Save a plan as a memory."))
     for name, value in changes.items():
         setattr(event, name, value)
     tidied(event).save()

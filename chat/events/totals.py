@@ -7,12 +7,27 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Literal
 
-from chat.events.figures import Figure, measure_of
-from chat.models import LifeEvent
+from chat.events.figures import Figure, is_money, measure_of
+from chat.models import Category, LifeEvent
 
 Per = Literal["day", "week", "month", "total"]
 
 WEEK = 7  # days
+_LENGTHS = {"week": WEEK, "month": 31}
+_OF_READINGS = {
+    "kg",
+    "lb",
+    "lbs",
+    "pounds",
+    "stone",
+    "斤",
+    "%",
+    "bpm",
+    "mmhg",
+    "degrees",
+    "°c",
+    "°f",
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +59,16 @@ class Series:
         return [event.amount for event in self.events if event.amount is not None]
 
     @property
+    def is_income(self) -> bool:
+        return self.events[0].category == Category.INCOME and is_money(self.unit)
+
+    @property
+    def adds_up(self) -> bool:
+        """Tell whether a total means anything. That of a body's weights does not."""
+        is_bought = self.events[0].category in {Category.FOOD, Category.SHOPPING}
+        return is_bought or self.unit not in _OF_READINGS
+
+    @property
     def total(self) -> Figure:
         return Figure(sum(self.amounts, Decimal()), self.unit)
 
@@ -67,11 +92,12 @@ class Series:
 
 
 def series_of(events: Sequence[LifeEvent]) -> list[Series]:
-    """Group the events that have amounts by their unit, the largest group first."""
+    """Group the events that have amounts by their unit, with income apart. The largest is first."""
     groups = defaultdict(list)
     for event in sorted(events, key=lambda event: event.day):
         if event.amount is not None:
-            groups[measure_of(event.unit)].append(event)
+            is_income = event.category == Category.INCOME and is_money(event.unit)
+            groups[measure_of(event.unit), is_income].append(event)
     return [Series(group) for group in sorted(groups.values(), key=len, reverse=True)]
 
 
@@ -96,16 +122,25 @@ class Goal:
     is_a_limit: bool
 
     def is_for(self, series: Series) -> bool:
-        return not self.figure.unit or measure_of(self.figure.unit) == measure_of(series.unit)
+        is_alike = not self.figure.unit or measure_of(self.figure.unit) == measure_of(series.unit)
+        return is_alike and series.adds_up
 
-    def reached(self, series: Series) -> Figure:
-        return series.daily if self.per == "day" else series.total
+    def periods_in(self, days: Days, series: Series, today: date) -> Decimal:
+        """Return how many of the goal's weeks or months some days take, and at least one."""
+        first = series.events[0].day if days.first == date.min else days.first
+        length = (min(days.last, today) - first).days + 1
+        return max(Decimal(length) / _LENGTHS.get(self.per, max(length, 1)), Decimal(1))
+
+    def reached(self, series: Series, periods: Decimal = Decimal(1)) -> Figure:
+        if self.per == "day":
+            return series.daily
+        return Figure(series.total.amount / periods, series.unit)
 
     def allows(self, amount: Decimal) -> bool:
         return amount <= self.figure.amount if self.is_a_limit else amount >= self.figure.amount
 
-    def gap(self, series: Series) -> Figure:
-        return Figure(abs(self.reached(series).amount - self.figure.amount), series.unit)
+    def gap(self, reached: Figure) -> Figure:
+        return Figure(abs(reached.amount - self.figure.amount), reached.unit)
 
     def days_met(self, series: Series) -> int:
         return sum(map(self.allows, series.by_day.values()))

@@ -14,7 +14,7 @@ from memories.models import SUBJECT_LIMIT
 
 EVENT_LIMIT = 600
 UNIT_LIMIT = 20
-LARGEST_AMOUNT = Decimal(10**15 - 1)
+LARGEST_AMOUNT = Decimal("999999999999999.9999")
 
 
 class Category(models.TextChoices):
@@ -44,7 +44,8 @@ class LifeEventQuerySet(models.QuerySet["LifeEvent"]):
             message__created_at=said_at, created_at__gt=OuterRef("created_at")
         )
         overruling = _tellings().filter(
-            Q(is_later, message__replaced=False, only_lends=False) | Q(message__muted=True)
+            Q(is_later, message__replaced=False, only_lends=False, space=OuterRef("space"))
+            | Q(message__muted=True)
         )
         told = self.filter(~Exists(overruling), message__replaced=False).exclude(content="")
         return told.allowed(audience)

@@ -5,6 +5,7 @@ from decimal import Decimal
 from django.utils.translation import gettext_lazy as _
 from pydantic import Field
 
+from accounts.common.text import storable
 from chat.context import counting, matches
 from chat.context.builder import PromptBuilder
 from chat.context.items import cost_of
@@ -67,7 +68,7 @@ class CountEvents(Tool):
             days = totals.days_for(goal, events, context.now.date())
         room = min(context.budget.matches, builder.room_left) // 2
         items = counting.as_items(context, events or every, days, goal if events else None, room)
-        query = " ".join([*self.subjects, self.category or ""]).strip()
+        query = storable(" ".join([*self.subjects, self.category or ""])).strip()
         if not context.asked:  # Otherwise it has been given these.
             asked = replace(
                 asked, topics=topics or [[query]], of_money=any(is_money(e.unit) for e in events)

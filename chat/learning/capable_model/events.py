@@ -86,6 +86,11 @@ def checked(
     content = told.content if is_clean else _sentence_with(told.quote, line)
     place = {"key": same.key if same else uuid4(), "space_id": line.message.space_id, "day": day}
     details = told.model_dump(include={"amount", "unit", "subject", "category"})
+    remembered = "\n".join(one.content for one in shown)
+    in_use = "\n".join([chat, *(f"{one.subject} {one.unit}" for one in known)])
+    for name, otherwise in {"subject": told.category.value, "unit": ""}.items():
+        if checking.borrows(details[name], remembered, in_use):
+            details[name] = otherwise
     details = details | {"content": content} if told.happened else {}
     return [
         *(LifeEvent(message=one.message, only_lends=True, **place) for one in lenders),

@@ -24,6 +24,7 @@ from memories.search.terms import terms
 MOST_SENTENCES = 6  # of one message
 LONGEST = 80  # tokens
 LONGEST_MESSAGE = 200  # tokens; a longer one is mostly a story, a puzzle or a document
+JOTTED = 8  # tokens; "Lunch: $13" has no verb
 LIKELY = 0.5
 
 HAPPENED = Question(
@@ -47,6 +48,7 @@ HAPPENED = Question(
         ("We saw Hamlet at the Globe two weeks ago.", "theatre; -"),
         ("I usually cycle 10 km a day.", "NONE"),
         ("The client finally paid me $900 on Monday.", "client payment; $900"),
+        ("They gave me $30 back for the kettle.", "refund; $30"),
         ("I have 3 apples and gave 2 to Tom.", "NONE"),
         ("I bought a kettle yesterday, it was $25.", "kettle; $25"),
     ],
@@ -76,6 +78,7 @@ SORTED = Question(
         ("theatre", "leisure"),
         ("beer", "food"),
         ("client payment", "income"),
+        ("refund", "income"),
         ("presentation", "work"),
         ("diesel", "travel"),
         ("手机", "goods"),
@@ -116,12 +119,14 @@ _PUTS_RIGHT = cues.pattern(
 )
 
 
+def reads(line: Line) -> bool:
+    return tokens.count(line.message.content) <= LONGEST_MESSAGE
+
+
 def told_in(
     model: BackgroundModel, line: Line, said_at: datetime, known: Sequence[LifeEvent]
 ) -> list[LifeEvent]:
     """Find a message's events. `known` are those that were told before it, oldest first."""
-    if tokens.count(line.message.content) > LONGEST_MESSAGE:
-        return []
     found: list[LifeEvent] = []
     said = [one for one in own_words.statements(line.text) if tokens.count(one) <= LONGEST]
     for sentence in [one for one in said if _may_tell(one, said_at)][:MOST_SENTENCES]:
@@ -138,7 +143,8 @@ def told_in(
 def _may_tell(sentence: str, said_at: datetime) -> bool:
     has_a_time = bool(_LATELY.search(sentence) or find_period(sentence, said_at))
     if figures_in(sentence):
-        return has_a_time or tells_of_the_past(sentence) or _is_a_correction(sentence)
+        is_jotted = tokens.count(sentence) <= JOTTED
+        return has_a_time or is_jotted or tells_of_the_past(sentence) or _is_a_correction(sentence)
     return has_a_time and tells_of_the_past(sentence) and cues.is_personal(sentence)
 
 

@@ -84,12 +84,14 @@ def extract(model: BackgroundModel, excerpt: Excerpt) -> Findings:
     for line in excerpt.lines:
         if not line.message.by_user or not line.text or excerpts.was_carried_out(line):
             continue
-        if not findings.read_for_events:
-            findings.events_shown.extend(known_events.before(excerpt.lines))
         said_at = line.message.created_at.astimezone(excerpt.switches.time_zone)
-        told = events.told_in(model, line, said_at, [*findings.events_shown, *findings.events])
-        findings.events.extend(told)
-        findings.read_for_events.append(line.message)
+        told = []
+        if events.reads(line):
+            if not findings.read_for_events:
+                findings.events_shown.extend(known_events.before(excerpt.lines))
+            told = events.told_in(model, line, said_at, [*findings.events_shown, *findings.events])
+            findings.events.extend(told)
+            findings.read_for_events.append(line.message)
         closed = endings.closed_by(model, line)
         findings.closed.extend(closed)
         to_do = tasks.told_in(model, line)

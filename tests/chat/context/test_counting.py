@@ -137,10 +137,67 @@ def test_a_question_that_the_events_do_not_meet_gets_no_total(owner, lunches):
     assert given(owner.say("How much did I spend on lunch boxes this week?"), "events") == []
 
 
-def test_an_amount_that_is_yet_to_be_learned_is_added_with_a_warning(owner, lunches):
-    owner.chat("I paid $8 for lunch today")
+def test_an_amount_that_is_yet_to_be_learned_is_shown_beside_the_total(owner, lunches):
+    owner.chat("My boss paid $50 for lunch today")
     answer = owner.say("What did I spend on food this week?")["content"]
-    assert ("$40.07" in answer, "not been learned from" in answer) == (True, True)
+    assert all(text in answer for text in ["is $32.07", "not been learned from", "paid $50"])
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "How much did I get paid this week?",
+        "How much did I spend this week other than on lunch?",
+        "How much did I spend on lunch before this week?",
+        "How much did my last lunch cost?",
+        "How much money do I have this month?",
+        "How much did he spend on lunch this week?",
+        "他这周花了多少钱？",
+        "What did I spend the most on this week?",
+        "What is my average weekly spending on lunch?",
+        "How much did I weigh this week?",
+        "How do I stick to my lunch budget?",
+        "Did I stay within my lunch budget this month?",
+        "How many days ago did I sow the carrots?",
+        "How many days ago did I paint the shed?",
+        "How long ago did I visit Rome?",
+        "How long ago did I adopt my cat?",
+        "How long ago did I move to Leeds?",
+        "Which should I do first, sowing the beans or moving to Leeds?",
+        "帮我把买牛奶加到待办列表",
+        "有什么好用的待办软件？",
+        "Why do I have to do this?",
+        "What is on my calendar today?",
+    ],
+)
+def test_the_app_answers_only_what_was_plainly_asked(owner, model, small_model, lunches, message):
+    small_model.will(HAPPENED, "weight; 80 kg", given="80 kg")
+    small_model.will(SORTED, "health", given="weight")
+    owner.chat("I weighed 80 kg today.")
+    runner.finish_all([Job.Kind.LEARNING])
+    owner.save("I want to keep lunch under $30 a week")
+    owner.save("Renew the lease", kind="task")
+    owner.save("I have a dentist appointment on 20 June")
+    for said in [
+        "I sowed the beans two weeks ago.",
+        "I still have not painted the shed today.",
+        "My sister visited Rome last month.",
+        "I adopted my cat when I was a student.",
+        "I moved to Leeds in 2019.",
+    ]:
+        owner.chat(said)
+    model.will("The model's own answer.")
+    assert owner.say(message)["content"].endswith("The model's own answer.")
+
+
+def test_income_is_not_added_to_spending_and_a_weekly_goal_is_averaged(owner, capable):
+    tell(owner, capable, "Coffee was $30", {"amount": 30}, days_ago=13)
+    tell(owner, capable, "I earned $900", {"amount": 900, "subject": "pay", "category": "income"})
+    goal = {"goal": 20, "goal_per": "week", "goal_is_a_limit": True, "first_day": day(13)}
+    capable.will(Call("count_events", goal | {"subjects": ["coffee", "pay", "\0"]}), "Done.")
+    owner.say("And my habit?")
+    assert "$930" not in result(capable)
+    assert "met: the mean for a week of $15 is $5 below it" in result(capable)
 
 
 @pytest.mark.parametrize(

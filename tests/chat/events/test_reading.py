@@ -18,6 +18,8 @@ NOW = datetime(2026, 12, 31, 9, tzinfo=UTC)  # a Thursday
         ("I walked 10,254 steps and five kilometres", ["10,254 steps", "5 km"]),
         ("It cost 3,50 € and 20 bucks", ["€3.50", "$20"]),
         ("午饭花了35块，走了6200步", ["¥35", "6,200 steps"]),
+        ("三十五块，1万2千元，一起去", ["¥35", "¥12,000"]),
+        ("€1.200 and A$9", ["€1,200", "A$9"]),
         ("I spent 12 on lunch", ["12"]),
         ("At 10:30 on the 3rd, or on 3/8, in room B12", []),
     ],

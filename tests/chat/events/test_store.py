@@ -92,7 +92,10 @@ def test_a_plan_and_a_never_learned_subject_are_no_events(owner, capable):
 
 def test_an_event_takes_no_words_from_a_memory(owner, capable):
     owner.save("My therapist is Dr Okonkwo")
-    tell(owner, capable, "I paid her $80", {"content": "I paid Dr Okonkwo $80", "amount": 80})
+    tell(
+        owner, capable, "I paid her $80", {"content": "I paid Dr Okonkwo $80", "subject": "Okonkwo"}
+    )
+    assert "chat_lifeevent" not in tables_holding("Okonkwo")
     assert listed(owner)[0]["content"] == "I paid her $80"
 
 
@@ -113,6 +116,7 @@ def test_its_owner_corrects_it_on_the_page_or_by_the_api(owner, path):
     page = owner.page("/memories/events/", subject="tea")
     assert ("&lt;b&gt;Tea" in page, "£2.50" in page) == (True, True)
     assert owner.request("PATCH", path, day="0001-01-01").status_code == 400
+    assert owner.request("PATCH", path, day=day(-2)).status_code == 400
 
 
 def test_the_page_charts_a_subject_that_has_amounts(owner, capable, chat):
@@ -152,6 +156,12 @@ def test_events_keep_to_their_space_and_move_with_their_chat(owner, chat):
     assert listed(owner, f"project={project}") == []
     owner.api("POST", "conversations/move/", ids=[chat], project=project)
     assert (amounts(owner), amounts(owner, f"project={project}")) == ([], [3.66])
+
+
+def test_an_event_stays_in_a_space_that_still_tells_of_it(owner, capable, chat):
+    later = tell(owner, capable, "That coffee was $3.66", {"amount": 3.66, "same_as": 1})
+    owner.api("POST", "conversations/move/", ids=[later], project=owner.project("Heron"))
+    assert amounts(owner) == [3.66]
 
 
 def test_one_local_only_telling_withholds_the_whole_event(owner, capable, chat, path):
