@@ -17,9 +17,15 @@ CONSIDERED = 50  # open matters, the newest
 MOST_SENTENCES = 20  # of one message
 MOST_ASKED = 2  # about one message
 LONGEST = 70  # tokens
-CLOSE = 0.25  # as `related` rates a memory
+CLOSE = 0.5  # as `related` rates a memory, for one that is told in other words
 LIKELY = 0.75
 SURE = 0.9
+
+_OF_ANY_TASK = frozenset(
+    terms(
+        "need get go do done actually still remember today tomorrow week soon later now work list"
+    )
+)
 
 
 def _material(matter: str, sentence: str) -> str:
@@ -58,21 +64,30 @@ def closed_by(model: BackgroundModel, line: Line) -> list[Mention]:
     text = whole if whole and not line.has_outside_text(matters) else line.text
     said = [one for one in own_words.statements(text)[:MOST_SENTENCES] if one.strip()]
     texts = [matter.content for matter in matters]
-    nearest: dict[Memory, tuple[float, str]] = {}
+    nearest: dict[Memory, tuple[bool, float, str]] = {}
     for sentence in said if matters else []:
         for matter, likeness in zip(matters, related.likeness(sentence, texts), strict=True):
-            nearest[matter] = max(nearest.get(matter, (0, "")), (likeness, sentence))
+            fit = (_names(sentence, matter), likeness, sentence)
+            nearest[matter] = max(nearest.get(matter, fit), fit)
     mentions = []
     for matter in sorted(nearest, key=nearest.__getitem__, reverse=True)[:MOST_ASKED]:
-        likeness, sentence = nearest[matter]
-        if likeness < CLOSE and set(terms(sentence)).isdisjoint(terms(matter.content)):
+        is_named, likeness, sentence = nearest[matter]
+        if not is_named and likeness < CLOSE:
             continue
         chances = model.chances(ENDED, _material(matter.content, sentence))
         chance = chances["finished"] + chances["cancelled"]
         if chance >= LIKELY:
             outcome = "done" if chances["finished"] > chances["cancelled"] else "dropped"
-            mentions.append(Mention(matter, line.message, outcome, is_unsure=chance < SURE))
+            is_unsure = chance < SURE or not is_named
+            mentions.append(Mention(matter, line.message, outcome, is_unsure))
     return mentions
+
+
+def _names(sentence: str, matter: Memory) -> bool:
+    """Tell whether a sentence is about this matter. The model takes any goodbye for its end."""
+    said, noted = (set(terms(text)) - _OF_ANY_TASK for text in (sentence, matter.content))
+    shared = len(said & noted)
+    return shared > 0 and 2 * shared >= min(len(said), len(noted))
 
 
 def _open_matters(line: Line) -> list[Memory]:

@@ -7,6 +7,7 @@ from memories.language import cues
 from memories.llm import tokens
 from memories.llm.constrained import Question
 from memories.llm.escaping import escape
+from memories.search.terms import terms
 
 MOST_ASKED = 3  # about one message
 LONGEST_MESSAGE = 70  # tokens; in a longer one, what is needed is nearly always the answer
@@ -17,6 +18,7 @@ _HAS_TO = cues.pattern(
     r"\b(?:i|we)(?:['’]ve)? (?:(?!not |never |no )\w+ ){0,2}(?:(?:need|have|got) to|must|gotta) ",
     r"(?!say|admit|agree|know)|\bi should (?:really|also|probably) |我们?还?(?:得|必须|需要|要去)",
 )
+_VAGUE = frozenset(terms("get go do done start soon later today now back work"))
 
 ERRAND = Question(
     "A user wrote this to an assistant. todo: an errand, chore or piece of work that they will do "
@@ -43,6 +45,8 @@ def told_in(model: BackgroundModel, line: Line) -> dict[str, float]:
     if line.pasted or tokens.count(line.text) > LONGEST_MESSAGE:
         return {}
     said = [(one, cue) for one in own_words.statements(line.text) if (cue := _HAS_TO.search(one))]
+    # "I should get to that" and "things we need to get done" name nothing to do.
+    said = [(one, cue) for one, cue in said if set(terms(one[cue.end() :])) - _VAGUE]
     found = {}
     for sentence, cue in said[:MOST_ASKED]:
         # What follows it may show that the user is asking for help.

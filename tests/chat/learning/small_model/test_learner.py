@@ -337,6 +337,13 @@ def test_a_task_in_passing_is_kept_in_the_users_words(owner, small_model, heap, 
     assert owner.memories("kind=task") == kept
 
 
+def test_words_that_name_nothing_to_do_are_no_task(owner, small_model):
+    small_model.will(ERRAND, "todo")
+    owner.chat("True. I should probably get to that.")
+    run_jobs()
+    assert owner.suggested() == []
+
+
 def test_a_task_that_is_named_in_quotation_marks_is_closed(owner, small_model):
     owner.settings(learning="automatic")
     owner.save("I need to visit the local gallery", kind="task")
@@ -344,3 +351,16 @@ def test_a_task_that_is_named_in_quotation_marks_is_closed(owner, small_model):
     owner.chat('I no longer need to track "Visit the local gallery".')
     run_jobs()
     assert owner.memories() == []
+
+
+@pytest.mark.parametrize(
+    "said", ["That's all for me today, thanks!", "I no longer need to track the parcel from Leeds."]
+)
+def test_a_task_is_not_closed_by_words_that_do_not_name_it(owner, small_model, said):
+    owner.settings(learning="automatic")
+    task = "I need to track my monthly expenses today"
+    owner.save(task, kind="task")
+    small_model.will(ENDED, "finished")
+    owner.chat(said)
+    run_jobs()
+    assert owner.memories() == [task]
