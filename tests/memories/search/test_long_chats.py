@@ -18,7 +18,7 @@ def test_repeats_of_a_question_and_their_replies_do_not_crowd_out_the_fact(
         owner.chat(asked, "I don't know what your dog is called.")
     run_jobs()
     assert FACT in owner.search(QUESTION, sources=["messages"])[:3]
-    assert FACT in given(owner.say(QUESTION))
+    assert any(FACT in text for text in given(owner.say(QUESTION)))  # It may be in its summary.
 
 
 def test_a_remark_in_a_long_message_is_found_by_its_meaning(owner, real_embedder):
