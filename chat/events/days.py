@@ -44,7 +44,7 @@ def estimate(sentence: str, said_at: datetime) -> Estimate | None:
     """
     if in_figures := _IN_FIGURES.search(sentence):
         day = _latest_reading(int(in_figures[1]), int(in_figures[2]), said_at.date())
-        return day and Estimate(day)
+        return Estimate(day) if day else None
     period = find_period(sentence, said_at)
     if period and period.end - period.start <= timedelta(2):
         return Estimate(period.start.date(), (period.end - period.start).days - 1)

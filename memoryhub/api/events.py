@@ -40,7 +40,7 @@ class _Events(serializers.ListSerializer[Any]):
         return super().to_representation(events)
 
 
-class EventShape(Shape):
+class LifeEventShape(Shape):
     id = serializers.UUIDField(source="key")
     project = serializers.UUIDField(source="space.project_id", allow_null=True)
     content = serializers.CharField()
@@ -83,21 +83,21 @@ class EventChanges(Input):
 
 
 class Events(ProjectResource):
-    @route("List a space's events, the latest first", page=EventShape, query=EventFilters)
+    @route("List a space's events, the latest first", page=LifeEventShape, query=EventFilters)
     def get(self, request: Request) -> Response:
         events = store.browse(self.actor, **self.filters(EventFilters))
-        return self.page(events, EventShape, "-day", "-created_at")
+        return self.page(events, LifeEventShape, "-day", "-created_at")
 
 
 class OneEvent(ProjectResource):
-    @route("Read an event", EventShape)
+    @route("Read an event", LifeEventShape)
     def get(self, request: Request, event_id: UUID) -> Response:
-        return Response(EventShape(store.get_event(self.actor, event_id)).data)
+        return Response(LifeEventShape(store.get_event(self.actor, event_id)).data)
 
-    @route("Correct an event", EventShape, body=EventChanges)
+    @route("Correct an event", LifeEventShape, body=EventChanges)
     def patch(self, request: Request, event_id: UUID) -> Response:
         event = store.correct(self.actor, event_id, **self.read(EventChanges))
-        return Response(EventShape(event).data)
+        return Response(LifeEventShape(event).data)
 
     @route("Forget an event, and mute the messages that tell of it")
     def delete(self, request: Request, event_id: UUID) -> Response:
