@@ -81,6 +81,7 @@ _OF_A_MESSAGE = Weights(
     recency=0.4,
     answering=0.5,
     asking=-0.4,
+    named=0.4,
 )
 # Each of several messages must stand by itself, and they are seldom all in one chat.
 _OF_SEVERAL_MESSAGES = replace(
@@ -90,8 +91,6 @@ _OF_SEVERAL_MESSAGES = replace(
     nearby_meaning=0.65,
     same_chat=0.5,
 )
-# What is said in passing, or asked to be done, mostly goes on from recent chats.
-_FOR_A_REQUEST = replace(_OF_A_MESSAGE, recency=1.4)
 # A memory or a summary stands alone, and is usually asked for in other words than its own.
 LIKENESS = Weights(words=2, meaning=1, period=2)  # `recall.score_bonus` adds a memory's age
 _OF_A_FILE = Weights(words=4, meaning=1)
@@ -107,8 +106,6 @@ WEIGHTS = {
 def weights_for(source: Source, query: Query) -> Weights:
     if source == Source.MESSAGE and query.wants_several:
         return _OF_SEVERAL_MESSAGES
-    if source == Source.MESSAGE and not query.is_a_question:
-        return _FOR_A_REQUEST
     return WEIGHTS[source]
 
 
