@@ -96,7 +96,8 @@ def test_two_web_and_two_worker_machines_share_the_work_and_do_none_twice(instal
             machines[n % 2].api("POST", f"conversations/{chat['id']}/learn/")
         eventually(lambda: len(first.api("GET", "jobs/?state=done")["results"]) >= 2 * chats)
     asked = [(r["messages"][0]["content"], r["messages"][1]["content"]) for r in remote.requests]
-    assert len(asked) == len(set(asked)) == 2 * chats
+    assert len(asked) == len(set(asked)) <= 2 * chats  # Learning may write the summary too.
+    assert sum("The chat:" in material for _, material in asked) == chats
     assert {r["headers"]["authorization"] for r in remote.requests} == {
         "Bearer machine-2",
         "Bearer machine-3",

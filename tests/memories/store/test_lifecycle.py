@@ -18,6 +18,7 @@ from hypothesis.stateful import (
 
 from accounts.access import ConflictError, NotFound
 from chat.privacy.erasing import forgetting
+from memories.access import lock_writes
 from memories.models import LIVE, Entry, Memory, Statistics, Status
 from memories.reading import recall
 from memories.store import actions, conflicts, lifecycle, review, saving
@@ -65,8 +66,10 @@ def test_any_sequence_of_changes_keeps_versions_and_the_index_whole(owner):
         @rule(target=ids, text=st.sampled_from(HOMES[2:]), space=spaces)
         def supersede(self, text, space):
             memory, _ = saving.save(actor, text, space)
-            for conflict in conflicts.unsettled(actor).filter(newer=memory):
-                conflicts.replace(conflict.older, memory)
+            with transaction.atomic():
+                lock_writes(actor)
+                for conflict in conflicts.unsettled(actor).filter(newer=memory):
+                    conflicts.replace(conflict.older, memory)
             return memory.pk
 
         @rule(pk=ids, alongside=st.booleans())
