@@ -74,7 +74,7 @@ class Series:
 
     @property
     def mean(self) -> Figure:
-        return Figure(self.total.amount / len(self.events), self.unit)
+        return self._rounded(self.total.amount / len(self.events))
 
     @property
     def by_day(self) -> dict[date, Decimal]:
@@ -86,8 +86,10 @@ class Series:
     @property
     def daily(self) -> Figure:
         """Average over the days that have an entry. Of the others, nothing is known."""
-        mean = self.total.amount / len(self.by_day)
-        is_whole = mean >= 100 and all(amount == int(amount) for amount in self.amounts)
+        return self._rounded(self.total.amount / len(self.by_day))
+
+    def _rounded(self, mean: Decimal) -> Figure:
+        is_whole = mean >= 1000 and all(amount == int(amount) for amount in self.amounts)
         return Figure(round(mean, 0 if is_whole else 2), self.unit)
 
 
