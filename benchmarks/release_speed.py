@@ -7,6 +7,7 @@ turns at every question and every batch. The release's dependencies must be inst
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -60,6 +61,12 @@ def work(locomo: Path, prefeval: Path) -> None:
             print(time.perf_counter() - start, flush=True)
 
 
+def _environment(checkout: Path) -> dict[str, str]:
+    """Have a checkout's own processes import it, and not the installed one."""
+    paths = filter(None, [str(checkout), os.environ.get("PYTHONPATH")])
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(paths)}
+
+
 def _ask(worker: subprocess.Popen[str], line: str) -> str:
     assert worker.stdin
     assert worker.stdout
@@ -72,8 +79,15 @@ def main(release: str, *files: str) -> None:
     program = f"import runpy; runpy.run_path({__file__!r})['work'](*map(Path, {data!r}))"
     command = [sys.executable, "-c", f"from pathlib import Path; {program}"]
     workers = [
-        subprocess.Popen(command, cwd=one, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        for one in (Path(__file__).parents[1], release)
+        subprocess.Popen(
+            command,
+            cwd=one,
+            env=_environment(one),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        for one in (Path(__file__).parents[1], Path(release).resolve())
     ]
     for worker in workers:
         while (line := _ask(worker, "")) != "ready\n":
