@@ -82,11 +82,11 @@ def checked(
     ]
     chat = "\n".join([own, *(one.text for one in lenders)])
     # A memory's words would outlive that memory here.
-    is_clean = not checking.borrows(told.content, "\n".join(one.content for one in shown), chat)
+    remembered = "\n".join(one.content for one in shown)
+    is_clean = not checking.borrows(told.content, remembered, chat)
     content = told.content if is_clean else _sentence_with(told.quote, line)
     place = {"key": same.key if same else uuid4(), "space_id": line.message.space_id, "day": day}
     details = told.model_dump(include={"amount", "unit", "subject", "category"})
-    remembered = "\n".join(one.content for one in shown)
     in_use = "\n".join([chat, *(f"{one.subject} {one.unit}" for one in known)])
     for name, otherwise in {"subject": told.category.value, "unit": ""}.items():
         if checking.borrows(details[name], remembered, in_use):
