@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import permutations
+from itertools import product
 
 from django.conf import settings
 from django.utils import translation
@@ -85,7 +85,8 @@ def choose(context: TurnContext) -> list[Item]:
         return []
     named = found.groupdict()
     parts = _SEPARATOR.split(named["all"]) if "all" in named else [named["a"], named.get("b", "")]
-    dated = _dated(context, list(filter(None, parts))[:MOST_PARTS])
+    parts = list(filter(None, parts))
+    dated = _dated(context, parts) if len(parts) <= MOST_PARTS else []
     if len({one.day for one in dated}) < len(dated):  # Both may have the day of their telling.
         return []
     if "all" not in named and sum(one.slack for one in dated) > MOST_SLACK:
@@ -106,12 +107,7 @@ def choose(context: TurnContext) -> list[Item]:
 def _dated(context: TurnContext, parts: Sequence[str]) -> list[_Dated]:
     """Give each part a sentence of its own, or return nothing if one has none."""
     rated = [_rated(context, part) for part in parts]
-    sentences = list(dict.fromkeys(one for scores in rated for one in scores))
-    ways = [
-        way
-        for way in permutations(sentences, len(parts))
-        if all(one in scores for one, scores in zip(way, rated, strict=True))
-    ]
+    ways = [way for way in product(*rated) if len(set(way)) == len(way)]
     if not ways:
         return []
     best = max(ways, key=lambda way: sum(r[one] for one, r in zip(way, rated, strict=True)))

@@ -31,7 +31,8 @@ def _personal(context: TurnContext, given: Sequence[Item], *, opening: bool) -> 
         items = _recalled(context, Layer.PROFILE, given, context.turn)
         return items + unseen(past.insights(context, context.turn), given)
     if context.is_asked_to_recall:
-        memories = _whole(context) + saved.bearing(context, given)
+        whole = _whole(context)
+        memories = whole + saved.bearing(context, [*given, *whole])
         room = context.budget.history - (cost_of(memories) if context.reads_slowly else 0)
         return memories + related.choose(context, [*given, *memories], room, only_matches=True)
     if context.cites_another_chat:

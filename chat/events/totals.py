@@ -7,13 +7,14 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Literal
 
+from dateutil.relativedelta import relativedelta
+
 from chat.events.figures import Figure, is_money, measure_of
 from chat.models import Category, LifeEvent
 
 Per = Literal["day", "week", "month", "total"]
 
 WEEK = 7  # days
-_LENGTHS = {"week": WEEK, "month": 31}
 _OF_READINGS = {
     "kg",
     "lb",
@@ -60,7 +61,7 @@ class Series:
 
     @property
     def is_income(self) -> bool:
-        return self.events[0].category == Category.INCOME and is_money(self.unit)
+        return _is_income(self.events[0])
 
     @property
     def adds_up(self) -> bool:
@@ -93,13 +94,16 @@ class Series:
         return Figure(round(mean, 0 if is_whole else 2), self.unit)
 
 
+def _is_income(event: LifeEvent) -> bool:
+    return event.category == Category.INCOME and is_money(event.unit)
+
+
 def series_of(events: Sequence[LifeEvent]) -> list[Series]:
     """Group the events that have amounts by their unit, with income apart. The largest is first."""
     groups = defaultdict(list)
     for event in sorted(events, key=lambda event: event.day):
         if event.amount is not None:
-            is_income = event.category == Category.INCOME and is_money(event.unit)
-            groups[measure_of(event.unit), is_income].append(event)
+            groups[measure_of(event.unit), _is_income(event)].append(event)
     return [Series(group) for group in sorted(groups.values(), key=len, reverse=True)]
 
 
@@ -130,8 +134,14 @@ class Goal:
     def periods_in(self, days: Days, series: Series, today: date) -> Decimal:
         """Return how many of the goal's weeks or months some days take, and at least one."""
         first = series.events[0].day if days.first == date.min else days.first
-        length = (min(days.last, today) - first).days + 1
-        return max(Decimal(length) / _LENGTHS.get(self.per, max(length, 1)), Decimal(1))
+        end = min(days.last, today) + timedelta(1)
+        periods = Decimal(1)
+        if self.per == "week":
+            periods = Decimal((end - first).days) / WEEK
+        elif self.per == "month":
+            apart = relativedelta(end, first)
+            periods = 12 * apart.years + apart.months + Decimal(apart.days) / 31
+        return max(periods, Decimal(1))
 
     def reached(self, series: Series, periods: Decimal = Decimal(1)) -> Figure:
         if self.per == "day":

@@ -249,3 +249,19 @@ def test_the_built_in_model_lists_the_open_tasks_as_text(owner, small_model):
     owner.api("POST", f"memories/{owner.save('Renew the lease', kind='task')}/close/")
     answer = owner.say("What is still on my list?")["content"]
     assert (r"Fix \[the link\]" in answer, "lease" in answer) == (True, False)
+
+
+def test_a_monthly_goal_is_measured_by_the_calendars_months(owner, capable):
+    tell(owner, capable, "Beans for the spring, $200", {"amount": 200}, days_ago=100)
+    months = {"first_day": "2026-02-01", "last_day": "2026-03-31"}
+    goal = {"goal": 101, "goal_per": "month", "goal_is_a_limit": True}
+    capable.will(Call("count_events", months | goal), "Done.")
+    owner.say("And my habit?")
+    assert "met: the mean for a month of $100 is $1 below it." in result(capable)
+
+
+def test_on_request_a_listed_task_is_given_once(owner, model):
+    owner.settings(recall_style="when_asked")
+    owner.save("I have to renew my passport", kind="task")
+    reply = owner.say("What is on my list? Is the passport?", with_memory=True)
+    assert given(reply).count("I have to renew my passport") == 1
