@@ -74,7 +74,8 @@ def check(
     words = set(terms(content)) - {"user"}
     found = _sources_of(words, texts)
     if reason := _fault(candidate, line, texts, found, len(words)):
-        if not (is_trusted and _is_only_a_doubt(reason, candidate, line, found)):
+        may_be_theirs = reason == Dropped.Reason.PASTED and _may_be_their_own(line, texts)
+        if not (is_trusted and (may_be_theirs or _is_only_a_doubt(reason, candidate, line, found))):
             return dropped(candidate, reason)
         candidate = replace(candidate, is_unsure=True)
     whole = "".join(text for text, _ in line.parts) or line.text
@@ -106,6 +107,14 @@ def _is_only_a_doubt(
         return False
     # A sentence in another language shares no word with its turn, and only its quote shows that.
     return bool(candidate.quote or (found[Source.OWN] and reason != Dropped.Reason.ECHO))
+
+
+def _may_be_their_own(line: Line, texts: dict[Source, str]) -> bool:
+    """Tell whether the "I" of a pasted text names something from the user's life, as a CV does."""
+    if not (line.message.by_user and cues.FIRST_PERSON.search(line.pasted)):
+        return False
+    life = read_words(texts[Source.ELSEWHERE])
+    return any(word.sort == Sort.NAME and life.has(word) for word in read_words(line.pasted).words)
 
 
 def quote_in(line: Line, quote: str) -> str:

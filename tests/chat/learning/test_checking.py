@@ -111,3 +111,15 @@ def test_what_was_dropped_goes_with_its_chat(owner, capable):
     (chat,) = owner.chats().values()
     owner.api("DELETE", f"conversations/{chat}/")
     assert tables_holding("Bruno") == set()
+
+
+@pytest.mark.parametrize(("employer", "is_offered"), [("Norvane", True), ("Quillby", False)])
+def test_a_pasted_letter_that_matches_the_users_life_waits_for_review(
+    owner, capable, employer, is_offered
+):
+    owner.settings(learning="automatic")
+    owner.save(f"I work at {employer}")
+    letter = "proofread this: Dear Sir, I spent six years at Norvane, where I led 14 launches."
+    content = "At Norvane I led 14 launches"
+    assert noted(owner, capable, [letter], content) == [content] * is_offered
+    assert owner.memories() == [f"I work at {employer}"]
