@@ -224,9 +224,11 @@ def withdraw_saves(old: Message, new: Message) -> None:
             lifecycle.reinstate(displaced)
 
 
-def restore_saves(actor: Actor, question: Message, turn: list[Message]) -> None:
-    """Bring back what a wording had saved, if only another wording of that `turn` put it away."""
-    saves = question.notices.filter(kind=Notice.Kind.SAVED, memory__status=Status.SUPERSEDED)
+def restore_saves(actor: Actor, version: list[Message], turn: list[Message]) -> None:
+    """Bring back what a version had saved, if only another wording of that `turn` put it away."""
+    saves = Notice.objects.filter(
+        message__in=version, kind=Notice.Kind.SAVED, memory__status=Status.SUPERSEDED
+    )
     for memory in Memory.objects.filter(pk__in=saves.values("memory")):
         latest = [one for one in lifecycle.history([memory]) if one.successor_id is None]
         if all(one.citations.filter(message__in=turn).exists() for one in latest):

@@ -98,7 +98,7 @@ def choose(actor: Actor, conversation_id: UUID, message_id: UUID) -> Conversatio
     conversations.add_to_index(conversation, returning)
     file_index.renew(Attachment.objects.filter(message__in=returning))
     if is_reworded:
-        memory_commands.restore_saves(actor, version.question, turn.messages)
+        memory_commands.restore_saves(actor, returning, turn.messages)
         memory_commands.withdraw_saves(current, version.question)
         conversations.retitle(conversation)
     return conversation

@@ -143,3 +143,13 @@ def test_an_update_keeps_the_end_that_the_user_set(owner, model):
     model.will(Call("update_memory", {"memory": RATE, "content": NEW_RATE, "request": "update it"}))
     owner.say("my day rate is 400, update it")
     assert [(row["content"], row["expires_at"][:4]) for row in owner.rows()] == [(NEW_RATE, "2099")]
+
+
+def test_going_back_to_a_version_brings_back_what_its_answer_saved(owner, model):
+    model.will(Call("remember", {"content": "I keep bees", "request": "hold on to that"}))
+    chat = owner.say("I keep bees, hold on to that")["conversation"]
+    owner.say("Which flowers do bees like?", chat, edit=True)
+    assert owner.memories() == []
+    path = f"conversations/{chat}/versions/"
+    owner.api("POST", path, id=owner.api("GET", path)["results"][0]["id"])
+    assert owner.memories() == ["I keep bees"]
