@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 
 from accounts.access import Actor, ConflictError, ids_of
 from accounts.limits import caps
-from chat import memory_commands
 from chat.access import get_message
+from chat.commands import remembering
 from chat.files import attaching
 from chat.generation import turns
 from chat.models import Attachment, ContextItem, Conversation, Message, Role
@@ -59,7 +59,7 @@ def edit(actor: Actor, message_id: UUID, content: str) -> Message:
         reply = turns.ask(actor, chat.pk, content, ids_of(message.attachments.all()))
     with transaction.atomic():
         lock_writes(actor)
-        memory_commands.withdraw_saves(message, turns.last_question(chat))
+        remembering.withdraw_saves(message, turns.last_question(chat))
     return reply
 
 

@@ -7,9 +7,10 @@ from django.core.cache import cache
 from django.db import transaction
 
 from accounts.access import Actor
-from chat import command_parser, memory_commands
+from chat import command_parser
 from chat.access import own_conversations
 from chat.agents import injected
+from chat.commands import remembering
 from chat.context import block, recording, wording
 from chat.context.budget import Budget
 from chat.context.items import Item, within
@@ -122,7 +123,7 @@ def _obey(actor: Actor, question: Message) -> str:
         case command_parser.Forget():
             return relays.NO_FORGETTING
         case command_parser.Remember(content):
-            notice = question.notices.first() or memory_commands.remember(actor, question, content)
+            notice = question.notices.first() or remembering.remember(actor, question, content)
             return wording.note(notice.kind)
     return ""
 

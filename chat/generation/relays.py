@@ -9,7 +9,8 @@ from django.db import transaction
 from accounts.access import Actor
 from accounts.limits import caps, throttling
 from accounts.limits.usage import Purpose
-from chat import command_parser, memory_commands
+from chat import command_parser
+from chat.commands import forget_offers, remembering
 from chat.context import block, health, recording, wording
 from chat.context.budget import Budget
 from chat.context.items import unseen
@@ -129,7 +130,7 @@ def _obey(relay: Relay, message: str, temporary: bool) -> str:
                 with transaction.atomic():
                     _, new = _record(relay, relay.history)
                 if new and new[-1].by_user:
-                    memory_commands.offer_later(relay.actor, new[-1], command)
+                    forget_offers.offer_later(relay.actor, new[-1], command)
                 return CONFIRM_ON_THE_SITE
             return NO_FORGETTING
         case command_parser.Remember(content) if relay.records:
@@ -137,9 +138,7 @@ def _obey(relay: Relay, message: str, temporary: bool) -> str:
                 chat, new = _record(relay, relay.history)
                 question = chat.messages.filter(external_id=relay.history[-1].external_id).first()
                 if question and new:
-                    return wording.note(
-                        memory_commands.remember(relay.actor, question, content).kind
-                    )
+                    return wording.note(remembering.remember(relay.actor, question, content).kind)
                 notice = question and question.notices.first()
                 if not notice:
                     return ""

@@ -17,8 +17,8 @@ from accounts.access import DELETED_MEANWHILE, Actor, NotFound, lost_to_a_deleti
 from accounts.common import locks
 from accounts.common.phrases import Phrase
 from accounts.limits.usage import Purpose
-from chat import memory_commands
 from chat.access import get_reply
+from chat.commands import notices
 from chat.context.builder import PromptBuilder
 from chat.generation import attachments, turns
 from chat.models import Attachment, Message, State
@@ -160,7 +160,7 @@ class Writer:
             self._builder = builder
             # So small a model would say that it had remembered or forgotten all the same.
             if self.connection.is_small:
-                self._written = await call_db(memory_commands.outcome_in_words, builder.question)
+                self._written = await call_db(notices.outcome_in_words, builder.question)
                 if self._written:
                     return State.COMPLETE, ""
             prompt, offered = await call_db(_prepare, builder)

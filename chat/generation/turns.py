@@ -19,8 +19,9 @@ from accounts.common import locks
 from accounts.common.phrases import Phrase
 from accounts.common.text import storable
 from accounts.limits import caps, throttling
-from chat import command_parser, jobs, memory_commands
+from chat import command_parser, jobs
 from chat.access import get_reply, locked_conversation, readable_conversation
+from chat.commands import forget_offers, mute_requests, remembering
 from chat.files import attaching
 from chat.models import ABANDONED_AFTER, UNFINISHED, Attachment, Conversation, Message, Role, State
 from chat.privacy import derived_data
@@ -59,15 +60,15 @@ def ask(
     keeps_files = editing and not files and last_question(conversation).attachments.exists()
     content = conversations.checked_content(content, required=not (files or keeps_files))
     command = command_parser.parse(content)
-    with memory_commands.pointing_past_caps(command):
+    with forget_offers.pointing_past_caps(command):
         caps.require_tokens(actor.user)
     # Searching calls the embedder, so it is done before the lock is taken.
     matches = []
     was_said = False
     if isinstance(command, command_parser.Forget):
-        matches = memory_commands.matches(actor, conversation, command)
-        was_said = memory_commands.was_only_said(actor, conversation, command, matches)
-    with memory_commands.pointing_past_caps(command), transaction.atomic():
+        matches = forget_offers.matches(actor, conversation, command)
+        was_said = forget_offers.was_only_said(actor, conversation, command, matches)
+    with forget_offers.pointing_past_caps(command), transaction.atomic():
         conversation = idle_conversation(actor, conversation_id)
         earlier = last_question(conversation) if editing else None
         if earlier and expected not in {None, earlier.pk}:
@@ -82,13 +83,13 @@ def ask(
         attaching.attach(attached, question)
         match command:
             case command_parser.Remember(fact):
-                memory_commands.remember(actor, question, fact)
+                remembering.remember(actor, question, fact)
             case command_parser.Forget():
-                memory_commands.offer_to_forget(question, matches, was_said=was_said)
+                forget_offers.offer_to_forget(question, matches, was_said=was_said)
             case None:
-                memory_commands.mute_on_request(actor, question)
+                mute_requests.mute_on_request(actor, question)
         if earlier:
-            memory_commands.withdraw_saves(earlier, question)
+            remembering.withdraw_saves(earlier, question)
         if earlier or not conversation.title:
             conversations.retitle(conversation)
         if conversation.archived:

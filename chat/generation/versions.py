@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import F
 
 from accounts.access import Actor, ConflictError
-from chat import memory_commands
+from chat.commands import remembering
 from chat.generation import turns
 from chat.models import Attachment, Conversation, Message, Role
 from chat.store import conversations, file_index
@@ -98,8 +98,8 @@ def choose(actor: Actor, conversation_id: UUID, message_id: UUID) -> Conversatio
     conversations.add_to_index(conversation, returning)
     file_index.renew(Attachment.objects.filter(message__in=returning))
     if is_reworded:
-        memory_commands.restore_saves(actor, returning, turn.messages)
-        memory_commands.withdraw_saves(current, version.question)
+        remembering.restore_saves(actor, returning, turn.messages)
+        remembering.withdraw_saves(current, version.question)
         conversations.retitle(conversation)
     return conversation
 

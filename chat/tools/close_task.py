@@ -1,6 +1,6 @@
 from django.utils.translation import gettext_lazy as _
 
-from chat import memory_commands
+from chat.commands import notices
 from chat.context.builder import PromptBuilder
 from chat.models import Notice
 from chat.tools.base import Text
@@ -30,7 +30,7 @@ class CloseTask(Writing):
                 operations.end(memory, self.outcome)
             else:
                 operations.ask_if_over(memory)
-            memory_commands.notify(builder.reply, Notice.Kind.CLOSED, memory)
+            notices.notify(builder.reply, Notice.Kind.CLOSED, memory)
         return (
             "The app has closed it."
             if at_once

@@ -1,6 +1,6 @@
 from django.utils.translation import gettext_lazy as _
 
-from chat import memory_commands
+from chat.commands import forget_offers
 from chat.context import wording
 from chat.context.builder import PromptBuilder
 from chat.models import Notice
@@ -20,6 +20,6 @@ class Forget(Writing):
 
     def write(self, builder: PromptBuilder) -> str:
         with locked(builder):
-            memory_commands.offer_to_forget(builder.reply, [shown_memory(builder, self.memory)])
+            forget_offers.offer_to_forget(builder.reply, [shown_memory(builder, self.memory)])
             builder.question.notices.filter(kind=Notice.Kind.NO_MATCH).delete()  # It found one.
         return wording.note(Notice.Kind.MATCH)

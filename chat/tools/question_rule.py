@@ -3,7 +3,7 @@ from difflib import get_close_matches
 from django.utils.translation import gettext_lazy as _
 from pydantic import Field
 
-from chat import memory_commands
+from chat.commands import remembering
 from chat.context.builder import PromptBuilder
 from chat.models import Notice
 from chat.tools.base import Text
@@ -39,13 +39,13 @@ class QuestionRule(Writing):
             raise Refused("Error: the project has no such rule. Copy its text.")
         given = [item.source for item in builder.items if isinstance(item.source, Memory)]
         evidence = Evidence(builder)
-        may_learn = memory_commands.may_propose(builder.question.conversation, self.content)
+        may_learn = remembering.may_propose(builder.question.conversation, self.content)
         is_founded = evidence.bears_out(self.content, *given)
         asked = is_founded and evidence.asks(self.request)
         if not (asked or may_learn):
             raise Refused("Nothing was changed. The user can ask an admin on the Rules page.")
         with locked(builder):
-            notice = memory_commands.write_for_model(
+            notice = remembering.write_for_model(
                 builder.actor,
                 builder.reply,
                 builder.question,

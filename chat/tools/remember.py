@@ -1,7 +1,8 @@
 from django.utils.translation import gettext_lazy as _
 from pydantic import Field
 
-from chat import command_parser, memory_commands
+from chat import command_parser
+from chat.commands import remembering
 from chat.context import wording
 from chat.context.builder import PromptBuilder
 from chat.models import Notice
@@ -31,7 +32,7 @@ class Remember(Writing):
         evidence = Evidence(builder)
         is_founded = evidence.bears_out(self.content)
         is_a_command = command_parser.parse(question.content) == command_parser.Remember("")
-        may_learn = memory_commands.may_propose(question.conversation, self.content)
+        may_learn = remembering.may_propose(question.conversation, self.content)
         seems_asked = evidence.asks(self.request)
         if not (is_a_command or seems_asked or may_learn):
             return "The user does not want this suggested. Do not mention it."
@@ -39,7 +40,7 @@ class Remember(Writing):
         is_founded &= may_learn
         asked = is_a_command or (is_founded and seems_asked)
         with locked(builder):
-            notice = memory_commands.write_for_model(
+            notice = remembering.write_for_model(
                 builder.actor,
                 builder.reply,
                 question,

@@ -1,7 +1,7 @@
 from django.utils.translation import gettext_lazy as _
 from pydantic import Field
 
-from chat import memory_commands
+from chat.commands import mute_requests
 from chat.context import wording
 from chat.context.builder import PromptBuilder
 from chat.tools.base import Text
@@ -28,6 +28,4 @@ class StopMentioning(Writing):
         if not 0 < len(self.subject.strip()) <= SUBJECT_LIMIT:
             raise Refused("Error: give one short name.")
         with locked(builder):
-            return wording.note(
-                memory_commands.mute(builder.actor, builder.reply, self.subject).kind
-            )
+            return wording.note(mute_requests.mute(builder.actor, builder.reply, self.subject).kind)

@@ -1,7 +1,7 @@
 from django.utils.translation import gettext_lazy as _
 from pydantic import Field
 
-from chat import memory_commands
+from chat.commands import remembering
 from chat.context import wording
 from chat.context.builder import PromptBuilder
 from chat.tools.base import Text
@@ -26,7 +26,7 @@ class UpdateMemory(Writing):
         question = builder.question
         old = shown_memory(builder, self.memory)
         evidence = Evidence(builder)
-        may_learn = memory_commands.may_propose(question.conversation, self.content)
+        may_learn = remembering.may_propose(question.conversation, self.content)
         seems_asked = evidence.asks(self.request)
         if not (seems_asked or may_learn):
             return "Nothing was changed. The user can edit the memory on its page."
@@ -35,7 +35,7 @@ class UpdateMemory(Writing):
         is_founded = is_founded and evidence.is_about(old) and evidence.bears_out(self.content, old)
         asked = is_founded and seems_asked
         with locked(builder):
-            notice = memory_commands.write_for_model(
+            notice = remembering.write_for_model(
                 builder.actor,
                 builder.reply,
                 question,

@@ -12,8 +12,9 @@ from django_htmx.http import trigger_client_event
 
 from accounts.access import visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned
-from chat import jobs, memory_commands
+from chat import jobs
 from chat.access import get_conversation, get_message
+from chat.commands import remembering
 from chat.learning import dropped
 from chat.models import Job, Notice
 from chat.privacy import receipts
@@ -74,7 +75,7 @@ def save_message(request: Request, message_id: UUID) -> HttpResponse:
     message = get_message(actor, message_id)
     if request.method == "GET":
         return render(request, "chat/_save.html", {"message": message})
-    memory_commands.save_from(actor, message_id, request.POST.get("content"))
+    remembering.save_from(actor, message_id, request.POST.get("content"))
     return announce(request, _("Saved to memory."), otherwise=message.get_absolute_url())
 
 

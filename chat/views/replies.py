@@ -18,8 +18,9 @@ from accounts.common.phrases import Phrase
 from accounts.common.text import storable
 from accounts.common.translation import translated
 from accounts.pages import Locale, Request, actor_of
-from chat import markdown, memory_commands
+from chat import markdown
 from chat.access import get_notice, get_reply
+from chat.commands import forget_offers
 from chat.context import sources
 from chat.generation import turns, versions
 from chat.generation.replies import CHECKPOINT_SECONDS, Writer
@@ -201,7 +202,7 @@ def _preview(request: Request, notice: Notice) -> HttpResponse:
         response = privacy.preview(request, [notice.memory_id])
     else:
         project_id = notice.space.project_id
-        subject = memory_commands.subject_of(notice.message)
+        subject = forget_offers.subject_of(notice.message)
         said = forgetting.statement(actor_of(request), subject, project_id)
         response = privacy.preview(request, [], said, project_id)
     return reswap(retarget(response, "#dialog"), "innerHTML")

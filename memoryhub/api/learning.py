@@ -7,7 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import NotFound
-from chat import jobs, memory_commands
+from chat import jobs
+from chat.commands import remembering
 from chat.learning import dropped
 from chat.models import Job
 from chat.store import summaries
@@ -167,7 +168,7 @@ class KeepingDropped(ProjectResource):
 class SavedMessage(ProjectResource):
     @route("Save a message, or part of it, as a memory", MemoryShape, 201, body=SelectionInput)
     def post(self, request: Request, message_id: UUID) -> Response:
-        memory = memory_commands.save_from(self.actor, message_id, **self.read(SelectionInput))
+        memory = remembering.save_from(self.actor, message_id, **self.read(SelectionInput))
         return created(MemoryShape(memory).data)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from itertools import takewhile
 
 from accounts.common.text import storable
@@ -22,7 +23,7 @@ from chat.learning.excerpts import Excerpt, Line
 from chat.learning.no_model import extractor
 from chat.learning.small_model import endings, events, tasks
 from chat.learning.small_model.questions import LASTING, NOTES, SORT
-from chat.models import Dropped, Role
+from chat.models import Dropped, LifeEvent, Role
 from memories.audience import Audience
 from memories.connections.selection import BackgroundModel
 from memories.language import comparison, cues
@@ -85,30 +86,12 @@ def extract(model: BackgroundModel, excerpt: Excerpt) -> Findings:
         if not line.message.by_user or not line.text or excerpts.was_carried_out(line):
             continue
         said_at = line.message.created_at.astimezone(excerpt.switches.time_zone)
-        told = []
-        if events.reads(line):
-            if not findings.read_for_events:
-                findings.events_shown.extend(known_events.before(excerpt.lines))
-            told = events.told_in(model, line, said_at, [*findings.events_shown, *findings.events])
-            findings.events.extend(told)
-            findings.read_for_events.append(line.message)
+        told = _note_events(model, line, excerpt, said_at, findings) if events.reads(line) else []
         closed = endings.closed_by(model, line)
         findings.closed.extend(closed)
         to_do = tasks.told_in(model, line)
         for content, chance in to_do.items():
-            task = replace(
-                _candidate(content, Section.TASKS, line), quote=content, confidence=chance
-            )
-            is_unsure = task.is_unsure or chance < tasks.SURE
-            findings.add(
-                replace(
-                    task,
-                    kind=Kind.TASK,
-                    section=Section.TASKS,
-                    rationale=RATIONALES[Kind.TASK],
-                    is_unsure=is_unsure,
-                )
-            )
+            findings.add(_task(content, chance, line))
         if procedure := _procedure(line):
             findings.add(procedure)
         elif _says_more(line, len(closed) + len(to_do)) and _is_worth_reading(line, excerpt):
@@ -121,6 +104,30 @@ def extract(model: BackgroundModel, excerpt: Excerpt) -> Findings:
                 ):
                     findings.add(outcome)
     return findings
+
+
+def _note_events(
+    model: BackgroundModel, line: Line, excerpt: Excerpt, said_at: datetime, findings: Findings
+) -> list[LifeEvent]:
+    if not findings.read_for_events:
+        findings.events_shown.extend(known_events.before(excerpt.lines))
+    told = events.told_in(model, line, said_at, [*findings.events_shown, *findings.events])
+    findings.events.extend(told)
+    findings.read_for_events.append(line.message)
+    return told
+
+
+def _task(content: str, chance: float, line: Line) -> Candidate:
+    task = _candidate(content, Section.TASKS, line)
+    return replace(
+        task,
+        quote=content,
+        confidence=chance,
+        kind=Kind.TASK,
+        section=Section.TASKS,
+        rationale=RATIONALES[Kind.TASK],
+        is_unsure=task.is_unsure or chance < tasks.SURE,
+    )
 
 
 def _says_more(line: Line, tasks_told: int) -> bool:

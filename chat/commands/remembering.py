@@ -1,49 +1,32 @@
-"""Carries out "remember …" and "forget …", and leaves a notice of what happened."""
+"""Carries out "remember …" and a model's own saves, and leaves a notice of what happened."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from uuid import UUID
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.utils import timezone, translation
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from accounts.access import Actor, ConflictError
-from accounts.common import phrases
 from accounts.common.phrases import Phrase
 from accounts.limits.caps import CapReached
-from chat import command_parser, mute_requests, procedures
+from chat import command_parser, procedures
 from chat.access import get_message
-from chat.command_parser import Forget
+from chat.commands.notices import notify
 from chat.models import Conversation, Message, Notice, Role
 from chat.privacy import local_only
-from chat.privacy.erasing import forgetting
 from chat.store import branch_copies
-from memories.access import lock_writes, own_memories
-from memories.audience import audience_of, confined
-from memories.language import names, words
-from memories.llm import entailment, tokens
+from memories.access import lock_writes
+from memories.audience import confined
 from memories.llm.connection import ModelError
-from memories.models import CONTENT_LIMIT, Event, Kind, Learning, Memory, Origin, Source, Status
+from memories.models import CONTENT_LIMIT, Event, Kind, Learning, Memory, Origin, Status
 from memories.privacy import never_learn, tombstones
 from memories.privacy.marks import mark_memories
 from memories.privacy.masking import MASK
-from memories.reading import recall
-from memories.search.engine import Search
-from memories.search.lookups import Scope
-from memories.search.ranking import LIKENESS
-from memories.search.terms import UNSPACED, terms
-from memories.store import actions, conflicts, lifecycle, operations, saving, subjects
+from memories.store import actions, conflicts, lifecycle, operations, saving
 from memories.store.operations import Bearing
 from memories.switches import switches_for
 
-MOST_MATCHES = 5
-MATCHED_TOKENS = 100
-PATIENCE = 10  # seconds
 LOOKED_BACK = 4  # messages, for what is "above"
 ASKED = Phrase("why.asked_in_chat", "You asked for this to be remembered in a chat.")
 
@@ -233,140 +216,3 @@ def restore_saves(actor: Actor, version: list[Message], turn: list[Message]) -> 
         latest = [one for one in lifecycle.history([memory]) if one.successor_id is None]
         if all(one.citations.filter(message__in=turn).exists() for one in latest):
             actions.restore(actor, memory.pk)
-
-
-def mute_on_request(actor: Actor, message: Message) -> None:
-    """Obey "stop mentioning …", unless that is followed by a mere "it" or an unclear "her"."""
-    asked = [] if message.conversation.temporary else mute_requests.names_in(message.content)
-    for name in asked:
-        if mute_requests.PRONOUN.fullmatch(name):
-            if len(meant := _just_named(message)) == 1:
-                mute(actor, message, meant.pop())
-        elif name.istitle() or name.lower().startswith("my ") or not names.is_a_common_word(name):
-            mute(actor, message, name)
-
-
-def _just_named(message: Message) -> set[str]:
-    """Return everyone and everything that the last exchange names."""
-    earlier = message.conversation.messages.readable().filter(position__lt=message.position)
-    said = "\n".join(one.content for one in earlier.reverse()[:2])
-    known = [one for one in message.space.subjects.all() if names.any_in(one.names, said)]
-    others = {word.text.title() for word in words.read(said).words if word.sort == words.Sort.NAME}
-    strangers = {name for name in others if not any(one.is_called(name) for one in known)}
-    return {subject.name for subject in known} | strangers
-
-
-def mute(actor: Actor, message: Message, name: str) -> Notice:
-    chat = message.conversation
-    subject = subjects.mute(actor, name, chat.space.project_id, local_only=chat.local_only)
-    return message.notices.get_or_create(
-        space_id=message.space_id, kind=Notice.Kind.MUTED, subject=subject
-    )[0]
-
-
-def matches(actor: Actor, conversation: Conversation, command: Forget) -> list[Memory]:
-    """Find the memories that "forget …" may mean. The user chooses among them."""
-    if conversation.temporary:
-        return []
-    if not command.subject:
-        here = own_memories(actor).current().filter(citations__message__conversation=conversation)
-        return list(here.order_by("-said_at")[:1])
-    space = conversation.space
-    scope = Scope(
-        recall.spaces_in_reach(space, switches_for(space, actor)), Source.MEMORY, audience_of(actor)
-    )
-    with confined(conversation.is_confined):
-        search = Search(command.subject, scope.spaces, timezone.localtime())
-        found = recall.relevant(search, scope, MOST_MATCHES, weights=LIKENESS)
-        return _clearly_meant(command.subject, found)
-
-
-def _clearly_meant(subject: str, found: list[Memory]) -> list[Memory]:
-    """Keep the matches that have all of the subject's words, or that a model says are on it."""
-    wanted = set(terms(subject))
-    meant = [memory for memory in found if wanted <= set(terms(memory.content))]
-    if found and not meant and settings.ENTAILMENT:
-        texts = [tokens.clip(memory.content, MATCHED_TOKENS) for memory in found]
-        with suppress(ModelError):
-            claim = f"This text is about {subject.rstrip('?.!？。')}."
-            odds = entailment.supports(settings.ENTAILMENT, texts, claim, PATIENCE)
-            meant = [memory for memory, one in zip(found, odds, strict=True) if one > 0]
-    return meant or found
-
-
-def was_only_said(
-    actor: Actor, conversation: Conversation, command: Forget, memories: list[Memory]
-) -> bool:
-    """Tell whether the chats state what "forget …" names, while none of the `memories` does."""
-    if conversation.temporary:
-        return False
-    try:
-        said = forgetting.statement(actor, command.subject, conversation.space.project_id)
-    except ValidationError:
-        return False
-    if any(said.statement.is_in(memory.content) for memory in memories):
-        return False
-    plan = forgetting.preview(actor, [], said=said)
-    return bool(plan.ticked or not plan.scan.is_finished or (plan.possible and not memories))
-
-
-def subject_of(message: Message) -> str:
-    command = command_parser.parse(message.content)
-    return command.subject if isinstance(command, Forget) else ""
-
-
-def offer_to_forget(message: Message, memories: list[Memory], *, was_said: bool = False) -> None:
-    if was_said:
-        notify(message, Notice.Kind.SAID)
-    for memory in memories:
-        notify(message, Notice.Kind.MATCH, memory)
-    if not (memories or was_said):
-        temporary = message.conversation.temporary
-        notify(message, Notice.Kind.TEMPORARY if temporary else Notice.Kind.NO_MATCH)
-
-
-def offer_later(actor: Actor, message: Message, command: Forget) -> None:
-    """Offer to forget under a message that a program has recorded, for its user to confirm."""
-    memories = matches(actor, message.conversation, command)
-    was_said = was_only_said(actor, message.conversation, command, memories)
-    with transaction.atomic():
-        lock_writes(actor)
-        offer_to_forget(message, memories, was_said=was_said)
-
-
-def outcome_in_words(question: Message) -> str:
-    """Return the app's own answer to a command that changed nothing, or else ""."""
-    language = "zh-hans" if re.search(f"[{UNSPACED}]", question.content) else "en"
-    with translation.override(language):
-        return _outcome(question)
-
-
-def _outcome(question: Message) -> str:
-    kinds = set(question.notices.values_list("kind", flat=True)) - {
-        *Notice.IN_THE_BACKGROUND,
-        Notice.Kind.MUTED,
-    }
-    if not kinds.isdisjoint(Notice.OFFERS_TO_FORGET):
-        return _("Nothing is forgotten until you press Forget above, and confirm.")
-    unchanged = kinds and kinds.isdisjoint(Notice.KEPT)
-    if not unchanged:
-        return ""
-    return _("Your memories are unchanged, for the reason above.")
-
-
-def notify(message: Message, kind: Notice.Kind, memory: Memory | None = None) -> Notice:
-    return message.notices.get_or_create(space_id=message.space_id, kind=kind, memory=memory)[0]
-
-
-@contextmanager
-def pointing_past_caps(command: object) -> Iterator[None]:
-    """Tell a user whose "Forget …" is refused at a cap where forgetting still works."""
-    try:
-        yield
-    except CapReached as error:
-        if not isinstance(command, Forget):
-            raise
-        advice = Phrase(
-            "not_forgotten", "Nothing was forgotten. You can still forget on the Memory page."
-        )
-        raise CapReached(phrases.sentences(error.messages[0], advice), code=error.code) from None

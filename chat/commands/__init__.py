@@ -1,0 +1,1 @@
+"""Carries out what a user asks of memory in a chat."""
