@@ -113,6 +113,9 @@ SAME = Question(
 )
 
 _EVENT = re.compile(r"^(.+); (.+)$", re.MULTILINE)
+_STILL_SO = cues.pattern(
+    r"\b(?:have|has|am|is|are|own|so far)\b|['’](?:ve|m)\b|已经|一共|目前|我有"
+)
 _LATELY = cues.pattern(r"\b(?:just|recently|earlier|ago)\b|刚")
 _PUTS_RIGHT = cues.pattern(
     r"\b(?:not \W?\d|wrong|mistake|typo|correction|i meant?|sorry|oops)\b|不是|[说记写]错|更正"
@@ -238,5 +241,7 @@ def is_all_of(note: str, event: LifeEvent, said_at: datetime) -> bool:
     """Tell whether a note only repeats one of the day's everyday amounts, and so is no memory."""
     read = words.read(note)
     has_a_name = any(word.sort not in {words.Sort.PLAIN, words.Sort.NUMBER} for word in read.words)
+    if _STILL_SO.search(note) and not day_in(event.content, said_at):  # It is a running count.
+        return False
     is_fresh = (said_at.date() - event.day).days <= 1
     return is_fresh and not has_a_name and event.amount in {one.amount for one in figures_in(note)}

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from chat.learning import runner
 from chat.learning.small_model.events import HAPPENED, SAME, SORTED
+from chat.learning.small_model.questions import NOTES
 from chat.models import Job
 from tests.chat.events.telling import amounts, day, tell
 from tests.people import given
@@ -265,3 +266,18 @@ def test_on_request_a_listed_task_is_given_once(owner, model):
     owner.save("I have to renew my passport", kind="task")
     reply = owner.say("What is on my list? Is the passport?", with_memory=True)
     assert given(reply).count("I have to renew my passport") == 1
+
+
+@pytest.mark.parametrize(
+    ("said", "is_a_memory"),
+    [("I have spotted 27 bird species so far.", True), ("I have walked 27 km today.", False)],
+)
+def test_a_running_count_stays_a_memory_though_it_is_taken_for_an_event(
+    owner, small_model, said, is_a_memory
+):
+    owner.settings(learning="automatic")
+    small_model.will(HAPPENED, "outing; 27")
+    small_model.will(NOTES, f"- {said} [about]")
+    owner.chat(said)
+    runner.finish_all([Job.Kind.LEARNING])
+    assert owner.memories() + owner.suggested() == [said] * is_a_memory
