@@ -4,7 +4,7 @@ import json
 import os
 import resource
 import sys
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from importlib import import_module
 
 from chat.documents import limits
@@ -17,7 +17,8 @@ def main(kind: str) -> None:
         resource.setrlimit(resource.RLIMIT_AS, (limits.MEMORY, limits.MEMORY))
     reader = import_module(f"chat.documents.{kind}")
     try:
-        answer = reader.read(sys.stdin.buffer.read())
+        with redirect_stdout(sys.stderr):
+            answer = reader.read(sys.stdin.buffer.read())
     except limits.Unreadable as error:
         answer = {"problem": error.problem}
     except MemoryError:

@@ -31,6 +31,15 @@ def row(cells: Iterable[str]) -> str:
     return " | ".join(" ".join(cell.split()) for cell in cells).rstrip(" |")
 
 
+def rows(lines: Iterable[Iterable[str]]) -> str:
+    return "\n".join(filter(None, map(row, lines)))
+
+
+def continued(cell: str) -> str:
+    """Fill the further places of a merged cell. A figure is not repeated, or sums would be out."""
+    return "[merged]" if any(map(str.isdigit, cell)) else cell
+
+
 def document(sections: Iterable[str], *, has_pages: bool) -> dict[str, Any]:
     texts = [text.replace("\f", "\n").strip() for text in within_length(sections)]
     if not any(texts):

@@ -1,42 +1,172 @@
-"""Reads a workbook: each sheet's name, and then a line for each row."""
+"""Reads a workbook: each sheet's name, and then a line for each row, as its cells show."""
 
+import re
 from collections.abc import Iterator
-from datetime import datetime, time
+from contextlib import suppress
+from fractions import Fraction
 from typing import Any
 
 import openpyxl
+from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.comments.comment_sheet import CommentSheet
+from openpyxl.packaging.relationship import get_dependents, get_rels_path
+from openpyxl.utils import coordinate_to_tuple
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
+from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from openpyxl.xml.functions import fromstring  # type: ignore[attr-defined]
+from xlfmt import format_value
 
-from chat.documents.common import document, office_file, row, within_length
+from chat.documents import limits, marks
+from chat.documents.common import continued, document, office_file, row, within_length
+
+_TRUE = {"1", "true"}
+# These built-in formats follow the reader's region, so they are shown in the one plain order.
+_REGIONAL = {
+    **dict.fromkeys([14, *range(27, 32), 36, *range(50, 55), 57, 58], "yyyy-mm-dd"),
+    **dict.fromkeys([*range(32, 36), 55, 56], "hh:mm:ss"),
+    22: "yyyy-mm-dd hh:mm",
+}
+
+Cells = dict[int, dict[int, str]]  # by row, and then by column
+
+
+class _Parser(WorkSheetParser):
+    """It is what streams a read-only sheet, and it also sees what is hidden and merged."""
+
+    def parse_cell(self, element: Any) -> Any:
+        cell = super().parse_cell(element)
+        # A program that writes a formula stores no result for it, so then the formula is given.
+        is_blank = cell["value"] is None and element.get("t") != "str"
+        if is_blank and element.find(FORMULA_TAG) is not None:
+            formula = self.parse_formula(element)
+            cell["value"] = getattr(formula, "text", formula)
+        return cell
 
 
 def read(data: bytes) -> dict[str, Any]:
-    values = openpyxl.load_workbook(office_file(data), read_only=True, data_only=True)
-    # A program that writes a formula stores no result for it, so then the formula is given.
-    formulas = openpyxl.load_workbook(office_file(data), read_only=True)
+    book = openpyxl.load_workbook(office_file(data), read_only=True, rich_text=True)
     sheets = []
-    for sheet, written in zip(values.worksheets, formulas.worksheets, strict=True):
-        if rows := list(within_length(filter(None, _rows(sheet, written)))):
-            sheets.append("\n".join([sheet.title, *rows]))
+    for sheet in book.worksheets:
+        if lines := list(within_length(filter(None, _lines(sheet)))):
+            name = sheet.title if sheet.sheet_state == "visible" else f"{sheet.title} [hidden]"
+            sheets.append("\n".join([name, *lines]))
+    sheets += [f"{sheet.title}\n[Chart]" for sheet in book.chartsheets]
     return document(sheets, has_pages=False)
 
 
-def _rows(sheet: Any, written: Any) -> Iterator[str]:
-    # Some programs state a wrong size, and the rows outside it would be left out.
-    sheet.reset_dimensions()
-    written.reset_dimensions()
-    for cells, formulas in zip(sheet.rows, written.values, strict=True):
-        yield row(_shown(cell, formula) for cell, formula in zip(cells, formulas, strict=True))
+def _lines(sheet: Any) -> Iterator[str]:
+    with sheet._get_source() as source:
+        parser: Any = _Parser(source, sheet._shared_strings, data_only=True, rich_text=True)
+        cells = _cells(sheet, parser)
+    for area in parser.merged_cells.mergeCell if parser.merged_cells else []:
+        _fill_downwards(cells, area)
+    beside = list(_parts_beside(sheet))
+    for (number, column), note in _notes(beside):
+        texts = cells.setdefault(number, {})
+        texts[column] = f"{texts.get(column, '')} {note}"
+    hidden = {
+        column
+        for one in parser.column_dimensions.values()
+        if one.get("hidden") in _TRUE
+        for column in range(int(one["min"]), int(one["max"]) + 1)
+    }
+    for number, texts in sorted(cells.items()):
+        for column in hidden & texts.keys():
+            texts[column] = marks.labelled("hidden", texts[column])
+        line = row(texts.get(column, "") for column in range(1, max(texts) + 1))
+        is_hidden = parser.row_dimensions.get(str(number), {}).get("hidden") in _TRUE
+        yield f"{line} [hidden row]" if is_hidden else line
+    yield from _drawings(beside)
 
 
-def _shown(cell: Any, formula: object) -> str:
+def _cells(sheet: Any, parser: Any) -> Cells:
+    cells: Cells = {}
+    length = 0
+    for number, found in parser.parse():
+        filled = (ReadOnlyCell(sheet, **cell) for cell in found if cell["value"] is not None)
+        if texts := {cell.column: _shown(cell) for cell in filled}:
+            cells[number] = texts
+        length += sum(map(len, texts.values()))
+        if length > limits.CHARACTERS:
+            raise limits.Unreadable("long")
+    return cells
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(cell.value, CellRichText):
+        return "".join(
+            _in_style(part.text, part.font) if isinstance(part, TextBlock) else part
+            for part in cell.value
+        )
+    return _in_style(_formatted(cell), cell.font)
+
+
+def _in_style(text: str, font: Any) -> str:
+    if font.vertAlign in {"superscript", "subscript"}:
+        text = marks.raised(text) if font.vertAlign == "superscript" else marks.lowered(text)
+    return marks.labelled("struck out", text) if font.strike else text
+
+
+def _formatted(cell: Any) -> str:
     value = cell.value
-    if value is None:
-        has_no_result = isinstance(formula, str) and cell.data_type != "str"
-        return str(formula) if has_no_result else ""
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    if isinstance(value, int | float) and "%" in cell.number_format:
-        return f"{value * 100:.15g}%"
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    return str(value)
+    plain = f"{value:.15g}" if isinstance(value, float) else str(value)
+    if isinstance(value, bool):
+        return plain.upper()
+    code = _REGIONAL.get(cell.style_array.numFmtId) or cell.number_format
+    if code in {"General", "@"}:  # How many digits these show depends on the column's width.
+        return plain
+    with suppress(ValueError, TypeError, ArithmeticError):  # Then the value itself is given.
+        shown = format_value(
+            _rounded(value, code), code, date1904=cell.parent.parent.epoch == CALENDAR_MAC_1904
+        )
+        if not shown.strip():
+            return marks.labelled("hidden", plain)
+        is_negative = isinstance(value, int | float) and value < 0
+        # Some formats show a loss by its colour alone.
+        return "-" * bool(is_negative and shown.color and not {*"-−("} & {*shown}) + shown.strip()
+    return plain
+
+
+def _rounded(value: Any, code: str) -> Any:
+    """Drop a float's noise, which would round a half down. Of fractions, take the nearest."""
+    if not isinstance(value, float):
+        return value
+    if bar := re.search(r"[?#0]/([?#]+)", code):
+        value = float(Fraction(value).limit_denominator(10 ** len(bar[1]) - 1))
+    return float(f"{value:.15g}")
+
+
+def _fill_downwards(cells: Cells, area: Any) -> None:
+    """Name a merged cell in each of its rows, since a row may be read without those above it."""
+    text = cells.get(area.min_row, {}).get(area.min_col)
+    for number in range(area.min_row + 1, min(area.max_row, area.min_row + len(cells)) + 1):
+        if text and number in cells:
+            cells[number][area.min_col] = continued(text)
+
+
+def _parts_beside(sheet: Any) -> Iterator[tuple[str, Any]]:
+    archive = sheet.parent._archive
+    path = get_rels_path(sheet._worksheet_path)
+    for link in get_dependents(archive, path) if path in archive.namelist() else []:
+        kind = link.Type.rpartition("/")[2]
+        if kind in {"comments", "drawing"}:
+            yield kind, fromstring(archive.read(link.target))
+
+
+def _notes(parts: list[tuple[str, Any]]) -> Iterator[tuple[tuple[int, int], str]]:
+    for root in (root for kind, root in parts if kind == "comments"):
+        notes: Any = CommentSheet.from_tree(root)
+        for place, note in notes.comments:
+            # In a thread of comments, the author is only an id.
+            author = "" if (note.author or "").startswith("tc=") else note.author
+            yield coordinate_to_tuple(place), marks.comment(author, note.text)
+
+
+def _drawings(parts: list[tuple[str, Any]]) -> Iterator[str]:
+    for root in (root for kind, root in parts if kind == "drawing"):
+        for box in root.iterfind(".//{*}txBody"):
+            lines = ("".join(line.itertext()) for line in box.iterfind("{*}p"))
+            yield marks.labelled("Text box", " ".join(lines))
+        yield from ["[Chart]"] * len(root.findall(".//{*}chart"))
+        yield from [marks.PICTURE] * len(root.findall(".//{*}pic"))

@@ -18,13 +18,15 @@ _KINDS = {
     "image/heif": "heic",
     f"{_OFFICE}.wordprocessingml.document": "word",
     f"{_OFFICE}.spreadsheetml.sheet": "excel",
+    f"{_OFFICE}.presentationml.presentation": "slides",
     "application/gzip": "gzip",
     "application/x-7z-compressed": "7z",
     "application/vnd.rar": "rar",
     "application/x-sqlite3": "database",
 }
 _PICTURES = {"png": "picture", "jpg": "picture", "jpeg": "picture", "heic": "heic"}
-ZIPS = {"archive", "word", "excel"}
+_SUFFIXES = {"docx": "word", "xlsx": "excel", "pptx": "slides"}
+ZIPS = {"archive", "word", "excel", "slides"}
 
 
 def kind_of(name: str, data: bytes) -> str:
@@ -38,7 +40,7 @@ def kind_of(name: str, data: bytes) -> str:
     suffix = name.lower().rpartition(".")[2]
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):  # chardet has many names for a zip.
         # The member that tells Word from Excel may lie further on.
-        return {"docx": "word", "xlsx": "excel"}.get(suffix, kind if kind in ZIPS else "archive")
+        return _SUFFIXES.get(suffix, kind if kind in ZIPS else "archive")
     if kind != "text":
         return kind
     if data and suffix in _PICTURES:  # It is too short or too torn to be known by its bytes.

@@ -5,6 +5,7 @@ UNPACKED = 200_000_000  # bytes
 PAGES = 2000
 CHARACTERS = 2_000_000
 PIXELS = 120_000_000
+TILES = 20  # of one picture
 SECONDS = 60
 MEMORY = 2_000_000_000  # bytes of address space, for the process that reads it
 
