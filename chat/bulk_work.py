@@ -15,6 +15,7 @@ from django.db import InterfaceError, OperationalError
 
 from accounts.common import locks
 from accounts.common.job_locks import JobLocks
+from chat.documents.sandbox import POLL, WAITING
 from chat.files import reading
 from chat.models import Erasure
 from chat.privacy.erasing import erasures
@@ -24,7 +25,7 @@ from memories.llm.connection import ModelError
 logger = logging.getLogger(__name__)
 
 # These are in seconds.
-TURN = 1
+TURN = 0.1
 PAUSE = 2  # before work that has ended, or could not go on, is looked at again
 PAUSE_AFTER_A_FAULT = 60
 
@@ -62,8 +63,8 @@ def finish(waiting: Sequence[Work]) -> None:
         for work in waiting:
             try:
                 with job_locks.on(work.id, wait=True):
-                    for _ in work.steps():
-                        pass
+                    for step in work.steps():
+                        time.sleep(POLL * (step == WAITING))
             except ModelError as error:  # The other work needs no model.
                 failures.append(error)
     if failures:
@@ -77,6 +78,7 @@ class Rota:
         self._job_locks = job_locks
         self._under_way: dict[UUID, Generator[object, None, None]] = {}
         self._paused_until: dict[UUID, float] = {}
+        self._waiting: set[UUID] = set()  # for a process of its own
         self._has_worked = False
 
     def run(self) -> bool:
@@ -85,6 +87,8 @@ class Rota:
             while due := self._next_round():
                 for work in due:
                     self._take_turn(work)
+                if self._waiting >= {work.id for work in due}:
+                    time.sleep(POLL)
         finally:
             self._close(set(self._under_way))
         return self._has_worked
@@ -96,17 +100,21 @@ class Rota:
         for work in waiting:
             if self._paused_until.get(work.id, 0) <= time.monotonic():
                 firsts.setdefault(work.owner_id, work)
-        return list(firsts.values())
+        looked_at = self._waiting | {work.id for work in firsts.values()}
+        return [work for work in waiting if work.id in looked_at]
 
     def _take_turn(self, work: Work) -> None:
         steps = self._under_way.setdefault(work.id, self._steps_of(work))
         deadline = time.monotonic() + TURN
         pause = PAUSE
+        self._waiting.discard(work.id)
         try:
             with locks.patience(locks.WORKER_PATIENCE):
-                for _ in steps:
+                for step in steps:
                     self._has_worked = True
-                    if time.monotonic() > deadline:
+                    if step == WAITING:
+                        self._waiting.add(work.id)
+                    if step == WAITING or time.monotonic() > deadline:
                         return
         except locks.Busy:
             self._has_worked = True  # It is to be tried again soon.
@@ -127,5 +135,6 @@ class Rota:
                 yield None
 
     def _close(self, ids: set[UUID]) -> None:
+        self._waiting -= ids
         for work_id in ids:
             self._under_way.pop(work_id).close()

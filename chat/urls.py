@@ -62,6 +62,7 @@ urlpatterns = [
     path("files/<uuid:attachment_id>/", files.show, name="file"),
     path("files/<uuid:attachment_id>/chip/", files.chip, name="file-chip"),
     path("files/<uuid:attachment_id>/delete/", files.delete, name="file-delete"),
+    path("files/<uuid:attachment_id>/replace/", files.replace, name="file-replace"),
     path("files/<uuid:attachment_id>/restore/", files.restore, name="file-restore"),
     path("messages/<uuid:message_id>/branch/", chats.branch, name="message-branch"),
     path("replies/<uuid:reply_id>/stream/", replies.stream, name="reply-stream"),

@@ -1,6 +1,7 @@
 """How large a request may be. Django reads a body to its end before any middleware can say no."""
 
 import io
+import re
 from importlib import import_module
 
 from django.conf import settings
@@ -21,12 +22,9 @@ from chat.streams.database import in_a_thread
 from chat.transfer.formats.uploads import LARGEST_UPLOAD
 from memoryhub.api.errors import body
 
-_WITH_ITS_FORM = limits.SIZE + 1_000_000
 UPLOADS = {
-    "/imports/": LARGEST_UPLOAD,
-    "/api/v1/imports/": LARGEST_UPLOAD,
-    "/files/": _WITH_ITS_FORM,
-    "/api/v1/files/": _WITH_ITS_FORM,
+    re.compile(r"(/api/v1)?/imports/"): LARGEST_UPLOAD,
+    re.compile(r"(/api/v1)?/files/([^/]+/replace/)?"): limits.SIZE + 1_000_000,  # with its form
 }
 
 
@@ -35,9 +33,11 @@ class _TooLarge(Exception):
 
 
 def limit_for(path: str) -> int:
-    if path in UPLOADS:
-        return UPLOADS[path]
-    return int(settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0)
+    return _upload_limit(path) or int(settings.DATA_UPLOAD_MAX_MEMORY_SIZE or 0)
+
+
+def _upload_limit(path: str) -> int | None:
+    return next((limit for route, limit in UPLOADS.items() if route.fullmatch(path)), None)
 
 
 def too_large(limit: int) -> str:
@@ -56,7 +56,7 @@ async def within_limits(application: ASGIApp, scope: Scope, receive: Receive, se
     headers = Headers(scope=scope)
     path = scope["path"]
     read = 0
-    is_upload = path in UPLOADS and scope["method"] == "POST"
+    is_upload = _upload_limit(path) and scope["method"] == "POST"
     limit = limit_for(path if is_upload and await in_a_thread(_may_upload, headers) else "")
 
     async def counted() -> Message:

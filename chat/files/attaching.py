@@ -1,15 +1,19 @@
 """Puts files with a message."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from accounts.access import Actor, ConflictError
+from accounts.common.text import storable
 from accounts.common.text_files import TextFile
 from accounts.limits import caps
+from chat.documents import sandbox
 from chat.documents.kinds import kind_of
+from chat.files import reading
 from chat.files.uploads import Received, readable
 from chat.models import Attachment, FileData, Message
 from chat.store import file_index
@@ -32,11 +36,17 @@ def checked(
             _("A message can have at most %(count)s files.") % {"count": MOST_FILES}
         )
     found = [_found(actor, file) for file in dict.fromkeys(files)]
+    if not connection.vision:
+        found = list(map(_recognised, found))
     for file in found:
         names = {"name": file.name, "model": connection.label}
-        if file.kind == Attachment.Kind.PICTURE and not connection.vision:
+        if file.kind == Attachment.Kind.PICTURE and not (connection.vision or file.text):
             raise ValidationError(
-                _("%(model)s cannot read pictures. Remove %(name)s, or pick another model.") % names
+                _(
+                    "%(model)s cannot read pictures, and no text was recognised in %(name)s. "
+                    "Remove it, or pick another model."
+                )
+                % names
             )
         if isinstance(file, Attachment):
             if file.error:
@@ -53,6 +63,15 @@ def _found(actor: Actor, file: Given) -> Received | Attachment:
         return readable(actor, file)
     if isinstance(file, TextFile):
         return Received(file.name, kind_of(file.name, b""), file.text)
+    return file
+
+
+def _recognised(file: Received | Attachment) -> Received | Attachment:
+    if file.kind != Attachment.Kind.PICTURE:
+        return file
+    if isinstance(file, Received):
+        return replace(file, text=storable(sandbox.recognise(file.data)))
+    reading.recognise(file.pk)
     return file
 
 
@@ -82,6 +101,7 @@ def attach(files: Sequence[Received | Attachment], message: Message) -> None:
 def copy(file_id: UUID, message: Message) -> None:
     """Copy a file to a message. It is read under the lock, since forgetting may change it."""
     fields = ["name", "kind", "status", "problem", "text", "withheld", "pages"]
+    fields += ["tiles", "is_recognised", "is_outdated"]
     values = Attachment.objects.filter(pk=file_id).values(*fields).first()
     if values is None:
         raise ConflictError(_("One of the files has just been deleted. Remove it, and send again."))

@@ -1,12 +1,11 @@
-"""The job that reads documents and indexes files.
+"""The job that reads documents and indexes files, in steps that hold their owner's lock briefly.
 
 Each step can be done twice with no harm. So a reply that needs a file does them itself, and never
 waits for a busy worker.
 """
 
-import asyncio
+import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -17,7 +16,8 @@ from accounts.access import Actor
 from accounts.common.text import storable
 from chat.documents import sandbox
 from chat.documents.limits import Unreadable
-from chat.models import PAGE_BREAK, Attachment, FileData
+from chat.documents.sandbox import WAITING, Reading
+from chat.models import PAGE_BREAK, Attachment, FileData, FilePassage
 from chat.privacy import file_passages, local_only
 from chat.privacy.finding.restatements import any_in
 from chat.store import file_index
@@ -27,7 +27,10 @@ from memories.models import Space
 Status = Attachment.Status
 Outcome = sandbox.Document | Unreadable
 
-_for_replies = ThreadPoolExecutor(2)
+MOST_READERS = 3  # in one process, each for another user
+
+_reading_for: set[UUID | None] = set()
+_admitting = threading.Lock()
 
 
 def waiting() -> QuerySet[Attachment]:
@@ -35,69 +38,109 @@ def waiting() -> QuerySet[Attachment]:
     return files.order_by("-created_at")
 
 
-def steps(file_id: UUID) -> Iterator[None]:
-    unread = fetch_unread(file_id)
-    finish(file_id, extract(*unread) if unread else None)
-    yield
-
-
-def fetch_unread(file_id: UUID) -> tuple[str, bytes] | None:
+def steps(file_id: UUID) -> Iterator[object]:
+    """Read and index a file. A step that is `WAITING` has done nothing."""
     unread = FileData.objects.filter(file=file_id, file__status=Status.READING)
-    row = unread.values_list("file__kind", "content").first()
-    if row is None:
-        return None
-    return row[0], bytes(row[1])
+    for owner_id in unread.values_list("file__space__owner", flat=True):
+        while not _admit(owner_id):
+            yield WAITING
+        try:
+            for kind, data in unread.values_list("file__kind", "content"):
+                _finish(file_id, (yield from _outcome(kind, bytes(data))))
+        finally:
+            _reading_for.discard(owner_id)
+    yield from _index(file_id)
 
 
-def extract(kind: str, data: bytes) -> Outcome:
+def _admit(owner_id: UUID | None) -> bool:
+    with _admitting:
+        if owner_id in _reading_for or len(_reading_for) >= MOST_READERS:
+            return False
+        _reading_for.add(owner_id)
+        return True
+
+
+def _outcome(kind: str, data: bytes) -> Reading[Outcome]:
     try:
-        return sandbox.read_document(kind, data)
+        return (yield from sandbox.reading(kind, data))
     except Unreadable as error:
         return error
 
 
-async def extract_for_a_reply(kind: str, data: bytes) -> Outcome:
-    return await asyncio.get_running_loop().run_in_executor(_for_replies, extract, kind, data)
-
-
-def finish(file_id: UUID, outcome: Outcome | None) -> str:
-    """Store what was read of a file, and index it. Return why it could not be read, or ""."""
+def _finish(file_id: UUID, outcome: Outcome) -> None:
     with _locked(file_id) as file:
-        if file is None:
-            return ""
-        if outcome and file.status == Status.READING:
-            _store(file, outcome)
-        if file.status != Status.READING and not file.is_indexed:
-            _mark_if_private(file)
-            file_index.add(file)
-        return file.error
+        if file and file.status == Status.READING:
+            store(file, outcome)
+            FileData.objects.filter(file=file).only("pk").delete()
+
+
+def recognise(file_id: UUID) -> None:
+    """Store the text that is in a picture, for a model that cannot see it."""
+    unread = FileData.objects.filter(file=file_id, file__is_recognised=False)
+    for data in unread.values_list("content", flat=True):
+        text = sandbox.recognise(bytes(data))
+        with _locked(file_id) as file:
+            if file and not file.is_recognised:
+                file.is_recognised = True
+                store(file, sandbox.Document([text], has_pages=False))
+                file_index.renew(Attachment.objects.filter(pk=file_id))
+
+
+def _rows(file_id: UUID) -> QuerySet[Attachment]:
+    rows = Attachment.objects.filter(pk=file_id, space__is_erased=False)
+    return rows.select_related("space", "message__conversation")
 
 
 @contextmanager
 def _locked(file_id: UUID) -> Iterator[Attachment | None]:
-    rows = Attachment.objects.filter(pk=file_id, space__is_erased=False)
+    rows = _rows(file_id)
     space = Space.objects.filter(pk__in=rows.values("space")).select_related("owner").first()
     with transaction.atomic():
         if space and space.owner:
             lock_writes(Actor(space.owner))
-        rows = rows.select_related("space", "message__conversation")
         yield rows.select_for_update(of=["self"]).first()
 
 
-def _store(file: Attachment, outcome: Outcome) -> None:
+def store(file: Attachment, outcome: Outcome) -> None:
+    """Keep what was read of a file. The caller has locked its row."""
+    file.is_outdated = False
     if isinstance(outcome, Unreadable):
         file.status = Status.FAILED
         file.problem = outcome.problem
     else:
         file.status = Status.READY
+        file.problem = ""
         file.text = storable(PAGE_BREAK.join(outcome.sections))
         file.pages = len(outcome.sections) if outcome.has_pages else None
         if file.space.owner_id:
-            file.withheld = file_passages.stating_the_forgotten(
+            forgotten = file_passages.stating_the_forgotten(
                 file.space.owner_id, file.text, since=file.created_at
             )
-    file.save(update_fields=["status", "problem", "text", "withheld", "pages"])
-    FileData.objects.filter(file=file).only("pk").delete()
+            file.withheld = sorted({*forgotten, *(s for s in file.withheld if s in file.text)})
+    file.save()
+
+
+def _index(file_id: UUID) -> Iterator[None]:
+    """Cut a file into passages with no lock held, and store them while its text is unchanged."""
+    cut_from: tuple[object, ...] = ()
+    passages: list[FilePassage] = []
+    while True:
+        with _locked(file_id) as file:
+            if file is None or file.is_indexed or file.status == Status.READING:
+                return
+            wording = (file.text, file.withheld, file_index.is_searched(file))
+            if wording == cut_from:
+                file_index.add_some(file, passages)
+            else:
+                _mark_if_private(file)
+        yield
+        if wording != cut_from:
+            cut_from = wording
+            passages = []
+            for passage in file_index.passages_of(file):
+                passages.append(passage)
+                if len(passages) % file_index.AT_ONCE == 0:
+                    yield
 
 
 def _mark_if_private(file: Attachment) -> None:

@@ -18,6 +18,7 @@ from accounts.access import (
     ConflictError,
     get_project,
     ids_of,
+    lock_team,
     require_team_admin,
     require_write,
 )
@@ -25,6 +26,7 @@ from accounts.common import text_files
 from accounts.limits import caps, throttling
 from chat.access import get_attachment, visible_files
 from chat.documents import kinds, limits, sandbox
+from chat.files import reading
 from chat.models import Attachment, Conversation, FileData, describe_problem
 from chat.privacy import file_passages
 from chat.privacy.file_passages import Passage
@@ -42,14 +44,13 @@ DRAFT_LIFE = timedelta(days=1)
 _REFUSALS = {
     "heic": gettext_lazy("%(name)s is a HEIC picture. Save it as JPEG or PNG, and attach that."),
     "old office": gettext_lazy(
-        "%(name)s is in an old Office format. Save it as .docx, .xlsx or PDF, and attach that."
+        "%(name)s is in an old Office format. Save it in a newer one or as PDF, and attach that."
     ),
     "archive": gettext_lazy(
-        "%(name)s is a zip, a presentation or another format that cannot be read. "
-        "Unpack it, or save it as PDF."
+        "%(name)s is a zip, or another format that cannot be read. Unpack it, or save it as PDF."
     ),
     "binary": gettext_lazy(
-        "%(name)s cannot be read. Attach a PDF, a Word or Excel file, a text file or a picture."
+        "%(name)s cannot be read. Attach a PDF, an Office file, a text file or a picture."
     ),
 }
 
@@ -63,6 +64,7 @@ class Received:
     text: str = ""
     data: bytes = b""
     media_type: str = ""
+    tiles: int = 1
 
     def store(self, **values: object) -> Attachment:
         is_unread = bool(self.data) and self.kind != Kind.PICTURE
@@ -70,6 +72,8 @@ class Received:
         if values.get("problem"):
             status = Attachment.Status.FAILED
         file = Attachment(name=self.name, kind=self.kind, text=self.text, status=status, **values)
+        file.tiles = self.tiles
+        file.is_recognised = file.is_picture and bool(self.text)
         caps.require_room(
             file.added_by or file.space.user, len(self.text.encode()) + len(self.data)
         )
@@ -101,8 +105,7 @@ def check(name: str, data: bytes) -> Received:
         if kind in {Kind.TEXT, Kind.CSV}:
             return Received(name, kind, _text(name, data))
         if kind == Kind.PICTURE:
-            media_type, shrunk = sandbox.shrink_picture(data)
-            return Received(name, kind, data=shrunk, media_type=media_type)
+            return Received(name, kind, **vars(sandbox.shrink_picture(data)))
     except limits.Unreadable as error:
         raise ValidationError(describe_problem(error.problem, name)) from None
     return Received(name, kind, data=data)
@@ -110,7 +113,7 @@ def check(name: str, data: bytes) -> Received:
 
 def _text(name: str, data: bytes) -> str:
     text = text_files.decode(data)
-    if text is None and name.lower().endswith((".pdf", ".docx", ".xlsx")):
+    if text is None and name.lower().endswith((".pdf", ".docx", ".xlsx", ".pptx")):
         raise limits.Unreadable("broken")
     if text is None:
         raise ValidationError(_REFUSALS["binary"] % {"name": name})
@@ -144,6 +147,7 @@ def upload(
 
 def _add_to_project(actor: Actor, project_id: UUID, received: Received) -> Attachment:
     project = get_project(actor, project_id)
+    lock_team(project.team_id)  # Two admins must not both add the last file.
     if received.kind == Kind.PICTURE:
         raise ValidationError(
             _("%(name)s is a picture, which cannot be searched. Attach it to a message instead.")
@@ -163,6 +167,11 @@ def _require_manager(actor: Actor, project_id: UUID) -> None:
     project = get_project(actor, project_id)
     if project.is_shared:
         require_team_admin(actor, project.team_id)
+
+
+def _require_its_manager(actor: Actor, file: Attachment) -> None:
+    if file.space.project_id and file.place == Place.PROJECT:
+        _require_manager(actor, file.space.project_id)
 
 
 def of_project(actor: Actor, project_id: UUID) -> QuerySet[Attachment]:
@@ -194,8 +203,7 @@ def delete(actor: Actor, file_id: UUID) -> Attachment:
     """Erase a file, with its copies. The answers that drew on it stay."""
     lock_writes(actor)
     file = get_attachment(actor, file_id)
-    if file.space.project_id and file.place == Place.PROJECT:
-        _require_manager(actor, file.space.project_id)
+    _require_its_manager(actor, file)
     if file.place in {Place.PROJECT, Place.LOOSE}:  # An older export must not bring it back.
         tombstones.bury_id(actor.user.pk, file.lasting_id)
     rows = Attachment.objects.filter(pk__in=[file.pk, *_copies_of(file)])
@@ -204,6 +212,35 @@ def delete(actor: Actor, file_id: UUID) -> Attachment:
     file_index.remove(rows)
     rows.only("pk").delete()
     return file
+
+
+def replace(
+    actor: Actor,
+    file_id: UUID,
+    upload: UploadedFile,  # type: ignore[type-arg]
+) -> Attachment:
+    """Read a document afresh in its place, and in its copies'. If that fails, it stays as it is."""
+    require_write(actor)
+    _require_its_manager(actor, old := readable(actor, file_id))
+    throttling.spend(actor, "uploads")
+    new = receive(upload)
+    if old.kind not in Attachment.DOCUMENTS or new.kind != old.kind:
+        raise ValidationError(_("Only a document can be replaced, and only by one of its kind."))
+    try:
+        document = sandbox.read_document(new.kind, new.data)
+    except limits.Unreadable as error:
+        raise ValidationError(describe_problem(error.problem, new.name)) from None
+    with transaction.atomic():
+        lock_writes(actor)
+        old = readable(actor, file_id)
+        rows = Attachment.objects.filter(pk__in=[old.pk, *_copies_of(old)])
+        for file in rows.select_for_update():
+            growth = sum(len(part.encode()) for part in document.sections) - len(file.text.encode())
+            caps.require_room(actor.user, max(growth, 0))
+            reading.store(file, document)
+        FileData.objects.filter(file__in=rows).only("pk").delete()
+        file_index.renew(rows)
+    return readable(actor, file_id)
 
 
 def _copies_of(file: Attachment) -> list[UUID]:

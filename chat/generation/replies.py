@@ -20,6 +20,7 @@ from accounts.limits.usage import Purpose
 from chat.access import get_reply
 from chat.commands import notices
 from chat.context.builder import PromptBuilder
+from chat.files import reading
 from chat.generation import attachments, turns
 from chat.models import Attachment, Message, State
 from chat.safety.screening import Screen
@@ -152,10 +153,14 @@ class Writer:
 
         try:
             builder, unprepared = await call_db(self._begin)
+            if pictures := builder.pictures_to_recognise:
+                for picture in pictures:
+                    await at_once(reading.recognise, picture.pk)
+                builder, unprepared = await call_db(self._begin)
             if unprepared:
                 for file in unprepared:
                     is_new = file.message_id == builder.question.pk
-                    await attachments.prepare(file.pk, is_required=is_new)
+                    await attachments.prepare(file, is_required=is_new)
                 builder, unprepared = await call_db(self._begin)
             self._builder = builder
             # So small a model would say that it had remembered or forgotten all the same.

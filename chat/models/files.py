@@ -1,5 +1,7 @@
 """Documents and pictures. They live in the database, so every machine and every backup has them."""
 
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -16,8 +18,7 @@ WITHHELD = "[Withheld]"
 
 PROBLEMS = {
     "scanned": gettext_noop(
-        "%(name)s is a scan: its pages are pictures, with no text to read. "
-        "Run text recognition (OCR) on it first, or attach its pages as pictures."
+        "%(name)s is a scan, and no text was recognised in it. Attach a sharper copy."
     ),
     "locked": gettext_noop(
         "%(name)s is locked with a password. Save a copy without one, and attach that."
@@ -30,6 +31,10 @@ PROBLEMS = {
     ),
     "unpacked": gettext_noop("%(name)s is larger than %(unpacked)s MB once unpacked. Split it."),
     "pixels": gettext_noop("%(name)s has more than %(megapixels)s megapixels. Make it smaller."),
+    "tall": gettext_noop(
+        "%(name)s is too long, or has more than %(tiles)s pages. Split it, or save it as PDF."
+    ),
+    "stopped": gettext_noop("The server was stopped while it read %(name)s. Attach it again."),
     "slow": gettext_noop(
         "%(name)s took more than %(seconds)s seconds to read. Split it into smaller files."
     ),
@@ -44,6 +49,7 @@ def describe_problem(problem: str, name: str) -> str:
         "unpacked": limits.UNPACKED // 10**6,
         "megapixels": limits.PIXELS // 10**6,
         "seconds": limits.SECONDS,
+        "tiles": limits.TILES,
     }
 
 
@@ -56,7 +62,10 @@ class Attachment(InSpace, Portable):
         PDF = "pdf", _("PDF")  # Its text has a `PAGE_BREAK` after each page.
         WORD = "word", _("Word document")  # It has them if Word noted where its pages end.
         EXCEL = "excel", _("Spreadsheet")  # It has one after each sheet, which starts with a name.
-        PICTURE = "picture", _("Picture")
+        SLIDES = "slides", _("Presentation")  # Each slide is a page.
+        PICTURE = "picture", _("Picture")  # Its text is what has been recognised in it.
+
+    DOCUMENTS = (Kind.PDF, Kind.WORD, Kind.EXCEL, Kind.SLIDES)
 
     class Place(models.TextChoices):
         MESSAGE = "message"
@@ -78,6 +87,9 @@ class Attachment(InSpace, Portable):
     text = models.TextField()
     withheld = models.JSONField(default=list, blank=True)  # its sentences that no model is given
     pages = models.IntegerField(null=True)
+    tiles = models.IntegerField(default=1, db_default=1)  # in which a model is shown a picture
+    is_recognised = models.BooleanField(default=False, db_default=False)  # It may have no text.
+    is_outdated = models.BooleanField(default=False, db_default=False)  # An earlier reader read it.
     is_indexed = models.BooleanField(default=False)
     local_only = models.BooleanField(default=False)  # A message's file follows its chat instead.
     added_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")  # to a team
@@ -132,20 +144,23 @@ class Attachment(InSpace, Portable):
         parts = (self.text_for_models if for_models else self.text).split(PAGE_BREAK)
         if self.kind == self.Kind.EXCEL:
             sheets = (part.partition("\n") for part in parts)
-            return [Section(rows, sheet=name) for name, _break, rows in sheets]
+            return [Section(self, rows, sheet=name) for name, _break, rows in sheets]
         if self.pages:
-            return [Section(part, page) for page, part in enumerate(parts, start=1)]
-        return [Section(PAGE_BREAK.join(parts))]
+            return [Section(self, part, page) for page, part in enumerate(parts, start=1)]
+        return [Section(self, PAGE_BREAK.join(parts))]
 
 
 class Located:
     """Something that lies on a page or a sheet of a file, if the file has those."""
 
+    file: Any
     page: int | None
     sheet: str
 
     @property
     def location(self) -> str:
+        if self.page and self.file.kind == Attachment.Kind.SLIDES:
+            return gettext("Slide %(number)s") % {"number": self.page}
         if self.page:
             return gettext("Page %(number)s") % {"number": self.page}
         if self.sheet:
@@ -154,7 +169,10 @@ class Located:
 
 
 class Section(Located):
-    def __init__(self, text: str, page: int | None = None, sheet: str = "") -> None:
+    def __init__(
+        self, file: Attachment, text: str, page: int | None = None, sheet: str = ""
+    ) -> None:
+        self.file = file
         self.text = text
         self.page = page
         self.sheet = sheet

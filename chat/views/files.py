@@ -95,5 +95,13 @@ def delete(request: Request, attachment_id: UUID) -> HttpResponse:
 
 
 @require_POST
+def replace(request: Request, attachment_id: UUID) -> HttpResponse:
+    upload = cleaned(UploadForm(request.POST, request.FILES))["file"]
+    file = uploads.replace(actor_of(request), attachment_id, upload)
+    messages.success(request, _("%(name)s has been read again.") % {"name": file.name})
+    return go_to(request, file.get_absolute_url())
+
+
+@require_POST
 def restore(request: Request, attachment_id: UUID) -> HttpResponse:
     return go_to(request, uploads.restore(actor_of(request), attachment_id).get_absolute_url())

@@ -22,8 +22,11 @@ from memoryhub.api.base import (
 from memoryhub.api.schema import route
 
 
-class FileUpload(Input):
+class NewFile(Input):
     file = serializers.FileField(allow_empty_file=True)
+
+
+class FileUpload(NewFile):
     project = IdField(source="project_id", required=False, allow_null=True)
 
 
@@ -39,6 +42,7 @@ class FileShape(Shape):
     error = serializers.CharField()
     withheld = serializers.SerializerMethodField(help_text="How many sentences no model is given.")
     pages = serializers.IntegerField(allow_null=True)
+    is_outdated = serializers.BooleanField(help_text="An earlier version read it, and less well.")
     message = serializers.UUIDField(source="message_id", allow_null=True)
     created_at = serializers.DateTimeField()
 
@@ -73,6 +77,15 @@ class OneFile(ProjectResource):
     def delete(self, request: Request, attachment_id: UUID) -> Response:
         uploads.delete(self.actor, attachment_id)
         return done()
+
+
+class FileReplacement(ProjectResource):
+    parser_classes = [MultiPartParser]
+
+    @route("Upload a document again, in its place", PlacedFileShape, body=NewFile)
+    def post(self, request: Request, attachment_id: UUID) -> Response:
+        file = uploads.replace(self.actor, attachment_id, self.read(NewFile)["file"])
+        return Response(PlacedFileShape(file).data)
 
 
 class FileRestoration(ProjectResource):

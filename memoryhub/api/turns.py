@@ -68,6 +68,9 @@ class GivenShape(Shape):
     tokens = serializers.DictField(child=serializers.IntegerField(), allow_null=True)
     left_out = serializers.DictField(child=serializers.IntegerField(), allow_null=True)
     shortened = serializers.BooleanField(allow_null=True)
+    percent_read = serializers.IntegerField(
+        allow_null=True, help_text="Of the files in question, unless they were read whole."
+    )
 
 
 class NoticeShape(Shape):
@@ -214,6 +217,7 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
             "items": [_item(actor, item, spaces) for item in sources.items_of(reply)],
             "searches": list(reply.tool_calls.values("name", "query")),
             **{key: reply.report.get(key) for key in ("budget", "tokens", "left_out", "shortened")},
+            "percent_read": reply.report.get("percent_read"),
         },
         "notices": [
             {

@@ -130,6 +130,7 @@ _ROUTES = {
     "files/<uuid:attachment_id>/": files.OneFile,
     "files/<uuid:attachment_id>/content/": files.FileContent,
     "files/<uuid:attachment_id>/restore/": files.FileRestoration,
+    "files/<uuid:attachment_id>/replace/": files.FileReplacement,
     "imports/": imports.Imports,
     "imports/<uuid:import_id>/": imports.OneImport,
     "imports/<uuid:import_id>/start/": imports.ImportStart,

@@ -73,6 +73,7 @@ class File(BaseModel):
     withheld: list[Text] = []  # its sentences that no model is given
     pages: Count | None = None
     problem: Annotated[str, AfterValidator(_known_problem)] = ""  # why it could not be read
+    is_outdated: bool = True  # An export without this has the text of an earlier reader.
     data: str = ""  # base64: a picture, or a document that has yet to be read
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+from dataclasses import replace
 
 from django.core.exceptions import ValidationError
 
@@ -50,6 +51,7 @@ def _details(actor: Actor, file: File) -> dict[str, object]:
     return {
         "pages": file.pages and file.text.count(PAGE_BREAK) + 1,
         "problem": file.problem,
+        "is_outdated": file.is_outdated and file.kind in Attachment.DOCUMENTS and not file.data,
         "withheld": list(dict.fromkeys([*file.withheld, *forgotten])),
     }
 
@@ -58,10 +60,11 @@ def _received(file: File) -> Received:
     name = file.name[:255]
     if file.data:  # The bytes come from outside, so they are checked like any upload.
         try:
-            return uploads.check(name, base64.b64decode(file.data))
+            received = uploads.check(name, base64.b64decode(file.data))
         except (binascii.Error, ValidationError):
             raise Unreadable(
                 Phrase("import.damaged_file", "Its file %(name)s is damaged.", name=name)
             ) from None
+        return replace(received, text=file.text or received.text)
     kind = Attachment.Kind.TEXT if file.kind == Attachment.Kind.PICTURE else file.kind
     return Received(name, kind, file.text)
