@@ -1,14 +1,16 @@
 """A chat's own files, as they stand in its turns: whole if they fit, and else by their names."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from django.db.models import Func, IntegerField
 
 from chat.context import wording
+from chat.documents import limits, tiles
 from chat.models import Attachment, Conversation, FileData
 from memories import sql
 from memories.llm import tokens
+from memories.llm.connection import Connection
 from memories.llm.prompt import Picture
 
 NAME_TOKENS = 45  # for a file's name, and the words that stand in place of its text
@@ -39,18 +41,31 @@ def of(chat: Conversation) -> list[Attachment]:
     return list(files.annotate(size=size).order_by("message__position", "created_at"))
 
 
-def pictures_for(files: Sequence[Attachment], *, vision: bool) -> set[Attachment]:
-    if not vision:
-        return set()
-    return set([file for file in files if file.is_picture][-MOST_PICTURES:])
+def pictures_for(files: Sequence[Attachment], connection: Connection) -> set[Attachment]:
+    """Choose the pictures that the model is shown. Of the others it gets the recognised text."""
+    shown = set()
+    room = min(max(connection.window // 2 // PICTURE_TOKENS, 1), limits.TILES)
+    for file in newest_pictures(files) if connection.vision else []:
+        if file.tiles <= max(room, 1):
+            shown.add(file)
+            room -= file.tiles
+    return shown
 
 
-def show(files: Sequence[Attachment], room: int, pictures: set[Attachment]) -> Shown:
+def newest_pictures(files: Sequence[Attachment]) -> list[Attachment]:
+    return [file for file in reversed(files) if file.is_picture][:MOST_PICTURES]
+
+
+def has_text(file: Attachment) -> bool:
+    return file.is_ready and _size(file) > 0
+
+
+def show(files: Sequence[Attachment], room: int, pictures: Collection[Attachment]) -> Shown:
     """Word a message's files. As many as fit in `room` tokens are given whole, the short first."""
     shown = Shown()
     texts = {}
     for file in sorted(files, key=_size):
-        if file.is_picture or not file.is_ready or _size(file) > room * MOST_BYTES_A_TOKEN:
+        if file in pictures or not has_text(file) or _size(file) > room * MOST_BYTES_A_TOKEN:
             continue
         text = wording.with_pages(file)
         if tokens.count(text) <= room:
@@ -74,4 +89,6 @@ def load_pictures(files: Sequence[Attachment]) -> list[Picture]:
     if not files:
         return []
     rows = FileData.objects.filter(file__in=files).order_by("file__created_at")
-    return [Picture(row.media_type, bytes(row.content)) for row in rows]
+    return [
+        Picture(row.media_type, part) for row in rows for part in tiles.encoded(bytes(row.content))
+    ]

@@ -109,7 +109,7 @@ def fill(context: TurnContext, first: Sequence[Item] = (), *, recalls: bool = Tr
     if recalls:
         items += styles.gather(context, first, opening=True)
         items += [item for search in searches.unprompted(context) for item in search.items]
-    items += files.choose(context, [], budget.files)
+    items += files.choose(context, [], budget.files).items
     own = wording.instructions(tokens.clip(context.switches.instructions, budget.instructions))
     while True:
         block = Block(context, rules, own, items)

@@ -121,4 +121,6 @@ class Report(TypedDict):
     first_position: int  # where the window on this chat began
     setup: str  # the switches and budget under which it was built
     unasked: NotRequired[bool]  # Memory is given only on request, and none was made.
-    searched_files: NotRequired[bool]  # Of some file of this chat, it was given only passages.
+    percent_read: NotRequired[int]  # of the files in question, where that is not all
+    searched_files: NotRequired[bool]  # Older replies have this instead.
+    recognised: NotRequired[bool]  # It was given a picture's text, and not the picture.

@@ -44,6 +44,7 @@ from memories.switches import switches_for
 
 HEADROOM = 200  # tokens for delimiters, headings and notes
 FILES_FRAME = 40  # tokens around the passages of files
+LONGEST_READ = 120  # seconds, for a built-in model that is asked about pages or a whole file
 REFILL = 0.75  # a full window is cut to this, so that it need not slide again on the next turn
 
 
@@ -85,6 +86,7 @@ class PromptBuilder:
         )
         self.context.has_tools = self.searches_by_tool
         self.files = attached.of(chat)
+        self._pictures = attached.pictures_for(self.files, connection)
         self.items: list[Item] = []
         self._whole: list[Attachment] = []  # the files and pictures that are given as they are
         self._rules: list[Item] = []
@@ -112,7 +114,13 @@ class PromptBuilder:
     @property
     def has_files(self) -> bool:
         """Tell whether the chat or its project has a file that can be searched."""
-        return any(not file.is_picture for file in [*self.files, *self.context.project_files])
+        own = (file for file in self.files if file not in self._pictures)
+        return bool(self.context.project_files) or any(map(attached.has_text, own))
+
+    @property
+    def pictures_to_recognise(self) -> list[Attachment]:
+        newest = attached.newest_pictures(self.files)
+        return [one for one in newest if not (one in self._pictures or one.is_recognised)]
 
     def build(self) -> Prompt:
         context = self.context
@@ -144,7 +152,7 @@ class PromptBuilder:
             zone,
             context.corrections,
             self.files,
-            vision=self.connection.vision,
+            pictures=self._pictures,
             # The rest is for the turns that follow, or the file would soon slide out of the window.
             most_whole=2 * budget.files if self.connection.is_small else longest * 2 // 3,
             names_language=context.is_quoted_to,
@@ -152,7 +160,7 @@ class PromptBuilder:
         if self.searches_by_tool:  # The results of its searches need room too.
             room -= budget.history if personal else recalled
         shown = self._fill(lines, room - budget.earlier - for_files)
-        is_partial = self._add_files(shown, for_files)
+        percent_read = self._add_files(shown, for_files, room - budget.earlier)
         context.left_out |= unfitted
         first = shown[0].message.position
         before = self.reply.conversation.messages.unreplaced().filter(position__lt=first)
@@ -197,8 +205,10 @@ class PromptBuilder:
         is_on_request = self.recalls and switches.recall_style == RecallStyle.WHEN_ASKED
         if is_on_request and not context.is_asked_to_recall:
             report["unasked"] = True
-        if is_partial:
-            report["searched_files"] = True
+        if percent_read:
+            report["percent_read"] = percent_read
+        if any(one.is_picture and one not in self._pictures for one in shown[-1].files.whole):
+            report["recognised"] = True
         self.reply.report = report
         messages = window.to_prompt_messages(shown, self.items, plain=context.plain)
         stop_at = quotations.REMINDERS if context.is_quoted_to else ()
@@ -232,16 +242,20 @@ class PromptBuilder:
             self.caution, quoted = health.caution_for(self.context, said, self.items)
             self.items += unseen(quoted, self.items)
 
-    def _add_files(self, shown: list[window.Line], room: int) -> bool:
-        """Add passages of the files that are not shown whole. Return whether the chat has such."""
+    def _add_files(self, shown: list[window.Line], room: int, window_room: int) -> int | None:
+        """Add passages of the files that are not shown whole. Return how much of them that is."""
         self._whole = [file for line in shown for file in line.files.whole + line.files.pictures]
         searched = [
             file
             for file in self.files
-            if file.is_ready and not (file.is_picture or file in self._whole or _is_muted(file))
+            if attached.has_text(file) and not (file in self._whole or _is_muted(file))
         ]
-        self.items += files.choose(self.context, searched, room - FILES_FRAME)
-        return bool(searched)
+        free = window_room - _cost(self.items) - sum(line.tokens for line in shown)
+        if self.connection.is_small:
+            free = min(free, int(self.connection.reading_speed * LONGEST_READ))
+        chosen = files.choose(self.context, searched, room - FILES_FRAME, free - FILES_FRAME)
+        self.items += chosen.items
+        return chosen.percent_read
 
     def _carried(self) -> list[Item] | None:
         """Return what the previous reply was given, or None unless all of it may be given again."""

@@ -1,7 +1,7 @@
 """This chat's own turns, as many as fit."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta, tzinfo
 from itertools import groupby
@@ -48,7 +48,7 @@ def lines(
     corrections: Corrections,
     files: Sequence[Attachment] = (),
     *,
-    vision: bool = False,
+    pictures: Collection[Attachment] = (),
     most_whole: int = 0,
     names_language: bool = False,
 ) -> list[Line]:
@@ -59,7 +59,6 @@ def lines(
     """
     ids = [message.pk for message in messages if message.by_user]
     notices = _notices(ids)
-    pictures = attached.pictures_for(files, vision=vision)
     result = []
     for previous, message in zip([messages[0], *messages], messages, strict=False):
         if not message.by_user and not message.content:
@@ -70,7 +69,7 @@ def lines(
         shortened = own != message.content
         room = min(for_text - tokens.count(own), most_whole)
         shown = attached.show(its_files, room, pictures)
-        text = wording.paragraphs(*shown.parts, own)
+        text = wording.paragraphs(*shown.parts, own) or wording.NO_FILE
         if message.by_tool:
             text = wording.tool_result(text)
         kinds = [n.kind for n in notices[message.pk] if n.kind not in Notice.IN_THE_BACKGROUND]
@@ -85,7 +84,8 @@ def lines(
         if zone and message.by_user and message.created_at - previous.created_at > LONG_PAUSE:
             text = f"[Sent {wording.moment(message.created_at.astimezone(zone))}]\n{text}"
         closing = wording.language_of(own) if names_language and message.by_user else ""
-        cost = tokens.count(text + closing) + FRAME + attached.PICTURE_TOKENS * len(shown.pictures)
+        cost = tokens.count(text + closing) + FRAME
+        cost += attached.PICTURE_TOKENS * sum(picture.tiles for picture in shown.pictures)
         result.append(Line(message, text, cost, shortened, outdated, shown, closing))
     return result
 

@@ -58,6 +58,7 @@ RULES = (
     "Follow these rules of the user's project. Where they differ from the user's own "
     "instructions or preferences, the rules win:"
 )
+NO_FILE = "[The user sent a file here, and has since deleted it.]"
 PREFERENCES = "Follow these preferences of the user:"
 
 _TITLES: dict[str, str] = {
@@ -202,9 +203,11 @@ def with_pages(file: Attachment) -> str:
 
 def in_place_of(file: Attachment, *, is_shown: bool) -> str:
     """Tell the model about a file whose text is not given whole."""
+    if is_shown and file.tiles > 1:
+        return f"[A long picture, which comes with this message in {file.tiles} overlapping parts.]"
     if is_shown:
         return "[A picture, which comes with this message.]"
-    if file.is_picture:
+    if file.is_picture and not file.text:
         return (
             "[A picture, which you are not shown. If asked about it, say that you cannot see it.]"
         )
