@@ -14,8 +14,14 @@ from accounts.common.text import storable
 
 SIZE_LIMIT = 1_000_000  # bytes
 
+# Only the common ones, since a short text fits some rare code page as well as its own.
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp874", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
+]
 # These are a terminal's colours, which are no part of what a log or a copied list says.
-_COLOUR = re.compile(rb"\x1b\[[\d;]*[mK]")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 @dataclass(frozen=True)
@@ -47,11 +53,12 @@ def clean_name(name: str) -> str:
 
 def decode(data: bytes) -> str | None:
     """Turn bytes into text, or return None if they are not text."""
-    data = _COLOUR.sub(b"", data)
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
-    if encoding is None:
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, prefer_superset=True, include_encodings=_ENCODINGS
+    )
+    if found["encoding"] is None:
         return None
-    return storable(data.decode(encoding, "replace"))
+    return storable(_COLOUR.sub("", data.decode(found["encoding"], "replace")))
 
 
 class _Borrowed(io.TextIOWrapper):
