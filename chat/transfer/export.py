@@ -160,6 +160,7 @@ def _chat(chat: Conversation, audience: Audience) -> records.Chat:
         project=_project_of(chat.space),
         branched_from=chat.branched_from and chat.branched_from.lasting_id,
         summary=gist,
+        id_is_a_time=False,
         messages=lines,
     )
 

@@ -10,6 +10,8 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from django_htmx.http import trigger_client_event
+
 from accounts.access import visible_projects
 from accounts.common.phrases import Phrase
 from accounts.common.text import storable
@@ -56,7 +58,7 @@ def show(request: Request, import_id: UUID) -> HttpResponse:
         "destinations": [] if job.is_busy else imports.destinations(job),
         "left_out": left_out.in_words(job.left_out),
     }
-    return render(request, "chat/import.html", context)
+    return trigger_client_event(render(request, "chat/import.html", context), "chatChanged")
 
 
 @require_POST

@@ -68,6 +68,7 @@ def read(item: Item, left_out: Counts) -> Iterator[Record]:
         title=text(item.get("title")),
         created_at=began,
         do_not_learn=unwanted,
+        archived=item.get("is_archived") is True,
         messages=lines,
     )
     for key in [] if unwanted else path:

@@ -24,6 +24,8 @@ def read_all(events: Iterable[Item], left_out: Counts, user: str) -> Iterator[Re
     for number, event in enumerate(events):
         kind = text(event.get("type"))
         message = mapping(event.get("message"))
+        if (typed := _typed_in_mid_turn(event)) is not None:
+            kind, message = "user", {"content": typed}
         if kind in _TITLES:
             titles[kind] = text(event.get(_TITLES[kind]))
         elif kind not in {"user", "assistant"}:
@@ -41,3 +43,12 @@ def read_all(events: Iterable[Item], left_out: Counts, user: str) -> Iterator[Re
     title = next(filter(None, map(titles.get, reversed(_TITLES))), "")
     for chat in chats.values():
         yield chat.model_copy(update={"title": title if len(chats) == 1 else ""})
+
+
+def _typed_in_mid_turn(event: Item) -> object:
+    """Return what the user sent while the agent worked. Its own notifications queue there too."""
+    queued = mapping(event.get("attachment"))
+    is_a_prompt = queued.get("type") == "queued_command" and not queued.get("isMeta")
+    is_typed = queued.get("commandMode", "prompt") == "prompt"
+    is_human = mapping(queued.get("origin")).get("kind", "human") == "human"
+    return queued.get("prompt") if is_a_prompt and is_typed and is_human else None

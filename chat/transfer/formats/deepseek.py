@@ -14,22 +14,34 @@ _ROLES = {"REQUEST": Role.USER, "RESPONSE": Role.ASSISTANT, "TEMPLATE_RESPONSE":
 
 def recognises(item: Item) -> bool:
     nodes = map(mapping, mapping(item.get("mapping")).values())
-    return any("fragments" in mapping(node.get("message")) for node in nodes)
+    messages = [*(node.get("message") for node in nodes), *items(item.get("messages"))]
+    return any("fragments" in mapping(message) for message in messages)
 
 
 def read(item: Item, left_out: Counts) -> Iterator[Record]:
-    nodes = {key: mapping(node) for key, node in mapping(item.get("mapping")).items()}
+    nodes = _nodes(item)
+    end = item.get("current_node") or str(item.get("current_message_id"))
     messages = {key: mapping(node.get("message")) for key, node in nodes.items()}
     times = {key: moment(message.get("inserted_at")) for key, message in messages.items()}
     parents = {key: node.get("parent") for key, node in nodes.items()}
     chat_id = identity(NAME, item.get("id") or (item.get("title"), item.get("inserted_at")))
     lines = [
         Line(id=identity(chat_id, key, role), role=role, content=words, created_at=times[key])
-        for key in tree_path(parents, times, item.get("current_node"), left_out)
+        for key in tree_path(parents, times, end, left_out)
         for role, words in _turns(messages[key], left_out)
     ]
     began = moment(item.get("inserted_at"))
-    yield Chat(id=chat_id, title=text(item.get("title")), created_at=began, messages=lines)
+    title = text(item.get("title"))
+    pinned = item.get("pinned") is True
+    yield Chat(id=chat_id, title=title, created_at=began, pinned=pinned, messages=lines)
+
+
+def _nodes(item: Item) -> dict[str, Item]:
+    """Return a chat's tree. Since version 3 of the export, it is a list of messages."""
+    listed = map(mapping, items(item.get("messages")))
+    return {key: mapping(node) for key, node in mapping(item.get("mapping")).items()} | {
+        str(one.get("id")): {"message": one, "parent": str(one.get("parent_id"))} for one in listed
+    }
 
 
 def _turns(message: Item, left_out: Counts) -> list[tuple[Role, str]]:

@@ -12,6 +12,7 @@ from django.core.exceptions import ValidationError
 from accounts.common import text_files
 from accounts.common.phrases import Phrase
 from chat.transfer.formats import (
+    ai_studio,
     chatgpt,
     claude,
     claude_code,
@@ -26,6 +27,7 @@ from chat.transfer.formats import (
     native,
     open_webui,
     openmemory,
+    qwen,
     uploads,
 )
 from chat.transfer.formats.left_out import Counts, Left
@@ -38,6 +40,8 @@ _FORMATS = (
     deepseek,  # It has a `mapping` too, and so is asked before ChatGPT.
     chatgpt,
     claude,
+    ai_studio,
+    qwen,
     open_webui,
     librechat,
     grok,

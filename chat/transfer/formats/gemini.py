@@ -17,18 +17,22 @@ from accounts.common.phrases import Phrase
 from accounts.common.text import storable
 from chat.models import Role
 from chat.transfer.formats.left_out import Counts, Left
-from chat.transfer.formats.records import Chat, Failure, Item, Line, Record
+from chat.transfer.formats.records import Caution, Chat, Failure, Item, Line, Record
 from chat.transfer.formats.values import identity, items, mapping, moment, text
 
 NAME = "Gemini"
 GAP = timedelta(minutes=30)
 FEWEST_FOR_A_PREFIX = 3
+UNKNOWN_ZONE = Phrase(
+    "import.unknown_zone",
+    "The page’s time zone is unknown, so its times were taken as UTC. Takeout’s JSON is exact.",
+)
 
 _PREFIX = re.compile(r"(?:Prompted|Asked)\s|[^:：\n]{0,20}\b[Pp]rompt\s?[:：]\s?")
 _LABEL = re.compile(r"[^:：\xa0\n]{1,40}(?:\xa0?[:：]\s?|\xa0)")
 _CHAT_URL = re.compile(r"gemini\.google\.com/(?:u/\d/)?app/(?:c/)?(\w+)")
 
-Turn = tuple[str, str, str, str]  # the chat's id, the time, the title and the answer
+Turn = tuple[str, str, str, str, bool]  # chat, time, title, answer, and if the time is its own
 
 
 def recognises(item: Item) -> bool:
@@ -40,7 +44,7 @@ def recognises(item: Item) -> bool:
 
 def read_all(entries: Iterable[Item], left_out: Counts, user: str) -> Iterator[Record]:
     with closing(sqlite3.connect("")) as spool:  # a nameless database is a temporary file
-        spool.execute("CREATE TABLE turn (chat, time, title, answer)")
+        spool.execute("CREATE TABLE turn (chat, time, title, answer, is_timed)")
         yield from _spool(spool, entries, left_out)
         prefix = _prefix_in(spool)
         rows = spool.execute("SELECT * FROM turn ORDER BY chat, time, rowid DESC")
@@ -50,8 +54,9 @@ def read_all(entries: Iterable[Item], left_out: Counts, user: str) -> Iterator[R
 
 def _spool(
     spool: sqlite3.Connection, entries: Iterable[Item], left_out: Counts
-) -> Iterator[Failure]:
+) -> Iterator[Failure | Caution]:
     time = None
+    is_warned = False
     for entry in entries:
         if "header" in entry and not recognises(entry | {"title": "", "time": ""}):
             left_out[Left.BOOKKEEPING] += 1  # It is another product's activity.
@@ -61,13 +66,17 @@ def _spool(
         if canvas := _canvas(entry, title):
             answer = f"{canvas}\n\n{answer}".strip()
             title = ""  # Nobody wrote it.
-        time = moment(entry.get("time")) or time  # One with no time stays beside its neighbour.
+        own = moment(entry.get("time"))
+        time = own or time  # One with no time stays beside its neighbour.
+        if entry.get("hasUnknownZone") and not is_warned:
+            is_warned = True
+            yield Caution(UNKNOWN_ZONE)
         left_out[Left.MEDIA] += len(items(entry.get("attachedFiles"))) or "imageFile" in entry
         about = [value for name, value in entry.items() if name not in {"title", "safeHtmlItem"}]
         url = _CHAT_URL.search(json.dumps(about, default=str))
         if time:
-            turn = [url[1] if url else "", time.isoformat(), title, answer]
-            spool.execute("INSERT INTO turn VALUES (?, ?, ?, ?)", turn)
+            turn = [url[1] if url else "", time.isoformat(), title, answer, own is not None]
+            spool.execute("INSERT INTO turn VALUES (?, ?, ?, ?, ?)", turn)
         elif not title:
             left_out[Left.UNKNOWN] += 1
         else:
@@ -100,16 +109,20 @@ def _prefix_in(spool: sqlite3.Connection) -> str:
 def _chats(url_id: str, turns: Iterable[Turn], prefix: str, left_out: Counts) -> Iterator[Chat]:
     chat = None
     last = None
-    for _, stamp, title, answer in turns:
+    asked_at = ""
+    for _, stamp, title, answer, is_timed in turns:
         known = _PREFIX.match(title)
         if not (answer or known or (prefix and title.startswith(prefix))):
             left_out[Left.BOOKKEEPING] += 1  # It is feedback, or a setting that was changed.
             continue
         time = datetime.fromisoformat(stamp)
-        if chat and last and not url_id and time - last > GAP:
+        # One chat cannot have two prompts in one second.
+        is_beside = bool(title and is_timed) and stamp[:19] == asked_at
+        asked_at = stamp[:19] if title and is_timed else asked_at
+        if chat and last and not url_id and (is_beside or time - last > GAP):
             yield chat
             chat = None
-        chat = chat or Chat(id=identity(NAME, url_id or stamp), messages=[])
+        chat = chat or Chat(id=identity(NAME, url_id or stamp), messages=[], id_is_a_time=not url_id)
         last = time
         prompt = title[known.end() :] if known else title.removeprefix(prefix)
         chat.messages += [

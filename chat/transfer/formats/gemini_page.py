@@ -11,6 +11,7 @@ from bs4 import BeautifulSoup
 from bs4.element import NavigableString, PageElement, Tag
 from dateparser.date import DateDataParser
 
+from chat.transfer.formats import zones
 from chat.transfer.formats.json_stream import CHUNK, LARGEST_ITEM
 from chat.transfer.formats.records import Item
 
@@ -18,8 +19,6 @@ _CELL = re.compile(r"""<div[^<>]{0,100}class=["']?outer-cell""")
 _BLOCKS = {"p", "div", "ul", "ol", "pre", "table", "blockquote", "hr", "h1", "h2", "h3", "h4"}
 _CLOCK = re.compile(r"(?<![\d.])(\d\d?)(?:[:.]|시 )(\d\d?)(?:[:.]|분 )(\d\d?)초?(?![\d.])")
 _YEAR = re.compile(r"20\d\d")
-_ZONE = re.compile(r"(?:GMT|UTC)[+-]\d\d?(?::?\d\d)?|(?<![A-Za-z])[A-Z]{3,5}(?![A-Za-z])")
-_CHINA = timezone(timedelta(hours=8))
 LONGEST_DATE = 60
 
 
@@ -33,6 +32,7 @@ def entries(file: IO[str]) -> Iterator[Item]:
             "header": header.get_text() if header else soup.get_text(),
             **_asked(before),
             "time": time and time.isoformat(),
+            "hasUnknownZone": bool(time and not time.tzinfo),
             "safeHtmlItem": [{"html": "".join(map(_markup, after))}],
             "details": [str(part) for part in beside] + [_markup(node) for node in before],
         }
@@ -87,14 +87,11 @@ def _markup(node: PageElement) -> str:
 def _moment(words: str) -> datetime | None:
     if len(words) > LONGEST_DATE or not (_CLOCK.search(words) and _YEAR.search(words)):
         return None
-    zone = _ZONE.search(words)
-    plain = _CLOCK.sub(r"\1:\2:\3", _ZONE.sub("", words))
+    rest, _, last = words.rpartition(" ")
+    name = last if zones.may_be_named(last) else ""
+    plain = _CLOCK.sub(r"\1:\2:\3", rest if name else words)
     found = _parser(starts_with_the_year=words[:4].isdecimal()).get_date_data(plain).date_obj
-    if found is None:
-        return None
-    if zone and zone[0] == "CST" and "年" in words:  # The same letters stand for Chicago's time.
-        return found.replace(tzinfo=_CHINA)
-    return found.replace(tzinfo=_zone(zone[0]) if zone else UTC)
+    return found and found.replace(tzinfo=zones.named(name, in_chinese="年" in words) if name else UTC)
 
 
 @lru_cache
@@ -103,7 +100,3 @@ def _parser(*, starts_with_the_year: bool) -> DateDataParser:
     return DateDataParser(settings={"DATE_ORDER": "YMD" if starts_with_the_year else "DMY"})
 
 
-@lru_cache
-def _zone(name: str) -> tzinfo:
-    noon = DateDataParser(["en"]).get_date_data(f"1 January 2000 12:00 {name}").date_obj
-    return timezone((noon and noon.utcoffset()) or timedelta())

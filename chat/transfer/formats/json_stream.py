@@ -14,7 +14,7 @@ from chat.transfer.formats.records import Unreadable
 LARGEST_ITEM = 50_000_000  # characters
 DEEPEST = 2000
 CHUNK = 1 << 20
-LISTS = {"conversations", "results", "memories", "chats", "records"}  # that an object may wrap
+LISTS = {"conversations", "results", "memories", "chats", "records", "data"}  # in a wrapper
 
 _SPACE = re.compile(r"[\s,\ufeff]*")
 _OUTSIDE_TEXT = re.compile(r'[\[\]{}",]')

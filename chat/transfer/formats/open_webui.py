@@ -56,6 +56,8 @@ def read(item: Item, left_out: Counts) -> Iterator[Record]:
         id=chat_id,
         title=text(chat.get("title")) or text(item.get("title")),
         created_at=moment(item.get("created_at") or chat.get("timestamp")),
+        pinned=item.get("pinned") is True,
+        archived=item.get("archived") is True,
         messages=[line for line in lines if line.content.strip() or line.attachments],
     )
 
@@ -66,6 +68,11 @@ def _words(message: Item, left_out: Counts) -> str:
     if (content := _ASIDE.sub("", content)).strip():
         return content
     said = []
+    for part in map(mapping, items(message.get("content_list"))):  # as Qwen has it
+        if text(part.get("phase")) in {"answer", ""}:
+            said.append(text(part.get("content")))
+        else:
+            left_out[kind_of_part(part.get("phase"))] += 1
     for output in map(mapping, items(message.get("output"))):
         if output.get("type") == "message":
             said.append(words_of(output.get("content"), left_out))

@@ -141,6 +141,11 @@ class Chat(BaseModel):
     branched_from: UUID | None = None
     summary: Gist | None = None
     messages: list[Line]
+    id_is_a_time: bool = Field(default=False, exclude=True)  # Another chat may then have it too.
+
+    @property
+    def is_answered(self) -> bool:
+        return any(line.role == Role.ASSISTANT for line in self.messages)
 
 
 class Step(BaseModel):
@@ -276,6 +281,15 @@ class Failure:
 @dataclass(frozen=True)
 class Caution:
     text: str
+
+
+UNANSWERED = Caution(
+    phrases.Phrase(
+        "import.unanswered",
+        "No chat in this file has an answer that MemoryHub could read. If they had answers, "
+        "they are missing here: keep the file.",
+    )
+)
 
 
 @dataclass(frozen=True)

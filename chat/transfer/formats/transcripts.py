@@ -1,5 +1,6 @@
 """What the transcripts of coding agents share: much in the user's name is the agent's own text."""
 
+import re
 from uuid import UUID
 
 from chat.agents import injected
@@ -9,6 +10,8 @@ from chat.transfer.formats.records import Line
 from chat.transfer.formats.values import counted_speaker, items, moment, words_of
 
 _THE_AGENTS = ("[Request interrupted by user", "# AGENTS.md instructions", "Caveat: The messages")
+_COMMAND = re.compile("<command-name>([^<]*)</command-name>")
+_ITS_WORDS = re.compile("<command-args>(.*)</command-args>", re.DOTALL)
 _AFTER_THE_EDITORS_CONTEXT = "## My request for Codex:"
 
 
@@ -32,5 +35,8 @@ def line_of(
 def _users_words(part: str) -> str:
     if part.lstrip().startswith(_THE_AGENTS):
         return ""
+    name, words = _COMMAND.search(part), _ITS_WORDS.search(part)
+    if name and words and words[1].strip():
+        return f"{name[1]} {words[1].strip()}"
     _, heading, request = part.partition(_AFTER_THE_EDITORS_CONTEXT)
     return injected.users_words(request.strip() if heading else part)

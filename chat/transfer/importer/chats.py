@@ -42,6 +42,11 @@ LONGEST = 5 * MESSAGE_LIMIT  # a reply can be longer than what a user may send
 def store(actor: Actor, job: Import, chat: Chat) -> bool:
     """Import a chat, and return whether it held anything new."""
     conversation = own_conversations(actor).filter(known_as(chat.id)).first()
+    if conversation and chat.id_is_a_time and chat.messages:
+        is_the_same = conversation.messages.filter(known_as(*(m.id for m in chat.messages))).exists()
+        if not is_the_same:
+            apart = {"id": identity(chat.id, chat.messages[0].id), "id_is_a_time": False}
+            return store(actor, job, chat.model_copy(update=apart))
     was_deleted = not conversation and tombstones.has_id(actor.user.pk, chat.id)
     is_our_own = "record" in chat.model_fields_set  # which comes back as it was, even if empty
     if not (chat.messages or is_our_own) or (was_deleted and not job.include_deleted):

@@ -22,12 +22,14 @@ class Preview:
         }
         self._years: set[int] = set()
         self._projects: set[UUID] = set()
+        self._has_an_answer = False
 
     def add(self, record: records.Record) -> None:
         found = self._found
         match record:
             case records.Chat(messages=[first, *_]):
                 self._counts.update(chats=1, messages=len(record.messages))
+                self._has_an_answer |= record.is_answered
                 found["samples"].append(mask(record.title or first.content[:200])[:80])
                 if began := record.created_at or first.created_at:
                     self._years.add(began.year)
@@ -52,6 +54,8 @@ class Preview:
         if not (found["samples"] or self._projects or found["users"] or source == native.NAME):
             nothing = Phrase("import.nothing", "The file holds no chats and no memories.")
             raise records.Unreadable(next(iter(found["errors"]), nothing))
+        if self._counts["chats"] and not self._has_an_answer and source != native.NAME:
+            found["warnings"].append(records.UNANSWERED.text)
         return {
             **self._counts,
             **found,

@@ -119,6 +119,7 @@ def _read(job: Import, file: IO[bytes]) -> Iterator[None]:
     reader = Reader(file, pasted=job.pasted, user=job.user_id)
     numbered = enumerate(reader)
     holds_any = False
+    answered: set[bool] = set()
     unfitted = 0
     try:
         if job.status == Status.READING:
@@ -126,6 +127,8 @@ def _read(job: Import, file: IO[bytes]) -> Iterator[None]:
             return
         for number, record in numbered:
             holds_any = holds_any or _has_content(record)
+            if isinstance(record, records.Chat) and record.messages:
+                answered.add(record.is_answered)
             if isinstance(record, records.SeveralUsers):
                 raise Unreadable(
                     Phrase(
@@ -160,6 +163,8 @@ def _read(job: Import, file: IO[bytes]) -> Iterator[None]:
             if is_a_success
             else Phrase("import.all_failed", "Nothing in the file could be imported.")
         )
+    if answered == {False} and reader.source != native.NAME:
+        job.warnings.append(records.UNANSWERED.text)
     _note_what_is_left_out(job, reader)
     if unfitted:
         job.left_out[Left.NO_ROOM] = unfitted

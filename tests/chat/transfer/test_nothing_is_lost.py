@@ -272,3 +272,88 @@ def test_bytes_that_are_no_utf_8_are_counted():
 def test_a_file_of_chats_with_no_words_is_no_success(owner):
     report = owner.bring([chatgpt("Odd", turn("narrator", "Once"))])
     assert (report["status"], report["left_out"]) == ("failed", {"strangers": 1})
+
+
+@pytest.mark.parametrize(
+    ("name", "chat"),
+    [
+        ("deepseek-v3.zip", ["我家阳台朝北，能种什么菜？", "可以种生菜和韭菜。"]),
+        ("ai-studio.json", ["How long do I steep oolong?", "About three minutes."]),
+        (
+            "qwen-export.json",
+            [
+                "My chain squeaks after rain. What should I use?",
+                "Dry it, then use a wet-weather lubricant.",
+            ],
+        ),
+        (
+            "claude-code-mid-turn.jsonl",
+            [
+                "Tidy the invoice module.",
+                "Starting with the totals.",
+                "Keep all amounts in whole cents, never floats.",
+                "Done, as you asked.",
+            ],
+        ),
+        (
+            "claude-code-command-words.jsonl",
+            [
+                "/plan move the kiosk app to SQLite because the shop is often offline",
+                "Here is a plan in three steps.",
+            ],
+        ),
+    ],
+)
+def test_nobodys_words_are_lost(owner, name, chat):
+    report = owner.bring(sample(name))
+    assert (report["status"], report["warnings"], report["errors"]) == ("done", [], [])
+    (imported,) = owner.chats().values()
+    assert [message["content"] for message in owner.transcript(imported)] == chat
+    assert owner.bring(sample(name))["imported"] == 0
+
+
+def test_an_agents_own_queued_notification_is_not_the_users():
+    events = sample("claude-code-mid-turn.jsonl").replace(b'"human"', b'"task-notification"')
+    assert "whole cents" not in str(list(Reader(io.BytesIO(events))))
+
+
+@pytest.mark.parametrize(
+    ("zone", "utc"),
+    [("SEČ", "08:30"), ("SELČ", "07:30"), ("MESZ", "07:30"), ("UTC−3", "12:30"), ("QXZ", "09:30")],
+)
+def test_a_takeout_pages_zone_is_read_in_its_own_language(owner, zone, utc):
+    report = owner.bring(sample("gemini-local-zone.html").replace("SEČ".encode(), zone.encode()))
+    (chat,) = owner.chats().values()
+    assert owner.transcript(chat)[0]["created_at"][11:16] == utc
+    assert bool(report["warnings"]) == (zone == "QXZ")
+
+
+@pytest.mark.parametrize("in_one_file", [True, False])
+def test_two_gemini_chats_that_start_in_one_second_stay_apart(owner, in_one_file):
+    entries = [
+        {
+            "header": "Gemini Apps",
+            "title": f"Prompted {prompt}",
+            "time": "2026-02-14T09:30:00Z",
+            "safeHtmlItem": [{"html": "Gladly."}],
+        }
+        for prompt in ("Plan a picnic", "Fix my bike")
+    ]
+    for file in ([entries] if in_one_file else [entries[:1], entries[1:]]) * 2:
+        owner.bring(file)
+    assert [len(owner.transcript(chat)) for chat in owner.chats().values()] == [2, 2]
+
+
+def test_a_chat_that_was_archived_comes_archived(owner):
+    owner.bring([chatgpt("Old", "Hi", "Hello", is_archived=True), chatgpt("New", "Hi", "Hello")])
+    chats = owner.api("GET", "conversations/")["results"]
+    assert {one["title"]: one["archived"] for one in chats} == {"Old": True, "New": False}
+
+
+def test_an_import_with_no_answer_at_all_says_so(owner):
+    unanswered = [chatgpt("One", "Hi"), chatgpt("Two", "Anyone?")]
+    assert "has an answer" in owner.bring(unanswered, preview=True)["preview"]["warnings"][0]
+    report = owner.bring(unanswered)
+    assert "has an answer" in report["warnings"][0]
+    assert "has an answer" in owner.page(f"/imports/{report['id']}/")
+    assert owner.bring([*unanswered, chatgpt("Three", "Hi", "Hello")])["warnings"] == []
