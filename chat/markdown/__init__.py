@@ -1,5 +1,6 @@
 """Renders a model's Markdown as HTML that fetches nothing and runs nothing."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -9,10 +10,12 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import Truncator
 from django.utils.translation import gettext
+from linkify_it import LinkifyIt
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
-from chat.markdown import emphasis, maths
+from chat.markdown import emphasis, maths, tables
 from chat.markdown.highlighting import highlight
 
 _TAGS = """a blockquote br button code del div em h1 h2 h3 h4 h5 h6 hr input li ol p pre s span
@@ -24,6 +27,7 @@ _cleaner = nh3.Cleaner(
         "button": {"type", "class", "data-copy"},
         "div": {"class", "data-copy-scope"},
         "input": {"checked"},
+        "li": {"value"},
         "ol": {"start"},
         "pre": {"tabindex", "data-copy-text"},
         "span": {"class"},
@@ -61,20 +65,51 @@ def _cell(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> str:
 
 def _code_block(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> str:
     language = next(iter(tokens[n].info.split()), "")[:30]
+    heading = escape(tokens[n].info.strip())
     label = escape(gettext("Copy code"))
     return (
-        f'<div class="code" data-copy-scope><div class="code-bar"><span>{escape(language)}</span>'
+        f'<div class="code" data-copy-scope><div class="code-bar"><span>{heading}</span>'
         f'<button type="button" class="quiet" data-copy>{label}</button></div>'
         f'<pre tabindex="0" data-copy-text><code>{highlight(tokens[n].content, language)}</code>'
         "</pre></div>"
     )
 
 
+class _Addresses(LinkifyIt):
+    def match_at_start(self, text: str) -> Any:
+        """End an address at Chinese punctuation, which has no space after it."""
+        return super().match_at_start(re.split("[，。；：！？、（）【】「」《》]", text, maxsplit=1)[0])
+
+
+def _as_written(state: StateCore) -> None:
+    """Keep the numbers of a list that skips some, and lines like "[Note]: urgent"."""
+    lines = state.src.split("\n")
+    firsts: list[str] = []
+    tokens = []
+    for token in state.tokens:
+        if token.type == "ordered_list_open":
+            firsts.append(str(token.attrs.get("start", 1)))
+        elif token.type == "ordered_list_close":
+            firsts.pop()
+        elif token.type == "list_item_open" and token.info and token.info != firsts[-1]:
+            token.attrs["value"] = token.info
+        elif token.type == "definition" and token.map:
+            source = "\n".join(lines[slice(*token.map)])
+            text = Token("inline", "", 0, content="\\" + source[source.index("[") :], children=[])
+            tokens += [Token("paragraph_open", "p", 1), text]
+            token = Token("paragraph_close", "p", -1)
+        tokens.append(token)
+    state.tokens = tokens
+
+
 @lru_cache(maxsize=1)
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False, "breaks": True, "tasklists": True})
-    parser.enable(["table", "strikethrough"])
-    parser.use(maths.plugin).use(emphasis.plugin)
+    options = ["breaks", "inline_definitions", "linkify", "tasklists"]
+    parser = MarkdownIt("commonmark", {"html": False, **dict.fromkeys(options, True)})
+    parser.enable(["table", "strikethrough", "linkify"])
+    parser.linkify = _Addresses(options={"fuzzy_link": False})  # "setup.py" is no address.
+    parser.use(maths.plugin).use(emphasis.plugin).use(tables.plugin)
+    parser.core.ruler.after("block", "as written", _as_written)
     parser.add_render_rule("th_open", _cell)
     parser.add_render_rule("td_open", _cell)
     parser.add_render_rule("image", _image_as_link)

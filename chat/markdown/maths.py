@@ -1,10 +1,12 @@
 """Reads TeX in Markdown, and renders it as MathML, which needs no script, font or inline style."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
-from xml.etree.ElementTree import tostring
+from unicodedata import normalize
+from xml.etree.ElementTree import Element, tostring
 
 from django.utils.html import escape
 from latex2mathml.converter import convert_to_element
@@ -32,11 +34,18 @@ _IN_A_LINE = re.compile(
     # Markdown escapes brackets in the same way, so these must hold a sign of maths.
     r"|\\\[(?P<brackets>(?=(?:(?!\\[\[\]]).)*[=^_+<>\\](?![\[\]]))(?:(?!(?<!\\)\\\[).)+?)\\\]"
     # In "$5 or $10" and "$HOME/$USER", the second sign opens something, and closes nothing.
-    r"|\$(?P<dollar>(?=\S)(?:\\.|[^$`\n\\])+(?<=\S))\$(?![0-9A-Za-z{(_])",
+    r"|\$(?P<dollar>(?=\S)(?:\\.|[^$`\n\\])+(?<=\S))\$(?![0-9A-Za-z{(_])"
+    # A unit may follow at once, as in "$x$cm". Such a formula has no word in it, and no sum.
+    r"|\$(?P<before_a_unit>(?:\\[A-Za-z]++|[A-Za-z]{1,2}(?![A-Za-z])|[-+*/=^_{}(). 0-9])+)"
+    r"(?<=[\w})])\$(?=[A-Za-z]{1,3}(?![A-Za-z_]))"
+    r"|(?P<environment>\\begin\{(?P<name>[a-zA-Z]+\*?)\}.+?\\end\{(?P=name)\})",
     re.DOTALL,
 )
 # The library knows one of TeX's several names for equations that are aligned and not numbered.
 _ALIGNED = re.compile(r"(?:(?<=\\begin)|(?<=\\end))\{(?:aligned|gathered|align\*?)\}")
+_BEGINNING = re.compile(r"\\begin\{[a-zA-Z]+\*?\}")
+_UNSEEN = re.compile(r"\\(?:begin|end)\{equation\*?\}|\\label\{[^{}]*\}|\\no(?:number|tag)\b")
+_LENGTH = re.compile(r"[\d.]+ ?(?:em|ex|pt|mm|cm|mu)[]}]")
 _CHARACTER = re.compile(r"&#x([0-9A-Fa-f]{1,5});")
 
 
@@ -53,11 +62,12 @@ def _block(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     def line(number: int) -> str:
         return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
 
-    opening = line(first)[:2]
-    if opening not in _FENCES or state.is_code_block(first):
+    bare = _BEGINNING.match(line(first))
+    opening = bare[0] if bare else line(first)[:2]
+    if not (bare or opening in _FENCES) or state.is_code_block(first):
         return False
-    closing = _FENCES[opening]
-    text = line(first)[2:]
+    closing = _FENCES.get(opening) or opening.replace("begin", "end", 1)
+    text = line(first)[len(opening) :]
     last = first
     while closing not in text and last + 1 < end and len(text) < LONGEST:
         last += 1
@@ -69,7 +79,7 @@ def _block(state: StateBlock, first: int, end: int, silent: bool) -> bool:
         return False
     if not silent:
         token = state.push("maths", "math", 0)
-        token.content = formula.strip()
+        token.content = f"{opening}{formula}{closing}" if bare else formula.strip()
         token.meta = {"display": "block"}
         state.line = last + 1
     return True
@@ -82,7 +92,7 @@ def _inline(state: StateInline, silent: bool) -> bool:
     if not silent:
         token = state.push("maths", "math", 0)
         token.content = found[found.lastgroup].strip()
-        is_displayed = found.lastgroup in {"dollars", "brackets"}
+        is_displayed = found.lastgroup in {"dollars", "brackets", "environment"}
         token.meta = {"display": "block" if is_displayed else "inline"}
     state.pos = found.end()
     return True
@@ -97,12 +107,20 @@ def _as_mathml(formula: str, display: str) -> str:
     """Convert a formula. One that cannot be converted is shown as it was written."""
     # To TeX, the rest of the line after a percent sign is a comment. Models mean the sign.
     tex = re.sub(r"(?<!\\)%", r"\\%", formula)
-    tex = _ALIGNED.sub(r"{split}", tex)
+    tex = _UNSEEN.sub("", _ALIGNED.sub(r"{split}", tex))
+    as_written = f"<code>{escape(formula)}</code>"
     try:
         root = convert_to_element(tex, display=display)
     except Exception:  # noqa: BLE001 (the library's errors have no base class)
-        return f"<code>{escape(formula)}</code>"
+        return as_written
     # The library's own way to a string would unescape the text, and so turn it into markup.
     for element in root.iter():
         element.text = _CHARACTER.sub(lambda code: chr(int(code[1], 16)), element.text or "")
-    return tostring(root, encoding="unicode")
+    return tostring(root, encoding="unicode") if _is_whole(root, tex) else as_written
+
+
+def _is_whole(root: Element, tex: str) -> bool:
+    """Tell whether the library knew every command, and kept every figure."""
+    shown = normalize("NFKC", "".join(root.itertext()))
+    lost = Counter(re.findall("[0-9]", _LENGTH.sub("", tex))) - Counter(shown)
+    return not (lost or re.search(r"\\[a-zA-Z]", shown))

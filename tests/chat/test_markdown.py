@@ -180,3 +180,51 @@ def test_a_language_that_loads_others_is_coloured_on_first_use(language, code):
     highlighting._highlighter().communicate()
     highlighting._highlighter.cache_clear()
     assert "<span" in highlighting.highlight(code, language)
+
+
+def shown(text):
+    parts = []
+    reader = HTMLParser()
+    reader.handle_data = parts.append
+    reader.feed(render(text))
+    return "".join(parts)
+
+
+@pytest.mark.parametrize(
+    ("row", "cells"),
+    [
+        ("| Distance | $|a-b|$ | metres |", ["Distance", "|a−b|", "metres"]),
+        ("| Pipe | `ls | wc` | lines |", ["Pipe", "ls | wc", "lines"]),
+        (r"| Norm | $\|x\|$ | none |", ["Norm", "‖x‖", "none"]),
+        ("| One | two | three | four |", ["One", "two", "three | four"]),
+        ("|5$|10$|15$|", ["5$", "10$", "15$"]),
+    ],
+)
+def test_no_cell_of_a_table_is_lost(row, cells):
+    assert shown(f"| A | B | C |\n|---|---|---|\n{row}").split("\n")[-7:-4] == cells
+
+
+@pytest.mark.parametrize(
+    ("text", "markup"),
+    [
+        ("| Plan |\n|---|\n| Ferry at nine<br>Museum at two |", "nine<br>\nMuseum"),
+        (r"设绳长为$x$cm，剪去一半后剩下$\frac{x}{2}$cm。", "</math>cm，剪去一半后剩下<math"),
+        (r"It is $\ce{CaCO3 -> CaO + CO2}$.", r"<code>\ce{CaCO3 -&gt; CaO + CO2}</code>"),
+        (r"$\cancel{2}x$", 'notation="updiagonalstrike"'),
+        ("\\begin{equation}\na = b\n- c\n\\end{equation}", '<math display="block">'),
+        ("See https://example.com/a_b_c.", 'href="https://example.com/a_b_c"'),
+        ("见https://example.com/a，然后重试", 'href="https://example.com/a"'),
+        ("Edit setup.py in $HOME/$USER", "<p>Edit setup.py in $HOME/$USER</p>"),
+        ("[Note]: urgent", "<p>[Note]: urgent</p>"),
+        ("1. a\n3. b", '<li value="3">'),
+        ("```python title=a.py\n1\n```", "python title=a.py"),
+    ],
+)
+def test_what_models_write_is_rendered_or_shown_whole(text, markup):
+    assert markup in render(text)
+
+
+@given(st.lists(st.sampled_from(["7", " 7 ", "|", "$", "`", "\n", "\n|-|-|\n", "\\(", "\\)", "^"])))
+def test_no_figure_is_lost_in_any_mixture(parts):
+    text = "".join(parts)
+    assert shown(text).count("7") == text.count("7")
