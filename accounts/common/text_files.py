@@ -53,8 +53,11 @@ def clean_name(name: str) -> str:
 
 def decode(data: bytes) -> str | None:
     """Turn bytes into text, or return None if they are not text."""
-    found = chardet.detect(
-        data, max_bytes=len(data) + 1, prefer_superset=True, include_encodings=_ENCODINGS
+    found = chardet.detect(  # It would take many colours for a sign of binary data.
+        data.replace(b"\x1b", b" "),
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+        include_encodings=_ENCODINGS,
     )
     if found["encoding"] is None:
         return None

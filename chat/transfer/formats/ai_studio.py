@@ -20,10 +20,14 @@ def read(item: Item, left_out: Counts) -> Iterator[Record]:
     left_out[Left.HIDDEN] += bool(item.get("systemInstruction"))
     turns = []
     for chunk in map(mapping, items(mapping(item["chunkedPrompt"]).get("chunks"))):
-        parts = [part for part in map(mapping, items(chunk.get("parts"))) if not part.get("thought")]
+        parts = [
+            part for part in map(mapping, items(chunk.get("parts"))) if not part.get("thought")
+        ]
         words = text(chunk.get("text")) or "".join(text(part.get("text")) for part in parts)
         role = _ROLES.get(text(chunk.get("role")))
-        left_out[Left.MEDIA] += sum(name.startswith(("drive", "inline", "youtube")) for name in chunk)
+        left_out[Left.MEDIA] += sum(
+            name.startswith(("drive", "inline", "youtube")) for name in chunk
+        )
         if chunk.get("isThought"):
             left_out[Left.REASONING] += 1
         elif role is None:

@@ -122,7 +122,9 @@ def _chats(url_id: str, turns: Iterable[Turn], prefix: str, left_out: Counts) ->
         if chat and last and not url_id and (is_beside or time - last > GAP):
             yield chat
             chat = None
-        chat = chat or Chat(id=identity(NAME, url_id or stamp), messages=[], id_is_a_time=not url_id)
+        chat = chat or Chat(
+            id=identity(NAME, url_id or stamp), messages=[], id_is_a_time=not url_id
+        )
         last = time
         prompt = title[known.end() :] if known else title.removeprefix(prefix)
         chat.messages += [

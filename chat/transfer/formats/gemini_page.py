@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import pairwise, takewhile
 from typing import IO
@@ -87,16 +87,15 @@ def _markup(node: PageElement) -> str:
 def _moment(words: str) -> datetime | None:
     if len(words) > LONGEST_DATE or not (_CLOCK.search(words) and _YEAR.search(words)):
         return None
-    rest, _, last = words.rpartition(" ")
-    name = last if zones.may_be_named(last) else ""
-    plain = _CLOCK.sub(r"\1:\2:\3", rest if name else words)
+    name = next(filter(zones.may_be_named, reversed(words.split())), "")
+    plain = _CLOCK.sub(r"\1:\2:\3", words.replace(name, ""))
     found = _parser(starts_with_the_year=words[:4].isdecimal()).get_date_data(plain).date_obj
-    return found and found.replace(tzinfo=zones.named(name, in_chinese="年" in words) if name else UTC)
+    return found and found.replace(
+        tzinfo=zones.named(name, in_chinese="年" in words) if name else UTC
+    )
 
 
 @lru_cache
 def _parser(*, starts_with_the_year: bool) -> DateDataParser:
     # Where the month comes first, Takeout writes its name, so a number in front is the day.
     return DateDataParser(settings={"DATE_ORDER": "YMD" if starts_with_the_year else "DMY"})
-
-

@@ -43,7 +43,9 @@ def store(actor: Actor, job: Import, chat: Chat) -> bool:
     """Import a chat, and return whether it held anything new."""
     conversation = own_conversations(actor).filter(known_as(chat.id)).first()
     if conversation and chat.id_is_a_time and chat.messages:
-        is_the_same = conversation.messages.filter(known_as(*(m.id for m in chat.messages))).exists()
+        is_the_same = conversation.messages.filter(
+            known_as(*(m.id for m in chat.messages))
+        ).exists()
         if not is_the_same:
             apart = {"id": identity(chat.id, chat.messages[0].id), "id_is_a_time": False}
             return store(actor, job, chat.model_copy(update=apart))
