@@ -265,6 +265,8 @@ class AuditEvent(Record):
         CAPS = "caps", _("set the limits of")
         DEFAULT_CAPS = "default_caps", _("set the limits for new accounts to")
         SIGNUP = "signup", _("set sign-up to")
+        LINKS_ON = "links_on", _("turned on sharing by link")
+        LINKS_OFF = "links_off", _("turned off sharing by link")
         MODEL_SAVED = "model_saved", _("saved the model")
         MODEL_REMOVED = "model_removed", _("removed the model")
 
@@ -323,6 +325,7 @@ class SiteSettings(Capped):
     """The site admin's choices: one row, or none until they make one. New accounts get its caps."""
 
     signup = models.CharField(max_length=10, choices=SignupMode, blank=True)
+    allows_links = models.BooleanField(default=True, db_default=True)  # to shared chats
 
     def save(self, *args: Any, **options: Any) -> None:
         self.pk = 1

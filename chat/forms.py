@@ -42,6 +42,7 @@ class ChatFilterForm(SpaceForm):
 
 class ArchiveFilterForm(ChatFilterForm):
     archived = forms.BooleanField(required=False)
+    shared = forms.BooleanField(required=False)
 
 
 class DestinationForm(forms.Form):

@@ -5,7 +5,9 @@ from chat.models.chats import (
     Conversation,
     Message,
     MessageQuerySet,
+    QueuedMessage,
     Role,
+    SharedLink,
     State,
 )
 from chat.models.context import ContextItem, Layer, ToolCall
@@ -48,8 +50,10 @@ __all__ = [
     "MessageQuerySet",
     "Notice",
     "PendingFact",
+    "QueuedMessage",
     "Receipt",
     "Role",
+    "SharedLink",
     "State",
     "Summary",
     "ToolCall",

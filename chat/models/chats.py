@@ -201,3 +201,28 @@ class Message(InSpace, Portable):
     def can_be_written_again(self) -> bool:
         """Tell whether this site wrote the reply, or tried to. One that was recorded stays."""
         return bool(self.model) or not self.content
+
+
+class QueuedMessage(InSpace):
+    """A message that was sent while a reply was being written. It waits for its turn."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="queue")
+    content = models.TextField(blank=True)
+    file_ids = models.JSONField(default=list)
+    with_memory = models.BooleanField(default=False)
+    error = models.TextField(blank=True)  # why it was refused when its turn came
+
+    class Meta:
+        ordering = ["created_at"]
+
+
+class SharedLink(Record):
+    """Shows some of a chat's messages to whoever has the link. It holds no copy of them."""
+
+    conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="link")
+    token = models.CharField(max_length=64, unique=True)
+    message_ids = models.JSONField(default=list)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    def get_absolute_url(self) -> str:
+        return reverse("shared-chat", args=[self.token])

@@ -18,7 +18,7 @@ from chat.files import attaching
 from chat.models import Conversation, Erasure, LifeEvent, Message, Notice, Receipt, ToolCall
 from chat.privacy import receipts
 from chat.privacy.erasing import erasures
-from chat.store import conversations
+from chat.store import conversations, links
 from chat.tools import registry
 from chat.views.model_choice import LAST_MODEL
 from chat.views.sidebar import listing
@@ -30,6 +30,7 @@ from memories.switches import switches_for
 REPLIES_LISTED = 20
 
 register = template.Library()
+register.simple_tag(links.are_allowed, name="links_are_allowed")
 register.filter("markdown", markdown.render)
 register.filter("excerpt", markdown.excerpt)
 register.filter("citations", sources.citations_of)

@@ -32,10 +32,12 @@ def arrange(request: Request) -> HttpResponse:
     found = conversations.listed(actor, filters["space"]).filter(title__icontains=filters["q"])
     if filters["archived"]:
         found = found.filter(archived=True)
+    if filters["shared"]:
+        found = found.filter(link__isnull=False)
     context = {
         "space": get_space(actor, filters["space"]),
         "projects": list(visible_projects(actor)),
-        "page": Paginator(found, PAGE).get_page(request.GET.get("page")),
+        "page": Paginator(found.select_related("link"), PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "chat/arrange.html", context)
 

@@ -11,10 +11,19 @@ from accounts import journal
 from accounts.access import Actor, ids_of, visible_projects
 from accounts.common import locks
 from accounts.journal import Entry
-from accounts.models import ApiKey, Invitation, Membership, Project, Team, TeamInvitation, User
+from accounts.models import (
+    ApiKey,
+    Invitation,
+    Membership,
+    Project,
+    SiteSettings,
+    Team,
+    TeamInvitation,
+    User,
+)
 from chat import moves
 from chat.events import store as events
-from chat.models import Attachment, Conversation, Erasure, LifeEvent, Message, Receipt
+from chat.models import Attachment, Conversation, Erasure, LifeEvent, Message, Receipt, SharedLink
 from chat.privacy import local_only, receipts
 from chat.privacy.erasing import (
     account_deletion,
@@ -180,6 +189,10 @@ _OF_THE_SITE: dict[str, Callable[[Entry], object]] = {
     "chat": _delete_chat,
     "events": lambda entry: events.blank(LifeEvent.objects.filter(pk__in=entry["ids"])),
     "files": _delete_files,
+    "shared links": lambda entry: SharedLink.objects.filter(pk__in=entry["ids"]).delete(),
+    "links": lambda entry: SiteSettings.objects.update_or_create(
+        pk=1, defaults={"allows_links": entry["allowed"]}
+    ),
     "rule": lambda entry: Rule.objects.filter(pk=entry["id"]).delete(),
     "key": lambda entry: ApiKey.objects.filter(pk=entry["id"]).delete(),
     "member": lambda entry: Membership.objects.filter(pk=entry["id"]).delete(),
