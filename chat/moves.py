@@ -8,6 +8,7 @@ from django.db.models import F, Func, JSONField, Q, Value
 from django.utils.translation import gettext as _
 
 from accounts.access import Actor, ConflictError, NotFound, ids_of
+from accounts.teams import projects
 from chat.access import own_conversations
 from chat.models import (
     Attachment,
@@ -70,6 +71,12 @@ def move(
     return len(learned)
 
 
+@transaction.atomic
+def move_to_a_new_project(actor: Actor, conversation_ids: Collection[UUID], name: str) -> int:
+    lock_writes(actor)
+    return move(actor, conversation_ids, projects.create_project(actor, name)[0].pk)
+
+
 def _are_being_checked(actor: Actor, chats: list[Conversation]) -> bool:
     """Tell whether a job has yet to read them. It might not look where they are going."""
     is_searching = PendingFact.objects.filter(erasure__owner=actor.user, is_held=False).exists()
@@ -114,6 +121,7 @@ def _move(chat: Conversation, space: Space) -> None:
         Message.objects.filter(conversation=chat),
         Summary.objects.filter(conversation=chat),
         Job.objects.filter(conversation=chat),
+        chat.queue.all(),
         Attachment.objects.filter(message__conversation=chat),
         LifeEvent.objects.filter(message__conversation=chat),
         Notice.objects.filter(message__conversation=chat),

@@ -50,7 +50,9 @@ document.addEventListener("htmx:sendError", ({ detail: { elt } }) => {
 // Dialogs
 
 document.addEventListener("htmx:afterSwap", ({ detail: { target } }) => {
-  if (target === dialog && !dialog.open) dialog.showModal();
+  if (target !== dialog) return;
+  if (!dialog.open) dialog.showModal();
+  dialog.querySelector("[data-selected]")?.select();
 });
 document.addEventListener("htmx:afterRequest", ({ detail: { elt, successful } }) => {
   if (successful && elt.matches("[data-closes]")) dialog.close();
@@ -106,9 +108,13 @@ on("click", "[data-toggle-sidebar]", () => setSidebar(!document.querySelector("#
 document.addEventListener("click", (event) => closeMenus(event.target.closest("summary")?.parentElement));
 document.querySelector(".project-links [aria-current]")?.scrollIntoView({ block: "nearest" });
 
+let opener = null;
+
 document.addEventListener("htmx:afterSwap", ({ target: menu, detail: { requestConfig } }) => {
   if (menu.id !== "menu") return;
   const button = requestConfig.elt.getBoundingClientRect();
+  opener = requestConfig.elt;
+  opener.focus(); // The menu, and any dialog that it opens, gives the focus back to it.
   menu.showPopover();
   const left = Math.min(button.left, innerWidth - menu.offsetWidth - 8);
   const fitsBelow = button.bottom + menu.offsetHeight < innerHeight;
@@ -116,7 +122,10 @@ document.addEventListener("htmx:afterSwap", ({ target: menu, detail: { requestCo
   menu.style.top = `${fitsBelow ? button.bottom + 4 : Math.max(button.top - menu.offsetHeight - 4, 4)}px`;
   menu.querySelector(".nav-link").focus();
 });
-on("click", "#menu .nav-link", (item) => item.closest("#menu").hidePopover());
+on("click", "#menu .nav-link", (item) => {
+  item.closest("#menu").hidePopover();
+  opener.focus();
+});
 on("keydown", ".menu-items", (menu, event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!step) return;

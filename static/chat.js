@@ -1,7 +1,8 @@
 // The chat page: the composer, and replies as they are written.
 
 import { showError } from "./app.js";
-import { attachedIds, hasFiles, isUploading, removeChips } from "./files.js";
+import { restoreEditors, toggleEditor } from "./editor.js";
+import { attachedIds, hasFiles, isUploading, removeChips, restoreChips } from "./files.js";
 import { headers, on, say } from "./page.js";
 
 const composer = document.querySelector("#composer");
@@ -24,9 +25,16 @@ function draftChanged() {
   else sessionStorage.removeItem(draftKey);
 }
 
+function filesChanged() {
+  if (isUploading()) return;
+  if (attachedIds().length) sessionStorage.setItem(`${draftKey}:files`, attachedIds().join(" "));
+  else sessionStorage.removeItem(`${draftKey}:files`);
+}
+
 /** A new chat's first message leads to another page, which takes over what is typed meanwhile. */
 function handDraftTo(address) {
   sessionStorage.removeItem(draftKey);
+  sessionStorage.removeItem(`${draftKey}:files`);
   draftKey = keyAt(address);
 }
 
@@ -37,23 +45,31 @@ const draft = sessionStorage.getItem(draftKey) ?? "";
 if (!field.value.startsWith(draft)) field.value = draft + field.value;
 field.addEventListener("input", draftChanged);
 draftChanged();
+restoreChips(sessionStorage.getItem(`${draftKey}:files`)?.split(" ") ?? []);
+new MutationObserver(filesChanged).observe(document.querySelector("#files"), { childList: true });
 
 on("click", "[data-suggest]", (button) => {
   field.value = button.dataset.suggest;
   field.focus();
 });
 
-// Sending. A message that cannot go yet waits in its box, where it can still be changed.
+// Sending. During a reply, the server queues a message. For its files it waits here, in its box.
 
 const queued = composer.querySelector("[data-queued]");
 
+let waitingText = ""; // What is typed after it stays in the box.
+let isReleased = false;
+
 function setQueued(reason) {
+  waitingText = reason ? field.value : waitingText;
   queued.textContent = reason;
   queued.hidden = !reason;
 }
 
 function sendIfQueued() {
-  if (!queued.hidden) composer.requestSubmit();
+  if (queued.hidden || reasonToWait()) return;
+  isReleased = field.value.startsWith(waitingText);
+  composer.requestSubmit();
 }
 
 /** The server checks this too. Here it saves uploading what would be refused. */
@@ -71,7 +87,7 @@ document.addEventListener("htmx:afterRequest", ({ detail: { requestConfig } }) =
 });
 
 function reasonToWait() {
-  if (writing() || document.querySelector(`${BRINGS_A_REPLY}.htmx-request`)) return say("queuedForReply");
+  if (document.querySelector(`${BRINGS_A_REPLY}.htmx-request`)) return say("queuedForReply");
   return isUploading() ? say("queuedForFiles") : "";
 }
 
@@ -85,8 +101,12 @@ composer.addEventListener("htmx:confirm", (event) => {
   setQueued(isSendable ? reasonToWait() : "");
   if (!isSendable || !queued.hidden) event.preventDefault();
 });
-composer.addEventListener("htmx:beforeRequest", (event) => {
-  if (event.target === composer) sent = { text: field.value, files: attachedIds() };
+composer.addEventListener("htmx:configRequest", ({ target, detail: { formData } }) => {
+  if (target !== composer) return;
+  sent = { text: isReleased ? waitingText : field.value, files: attachedIds() };
+  isReleased = false;
+  formData.set("content", sent.text);
+  if (writing()) formData.set("waits", "1");
 });
 composer.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
   const next = xhr.getResponseHeader("HX-Redirect");
@@ -95,21 +115,13 @@ composer.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => 
   if (next) handDraftTo(next);
   field.value = field.value.replace(sent.text, ""); // keeps whatever was typed since
   removeChips(sent.files);
+  filesChanged();
   draftChanged();
 });
 composer.addEventListener("uploaded", ({ detail: { isWhole } }) => (isWhole ? sendIfQueued() : setQueued("")));
 
 // Editing
 
-function toggleEditor(message) {
-  const editor = message.querySelector(".editor");
-  const text = editor.elements.content;
-  editor.hidden = !editor.hidden;
-  text.value ||= message.querySelector(".bubble")?.textContent ?? "";
-  (editor.hidden ? field : text).focus();
-}
-
-on("click", "[data-toggle-editor]", (button) => toggleEditor(button.closest(".message")));
 field.addEventListener("keydown", (event) => {
   const last = [...document.querySelectorAll(".question")].at(-1);
   if (event.key !== "ArrowUp" || event.isComposing || field.value || !last) return;
@@ -176,8 +188,25 @@ function finish(reply, html) {
   const block = reply.querySelector("[data-reasoning]");
   htmx.swap(reply, html, { swapStyle: "outerHTML" });
   if (!block.hidden) document.getElementById(reply.id)?.prepend(block);
-  sendIfQueued();
+  advanceQueue();
 }
+
+/** Shows the turn that waited behind a reply, and sends it if the server has not. */
+function advanceQueue() {
+  const queue = document.querySelector("#queue");
+  const first = queue.querySelector("[data-queued-message]");
+  if (!first || "refused" in first.dataset || writing()) return;
+  htmx.ajax("POST", queue.dataset.url, { source: queue, target: "#transcript" });
+}
+
+document.addEventListener("htmx:beforeSwap", ({ detail: { requestConfig, xhr } }) => {
+  const message = xhr.status === 200 && requestConfig.elt.closest("[data-takes-back]")?.closest("article");
+  if (!message) return;
+  field.value = [message.querySelector(".bubble")?.textContent, field.value].filter(Boolean).join("\n\n");
+  restoreChips(message.dataset.files.split(" ").filter(Boolean));
+  draftChanged();
+  field.focus();
+});
 
 async function follow(reply) {
   while (reply.isConnected) {
@@ -196,14 +225,20 @@ async function follow(reply) {
 
 function transcriptChanged() {
   scroll.scrollTop = scroll.scrollHeight;
+  restoreEditors();
   if (writing()) follow(writing());
 }
 
 if (scroll) {
   transcriptChanged();
+  advanceQueue();
   const linked = document.getElementById(location.hash.slice(1));
   if (linked) Object.assign(linked, { open: true }).scrollIntoView({ block: "center" });
   document.addEventListener("htmx:afterSwap", (event) => {
+    if (event.target.id === "queue" && event.detail.requestConfig?.elt === composer) {
+      scroll.scrollTop = scroll.scrollHeight;
+      if (event.detail.xhr.getResponseHeader("HX-Retarget") === "#queue") advanceQueue();
+    }
     if (!["transcript", "last-turn"].includes(event.target.id)) return;
     transcriptChanged();
     if (document.activeElement === document.body) field.focus(); // what had it was replaced

@@ -11,6 +11,24 @@ export const hasFiles = () => chips.children.length > 0;
 export const isUploading = () => chips.querySelector("[data-uploading]") !== null;
 export const attachedIds = () => [...chips.querySelectorAll("[name=file_ids]")].map((field) => field.value);
 
+/** Shows files that were uploaded before. One that has since been sent or deleted is passed over. */
+export async function restoreChips(ids) {
+  for (const id of ids) {
+    const chip = waitingChip("");
+    const response = await fetch(composer.dataset.chipUrl.replace(/[0-]{36}/, id)).catch(() => null);
+    const isThere = response?.ok && !response.redirected && !document.getElementById(`file-${id}`);
+    if (isThere) htmx.swap(chip, await response.text(), { swapStyle: "outerHTML" });
+    else chip.remove();
+  }
+  if (ids.length) composer.dispatchEvent(new CustomEvent("uploaded", { detail: { isWhole: true } }));
+}
+
+function waitingChip(name) {
+  const chip = Object.assign(document.createElement("span"), { className: "chip thinking", textContent: name });
+  chip.dataset.uploading = "";
+  return chips.appendChild(chip);
+}
+
 export function removeChips(ids) {
   for (const id of ids) document.getElementById(`file-${id}`)?.remove();
 }
@@ -38,10 +56,7 @@ async function attach(files) {
   showError(composer, "");
   const problems = [];
   await Promise.all(files.map(async (file) => {
-    const chip = Object.assign(document.createElement("span"), { className: "chip thinking" });
-    chip.textContent = file.name;
-    chip.dataset.uploading = "";
-    chips.append(chip);
+    const chip = waitingChip(file.name);
     try {
       htmx.swap(chip, await upload(file), { swapStyle: "outerHTML" });
     } catch (error) {
@@ -66,6 +81,8 @@ function add(files, element) {
   const project = element?.closest("[data-project-files]")?.dataset.projectFiles;
   return project ? addToProject(files, project) : attach(files);
 }
+
+addEventListener("beforeunload", (event) => isUploading() && event.preventDefault());
 
 let pickingFor = null;
 

@@ -50,13 +50,15 @@ def branch(actor: Actor, message_id: UUID, *, before: bool = False) -> Conversat
     return chat
 
 
-def edit(actor: Actor, message_id: UUID, content: str) -> Message:
+def edit(actor: Actor, message_id: UUID, content: str, files: list[UUID] | None = None) -> Message:
     """Ask a new wording of an earlier message in a branch. Returns the empty reply."""
     message = get_message(actor, message_id)
     if not message.by_user:
         raise ConflictError(_("Only your own messages can be edited."))
+    if files is None:
+        files = ids_of(message.attachments.all())
     with _branch_unless_refused(actor, message_id) as chat:
-        reply = turns.ask(actor, chat.pk, content, ids_of(message.attachments.all()))
+        reply = turns.ask(actor, chat.pk, content, files)
     with transaction.atomic():
         lock_writes(actor)
         remembering.withdraw_saves(message, turns.last_question(chat))

@@ -13,7 +13,7 @@ from uuid import UUID
 
 from django.db import OperationalError
 
-from accounts.access import DELETED_MEANWHILE, Actor, NotFound, lost_to_a_deletion
+from accounts.access import DELETED_MEANWHILE, Actor, Channel, NotFound, lost_to_a_deletion
 from accounts.common import locks
 from accounts.common.phrases import Phrase
 from accounts.limits.usage import Purpose
@@ -21,7 +21,7 @@ from chat.access import get_reply
 from chat.commands import notices
 from chat.context.builder import PromptBuilder
 from chat.files import reading
-from chat.generation import attachments, turns
+from chat.generation import attachments, queueing, turns
 from chat.models import Attachment, Message, State
 from chat.safety.screening import Screen
 from chat.streams.database import at_once, call_db, persistently
@@ -147,6 +147,14 @@ class Writer:
             space = self._builder.context.space
             model = self.connection.label
             await call_db(selection.charge, space, Purpose.CHAT, model, self._spent)
+        if self.actor.channel == Channel.PAGE and error != turns.INTERRUPTED:
+            await self._go_on()
+
+    async def _go_on(self) -> None:
+        """Answer the message that waits behind this reply, even if its page has been closed."""
+        with suppress(NotFound, locks.Busy, OperationalError):  # The page asks too.
+            if following := await call_db(queueing.after, self.actor, self.reply_id):
+                await Writer.start(self.actor, following)
 
     async def _answer(self) -> tuple[State, str]:
         from memories.llm import streaming  # takes seconds, which short commands should not pay

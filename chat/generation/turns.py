@@ -23,7 +23,16 @@ from chat import command_parser, jobs
 from chat.access import get_reply, locked_conversation, readable_conversation
 from chat.commands import forget_offers, mute_requests, remembering
 from chat.files import attaching
-from chat.models import ABANDONED_AFTER, UNFINISHED, Attachment, Conversation, Message, Role, State
+from chat.models import (
+    ABANDONED_AFTER,
+    UNFINISHED,
+    Attachment,
+    Conversation,
+    Message,
+    QueuedMessage,
+    Role,
+    State,
+)
 from chat.privacy import derived_data
 from chat.privacy.erasing import muting
 from chat.store import branch_copies, conversations, file_index
@@ -39,25 +48,32 @@ INTERRUPTED = Phrase(
 )
 
 
+class StillWriting(ConflictError):
+    def __init__(self) -> None:
+        super().__init__(_("The last reply is still being written. Wait for it, or stop it."))
+
+
 def ask(
     actor: Actor,
     conversation_id: UUID,
     content: str,
-    files: Sequence[attaching.Given] = (),
+    files: Sequence[attaching.Given] | None = None,
     *,
     editing: bool = False,
     expected: UUID | None = None,
     with_memory: bool = False,
+    queued: QueuedMessage | None = None,
 ) -> Message:
     """Record the user's message, or a new wording of their last one. Returns the empty reply.
 
-    An edit is refused unless the message that it would replace is the `expected` one.
+    An edit is refused unless the message that it would replace is the `expected` one. It keeps
+    that message's files unless it names its own, which may be none.
     """
     conversation = readable_conversation(actor, conversation_id)
     throttling.spend(actor, "turns")
     # A refusal now leaves the message in the user's hands.
-    attached = attaching.checked(actor, files, conversation.connection())
-    keeps_files = editing and not files and last_question(conversation).attachments.exists()
+    attached = attaching.checked(actor, files or (), conversation.connection())
+    keeps_files = editing and files is None and last_question(conversation).attachments.exists()
     content = conversations.checked_content(content, required=not (files or keeps_files))
     command = command_parser.parse(content)
     with forget_offers.pointing_past_caps(command):
@@ -69,6 +85,8 @@ def ask(
         matches = forget_offers.matches(actor, conversation, command)
         was_said = forget_offers.was_only_said(actor, conversation, command, matches)
     with forget_offers.pointing_past_caps(command), transaction.atomic():
+        if queued:
+            _take_from_the_queue(actor, queued)
         conversation = idle_conversation(actor, conversation_id)
         earlier = last_question(conversation) if editing else None
         if earlier and expected not in {None, earlier.pk}:
@@ -95,6 +113,13 @@ def ask(
         if conversation.archived:
             conversations.shelve(actor, conversation.pk, archived=False)
     return reply
+
+
+def _take_from_the_queue(actor: Actor, queued: QueuedMessage) -> None:
+    conversation = locked_conversation(actor, queued.conversation_id)
+    is_busy = conversation.messages.filter(state__in=UNFINISHED).exists()
+    if is_busy or not conversation.queue.filter(pk=queued.pk).delete()[0]:
+        raise StillWriting
 
 
 @transaction.atomic
@@ -148,9 +173,7 @@ def idle_conversation(actor: Actor, conversation_id: UUID) -> Conversation:
         elif is_abandoned(reply):
             finish(actor, reply.pk, State.FAILED, error=INTERRUPTED)
         else:
-            raise ConflictError(
-                _("The last reply is still being written. Wait for it, or stop it.")
-            )
+            raise StillWriting
     return conversation
 
 

@@ -8,14 +8,14 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
-from django_htmx.http import reswap, retarget
+from django_htmx.http import reswap, retarget, trigger_client_event
 
 from accounts.pages import Request, actor_of, cleaned, go_to
 from chat.access import get_conversation, get_message
 from chat.context import sources
 from chat.files import attaching
 from chat.forms import NewChatForm, TranscriptForm, TurnForm, VersionForm
-from chat.generation import attachments, branches, turns, versions
+from chat.generation import attachments, branches, queueing, turns, versions
 from chat.models import Conversation, Notice, Role, State
 from chat.store import conversations
 from memories.access import get_space
@@ -115,37 +115,68 @@ def _just_offered(conversation: Conversation, last: int) -> Notice | None:
     return offers.get() if offers.count() == 1 else None
 
 
-def _updated(request: Request, conversation: Conversation) -> HttpResponse:
+def _updated(request: Request, conversation: Conversation, since: int = 0) -> HttpResponse:
     if not request.htmx:
         return redirect(conversation)
-    return render(request, "chat/_transcript.html", _transcript(conversation))
+    context = _transcript(conversation, since=since) | {"is_an_update": True}
+    response = render(request, "chat/_transcript.html", context)
+    if since:  # The page keeps what it shows before its last turn, which has not changed.
+        response = reswap(retarget(response, "#last-turn"), "outerHTML")
+    conversation.refresh_from_db(fields=["title"])
+    news = {"id": conversation.pk, "title": conversation.label}
+    return trigger_client_event(response, "chatChanged", news)
+
+
+def _queue(request: Request, conversation: Conversation) -> HttpResponse:
+    if not request.htmx:
+        return redirect(conversation)
+    response = render(request, "chat/_queue.html", {"conversation": conversation})
+    return reswap(retarget(response, "#queue"), "outerHTML")
 
 
 @require_POST
 def send(request: Request, chat_id: UUID) -> HttpResponse:
-    reply = turns.ask(
-        actor_of(request),
-        chat_id,
-        _content(request),
-        _files(request),
-        with_memory=_with_memory(request),
-    )
+    actor = actor_of(request)
+    options = {"with_memory": _with_memory(request), "waits": "waits" in request.POST}
+    reply = queueing.send(actor, chat_id, _content(request), _files(request), **options)
+    if reply is None:
+        return _queue(request, get_conversation(actor, chat_id))
     since = request.POST.get("since", "")[:9]
-    if not (request.htmx and since.isdecimal() and 0 < reply.position - int(since) < PAGE):
-        return _updated(request, reply.conversation)
-    # The page keeps what it shows before its last turn, which a new message does not change.
-    context = _transcript(reply.conversation, since=int(since))
-    response = render(request, "chat/_transcript.html", context)
-    return reswap(retarget(response, "#last-turn"), "outerHTML")
+    is_near = since.isdecimal() and 0 < reply.position - int(since) < PAGE
+    return _updated(request, reply.conversation, int(since) if is_near else 0)
+
+
+@require_POST
+def advance_queue(request: Request, chat_id: UUID) -> HttpResponse:
+    actor = actor_of(request)
+    queueing.advance(actor, chat_id, retries="again" in request.POST)
+    return _updated(request, get_conversation(actor, chat_id))
+
+
+@require_POST
+def unqueue(request: Request, queued_id: UUID) -> HttpResponse:
+    return _queue(request, queueing.remove(actor_of(request), queued_id).conversation)
 
 
 @require_POST
 def edit(request: Request, chat_id: UUID) -> HttpResponse:
     expected = cleaned(TurnForm(request.POST))["expected"]
     reply = turns.ask(
-        actor_of(request), chat_id, _content(request), editing=True, expected=expected
+        actor_of(request),
+        chat_id,
+        _content(request),
+        _kept_files(request),
+        editing=True,
+        expected=expected,
     )
     return _updated(request, reply.conversation)
+
+
+def _kept_files(request: Request) -> list[UUID] | None:
+    """Return the files that are ticked in an editor, or None if it lists none."""
+    if "lists_files" not in request.POST:
+        return None
+    return list(cleaned(TurnForm(request.POST))["file_ids"])
 
 
 @require_POST
@@ -166,7 +197,9 @@ def branch(request: Request, message_id: UUID) -> HttpResponse:
     """Start a new chat at a message: with new words for it, with a new answer, or just as it is."""
     actor = actor_of(request)
     if "content" in request.POST:
-        chat = branches.edit(actor, message_id, _content(request)).conversation
+        chat = branches.edit(
+            actor, message_id, _content(request), _kept_files(request)
+        ).conversation
     elif "again" in request.POST:
         chat = branches.regenerate(actor, message_id).conversation
     else:

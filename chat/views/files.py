@@ -51,6 +51,8 @@ def index(request: Request) -> HttpResponse:
 @require_safe
 def chip(request: Request, attachment_id: UUID) -> HttpResponse:
     file = get_attachment(actor_of(request), attachment_id)
+    if file.place != Attachment.Place.DRAFT:  # It has been sent, and its chip would delete it.
+        return HttpResponse()
     return render(request, "chat/_chip.html", {"file": file})
 
 

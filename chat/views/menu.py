@@ -57,7 +57,10 @@ def move(request: Request, chat_id: UUID) -> HttpResponse:
     if request.method == "GET":
         others = [project for project in visible_projects(actor) if project != chat.space.project]
         return render(request, "chat/_move.html", {"chat": chat, "projects": others})
-    moves.move(actor, [chat_id], cleaned(DestinationForm(request.POST))["to"])
+    if name := request.POST.get("name", "").strip():
+        moves.move_to_a_new_project(actor, [chat_id], name)
+    else:
+        moves.move(actor, [chat_id], cleaned(DestinationForm(request.POST))["to"])
     moved = get_conversation(actor, chat_id)
     if moved.space == chat.space:
         news = _("That chat is in %(space)s already.") % {"space": moved.space.name}

@@ -47,7 +47,7 @@ class TurnInput(Asking):
     attachments = serializers.ListField(
         child=AttachmentShape(), default=list, max_length=MOST_FILES
     )
-    files = serializers.ListField(child=IdField(), default=list, max_length=MOST_FILES)
+    files = serializers.ListField(child=IdField(), required=False, max_length=MOST_FILES)
     edit = serializers.BooleanField(default=False)
     expected = IdField(default=None, help_text="Refuse an edit unless this is the last message.")
 
@@ -139,7 +139,7 @@ class Turns(_Answering):
             self.actor,
             chat_id,
             values["content"],
-            [*files, *values["files"]],
+            [*files, *values.get("files", [])] if files or "files" in values else None,
             editing=values["edit"],
             expected=values["expected"],
             with_memory=values["with_memory"],

@@ -160,3 +160,10 @@ def test_deleting_a_file_deletes_the_copies_that_edits_and_branches_made(owner):
     branch(owner, chat, -1)
     owner.api("DELETE", f"files/{owner.transcript(chat)[0]['files'][0]['id']}/")
     assert tables_holding("Quillon") == set()
+
+
+def test_each_branch_has_a_title_of_its_own(owner):
+    answer = owner.transcript(owner.chat("Plan a day in Rome", "Gladly"))[1]["id"]
+    for _ in range(2):
+        owner.api("POST", f"messages/{answer}/branch/")
+    assert sorted(owner.chats()) == [f"Plan a day in Rome{end}" for end in ("", " (2)", " (3)")]

@@ -192,3 +192,16 @@ def test_a_refused_file_leaves_no_chat_behind(owner):
     response = owner.htmx("/chats/new/", content="Read", files=file)
     assert (response.status_code, "f.bin cannot be read" in response.text) == (400, True)
     assert not Conversation.objects.exists()
+
+
+def test_a_queued_message_that_is_refused_waits_with_the_reason(admin, owner, model):
+    chat = owner.chat()
+    owner.htmx(f"/chats/{chat}/send/", content="First")
+    assert "Second" in owner.htmx(f"/chats/{chat}/send/", content="Second", waits=1).text
+    admin.api("PATCH", f"site/accounts/{owner.user.pk}/", storage_cap=1)
+    owner.api("POST", f"replies/{owner.transcript(chat)[1]['id']}/stop/")
+    assert "Try again" in owner.htmx(f"/chats/{chat}/queue/").text.partition('id="queue"')[2]
+    admin.api("PATCH", f"site/accounts/{owner.user.pk}/", storage_cap=None)
+    for _ in range(2):
+        owner.htmx(f"/chats/{chat}/queue/", again=1)
+    assert [one["content"] for one in owner.transcript(chat)] == ["First", "", "Second", ""]
