@@ -1,4 +1,4 @@
-"""Invented Word, Excel and PowerPoint files, which use what readers tend to get wrong."""
+"""Invented documents, which use what readers tend to get wrong."""
 
 import io
 from collections.abc import Callable, Iterator
@@ -153,3 +153,36 @@ def slides(chance: Random) -> bytes:
         box = group.shapes.add_textbox(Inches(1), Inches(6), Inches(8), Inches(1))
         box.text_frame.text = _sentence(chance)
     return saved(deck)
+
+
+def pdf(*pages: str | list[tuple[Any, ...]], locked: bool = False) -> bytes:
+    """Make a PDF with one page for each text, or for each list of `x, y, text` and perhaps a size.
+
+    PDFium finds its objects without a table of them.
+    """
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        f"<< /Type /Pages /Count {len(pages)} /Kids ["
+        + " ".join(f"{5 + 2 * n} 0 R" for n in range(len(pages)))
+        + "] >>",
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+        f"<< /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >>",
+    ]
+    for text in pages:
+        if isinstance(text, str):
+            lines = " ".join(f"({line}) '" for line in text.splitlines())
+            stream = f"BT /F 9 Tf 12 TL 40 800 Td {lines} ET"
+        else:
+            stream = " ".join(_placed(*piece) for piece in text)
+        objects += [
+            "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] "
+            f"/Resources << /Font << /F 3 0 R >> >> /Contents {len(objects) + 2} 0 R >>",
+            f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
+        ]
+    body = "".join(f"{n} 0 obj\n{one}\nendobj\n" for n, one in enumerate(objects, start=1))
+    lock = "/Encrypt 4 0 R /ID [<00> <00>]" if locked else ""
+    return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R {lock} >>\n%%EOF".encode()
+
+
+def _placed(x: float, y: float, text: str, size: int = 10) -> str:
+    return f"BT /F {size} Tf {x} {y} Td ({text}) Tj ET"

@@ -4,7 +4,9 @@ import io
 
 import docx
 import openpyxl
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageDraw, ImageFont
+
+from benchmarks.sample_documents import pdf
 
 LEASE = "The boiler is serviced every October by Hartley Plumbing."
 
@@ -13,29 +15,6 @@ def saved(thing, *args, **options):
     file = io.BytesIO()
     thing.save(file, *args, **options)
     return file.getvalue()
-
-
-def pdf(*pages, locked=False):
-    """A PDF with one page for each text. PDFium finds its objects without a table of them."""
-    objects = [
-        "<< /Type /Catalog /Pages 2 0 R >>",
-        f"<< /Type /Pages /Count {len(pages)} /Kids ["
-        + " ".join(f"{5 + 2 * n} 0 R" for n in range(len(pages)))
-        + "] >>",
-        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
-        f"<< /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >>",
-    ]
-    for text in pages:
-        lines = " ".join(f"({line}) '" for line in text.splitlines())
-        stream = f"BT /F 9 Tf 12 TL 40 800 Td {lines} ET"
-        objects += [
-            "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] "
-            f"/Resources << /Font << /F 3 0 R >> >> /Contents {len(objects) + 2} 0 R >>",
-            f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
-        ]
-    body = "".join(f"{n} 0 obj\n{one}\nendobj\n" for n, one in enumerate(objects, start=1))
-    lock = "/Encrypt 4 0 R /ID [<00> <00>]" if locked else ""
-    return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R {lock} >>\n%%EOF".encode()
 
 
 def lease(pages=30, lines=40):
@@ -50,6 +29,14 @@ def lease(pages=30, lines=40):
 
 def scan():
     return saved(Image.new("RGB", (600, 800), "white"), "PDF")
+
+
+def printed(*lines, size=(900, 400), gap=70):
+    picture = Image.new("RGB", size, "white")
+    for number, line in enumerate(lines):
+        place = (40, 40 + gap * number)
+        ImageDraw.Draw(picture).text(place, line, "black", ImageFont.load_default(32))
+    return picture
 
 
 def word(*paragraphs, table=(), footer=""):
