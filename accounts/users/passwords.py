@@ -1,10 +1,11 @@
-"""A password that is reset ends every other way into its account."""
+"""Checking and resetting a password. A reset ends every other way into its account."""
 
 from allauth.account.forms import ResetPasswordKeyForm
 from allauth.account.models import EmailAddress
 from allauth.core import context
 from allauth.socialaccount.models import SocialAccount
 from django.contrib import messages
+from django.contrib.auth.password_validation import MinimumLengthValidator
 from django.db import transaction
 from django.utils.translation import gettext as _
 
@@ -20,6 +21,13 @@ def end_other_access(user: User) -> int:
     for key in own:
         keys.revoke(Actor(user), key)
     return len(own)
+
+
+class LengthValidator(MinimumLengthValidator):
+    def get_error_message(self) -> str:
+        """Say what Django does, whose own Chinese lacks this message."""
+        message = _("This password is too short. It must contain at least %(count)s characters.")
+        return message % {"count": self.min_length}
 
 
 class ResetForm(ResetPasswordKeyForm):

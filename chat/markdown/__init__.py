@@ -78,7 +78,9 @@ def _code_block(renderer: Any, tokens: Sequence[Token], n: int, *_: Any) -> str:
 class _Addresses(LinkifyIt):
     def match_at_start(self, text: str) -> Any:
         """End an address at Chinese punctuation, which has no space after it."""
-        return super().match_at_start(re.split("[，。；：！？、（）【】「」《》]", text, maxsplit=1)[0])
+        return super().match_at_start(
+            re.split("[，。；：！？、（）【】「」《》]", text, maxsplit=1)[0]
+        )
 
 
 def _as_written(state: StateCore) -> None:

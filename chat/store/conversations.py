@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain, count
 from uuid import UUID
 
 from django.db import transaction
@@ -248,15 +249,26 @@ def retitle(conversation: Conversation) -> None:
     )
     openers = conversation.messages.filter(role=Role.USER, replaced=False).unhidden()
     opener = openers.exclude(content="").first()
-    opening = _title_from(mask(opener.content[:1000])) if opener else ""
+    opening = title_from(mask(opener.content[:1000])) if opener else ""
     if not opener:  # A chat may begin with a file alone.
         files = Attachment.objects.filter(message__in=openers)
         opening = (files.values_list("name", flat=True).first() or "")[:TITLE_LIMIT]
     conversation.title = summary.title if summary else opening
+    if conversation.branched_from_id and conversation.title:
+        conversation.title = _numbered(conversation)
     conversation.save(update_fields=["title"])
 
 
-def _title_from(content: str) -> str:
+def _numbered(branch: Conversation) -> str:
+    """Tell a branch apart from the chats that have its title."""
+    stem = branch.title[: TITLE_LIMIT - 10]
+    others = Conversation.objects.filter(space=branch.space_id, title__startswith=stem)
+    taken = set(others.exclude(pk=branch.pk).values_list("title", flat=True))
+    titles = chain([branch.title], (f"{stem} ({number})" for number in count(2)))
+    return next(title for title in titles if title not in taken)
+
+
+def title_from(content: str) -> str:
     title = ""
     for sentence in passages.sentences(content):
         title = " ".join(f"{title} {sentence.strip('`#>* ')}".split())

@@ -22,6 +22,7 @@ from memories.switches import Switches
 MOST_MATCHES = 100
 LOOSE = MOST_MATCHES + 1  # the first rank of a match by meaning alone
 MOST_LOOSE = 10
+MOST_WORDS = 20
 RUNNERS_UP = 5  # which their bonus may lift into the results
 HALF_LIFE = timedelta(days=180)
 
@@ -153,7 +154,8 @@ def browse(
 
 def _ranked(memories: MemoryQuerySet, query: str, hits: list[Hit]) -> MemoryQuerySet:
     """Keep the memories that hold the query or its words, and then those close to it in meaning."""
-    as_typed = Q(content__icontains=query)
+    # A search returns only so many, and the rest are found by their letters.
+    as_typed = Q(*(Q(content__icontains=word) for word in query.split()[:MOST_WORDS] or [query]))
     holders = set(
         memories.filter(as_typed, pk__in=[h.ref for h in hits]).values_list("pk", flat=True)
     )

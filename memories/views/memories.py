@@ -15,10 +15,10 @@ from django.utils.translation import gettext_lazy, ngettext
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django.views.decorators.vary import vary_on_headers
 
-from accounts.access import Actor, visible_projects
+from accounts.access import Actor, ids_of, visible_projects
 from accounts.pages import Request, actor_of, announce, cleaned, go_to
 from accounts.teams import teams
-from memories.access import get_memory, get_space
+from memories.access import get_memory, get_space, own_memories
 from memories.forms import PERSONAL, FilterForm, MemoryForm, MoveForm, SelectionForm
 from memories.models import IS_INSIGHT, Kind, Memory, Rule, Status
 from memories.privacy.masking import MASK, MASKED
@@ -156,10 +156,13 @@ def pin(request: Request) -> HttpResponse:
 def move(request: Request) -> HttpResponse:
     actor = actor_of(request)
     options = cleaned(MoveForm(request.POST))
-    actions.move(actor, options["ids"], options["to"])
     space = get_space(actor, options["to"])
+    moved = ids_of(own_memories(actor).filter(pk__in=options["ids"]).exclude(space=space))
+    actions.move(actor, options["ids"], options["to"])
+    if not moved:
+        return _changed(request, _("Nothing was moved: that is where they are already."))
     news = _("Moved %(memories)s to %(name)s.") % {
-        "memories": counted(options["ids"]),
+        "memories": counted(moved),
         "name": space.name,
     }
     return _changed(request, news)

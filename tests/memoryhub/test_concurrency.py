@@ -15,6 +15,7 @@ import pytest
 from django.db import connection
 
 from accounts.keys import grants, keys
+from chat.files import uploads
 from tests.exports import chatgpt
 from tests.installation import eventually
 from tests.people import PASSWORD
@@ -177,3 +178,22 @@ def test_a_grant_that_is_revoked_while_it_is_refreshed_ends(transactional_db, ow
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(run, both))
         assert not owner.user.api_keys.filter(pk=grant.pk).exists()
+
+
+def test_two_admins_cannot_both_add_a_projects_last_file(site, owner, team, project, monkeypatch):
+    monkeypatch.setattr(uploads, "MOST_IN_A_PROJECT", 1)
+    store = uploads.Received.store
+
+    def slowly(*args, **values):
+        time.sleep(0.5)
+        return store(*args, **values)
+
+    def add(key):
+        form = {"files": {"file": ("a.txt", b"Text")}, "data": {"project": project}}
+        headers = {"Authorization": f"Bearer {key}"}
+        return httpx2.post(f"{site}/api/v1/files/", headers=headers, **form).status_code
+
+    monkeypatch.setattr(uploads.Received, "store", slowly)
+    admins = [owner.key, owner.recruit(team, "second", "admin").key]
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(add, admins)) == [201, 409]

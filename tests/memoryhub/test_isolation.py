@@ -26,6 +26,7 @@ from chat.privacy.erasing import forgetting
 from memories.llm.connection import Endpoint
 from memories.models import Conflict, Entry, Memory, RuleConflict
 from memories.rules import offers
+from tests.documents import pdf
 from tests.people import suggest
 from tests.scripted import Call
 
@@ -39,6 +40,16 @@ OWNED = {
     "POST chat-send": TEXT,
     "POST chat-edit": TEXT,
     "POST chat-regenerate": {},
+    "POST chat-queue": {},
+    "POST queued-remove": {},
+    "GET chat-share": {},
+    "POST chat-share": {},
+    "POST chat-unshare": {},
+    "GET ChatLink": {},
+    "POST ChatLink": {},
+    "DELETE ChatLink": {},
+    "POST file-replace": {"file": "document", "attachment_id": "{document_id}"},
+    "POST FileReplacement": {"file": "document", "attachment_id": "{document_id}"},
     "GET chat-rename": {},
     "POST chat-rename": {"title": "Changed"},
     "POST chat-model": {"model": "scripted"},
@@ -319,6 +330,7 @@ OWN = {
     "GET activity": {},
     "POST jobs-retry": {},
     "GET memory-clear": {"everything": "1"},
+    "GET SharedLinks": {},
     "GET Stale": {},
     "GET Shareable": {},
     "GET consent": {},
@@ -387,6 +399,9 @@ SITE_ADMINS = {
     "PATCH Account": {"storage_cap": 5},
     "GET DefaultCaps": {},
     "PATCH DefaultCaps": {"storage_cap": 5},
+    "POST site-links": {},
+    "GET SiteLinks": {},
+    "PATCH SiteLinks": {"allowed": True},
     "GET SiteLog": {},
     "POST model-delete": {},
     "POST model-list": CONNECTION,
@@ -406,7 +421,7 @@ SITE_ADMINS = {
     "POST site-invite": {"email": "friend@example.com"},
     "POST site-uninvite": {},
 }
-PUBLIC = {"healthz", "join", "schema", "docs", "metrics"}  # the last takes an admin's key
+PUBLIC = {"healthz", "join", "schema", "docs", "shared-chat", "metrics"}  # The last takes a key.
 ALLAUTH = {
     f"account_{name}"
     for name in """login logout inactive signup reauthenticate request_reauthentication_code
@@ -435,7 +450,7 @@ class World:
     def filled(self, fields, ids=None):
         ids = ids or self.ids
         fields = json.loads(re.sub(r"{(\w+)}", lambda m: str(ids[m[1]]), json.dumps(fields)))
-        names = ("team_id", "import_id", "account_id", "memory_id")
+        names = ("team_id", "import_id", "account_id", "memory_id", "attachment_id")
         chosen = {name: fields.pop(name) for name in names if name in fields}
         return fields, ids | chosen | {"file_name": "AGENTS.md"}
 
@@ -447,6 +462,8 @@ class World:
             fields["files"] = SimpleUploadedFile("AGENTS.md", b"Use tabs")
         if fields.get("file") == "upload":
             fields["file"] = SimpleUploadedFile("list.txt", b"- I sail")
+        if fields.get("file") == "document":
+            fields["file"] = SimpleUploadedFile("a.pdf", pdf("Changed"))
         if path.startswith("/api/"):
             headers = {"Authorization": f"Bearer {person.key}"} if person else {}
             if "file" in fields:
@@ -497,8 +514,15 @@ def world(admin, owner, model):
     filed = Memory.objects.get(pk=owner.save(f"My sister Ada owns a {SECRET}", project=project))
     disputing = owner.save(f"We log to a {SECRET}", project=project)
     Memory.objects.filter(pk=disputing).update(contradicts=RuleConflict.objects.get().older)
+    owner.api("POST", f"conversations/{chat}/share/")
+    queued = said.conversation.queue.create(space=said.space, content=SECRET, error="Refused")
+    document = Attachment.objects.create(
+        space=said.space, message=said, kind="pdf", text=SECRET, is_indexed=True
+    )
     return World(
         {
+            "queued_id": queued.pk,
+            "document_id": document.pk,
             "subject_id": filed.subject_id,
             "other_subject_id": filed.space.subjects.get(section="decision").pk,
             "filed_id": filed.pk,

@@ -206,3 +206,9 @@ def test_the_api_and_the_prompt_stay_english_while_the_page_is_chinese(owner, mo
     assert stored.startswith("The model's server refused the API key (error 401).")
     refusal = Client().post("/api/v1/teams/", {}, "application/json", headers=headers)
     assert refusal.text.isascii()
+
+
+def test_a_short_password_is_refused_in_chinese(db, client):
+    form = {"email": "a@example.com", "password1": "x1!", "password2": "x1!"}
+    page = client.post("/accounts/signup/", form, headers={"Accept-Language": "zh-CN"}).text
+    assert ("密码太短" in page, "too short" in page) == (True, False)
