@@ -88,7 +88,7 @@ def _row(name: str, measured: float, against: float) -> list[str]:
 
 
 def main() -> None:
-    with served(EMBEDDER="off") as (site, _):
+    with served() as (site, _):
         small, large = (site.client(new_key(name)) for name in ("small", "large"))
 
         def one_page() -> float:

@@ -124,7 +124,7 @@ def word(chance: Random) -> bytes:
 
 
 def excel(chance: Random, rows: int = 12) -> bytes:
-    book = openpyxl.Workbook()
+    book: Any = openpyxl.Workbook()
     for sheet in [book.worksheets[0], book.create_sheet("Later")]:
         columns = chance.sample(FORMATS, 3)
         sheet.append(["Name", "First", "Second", "Third"])

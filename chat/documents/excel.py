@@ -14,7 +14,7 @@ from openpyxl.packaging.relationship import get_dependents, get_rels_path
 from openpyxl.utils import coordinate_to_tuple
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
-from openpyxl.xml.functions import fromstring  # type: ignore[attr-defined]
+from openpyxl.xml.functions import fromstring
 from xlfmt import format_value
 
 from chat.documents import limits, marks
@@ -124,7 +124,9 @@ def _formatted(cell: Any) -> str:
             return marks.labelled("hidden", plain)
         is_negative = isinstance(value, int | float) and value < 0
         # Some formats show a loss by its colour alone.
-        return "-" * bool(is_negative and shown.color and not {*"-−("} & {*shown}) + shown.strip()
+        return (
+            "-" * bool(is_negative and shown.color and not {*"-−("} & {*shown}) + str(shown).strip()
+        )
     return plain
 
 

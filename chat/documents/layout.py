@@ -47,7 +47,7 @@ class Typesetter:
 
     def set(self, pieces: Sequence[Piece]) -> str:
         """Return a page's text. The pieces come in the order in which they are to be read."""
-        texts = []
+        texts: list[str] = []
         for is_a_table, lines in _blocks(_lines(pieces)):
             if is_a_table:
                 self._columns = _columns(lines, self._columns if len(texts) <= 1 else [])

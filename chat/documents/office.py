@@ -6,8 +6,8 @@ from typing import Any
 from docling.backend.docx.latex.omml import oMath2Latex
 from docling.datamodel.base_models import InputFormat
 from docling.datamodel.document import InputDocument
-from docling_core.types.doc.common.content_layer import ContentLayer
-from docling_core.types.doc.document import (
+from docling_core.types.doc import (  # type: ignore[attr-defined]
+    ContentLayer,
     DoclingDocument,
     FormulaItem,
     InlineGroup,

@@ -74,7 +74,7 @@ class _Speller:
             second_copy.getparent().remove(second_copy)
         for chunk in list(root.iter(qn("w:altChunk"))):
             chunk.addnext(paragraph := OxmlElement("w:p"))
-            paragraph.add_r().text = marks.OBJECT  # type: ignore[attr-defined]
+            paragraph.add_r().text = marks.OBJECT
         for paragraph in list(root.iter(qn("w:p"))):
             self._flatten(paragraph, part)
 
