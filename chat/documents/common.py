@@ -1,6 +1,7 @@
 """What the readers of documents share."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -28,7 +29,12 @@ def within_length(texts: Iterable[str]) -> Iterator[str]:
 
 
 def row(cells: Iterable[str]) -> str:
-    return " | ".join(" ".join(cell.split()) for cell in cells).rstrip(" |")
+    return " | ".join(map(in_one_line, cells)).rstrip(" |")
+
+
+def in_one_line(text: str) -> str:
+    """Keep apart two figures that only a line's end divided."""
+    return " ".join(re.sub(r"(?<=\d) *[\n\v]\s*(?=\d)", "; ", text).split())
 
 
 def rows(lines: Iterable[Iterable[str]]) -> str:

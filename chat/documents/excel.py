@@ -1,9 +1,6 @@
 """Reads a workbook: each sheet's name, and then a line for each row, as its cells show."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
-from fractions import Fraction
 from typing import Any
 
 import openpyxl
@@ -15,9 +12,8 @@ from openpyxl.utils import coordinate_to_tuple
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 from openpyxl.xml.functions import fromstring
-from xlfmt import format_value
 
-from chat.documents import limits, marks
+from chat.documents import charts, limits, marks, number_formats
 from chat.documents.common import continued, document, office_file, row, within_length
 
 _TRUE = {"1", "true"}
@@ -61,7 +57,7 @@ def _lines(sheet: Any) -> Iterator[str]:
         cells = _cells(sheet, parser)
     for area in parser.merged_cells.mergeCell if parser.merged_cells else []:
         _fill_downwards(cells, area)
-    beside = list(_parts_beside(sheet))
+    beside = list(_parts_beside(sheet.parent._archive, sheet._worksheet_path))
     for (number, column), note in _notes(beside):
         texts = cells.setdefault(number, {})
         texts[column] = f"{texts.get(column, '')} {note}"
@@ -109,34 +105,9 @@ def _in_style(text: str, font: Any) -> str:
 
 
 def _formatted(cell: Any) -> str:
-    value = cell.value
-    plain = f"{value:.15g}" if isinstance(value, float) else str(value)
-    if isinstance(value, bool):
-        return plain.upper()
     code = _REGIONAL.get(cell.style_array.numFmtId) or cell.number_format
-    if code in {"General", "@"}:  # How many digits these show depends on the column's width.
-        return plain
-    with suppress(ValueError, TypeError, ArithmeticError):  # Then the value itself is given.
-        shown = format_value(
-            _rounded(value, code), code, date1904=cell.parent.parent.epoch == CALENDAR_MAC_1904
-        )
-        if not shown.strip():
-            return marks.labelled("hidden", plain)
-        is_negative = isinstance(value, int | float) and value < 0
-        # Some formats show a loss by its colour alone.
-        return (
-            "-" * bool(is_negative and shown.color and not {*"-−("} & {*shown}) + str(shown).strip()
-        )
-    return plain
-
-
-def _rounded(value: Any, code: str) -> Any:
-    """Drop a float's noise, which would round a half down. Of fractions, take the nearest."""
-    if not isinstance(value, float):
-        return value
-    if bar := re.search(r"[?#0]/([?#]+)", code):
-        value = float(Fraction(value).limit_denominator(10 ** len(bar[1]) - 1))
-    return float(f"{value:.15g}")
+    is_from_1904 = cell.parent.parent.epoch == CALENDAR_MAC_1904
+    return number_formats.shown(cell.value, code, date1904=is_from_1904)
 
 
 def _fill_downwards(cells: Cells, area: Any) -> None:
@@ -147,17 +118,18 @@ def _fill_downwards(cells: Cells, area: Any) -> None:
             cells[number][area.min_col] = continued(text)
 
 
-def _parts_beside(sheet: Any) -> Iterator[tuple[str, Any]]:
-    archive = sheet.parent._archive
-    path = get_rels_path(sheet._worksheet_path)
+def _parts_beside(archive: Any, part: str) -> Iterator[tuple[str, Any]]:
+    path = get_rels_path(part)
     for link in get_dependents(archive, path) if path in archive.namelist() else []:
         kind = link.Type.rpartition("/")[2]
-        if kind in {"comments", "drawing"}:
-            yield kind, fromstring(archive.read(link.target))
+        if kind in {"comments", "drawing", "chart"}:
+            yield kind, archive.read(link.target)
+        if kind == "drawing" and "/drawings/" not in part:
+            yield from _parts_beside(archive, link.target)
 
 
 def _notes(parts: list[tuple[str, Any]]) -> Iterator[tuple[tuple[int, int], str]]:
-    for root in (root for kind, root in parts if kind == "comments"):
+    for root in (fromstring(xml) for kind, xml in parts if kind == "comments"):
         notes: Any = CommentSheet.from_tree(root)
         for place, note in notes.comments:
             # In a thread of comments, the author is only an id.
@@ -166,9 +138,9 @@ def _notes(parts: list[tuple[str, Any]]) -> Iterator[tuple[tuple[int, int], str]
 
 
 def _drawings(parts: list[tuple[str, Any]]) -> Iterator[str]:
-    for root in (root for kind, root in parts if kind == "drawing"):
+    for root in (fromstring(xml) for kind, xml in parts if kind == "drawing"):
         for box in root.iterfind(".//{*}txBody"):
             lines = ("".join(line.itertext()) for line in box.iterfind("{*}p"))
             yield marks.labelled("Text box", " ".join(lines))
-        yield from ["[Chart]"] * len(root.findall(".//{*}chart"))
         yield from [marks.PICTURE] * len(root.findall(".//{*}pic"))
+    yield from (charts.text_of(xml) for kind, xml in parts if kind == "chart")

@@ -10,9 +10,11 @@ from chat.documents.common import row
 SHORTEST_COLUMN = 30  # bytes
 FULL_LINE = 0.7  # of the page's longest
 WRAPPED_LINES = 3  # The most that may lie between two rows of one table.
+CHINESE = "\u2e80"  # From here on, letters are of scripts that have no spaces.
 DIVIDED = "\x02"  # It ends a line whose last word was hyphenated.
 
 _LIST_ITEM = re.compile(r"[-•*▪●]|\(?\d{1,3}[.)、]\D")
+_PLAIN_WORD = re.compile(r"\W*[^\W\d_]+(?:['’]s)?\W*")
 _MARKER = re.compile(r"[^\w☐☒]|\(?(?:\d{1,3}|[a-z]|[ivx]+)[.)、]|\d{1,2}(?:\.\d{1,2})+\.?")
 
 
@@ -61,14 +63,22 @@ class Typesetter:
 def _lines(pieces: Sequence[Piece]) -> list[Line]:
     """Put each piece beside those that are level with it, unless it is in a column of prose."""
     lines: list[Line] = []
+    margins = [upper.left for upper, lower in pairwise(pieces) if _runs_on(upper, lower)]
     for before, piece, after in zip([None, *pieces], pieces, [*pieces[1:], None], strict=False):
-        is_in_a_column = _runs_on(before, piece) or _runs_on(piece, after)
-        candidates = lines[-1:] if is_in_a_column else reversed(lines)
-        if line := next((one for one in candidates if one[0].is_level_with(piece)), None):
+        candidates = lines
+        if _runs_on(before, piece) or _runs_on(piece, after):
+            candidates = lines[-1:]
+        elif not piece.is_a_field and _is_at_a_margin(piece, margins):  # as a heading is
+            candidates = lines[-WRAPPED_LINES - 1 :]
+        if line := next((one for one in reversed(candidates) if one[0].is_level_with(piece)), None):
             line.append(piece)
         else:
             lines.insert(_place_among(lines, piece), [piece])
     return [_with_its_marker(sorted(line, key=lambda piece: piece.left)) for line in lines]
+
+
+def _is_at_a_margin(piece: Piece, margins: list[float]) -> bool:
+    return sum(abs(piece.left - left) < 3 * piece.height for left in margins) >= WRAPPED_LINES
 
 
 def _place_among(lines: list[Line], piece: Piece) -> int:
@@ -167,10 +177,12 @@ def _unwrapped(lines: list[str]) -> str:
         is_open = line[-1:].isalpha() or line.endswith((",", "，", "、"))
         goes_on = (is_open or following[:1].islower()) and not _LIST_ITEM.match(following)
         if line.endswith(DIVIDED):  # Only in a plain word is the hyphen no part of it.
-            line, gap = line[:-1], "" if line[-2:-1].islower() and following[:1].islower() else "-"
+            line = line[:-1]
+            word = line.rpartition(" ")[2] + following.partition(" ")[0]
+            gap = "" if _PLAIN_WORD.fullmatch(word) and following[:1].islower() else "-"
         elif not (len(line.encode()) >= full and goes_on and following):
             gap = "\n"
-        elif line[-1] >= "\u2e80":  # Chinese and Japanese have no spaces.
+        elif line[-1] >= CHINESE:
             gap = ""
         else:
             gap = " "

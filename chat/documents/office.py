@@ -22,7 +22,7 @@ from docling_core.types.doc import (  # type: ignore[attr-defined]
 )
 from lxml import etree
 
-from chat.documents import marks
+from chat.documents import charts, marks
 from chat.documents.common import continued, office_file, rows
 
 PAGE_END = "\ufdd0"  # This is no character, so no document has it.
@@ -45,7 +45,7 @@ def lines_of(item: NodeItem, document: DoclingDocument) -> Iterator[str]:
         yield " ".join(line for child in children for line in lines_of(child, document))
         return
     if isinstance(item, PictureItem):
-        yield _picture(item, document)
+        yield marks.PICTURE
     elif isinstance(item, FormulaItem):
         yield marks.formula(item.text)
     elif isinstance(item, TextItem):
@@ -58,12 +58,6 @@ def lines_of(item: NodeItem, document: DoclingDocument) -> Iterator[str]:
 def _in_its_layer(text: str, layer: ContentLayer) -> str:
     label = {ContentLayer.NOTES: "note", ContentLayer.INVISIBLE: "hidden"}.get(layer)
     return marks.labelled(label, text) if label else text
-
-
-def _picture(item: PictureItem, document: DoclingDocument) -> str:
-    if item.meta and item.meta.tabular_chart:
-        return f"[Chart]\n{_table(item.meta.tabular_chart.chart_data, document)}"
-    return marks.PICTURE
 
 
 def _table(table: TableData, document: DoclingDocument) -> str:
@@ -80,15 +74,26 @@ def _cell(cell: TableCell, row: int, column: int, document: DoclingDocument) -> 
     text = cell.text
     if isinstance(cell, RichTableCell):
         parts = "\n".join(lines_of(cell.ref.resolve(document), document))
-        text = "; ".join(filter(None, (line.strip(" |") for line in parts.splitlines())))
-        text = text.replace(" | ", ", ")  # as in a table inside the cell
+        lines = (line.split(" | ") for line in parts.splitlines() if line.strip())
+        # A line has several cells if it is of a table inside this one.
+        text = "; ".join(", ".join(one.strip() or "[empty]" for one in line) for line in lines)
     if (row, column) == (cell.start_row_offset_idx, cell.start_col_offset_idx):
         return text
     return continued(text.replace(PAGE_END, ""))
 
 
 def equation(element: Any) -> str:
+    for deleted in element.findall(".//{*}del"):
+        deleted.getparent().remove(deleted)
+    etree.strip_tags(element, "{*}ins")
     return marks.formula(str(oMath2Latex(element)))
+
+
+def chart(drawing: Any, part: Any) -> str:
+    link = drawing.find(".//{*}chart")
+    if link is None:
+        return ""
+    return charts.text_of(part.rels[link.get(f"{_RELATIONS}id")].target_part.blob)
 
 
 def diagram(drawing: Any, part: Any) -> str:

@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Iterable
 from functools import cache
-from statistics import pstdev
+from statistics import fmean
 from typing import Any
 
 from PIL import Image
@@ -15,6 +15,7 @@ from chat.documents.common import document
 from chat.documents.layout import Piece, Typesetter
 
 THREADS = 2  # Each reserves address space, of which a reader has only so much.
+SURE = 0.9  # Text that is upside down is read with less.
 
 
 def read(data: bytes) -> dict[str, Any]:
@@ -32,7 +33,7 @@ def _engine() -> Any:
 
     cv2.setNumThreads(1)
     threads = {"EngineConfig.onnxruntime.intra_op_num_threads": THREADS}
-    return RapidOCR(params={"Global.log_level": "critical", **threads})
+    return RapidOCR(params={"Global.log_level": "critical", "Global.use_cls": False, **threads})
 
 
 def text_in(parts: Iterable[Image.Image]) -> str:
@@ -49,22 +50,34 @@ def text_in(parts: Iterable[Image.Image]) -> str:
     return Typesetter().set(pieces)
 
 
-def _pieces(picture: Image.Image, *, is_turned: bool = False) -> list[Piece]:
-    found = _engine()(picture.convert("RGB"))
+def _pieces(picture: Image.Image) -> list[Piece]:
+    found = _upright(picture.convert("RGB"))
     if not found.txts:
         return []
-    if sum(map(_is_level, found.boxes)) < len(found.boxes) / 2 and not is_turned:
-        turned = [_pieces(picture.rotate(way, expand=True), is_turned=True) for way in (90, -90)]
-        return min(turned, key=_raggedness)
+    corners = found.boxes[..., 0] + 1j * found.boxes[..., 1]
+    slope = (corners[:, 1] - corners[:, 0]).sum()  # Long lines tell it best.
+    corners *= abs(slope) / slope
     return [
-        Piece(text, box[:, 0].min(), box[:, 0].max(), -box[:, 1].mean(), box[3, 1] - box[0, 1])
-        for text, box in zip(found.txts, found.boxes, strict=True)
+        Piece(text, box.real.min(), box.real.max(), -box.imag.mean(), (box[3] - box[0]).imag)
+        for text, box in zip(found.txts, corners, strict=True)
     ]
 
 
-def _raggedness(pieces: list[Piece]) -> float:
-    """Lines are read whichever way up they are. The right way, they begin at the same margin."""
-    return pstdev(float(piece.left) for piece in pieces) if pieces else math.inf
+def _upright(picture: Image.Image) -> Any:
+    """Read a picture whichever way up it makes most sense."""
+    first = _engine()(picture)
+    if not first.txts:
+        return first
+    if sum(map(_is_level, first.boxes)) < len(first.boxes) / 2:
+        return max((_engine()(picture.rotate(way, expand=True)) for way in (90, -90)), key=_sense)
+    if fmean(first.scores) >= SURE:
+        return first
+    return max(first, _engine()(picture.rotate(180)), key=_sense)
+
+
+def _sense(found: Any) -> float:
+    lines = zip(found.txts or [], found.scores or [], strict=True)
+    return float(sum(len(text) * score for text, score in lines if score >= SURE))
 
 
 def _is_level(corners: Any) -> bool:

@@ -13,10 +13,13 @@ from docx.opc.oxml import serialize_part_xml
 from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 from docx.oxml.parser import OxmlElement
+from lxml import etree
 
 from chat.documents import marks, office, symbols
 from chat.documents.word.numbering import Numbering
 from chat.documents.word.styles import VALUE, Styles, value_of
+
+SHIFTED = 4  # half points; a smaller shift only lines text up
 
 _APART = "\ufdd1"  # It stands around an equation, lest "1" and "1/2" run together.
 _OFF = {"0", "false", "off"}
@@ -68,8 +71,10 @@ class _Speller:
         self._comments = {str(one.comment_id): one for one in comments}
         self._notes: dict[tuple[str, str], str] = {}
         self._counts: Counter[str] = Counter()
+        self._fields: list[str] = []  # those that are open, each with the last sign that it had
 
     def spell(self, root: Any, part: Any) -> None:
+        etree.strip_tags(root, qn("w:customXml"))
         for second_copy in list(root.iter("{*}Fallback")):
             second_copy.getparent().remove(second_copy)
         for chunk in list(root.iter(qn("w:altChunk"))):
@@ -79,7 +84,8 @@ class _Speller:
             self._flatten(paragraph, part)
 
     def _flatten(self, paragraph: Any, part: Any) -> None:
-        """Leave one run of text, and the drawings that Docling reads: text boxes and charts."""
+        """Leave one run of text, and the drawings that Docling reads: text boxes."""
+        self._fields = []
         kept: list[Any] = []
         pieces = list(self._pieces(paragraph, paragraph, part, kept))
         is_gone = bool(pieces) and all(style[0] == "deleted" for style, _ in pieces)
@@ -122,6 +128,14 @@ class _Speller:
 
     def _text(self, element: Any, settings: dict[str, Any], part: Any, kept: list[Any]) -> str:
         name = _name(element)
+        if name == "fldChar":
+            sign = element.get(qn("w:fldCharType"))
+            self._fields = self._fields[: None if sign == "begin" else -1] + [sign] * (
+                sign != "end"
+            )
+            return _form_field(element)
+        if self._fields[-1:] == ["separate"] and "begin" in self._fields:
+            return ""  # This is the result of a field that stands in another's instruction.
         if name in {"t", "delText"}:
             fonts = settings.get("rFonts")
             return symbols.in_font(
@@ -131,8 +145,6 @@ class _Speller:
             return symbols.in_font(
                 chr(int(element.get(qn("w:char")), 16)), element.get(qn("w:font"))
             )
-        if name == "fldChar":
-            return _form_field(element)
         if name == "commentReference" and (comment := self._comments.get(element.get(qn("w:id")))):
             return f" {marks.comment(comment.author, comment.text)}"
         if name in {"footnoteReference", "endnoteReference"}:
@@ -153,9 +165,14 @@ def _style(settings: dict[str, Any], text: str) -> tuple[str, str]:
         label = "hidden"
     elif _is_on(settings.get("strike")) or _is_on(settings.get("dstrike")):
         label = "struck out"
-    if text.lstrip().startswith("[") or "vertAlign" not in settings:  # The first is a mark of ours.
+    if text.lstrip().startswith("["):  # This is a mark of ours.
         return label, ""
-    return label, settings["vertAlign"].get(VALUE)
+    if "vertAlign" in settings:
+        return label, settings["vertAlign"].get(VALUE)
+    rise = settings["position"].get(VALUE) if "position" in settings else "0"
+    if rise.lstrip("-").isdecimal() and abs(int(rise)) >= SHIFTED:
+        return label, "superscript" if int(rise) > 0 else "subscript"
+    return label, ""
 
 
 def _styled(style: tuple[str, str], text: str) -> str:
@@ -179,9 +196,13 @@ def _form_field(start: Any) -> str:
 
 
 def _drawing(element: Any, part: Any, kept: list[Any]) -> str:
-    if element.find(".//{*}txbxContent") is not None or element.find(".//{*}chart") is not None:
+    if element.find(".//{*}txbxContent") is not None:
         kept.append(element)
         return ""
+    if chart := office.chart(element, part):
+        return f"\n{chart}\n"
+    if (emoji := element.find(".//{*}symEx")) is not None:
+        return chr(int(emoji.get(emoji.tag.replace("symEx", "char")), 16))
     if _name(element) == "object":
         return marks.OBJECT
     if word_art := element.findall(".//{*}textpath[@string]"):  # such as a watermark

@@ -39,13 +39,37 @@ def lines_of(reader, data):
         ),
         ("word-strict.docx", "Anouk waters the ferns on Fridays."),
         ("excel-formats.xlsx", "Osaka hotel | ¥18,000"),
+        ("word-nested-table.docx", "Q | Item, Debit, Credit; [empty], [empty], 50; Rent, 30"),
         ("pdf-form.pdf", "Allergies: | Hazelnuts"),
+        ("pdf-close-cells.pdf", "14 | 250 mm pipe | 7"),
+        ("pdf-placed-letters.pdf", "1 May | Rent | 900.00"),
+        ("pdf-ruled-chinese.pdf", "5月2日 |  | 200 | 1300"),
+        ("pdf-two-columns.pdf", "Shut 3"),
+        ("slides-charts.pptx", "Dose is 40 mg times  $x+2$"),
+        ("slides-charts.pptx", "[Chart] USD thousands"),
+        ("slides-charts.pptx", "A | 15%"),
+        ("slides-charts.pptx", "33 | 44"),
+        ("slides-charts.pptx", "2026 Q2 | 4"),
+        ("slides-charts.pptx", "12; 500 | 1; 2"),
     ],
 )
 def test_a_sample_reads_as_it_is_shown(name, line):
     data = (SAMPLES / name).read_bytes()
-    reader = {"word": word, "excel": excel, "pdf": pdf_reader}[kind_of(name, data)]
-    assert line in lines_of(reader, data)
+    readers = {"word": word, "excel": excel, "pdf": pdf_reader, "slides": slides}
+    assert line in lines_of(readers[kind_of(name, data)], data)
+
+
+def test_a_pdf_keeps_the_order_of_hebrew_and_marks_what_a_line_strikes_out():
+    [text] = pdf_reader.read((SAMPLES / "pdf-arabic-and-struck.pdf").read_bytes())["sections"]
+    assert "המחיר הוא 1,250 שקלים" in text
+    assert "The fee is [struck out: 400]350 euros." in text
+
+
+def field(instruction, result):
+    begin, separate, end = (
+        f'<w:r><w:fldChar w:fldCharType="{sign}"/></w:r>' for sign in ("begin", "separate", "end")
+    )
+    return begin + instruction + separate + run(result) + end
 
 
 def box(state):
@@ -56,6 +80,9 @@ def box(state):
 @pytest.mark.parametrize(
     ("runs", "shown"),
     [
+        (run("Pay ") + field(field("", "3"), "250"), "Pay 250"),
+        (run("10") + run("6", '<w:position w:val="8"/>'), "10⁶"),
+        (run("10") + run("6", '<w:position w:val="1"/>'), "106"),
         (run("5 ") + run("m", '<w:rFonts w:ascii="Symbol"/>') + run("g"), "5 μg"),
         (run("5 ") + '<w:r><w:sym w:font="Symbol" w:char="F06D"/></w:r>' + run("g"), "5 μg"),
         (run("1") + fraction(1, 2) + run(" cups"), "1 1/2 cups"),
@@ -111,6 +138,9 @@ def test_a_word_document_has_the_pages_that_word_noted():
         (0.11, "# ?/?", "1/9"),
         (46145, "mm-dd-yy", "2026-05-03"),
         (-5, "0;[Red]0", "-5"),
+        (7, '"Q"0"/"00', "Q0/07"),
+        (46145, "[$-804]aaaa", "Sunday"),
+        (-0.25, "h:mm", "-0.25"),
         (7, ";;;", "[hidden: 7]"),
         (1234567890123, "General", "1234567890123"),
     ],
@@ -170,6 +200,7 @@ def test_two_columns_of_prose_are_read_one_after_the_other():
     ("page", "shown"),
     [
         ("Order part AB-\n1200 today", "Order part AB-1200 today"),
+        ("Write to jean-\nluc@example.com", "Write to jean-luc@example.com"),
         ("Sign the agree-\nment today", "Sign the agreement today"),
         ([(40, 700, "10"), (51.2, 704, "6", 7), (58, 700, "cells")], "10⁶ cells"),
     ],
@@ -182,6 +213,19 @@ def test_a_scan_is_recognised_and_marked_so():
     scan = saved(printed("Invoice 4471", "Total 93.20"), "PDF")
     assert sandbox.read_document("pdf", scan).sections == [
         f"{marks.RECOGNISED}\nInvoice 4471\nTotal 93.20"
+    ]
+
+
+@pytest.mark.parametrize("angle", [3, 90, 180])
+def test_a_scan_that_lies_askew_keeps_its_rows(angle):
+    picture = printed("Water rates", "Gas supply", "Window cleaning", gap=50)
+    amounts = printed("20.00", "80.00", "15.00", size=(200, 400), gap=50)
+    picture.paste(amounts, (700, 0))
+    scan = saved(picture.rotate(angle, Image.BICUBIC, expand=True, fillcolor="white"), "PDF")
+    assert lines_of(pdf_reader, scan)[1:] == [
+        "Water rates | 20.00",
+        "Gas supply | 80.00",
+        "Window cleaning | 15.00",
     ]
 
 
@@ -205,7 +249,7 @@ def test_slides_have_their_notes_charts_and_hidden_parts():
     second.shapes.title.text = "Spare"
     second.element.set("show", "0")
     assert slides.read(saved(deck))["sections"] == [
-        "Area in m²\n[Chart]\n | Floor\nEast | 120\nWest | 85.5\n[note: Speak slowly]",
+        "Area in m²\n[note: Speak slowly]\n[Chart]\n | Floor\nEast | 120\nWest | 85.5",
         "[hidden: Spare]",
     ]
 
