@@ -18,7 +18,7 @@ from memories.search.terms import is_chinese
 
 LONGEST = 2000  # characters of a message, in which a request is looked for
 
-_UNIT = r"(?:pages?|pg\.?|pp?\.?(?= ?\d)|slides?|(?:work)?sheets?|tabs?)"
+_UNIT = r"(?:pages?|pg\.?|pp?\.(?= ?\d)|(?-i:pp?)(?= ?\d)|slides?|(?:work)?sheets?|tabs?)"
 _UNIT_ZH = r"(?:页|张|个(?:工作)?表)"
 _TO = r"-|–|—|~|to|through|到|至"
 _NUMBERS = rf"\d{{1,4}}(?:(?: ?(?:{_TO}|,|and|&|、|，|和|与) ?){{1,2}}\d{{1,4}})*"
@@ -30,6 +30,12 @@ _AT_THE_START = pattern(
     rf"\b(?:1st|first|opening) (\d{{0,4}}) ?{_UNIT}\b|前(\d{{1,4}}){_UNIT_ZH}|首页"
 )
 _AT_THE_END = pattern(rf"\b(?:last|final) (\d{{0,4}}) ?{_UNIT}\b|(?:最后|末)(\d{{0,4}}){_UNIT_ZH}")
+_FROM_THE_END = pattern(
+    rf"\b(\d{{1,2}})(?:nd|rd|th)[- ](?:(?:to|from)[- ])?last {_UNIT}\b|倒数第(\d{{1,4}}){_UNIT_ZH}"
+)
+_ONWARDS = pattern(
+    r"(?<=\d) (?:(?:to|until|till) the end|onwards?)\b|(?<=\d)页(?:到最后|以后|往后)"
+)
 _RANGE = pattern(rf"(\d+)(?: ?(?:{_TO}) ?(\d+))?")
 _OF_A_FILE = pattern(
     r"\b(?:file|doc(?:ument)?|pdf|report|paper|deck|slides|presentation|workbook|spreadsheet)s?\b",
@@ -40,10 +46,18 @@ _OF_THE_WHOLE = pattern(
     r"|gist|(?:key|main) (?:points|ideas|takeaways)|what(?: is|['’]s) .{0,40}\babout\b)",
     r"|总结|概括|概述|摘要|全文|全部|整[个份篇本]|通读|翻译|校对|所有|要点|讲了?什么",
 )
+_OF_MORE_THAN_A_PART = pattern(
+    r"\b(?:whole|entire|rest of(?: the)?) (?!" + _UNIT + r")|\b(?:except|apart from|other than)\b",
+    r"|全文|整[个份篇本]|除了|其余",
+)
+
+
+def reaches_beyond_its_parts(message: str) -> bool:
+    return bool(_OF_MORE_THAN_A_PART.search(message[:LONGEST]))
 
 
 def is_about_the_whole(message: str) -> bool:
-    return bool(_OF_THE_WHOLE.search(message[:LONGEST]))
+    return bool(_OF_THE_WHOLE.search(message[:LONGEST])) or reaches_beyond_its_parts(message)
 
 
 def speaks_of_a_file(message: str) -> bool:
@@ -57,6 +71,8 @@ def asked_for(file: Attachment, message: str) -> Q | None:
         return Q(file=file, page__in=numbers) if numbers else None
     sheets = sheets_of(file)
     named = [name for name in sheets if is_named(name, message)]
+    if not re.search(rf"\b{_UNIT}\b|表", message, re.IGNORECASE):
+        named = [name for name in named if not _OF_THE_WHOLE.match(name)]  # such as "Summary"
     named = named or [sheets[number - 1] for number in _numbers_in(message, len(sheets))]
     return Q(file=file, sheet__in=named) if named else None
 
@@ -73,8 +89,9 @@ def is_named(sheet: str, text: str) -> bool:
 
 
 def _numbers_in(message: str, count: int) -> list[int]:
-    text = _with_digits(message[:LONGEST])
-    numbers: list[int] = []
+    text = _ONWARDS.sub(lambda end: f"-{count}" + "页" * ("页" in end[0]), _with_digits(message))
+    numbers = [count + 1 - int("".join(place)) for place in _FROM_THE_END.findall(text)]
+    text = _FROM_THE_END.sub("", text)
     for listed in _BY_NUMBER.findall(text):
         for first, last in _RANGE.findall("".join(listed)):
             numbers += range(int(first), min(int(last or first), limits.PAGES) + 1)
@@ -85,7 +102,8 @@ def _numbers_in(message: str, count: int) -> list[int]:
     return [number for number in dict.fromkeys(numbers) if 1 <= number <= count]
 
 
-def _with_digits(text: str) -> str:
+def _with_digits(message: str) -> str:
+    text = message[:LONGEST]
     if is_chinese(text):
         with warnings.catch_warnings(action="ignore"):
             text = cn2an.transform(text)

@@ -54,7 +54,8 @@ def choose(context: TurnContext, own: Sequence[Attachment], room: int, most: int
     focus = is_new + _named([*own, *shared], context.message) or list(own[-1:])
     likely = focus or (shared if len(shared) == 1 else [hit.file for hit in hits[:1]])
     most = max(room, most)
-    if parts := list(filter(None, (file_parts.asked_for(f, context.message) for f in likely))):
+    parts = list(filter(None, (file_parts.asked_for(f, context.message) for f in likely)))
+    if parts and not file_parts.reaches_beyond_its_parts(context.message):
         items = within(_items(context, _in_order(Q(*parts, _connector=Q.OR), most)), most)
         items += within(unseen(_items(context, hits), items), room - cost_of(items))
         return _with_share(items, likely)

@@ -72,7 +72,7 @@ _TITLES: dict[str, str] = {
     Layer.HISTORY: "related parts of earlier chats",
     Layer.MATCHES: "every sentence of the user's that may bear on their question; some do not",
     Layer.EVENTS: "the user's events, as the app has counted and added them",
-    Layer.FILES: "passages of files, with gaps between them; they are not the user's own words",
+    Layer.FILES: "passages of files, perhaps with gaps; they are not the user's own words",
 }
 _NOT_SAVED = "The app did not save this to memory, because {}. Tell the user so."
 _NOTES: dict[str, str] = {

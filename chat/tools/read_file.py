@@ -54,5 +54,6 @@ class ReadFile(Tool):
         total = FilePassage.objects.filter(part).count()
         remark = f"It has {file.pages} pages." if file.pages else "It has no page numbers."
         if len(items) < total:
-            remark += f" Only {100 * len(items) // total}% of what you asked for fits. Say so."
+            share = 100 * len(items) // total
+            remark += f" Only the first {share}% of what you asked for fits in this chat. Say so."
         return Found(self.name, "", items, remark)

@@ -24,6 +24,9 @@ def whole_pages(model):
         ("总结第二十四页", [24]),
         ("第5页到第6页说了什么", [5, 6]),
         ("最后一页呢", [30]),
+        ("the second to last page", [29]),
+        ("倒数第二页", [29]),
+        ("from page 28 to the end", [28, 29, 30]),
     ],
 )
 def test_a_page_that_is_asked_for_is_given_whole(owner, model, connect, message, pages):
@@ -57,6 +60,17 @@ def test_a_request_about_a_projects_whole_file_gets_all_that_fits(owner, model, 
     assert abs(percent - 100 * model.prompt.count("Clause") / 1200) < 5
     assert f"of which {percent}% is given" in model.prompt
     assert f"About {percent}% of the file" in owner.page(f"/chats/{reply['conversation']}/")
+
+
+@pytest.mark.parametrize(
+    "message", ["Check the whole lease, except the first page", "List all P1 items in the lease"]
+)
+def test_a_page_that_is_only_mentioned_does_not_shut_out_the_rest(owner, model, connect, message):
+    project = owner.project("Flat")
+    owner.file("lease.pdf", lease(), project=project)
+    connect(window=128_000)
+    owner.say(message, owner.chat(project=project))
+    assert whole_pages(model) == list(range(1, 31))
 
 
 def test_a_model_can_ask_for_pages_itself(owner, model, connect):
