@@ -40,7 +40,8 @@ OWN_WORDS_FOR_AN_ANSWER = 3  # So many of the user's messages are given for each
 SAME_CHAT_COST = 2.5
 UNASKED_ANSWER_COST = 0.5
 CLOSE_BEHIND = 5.0
-FAR_BEHIND = 9.0  # the best hit, after which a hit is more likely to mislead than to help
+FAR_BEHIND = 6.0  # the best hit, after which a hit is more likely to mislead than to help
+FURTHEST = 9.0  # for a long request, or one that takes several chats
 
 
 def choose(
@@ -90,8 +91,10 @@ def messages_for(
     if best is None:
         return [], {}
     # A long request is like no one message, so those that rank beside a related one count too.
-    near = CLOSE_BEHIND if len(query.terms) > ranking.MANY_TERMS else -math.inf
-    hits = [hit for hit in hits if best - hit.score <= (FAR_BEHIND if hit.is_related else near)]
+    is_long = len(query.terms) > ranking.MANY_TERMS
+    near = CLOSE_BEHIND if is_long else -math.inf
+    far = FURTHEST if is_long or context.asked else FAR_BEHIND
+    hits = [hit for hit in hits if best - hit.score <= (far if hit.is_related else near)]
     hits = _spread(hits, wants_answers)[:limit]
     settings = index_lookups.settings_of([hit.ref for hit in hits], query.meaning)
     refs = _without_the_rejected(hits, settings, keeps_them=query.by_user is False)
