@@ -95,6 +95,7 @@ def _as_written(state: StateCore) -> None:
             firsts.pop()
         elif token.type == "list_item_open" and token.info and token.info != firsts[-1]:
             token.attrs["value"] = token.info
+            firsts[-1] = ""  # Only a list that has one number throughout is counted for it.
         elif token.type == "definition" and token.map:
             source = "\n".join(lines[slice(*token.map)])
             text = Token("inline", "", 0, content="\\" + source[source.index("[") :], children=[])

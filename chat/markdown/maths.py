@@ -27,6 +27,10 @@ ATTRIBUTES = set(
     separator stretchy width""".split()  # noqa: SIM905
 )
 
+_ENVIRONMENT = (
+    r"(?:equation|align(?:ed|at)?|gather(?:ed)?|multline|eqnarray|split|array|d?cases"
+    r"|(?:[pbBvV]|small)?matrix)\*?"
+)
 _FENCES = {"$$": "$$", "\\[": "\\]"}
 _IN_A_LINE = re.compile(
     r"\$\$(?P<dollars>.+?)\$\$"
@@ -38,12 +42,12 @@ _IN_A_LINE = re.compile(
     # A unit may follow at once, as in "$x$cm". Such a formula has no word in it, and no sum.
     r"|\$(?P<before_a_unit>(?:\\[A-Za-z]++|[A-Za-z]{1,2}(?![A-Za-z])|[-+*/=^_{}(). 0-9])+)"
     r"(?<=[\w})])\$(?=[A-Za-z]{1,3}(?![A-Za-z_]))"
-    r"|(?P<environment>\\begin\{(?P<name>[a-zA-Z]+\*?)\}.+?\\end\{(?P=name)\})",
+    rf"|(?P<environment>\\begin\{{(?P<name>{_ENVIRONMENT})\}}.+?\\end\{{(?P=name)\}})",
     re.DOTALL,
 )
 # The library knows one of TeX's several names for equations that are aligned and not numbered.
 _ALIGNED = re.compile(r"(?:(?<=\\begin)|(?<=\\end))\{(?:aligned|gathered|align\*?)\}")
-_BEGINNING = re.compile(r"\\begin\{[a-zA-Z]+\*?\}")
+_BEGINNING = re.compile(rf"\\begin\{{{_ENVIRONMENT}\}}")
 _UNSEEN = re.compile(r"\\(?:begin|end)\{equation\*?\}|\\label\{[^{}]*\}|\\no(?:number|tag)\b")
 _LENGTH = re.compile(r"[\d.]+ ?(?:em|ex|pt|mm|cm|mu)[]}]")
 _CHARACTER = re.compile(r"&#x([0-9A-Fa-f]{1,5});")

@@ -217,6 +217,8 @@ def test_no_cell_of_a_table_is_lost(row, cells):
         ("Edit setup.py in $HOME/$USER", "<p>Edit setup.py in $HOME/$USER</p>"),
         ("[Note]: urgent", "<p>[Note]: urgent</p>"),
         ("1. a\n3. b", '<li value="3">'),
+        ("1. a\n2. b\n1. c", '<li value="1">c'),
+        (r"\begin{center} Dear Sir \end{center}", "Dear Sir"),
         ("```python title=a.py\n1\n```", "python title=a.py"),
     ],
 )
