@@ -18,6 +18,7 @@ SIZE_LIMIT = 1_000_000  # bytes
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp874", "cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp1257", "iso8859-2", "koi8-r", "iso2022_jp_2"),
     *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
 ]
 # These are a terminal's colours, which are no part of what a log or a copied list says.
@@ -54,7 +55,7 @@ def clean_name(name: str) -> str:
 def decode(data: bytes) -> str | None:
     """Turn bytes into text, or return None if they are not text."""
     found = chardet.detect(  # It would take many colours for a sign of binary data.
-        data.replace(b"\x1b", b" "),
+        data.replace(b"\x1b[", b" ["),
         max_bytes=len(data) + 1,
         prefer_superset=True,
         include_encodings=_ENCODINGS,

@@ -167,6 +167,9 @@ def test_a_zip_is_an_archive_whatever_it_holds(member):
     [
         ("I don’t eat meat – ever", "cp1252"),
         ("I’m vegan", "cp1252"),
+        ("Proszę przesłać umowę w środę, bo później będę już na urlopie w Gdańsku.", "iso8859-2"),
+        ("Пришлите договор в среду, потому что потом я буду в отпуске.", "koi8-r"),
+        ("水曜日までに契約書を送ってください。", "iso2022_jp"),
         ("Größe: 5 m², naïve", "cp1252"),
         ("I spend £5 a day at the café", "cp1252"),
         ("Mieszkam w Łodzi i lubię pączki", "cp1250"),
