@@ -69,7 +69,8 @@ function setQueued(reason) {
 function sendIfQueued() {
   if (queued.hidden || reasonToWait()) return;
   isReleased = field.value.startsWith(waitingText);
-  composer.requestSubmit();
+  if (isReleased) composer.requestSubmit();
+  else setQueued(""); // It is being rewritten.
 }
 
 /** The server checks this too. Here it saves uploading what would be refused. */

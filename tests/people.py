@@ -210,7 +210,8 @@ def suggest(actor, content, project=None):
 
 def run_jobs():
     """As if every chat were idle."""
-    assert schedules.run_all() == {}
+    failures = schedules.run_all()
+    assert not failures, failures
 
 
 def notices(reply):

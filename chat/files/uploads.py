@@ -27,7 +27,7 @@ from accounts.limits import caps, throttling
 from chat.access import get_attachment, visible_files
 from chat.documents import kinds, limits, sandbox
 from chat.files import reading
-from chat.models import Attachment, Conversation, FileData, describe_problem
+from chat.models import Attachment, Conversation, FileData, QueuedMessage, describe_problem
 from chat.privacy import file_passages
 from chat.privacy.file_passages import Passage
 from chat.store import file_index
@@ -269,5 +269,6 @@ def restore(actor: Actor, file_id: UUID) -> Attachment:
 
 
 def delete_old_drafts() -> None:
-    drafts = Attachment.objects.filter(place=Place.DRAFT)
+    queued = [pk for ids in QueuedMessage.objects.values_list("file_ids", flat=True) for pk in ids]
+    drafts = Attachment.objects.filter(place=Place.DRAFT).exclude(pk__in=queued)
     drafts.filter(created_at__lt=timezone.now() - DRAFT_LIFE).only("pk").delete()

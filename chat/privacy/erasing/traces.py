@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 
 from django.db.models import OuterRef, Subquery
+from django.utils.translation import gettext as _
 
 from accounts.access import Actor
 from accounts.common import phrases
-from chat.models import Dropped, Import, Message, ToolCall
+from chat.models import Dropped, Import, Message, QueuedMessage, ToolCall
 from chat.privacy.finding.findings import Things
 from chat.privacy.finding.restatements import Fact
 from chat.store import conversations
@@ -70,6 +71,12 @@ def clear(facts: Sequence[Fact], spaces: Sequence[int]) -> None:
     naming = [pk for pk, text in closed.values_list("pk", "outcome") if _names(text, facts)]
     closed.filter(pk__in=naming).update(outcome="")
     _clear_imports(facts, spaces)
+    # A message that is not yet sent is the user's to change, so it is only held back.
+    queued = QueuedMessage.objects.filter(space__in=spaces)
+    naming = [pk for pk, text in queued.values_list("pk", "content") if _names(text, facts)]
+    queued.filter(pk__in=naming).update(
+        error=_("This may say something that you have just had forgotten, so it was not sent.")
+    )
 
 
 def _names(text: str, facts: Sequence[Fact]) -> bool:

@@ -198,10 +198,21 @@ def test_a_queued_message_that_is_refused_waits_with_the_reason(admin, owner, mo
     chat = owner.chat()
     owner.htmx(f"/chats/{chat}/send/", content="First")
     assert "Second" in owner.htmx(f"/chats/{chat}/send/", content="Second", waits=1).text
-    admin.api("PATCH", f"site/accounts/{owner.user.pk}/", storage_cap=1)
+    admin.api("PATCH", f"site/accounts/{owner.user.pk}/", token_cap=0)
     owner.api("POST", f"replies/{owner.transcript(chat)[1]['id']}/stop/")
     assert "Try again" in owner.htmx(f"/chats/{chat}/queue/").text.partition('id="queue"')[2]
-    admin.api("PATCH", f"site/accounts/{owner.user.pk}/", storage_cap=None)
+    admin.api("PATCH", f"site/accounts/{owner.user.pk}/", token_cap=None)
     for _ in range(2):
         owner.htmx(f"/chats/{chat}/queue/", again=1)
     assert [one["content"] for one in owner.transcript(chat)] == ["First", "", "Second", ""]
+
+
+def test_a_queued_message_that_says_what_is_forgotten_is_held_back(owner, model):
+    memory = owner.save("My locker code is K417Q")
+    chat = owner.chat()
+    owner.htmx(f"/chats/{chat}/send/", content="First")
+    owner.htmx(f"/chats/{chat}/send/", content="My locker code is K417Q", waits=1)
+    owner.api("DELETE", f"memories/{memory}/")
+    owner.api("POST", f"replies/{owner.transcript(chat)[1]['id']}/stop/")
+    assert "so it was not sent" in owner.htmx(f"/chats/{chat}/queue/").text
+    assert len(owner.transcript(chat)) == 2

@@ -119,6 +119,7 @@ def test_a_pasted_letter_that_matches_the_users_life_waits_for_review(
 ):
     owner.settings(learning="automatic")
     owner.save(f"I work at {employer}")
+    run_jobs()
     letter = "proofread this: Dear Sir, I spent six years at Norvane, where I led 14 launches."
     content = "At Norvane I led 14 launches"
     assert noted(owner, capable, [letter], content) == [content] * is_offered
