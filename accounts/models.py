@@ -269,6 +269,9 @@ class AuditEvent(Record):
         LINKS_OFF = "links_off", _("turned off sharing by link")
         MODEL_SAVED = "model_saved", _("saved the model")
         MODEL_REMOVED = "model_removed", _("removed the model")
+        SEARCH_SET = "search_set", _("set web search to")
+        SERVER_SAVED = "server_saved", _("saved the tool server")
+        SERVER_REMOVED = "server_removed", _("removed the tool server")
 
     # An event with no team is in the site's log.
     team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="events")

@@ -35,6 +35,7 @@ class Switches:
     # These shape no prompt, so they are left out of what marks one as reusable.
     learning: Learning = field(repr=False)
     never_learn: tuple[str, ...] = field(repr=False)
+    web_search: bool = field(default=True, repr=False)
     is_forgetting: bool = field(default=False, repr=False)  # It turns chat history off meanwhile.
 
     @property
@@ -57,6 +58,7 @@ def switches_for(space: Space, reader: Actor | None = None) -> Switches:
         time_zone=zone_of(own),
         learning=Learning(own.learning),
         never_learn=tuple(own.never_learn),
+        web_search=own.web_search,
         is_forgetting=own.is_forgetting,
     )
 

@@ -13,6 +13,7 @@ def all_words() -> dict[str, str]:
         "messageTooLong": _(
             "A message can be at most %(limit)s characters, and this has %(length)s."
         ),
+        "noNotifications": _("Notifications could not be set. Check that the browser allows them."),
         "noRuleFiles": _("That folder holds no rule files."),
         "queuedForFiles": _("Your message will be sent when its files have been uploaded."),
         "queuedForReply": _("Your message will be sent when this answer is finished."),

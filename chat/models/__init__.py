@@ -21,6 +21,8 @@ from chat.models.events import (
     LifeEventQuerySet,
 )
 from chat.models.files import PAGE_BREAK, Attachment, FileData, FilePassage, describe_problem
+from chat.models.outside import SearchProvider, ToolGrant, ToolResult, ToolServer
+from chat.models.reminders import PushSubscription, Reminder
 from chat.models.work import Erasure, Import, Job, PendingFact
 
 __all__ = [
@@ -50,12 +52,18 @@ __all__ = [
     "MessageQuerySet",
     "Notice",
     "PendingFact",
+    "PushSubscription",
     "QueuedMessage",
     "Receipt",
+    "Reminder",
     "Role",
+    "SearchProvider",
     "SharedLink",
     "State",
     "Summary",
     "ToolCall",
+    "ToolGrant",
+    "ToolResult",
+    "ToolServer",
     "describe_problem",
 ]

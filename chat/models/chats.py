@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 from uuid import UUID
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -46,6 +47,9 @@ class Conversation(InSpace, Portable):
     pinned = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)  # It leaves the sidebar, and is still recalled.
     branched_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    # These are null until the user chooses. See `chat.outside.choices`.
+    searches_web = models.BooleanField(null=True)
+    tool_servers = ArrayField(models.UUIDField(), null=True)
     # Of the browser that began it.
     language = models.CharField(max_length=20, blank=True)
     device = models.CharField(max_length=20, blank=True)
@@ -184,6 +188,12 @@ class Message(InSpace, Portable):
     @property
     def is_hidden(self) -> bool:
         return self.muted and not self.is_held
+
+    @property
+    def known_links(self) -> list[str] | None:
+        """Return the digests of the addresses that it may link to, if it follows outside text."""
+        links: list[str] | None = self.report.get("known_links")
+        return links
 
     @property
     def by_user(self) -> bool:

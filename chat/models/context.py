@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
+from accounts.common.translation import PhraseField
 from chat.models.chats import InSpace, Message, MessageQuerySet
 from chat.models.derived import Summary
 from chat.models.events import LifeEvent
@@ -18,14 +19,30 @@ from memories.search.passages import quoted
 
 
 class ToolCall(InSpace):
-    """A tool's call for a reply. What it found is among the reply's context items."""
+    """A tool's call for a reply. It has context items, or else results from outside."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"  # for the user's approval
+        RUNNING = "running"
+        DONE = "done"
+        REFUSED = "refused"
+        FAILED = "failed"
 
     reply = models.ForeignKey(Message, models.CASCADE, related_name="tool_calls")
-    name = models.CharField(max_length=40)
-    query = models.TextField(blank=True)
+    name = models.CharField(max_length=128)
+    query = models.TextField(blank=True)  # or all its arguments, as JSON
+    state = models.CharField(max_length=10, choices=State, default="done", db_default="done")
+    error = PhraseField(null=True)
+    server = models.ForeignKey("ToolServer", models.SET_NULL, null=True, related_name="+")
+    server_name = models.TextField(blank=True, db_default="")
+    is_suspect = models.BooleanField(default=False, db_default=False)  # It may be planted.
 
     class Meta:
         ordering = ["created_at"]
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.state == self.State.WAITING and self.reply.unfinished
 
 
 class Layer(models.TextChoices):
@@ -43,6 +60,7 @@ class Layer(models.TextChoices):
     EVENTS = "events", _("Events that were counted")
     MATCHES = "matches", _("Matching sentences")
     FILES = "files", _("Files")
+    OUTSIDE = "outside", _("From the web and outside tools")
     CORRECTIONS = "corrections", _("Corrections, beside outdated text")
     EARLIER = "earlier_in_chat", _("Summary of this chat")
     CHAT = "this_chat", _("This chat")

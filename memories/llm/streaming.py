@@ -17,7 +17,7 @@ from memories.llm import failures, prompt_cache, providers, tokens
 from memories.llm.connection import Connection, ModelError
 from memories.llm.prompt import Prompt, PromptMessage, Spent, Tool
 
-MOST_TOOL_ROUNDS = 5
+MOST_TOOL_ROUNDS = 10
 RETRY_PAUSES = (0.5, 2.0)  # seconds, unless a busy server names its own
 LONGEST_PAUSE = 20
 THINKING_PATIENCE = 5  # times the timeout, since some models think in silence

@@ -29,6 +29,8 @@ class Preferences(models.Model):
     use_saved_memories = models.BooleanField(default=True)
     reference_chat_history = models.BooleanField(default=True)
     share_session = models.BooleanField(default=True)
+    web_search = models.BooleanField(default=True, db_default=True)
+    mail_reminders = models.BooleanField(default=True, db_default=True)
     recall_style = models.CharField(
         max_length=10, choices=RecallStyle, default=RecallStyle.AUTOMATIC
     )
