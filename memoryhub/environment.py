@@ -68,6 +68,19 @@ def url(name: str, default: str = "") -> str:
     return value
 
 
+def web_search() -> tuple[str, str, str]:
+    """Return the search provider's name, address and key. With no name, there is no search."""
+    name = choice("SEARCH_PROVIDER", ["none", "searxng", "brave", "tavily"], "none")
+    address, key = url("SEARCH_BASE_URL"), text("SEARCH_API_KEY")
+    if name == "searxng" and not address:
+        raise StartupError("Set MEMORYHUB_SEARCH_BASE_URL to your SearXNG's address.")
+    if name in {"brave", "tavily"} and not key:
+        raise StartupError("Set MEMORYHUB_SEARCH_API_KEY to the search provider's key.")
+    if not (key.isascii() and key.isprintable()):
+        raise StartupError("MEMORYHUB_SEARCH_API_KEY holds a stray character. Copy it again.")
+    return name.replace("none", ""), address, key
+
+
 def chat_connection(run_dir: Path) -> Connection:
     provider = choice("CHAT_PROVIDER", PRESETS, "builtin")
     is_builtin = provider == "builtin"

@@ -29,6 +29,7 @@ LEARN_AFTER_SECONDS = env.number("LEARN_AFTER", 600, 1)
 EMBEDDER = env.embedder(folders.run_dir())
 # The entailment models run in the built-in embedder's process, whichever embedder the site has.
 ENTAILMENT = env.entailment(EMBEDDER, folders.run_dir())
+WEB_SEARCH = env.web_search()  # until an admin chooses on the Tools page
 
 INSTALLED_APPS = [
     "accounts",

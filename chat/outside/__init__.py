@@ -1,0 +1,1 @@
+"""The web and tool servers: how they are set up, chosen and reached."""
