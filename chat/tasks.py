@@ -8,8 +8,9 @@ from accounts.common.logs import discreetly
 from accounts.common.queue import Work
 from chat import bulk_work, jobs
 from chat.files import uploads
-from chat.generation import turns
+from chat.generation import scheduled, turns
 from chat.privacy.erasing import deletion
+from chat.reminders import firing
 from chat.transfer.importer import imports
 
 SLICE_SECONDS = 30
@@ -20,14 +21,15 @@ SLICE_SECONDS = 30
 
 @queue.does(Work.LEARNING)
 def learn() -> None:
-    if not jobs.any_work():
+    """Do a slice of the work that takes a model: a scheduled prompt, and then learning."""
+    if not (jobs.any_work() or scheduled.any_due()):
         return
     with closing(JobLocks()) as job_locks, job_locks.lane("learning") as is_free:
         if not is_free:
             return
         from chat.learning import runner
 
-        is_done = runner.work(SLICE_SECONDS)
+        is_done = not scheduled.run_one() and runner.work(SLICE_SECONDS)
     if not is_done:
         jobs.wake()
 
@@ -37,6 +39,15 @@ def learn_everything() -> None:
         from chat.learning import runner
 
         runner.finish_all()
+
+
+def run_every_prompt() -> None:
+    scheduled.run_all()
+
+
+@discreetly
+def fire_reminders() -> None:
+    firing.fire_reminders()
 
 
 @discreetly

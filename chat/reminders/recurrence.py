@@ -1,0 +1,104 @@
+"""Repeats by iCalendar's RRULE. They keep to the wall clock, also when the clocks change."""
+
+from datetime import UTC, datetime, time, tzinfo
+from zoneinfo import ZoneInfo
+
+from dateutil.parser import isoparse
+from dateutil.rrule import rrulestr
+from django.core.exceptions import ValidationError
+from django.utils.dates import WEEKDAYS
+from django.utils.text import get_text_list
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from chat.models import Reminder
+
+LONGEST = 300  # characters
+FREQUENCIES = {"HOURLY", "DAILY", "WEEKLY", "MONTHLY", "YEARLY"}
+DAYS = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"]
+COMMON = {
+    "FREQ=DAILY": gettext_lazy("Every day"),
+    "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR": gettext_lazy("Every weekday"),
+    "FREQ=WEEKLY": gettext_lazy("Every week"),
+    "FREQ=WEEKLY;INTERVAL=2": gettext_lazy("Every other week"),
+    "FREQ=MONTHLY": gettext_lazy("Every month"),
+    "FREQ=YEARLY": gettext_lazy("Every year"),
+}
+
+
+def _parts(rule: str) -> dict[str, str]:
+    return dict(part.partition("=")[::2] for part in rule.split(";") if part)
+
+
+def _joined(parts: dict[str, str]) -> str:
+    return ";".join(f"{name}={value}" for name, value in parts.items())
+
+
+def checked(rule: str, start: datetime) -> str:
+    """Return a rule in its plain form, if it ever comes round after `start`, which has its zone."""
+    parts = _parts(rule.strip().upper().removeprefix("RRULE:"))
+    if not parts:
+        return ""
+    is_too_often = "BYSECOND" in parts or "," in parts.get("BYMINUTE", "")
+    if parts.get("FREQ") in {"MINUTELY", "SECONDLY"} or is_too_often:
+        raise ValidationError(_("It can repeat at most once an hour."))
+    try:
+        if len(rule) > LONGEST or parts.get("FREQ") not in FREQUENCIES:
+            raise ValueError(rule)
+        is_odd = "BYSETPOS" in parts and parts["FREQ"] in {"HOURLY", "DAILY"}
+        if is_odd or int(parts.get("INTERVAL", 1)) < 1 or len(rule.split()) > 1:
+            raise ValueError(rule)
+        if "UNTIL" in parts:
+            parts["UNTIL"] = f"{_end(parts['UNTIL'], start.tzinfo):%Y%m%dT%H%M%SZ}"
+        comes = _ever_comes(parts, start) and next(
+            iter(rrulestr(_joined(parts), dtstart=start)), None
+        )
+    except (ValueError, TypeError, IndexError, OverflowError):
+        raise ValidationError(
+            _("Write the repeat as an RRULE, like FREQ=WEEKLY;BYDAY=MO.")
+        ) from None
+    if not comes:
+        raise ValidationError(_("That repeat never comes round."))
+    return _joined(parts)
+
+
+def _end(text: str, zone: tzinfo | None) -> datetime:
+    moment = isoparse(text)
+    if "T" not in text:
+        moment = datetime.combine(moment, time(23, 59, 59))
+    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
+
+
+def _ever_comes(parts: dict[str, str], start: datetime) -> bool:
+    # The library would seek 30 February until the year 9999. The calendar repeats every 400.
+    late = start.replace(year=start.year + (9990 - start.year) // 400 * 400, tzinfo=None)
+    endless = {name: value for name, value in parts.items() if name not in {"UNTIL", "COUNT"}}
+    return next(iter(rrulestr(_joined(endless), dtstart=late)), None) is not None
+
+
+def first(reminder: Reminder) -> datetime:
+    if not reminder.repeat:
+        return reminder.starts_at
+    return following(reminder, reminder.starts_at, inclusive=True) or reminder.starts_at
+
+
+def following(reminder: Reminder, moment: datetime, *, inclusive: bool = False) -> datetime | None:
+    """Return its next time. One that the clocks skip comes an hour later, and a double one once."""
+    if not reminder.repeat:
+        return None
+    start = reminder.starts_at.astimezone(ZoneInfo(reminder.time_zone))
+    found = rrulestr(reminder.repeat, dtstart=start).after(moment.astimezone(UTC), inclusive)
+    return found and found.astimezone(UTC)
+
+
+def in_words(rule: str) -> str:
+    parts = _parts(rule)
+    if parts.get("INTERVAL") == "1":
+        del parts["INTERVAL"]
+    if common := COMMON.get(_joined(parts)):
+        return str(common)
+    days = parts.pop("BYDAY", "").split(",")
+    if parts == {"FREQ": "WEEKLY"} and set(days) <= set(DAYS):
+        names = [WEEKDAYS[DAYS.index(day)] for day in days]
+        return _("Every %(days)s") % {"days": get_text_list([*names], _("and"))}
+    return rule
