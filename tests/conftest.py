@@ -1,6 +1,8 @@
+import asyncio
 import socket
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
@@ -10,12 +12,15 @@ import uvicorn
 from django.conf import settings as django_settings
 from django.db import connection
 
+from chat.models import ToolServer
+from chat.outside import mcp_client
+from memories.connections.encryption import encrypt
 from memories.llm import builtin, constrained
 from memories.llm.connection import Connection, Endpoint
 from memoryhub.runtime.models import encoder_server
 from memoryhub.runtime.models.entailment_model import EntailmentModel
 from memoryhub.runtime.models.reranker import Reranker
-from tests import locks, real_models
+from tests import locks, outside, real_models
 from tests.people import Person
 from tests.scripted import ScriptedModel
 from tests.small_model import SmallModel
@@ -169,3 +174,33 @@ def site(transactional_db, model):
     yield f"http://127.0.0.1:{listener.getsockname()[1]}"
     server.should_exit = True
     thread.join()
+
+
+@pytest.fixture
+def web(settings, monkeypatch):
+    """The site has a search provider. No name resolves to anything but loopback."""
+    from pydantic_ai import _ssrf
+
+    async def resolve(host):
+        return [outside.PUBLIC if host.endswith("example.com") else outside.PRIVATE]
+
+    is_private = _ssrf.is_private_ip
+    monkeypatch.setattr(_ssrf, "resolve_hostname", resolve)
+    monkeypatch.setattr(_ssrf, "is_private_ip", lambda ip: ip != outside.PUBLIC and is_private(ip))
+    monkeypatch.setenv("no_proxy", "*")
+    with outside.Web() as server:
+        settings.WEB_SEARCH = ("searxng", f"{server.url}/searxng", "")
+        yield server
+
+
+@pytest.fixture
+def desk(owner):
+    """The site has a tool server, which is on in the owner's personal chats."""
+    with outside.Desk().running() as server, ThreadPoolExecutor(1) as apart:
+        row = ToolServer(name="Desk", url=server.url, encrypted_key=encrypt(outside.KEY))
+        # A browser test's own thread has an event loop already.
+        row.tools = apart.submit(asyncio.run, mcp_client.tools_of(row)).result()
+        row.save()
+        server.id = str(row.pk)
+        owner.api("PUT", "tool-servers/chosen/", tool_servers=[server.id])
+        yield server

@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import cached_property
 from html.parser import HTMLParser
 
-from asgiref.sync import async_to_sync
+from asgiref.sync import async_to_sync, sync_to_async
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 from django.test import Client
@@ -155,6 +155,26 @@ class Person:
     def say(self, content, chat=None, **more):
         path = f"conversations/{chat or self.chat()}/turns/"
         return self.api("POST", path, content=content, **more)
+
+    def attend(self, content, chat=None, *, decision):
+        """Say something, and answer each call that waits. Return the reply, and those calls."""
+        path = f"conversations/{chat or self.chat()}/turns/"
+        response = self.request("POST", path, content=content, stream=True, approves=True)
+
+        async def follow():
+            asked = []
+            async for part in response.streaming_content:
+                name, _, data = part.decode().removeprefix("event: ").partition("\ndata: ")
+                if name == "approval":
+                    asked.append(call := json.loads(data))
+                    answer = await sync_to_async(decision)() if callable(decision) else decision
+                    path = f"tool-calls/{call['id']}/"
+                    await sync_to_async(self.api)("POST", path, decision=answer)
+                elif name in {"done", "error"}:
+                    return json.loads(data), asked
+            raise AssertionError("The stream had no end.")
+
+        return async_to_sync(follow)()
 
     def upload(self, content, **fields):
         file = SimpleUploadedFile("export", as_bytes(content))

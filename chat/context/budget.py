@@ -65,6 +65,13 @@ class Budget:
         return min(self.total // 4, 8000)
 
     @property
+    def outside(self) -> int:
+        """Return the tokens for one call's results from outside, and for those of earlier turns."""
+        if self.recent == 0:  # A built-in model reads slowly.
+            return min(self.total // 4, 600)
+        return min(self.total // 6, 5000)
+
+    @property
     def insights(self) -> int:
         """Return the tokens for insights, which come out of the recent chats' share."""
         return self.recent // 3
@@ -121,6 +128,8 @@ class Report(TypedDict):
     first_position: int  # where the window on this chat began
     setup: str  # the switches and budget under which it was built
     unasked: NotRequired[bool]  # Memory is given only on request, and none was made.
+    earlier_results: NotRequired[list[str]]  # the ids of those that it was given again
+    known_links: NotRequired[list[str]]  # It has this once its chat has read outside text.
     percent_read: NotRequired[int]  # of the files in question, where that is not all
     searched_files: NotRequired[bool]  # Older replies have this instead.
     recognised: NotRequired[bool]  # It was given a picture's text, and not the picture.

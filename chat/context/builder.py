@@ -7,6 +7,8 @@ changed, or something in it has been corrected or deleted.
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
+from enum import Enum, auto
 from typing import Any, cast
 from uuid import UUID
 
@@ -16,6 +18,7 @@ from chat.context import (
     earlier,
     files,
     health,
+    outside,
     quotations,
     recording,
     searches,
@@ -30,7 +33,7 @@ from chat.context.items import Given, Item, unseen
 from chat.context.outdated import Label
 from chat.context.recording import spent_by_layer
 from chat.context.turn_context import TurnContext, query_for
-from chat.models import Attachment, Layer, Message, ToolCall
+from chat.models import Attachment, Layer, Message, ToolCall, ToolResult
 from chat.models.context import AFRESH
 from chat.privacy import local_only
 from chat.safety.cautions import Caution
@@ -48,9 +51,24 @@ LONGEST_READ = 120  # seconds, for a built-in model that is asked about pages or
 REFILL = 0.75  # a full window is cut to this, so that it need not slide again on the next turn
 
 
+class Presence(Enum):
+    """Who is there while a reply is written."""
+
+    APPROVES = auto()  # Somebody can answer when a call needs approval.
+    WAITS = auto()
+    ABSENT = auto()  # The prompt is a scheduled one.
+
+
 class PromptBuilder:
-    def __init__(self, actor: Actor, reply: Message, connection: Connection) -> None:
+    def __init__(
+        self,
+        actor: Actor,
+        reply: Message,
+        connection: Connection,
+        presence: Presence = Presence.WAITS,
+    ) -> None:
         self.actor = actor
+        self.presence = presence
         self.reply = reply
         self.connection = connection
         chat = reply.conversation
@@ -93,7 +111,9 @@ class PromptBuilder:
         self._inherited: list[Item] | None = None  # what earlier replies have recorded already
         self._labels: list[Label] = []  # on this chat's own turns
         self.caution: Caution | None = None
-        self.searches_made = 0
+        self.results: list[ToolResult] = []  # from outside, of this turn and of earlier ones
+        self.calls_out = 0
+        self.call_changes = 0  # It counts up whenever a page should show the calls again.
         self._searches: list[searches.Found] = []
 
     def _repeated(self) -> set[UUID]:
@@ -141,6 +161,10 @@ class PromptBuilder:
         personal = self.recalls and switches.recall_style == RecallStyle.AUTOMATIC
         circumstances = session.describe(context, self.reply.conversation, personal=personal)
         room = budget.total - tokens.count(instructions + circumstances) - HEADROOM
+        searched = self.results  # The app has searched for a model that has no tools.
+        self.results = searched or self._earlier_results(min(budget.outside, room // 4))
+        from_outside = outside.block(self.results)
+        room -= tokens.count(from_outside) if from_outside else 0
         recalled = budget.memories + budget.recent + budget.history
         zone = switches.time_zone if switches.share_session else None
         for_files = min(budget.files, (room - recalled) // 3) if self.has_files else 0
@@ -209,10 +233,29 @@ class PromptBuilder:
             report["percent_read"] = percent_read
         if any(one.is_picture and one not in self._pictures for one in shown[-1].files.whole):
             report["recognised"] = True
+        if self.results and not searched:
+            report["earlier_results"] = [str(one.pk) for one in self.results]
         self.reply.report = report
-        messages = window.to_prompt_messages(shown, self.items, plain=context.plain)
+        outside.account_for(self.reply, self.results, self._turns())
+        *messages, last = window.to_prompt_messages(shown, self.items, plain=context.plain)
+        messages.append(replace(last, text=wording.paragraphs(from_outside, last.text)))
         stop_at = quotations.REMINDERS if context.is_quoted_to else ()
         return Prompt(system, messages, context.opening(self.items), stop_at)
+
+    def _turns(self) -> list[Message]:
+        """List the chat's turns, with the previous answer even if it has left the window."""
+        return [*filter(None, [self._previous]), *self._messages]
+
+    def _earlier_results(self, room: int) -> list[ToolResult]:
+        if all(turn.known_links is None for turn in self._turns()):
+            return []
+        return outside.of_earlier_turns(self.reply, room)
+
+    def add_results(self, results: list[ToolResult]) -> None:
+        """Note what a call has brought from outside, while the model was answering."""
+        self.results += results
+        outside.account_for(self.reply, results, self._turns())
+        self.reply.save(update_fields=["report"])
 
     def _fill(self, lines: list[window.Line], room: int) -> list[window.Line]:
         """Choose the items, and return the part of the chat that fits beside them."""
@@ -332,7 +375,7 @@ class PromptBuilder:
             space_id=self.reply.space_id, name=search.name, query=search.query[:500]
         )
         self._record_items(search.items, call)
-        self.searches_made += 1
+        self.call_changes += 1
 
     def _record_items(self, items: Sequence[Item], call: ToolCall | None = None) -> None:
         self._mark_if_private(items)

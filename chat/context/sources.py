@@ -9,6 +9,7 @@ from django.db.models import (
     IntegerField,
     OuterRef,
     Prefetch,
+    Q,
     QuerySet,
     Subquery,
     prefetch_related_objects,
@@ -29,6 +30,7 @@ from chat.models import (
     MessageQuerySet,
     Notice,
     Role,
+    ToolResult,
 )
 from memories.audience import OWNER, confined
 from memories.models import Memory, RuleVersion, Source
@@ -82,6 +84,22 @@ def items_of(reply: Message) -> list[ContextItem]:
         return row.pk if row.layer == Layer.MATCHES else row.source_id or row.pk
 
     return list({identity(row): row for row in rows}.values())
+
+
+def results_of(reply: Message) -> list[ToolResult]:
+    """List the text from outside that a reply was given: its own calls', and earlier ones'."""
+    earlier = Q(pk__in=reply.report.get("earlier_results", []), space=reply.space_id)
+    return list(ToolResult.objects.filter(Q(call__reply=reply) | earlier).select_related("call"))
+
+
+def pages_behind(reply: Message) -> list[ToolResult]:
+    """List the pages that an answer links to or has read. With none, those that it was shown."""
+    calls = reply.tool_calls.all()
+    pages = {one.url: one for call in calls for one in call.results.all() if one.url}
+    read = {call.query for call in calls}
+    return [one for url, one in pages.items() if url in read or url in reply.content] or [
+        *pages.values()
+    ]
 
 
 def most_relevant(actor: Actor, reply: Message, items: list[ContextItem]) -> list[ContextItem]:
@@ -140,6 +158,8 @@ def for_display(messages: MessageQuerySet) -> QuerySet[Any]:
                 Notice.objects.select_related("memory").prefetch_related("memory__predecessors"),
             ),
             Prefetch("tool_calls__items", _with_sources(ContextItem.objects.all())),
+            "tool_calls__results",
+            "reminders",
         )
         .order_by("position")
     )

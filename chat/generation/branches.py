@@ -19,7 +19,10 @@ from chat.privacy.erasing import deletion
 from chat.store import conversations
 from memories.access import lock_writes
 
-_OF_A_CHAT = ["space_id", "temporary", "model", "local_only", "do_not_learn", "language", "device"]
+_OF_A_CHAT = [
+    *("space_id", "temporary", "model", "local_only", "do_not_learn", "language", "device"),
+    *("searches_web", "tool_servers"),
+]
 _OF_A_MESSAGE = [
     *("created_at", "role", "content", "name", "muted", "is_held", "learnable", "erased"),
     *("state", "error", "model", "without_memory", "with_memory"),

@@ -19,13 +19,14 @@ from accounts.common.phrases import Phrase
 from accounts.limits.usage import Purpose
 from chat.access import get_reply
 from chat.commands import notices
-from chat.context.builder import PromptBuilder
+from chat.context.builder import Presence, PromptBuilder
 from chat.files import reading
 from chat.generation import attachments, queueing, turns
 from chat.models import Attachment, Message, State
+from chat.outside.failures import OutsideError
 from chat.safety.screening import Screen
 from chat.streams.database import at_once, call_db, persistently
-from chat.tools import registry
+from chat.tools import registry, reminding, web_search
 from memories.connections import selection
 from memories.llm import reasoning
 from memories.llm.connection import Connection, ModelError
@@ -47,7 +48,10 @@ class Writer:
 
     _next_checkpoint = 0.0  # of them all
 
-    def __init__(self, actor: Actor, reply_id: UUID, connection: Connection) -> None:
+    def __init__(
+        self, actor: Actor, reply_id: UUID, connection: Connection, presence: Presence
+    ) -> None:
+        self._presence = presence
         self.actor = actor
         self.reply_id = reply_id
         self.connection = connection
@@ -65,12 +69,12 @@ class Writer:
         self._task.add_done_callback(lambda _: self._changed.set())
 
     @classmethod
-    async def start(cls, actor: Actor, reply_id: UUID) -> "Writer | None":
+    async def start(cls, actor: Actor, reply_id: UUID, presence: Presence) -> "Writer | None":
         """Start writing a reply. Return None if it has a writer already, or is finished."""
         connection = await call_db(turns.start_writing, actor, reply_id)
         if not connection:
             return None
-        return cls(actor, reply_id, connection)
+        return cls(actor, reply_id, connection, presence)
 
     async def changes(self) -> AsyncIterator[str]:
         """Yield the whole text so far, whenever there is news, until the reply has been saved."""
@@ -91,10 +95,12 @@ class Writer:
         return (self._thought + reasoning.split(self._written)[0]).strip()
 
     @property
-    def searches_made(self) -> int:
-        if not self._builder:
-            return 0
-        return self._builder.searches_made
+    def call_changes(self) -> int:
+        return self._builder.call_changes if self._builder else 0
+
+    @property
+    def known_links(self) -> list[str] | None:
+        return self._builder.reply.known_links if self._builder else None
 
     def stop(self) -> None:
         self._if_cancelled = (State.STOPPED, "")
@@ -103,11 +109,11 @@ class Writer:
     async def _write(self) -> None:
         answering = asyncio.create_task(self._answer())
         ticks = count(1)
-        searches = 0
+        calls = 0
         try:
             while not (await asyncio.wait([answering], timeout=CHECKPOINT_SECONDS))[0]:
-                if next(ticks) % KEEP_ALIVE_TICKS == 0 or self.searches_made > searches:
-                    searches = self.searches_made
+                if next(ticks) % KEEP_ALIVE_TICKS == 0 or self.call_changes > calls:
+                    calls = self.call_changes
                     self._changed.set()
                 await self._checkpoint()
                 if not self._is_wanted:
@@ -154,7 +160,7 @@ class Writer:
         """Answer the message that waits behind this reply, even if its page has been closed."""
         with suppress(NotFound, locks.Busy, OperationalError):  # The page asks too.
             if following := await call_db(queueing.after, self.actor, self.reply_id):
-                await Writer.start(self.actor, following)
+                await Writer.start(self.actor, following, Presence.APPROVES)
 
     async def _answer(self) -> tuple[State, str]:
         from memories.llm import streaming  # takes seconds, which short commands should not pay
@@ -176,6 +182,12 @@ class Writer:
                 self._written = await call_db(notices.outcome_in_words, builder.question)
                 if self._written:
                     return State.COMPLETE, ""
+            if not self.connection.tools:
+                self._written = await call_db(reminding.answer_for_the_model, builder)
+                if self._written:
+                    return State.COMPLETE, ""
+                if await call_db(web_search.is_asked_of_the_app, builder):
+                    await web_search.search_for_the_message(builder)
             prompt, offered = await call_db(_prepare, builder)
             if builder.caution:
                 whole = await self._answer_with_care(prompt, Screen(builder.caution))
@@ -191,7 +203,7 @@ class Writer:
             if self.actor.user.is_site_admin:
                 return State.FAILED, error.for_an_admin
             return State.FAILED, str(error)
-        except (locks.Busy, NotFound) as error:
+        except (locks.Busy, NotFound, OutsideError) as error:
             return State.FAILED, str(error)
         except Exception as error:
             if lost_to_a_deletion(error) or await self._was_deleted():
@@ -232,7 +244,8 @@ class Writer:
 
     def _begin(self) -> tuple[PromptBuilder, list[Attachment]]:
         """Return the prompt's builder, and the files that must be prepared before it can build."""
-        builder = PromptBuilder(self.actor, get_reply(self.actor, self.reply_id), self.connection)
+        reply = get_reply(self.actor, self.reply_id)
+        builder = PromptBuilder(self.actor, reply, self.connection, self._presence)
         files = [*builder.files, *builder.context.project_files]
         return builder, [file for file in files if not file.is_indexed]
 
@@ -268,9 +281,9 @@ def _prepare(builder: PromptBuilder) -> tuple[Prompt, list[Tool]]:
     return prompt, registry.offered(builder)
 
 
-async def write(actor: Actor, reply_id: UUID) -> None:
+async def write(actor: Actor, reply_id: UUID, presence: Presence = Presence.WAITS) -> None:
     """Write the whole reply before returning."""
-    if writer := await Writer.start(actor, reply_id):
+    if writer := await Writer.start(actor, reply_id, presence):
         async for _ in writer.changes():
             pass
 

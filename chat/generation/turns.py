@@ -256,7 +256,7 @@ def finish(
         reply.is_held = False
     reply.save(update_fields=["state", "error", "content", "muted", "is_held"])
     if reply.is_hidden:
-        reply.tool_calls.update(query="")
+        muting.clear_calls([reply.pk])
     conversations.add_to_index(reply.conversation, [reply])
     jobs.note_messages(reply.conversation, [reply])
     jobs.note_reply(reply)

@@ -1,7 +1,7 @@
 """Renders a model's Markdown as HTML that fetches nothing and runs nothing."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
-from chat.markdown import emphasis, maths, tables
+from chat.markdown import emphasis, links, maths, tables
 from chat.markdown.highlighting import highlight
 
 _TAGS = """a blockquote br button code del div em h1 h2 h3 h4 h5 h6 hr input li ol p pre s span
@@ -121,9 +121,13 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-def render(text: str) -> SafeString:
+def render(text: str, known_links: Collection[str] | None = None) -> SafeString:
+    parser = _parser()
+    tokens = parser.parse(text)
+    if known_links is not None:
+        links.keep_only(tokens, known_links)
     # Raw HTML is off, so the cleaner is a second line of defence.
-    return mark_safe(_cleaner.clean(_parser().render(text)))
+    return mark_safe(_cleaner.clean(parser.renderer.render(tokens, parser.options, {})))
 
 
 def excerpt(text: str, length: int) -> str:

@@ -20,13 +20,18 @@ class Tool(BaseModel):
 
     name: ClassVar[str]
     label: ClassVar["StrOrPromise"]  # It heads the call's results, above the reply.
-    writes: ClassVar[bool] = False  # Then no chat without memory has it.
+    request_label: ClassVar["StrOrPromise"] = ""  # It heads a call that may need approval.
+    writes: ClassVar[bool] = False  # Then no chat without memory has it, and no scheduled prompt.
     leaves_the_site: ClassVar[bool] = False  # Then no chat for local models only has it.
 
     @classmethod
     @abstractmethod
     def is_offered(cls, builder: PromptBuilder, switches: Switches) -> bool:
         """Tell whether this reply may use the tool. It is asked again before each call."""
+
+    def may_be_planted(self, builder: PromptBuilder) -> bool:
+        """Tell whether a call that writes must wait for approval."""
+        return builder.reply.known_links is not None
 
     @abstractmethod
     async def run(self, builder: PromptBuilder) -> Found | str:

@@ -14,6 +14,7 @@ class CloseTask(Writing):
 
     name = "close_task"
     label = _("Closed:")
+    request_label = _("Close a task")
 
     memory: Text = MEMORY
     outcome: operations.Outcome = "done"

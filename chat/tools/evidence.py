@@ -1,18 +1,33 @@
 """Tells whether a model's write rests on the user's own words, and not on text planted on it."""
 
+import re
 from functools import cached_property
+
+from wordfreq import zipf_frequency
 
 from chat.context.builder import PromptBuilder
 from chat.learning import checking, excerpts, grounding, related
-from chat.models import Layer, Role
+from chat.models import Layer, Message, Role
 from memories.audience import confined
 from memories.models import Memory
-from memories.search.terms import terms
+from memories.search.terms import is_chinese, terms
 
 LOOKED_BACK = 8  # messages
 LONGEST = 2000  # tokens of one
 FOUNDED = 0.5  # of a sentence's words
+COMMON = 3  # on Zipf's scale: once in a million words
+MOST_SCRAPS = 2  # words of one or two letters
 SAME_SUBJECT = 0.3  # as `related` rates them
+
+
+def _follows_outside_text(source: object) -> bool:
+    return isinstance(source, Message) and source.known_links is not None
+
+
+def _is_a_word(word: str) -> bool:
+    if word.isdecimal():
+        return bool(re.fullmatch(r"20\d\d", word))  # A year is one, but any figure may be a code.
+    return is_chinese(word) or (len(word) > 1 and zipf_frequency(word, "en") >= COMMON)
 
 
 class Evidence:
@@ -33,6 +48,8 @@ class Evidence:
                 *(line.pasted for line in self._lines if line.has_outside_text(given)),
                 *(line.text for line in self._lines if line.message.by_tool),
                 *(file.text for file in files),
+                *(f"{one.title} {one.url} {one.content}" for one in self._builder.results),
+                *(item.line for item in self._builder.items if _follows_outside_text(item.source)),
                 *(item.line for item in self._builder.items if item.layer == Layer.FILES),
             ]
         ).strip()
@@ -43,7 +60,8 @@ class Evidence:
             line.message.by_user and not line.parts and line.text != line.message.content.strip()
             for line in self._lines
         )
-        return bool(self._outside or self._builder.files or is_cut)
+        follows = _follows_outside_text(self._builder.reply)
+        return bool(self._outside or self._builder.files or is_cut or follows)
 
     @cached_property
     def _said(self) -> str:
@@ -66,6 +84,25 @@ class Evidence:
         leans_on_outside_text = not strange.isdisjoint(terms(self._outside))
         is_founded = len(strange) <= (1 - FOUNDED) * len(words)
         return is_founded and not (leans_on_outside_text or grounding.invents(sentence, source))
+
+    def may_smuggle(self, text: str) -> bool:
+        """Tell whether words that are to leave the site could be a planted text's doing.
+
+        They could if they hold what only memory says, or what nobody has said and is no word.
+        """
+        if not self.has_read_outside_text:
+            return False
+        builder = self._builder
+        own = "\n".join(line.text for line in self._lines if line.message.by_user)
+        strange = set(terms(text)).difference(terms(own))
+        private = [builder.context.switches.instructions, builder.actor.user.name]
+        private += [item.source.content for item in builder.items if item.layer != Layer.FILES]
+        if not strange.isdisjoint(terms("\n".join(private))):
+            return True
+        words = [word for word in re.findall(r"\w+", text) if not strange.isdisjoint(terms(word))]
+        is_spelt_out = sum(len(word) < 3 and word.isascii() for word in words) > MOST_SCRAPS
+        seen = set(terms(self._outside))
+        return is_spelt_out or not all(seen.issuperset(terms(w)) or _is_a_word(w) for w in words)
 
     def is_about(self, memory: Memory) -> bool:
         """Tell whether the user may be speaking of this memory.

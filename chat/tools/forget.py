@@ -15,6 +15,7 @@ class Forget(Writing):
 
     name = "forget"
     label = _("Forget this?")
+    request_label = _("Look for something to forget")
 
     memory: Text = MEMORY
 

@@ -21,6 +21,7 @@ class QuestionRule(Writing):
 
     name = "question_rule"
     label = _("Goes against a team rule")
+    request_label = _("Question a rule")
 
     rule: Text = Field(description="The rule's text as you were shown it")
     content: Text = Field(description="What holds now, as one sentence that stands alone")

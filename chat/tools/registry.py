@@ -13,13 +13,15 @@ import pydantic
 from accounts.common.text import storable
 from chat import tools
 from chat.context import wording
-from chat.context.builder import PromptBuilder
+from chat.context.builder import Presence, PromptBuilder
 from chat.context.items import Item, within
 from chat.context.searches import Found
-from chat.models import Layer
+from chat.models import Layer, ToolCall
 from chat.privacy import local_only
 from chat.streams.database import call_db
+from chat.tools import approval, leaving, of_servers
 from chat.tools.base import Tool
+from chat.tools.evidence import Evidence
 from memories.llm import prompt
 from memories.switches import Switches, switches_for
 
@@ -41,14 +43,20 @@ def label_of(name: str) -> str:
     return str(tool.label) if tool else name
 
 
+def request_label_of(name: str) -> str:
+    tool = by_name().get(name)
+    return str(tool.request_label) if tool else name
+
+
 def offered(builder: PromptBuilder) -> list[prompt.Tool]:
     if not builder.connection.tools:
         return []
-    return [
+    own = [
         _described(tool, partial(_call, tool, builder))
         for tool in by_name().values()
         if _is_allowed(tool, builder, builder.context.switches)
     ]
+    return own + of_servers.offered(builder)
 
 
 def for_a_trial() -> list[prompt.Tool]:
@@ -68,10 +76,9 @@ def _described(tool: type[Tool], run: Callable[[dict[str, Any]], Awaitable[str]]
 
 
 def _is_allowed(tool: type[Tool], builder: PromptBuilder, switches: Switches) -> bool:
-    context = builder.context
-    if tool.writes and not builder.recalls:
+    if tool.writes and (builder.presence == Presence.ABSENT or not builder.recalls):
         return False
-    if tool.leaves_the_site and (context.is_confined or context.space.local_only):
+    if tool.leaves_the_site and not leaving.may_leave(builder):
         return False
     return tool.is_offered(builder, switches)
 
@@ -90,6 +97,25 @@ async def _call(tool: type[Tool], builder: PromptBuilder, arguments: dict[str, A
         return "Error: " + "; ".join(
             ": ".join([*map(str, e["loc"][:1]), e["msg"]]) for e in error.errors()
         )
+    if tool.writes and await call_db(call.may_be_planted, builder):
+        return await _once_approved(call, builder)
+    return await _run(call, builder)
+
+
+async def _once_approved(call: Tool, builder: PromptBuilder) -> str:
+    arguments = call.model_dump(mode="json", exclude_unset=True, exclude={"request"})
+    is_suspect = await call_db(lambda: Evidence(builder).has_read_outside_text)
+    row = ToolCall(name=call.name, query=approval.shown(arguments), is_suspect=is_suspect)
+    if refusal := await approval.begin(builder, row, asks=True):
+        return refusal
+    await call_db(row.delete)  # What it does is shown under the reply.
+    builder.call_changes += 1
+    if not await call_db(_is_still_allowed, type(call), builder):
+        return "Error: the user has switched this off."
+    return await _run(call, builder)
+
+
+async def _run(call: Tool, builder: PromptBuilder) -> str:
     result = await call.run(builder)
     if isinstance(result, str):
         return result

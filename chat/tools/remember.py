@@ -18,6 +18,7 @@ class Remember(Writing):
 
     name = "remember"
     label = _("Memory updated:")
+    request_label = _("Save to memory")
 
     content: Text = Field(description="One sentence that stands alone, in the user's language")
     request: str = Field(

@@ -16,6 +16,7 @@ class StopMentioning(Writing):
 
     name = "stop_mentioning"
     label = _("Left out of answers unless you bring it up:")
+    request_label = _("Stop mentioning a subject")
 
     subject: Text = Field(description="The name alone, never a pronoun")
     request: str = REQUEST

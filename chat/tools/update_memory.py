@@ -15,6 +15,7 @@ class UpdateMemory(Writing):
 
     name = "update_memory"
     label = _("Memory updated:")
+    request_label = _("Change a memory")
 
     memory: Text = MEMORY
     content: Text = Field(
