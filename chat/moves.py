@@ -20,8 +20,10 @@ from chat.models import (
     Message,
     Notice,
     PendingFact,
+    Reminder,
     Summary,
     ToolCall,
+    ToolResult,
 )
 from chat.privacy import derived_data
 from chat.store import branch_copies, conversations, file_index, summaries
@@ -115,6 +117,7 @@ def _have_prompts_built_afresh(chats: list[Conversation]) -> None:
 def _move(chat: Conversation, space: Space) -> None:
     messages = list(chat.messages.all())
     index.remove([message.pk for message in messages])
+    Reminder.objects.filter(message__conversation=chat, space=chat.space).update(space=space)
     chat.space = space
     chat.save(update_fields=["space"])
     for rows in (
@@ -126,6 +129,7 @@ def _move(chat: Conversation, space: Space) -> None:
         LifeEvent.objects.filter(message__conversation=chat),
         Notice.objects.filter(message__conversation=chat),
         ToolCall.objects.filter(reply__conversation=chat),
+        ToolResult.objects.filter(call__reply__conversation=chat),
         ContextItem.objects.filter(reply__conversation=chat),
     ):
         rows.update(space=space)

@@ -12,8 +12,9 @@ from django.utils.translation import ngettext_lazy
 from accounts import journal
 from accounts.access import Actor, ids_of, one
 from chat.events import store as events
-from chat.models import Attachment, Message, Receipt
+from chat.models import Attachment, Message, Receipt, Reminder
 from chat.privacy import derived_data
+from chat.reminders import store as reminders
 from memories.access import lock_writes
 
 MOST_LEFT = 100
@@ -37,6 +38,7 @@ _COUNTED = {
         "%(count)s passage of a file", "%(count)s passages of files", "count"
     ),
     "names": ngettext_lazy("%(count)s file name", "%(count)s file names", "count"),
+    "reminders": ngettext_lazy("%(count)s reminder", "%(count)s reminders", "count"),
 }
 
 
@@ -58,6 +60,7 @@ class Tally:
     names: int = 0
     hidden: int = 0
     events: int = 0
+    reminders: int = 0
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(**{name: count + getattr(other, name) for name, count in asdict(self).items()})
@@ -140,5 +143,6 @@ def erase_messages(ids: Collection[UUID]) -> None:
     journal.note("erase messages", None, ids=ids)
     derived_data.withdraw(derived_data.built_on(ids))
     events.erase_the_hidden(ids)
+    reminders.remove(Reminder.objects.filter(message__in=ids))
     Attachment.objects.filter(message__in=ids).delete()
     Message.objects.filter(pk__in=ids).update(content="", error="", erased=True)

@@ -96,7 +96,9 @@ def opened(token: str) -> Shown:
     if not (link and _opens(link.conversation)):
         raise NotFound
     chat = link.conversation
-    messages = list(_standing(chat).filter(pk__in=link.message_ids).only("role", "content"))
+    messages = list(
+        _standing(chat).filter(pk__in=link.message_ids).only("role", "content", "report")
+    )
     for message in messages:
         message.for_display_only = True
         message.content = mask(message.content)

@@ -3,7 +3,7 @@
 from django.db.models import BigIntegerField, Func, Q, Sum
 
 from accounts.models import User
-from chat.models import Attachment, FileData, Message
+from chat.models import Attachment, FileData, Message, ToolResult
 from memories.models import Memory
 
 
@@ -13,6 +13,7 @@ def bytes_stored(user: User) -> int:
     return int(
         Message.objects.filter(theirs).aggregate(size=_size_of("content"))["size"]
         + Memory.objects.filter(theirs).aggregate(size=_size_of("content"))["size"]
+        + ToolResult.objects.filter(theirs).aggregate(size=_size_of("content"))["size"]
         + files.aggregate(size=_size_of("text"))["size"]
         + FileData.objects.filter(file__in=files).aggregate(size=_size_of("content"))["size"]
     )

@@ -17,7 +17,17 @@ from pydantic import BaseModel
 from accounts.access import Actor, require_whole_account, visible_projects
 from accounts.common.phrases import Phrase, to_json
 from chat.access import readable_conversation
-from chat.models import Attachment, Citation, ContextItem, Conversation, LifeEvent, Message, Summary
+from chat.models import (
+    Attachment,
+    Citation,
+    ContextItem,
+    Conversation,
+    LifeEvent,
+    Message,
+    Reminder,
+    Summary,
+)
+from chat.models.reminders import IS_CONFINED
 from chat.transfer.formats import records
 from memories.access import get_space
 from memories.audience import Audience, audience_of
@@ -26,6 +36,8 @@ from memories.reading import portrait
 from memories.switches import preferences_of, zone_of
 
 Shape = TypeVar("Shape", bound=BaseModel)
+
+OF_THE_WEB = {"web_search", "read_page"}
 
 
 def write(actor: Actor, file: IO[bytes]) -> None:
@@ -76,6 +88,9 @@ def _records(actor: Actor, spaces: list[Space]) -> Iterator[BaseModel]:
     yield from _chains(given_memories)
     for space in filter(audience.allows, spaces + list(actor.user.spaces.filter(project=None))):
         yield from (_topic(page) for page in portrait.pages(space, audience) if page.is_filed)
+    reminders = Reminder.objects.filter(own).exclude(message__replaced=True)
+    reminders = reminders if audience.sees_local_only else reminders.exclude(IS_CONFINED)
+    yield from map(_alarm, reminders.select_related("space__project", "message"))
     answered = Message.objects.filter(own).exclude(report={}).values("conversation")
     yield from map(_context, given_chats.filter(pk__in=answered))
 
@@ -134,7 +149,7 @@ def _document(file: Attachment) -> records.Document:
 def _chat(chat: Conversation, audience: Audience) -> records.Chat:
     rows = chat.messages.annotate(original=_lasting("copy_of"))
     events = Prefetch("events", LifeEvent.objects.allowed(audience).order_by("created_at"))
-    messages = list(rows.prefetch_related("attachments", events))
+    messages = list(rows.prefetch_related("attachments", events, "tool_calls__results"))
     lines = [
         _copied(
             records.Line,
@@ -143,6 +158,7 @@ def _chat(chat: Conversation, audience: Audience) -> records.Chat:
             muted=m.is_hidden,
             attachments=[_copied(records.File, f, data=_data(f)) for f in m.attachments.all()],
             events=[_copied(records.Telling, event) for event in m.events.all()],
+            calls=_calls(m),
             repeats=m.original,  # type: ignore[attr-defined]
         )
         for m in messages
@@ -162,6 +178,28 @@ def _chat(chat: Conversation, audience: Audience) -> records.Chat:
         summary=gist,
         id_is_a_time=False,
         messages=lines,
+    )
+
+
+def _calls(reply: Message) -> list[records.Call]:
+    """List the calls to the outside. A search of the user's own memory is in `_context`."""
+    return [
+        _copied(
+            records.Call, call, results=[_copied(records.Result, r) for r in call.results.all()]
+        )
+        for call in reply.tool_calls.all()
+        if call.server_name or call.name in OF_THE_WEB
+    ]
+
+
+def _alarm(reminder: Reminder) -> records.Alarm:
+    return _copied(
+        records.Alarm,
+        reminder,
+        id=reminder.lasting_id,
+        project=_project_of(reminder.space),
+        local_only=reminder.is_confined,
+        is_hidden=reminder.is_hidden or bool(reminder.message and reminder.message.muted),
     )
 
 

@@ -30,6 +30,7 @@ from chat.privacy.erasing import erasures, forgetting, hiding, purging, traces
 from chat.privacy.erasing.plans import Choice, plan_erasure
 from chat.privacy.finding import findings
 from chat.privacy.receipts import Tally
+from chat.reminders import store as reminders
 from chat.store import branch_copies, file_index
 from memories.access import get_space, lock_writes, own_memories, requires_lock
 from memories.models import (
@@ -131,6 +132,7 @@ def remove_messages(message_ids: list[UUID]) -> None:
     derived_data.withdraw(derived_data.built_on(message_ids))
     derived_data.erase_dropped(message_ids)
     events.erase_the_hidden(message_ids)
+    reminders.cut_loose(message_ids)
     purging.cut_citations(Q(message__in=message_ids))
     branch_copies.hand_over(message_ids)
     index.remove(message_ids)

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from accounts import journal
-from chat.models import Conversation, Message
+from chat.models import Conversation, Message, Reminder
 from chat.privacy import derived_data, file_passages
 from chat.privacy.erasing import muting
 from chat.privacy.finding.findings import Things
 from chat.privacy.receipts import Tally
+from chat.reminders import store as reminder_store
 from chat.store import conversations, summaries
 from memories.access import requires_lock
 from memories.models import Status
@@ -62,7 +65,7 @@ def hide(plan: Plan) -> Outcome:
     if outcome.hidden:
         journal.note("hide", None, ids=outcome.hidden)
     muting.mute_all(plan.messages, plan.derived)
-    _set_aside(Things(passages=plan.things.passages, titles=plan.things.titles))
+    _set_aside(replace(plan.things, memories=[], summaries=[]))
     muting.keep_hidden(outcome.hidden)
     return outcome
 
@@ -88,7 +91,13 @@ def _set_aside(things: Things) -> list[str]:
     for chat in titles:
         _retitle(chat, chosen="", hidden=chat.title)
     file_passages.withhold(passages)
-    return Things([], passages, texts, titles, memories).ids
+    reminders = [one for one in things.reminders if not one.is_hidden]
+    _rows_of(reminders).update(is_hidden=True)
+    return Things([], passages, texts, titles, memories, reminders=reminders).ids
+
+
+def _rows_of(reminders: list[Reminder]) -> QuerySet[Reminder]:
+    return Reminder.objects.filter(pk__in=[one.pk for one in reminders])
 
 
 @requires_lock
@@ -99,6 +108,7 @@ def release(things: Things) -> None:
     for chat in things.titles:
         _retitle(chat, chosen=chat.chosen_title, hidden="")
     file_passages.release(things.passages)
+    _rows_of(things.reminders).update(is_hidden=False)
 
 
 @requires_lock
@@ -109,6 +119,7 @@ def erase(things: Things) -> Tally:
     for chat in things.titles:
         _retitle(chat, chosen="", hidden="")
     file_passages.cut(things.passages)
+    reminder_store.remove(_rows_of(things.reminders))
     for file in things.names:
         file.name = f"file{PurePath(file.name).suffix[:6]}"
         file.save(update_fields=["name"])
@@ -127,6 +138,7 @@ def tally_of(things: Things) -> Tally:
         titles=len(things.titles),
         passages=len(things.passages),
         names=len(things.names),
+        reminders=len(things.reminders),
     )
 
 

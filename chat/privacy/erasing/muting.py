@@ -11,7 +11,16 @@ from accounts.access import Actor, ids_of
 from accounts.common.phrases import Phrase
 from chat import jobs
 from chat.access import get_message
-from chat.models import Attachment, Conversation, Erasure, Message, Role, Summary, ToolCall
+from chat.models import (
+    Attachment,
+    Conversation,
+    Erasure,
+    Message,
+    Role,
+    Summary,
+    ToolCall,
+    ToolResult,
+)
 from chat.privacy import derived_data
 from chat.store import branch_copies, conversations, file_index, summaries
 from memories.access import lock_writes, requires_lock
@@ -111,9 +120,14 @@ def mute_all(message_ids: Collection[UUID], derived: derived_data.Derived | None
     )
     index.remove(message_ids)
     file_index.remove(Attachment.objects.filter(message__in=message_ids))
-    ToolCall.objects.filter(reply__in=message_ids).update(query="")
+    clear_calls(message_ids)
     for conversation in _opened_by(message_ids):
         conversations.retitle(conversation)
+
+
+def clear_calls(reply_ids: Collection[UUID]) -> None:
+    ToolResult.objects.filter(call__reply__in=reply_ids).delete()
+    ToolCall.objects.filter(reply__in=reply_ids).update(query="")
 
 
 @requires_lock

@@ -22,12 +22,14 @@ from chat.models import (
     LifeEvent,
     Message,
     State,
+    ToolResult,
 )
 from memories.models import Entry, Memory, Rule, SketchBlock, Space, Statistics
 
 # These are the large tables, in the order in which they are emptied, with the rows of one step.
 AT_ONCE: dict[Any, int] = {
     ContextItem: 5000,
+    ToolResult: 500,
     Entry: 500,
     SketchBlock: 500,
     FilePassage: 1000,

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Q, Subquery
 from django.utils.translation import gettext as _
 
 from accounts.access import Actor
 from accounts.common import phrases
-from chat.models import Dropped, Import, Message, QueuedMessage, ToolCall
+from chat.models import Dropped, Import, Message, QueuedMessage, Reminder, ToolCall, ToolResult
+from chat.privacy.finding import records
 from chat.privacy.finding.findings import Things
 from chat.privacy.finding.restatements import Fact
 from chat.store import conversations
@@ -33,6 +34,7 @@ def keep_tombstones(
     statements = [fact.statement.text for fact in facts]
     texts = statements + [memory.content for memory in memories]
     texts += [chat.chosen_title for chat in stating.titles]
+    texts += [reminder.content for reminder in stating.reminders]
     texts += [passage.text for passage in stating.passages]
     texts += [memory.quote for memory in memories if _stands_alone(memory.quote)]
     for content, turn_before in said.values_list("content", Subquery(before.values("content"))):
@@ -64,6 +66,13 @@ def clear(facts: Sequence[Fact], spaces: Sequence[int]) -> None:
     searches = ToolCall.objects.filter(space__in=spaces).exclude(query="")
     naming = [pk for pk, query in searches.values_list("pk", "query") if _names(query, facts)]
     searches.filter(pk__in=naming).update(query="")
+    # What came from outside is a copy, and can be fetched again.
+    results = ToolResult.objects.filter(space__in=spaces)
+    texts = results.values_list("pk", "title", "url", "content").iterator(100)
+    echoing = [pk for pk, *parts in texts if _names(" ".join(parts), facts)]
+    results.filter(Q(call__in=naming) | Q(pk__in=echoing)).delete()
+    reminders = Reminder.objects.filter(space__in=spaces)
+    reminders.filter(task__in=records.memory_ids(facts)).delete()
     dropped = Dropped.objects.filter(space__in=spaces)
     naming = [pk for pk, text in dropped.values_list("pk", "content") if _names(text, facts)]
     dropped.filter(pk__in=naming).delete()

@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.common.phrases import Phrase
-from chat.models import Conversation, Message, Role, Summary
+from chat.models import Conversation, Message, Reminder, Role, Summary
 from chat.privacy import file_passages
 from chat.privacy.finding import records
 from chat.privacy.finding.restatements import Fact, with_forms, with_openings
@@ -189,20 +189,24 @@ def _others(fact: Fact, spaces: Sequence[int]) -> Iterator[Candidate]:
     )
     named = Conversation.objects.filter(own, Q(title_chosen=True) | ~Q(hidden_title=""))
     named = named.filter(_having(statement, "title", "hidden_title"))
-    for thing in [*memories.exclude(pk__in=records.memory_ids([fact])), *summaries, *named]:
+    reminders = Reminder.objects.filter(own, _having(statement, "content"))
+    others = memories.exclude(pk__in=records.memory_ids([fact]))
+    for thing in [*others, *summaries, *named, *reminders]:
         candidate = _of_a_thing(statement, thing)
         if candidate.by_words:
             yield candidate
 
 
-def _of_a_thing(statement: Statement, thing: Memory | Summary | Conversation) -> Candidate:
-    if isinstance(thing, Memory):
+def _of_a_thing(
+    statement: Statement, thing: Memory | Summary | Conversation | Reminder
+) -> Candidate:
+    if isinstance(thing, Memory | Reminder):
         text = thing.content
     elif isinstance(thing, Summary):
         text = _THE_USER.sub("I", f"{thing.title}\n{thing.content or thing.hidden_content}").strip()
     else:
         text = thing.chosen_title
-    verdict = statement.verdict(text, was_given=isinstance(thing, Conversation))
+    verdict = statement.verdict(text, was_given=isinstance(thing, Conversation | Reminder))
     is_saved = isinstance(thing, Memory) and thing.confirmed
     return Candidate(str(thing.pk), text, verdict, thing.space_id, is_the_users_call=is_saved)
 

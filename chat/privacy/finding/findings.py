@@ -12,7 +12,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from accounts.access import Actor, ids_of
-from chat.models import UNFINISHED, Attachment, Conversation, Message, Summary
+from chat.models import UNFINISHED, Attachment, Conversation, Message, Reminder, Summary
 from chat.privacy import file_passages
 from chat.privacy.file_passages import Passage
 from memories.access import open_spaces
@@ -30,6 +30,7 @@ TYPES = {
     "name": _("A file’s name"),
     "summary": _("A summary"),
     "title": _("A title"),
+    "reminder": _("A reminder"),
     "memory": _("A memory"),
     "insight": _("An insight"),
 }
@@ -43,6 +44,7 @@ class Things:
     titles: list[Conversation] = field(default_factory=list)
     memories: list[Memory] = field(default_factory=list)
     names: list[Attachment] = field(default_factory=list)
+    reminders: list[Reminder] = field(default_factory=list)
 
     def without_messages(self) -> "Things":
         return replace(self, messages=[])
@@ -58,7 +60,7 @@ class Finding:
     type: str
     text: str  # It is empty where the reader may not see it.
     space: Space
-    source: Conversation | Memory | Attachment
+    source: Conversation | Memory | Attachment | Reminder
     url: str
     is_hidden: bool = False  # No model is given it.
 
@@ -99,6 +101,7 @@ def load(spaces: Sequence[int], ids: Collection[str]) -> Things:
         list(named.select_related("space__project")),
         list(Memory.objects.filter(**own).unforgotten().select_related("space__project")),
         list(file_passages.files_in(spaces).filter(**own).defer("text")),
+        list(Reminder.objects.filter(**own).select_related("space__project")),
     )
 
 
@@ -145,6 +148,12 @@ def _described(things: Things) -> list[Finding]:
     for chat in things.titles:
         finding = in_chat(chat.pk, "title", chat.chosen_title, chat)
         found.append(replace(finding, is_hidden=not chat.title_chosen))
+    for one in things.reminders:
+        one.local_only = one.is_confined
+        url = one.get_absolute_url()
+        found.append(
+            Finding(str(one.pk), "reminder", one.content, one.space, one, url, one.is_hidden)
+        )
     for memory in things.memories:
         type = "insight" if memory.is_insight else "memory"
         url = memory.get_absolute_url()

@@ -17,8 +17,9 @@ from pydantic import (
 
 from accounts.common import phrases
 from accounts.common.text import storable
-from chat.models import Attachment, Category, Layer, Role, State
+from chat.models import Attachment, Category, Layer, Reminder, Role, State, ToolCall
 from chat.models.files import PROBLEMS
+from memories.llm.addresses import is_address
 from memories.models import Event, Kind, Learning, Origin, RecallStyle, Section
 from memories.store.timeline import YEARS
 
@@ -100,6 +101,22 @@ class Telling(BaseModel):
     unit: Text = ""
 
 
+class Result(BaseModel):
+    url: Annotated[Text, AfterValidator(lambda url: url if is_address(url) else "")] = ""
+    title: Text = ""
+    content: Text = ""
+
+
+class Call(BaseModel):
+    """A call that left the site, or was asked to."""
+
+    name: Text = Field(max_length=128)
+    server_name: Text = ""
+    query: Text = ""
+    state: ToolCall.State = ToolCall.State.DONE
+    results: list[Result] = Field(default=[], max_length=100)
+
+
 class Line(Worded):
     WORDED = "error"
     id: UUID
@@ -117,6 +134,7 @@ class Line(Worded):
     erased: bool = False
     repeats: UUID | None = None  # the message of another chat that it is a copy of
     events: list[Telling] = Field(default=[], max_length=1000, exclude_if=lambda value: not value)
+    calls: list[Call] = Field(default=[], max_length=1000, exclude_if=lambda value: not value)
     events_read: bool = Field(default=False, exclude_if=lambda value: not value)
 
 
@@ -139,6 +157,7 @@ class Chat(BaseModel):
     pinned: bool = False
     archived: bool = False
     branched_from: UUID | None = None
+    searches_web: bool | None = Field(default=None, exclude_if=lambda value: value is None)
     summary: Gist | None = None
     messages: list[Line]
     id_is_a_time: bool = Field(default=False, exclude=True)  # Another chat may then have it too.
@@ -232,6 +251,8 @@ class Choices(BaseModel):
     use_saved_memories: bool = True
     reference_chat_history: bool = True
     share_session: bool = True
+    web_search: bool = True
+    mail_reminders: bool = True
     recall_style: RecallStyle = RecallStyle.AUTOMATIC
     learning: Learning = Learning.REVIEW
     never_learn: list[Text] = []
@@ -251,6 +272,7 @@ class Answer(BaseModel):
     tokens: dict[Layer, Count]
     left_out: dict[Layer, Count]
     given: list[Use]
+    known_links: list[Text] | None = Field(default=None, exclude_if=lambda value: value is None)
 
 
 class Context(BaseModel):
@@ -258,6 +280,22 @@ class Context(BaseModel):
 
     record: Literal["context"] = "context"
     replies: list[Answer]
+
+
+class Alarm(BaseModel):
+    record: Literal["reminder"] = "reminder"
+    id: UUID
+    project: UUID | None = None
+    kind: Reminder.Kind = Reminder.Kind.REMINDER
+    content: Text
+    state: Reminder.State = Reminder.State.WAITING
+    due_at: Time
+    fires_at: Time | None = None
+    starts_at: Time
+    repeat: Text = ""
+    time_zone: Text = "UTC"
+    local_only: bool = False
+    is_hidden: bool = False
 
 
 class Note(BaseModel):
@@ -299,6 +337,6 @@ class SeveralUsers:
     names: list[str]
 
 
-Own = Chat | Chain | Topic | Place | Choices | Context | Document
+Own = Chat | Chain | Topic | Place | Choices | Context | Document | Alarm
 Record = Own | Note | Failure | Caution | SeveralUsers
 Item = dict[str, Any]

@@ -6,6 +6,7 @@ from datetime import datetime
 from django.utils import timezone
 
 from accounts.access import Actor
+from accounts.limits import caps
 from accounts.models import NAME_LIMIT, known_as
 from chat.access import own_conversations
 from chat.events import store as events
@@ -26,7 +27,7 @@ from chat.privacy.finding.restatements import any_in
 from chat.store import conversations, summaries
 from chat.store.chat_marks import mark_chats
 from chat.store.conversations import MESSAGE_LIMIT
-from chat.transfer.formats.records import Chat, Context, Gist, Line
+from chat.transfer.formats.records import Call, Chat, Context, Gist, Line
 from chat.transfer.formats.values import identity
 from chat.transfer.importer import files, meanwhile
 from chat.transfer.importer.places import space_for
@@ -69,6 +70,8 @@ def store(actor: Actor, job: Import, chat: Chat) -> bool:
     for message, line in pairs:
         for file in line.attachments if line else []:
             files.attach(actor, message, file)
+        for call in line.calls if line and not message.muted else []:
+            _add_call(message, call)
     LifeEvent.objects.bulk_create(
         events.tidied(LifeEvent(space_id=message.space_id, message=message, **told.model_dump()))
         for message, line in pairs
@@ -81,6 +84,13 @@ def store(actor: Actor, job: Import, chat: Chat) -> bool:
         _summarise(conversation, chat.summary, messages)
     job.messages += len(messages)
     return is_new or bool(messages)
+
+
+def _add_call(reply: Message, call: Call) -> None:
+    row = reply.tool_calls.create(space_id=reply.space_id, **call.model_dump(exclude={"results"}))
+    caps.require_room(reply.space.user, sum(len(one.content.encode()) for one in call.results))
+    for result in call.results:
+        row.results.create(space_id=reply.space_id, **result.model_dump())
 
 
 def _without_the_forgotten(
@@ -117,6 +127,7 @@ def _begin(actor: Actor, job: Import, chat: Chat) -> Conversation:
         do_not_learn=chat.do_not_learn,
         pinned=chat.pinned,
         archived=chat.archived,
+        searches_web=chat.searches_web,
         branched_from=source,
         origin_id=chat.id,
         import_id=job.pk,
@@ -206,7 +217,7 @@ def store_context(actor: Actor, job: Import, context: Context) -> None:
     answers = {answer.id: answer for answer in context.replies}
     for reply in messages.filter(origin_id__in=answers, import_id=job.pk, report={}):
         answer = answers[reply.lasting_id]
-        reply.report = answer.model_dump(mode="json", include={"budget", "tokens", "left_out"})
+        reply.report = answer.model_dump(mode="json", exclude={"id", "given"})
         reply.report |= {"shortened": False, "first_position": 0, "setup": ""}
         reply.save(update_fields=["report"])
         ContextItem.objects.bulk_create(

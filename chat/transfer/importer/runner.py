@@ -23,7 +23,17 @@ from chat.transfer.formats import native, records
 from chat.transfer.formats.detection import Reader
 from chat.transfer.formats.left_out import Left
 from chat.transfer.formats.records import Failure, Record, Unreadable
-from chat.transfer.importer import chats, files, imports, meanwhile, memories, places, preview, undo
+from chat.transfer.importer import (
+    chats,
+    files,
+    imports,
+    meanwhile,
+    memories,
+    places,
+    preview,
+    reminders,
+    undo,
+)
 from memories.access import lock_writes
 from memories.privacy.masking import mask
 
@@ -243,6 +253,8 @@ def _store(actor: Actor, job: Import, record: Record) -> None:
             is_new = files.store(actor, job, record)
             job.files = job.files + is_new
             job.skipped = job.skipped + (not is_new)
+        case records.Alarm():
+            job.skipped = job.skipped + (not reminders.store(actor, job, record))
         case records.Topic():
             memories.store_subject(actor, job, record)
         case records.Place():

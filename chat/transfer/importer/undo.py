@@ -4,8 +4,9 @@ from accounts import journal
 from accounts.access import Actor, ids_of
 from accounts.common.phrases import Phrase
 from accounts.models import Project
-from chat.models import Attachment, Conversation, Import, Message
+from chat.models import Attachment, Conversation, Import, Message, Reminder
 from chat.privacy.erasing import deletion
+from chat.reminders import store as reminders
 from chat.store import conversations, file_index
 from chat.transfer.importer import places
 from memories.access import requires_lock
@@ -36,8 +37,9 @@ def step(actor: Actor, job: Import) -> bool:
     journal.note("files", None, ids=ids_of(files))
     file_index.remove(files)
     files.only("pk").delete()
+    reminders.remove(Reminder.objects.filter(import_id=job.pk))
     for project in Project.objects.filter(import_id=job.pk):
-        content = Conversation, Memory, Attachment
+        content = Conversation, Memory, Attachment, Reminder
         used = (model.objects.filter(space__project=project) for model in content)
         if not any(
             rows.exists()

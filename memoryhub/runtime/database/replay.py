@@ -23,7 +23,18 @@ from accounts.models import (
 )
 from chat import moves
 from chat.events import store as events
-from chat.models import Attachment, Conversation, Erasure, LifeEvent, Message, Receipt, SharedLink
+from chat.models import (
+    Attachment,
+    Conversation,
+    Erasure,
+    LifeEvent,
+    Message,
+    Receipt,
+    Reminder,
+    SharedLink,
+    ToolGrant,
+    ToolServer,
+)
 from chat.privacy import local_only, receipts
 from chat.privacy.erasing import (
     account_deletion,
@@ -96,6 +107,7 @@ def _hide(entry: Entry) -> None:
     things = _things(entry)
     spaces = [one.space for one in things.memories] + [one.space for one in things.summaries]
     spaces += [chat.space for chat in things.titles] + [one.file.space for one in things.passages]
+    spaces += [one.space for one in things.reminders]
     if spaces:
         receipt = receipts.issue(Actor(spaces[0].user), Receipt.Kind.STATEMENT, receipts.Tally())
         sweeps.note(receipt, hiding.hide(hiding.Plan.of(things)))
@@ -193,6 +205,9 @@ _OF_THE_SITE: dict[str, Callable[[Entry], object]] = {
     "links": lambda entry: SiteSettings.objects.update_or_create(
         pk=1, defaults={"allows_links": entry["allowed"]}
     ),
+    "reminders": lambda entry: Reminder.objects.filter(pk__in=entry["ids"]).delete(),
+    "tool server": lambda entry: ToolServer.objects.filter(pk=entry["id"]).delete(),
+    "tool grant": lambda entry: ToolGrant.objects.filter(pk=entry["id"]).delete(),
     "rule": lambda entry: Rule.objects.filter(pk=entry["id"]).delete(),
     "key": lambda entry: ApiKey.objects.filter(pk=entry["id"]).delete(),
     "member": lambda entry: Membership.objects.filter(pk=entry["id"]).delete(),
