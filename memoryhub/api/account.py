@@ -47,6 +47,8 @@ class SettingsShape(Input):
     use_saved_memories = serializers.BooleanField()
     reference_chat_history = serializers.BooleanField()
     share_session = serializers.BooleanField()
+    web_search = serializers.BooleanField()
+    mail_reminders = serializers.BooleanField()
     recall_style = serializers.ChoiceField(RecallStyle.values)
     learning = serializers.ChoiceField(Learning.values)
     never_learn = serializers.ListField(

@@ -16,10 +16,12 @@ from accounts.common.text import storable
 from accounts.limits.fair_share import hand_back
 from chat.access import get_reply
 from chat.context import sources
+from chat.context.builder import Presence
 from chat.files.attaching import MOST_FILES
 from chat.generation import replies, turns
-from chat.models import ContextItem, Message, Notice, State
+from chat.models import ContextItem, Message, Notice, State, ToolCall
 from chat.privacy import local_only
+from chat.reminders import store as reminders
 from chat.streams import events
 from chat.streams.database import call_db
 from memories.access import open_spaces
@@ -28,8 +30,10 @@ from memories.connections import selection
 from memoryhub.api import errors
 from memoryhub.api.base import IdField, Input, ProjectResource, Shape, created
 from memoryhub.api.conversations import AttachmentShape, MessageShape
+from memoryhub.api.reminders import ReminderShape
 from memoryhub.api.schema import ErrorShape, route
 from memoryhub.api.search import ItemShape, describe
+from memoryhub.api.tools import CallShape
 
 
 class Streaming(Input):
@@ -37,6 +41,9 @@ class Streaming(Input):
 
 
 class Asking(Streaming):
+    approves = serializers.BooleanField(
+        default=False, help_text="Your program answers the stream's `approval` events."
+    )
     with_memory = serializers.BooleanField(
         default=False, help_text="Asks for it, where memory is given only on request."
     )
@@ -85,6 +92,8 @@ class ReplyShape(MessageShape):
 
     model = serializers.CharField()
     notices = NoticeShape(many=True)
+    calls = CallShape(many=True)
+    reminders = ReminderShape(many=True)
 
     def get_fields(self) -> dict[str, Any]:
         return super().get_fields() | {"context": GivenShape()}  # the name is DRF's own too
@@ -95,7 +104,7 @@ class FailureShape(ErrorShape):
 
 
 class StreamedShape(Shape):
-    event = serializers.ChoiceField(["start", "delta", "done", "error"])
+    event = serializers.ChoiceField(["start", "delta", "approval", "done", "error"])
 
     def get_fields(self) -> dict[str, Any]:
         return super().get_fields() | {"data": serializers.CharField(help_text="JSON.")}
@@ -118,9 +127,10 @@ class _Answering(ProjectResource):
             response.content_type = JSONRenderer.media_type
         return super().finalize_response(request, response, *args, **more)
 
-    def answer(self, reply: Message, stream: bool) -> HttpResponseBase:
+    def answer(self, reply: Message, stream: bool, approves: bool) -> HttpResponseBase:
         if stream:
-            return events.response(_events(self.actor, reply.pk))
+            presence = Presence.APPROVES if approves else Presence.WAITS
+            return events.response(_events(self.actor, reply.pk, presence))
         self.place.close()  # A model may write for minutes.
         hand_back()
         async_to_sync(replies.write)(self.actor, reply.pk)
@@ -144,7 +154,7 @@ class Turns(_Answering):
             expected=values["expected"],
             with_memory=values["with_memory"],
         )
-        return self.answer(reply, values["stream"])
+        return self.answer(reply, values["stream"], values["approves"])
 
 
 class Regeneration(_Answering):
@@ -157,8 +167,8 @@ class Regeneration(_Answering):
     )
     def post(self, request: Request, chat_id: UUID) -> HttpResponseBase:
         values = self.read(RegenerationInput)
-        stream = values.pop("stream")
-        return self.answer(turns.regenerate(self.actor, chat_id, **values), stream)
+        manner = values.pop("stream"), values.pop("approves")
+        return self.answer(turns.regenerate(self.actor, chat_id, **values), *manner)
 
 
 class Reply(ProjectResource):
@@ -180,12 +190,17 @@ def _failure_status(reply: dict[str, Any]) -> int:
     return 502
 
 
-async def _events(actor: Actor, reply_id: UUID) -> AsyncIterator[str]:
-    if writer := await replies.Writer.start(actor, reply_id):
+async def _events(actor: Actor, reply_id: UUID, presence: Presence) -> AsyncIterator[str]:
+    if writer := await replies.Writer.start(actor, reply_id, presence):
         try:
             yield events.event("start", id=reply_id)
             sent = ""
+            calls = 0
             async for text in writer.changes():
+                if writer.call_changes > calls:
+                    calls = writer.call_changes
+                    for call in await call_db(_waiting_calls, reply_id):
+                        yield events.event("approval", **call)
                 # The text starts afresh if what came so far turns out to have been reasoning.
                 news = text.removeprefix(sent)
                 sent = text
@@ -201,6 +216,11 @@ async def _events(actor: Actor, reply_id: UUID) -> AsyncIterator[str]:
         yield events.event("error", **errors.body(_failure_status(data), data["error"], reply=data))
     else:
         yield events.event("done", **data)
+
+
+def _waiting_calls(reply_id: UUID) -> Any:
+    calls = ToolCall.objects.filter(reply=reply_id, state=ToolCall.State.WAITING)
+    return CallShape(calls, many=True).data
 
 
 def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
@@ -219,6 +239,8 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
             **{key: reply.report.get(key) for key in ("budget", "tokens", "left_out", "shortened")},
             "percent_read": reply.report.get("percent_read"),
         },
+        "calls": CallShape(reply.tool_calls.prefetch_related("results"), many=True).data,
+        "reminders": ReminderShape(reminders.own(actor).filter(message=reply), many=True).data,
         "notices": [
             {
                 "kind": n.kind,
