@@ -1,9 +1,12 @@
-from typing import Any
+from typing import Any, get_args
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from chat.models import EVENT_LIMIT, UNIT_LIMIT, Category
+from accounts.pages import cleaned
+from chat.models import EVENT_LIMIT, UNIT_LIMIT, Category, Reminder
+from chat.outside.approvals import Decision
+from chat.outside.search import LABELS
 from chat.privacy.finding import findings
 from memories.forms import IdsField, SpaceField, SpaceForm
 from memories.models import SUBJECT_LIMIT
@@ -103,3 +106,62 @@ class EventForm(forms.Form):
     unit = forms.CharField(label=_("Unit"), required=False, max_length=UNIT_LIMIT)
     subject = forms.CharField(label=_("Subject"), max_length=SUBJECT_LIMIT)
     category = forms.ChoiceField(label=_("Category"), choices=Category.choices)
+
+
+class ChatToolsForm(forms.Form):
+    """A control counts only if it was on the page, which its `offers_` field tells."""
+
+    offers_search = forms.BooleanField(required=False)
+    searches_web = forms.BooleanField(required=False)
+    offers_servers = forms.BooleanField(required=False)
+    tool_servers = IdsField(label=_("Tools"), required=False)
+
+    def choices(self) -> dict[str, Any]:
+        values = cleaned(self)
+        offered = {"searches_web": "offers_search", "tool_servers": "offers_servers"}
+        return {name: values[name] for name, flag in offered.items() if values[flag]}
+
+
+class SpaceToolsForm(SpaceForm):
+    tool_servers = IdsField(label=_("Tools"), required=False)
+
+
+class ProviderForm(forms.Form):
+    name = forms.ChoiceField(label=_("Provider"), choices=LABELS.items(), required=False)
+    base_url = forms.CharField(label=_("Address"), required=False, max_length=2000)
+    key = forms.CharField(label=_("Key"), required=False, max_length=4000)
+
+
+class ServerForm(forms.Form):
+    name = forms.CharField(label=_("Name"))
+    url = forms.CharField(label=_("Address"), max_length=2000)
+    key = forms.CharField(label=_("Key"), required=False, max_length=4000)
+
+
+class DecisionForm(forms.Form):
+    decision = forms.ChoiceField(choices=[(one, one) for one in get_args(Decision)])
+
+
+class ReminderForm(forms.Form):
+    content = forms.CharField(label=_("Reminder"))
+    due_at = forms.DateTimeField(label=_("When"), validators=[timeline.check_day])
+    repeat = forms.CharField(label=_("Repeat"), required=False)
+
+
+class NewReminderForm(SpaceForm):
+    kind = forms.ChoiceField(choices=Reminder.Kind.choices, required=False)
+    task = forms.UUIDField(required=False)
+
+
+class SnoozeForm(forms.Form):
+    minutes = forms.IntegerField(required=False, min_value=1, max_value=24 * 60)
+
+
+class TickForm(forms.Form):
+    due_at = forms.DateTimeField(required=False)
+
+
+class SubscriptionForm(forms.Form):
+    endpoint = forms.CharField(max_length=2000)
+    p256dh = forms.CharField(required=False, max_length=200)
+    auth = forms.CharField(required=False, max_length=200)

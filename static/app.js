@@ -2,6 +2,7 @@
 
 import { on, say } from "./page.js";
 import { isEdited } from "./forms.js";
+import "./reminders.js";
 
 const dialog = document.querySelector("#dialog");
 

@@ -174,7 +174,7 @@ async function* events(response) {
 function apply(reply, name, data) {
   reply.querySelector("[data-waiting]").textContent = name === "waiting" ? data.text : "";
   if (name === "text") reply.querySelector("[data-text]").innerHTML = data.html;
-  if (name === "searches") reply.querySelector("[data-searches]").innerHTML = data.html;
+  if (name === "searches") htmx.swap(reply.querySelector("[data-searches]"), data.html, { swapStyle: "innerHTML" });
   if (name === "thinking") showThinking(reply.querySelector("[data-reasoning]"), data.text);
   if (name === "done") finish(reply, data.html);
 }

@@ -8,22 +8,35 @@ from django.core.paginator import Page, Paginator
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from accounts.access import visible_projects
+from accounts.access import ids_of, visible_projects
 from accounts.pages import actor_of
 from chat import markdown
 from chat.context import sources
 from chat.documents import limits as file_limits
 from chat.events.figures import Figure
 from chat.files import attaching
-from chat.models import Conversation, Erasure, LifeEvent, Message, Notice, Receipt, ToolCall
+from chat.models import (
+    Conversation,
+    Erasure,
+    LifeEvent,
+    Message,
+    Notice,
+    Receipt,
+    ToolCall,
+    ToolServer,
+)
+from chat.outside import choices
 from chat.privacy import receipts
 from chat.privacy.erasing import erasures
+from chat.reminders import recurrence
 from chat.store import conversations, links
 from chat.tools import registry
+from chat.views import reminders as reminder_views
 from chat.views.model_choice import LAST_MODEL
 from chat.views.sidebar import listing
 from memories.access import open_spaces
 from memories.connections import selection
+from memories.llm.addresses import is_address
 from memories.models import Memory, RecallStyle, Space
 from memories.switches import switches_for
 
@@ -33,6 +46,8 @@ register = template.Library()
 register.simple_tag(links.are_allowed, name="links_are_allowed")
 register.filter("markdown", markdown.render)
 register.filter("excerpt", markdown.excerpt)
+register.filter("pages_behind", sources.pages_behind)
+register.filter("repeat_in_words", recurrence.in_words)
 register.filter("citations", sources.citations_of)
 register.filter("sources_summary", sources.summary)
 
@@ -79,10 +94,10 @@ def chat_model(context: template.Context, space: Space, chat: Conversation | str
         local_only = chat.is_confined
     else:
         local_only = space.local_only
-    choices = [one for one in selection.offered() if one.endpoint.is_local or not local_only]
+    models = [one for one in selection.offered() if one.endpoint.is_local or not local_only]
     last = context["request"].session.get(LAST_MODEL)
-    usable = last if last in {one.label for one in choices} else ""
-    state: dict[str, Any] = {"local_only": local_only, "choices": choices}
+    usable = last if last in {one.label for one in models} else ""
+    state: dict[str, Any] = {"local_only": local_only, "choices": models}
     try:
         name = chat.model if isinstance(chat, Conversation) else usable
         return state | {"connection": selection.choose(name, local_only=local_only)}
@@ -115,11 +130,37 @@ def accounts_being_erased(context: template.RequestContext) -> list[Erasure]:
 
 @register.filter
 def heading(call: ToolCall) -> str:
-    label = registry.label_of(call.name)
-    if not call.query:
+    if call.server_name:
+        return f"{call.server_name}: {call.name}"
+    is_done = call.state == ToolCall.State.DONE
+    label = (not is_done and registry.request_label_of(call.name)) or registry.label_of(call.name)
+    if not call.query or call.query.startswith("{\n") or call.is_waiting:
         return label
     query = Truncator(call.query).chars(60)
+    if not is_done or is_address(call.query):
+        return _("%(action)s: %(query)s") % {"action": label, "query": query}
     return _("%(search)s for “%(query)s”") % {"search": label, "query": query}
+
+
+@register.simple_tag
+def chat_tools(space: Space, chat: Conversation | str, model: dict[str, Any]) -> dict[str, Any]:
+    """Describe the controls for the web and for tool servers, as a chat's model allows them."""
+    if model["local_only"] or "connection" not in model:
+        return {}
+    chat = chat if isinstance(chat, Conversation) else Conversation(space=space)
+    has_tools = model["connection"].tools
+    servers = list(ToolServer.objects.defer("tools")) if has_tools else []
+    return {
+        "may_search": choices.may_search(switches_for(space)),
+        "is_searching": choices.is_searching(chat, has_tools=has_tools),
+        "servers": servers,
+        "servers_on": servers and ids_of(choices.servers_of(chat)),
+    }
+
+
+@register.inclusion_tag("chat/_due.html", takes_context=True)
+def due_reminders(context: template.Context) -> dict[str, Any]:
+    return reminder_views.due_of(actor_of(context["request"]))
 
 
 @register.filter

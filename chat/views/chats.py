@@ -14,9 +14,10 @@ from accounts.pages import Request, actor_of, cleaned, go_to
 from chat.access import get_conversation, get_message
 from chat.context import sources
 from chat.files import attaching
-from chat.forms import NewChatForm, TranscriptForm, TurnForm, VersionForm
+from chat.forms import ChatToolsForm, NewChatForm, TranscriptForm, TurnForm, VersionForm
 from chat.generation import attachments, branches, queueing, turns, versions
 from chat.models import Conversation, Notice, Role, State
+from chat.outside import choices
 from chat.store import conversations
 from memories.access import get_space
 from memories.connections import selection
@@ -41,6 +42,8 @@ def start(request: Request) -> HttpResponse:
         device=_device(request.headers.get("User-Agent", "")),
     )
     try:
+        if chosen := ChatToolsForm(request.POST).choices():
+            choices.choose_for_a_chat(actor, conversation.pk, **chosen)
         turns.ask(actor, conversation.pk, content, files, with_memory=_with_memory(request))
     except Exception:  # A refused message leaves no empty chat behind.
         conversation.delete()

@@ -22,6 +22,7 @@ from chat import markdown
 from chat.access import get_notice, get_reply
 from chat.commands import forget_offers
 from chat.context import sources
+from chat.context.builder import Presence
 from chat.generation import turns, versions
 from chat.generation.replies import CHECKPOINT_SECONDS, Writer
 from chat.models import Message, Notice, State
@@ -45,16 +46,20 @@ def stream(request: Request, reply_id: UUID) -> StreamingHttpResponse:
 
 async def _frames(actor: Actor, reply: Message, locale: Locale) -> AsyncIterator[str]:
     """Write the reply; or, after a reload or in a second tab, follow whoever is writing it."""
+    calls = None
     try:
         while (reply := await call_db(_current, actor, reply.pk)).unfinished:
             if reply.state == State.PENDING and (status := await call_db(_starting, reply)):
                 yield events.event("waiting", text=locale.run(_waiting_for, status))
-            elif writer := await Writer.start(actor, reply.pk):
+            elif writer := await Writer.start(actor, reply.pk, Presence.APPROVES):
                 async for frame in _written(writer, locale):
                     yield frame
                 continue
             else:
-                yield await _text_frame(reply.content, locale)
+                if (now := await call_db(_states_of_calls, reply)) != calls:
+                    calls = now
+                    yield await _calls_frame(reply.pk, locale)
+                yield await _text_frame(reply.content, reply.known_links, locale)
             await asyncio.sleep(CHECKPOINT_SECONDS)
         yield events.event("done", html=await call_db(locale.run, _rendered, reply))
     except NotFound:  # the chat was deleted meanwhile
@@ -64,24 +69,35 @@ async def _frames(actor: Actor, reply: Message, locale: Locale) -> AsyncIterator
 async def _written(writer: Writer, locale: Locale) -> AsyncIterator[str]:
     shown = None
     thought = None
-    searches = 0
+    calls = 0
     async for text in writer.changes():
-        if writer.searches_made > searches:
-            searches = writer.searches_made
-            html = await call_db(locale.run, _rendered_searches, writer.reply_id)
-            yield events.event("searches", html=html)
+        if writer.call_changes > calls:
+            calls = writer.call_changes
+            yield await _calls_frame(writer.reply_id, locale)
         thinking = storable(writer.thinking)
         if thinking != thought and (thinking or writer.has_thought):
             thought = thinking
             yield events.event("thinking", text=thinking)
-        yield events.KEEP_ALIVE if text == shown else await _text_frame(text, locale)
+        if text == shown:
+            yield events.KEEP_ALIVE
+        else:
+            yield await _text_frame(text, writer.known_links, locale)
         shown = text
         # Every frame renders the whole text, so a long one is rendered less often.
         await asyncio.sleep(FRAME_SECONDS + len(text + thinking) / 50_000)
 
 
-async def _text_frame(text: str, locale: Locale) -> str:
-    return events.event("text", html=await asyncio.to_thread(locale.run, markdown.render, text))
+async def _text_frame(text: str, known_links: list[str] | None, locale: Locale) -> str:
+    html = await asyncio.to_thread(locale.run, markdown.render, text, known_links)
+    return events.event("text", html=html)
+
+
+async def _calls_frame(reply_id: UUID, locale: Locale) -> str:
+    return events.event("searches", html=await call_db(locale.run, _rendered_searches, reply_id))
+
+
+def _states_of_calls(reply: Message) -> list[tuple[UUID, str]]:
+    return list(reply.tool_calls.values_list("pk", "state"))
 
 
 def _waiting_for(status: builtin.Status) -> str:
@@ -141,6 +157,7 @@ def show_sources(request: Request, reply_id: UUID) -> HttpResponse:
     context = {
         "reply": reply,
         "relevant": relevant,
+        "results": sources.results_of(reply),
         "accounts": sources.accounts_of(reply, [item for item in items if item not in relevant]),
         "spent": sum(reply.report.get("tokens", {}).values()),
         "is_last": not reply.conversation.messages.filter(position__gt=reply.position).exists(),

@@ -21,11 +21,24 @@ from accounts.keys import grants
 from accounts.models import Allowance, ApiKey
 from accounts.users import signup
 from chat import tasks
-from chat.models import Attachment, Conversation, Dropped, Import, Job, LifeEvent, Message, Notice
+from chat.models import (
+    Attachment,
+    Conversation,
+    Dropped,
+    Import,
+    Job,
+    LifeEvent,
+    Message,
+    Notice,
+    Reminder,
+    ToolGrant,
+    ToolServer,
+)
 from chat.privacy.erasing import forgetting
 from memories.llm.connection import Endpoint
 from memories.models import Conflict, Entry, Memory, RuleConflict
 from memories.rules import offers
+from tests import outside
 from tests.documents import pdf
 from tests.people import suggest
 from tests.scripted import Call
@@ -35,7 +48,34 @@ SECRET = "xylophone"
 # Routes that name one of the owner's objects, in the path or in these fields.
 # Each answers anyone else exactly as it would for an id that does not exist.
 TEXT = {"content": "Changed"}
+REMINDER = TEXT | {"due_at": "2099-01-01T09:00"}
 OWNED = {
+    "POST chat-tools": {"offers_search": "1"},
+    "GET ChatTools": {},
+    "PATCH ChatTools": {"searches_web": False},
+    "POST tools-space": {"space": "{project_id}"},
+    "GET SpaceTools": {"project": "{project_id}"},
+    "PUT SpaceTools": {"project": "{project_id}", "tool_servers": []},
+    "POST call-decide": {"decision": "once"},
+    "POST Deciding": {"decision": "once"},
+    "POST tool-revoke": {},
+    "DELETE OneToolGrant": {},
+    "GET reminder-add": {"task": "{memory_id}"},
+    "POST reminder-add": REMINDER | {"task": "{memory_id}"},
+    "GET reminder-edit": {},
+    "POST reminder-edit": REMINDER,
+    "POST reminder-done": {},
+    "POST reminder-snooze": {},
+    "POST reminder-pause": {},
+    "POST reminder-delete": {},
+    "GET Reminders": {"project": "{project_id}"},
+    "POST Reminders": REMINDER | {"project": "{project_id}"},
+    "GET OneReminder": {},
+    "PATCH OneReminder": TEXT,
+    "DELETE OneReminder": {},
+    "POST ReminderDone": {},
+    "POST ReminderSnooze": {"until": "2099-01-01T09:00"},
+    "POST ReminderPause": {},
     "GET chat": {},
     "POST chat-send": TEXT,
     "POST chat-edit": TEXT,
@@ -317,6 +357,15 @@ HOOKS = {f"POST {agent}Hook" for agent in ("ClaudeCode", "Codex", "Cursor")}
 PROMPT = {"hook_event_name": "UserPromptSubmit", "session_id": "s1", "prompt": "And my salary?"}
 # Routes that act on whoever calls them. They show nothing of the owner's.
 OWN = {
+    "GET tools": {},
+    "POST tools-search": {},
+    "GET ToolServers": {},
+    "GET ToolGrants": {},
+    "GET reminders": {},
+    "GET reminders-due": {},
+    "GET Reminders": {},
+    "POST reminders-mail": {},
+    "POST reminders-browser": {"endpoint": "https://push.example.com/1"},
     "GET home": {},
     "GET chats": {"q": "salary"},
     "GET memories": {"q": "salary"},
@@ -387,7 +436,19 @@ OWN = {
     "POST Context": {"query": "salary"},
 }
 CONNECTION = {"provider": "openai", "model": "other", "base_url": "{model_url}"}
+PROVIDER = {"provider": "searxng", "base_url": "{search_url}"}
+SERVER = {"url": "{server_url}", "key": outside.KEY}
 SITE_ADMINS = {
+    "POST server-remove": {"server_id": "{spare_server_id}"},
+    "DELETE SiteServer": {},
+    "POST server-test": {},
+    "POST SiteServer": {},
+    "POST server-add": SERVER | {"name": "Second"},
+    "POST SiteServers": SERVER | {"name": "Third"},
+    "POST tools-provider": {},
+    "GET SiteSearch": {},
+    "PUT SiteSearch": PROVIDER,
+    "POST SiteSearch": PROVIDER,
     "DELETE Account": {},
     "POST site-person-delete": {"email": "colleague@example.com", "account_id": "{user_id}"},
     "GET site-person": {},
@@ -450,7 +511,7 @@ class World:
     def filled(self, fields, ids=None):
         ids = ids or self.ids
         fields = json.loads(re.sub(r"{(\w+)}", lambda m: str(ids[m[1]]), json.dumps(fields)))
-        names = ("team_id", "import_id", "account_id", "memory_id", "attachment_id")
+        names = ("team_id", "import_id", "account_id", "memory_id", "attachment_id", "server_id")
         chosen = {name: fields.pop(name) for name in names if name in fields}
         return fields, ids | chosen | {"file_name": "AGENTS.md"}
 
@@ -519,8 +580,26 @@ def world(admin, owner, model):
     document = Attachment.objects.create(
         space=said.space, message=said, kind="pdf", text=SECRET, is_indexed=True
     )
+    server, spare = (ToolServer.objects.create(name=name) for name in ("Drawer", "Spare"))
+    waiting = Conversation.objects.get(
+        pk=owner.chat("Send it", "…", project=project)
+    ).messages.last()
+    Message.objects.filter(pk=waiting.pk).update(state="pending")
+    call = waiting.tool_calls.create(space=said.space, name="send", query=SECRET, state="waiting")
+    said.tool_calls.create(space=said.space, name="web_search").results.create(
+        space=said.space, content=SECRET
+    )
+    reminder = owner.api("POST", "reminders/", **REMINDER | {"content": SECRET, "project": project})
+    Reminder.objects.update(state="due")
     return World(
         {
+            "server_id": server.pk,
+            "spare_server_id": spare.pk,
+            "server_url": model.url,
+            "search_url": model.url,
+            "call_id": call.pk,
+            "grant_id": ToolGrant.objects.create(user=owner.user, server=server, tool="send").pk,
+            "reminder_id": reminder["id"],
             "queued_id": queued.pk,
             "document_id": document.pk,
             "subject_id": filed.subject_id,
@@ -681,7 +760,8 @@ def test_nobodys_own_pages_or_prompts_hold_the_owners_data(world, model, request
         assert (response.status_code <= 400, SECRET in readable(response)) == (True, False), route
 
 
-def test_only_site_admins_manage_the_site(world, admin, outsider, model, settings):
+def test_only_site_admins_manage_the_site(desk, world, admin, outsider, model, settings, web):
+    world.ids |= {"server_id": desk.id, "server_url": desk.url, "search_url": f"{web.url}/searxng"}
     model.pages["/v1/models"] = {"data": [{"id": "other"}]}
     settings.EMBEDDER = Endpoint("a-8", model.url)
     for route, fields in reversed(SITE_ADMINS.items()):
