@@ -22,7 +22,7 @@ def block(results: Sequence[ToolResult]) -> str:
 
 def _entry(result: ToolResult) -> str:
     heading = " ".join(f"{result.title} {result.url and f'<{result.url}>'}".split())
-    return escape(f"- {heading}\n{result.content}".strip().replace("\n", "\n  "))
+    return escape("- " + f"{heading}\n{result.content}".strip().replace("\n", "\n  "))
 
 
 def fitted(results: Iterable[ToolResult], room: int) -> list[ToolResult]:

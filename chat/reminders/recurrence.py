@@ -7,9 +7,11 @@ from dateutil.parser import isoparse
 from dateutil.rrule import rrulestr
 from django.core.exceptions import ValidationError
 from django.utils.dates import WEEKDAYS
+from django.utils.formats import date_format
 from django.utils.text import get_text_list
+from django.utils.timezone import localtime
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, ngettext
 
 from chat.models import Reminder
 
@@ -92,13 +94,51 @@ def following(reminder: Reminder, moment: datetime, *, inclusive: bool = False) 
 
 
 def in_words(rule: str) -> str:
+    """Word the usual rules. Any other is shown as it is."""
     parts = _parts(rule)
-    if parts.get("INTERVAL") == "1":
-        del parts["INTERVAL"]
     if common := COMMON.get(_joined(parts)):
         return str(common)
-    days = parts.pop("BYDAY", "").split(",")
-    if parts == {"FREQ": "WEEKLY"} and set(days) <= set(DAYS):
-        names = [WEEKDAYS[DAYS.index(day)] for day in days]
-        return _("Every %(days)s") % {"days": get_text_list([*names], _("and"))}
-    return rule
+    count = int(parts.pop("INTERVAL", 1))
+    words = [_every(parts.pop("FREQ"), count)]
+    days = [_day(one) for one in filter(None, parts.pop("BYDAY", "").split(","))]
+    days += [_day_of_a_month(one) for one in filter(None, parts.pop("BYMONTHDAY", "").split(","))]
+    if days:
+        words.append(get_text_list([*days], _("and")))
+    if until := parts.pop("UNTIL", ""):
+        words.append(
+            _("until %(day)s") % {"day": date_format(localtime(isoparse(until)), _("j M Y"))}
+        )
+    if times := int(parts.pop("COUNT", 0)):
+        words.append(ngettext("%(count)s time", "%(count)s times", times) % {"count": times})
+    return rule if parts or not all(days) else ", ".join(words)
+
+
+def _every(frequency: str, count: int) -> str:
+    if count == 1:
+        return str(COMMON.get(f"FREQ={frequency}", _("Every hour")))
+    return {
+        "HOURLY": _("Every %(count)s hours"),
+        "DAILY": _("Every %(count)s days"),
+        "WEEKLY": _("Every %(count)s weeks"),
+        "MONTHLY": _("Every %(count)s months"),
+        "YEARLY": _("Every %(count)s years"),
+    }[frequency] % {"count": count}
+
+
+def _day(code: str) -> str:
+    places = {
+        "": "%(day)s",
+        "1": _("the first %(day)s"),
+        "2": _("the second %(day)s"),
+        "3": _("the third %(day)s"),
+        "4": _("the fourth %(day)s"),
+        "-1": _("the last %(day)s"),
+    }
+    place = places.get(code[:-2].lstrip("+"), "") if code[-2:] in DAYS else ""
+    return place and place % {"day": WEEKDAYS[DAYS.index(code[-2:])]}
+
+
+def _day_of_a_month(number: str) -> str:
+    if number == "-1":
+        return _("the last day")
+    return _("day %(number)s") % {"number": number} if number.isdecimal() else ""

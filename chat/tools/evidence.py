@@ -49,10 +49,15 @@ class Evidence:
                 *(line.text for line in self._lines if line.message.by_tool),
                 *(file.text for file in files),
                 *(f"{one.title} {one.url} {one.content}" for one in self._builder.results),
-                *(item.line for item in self._builder.items if _follows_outside_text(item.source)),
                 *(item.line for item in self._builder.items if item.layer == Layer.FILES),
             ]
         ).strip()
+
+    @cached_property
+    def _recalled(self) -> str:
+        """Gather what it is shown of other chats' answers that may repeat outside text."""
+        items = self._builder.items
+        return "\n".join(item.line for item in items if _follows_outside_text(item.source))
 
     @cached_property
     def has_read_outside_text(self) -> bool:
@@ -81,16 +86,20 @@ class Evidence:
         known = set(terms(source))
         words = set(terms(sentence)) - {"user"}
         strange = {word for word in words if not grounding.is_among(word, known)}
-        leans_on_outside_text = not strange.isdisjoint(terms(self._outside))
+        leans_on_outside_text = not strange.isdisjoint(terms(f"{self._outside} {self._recalled}"))
         is_founded = len(strange) <= (1 - FOUNDED) * len(words)
         return is_founded and not (leans_on_outside_text or grounding.invents(sentence, source))
+
+    def may_have_prompted(self, sentence: str) -> bool:
+        """Tell whether outside text, read here or recalled, could be why a model wrote this."""
+        return self.has_read_outside_text or bool(self._recalled and not self.bears_out(sentence))
 
     def may_smuggle(self, text: str) -> bool:
         """Tell whether words that are to leave the site could be a planted text's doing.
 
         They could if they hold what only memory says, or what nobody has said and is no word.
         """
-        if not self.has_read_outside_text:
+        if not (self.has_read_outside_text or self._recalled):
             return False
         builder = self._builder
         own = "\n".join(line.text for line in self._lines if line.message.by_user)

@@ -37,7 +37,7 @@ class SetReminder(Tool):
         return True
 
     def may_be_planted(self, builder: PromptBuilder) -> bool:
-        return Evidence(builder).has_read_outside_text
+        return Evidence(builder).may_have_prompted(self.content)
 
     async def run(self, builder: PromptBuilder) -> str:
         try:
@@ -70,5 +70,6 @@ class SetReminder(Tool):
             )
         return (
             f"The app has set it for {wording.moment(reminder.due_at.astimezone(zone))}. "
+            f"It repeats: {reminder.repeat or 'never'}. "
             "The user can change or delete it under your answer, or on the Reminders page."
         )

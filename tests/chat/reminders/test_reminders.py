@@ -15,7 +15,7 @@ from django.utils.http import urlsafe_base64_encode
 from py_vapid import Vapid
 
 from chat.models import PushSubscription, Reminder
-from chat.reminders import firing, push
+from chat.reminders import firing, push, recurrence
 from tests import outside
 from tests.people import Person, run_jobs, tables_holding
 from tests.scripted import Call, Refuse
@@ -272,3 +272,16 @@ def test_a_prompt_pauses_after_three_failures_in_a_row(admin, owner, model, mail
     assert states == ["waiting", "waiting", "paused", "paused"]
     assert ("You have used your" in listed(owner)[0]["error"], len(mail)) == (True, 2)
     assert owner.api("POST", f"reminders/{prompt}/pause/", paused=False)["state"] == "waiting"
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ("FREQ=WEEKLY;INTERVAL=2;BYDAY=TU,FR", "Every 2 weeks, Tuesday and Friday"),
+        ("FREQ=MONTHLY;BYDAY=-1FR;COUNT=3", "Every month, the last Friday, 3 times"),
+        ("FREQ=MONTHLY;BYMONTHDAY=15", "Every month, day 15"),
+        ("FREQ=YEARLY;BYWEEKNO=20", "FREQ=YEARLY;BYWEEKNO=20"),
+    ],
+)
+def test_a_repeat_is_worded(rule, words):
+    assert recurrence.in_words(rule) == words
