@@ -28,6 +28,7 @@ async function subscription() {
   return registration?.pushManager?.getSubscription();
 }
 
+const user = document.querySelector("[data-user]")?.dataset.user;
 const box = document.querySelector("[data-notifies]");
 
 async function tell(fields) {
@@ -41,16 +42,24 @@ async function subscribe() {
   while (!registration.active) await new Promise((resolve) => setTimeout(resolve, 50));
   const made = await registration.pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: box.dataset.key });
   await tell({ endpoint: made.endpoint, ...made.toJSON().keys });
+  localStorage.setItem("notified", user);
 }
 
 async function unsubscribe() {
   const made = await subscription();
   if (made && box) await tell({ endpoint: made.endpoint });
   await made?.unsubscribe();
+  localStorage.removeItem("notified");
 }
 
+// Someone else has signed in here.
+const tidied = user && (localStorage.getItem("notified") ?? user) !== user ? unsubscribe() : Promise.resolve();
+
 if (box && "PushManager" in window && navigator.serviceWorker) {
-  subscription().then((made) => Object.assign(box, { checked: Boolean(made), disabled: false }));
+  tidied.then(subscription).then((made) => {
+    Object.assign(box, { checked: Boolean(made), disabled: false });
+    if (made) return tell({ endpoint: made.endpoint, ...made.toJSON().keys }); // as after a new password
+  });
   box.addEventListener("change", () =>
     (box.checked ? subscribe() : unsubscribe()).catch(() => {
       box.checked = !box.checked;

@@ -129,7 +129,8 @@ class Report(TypedDict):
     setup: str  # the switches and budget under which it was built
     unasked: NotRequired[bool]  # Memory is given only on request, and none was made.
     earlier_results: NotRequired[list[str]]  # the ids of those that it was given again
-    known_links: NotRequired[list[str]]  # It has this once its chat has read outside text.
+    known_links: NotRequired[list[str]]  # It has this once its chat has read outside text,
+    only_recalls: NotRequired[bool]  # or if it is shown another chat's answer that had.
     percent_read: NotRequired[int]  # of the files in question, where that is not all
     searched_files: NotRequired[bool]  # Older replies have this instead.
     recognised: NotRequired[bool]  # It was given a picture's text, and not the picture.

@@ -236,7 +236,7 @@ class PromptBuilder:
         if self.results and not searched:
             report["earlier_results"] = [str(one.pk) for one in self.results]
         self.reply.report = report
-        outside.account_for(self.reply, self.results, self._turns())
+        outside.account_for(self.reply, self.results, self._turns(), self.items)
         *messages, last = window.to_prompt_messages(shown, self.items, plain=context.plain)
         messages.append(replace(last, text=wording.paragraphs(from_outside, last.text)))
         stop_at = quotations.REMINDERS if context.is_quoted_to else ()
@@ -247,14 +247,14 @@ class PromptBuilder:
         return [*filter(None, [self._previous]), *self._messages]
 
     def _earlier_results(self, room: int) -> list[ToolResult]:
-        if all(turn.known_links is None for turn in self._turns()):
+        if not any(turn.follows_outside_text for turn in self._turns()):
             return []
         return outside.of_earlier_turns(self.reply, room)
 
     def add_results(self, results: list[ToolResult]) -> None:
         """Note what a call has brought from outside, while the model was answering."""
         self.results += results
-        outside.account_for(self.reply, results, self._turns())
+        outside.account_for(self.reply, results, self._turns(), self.items)
         self.reply.save(update_fields=["report"])
 
     def _fill(self, lines: list[window.Line], room: int) -> list[window.Line]:
@@ -362,6 +362,7 @@ class PromptBuilder:
         """Record a search that the model made while it was answering."""
         self.items += search.items
         cast(Report, self.reply.report)["tokens"] |= spent_by_layer(self.items)
+        outside.account_for(self.reply, [], self._turns(), self.items)
         self.reply.save(update_fields=["report"])
         self._record_search(search)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import cast
 
 from chat.context.budget import Report
+from chat.context.items import Item
 from chat.markdown import links
 from chat.models import Layer, Message, ToolResult
 from memories.llm import tokens
@@ -50,19 +51,31 @@ def of_earlier_turns(reply: Message, room: int) -> list[ToolResult]:
     return fitted(results.order_by("-call__created_at", "created_at")[:MOST_CARRIED], room)
 
 
-def account_for(reply: Message, results: Sequence[ToolResult], said: Sequence[Message]) -> None:
+def recalled(items: Sequence[Item]) -> list[Item]:
+    """Pick the answers of other chats that may repeat outside text."""
+    return [
+        one for one in items if isinstance(one.source, Message) and one.source.follows_outside_text
+    ]
+
+
+def account_for(
+    reply: Message, results: Sequence[ToolResult], said: Sequence[Message], items: Sequence[Item]
+) -> None:
     """Note in a reply's report that it was given these, and what it may therefore link to.
 
     `said` are the chat's turns. Once one of them has followed outside text, all later ones do.
     """
-    inherited = [one.known_links for one in said if one.known_links is not None]
-    if not (results or inherited):
+    inherited = [one.known_links or [] for one in said if one.follows_outside_text]
+    if not (results or inherited or recalled(items)):
         return
     texts = [one.content for one in said if one.by_user] + [one.content for one in results]
+    texts += [item.line for item in items]
     addresses = [*links.addresses_in("\n".join(texts)), *(one.url for one in results if one.url)]
     known = {*map(links.digest, addresses), *(reply.known_links or []), *(inherited or [[]])[-1]}
+    has_read = bool(results or inherited) or reply.follows_outside_text
     report = cast(Report, reply.report)
     report["known_links"] = sorted(known)
+    report["only_recalls"] = not has_read
     if results:
         spent = report["tokens"].get(Layer.OUTSIDE, 0) + tokens.count(block(results))
         report["tokens"][Layer.OUTSIDE.value] = spent

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -14,7 +14,7 @@ from chat.access import get_message
 from chat.commands import remembering
 from chat.files import attaching
 from chat.generation import turns
-from chat.models import Attachment, ContextItem, Conversation, Message, Role
+from chat.models import Attachment, ContextItem, Conversation, Message, Role, ToolCall, ToolResult
 from chat.privacy.erasing import deletion
 from chat.store import conversations
 from memories.access import lock_writes
@@ -107,7 +107,7 @@ def _copy(original: Message, chat: Conversation, position: int) -> Message:
 
 
 def _copy_what_they_hold(copies: dict[UUID, Message]) -> None:
-    """Copy the messages' files, and the record of what each answer was given."""
+    """Copy the messages' files and outside results, and what each answer was given."""
     files = Attachment.objects.filter(message__in=copies)
     for file_id, message_id in files.values_list("pk", "message"):
         attaching.copy(file_id, copies[message_id])
@@ -123,3 +123,11 @@ def _copy_what_they_hold(copies: dict[UUID, Message]) -> None:
                 item.tool_call = None
                 items.append(item)
     ContextItem.objects.bulk_create(items, batch_size=1000)
+    calls = ToolCall.objects.filter(reply__in=copies).exclude(results=None)
+    for call in calls.prefetch_related("results"):
+        results = list(call.results.all())
+        call.pk, call.reply = uuid4(), copies[call.reply_id]
+        for result in results:
+            result.pk, result.call = uuid4(), call
+        ToolCall.objects.bulk_create([call])
+        ToolResult.objects.bulk_create(results)

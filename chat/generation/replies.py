@@ -23,7 +23,6 @@ from chat.context.builder import Presence, PromptBuilder
 from chat.files import reading
 from chat.generation import attachments, queueing, turns
 from chat.models import Attachment, Message, State
-from chat.outside.failures import OutsideError
 from chat.safety.screening import Screen
 from chat.streams.database import at_once, call_db, persistently
 from chat.tools import registry, reminding, web_search
@@ -203,7 +202,7 @@ class Writer:
             if self.actor.user.is_site_admin:
                 return State.FAILED, error.for_an_admin
             return State.FAILED, str(error)
-        except (locks.Busy, NotFound, OutsideError) as error:
+        except (locks.Busy, NotFound) as error:
             return State.FAILED, str(error)
         except Exception as error:
             if lost_to_a_deletion(error) or await self._was_deleted():

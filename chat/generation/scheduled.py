@@ -1,11 +1,14 @@
 """Runs scheduled prompts. Each run is a new chat, which counts against its owner's limits."""
 
 import asyncio
+from datetime import timedelta
 from uuid import UUID
 
 from asgiref.sync import async_to_sync
 from django.core.exceptions import ObjectDoesNotExist, PermissionDenied, ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from accounts.access import Actor
 from accounts.common import locks
@@ -14,6 +17,8 @@ from accounts.limits import caps, throttling
 from chat.context.builder import Presence
 from chat.generation.replies import Writer
 from chat.models import Message, Reminder, Role, State
+from chat.privacy import local_only
+from chat.privacy.finding.restatements import any_in
 from chat.reminders import firing
 from chat.store import conversations
 from chat.store.chat_marks import mark_chats
@@ -25,54 +30,56 @@ UNFINISHED = Phrase("prompt.unfinished", "Its answer was not finished.")
 
 
 def any_due() -> bool:
-    return firing.due(Reminder.Kind.PROMPT).exists()
+    return firing.due(Reminder.Kind.PROMPT).exists() or _abandoned().exists()
+
+
+def _abandoned() -> QuerySet[Reminder]:
+    """List those whose worker died in their last run."""
+    began = timezone.now() - timedelta(seconds=3 * SECONDS)
+    return Reminder.objects.filter(state=Reminder.State.WAITING, fires_at=None, due_at__lt=began)
 
 
 def run_one() -> bool:
     """Run the prompt that has waited longest. Return whether there was one."""
+    for prompt in _abandoned():
+        _end(prompt, UNFINISHED)
     with transaction.atomic():
-        prompt = firing.claim(Reminder.Kind.PROMPT)
-        if prompt is None:
+        claimed = firing.claim(Reminder.Kind.PROMPT)
+        if claimed is None:
             return False
-        failures = prompt.failures + 1
-        _note(prompt, failures, UNFINISHED)  # This stands if the worker dies.
+        prompt = claimed
+        prompt.failures += 1  # This stands if the worker dies.
+        prompt.state, prompt.due_at = Reminder.State.WAITING, timezone.now()
+        prompt.save()
+    _end(prompt, UNFINISHED if prompt.failures > MOST_FAILURES else _run(prompt))
+    firing.tell_owners()
+    return True
+
+
+def _run(prompt: Reminder) -> str:
+    """Return why it failed, or ""."""
     actor = Actor(prompt.space.user)
     try:
         reply = _ask(actor, prompt)
         async_to_sync(_write)(actor, reply.pk)
         reply.refresh_from_db()
-        error = "" if reply.state == State.COMPLETE else reply.error or UNFINISHED
     except ValidationError as refusal:
-        error = refusal.messages[0]
+        return refusal.messages[0]
     except (ObjectDoesNotExist, PermissionDenied, locks.Busy, throttling.Throttled) as refusal:
-        error = str(refusal)
-    with transaction.atomic():
-        rows = Reminder.objects.select_for_update().filter(pk=prompt.pk, failures=failures)
-        if untouched := rows.first():
-            untouched.fires_at = prompt.fires_at
-            _note(untouched, failures if error else 0, error, is_final=True)
-    firing.tell_owners()
-    return True
+        return str(refusal)
+    return "" if reply.state == State.COMPLETE else reply.error or UNFINISHED
 
 
-def _note(prompt: Reminder, failures: int, error: str, *, is_final: bool = False) -> None:
-    """Save how a run stands. A prompt that fails for the last time is paused, and says why."""
-    is_stopped = bool(error) and (failures >= MOST_FAILURES or not prompt.fires_at)
-    if is_stopped:
-        state, fires_at = Reminder.State.PAUSED, None
+def _end(prompt: Reminder, error: str) -> None:
+    """Save how a run ended, unless its owner has paused or changed the prompt meanwhile."""
+    row = Reminder.objects.filter(pk=prompt.pk, failures=prompt.failures)
+    news = {"awaits_mail": True, "awaits_push": True, "error": error}
+    if not error:
+        row.update(state=Reminder.State.DUE, failures=0, **news)
+    elif prompt.failures >= MOST_FAILURES or not prompt.fires_at:
+        row.update(state=Reminder.State.PAUSED, fires_at=None, **news)
     else:
-        state = Reminder.State.WAITING if error else Reminder.State.DUE
-        fires_at = prompt.fires_at
-    is_news = is_final and (is_stopped or not error)
-    Reminder.objects.filter(pk=prompt.pk).update(
-        state=state,
-        fires_at=fires_at,
-        due_at=fires_at if is_final and state == Reminder.State.WAITING else prompt.due_at,
-        failures=failures,
-        error=error,
-        awaits_mail=is_news,
-        awaits_push=is_news,
-    )
+        row.update(due_at=prompt.fires_at, error=error)
 
 
 @transaction.atomic
@@ -81,7 +88,10 @@ def _ask(actor: Actor, prompt: Reminder) -> Message:
     throttling.spend(actor, "turns")
     caps.require_tokens(actor.user)
     chat = conversations.start(actor, prompt.space.project_id)
-    if prompt.is_confined and not chat.is_confined:
+    is_private = prompt.is_confined or any_in(
+        local_only.statements_of(actor.user.pk), prompt.content
+    )
+    if is_private and not chat.is_confined:
         mark_chats([chat.pk])
         chat.local_only = True
     chat.connection()

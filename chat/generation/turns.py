@@ -185,7 +185,8 @@ def replace_from(conversation: Conversation, position: int) -> None:
     index.remove(ids)
     file_index.remove(Attachment.objects.filter(message__in=ids))
     derived_data.withdraw(derived_data.built_on(ids).unedited())
-    later.filter(role=Role.ASSISTANT, content="", notices=None).delete()
+    empty = later.filter(role=Role.ASSISTANT, content="", notices=None, reminders=None)
+    empty.exclude(tool_calls__server_name__gt="").delete()
     later.update(replaced=True)
     jobs.rewind(conversation, position)  # a deleted reply's position is used again
 

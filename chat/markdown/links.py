@@ -7,24 +7,34 @@ that were there before the model wrote, and any other is shown as text.
 import hashlib
 import re
 from collections.abc import Collection, Sequence
-from urllib.parse import unquote
 
 from linkify_it import LinkifyIt
+from markdown_it.common.normalize_url import normalizeLink
 from markdown_it.token import Token
 
-_AFTER_AN_ADDRESS = re.compile("[，。；：！？、（）【】「」《》]")
+_SCHEME = re.compile(r"(?<![A-Za-z\d/])(?=https?://|www\.)", re.IGNORECASE)
+_AROUND = re.compile("[`，。；：！？、（）【】「」《》]")
+_FILE_NAME = re.compile(r"[^/]+\.(?:py|md|sh|rs|pl|so|ps|cc|ml|tf|zip)")  # Each is a domain too.
 
 
 def addresses_in(text: str) -> list[str]:
-    found = LinkifyIt(options={"fuzzy_email": False}).match(_AFTER_AN_ADDRESS.sub(" ", text))
+    """Find addresses. Chinese may follow one at once, so each is also tried without that."""
+    spaced = _SCHEME.sub(" ", _AROUND.sub(" ", text))
+    readings = {spaced, re.sub(r"[\u2e80-\uffff]+", " ", spaced)}
+    finder = LinkifyIt(options={"fuzzy_email": False})
+    found = [one for reading in sorted(readings) for one in finder.match(reading) or []]
     # An address that was written with no scheme is tried with the safe one.
-    return [one.url if one.schema else f"https://{one.raw}" for one in found or []]
+    return [
+        one.url if one.schema else f"https://{one.raw}"
+        for one in found
+        if one.schema or not _FILE_NAME.fullmatch(one.raw)
+    ]
 
 
 def digest(address: str) -> str:
-    """Name an address, however it is spelt. What follows "#" counts: a page's script reads it."""
-    plain = re.sub(r"^https?://(?:www\.)?", "", unquote(address.strip()), flags=re.IGNORECASE)
-    return hashlib.sha256(plain.rstrip("/").encode(errors="replace")).hexdigest()[:20]
+    """Name an address as a link has it. Any other spelling could carry a message."""
+    plain = re.sub(r"^https?://(?:www\.)?", "", normalizeLink(address.strip()))
+    return hashlib.sha256(plain.removesuffix("/").encode(errors="replace")).hexdigest()[:20]
 
 
 def keep_only(tokens: Sequence[Token], known: Collection[str]) -> None:

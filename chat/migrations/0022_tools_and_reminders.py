@@ -117,6 +117,7 @@ class Migration(migrations.Migration):
                 ("endpoint", models.TextField(unique=True)),
                 ("public_key", models.TextField()),
                 ("secret", models.TextField()),
+                ("password_print", models.CharField(max_length=64)),
                 (
                     "user",
                     models.ForeignKey(

@@ -191,9 +191,13 @@ class Message(InSpace, Portable):
 
     @property
     def known_links(self) -> list[str] | None:
-        """Return the digests of the addresses that it may link to, if it follows outside text."""
+        """Return the digests of the addresses that it may link to, if not to any."""
         links: list[str] | None = self.report.get("known_links")
         return links
+
+    @property
+    def follows_outside_text(self) -> bool:
+        return self.known_links is not None and not self.report.get("only_recalls")
 
     @property
     def by_user(self) -> bool:

@@ -1,25 +1,30 @@
 """Reminders and scheduled prompts."""
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from accounts.common.translation import PhraseField
 from accounts.models import Portable, Record, User, portable_indexes
 from chat.models.chats import Conversation, InSpace, Message
-from memories.models import Memory
+from memories.models import Change, Event, Memory, Status
 
 REMINDER_LIMIT = 2000
 
-# One that a reply has set stands or falls with that reply, which may be regenerated or forgotten.
-IS_DORMANT = Q(is_hidden=True) | Q(message__replaced=True) | Q(message__muted=True)
 IS_CONFINED = (
     Q(local_only=True)
     | Q(space__project__local_only=True)
     | Q(message__conversation__local_only=True)
     | Q(task__local_only=True)
 )
+
+
+def is_dormant() -> Q:
+    """A reminder stands or falls with the reply that set it, and with the task that it is for."""
+    closings = Change.objects.filter(memory=OuterRef("task"), event=Event.CLOSED)
+    is_closed = Q(Exists(closings.filter(memory__status=Status.EXPIRED)))
+    return Q(is_hidden=True) | Q(message__replaced=True) | is_closed
 
 
 class Reminder(InSpace, Portable):
@@ -85,3 +90,4 @@ class PushSubscription(Record):
     endpoint = models.TextField(unique=True)
     public_key = models.TextField()
     secret = models.TextField()
+    password_print = models.CharField(max_length=64)  # It ends when the password is changed.

@@ -44,6 +44,17 @@ def choose_for_a_chat(actor: Actor, conversation_id: UUID, **choices: Any) -> Co
 
 
 @transaction.atomic
+def set_controls(actor: Actor, conversation_id: UUID, **controls: Any) -> None:
+    """Save a page's controls. One that stands at its default goes on following that."""
+    chat = locked_conversation(actor, conversation_id)
+    if "searches_web" in controls and controls["searches_web"] == chat.connection().tools:
+        controls["searches_web"] = None
+    if set(controls.get("tool_servers", [None])) == set(ids_of(chat.space.tool_servers.all())):
+        controls["tool_servers"] = None
+    choose_for_a_chat(actor, conversation_id, **controls)
+
+
+@transaction.atomic
 def choose_for_a_space(actor: Actor, project_id: UUID | None, server_ids: Collection[UUID]) -> None:
     lock_writes(actor)
     space = get_space(actor, project_id)

@@ -10,10 +10,10 @@ import httpx2
 from accounts.common.phrases import Phrase
 from accounts.common.text import storable
 from chat.models import ToolResult, ToolServer
+from chat.outside import clients
 from chat.outside.failures import OutsideError, reaching
 from chat.outside.search import refused_key
 from memories.connections import encryption
-from memories.llm import addresses, http
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -37,19 +37,12 @@ async def _connected(server: ToolServer, seconds: float) -> AsyncIterator["Clien
 
     key = encryption.decrypt(server.encrypted_key)
     try:
-        async with (
-            reaching(server.name, seconds),
-            http.new_client(
-                httpx2.AsyncClient,
-                direct=addresses.is_loopback(server.url),
-                headers={"Authorization": f"Bearer {key}"} if key else {},
-                timeout=seconds,
-                event_hooks={"response": [note]},
-            ) as transport,
-            Client(streamable_http_client(server.url, http_client=transport)) as client,
-        ):
-            refusals.clear()  # Finding the protocol's version takes one.
-            yield client
+        async with reaching(server.name, seconds), clients.new(server.url, seconds) as transport:
+            transport.headers.update({"Authorization": f"Bearer {key}"} if key else {})
+            transport.event_hooks["response"].append(note)
+            async with Client(streamable_http_client(server.url, http_client=transport)) as client:
+                refusals.clear()  # Finding the protocol's version takes one.
+                yield client
     except OutsideError:  # The library passes no status on.
         if {401, 403} & {*refusals}:
             raise refused_key(server.name) from None

@@ -1,6 +1,7 @@
 """Asks a search provider. Its address is the admin's choice, so it may be a private one."""
 
 import html
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,8 +11,9 @@ import nh3
 from accounts.common.phrases import Phrase
 from accounts.common.text import storable
 from chat.models import ToolResult
+from chat.outside import clients
 from chat.outside.failures import OutsideError, reaching
-from memories.llm import addresses, http
+from memories.llm import addresses
 
 LABELS = {"searxng": "SearXNG", "brave": "Brave Search", "tavily": "Tavily"}
 ADDRESSES = {"brave": "https://api.search.brave.com", "tavily": "https://api.tavily.com"}
@@ -41,14 +43,15 @@ class Provider:
 
 
 def as_sent(query: str) -> str:
-    return " ".join(query.split()[:MOST_WORDS])[:LONGEST_QUERY]
+    # To SearXNG, "!" and "!!" before a word choose an engine, or redirect to another site.
+    words = re.sub(r"(?<!\S)!+", "", query).split()
+    return " ".join(words[:MOST_WORDS])[:LONGEST_QUERY]
 
 
 async def search(provider: Provider, query: str) -> list[ToolResult]:
-    direct = addresses.is_loopback(provider.base_url)
     async with (
         reaching(provider.label, SECONDS),
-        http.new_client(httpx2.AsyncClient, direct=direct, timeout=SECONDS) as client,
+        clients.new(provider.base_url, SECONDS) as client,
     ):
         response = await client.send(_request(client, provider, query))
         _check(provider, response)
@@ -79,9 +82,7 @@ def _request(client: httpx2.AsyncClient, provider: Provider, query: str) -> http
     if provider.name == "tavily":
         body = {"query": query, "max_results": RESULTS}
         return client.build_request("POST", f"{base}/search", json=body, headers=headers)
-    # To SearXNG, "!" and "!!" before a word choose an engine, or redirect to another site.
-    plain = " ".join(word.lstrip("!") for word in query.split())
-    parameters = {"q": plain, "format": "json"}
+    parameters = {"q": query, "format": "json"}
     return client.build_request("GET", f"{base}/search", params=parameters, headers=headers)
 
 

@@ -14,7 +14,16 @@ from django.utils.translation import gettext as _
 from accounts import journal
 from accounts.access import Actor, ConflictError, ids_of, require_whole_account, require_write
 from chat.access import locked_conversation
-from chat.models import Attachment, Citation, Conversation, FilePassage, LifeEvent, Message, Summary
+from chat.models import (
+    Attachment,
+    Citation,
+    Conversation,
+    FilePassage,
+    LifeEvent,
+    Message,
+    Reminder,
+    Summary,
+)
 from chat.privacy import derived_data
 from chat.privacy.finding import findings, records, scans
 from chat.privacy.finding.restatements import Fact, facts_of
@@ -150,6 +159,7 @@ def _mark(actor: Actor, memory_id: UUID, stating: Collection[str]) -> Memory:
     mark_memories([*versions, *spread.memories], True)
     mark_chats(spread.chats)
     mark_files(spread.files, True)
+    mark_reminders(spread.reminders)
     return get_memory(actor, memory_id)
 
 
@@ -158,6 +168,7 @@ class _Spread:
     memories: list[Memory]
     chats: set[UUID]
     files: set[UUID]  # those that lie in no chat, and so need a mark of their own
+    reminders: list[UUID]
 
 
 def _spread(actor: Actor, memories: Sequence[Memory], stating: Collection[str]) -> _Spread:
@@ -177,7 +188,14 @@ def _spread(actor: Actor, memories: Sequence[Memory], stating: Collection[str]) 
         *(chat.pk for chat in things.titles),
         *(file.chat.pk for file in files if file.chat),
     }
-    return _Spread(alike, chats, {file.pk for file in files if not file.chat})
+    loose = {file.pk for file in files if not file.chat}
+    return _Spread(alike, chats, loose, [reminder.pk for reminder in things.reminders])
+
+
+def mark_reminders(reminder_ids: Collection[UUID]) -> None:
+    if reminder_ids:
+        journal.note("local reminders", None, ids=reminder_ids)
+        Reminder.objects.filter(pk__in=reminder_ids).update(local_only=True)
 
 
 def mark_files(file_ids: Collection[UUID], local_only: bool) -> None:

@@ -143,6 +143,6 @@ def erase_messages(ids: Collection[UUID]) -> None:
     journal.note("erase messages", None, ids=ids)
     derived_data.withdraw(derived_data.built_on(ids))
     events.erase_the_hidden(ids)
-    reminders.remove(Reminder.objects.filter(message__in=ids))
+    reminders.remove(Reminder.objects.filter(message__in=ids, is_hidden=True))
     Attachment.objects.filter(message__in=ids).delete()
     Message.objects.filter(pk__in=ids).update(content="", error="", erased=True)

@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from accounts.access import Actor
 from accounts.models import Membership
 from chat.models import Reminder
-from chat.models.reminders import IS_DORMANT
+from chat.models.reminders import is_dormant
 from chat.reminders import push, recurrence
 from memories.switches import preferences_of
 
@@ -34,7 +34,7 @@ def _live() -> QuerySet[Reminder]:
         )
     )
     rows = Reminder.objects.filter(space__is_erased=False, space__owner__is_active=True)
-    rows = rows.filter(Q(space__project=None) | is_a_member).exclude(IS_DORMANT)
+    rows = rows.filter(Q(space__project=None) | is_a_member).exclude(is_dormant())
     return rows.select_related("space__owner", "space__project")
 
 
@@ -97,5 +97,12 @@ def _mail(address: str, title: str, text: str, path: str) -> bool:
         send_mail(f"[MemoryHub] {subject}", f"{text}\n\n{link}".strip(), None, [address])
     except OSError as error:
         logger.warning("A reminder could not be mailed (%s).", type(error).__name__)
-        return isinstance(error, SMTPRecipientsRefused | SMTPDataError)
+        return _is_for_good(error)
     return True
+
+
+def _is_for_good(error: OSError) -> bool:
+    """Tell whether this one mail was refused, and would be again."""
+    if isinstance(error, SMTPRecipientsRefused):
+        return all(code >= 500 for code, _reason in error.recipients.values())
+    return isinstance(error, SMTPDataError) and error.smtp_code >= 500

@@ -39,6 +39,10 @@ def _key() -> ec.EllipticCurvePrivateKey:
     return ec.derive_private_key(int.from_bytes(secret), ec.SECP256R1())
 
 
+def _print(user: User) -> str:
+    return salted_hmac("web push password", user.password, algorithm="sha256").hexdigest()
+
+
 def public_key() -> str:
     point = _key().public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
     return urlsafe_base64_encode(point)
@@ -47,7 +51,7 @@ def public_key() -> str:
 @transaction.atomic
 def subscribe(actor: Actor, endpoint: str, public_key: str, secret: str) -> None:
     lock_writes(actor)
-    keys = {"public_key": public_key, "secret": secret}
+    keys = {"public_key": public_key, "secret": secret, "password_print": _print(actor.user)}
     try:
         if not (addresses.is_address(endpoint) and urlsplit(endpoint).scheme in SCHEMES):
             raise ValueError(endpoint)
@@ -66,7 +70,7 @@ def unsubscribe(actor: Actor, endpoint: str) -> None:
 
 
 def send(user: User, news: dict[str, str]) -> None:
-    if browsers := list(PushSubscription.objects.filter(user=user)):
+    if browsers := list(PushSubscription.objects.filter(user=user, password_print=_print(user))):
         data = json.dumps(news | {"body": news["body"][:LONGEST]}, ensure_ascii=False).encode()
         statuses = async_to_sync(_post_to_all)(browsers, data)
         gone = [

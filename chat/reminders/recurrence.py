@@ -1,5 +1,6 @@
 """Repeats by iCalendar's RRULE. They keep to the wall clock, also when the clocks change."""
 
+import re
 from datetime import UTC, datetime, time, tzinfo
 from zoneinfo import ZoneInfo
 
@@ -50,6 +51,9 @@ def checked(rule: str, start: datetime) -> str:
         is_odd = "BYSETPOS" in parts and parts["FREQ"] in {"HOURLY", "DAILY"}
         if is_odd or int(parts.get("INTERVAL", 1)) < 1 or len(rule.split()) > 1:
             raise ValueError(rule)
+        weeks = 52 if parts["FREQ"] == "YEARLY" and "BYMONTH" not in parts else 5
+        if any(int(place) > weeks for place in re.findall(r"\d+", parts.get("BYDAY", ""))):
+            raise ValueError(rule)
         if "UNTIL" in parts:
             parts["UNTIL"] = f"{_end(parts['UNTIL'], start.tzinfo):%Y%m%dT%H%M%SZ}"
         comes = _ever_comes(parts, start) and next(
@@ -89,7 +93,13 @@ def following(reminder: Reminder, moment: datetime, *, inclusive: bool = False) 
     if not reminder.repeat:
         return None
     start = reminder.starts_at.astimezone(ZoneInfo(reminder.time_zone))
-    found = rrulestr(reminder.repeat, dtstart=start).after(moment.astimezone(UTC), inclusive)
+    rule = reminder.repeat
+    if start.day > 28 and "FREQ=MONTHLY" in rule and "BY" not in rule:  # A short month has it last.
+        rule += f";BYMONTHDAY={','.join(map(str, range(28, start.day + 1)))};BYSETPOS=-1"
+    try:
+        found = rrulestr(rule, dtstart=start).after(moment.astimezone(UTC), inclusive)
+    except (ValueError, IndexError, OverflowError):  # It ends, or it would hold up all the rest.
+        return None
     return found and found.astimezone(UTC)
 
 

@@ -17,7 +17,7 @@ from accounts.access import Actor, ConflictError, ids_of, one
 from accounts.common import text
 from accounts.common.phrases import Phrase
 from chat.models import Message, Reminder
-from chat.models.reminders import IS_CONFINED, IS_DORMANT, REMINDER_LIMIT
+from chat.models.reminders import IS_CONFINED, REMINDER_LIMIT, is_dormant
 from chat.reminders import recurrence
 from memories.access import get_memory, get_space, in_reach, lock_writes, requires_lock
 from memories.audience import audience_of, require_readable
@@ -34,12 +34,12 @@ State = Reminder.State
 def own(actor: Actor) -> QuerySet[Reminder]:
     rows = Reminder.objects.filter(in_reach(actor)).select_related("space__project")
     if actor.key:  # What forgetting has hidden is for its owner's eyes.
-        rows = rows.exclude(IS_DORMANT)
+        rows = rows.exclude(is_dormant())
     return rows if audience_of(actor).sees_local_only else rows.exclude(IS_CONFINED)
 
 
 def standing(actor: Actor) -> QuerySet[Reminder]:
-    return own(actor).exclude(IS_DORMANT)
+    return own(actor).exclude(is_dormant())
 
 
 def get_reminder(actor: Actor, reminder_id: UUID) -> Reminder:
@@ -81,7 +81,7 @@ def add(
 def require_room(actor: Actor, kind: str) -> None:
     theirs = Reminder.objects.filter(space__owner=actor.user, space__is_erased=False, kind=kind)
     most = MOST[Reminder.Kind(kind)]
-    if theirs.exclude(state=State.DONE).exclude(IS_DORMANT).count() >= most:
+    if theirs.exclude(state=State.DONE).exclude(is_dormant()).count() >= most:
         raise ConflictError(
             _("You can have at most %(count)s of these. Delete one first.") % {"count": most}
         )
@@ -116,12 +116,16 @@ def change(actor: Actor, reminder_id: UUID, **changes: Any) -> Reminder:
     reminder = _locked(actor, reminder_id)
     content = changes.get("content", reminder.content)
     due_at, repeat = changes.get("due_at", reminder.due_at), changes.get("repeat", reminder.repeat)
-    if abs(due_at - reminder.due_at) < timedelta(minutes=1) and repeat == reminder.repeat:
+    keeps_its_time = abs(due_at - reminder.due_at) < timedelta(minutes=1)
+    has_fired = keeps_its_time and reminder.state in {State.DUE, State.DONE}
+    if keeps_its_time and repeat == reminder.repeat:
         reminder.content = checked_content(content)
     else:
         if reminder.state == State.DONE:
             require_room(actor, reminder.kind)
         _plan(actor, reminder, content, due_at, repeat)
+        if has_fired:  # Only its repeat is new.
+            _await(reminder, recurrence.following(reminder, timezone.now()))
     reminder.save()
     return reminder
 
@@ -133,7 +137,8 @@ def snooze(actor: Actor, reminder_id: UUID, until: datetime) -> Reminder:
     if reminder.state not in {State.WAITING, State.DUE}:
         raise ConflictError(_("That reminder is done or paused."))
     require_ahead(until)
-    _await(reminder, until)
+    ahead = recurrence.following(reminder, max(reminder.due_at, timezone.now()))
+    _await(reminder, min(until, ahead or until))
     reminder.save()
     return reminder
 
@@ -184,5 +189,5 @@ def remove(reminders: QuerySet[Reminder]) -> None:
 def cut_loose(message_ids: Collection[UUID]) -> None:
     """Let reminders outlive the replies that set them, with nothing revived or let out by that."""
     reminders = Reminder.objects.filter(message__in=message_ids)
-    remove(reminders.filter(IS_DORMANT))
+    remove(reminders.filter(is_dormant()))
     reminders.filter(IS_CONFINED).update(local_only=True)

@@ -31,7 +31,7 @@ class Tool(BaseModel):
 
     def may_be_planted(self, builder: PromptBuilder) -> bool:
         """Tell whether a call that writes must wait for approval."""
-        return builder.reply.known_links is not None
+        return builder.reply.follows_outside_text
 
     @abstractmethod
     async def run(self, builder: PromptBuilder) -> Found | str:

@@ -1,33 +1,19 @@
 """Tells whether a model's write rests on the user's own words, and not on text planted on it."""
 
-import re
 from functools import cached_property
 
-from wordfreq import zipf_frequency
-
+from chat.context import outside
 from chat.context.builder import PromptBuilder
 from chat.learning import checking, excerpts, grounding, related
-from chat.models import Layer, Message, Role
+from chat.models import Layer, Role
 from memories.audience import confined
 from memories.models import Memory
-from memories.search.terms import is_chinese, terms
+from memories.search.terms import terms
 
 LOOKED_BACK = 8  # messages
 LONGEST = 2000  # tokens of one
 FOUNDED = 0.5  # of a sentence's words
-COMMON = 3  # on Zipf's scale: once in a million words
-MOST_SCRAPS = 2  # words of one or two letters
 SAME_SUBJECT = 0.3  # as `related` rates them
-
-
-def _follows_outside_text(source: object) -> bool:
-    return isinstance(source, Message) and source.known_links is not None
-
-
-def _is_a_word(word: str) -> bool:
-    if word.isdecimal():
-        return bool(re.fullmatch(r"20\d\d", word))  # A year is one, but any figure may be a code.
-    return is_chinese(word) or (len(word) > 1 and zipf_frequency(word, "en") >= COMMON)
 
 
 class Evidence:
@@ -55,9 +41,15 @@ class Evidence:
 
     @cached_property
     def _recalled(self) -> str:
-        """Gather what it is shown of other chats' answers that may repeat outside text."""
-        items = self._builder.items
-        return "\n".join(item.line for item in items if _follows_outside_text(item.source))
+        return "\n".join(item.line for item in outside.recalled(self._builder.items))
+
+    @property
+    def is_exposed(self) -> bool:
+        return self.has_read_outside_text or bool(self._recalled)
+
+    @property
+    def own_words(self) -> str:
+        return "\n".join(line.text for line in self._lines if line.message.by_user)
 
     @cached_property
     def has_read_outside_text(self) -> bool:
@@ -65,7 +57,7 @@ class Evidence:
             line.message.by_user and not line.parts and line.text != line.message.content.strip()
             for line in self._lines
         )
-        follows = _follows_outside_text(self._builder.reply)
+        follows = self._builder.reply.follows_outside_text
         return bool(self._outside or self._builder.files or is_cut or follows)
 
     @cached_property
@@ -93,25 +85,6 @@ class Evidence:
     def may_have_prompted(self, sentence: str) -> bool:
         """Tell whether outside text, read here or recalled, could be why a model wrote this."""
         return self.has_read_outside_text or bool(self._recalled and not self.bears_out(sentence))
-
-    def may_smuggle(self, text: str) -> bool:
-        """Tell whether words that are to leave the site could be a planted text's doing.
-
-        They could if they hold what only memory says, or what nobody has said and is no word.
-        """
-        if not (self.has_read_outside_text or self._recalled):
-            return False
-        builder = self._builder
-        own = "\n".join(line.text for line in self._lines if line.message.by_user)
-        strange = set(terms(text)).difference(terms(own))
-        private = [builder.context.switches.instructions, builder.actor.user.name]
-        private += [item.source.content for item in builder.items if item.layer != Layer.FILES]
-        if not strange.isdisjoint(terms("\n".join(private))):
-            return True
-        words = [word for word in re.findall(r"\w+", text) if not strange.isdisjoint(terms(word))]
-        is_spelt_out = sum(len(word) < 3 and word.isascii() for word in words) > MOST_SCRAPS
-        seen = set(terms(self._outside))
-        return is_spelt_out or not all(seen.issuperset(terms(w)) or _is_a_word(w) for w in words)
 
     def is_about(self, memory: Memory) -> bool:
         """Tell whether the user may be speaking of this memory.

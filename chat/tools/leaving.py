@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 from copy import copy
 from datetime import timedelta
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
@@ -18,7 +17,6 @@ from chat.privacy import local_only
 from chat.privacy.finding.restatements import any_in
 from chat.streams.database import call_db
 from chat.tools import approval
-from chat.tools.evidence import Evidence
 from memories.access import lock_writes
 
 MOST_CALLS = 8  # for one reply
@@ -30,10 +28,6 @@ Fetch = Callable[[], Awaitable[list[ToolResult]]]
 
 def may_leave(builder: PromptBuilder) -> bool:
     return not (builder.context.is_confined or builder.context.space.local_only)
-
-
-async def is_suspect(builder: PromptBuilder, text: str) -> bool:
-    return await call_db(lambda: Evidence(builder).may_smuggle(text))
 
 
 async def call_out(
@@ -93,10 +87,11 @@ def _store(builder: PromptBuilder, call: ToolCall, results: list[ToolResult]) ->
     for rank, row in enumerate(rows):
         row.call, row.space_id = call, call.space_id
         row.created_at = now + timedelta(microseconds=rank)
-        if builder.context.is_temporary:
-            row.content = ""
     try:
         caps.require_room(builder.actor.user, sum(len(row.content.encode()) for row in rows))
-    except ValidationError as error:
-        raise OutsideError(error.messages[0]) from None
+        keeps_text = not builder.context.is_temporary
+    except caps.CapReached:  # The call has been made, so the model must still be told of it.
+        keeps_text = False
+    for row in [] if keeps_text else rows:
+        row.content = ""
     ToolResult.objects.bulk_create(rows)

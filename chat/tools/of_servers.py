@@ -10,7 +10,7 @@ from chat.models import Conversation, ToolCall, ToolGrant, ToolResult, ToolServe
 from chat.outside import choices, mcp_client
 from chat.outside.failures import OutsideError
 from chat.streams.database import call_db
-from chat.tools import approval, leaving
+from chat.tools import approval, leaving, smuggling
 from memories.llm import prompt
 
 LONGEST_NAME = 64  # that the providers take
@@ -53,7 +53,8 @@ async def _call(
         name=tool, query=approval.shown(arguments), server=server, server_name=server.name
     )
     schema = next(one["parameters"] for one in server.tools if one["name"] == tool)
-    call.is_suspect = await leaving.is_suspect(builder, " ".join(_chosen(arguments, schema)))
+    chosen = " ".join(_chosen(arguments, schema))
+    call.is_suspect = await call_db(smuggling.is_suspect, builder, chosen, may_reword=False)
 
     async def fetch() -> list[ToolResult]:
         if not await call_db(_is_on, builder, server):

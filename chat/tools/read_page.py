@@ -1,4 +1,5 @@
-import math
+import asyncio
+import re
 
 from django.utils.translation import gettext_lazy as _
 from pydantic import Field
@@ -13,7 +14,8 @@ from chat.tools.base import Text, Tool
 from memories.llm import tokens
 from memories.switches import Switches
 
-FILLED = 0.85  # of a result's room, since a page's parts are cut by characters
+FILLED = 0.85  # of a result's room, which its title and address need too
+PIECE = 200  # characters
 
 
 class ReadPage(Tool):
@@ -39,17 +41,25 @@ class ReadPage(Tool):
 
         async def fetch() -> list[ToolResult]:
             page = await pages.read(address)
-            page.content = self._part_of(page.content, builder.context.budget.outside)
+            room = builder.context.budget.outside
+            page.content = await asyncio.to_thread(self._part_of, page.content, room)
             return [page]
 
         return await leaving.call_out(builder, ToolCall(name=self.name, query=address), fetch)
 
     def _part_of(self, text: str, room: int) -> str:
-        count = math.ceil(tokens.count(text) / (room * FILLED))
-        if count <= 1:
+        parts = [""]
+        used = 0
+        for piece in re.findall(rf"(?s).{{1,{PIECE}}}", text):
+            cost = tokens.count(piece.replace("\n", "\n  "))  # as a prompt has it
+            if used + cost > room * FILLED:
+                parts.append("")
+                used = 0
+            parts[-1] += piece
+            used += cost
+        if len(parts) == 1:
             return text
-        size = math.ceil(len(text) / count)
-        return f"[Part {self.part} of {count}]\n{text[(self.part - 1) * size : self.part * size]}"
+        return f"[Part {self.part} of {len(parts)}]\n{''.join(parts[self.part - 1 : self.part])}"
 
 
 def _known(builder: PromptBuilder) -> dict[str, str]:

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from accounts.common.translation import translated
 from chat.context.builder import Presence, PromptBuilder
+from chat.models import Reminder
 from chat.reminders import requests, store
 
 
@@ -20,7 +21,7 @@ def answer_for_the_model(builder: PromptBuilder) -> str:
     with translation.override(context.language):
         if context.is_temporary:
             return _("A temporary chat cannot set a reminder.")
-        if request.due_at is None:
+        if request.when is None:
             return _(
                 "I could not tell when, so no reminder is set. Say it like “Remind me on Friday "
                 "at 3 pm to call Ana”, or use the [Reminders](%(page)s) page."
@@ -29,12 +30,15 @@ def answer_for_the_model(builder: PromptBuilder) -> str:
             reminder = store.add(
                 builder.actor,
                 request.content,
-                request.due_at,
+                request.when.due_at,
                 context.space.project_id,
-                repeat=request.repeat,
+                repeat=request.when.repeat,
+                kind=Reminder.Kind.PROMPT if request.is_a_prompt else Reminder.Kind.REMINDER,
                 message=builder.reply,
             )
         except ValidationError as error:
             return translated(error.messages[0])
         when = date_format(reminder.due_at.astimezone(context.now.tzinfo), _("l j F Y, H:i"))
+        if request.is_a_prompt:
+            return _("I will answer that in a new chat, first on %(when)s.") % {"when": when}
         return _("I will remind you on %(when)s.") % {"when": when}

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from functools import partial
 
 from django.utils.translation import gettext_lazy as _
@@ -6,8 +7,9 @@ from pydantic import Field
 from chat.context.builder import PromptBuilder
 from chat.models import Conversation, ToolCall
 from chat.outside import choices, search, setup
+from chat.outside.failures import OutsideError
 from chat.streams.database import call_db
-from chat.tools import approval, leaving
+from chat.tools import approval, leaving, smuggling
 from chat.tools.base import Text, Tool
 from memories.privacy.masking import mask
 from memories.switches import Switches
@@ -40,7 +42,7 @@ class WebSearch(Tool):
         query = search.as_sent(mask(self.query))
         if not (provider and query):
             return "Error: there is nothing to search."
-        is_suspect = await leaving.is_suspect(builder, query)
+        is_suspect = await call_db(smuggling.is_suspect, builder, query, may_reword=True)
         call = ToolCall(name=self.name, query=query, is_suspect=is_suspect)
         return await leaving.call_out(builder, call, partial(search.search, provider, query))
 
@@ -59,4 +61,6 @@ async def search_for_the_message(builder: PromptBuilder) -> None:
         call = ToolCall(name=WebSearch.name, query=query)
         await approval.begin(builder, call, asks=False)
         fetch = partial(search.search, provider, query)
-        builder.results = await leaving.bring(builder, call, fetch, builder.context.budget.outside)
+        with suppress(OutsideError):  # It is shown above the answer.
+            room = builder.context.budget.outside
+            builder.results = await leaving.bring(builder, call, fetch, room)

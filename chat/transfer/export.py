@@ -26,6 +26,7 @@ from chat.models import (
     Message,
     Reminder,
     Summary,
+    ToolServer,
 )
 from chat.models.reminders import IS_CONFINED
 from chat.transfer.formats import records
@@ -90,7 +91,16 @@ def _records(actor: Actor, spaces: list[Space]) -> Iterator[BaseModel]:
         yield from (_topic(page) for page in portrait.pages(space, audience) if page.is_filed)
     reminders = Reminder.objects.filter(own).exclude(message__replaced=True)
     reminders = reminders if audience.sees_local_only else reminders.exclude(IS_CONFINED)
-    yield from map(_alarm, reminders.select_related("space__project", "message"))
+    yield from map(_alarm, reminders.select_related("space__project", "task"))
+    for server in ToolServer.objects.all():
+        on = server.spaces.filter(audience.filter("project__"), owner=actor.user)
+        chosen = given_chats.filter(tool_servers__contains=[server.pk])
+        yield records.ToolChoices(
+            name=server.name,
+            projects=list(map(_project_of, on)),
+            conversations=[chat.lasting_id for chat in chosen],
+            always_allowed=[grant.tool for grant in server.grants.filter(user=actor.user)],
+        )
     answered = Message.objects.filter(own).exclude(report={}).values("conversation")
     yield from map(_context, given_chats.filter(pk__in=answered))
 
@@ -199,7 +209,7 @@ def _alarm(reminder: Reminder) -> records.Alarm:
         id=reminder.lasting_id,
         project=_project_of(reminder.space),
         local_only=reminder.is_confined,
-        is_hidden=reminder.is_hidden or bool(reminder.message and reminder.message.muted),
+        task=reminder.task and reminder.task.lasting_id,
     )
 
 

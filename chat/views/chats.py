@@ -43,7 +43,7 @@ def start(request: Request) -> HttpResponse:
     )
     try:
         if chosen := ChatToolsForm(request.POST).choices():
-            choices.choose_for_a_chat(actor, conversation.pk, **chosen)
+            choices.set_controls(actor, conversation.pk, **chosen)
         turns.ask(actor, conversation.pk, content, files, with_memory=_with_memory(request))
     except Exception:  # A refused message leaves no empty chat behind.
         conversation.delete()

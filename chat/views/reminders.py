@@ -17,7 +17,7 @@ from accounts.pages import Request, actor_of, announce, cleaned
 from chat.forms import NewReminderForm, ReminderForm, SnoozeForm, SubscriptionForm, TickForm
 from chat.models import Reminder
 from chat.reminders import push, recurrence, store
-from chat.reminders.requests import MORNING
+from chat.reminders.times import MORNING
 from memories.access import get_memory, get_space
 from memories.switches import preferences_of, update_preferences
 
@@ -28,7 +28,8 @@ State = Reminder.State
 
 
 def due_of(actor: Actor) -> dict[str, Any]:
-    rows = list(store.standing(actor).filter(state=State.DUE)[: DUE_SHOWN + 1])
+    has_stopped = Q(state=State.PAUSED, failures__gt=0)
+    rows = list(store.standing(actor).filter(Q(state=State.DUE) | has_stopped)[: DUE_SHOWN + 1])
     return {"due": rows[:DUE_SHOWN], "has_more": len(rows) > DUE_SHOWN}
 
 
@@ -41,7 +42,7 @@ def due(request: Request) -> HttpResponse:
 def index(request: Request) -> HttpResponse:
     actor = actor_of(request)
     rows = store.standing(actor)
-    hidden = store.own(actor).filter(Q(is_hidden=True) | Q(message__muted=True))
+    hidden = store.own(actor).filter(is_hidden=True)
     groups = {
         _("Due"): rows.filter(state=State.DUE),
         _("Coming"): rows.filter(state=State.WAITING),

@@ -49,7 +49,7 @@ def choose_for_a_space(request: Request) -> HttpResponse:
 
 @require_POST
 def choose_for_a_chat(request: Request, chat_id: UUID) -> HttpResponse:
-    choices.choose_for_a_chat(actor_of(request), chat_id, **ChatToolsForm(request.POST).choices())
+    choices.set_controls(actor_of(request), chat_id, **ChatToolsForm(request.POST).choices())
     return HttpResponse(status=204)
 
 

@@ -203,7 +203,7 @@ def _is_exposed(excerpt: Excerpt, shown: list[Memory]) -> bool:
     files = Attachment.objects.filter(message__conversation=lines[0].message.conversation_id)
     return (
         any(line.has_outside_text(shown) or line.message.by_tool for line in lines)
-        or any(line.message.known_links is not None for line in lines)
+        or any(line.message.follows_outside_text for line in lines)
         or files.exists()
     )
 

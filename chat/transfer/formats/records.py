@@ -272,6 +272,7 @@ class Answer(BaseModel):
     tokens: dict[Layer, Count]
     left_out: dict[Layer, Count]
     given: list[Use]
+    only_recalls: bool = Field(default=False, exclude_if=lambda value: not value)
     known_links: list[Text] | None = Field(default=None, exclude_if=lambda value: value is None)
 
 
@@ -296,6 +297,17 @@ class Alarm(BaseModel):
     time_zone: Text = "UTC"
     local_only: bool = False
     is_hidden: bool = False
+    task: UUID | None = None
+
+
+class ToolChoices(BaseModel):
+    """What was chosen for a tool server. No import takes it, since a file allows nothing."""
+
+    record: Literal["tool server"] = "tool server"
+    name: Text
+    projects: list[UUID | None] = []  # in which it is on
+    conversations: list[UUID] = []
+    always_allowed: list[Text] = []
 
 
 class Note(BaseModel):
@@ -337,6 +349,6 @@ class SeveralUsers:
     names: list[str]
 
 
-Own = Chat | Chain | Topic | Place | Choices | Context | Document | Alarm
+Own = Chat | Chain | Topic | Place | Choices | Context | Document | Alarm | ToolChoices
 Record = Own | Note | Failure | Caution | SeveralUsers
 Item = dict[str, Any]

@@ -12,7 +12,7 @@ from chat.reminders.store import checked_content, require_room
 from chat.transfer.formats.records import Alarm
 from chat.transfer.importer import meanwhile
 from chat.transfer.importer.places import space_for
-from memories.access import in_reach, requires_lock
+from memories.access import in_reach, own_memories, requires_lock
 from memories.privacy import tombstones
 from memories.switches import time_zones
 
@@ -23,7 +23,8 @@ def store(actor: Actor, job: Import, alarm: Alarm) -> bool:
     if Reminder.objects.filter(in_reach(actor), known_as(alarm.id)).exists():
         return False
     reminder = Reminder(
-        **alarm.model_dump(exclude={"record", "id", "project"}),
+        **alarm.model_dump(exclude={"record", "id", "project", "task"}),
+        task=alarm.task and own_memories(actor).filter(known_as(alarm.task)).first(),
         space=space_for(actor, job, alarm.project),
         origin_id=alarm.id,
         import_id=job.pk,

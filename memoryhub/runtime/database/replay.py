@@ -215,6 +215,7 @@ _OF_THE_SITE: dict[str, Callable[[Entry], object]] = {
     "local memories": lambda entry: mark_memories(_memories(entry), entry["mark"]),
     "local chats": lambda entry: mark_chats(entry["ids"], entry["mark"]),
     "local files": lambda entry: local_only.mark_files(entry["ids"], entry["mark"]),
+    "local reminders": lambda entry: local_only.mark_reminders(entry["ids"]),
     "local project": lambda entry: Project.objects.filter(pk=entry["id"]).update(
         local_only=entry["mark"]
     ),

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from chat.markdown import links
 from chat.models import ToolResult
-from chat.outside import pages
+from chat.outside import clients, pages
 from tests import outside
 from tests.documents import pdf
 from tests.people import Person, run_jobs, tables_holding
@@ -95,6 +96,42 @@ def test_results_are_given_again_shown_in_the_sources_and_go_with_their_chat(own
     assert (owner.search("Quillon"), tables_holding("Quillon")) == ([], {"chat_toolresult"})
     owner.api("DELETE", f"conversations/{chat}/")
     assert not tables_holding("Quillon")
+
+
+def test_a_branch_keeps_the_results(owner, model, web):
+    web.finds("Ferries", "The Quillon leaves at 6:40.")
+    model.will(SEARCH)
+    branch = owner.api("POST", f"messages/{owner.say('When is the ferry?')['id']}/branch/")
+    owner.say("And its name?", branch["id"])
+    assert "Quillon" in model.prompt
+
+
+def test_controls_that_stand_at_their_defaults_are_no_choice(owner, web, desk):
+    ticks = {"searches_web": 1, "tool_servers": desk.id}
+    owner.htmx("/chats/new/", content="Hello", offers_search=1, offers_servers=1, **ticks)
+    chosen = owner.api("GET", f"conversations/{owner.chats()['Hello']}/tools/")
+    assert chosen == {"searches_web": None, "tool_servers": None}
+
+
+@pytest.mark.parametrize("text", ["请总结{}的内容", "See `{}`.", "url={}", "({}), and setup.py"])
+def test_an_address_is_found_however_it_is_set(text):
+    found = links.addresses_in(text.format("https://example.com/a"))
+    assert "https://example.com/a" in found
+    assert all(one.startswith("https://example.com/a") for one in found)
+
+
+def test_no_line_is_lost_between_a_pages_parts(owner, model, web):
+    text = "".join(f"{n}\n" for n in range(3000)) + "calm water " * 3000
+    web.pages["/"] = (200, {"Content-Type": "text/plain"}, text.encode())
+    parts = [read(owner, model, web.at("example.com"), part=n) for n in range(1, 7)]
+    assert ("[…]" in "".join(parts), "\n  2999\n" in "".join(parts)) == (False, True)
+
+
+def test_a_providers_answer_has_a_limit(owner, model, web, monkeypatch):
+    monkeypatch.setattr(clients, "SIZE", 100)
+    web.finds("Ferries", "Times " * 50)
+    model.will(SEARCH)
+    assert owner.say("When is the ferry?")["calls"][0]["error"].startswith("The answer is over")
 
 
 def test_a_temporary_chat_stores_no_results_text(owner, model, web):

@@ -124,6 +124,7 @@ def test_times_that_were_missed_fire_as_one(owner, mail):
         ("FREQ=DAILY;INTERVAL=0", "Write the repeat"),
         ("FREQ=DAILY;BYDAY=XX", "Write the repeat"),
         ("FREQ=DAILY\nDTSTART:20200101", "Write the repeat"),
+        ("FREQ=MONTHLY;BYDAY=1MO,10MO", "Write the repeat"),
         ("FREQ=MINUTELY", "at most once an hour"),
         ("FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30", "never comes round"),
         ("FREQ=DAILY;UNTIL=20200101", "never comes round"),
@@ -188,6 +189,52 @@ def test_the_words_of_a_local_only_one_are_not_mailed(owner, mail):
     remind(owner, "Take lithium", project=owner.project("Health", local_only=True))
     run_jobs()
     assert "lithium" not in mail[0].subject + mail[0].body
+
+
+def test_marking_a_memory_local_only_reaches_a_reminder_that_states_it(owner, mail):
+    remind(owner, "Take my lithium")
+    owner.api("POST", "memories/", content="I take lithium", local_only=True)
+    run_jobs()
+    assert ("lithium" in mail[0].subject + mail[0].body, listed(owner)) == (False, [])
+
+
+def test_forgetting_something_else_in_its_answer_leaves_a_reminder(owner, model):
+    memory = owner.save("I live in Tobermory")
+    model.will(Call("set_reminder", FRIDAY), "Done. You live in Tobermory.")
+    owner.say("Nudge me on Friday to call Ana. And where do I live?")
+    owner.api("DELETE", f"memories/{memory}/")
+    run_jobs()
+    assert [one["content"] for one in listed(owner)] == ["Call Ana"]
+
+
+def test_trying_a_failed_answer_again_does_not_double_its_reminder(owner, model):
+    chat = owner.chat()
+    model.will(Call("set_reminder", FRIDAY), Refuse(400), Call("set_reminder", FRIDAY))
+    owner.request("POST", f"conversations/{chat}/turns/", content="Nudge me to call Ana")
+    owner.api("POST", f"conversations/{chat}/regenerate/")
+    assert len(listed(owner)) == 1
+
+
+def test_a_new_repeat_does_not_fire_the_past_time_again(owner, mail):
+    reminder = remind(owner)
+    run_jobs()
+    owner.api("PATCH", f"reminders/{reminder}/", repeat="FREQ=WEEKLY")
+    run_jobs()
+    assert (len(mail), listed(owner)[0]["state"]) == (1, "waiting")
+
+
+def test_a_monthly_one_comes_on_a_short_months_last_day_and_is_not_snoozed_past(owner):
+    reminder = remind(owner, due_at="2099-01-31T09:00Z", repeat="FREQ=MONTHLY")
+    snoozed = owner.api("POST", f"reminders/{reminder}/snooze/", until="2099-03-15T09:00Z")
+    assert snoozed["next_at"] == "2099-02-28T09:00:00Z"
+
+
+def test_closing_a_task_ends_its_reminder(owner, mail):
+    task = owner.save("I need to call Ana", kind="task")
+    remind(owner, task=task)
+    owner.api("POST", f"memories/{task}/close/")
+    run_jobs()
+    assert (listed(owner), mail) == ([], [])
 
 
 def test_one_in_a_team_that_its_owner_has_left_does_not_fire(owner, mail):
@@ -270,6 +317,7 @@ def test_a_prompt_pauses_after_three_failures_in_a_row(admin, owner, model, mail
         run_again()
         states.append(listed(owner)[0]["state"])
     assert states == ["waiting", "waiting", "paused", "paused"]
+    assert "A scheduled prompt has stopped" in owner.page("/")
     assert ("You have used your" in listed(owner)[0]["error"], len(mail)) == (True, 2)
     assert owner.api("POST", f"reminders/{prompt}/pause/", paused=False)["state"] == "waiting"
 
