@@ -19,7 +19,9 @@ def is_ours(host: str) -> bool:
 def admit(headers: Mapping[str, str], channel: Channel) -> Actor:
     if not is_ours(headers.get("host", "")):
         raise Refusal(400, UNKNOWN_HOST)
-    scheme, _, secret = headers.get("authorization", "").partition(" ")
+    # Anthropic's clients have a header of their own.
+    given = headers.get("authorization") or f"Bearer {headers.get('x-api-key', '')}"
+    scheme, _, secret = given.partition(" ")
     if not (scheme.lower() == "bearer" and (actor := keys.authenticate(secret.strip(), channel))):
         if secret:
             reason = keys.REFUSED

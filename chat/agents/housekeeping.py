@@ -4,12 +4,13 @@ import re
 
 READ = 400  # characters at each end of a message, where an app puts its instruction
 
+_CHAT = r"(?:(?:this|the|our|following|above) (?:chat|conversation|dialog(?:ue)?)|chat history)\b"
 _MAKE = r"\b(?:generate|create|write|provide|suggest|give|produce|reply with|come up with)s?\b"
 _LABEL = (
     r"\b(?:titles?|name|tags|emoji|follow-?up (?:questions|prompts)|search quer(?:y|ies)"
     r"|commit messages?)\b"
+    r"(?! (?:for|of) (?:my|our|a|an|his|her|their) (?!chat|conversation))"  # as for a bakery
 )
-_CHAT = r"(?:(?:this|the|our|following|above) (?:chat|conversation|dialog(?:ue)?)|chat history)\b"
 _NEAR = r"[^.?!。\n]{0,160}?"
 _ASKS = re.compile(
     rf"{_MAKE}{_NEAR}{_LABEL}{_NEAR}(?:{_CHAT}|provided diffs)"
@@ -19,12 +20,14 @@ _ASKS = re.compile(
 )
 # A request that carries the whole chat inside one message is about that chat, whatever it asks.
 _QUOTES_A_CHAT = re.compile(r"^(?:<chat_history>|# USER\n)", re.MULTILINE)
+# With these words Claude Code and Codex have their history summarised.
+_COMPACTS = re.compile(r"Your task is to create a detailed summary|CONTEXT CHECKPOINT COMPACTION")
 
 
 def is_housekeeping(system: str, last_message: str) -> bool:
     if last_message.startswith("### Task:"):  # Open WebUI's, of which one alone has a question
         return "</context>" not in last_message
-    if _QUOTES_A_CHAT.search(last_message):
+    if _QUOTES_A_CHAT.search(last_message) or _COMPACTS.search(last_message):
         return True
     # A chat's own system prompt may well ask for follow-ups too, but not in its first sentence.
     purpose = re.split(r"(?<=[.。])\s|\n", system.strip()[:READ], maxsplit=1)[0]

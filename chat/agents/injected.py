@@ -15,6 +15,19 @@ _OPENING = re.compile(rf"<({_TAGS})(?:\s[^<>]{{0,500}})?>")
 _AROUND_THE_USERS = re.compile(r"<(user_query|task|user_message)>")
 # A whole message in one such tag is some agent's, even if it is not listed above.
 _ALL_MARKUP = re.compile(r"<([a-z]+[-_][a-z_-]+)[\s>].*</\1>", re.DOTALL)
+# With these words an agent begins a turn that it takes in the user's name.
+_THE_MACHINES = re.compile(
+    r"\s*(?:\[SYSTEM NOTIFICATION|# AGENTS\.md instructions|Base directory for this skill:"
+    r"|Stop hook feedback:|This session is being continued from a previous conversation"
+    r"|Another language model started to solve this problem)"
+)
+_FROM_AN_EDITOR = re.compile(r"\s*# (?:Context from my IDE setup|Files mentioned by the user)")
+_CODEX_REQUEST = "## My request for Codex:"
+_INTERRUPTION = re.compile(r"^\[Request interrupted by user[^]\n]*]\s*", re.MULTILINE)
+
+
+def holds_our_context(text: str) -> bool:
+    return f"<{WRAPPER}>\n" in text
 
 
 def removed_from(text: str) -> str:
@@ -36,8 +49,14 @@ def removed_from(text: str) -> str:
 
 def users_words(prompt: str) -> str:
     text = removed_from(prompt)
+    if _THE_MACHINES.match(text):
+        return ""
+    if _FROM_AN_EDITOR.match(text):
+        return text.rpartition(_CODEX_REQUEST)[2].strip() if _CODEX_REQUEST in text else ""
+    text = _INTERRUPTION.sub("", text)
     if tag := _AROUND_THE_USERS.match(text.lstrip()):
-        return text.lstrip()[tag.end() :].partition(f"</{tag[1]}>")[0].strip()
+        inside, _, after = text.lstrip()[tag.end() :].partition(f"</{tag[1]}>")
+        return f"{inside.strip()}\n\n{after.strip()}".strip()
     if _ALL_MARKUP.fullmatch(text.strip()):
         return ""
     return text

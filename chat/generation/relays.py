@@ -7,9 +7,11 @@ from uuid import UUID
 from django.db import transaction
 
 from accounts.access import Actor
+from accounts.common import tokens
 from accounts.limits import caps, throttling
 from accounts.limits.usage import Purpose
 from chat import command_parser
+from chat.agents import instructions
 from chat.commands import forget_offers, remembering
 from chat.context import block, health, recording, wording
 from chat.context.budget import Budget
@@ -38,6 +40,13 @@ CONFIRM_ON_THE_SITE = (
 READ_ONLY = "The app did not save this, because this program may only read. Tell the user so."
 
 
+@dataclass(frozen=True)
+class Client:
+    session: str = ""  # its own id for the chat, if it names one
+    is_an_agent: bool = False
+    is_temporary: bool = False
+
+
 @dataclass
 class Relay:
     actor: Actor
@@ -45,6 +54,7 @@ class Relay:
     connection: Connection
     history: list[Said]
     records: bool
+    client: Client = Client()
     given: block.Block | None = None  # A plain request is given nothing.
     chat_id: UUID | None = None  # once a command has had the history recorded
     note: str = ""  # tells the model what became of a command
@@ -54,7 +64,7 @@ class Relay:
 
 
 def prepare(
-    actor: Actor, project_id: UUID | None, model: str, history: Sequence[Said], *, temporary: bool
+    actor: Actor, project_id: UUID | None, model: str, history: Sequence[Said], client: Client
 ) -> Relay:
     """Choose the model and the context for a client's request.
 
@@ -62,20 +72,21 @@ def prepare(
     """
     throttling.spend(actor, "turns")
     caps.require_tokens(actor.user)
+    temporary = client.is_temporary
     if history and actor.may_write and not temporary:
         caps.require_room(actor.user, len(history[-1].content.encode()))
     space = get_space(actor, project_id)
-    history = resent_history.with_ids(actor.user.pk, _spoken(history))
+    history = resent_history.with_ids(actor.user.pk, client.session, _spoken(history))
     chat = resent_history.find(actor, space, history).chat
     space = chat.space if chat else space
     is_confined = bool(chat and chat.local_only)
     require_shareable(actor, space)
     connection = selection.choose(model, local_only=is_confined or space.local_only)
-    relay = Relay(actor, space, connection, history, actor.may_write and not temporary)
+    relay = Relay(actor, space, connection, history, actor.may_write and not temporary, client)
     asked = [n for n, said in enumerate(history) if said.role == Role.USER]
     texts = [said.content for said in history[: asked[-1] + 1]] if asked else [""]
     if asked and asked[-1] == len(history) - 1:
-        relay.note = _obey(relay, texts[-1], temporary)
+        relay.note = _obey(relay, texts[-1])
     context = TurnContext(
         space,
         switches_for(space, actor),
@@ -123,7 +134,9 @@ def _spoken(history: Sequence[Said]) -> list[Said]:
     return [replace(said, content=text[:MESSAGE_LIMIT]) for said, text in pairs if text.strip()]
 
 
-def _obey(relay: Relay, message: str, temporary: bool) -> str:
+def _obey(relay: Relay, message: str) -> str:
+    if relay.client.is_an_agent and instructions.is_for_this_task(message):
+        return ""
     match command_parser.parse(message):
         case command_parser.Forget() as command:
             if relay.records:
@@ -144,7 +157,7 @@ def _obey(relay: Relay, message: str, temporary: bool) -> str:
                     return ""
                 return wording.note(notice.kind)
         case command_parser.Remember():
-            if temporary:
+            if relay.client.is_temporary:
                 return wording.note("temporary")
             return READ_ONLY
     return ""
@@ -157,7 +170,8 @@ def finish(relay: Relay, answer: str, spent: Spent, state: State, error: str = "
 
 def _record_reply(relay: Relay, answer: str, state: State, error: str) -> None:
     reply = _spoken([Said(Role.ASSISTANT, answer)])
-    history = resent_history.with_ids(relay.actor.user.pk, [*relay.history, *reply])
+    owner = relay.actor.user.pk
+    history = resent_history.with_ids(owner, relay.client.session, [*relay.history, *reply])
     if not (relay.records and relay.given and history):
         return
     with transaction.atomic():
@@ -187,6 +201,9 @@ def _record(relay: Relay, history: list[Said]) -> tuple[Conversation, list[Messa
     match = resent_history.find(actor, space, relay.history)
     model = "" if relay.connection == selection.default() else relay.connection.label
     relay.chat_id = (match.chat or conversations.start(actor, space.project_id, model=model)).pk
-    Conversation.objects.filter(pk=relay.chat_id).update(relayed=True)
+    chats = Conversation.objects.filter(pk=relay.chat_id)
+    chats.update(relayed=True)
+    if relay.client.is_an_agent:
+        chats.update(session=tokens.digest(f"/v1 {relay.client.session}"))
     new = conversations.record(actor, relay.chat_id, history[match.known :])
     return Conversation.objects.get(pk=relay.chat_id), new

@@ -1,6 +1,7 @@
 """Has the model write a reply, saving it as it grows."""
 
 import asyncio
+import json
 import logging
 import time
 from collections.abc import AsyncIterator
@@ -27,7 +28,7 @@ from chat.safety.screening import Screen
 from chat.streams.database import at_once, call_db, persistently
 from chat.tools import registry, reminding, web_search
 from memories.connections import selection
-from memories.llm import reasoning
+from memories.llm import reasoning, tokens
 from memories.llm.connection import Connection, ModelError
 from memories.llm.prompt import Prompt, Spent, Tool
 
@@ -275,9 +276,12 @@ class Writer:
 
 
 def _prepare(builder: PromptBuilder) -> tuple[Prompt, list[Tool]]:
-    prompt = builder.build()
+    tools = registry.offered(builder)
+    described = json.dumps([[one.name, one.description, one.parameters] for one in tools])
+    prompt = builder.build(tokens.count(described) if tools else 0)
     builder.record()
-    return prompt, registry.offered(builder)
+    # What it was given may have marked the chat as for local models only.
+    return prompt, registry.offered(builder) if builder.context.is_confined else tools
 
 
 async def write(actor: Actor, reply_id: UUID, presence: Presence = Presence.WAITS) -> None:

@@ -14,7 +14,7 @@ from django.utils.crypto import salted_hmac
 
 from accounts.access import Actor
 from chat.access import own_conversations
-from chat.models import Conversation, Message, Role
+from chat.models import Conversation, Message, Role, State
 from chat.store.conversations import Said
 from memories import sql
 from memories.access import open_spaces
@@ -29,9 +29,12 @@ RECENT_MESSAGES = 8
 _KNOWN = """
     SELECT wanted.n, m.conversation_id, m.created_at, m.position
     FROM unnest(%(ids)s::text[]) WITH ORDINALITY AS wanted (id, n), LATERAL (
-        SELECT conversation_id, created_at, position FROM chat_message
+        SELECT conversation_id, created_at, position FROM chat_message said
         WHERE space_id = ANY(%(spaces)s::bigint[]) AND external_id = wanted.id AND external_id <> ''
-        ORDER BY created_at DESC LIMIT 1
+        ORDER BY EXISTS (  -- Of two chats that are alike so far, it is the one that ends here.
+            SELECT FROM chat_message later
+            WHERE later.conversation_id = said.conversation_id AND later.position > said.position
+        ), created_at DESC LIMIT 1
     ) AS m ORDER BY wanted.n DESC LIMIT 1
 """
 
@@ -46,12 +49,13 @@ def _plain(said: Said | Message) -> str:
     return f"{said.role}\0{' '.join(said.content.split())}\0"
 
 
-def with_ids(owner_id: UUID, history: Sequence[Said]) -> list[Said]:
+def with_ids(owner_id: UUID, session: str, history: Sequence[Said]) -> list[Said]:
     """Give each message an id that is a hash of it and of all before it.
 
     The hash is keyed, as an id outlives a message's text.
     """
     chain = hashlib.sha256(salted_hmac("relayed chats", owner_id.hex, algorithm="sha256").digest())
+    chain.update(session.encode())
     marked = []
     for said in history:
         chain.update(_plain(said).encode())
@@ -71,21 +75,21 @@ def find(actor: Actor, space: Space, history: Sequence[Said]) -> Match:
         known = skipped + number
         chat = own_conversations(actor).filter(pk=chat_id).first()
         # Many chats open with the same words, or with a client's examples and their answers.
-        # Those are one only while the first has gone nowhere.
+        # Those are one only while the first has no answer, as when it is tried again.
         is_fresh = chat and chat.space == space and said_at > timezone.now() - RETRIED_WITHIN
         ours = Message.objects.filter(conversation=chat_id, position__lte=position).exclude(
             model=""
         )
-        if ours.exists() or (is_fresh and _has_one_turn(chat_id, known)):
+        if ours.exists() or (is_fresh and _is_unanswered(chat_id, position)):
             return Match(chat, known if chat else 0)
     if answered:
         return _by_its_last_answer(actor, spaces, history[: answered[-1]])
     return Match()
 
 
-def _has_one_turn(chat_id: UUID, opening: int) -> bool:
+def _is_unanswered(chat_id: UUID, opening: int) -> bool:
     later = Message.objects.filter(conversation=chat_id, position__gt=opening)
-    return not later.exclude(role=Role.ASSISTANT).exists()
+    return not later.filter(state=State.COMPLETE).exists()
 
 
 def _by_its_last_answer(actor: Actor, spaces: list[int], history: Sequence[Said]) -> Match:

@@ -4,7 +4,7 @@ import asyncio
 import importlib
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -23,7 +23,7 @@ from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 from pydantic_ai.settings import ModelSettings
 
-from memories.llm import addresses, prompt_cache
+from memories.llm import addresses, ollama_chat, prompt_cache
 from memories.llm.chat_completions import ChatModel
 from memories.llm.connection import PRESETS, Connection, Endpoint
 from memories.llm.http import new_client
@@ -59,6 +59,12 @@ class Dialect:
     needs_responses: bool = False  # A deployment or a gateway can hide which model it is.
     shares_thinking: bool = True  # OpenAI does so only with verified organisations.
 
+    def after(self, refusal: str) -> "Dialect":
+        """Return how to ask a server that has refused with these words."""
+        if "/responses" in refusal:
+            return replace(self, needs_responses=True)
+        return replace(self, shares_thinking=False) if "summar" in refusal.lower() else self
+
 
 @asynccontextmanager
 async def opened(connection: Connection, dialect: Dialect) -> AsyncIterator[Model]:
@@ -73,7 +79,7 @@ async def opened(connection: Connection, dialect: Dialect) -> AsyncIterator[Mode
     ) as http:
         if connection.provider == "anthropic":
             yield await _anthropic(connection, endpoint, http)
-        elif dialect.needs_responses or _needs_responses(connection):
+        elif dialect.needs_responses or needs_responses(connection):
             yield _responses(connection, endpoint, http, dialect)
         else:
             yield _chat_completions(connection, endpoint, http)
@@ -104,7 +110,7 @@ async def _set_headers(key: dict[str, str], request: httpx2.Request) -> None:
     request.headers.update(key)
 
 
-def _needs_responses(connection: Connection) -> bool:
+def needs_responses(connection: Connection) -> bool:
     """Tell whether to use OpenAI's newer API. Its current models take tools only there."""
     if connection.provider not in {"openai", "azure"}:
         return False
@@ -161,6 +167,9 @@ def _responses(
 def _chat_completions(
     connection: Connection, endpoint: Endpoint, http: httpx2.AsyncClient
 ) -> Model:
+    if connection.provider == "ollama":
+        transport = ollama_chat.Transport(http, connection.window)
+        http = httpx2.AsyncClient(transport=transport, timeout=http.timeout)
     client = AsyncOpenAI(**_client_options(endpoint.base_url, http))
     profile = OpenAIModelProfile(
         # Without one, the stream has broken off, as Ollama's does when its runner dies.

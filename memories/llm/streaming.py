@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from pydantic_ai import exceptions
 from pydantic_ai import messages as ai
@@ -99,12 +99,8 @@ class _Exchange:
 
     def _adapt(self, error: Exception) -> bool:
         """Change how the server is asked if its refusal says how. Return whether it did."""
-        reason = failures.reason_of(self.connection, error).lower()
         before = self._dialect
-        if "/responses" in reason:
-            self._dialect = replace(before, needs_responses=True)
-        elif "summar" in reason:
-            self._dialect = replace(before, shares_thinking=False)
+        self._dialect = before.after(failures.reason_of(self.connection, error))
         return self._dialect != before
 
     @property
@@ -150,7 +146,7 @@ class _Exchange:
 
 async def _pause(error: Exception, pauses: list[float]) -> bool:
     """Wait for a busy server if that is worth it, using up one of `pauses`. Return whether so."""
-    is_busy = isinstance(error, _BUSY) or getattr(error, "status_code", None) == 529
+    is_busy = isinstance(error, _BUSY) or getattr(error, "status_code", None) in {503, 529}
     if not (is_busy and pauses):
         return False
     seconds = max(pauses.pop(0), getattr(error, "retry_after", None) or 0)

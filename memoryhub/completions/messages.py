@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from chat.agents import housekeeping, scaffolding
+from chat.agents import housekeeping, injected, scaffolding
 from chat.context import wording
 from chat.generation.relays import Relay
 from chat.models import Role
@@ -11,7 +11,7 @@ from memoryhub.errors import Refusal
 
 Message = dict[str, Any]
 
-_INSTRUCTING = ("system", "developer")
+INSTRUCTING = ("system", "developer")
 _ROLES = {role.value: role for role in Role} | {"function": Role.TOOL}
 
 
@@ -20,7 +20,7 @@ def checked(body: Any) -> list[Message]:
     if not (isinstance(messages, list) and messages):
         raise Refusal(400, "`messages` must be a list of at least one message.")
     for number, message in enumerate(messages):
-        if not isinstance(message, dict) or message.get("role") not in [*_ROLES, *_INSTRUCTING]:
+        if not isinstance(message, dict) or message.get("role") not in [*_ROLES, *INSTRUCTING]:
             raise Refusal(400, f"`messages[{number}]` needs a `role`, such as user or assistant.")
         if not isinstance(message.get("content"), str | list | None):
             raise Refusal(400, f"`messages[{number}].content` must be text, or a list of parts.")
@@ -38,6 +38,17 @@ def text_of(content: Any) -> str:
         return ""
     texts = (part.get("text") for part in content if isinstance(part, dict))
     return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def is_spoken(message: Message) -> bool:
+    """Tell whether a message in the user's name has any words of theirs."""
+    return bool(injected.users_words(text_of(message.get("content"))).strip())
+
+
+def has_hooks(messages: list[Message]) -> bool:
+    """Tell whether this site's hooks give the client its memory, and record its chat, already."""
+    own = (one for one in messages if one["role"] in {*INSTRUCTING, Role.USER})
+    return any(injected.holds_our_context(text_of(one.get("content"))) for one in own)
 
 
 def history(messages: list[Message]) -> list[Said]:
@@ -59,7 +70,7 @@ def history(messages: list[Message]) -> list[Said]:
 
 
 def _system_prompt(messages: list[Message]) -> str:
-    return "\n".join(text_of(one.get("content")) for one in messages if one["role"] in _INSTRUCTING)
+    return "\n".join(text_of(one.get("content")) for one in messages if one["role"] in INSTRUCTING)
 
 
 def is_housekeeping(messages: list[Message]) -> bool:
@@ -77,6 +88,7 @@ def with_memory(messages: list[Message], relay: Relay) -> list[Message]:
     if given is None:
         return messages
     asked = [n for n, message in enumerate(messages) if message["role"] == Role.USER]
+    asked = [n for n in asked if is_spoken(messages[n])] or asked
     if asked:
         context = given.context
         language = wording.language_of(context.message) if context.is_quoted_to else ""
@@ -87,7 +99,7 @@ def with_memory(messages: list[Message], relay: Relay) -> list[Message]:
         stable = wording.paragraphs(wording.SMALL_BASE, stable)
     elif given.recalled and not given.context.plain:
         stable = wording.paragraphs(wording.REFERENCES, stable)
-    if messages[0]["role"] in _INSTRUCTING:
+    if messages[0]["role"] in INSTRUCTING:
         return [_between("", messages[0], stable), *messages[1:]]
     if stable:
         return [{"role": "system", "content": stable}, *messages]

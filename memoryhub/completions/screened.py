@@ -50,7 +50,7 @@ class Screened:
             body |= {"max_tokens": 1, "max_completion_tokens": 1}
         return body
 
-    def rewritten(self, payload: str | bytes) -> str:
+    def rewritten(self, payload: str) -> str:
         """Screen a whole answer, or one event of a stream."""
         try:
             data = json.loads(payload)

@@ -3,20 +3,24 @@
 import asyncio
 import json
 import re
-from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
+import anyio
 import httpx2
+from pydantic_ai.exceptions import ModelHTTPError
 
 from accounts.common.text import storable
-from memories.llm import addresses, prompt_cache, tokens
+from memories.llm import addresses, failures, ollama_chat, prompt_cache, providers, tokens
 from memories.llm.connection import Connection, ModelError, ModelNotReady
 from memories.llm.http import new_client
 from memories.llm.prompt import Spent
 from memories.llm.server_errors import reason_in
-from memoryhub.completions.messages import text_of
+from memories.llm.streaming import RETRY_PAUSES, THINKING_PATIENCE
+from memoryhub.completions import libraries, seals
+from memoryhub.completions.messages import is_spoken, text_of
 from memoryhub.errors import Refusal
 
 UNREADABLE = "The model's answer broke off or could not be read."
@@ -25,7 +29,9 @@ OUT_OF_CREDIT = "insufficient_quota"
 _NO_CREDIT = re.compile(
     r"insufficient[ _](?:quota|balance|credits?)|credit balance|out of credit|arrearage"
 )
-_TOO_LONG = re.compile(r"context[ _](?:length|window|size|overflow)|prompt is too long")
+_TOO_LONG = re.compile(
+    r"context[ _](?:length|window|size|overflow)|(?:prompt|input) is (?:too )?long"
+)
 _SIZES = re.compile(r"maximum context length is \d+ tokens")
 
 
@@ -82,35 +88,158 @@ class Upstream:
         for client in self._clients.values():
             await client.aclose()
 
-    async def send(self, connection: Connection, body: dict[str, Any]) -> httpx2.Response:
-        """Send a request to the model's server. The caller closes the response."""
+    async def payloads(
+        self, connection: Connection, body: dict[str, Any], *, is_translated: bool
+    ) -> AsyncGenerator[str]:
+        """Ask the model. Yield "" once it has accepted, and then its answer or each event of it."""
         with failures_named(connection):
             await connection.until_awake()
-            endpoint = connection.endpoint.located()
-            client = self._client(direct=endpoint.goes_direct)
-            address = addresses.base(endpoint.base_url)
-            if connection.provider == "anthropic":  # which speaks this protocol too
-                address = f"{address.removesuffix('/v1')}/v1"
-            if connection.is_builtin and not body.get("max_completion_tokens"):
-                body = {"max_tokens": connection.reply_tokens} | body
-            if connection.is_builtin:
-                body = body | {"id_slot": prompt_cache.CHAT_SLOT}
-            request = client.build_request(
-                "POST",
-                f"{address}/chat/completions",
-                json=body | {"model": endpoint.model},
-                params=addresses.query(endpoint.base_url),
-                headers=addresses.key_headers(endpoint.base_url, endpoint.api_key),
-                # A plain answer is silent until it is whole.
-                timeout=httpx2.Timeout(
-                    connection.timeout * (1 if body.get("stream") else 5), connect=10
-                ),
-            )
+            body = _within_its_limits(connection, body) if is_translated else body
+            dialect = providers.Dialect()
+            pauses = list(RETRY_PAUSES)
+            while True:
+                async with aclosing(self._ask(connection, dialect, body, is_translated)) as answer:
+                    try:
+                        accepted = await anext(answer)
+                    except _Overloaded as busy:
+                        if not pauses:
+                            raise busy.refusal from None
+                        await asyncio.sleep(pauses.pop(0))
+                        continue
+                    except Refusal as no:
+                        if dialect == (dialect := dialect.after(no.reason)):
+                            raise
+                        continue
+                    yield accepted
+                    async for payload in answer:
+                        yield payload
+                    return
+
+    def _ask(
+        self,
+        connection: Connection,
+        dialect: providers.Dialect,
+        body: dict[str, Any],
+        is_translated: bool,
+    ) -> AsyncGenerator[str]:
+        """Pass a request on as it is, unless that would lose the model's tools or its reasoning."""
+        if connection.provider == "anthropic":
+            needs_a_library = is_translated
+        else:
+            wants_more = is_translated or bool(body.get("tools"))
+            needs_a_library = wants_more and providers.needs_responses(connection)
+        if needs_a_library or dialect.needs_responses:
+            return _through_a_library(connection, dialect, body)
+        return self._over_http(connection, _plain(body) if is_translated else body)
+
+    async def _over_http(self, connection: Connection, body: dict[str, Any]) -> AsyncGenerator[str]:
+        endpoint = connection.endpoint.located()
+        client = self._client(direct=endpoint.goes_direct)
+        address = addresses.base(endpoint.base_url)
+        if connection.provider == "anthropic":  # which speaks this protocol too
+            address = f"{address.removesuffix('/v1')}/v1"
+        if connection.is_builtin and not body.get("max_completion_tokens"):
+            body = {"max_tokens": connection.reply_tokens} | body
+        if connection.is_builtin:
+            body = body | {"id_slot": prompt_cache.CHAT_SLOT}
+        request = client.build_request(
+            "POST",
+            f"{address}/chat/completions",
+            json=body | {"model": endpoint.model},
+            params=addresses.query(endpoint.base_url),
+            headers=addresses.key_headers(endpoint.base_url, endpoint.api_key),
+            # A plain answer is silent until it is whole.
+            timeout=httpx2.Timeout(
+                connection.timeout * (1 if body.get("stream") else 5), connect=10
+            ),
+        )
+        if connection.provider == "ollama":
+            response = await ollama_chat.send(client, request, connection.window)
+        else:
             response = await client.send(request, stream=True)
+        try:
             if not response.is_success:
                 await response.aread()
-                raise _refusal(response, endpoint.api_key)
-        return response
+                _refuse(response, endpoint.api_key)
+            yield ""
+            if body.get("stream"):
+                async for data in _events(response, connection.timeout):
+                    yield data
+            else:
+                yield (await response.aread()).decode(errors="replace")
+        finally:
+            with anyio.CancelScope(shield=True):  # The client may have hung up.
+                await response.aclose()
+
+
+class _Overloaded(Exception):
+    def __init__(self, refusal: Refusal) -> None:
+        self.refusal = refusal
+
+
+def _within_its_limits(connection: Connection, body: dict[str, Any]) -> dict[str, Any]:
+    """An agent asks for as much as its maker's models can write, which others would refuse."""
+    body = dict(body)
+    wanted = body.pop("max_tokens", None)
+    if wanted and wanted <= (connection.reply_limit or connection.window // 4):
+        body["max_completion_tokens" if connection.provider == "azure" else "max_tokens"] = wanted
+    return body
+
+
+def _plain(body: dict[str, Any]) -> dict[str, Any]:
+    """Drop what only `libraries` can send. A model that reasons gets this turn's thoughts back."""
+    asked = [
+        n for n, one in enumerate(body["messages"]) if one["role"] == "user" and is_spoken(one)
+    ]
+    messages = []
+    for number, message in enumerate(body["messages"]):
+        plain = {name: value for name, value in message.items() if name != "thoughts"}
+        thought = "".join(one["text"] for one in message.get("thoughts", []))
+        if thought and number > max(asked, default=0):
+            plain["reasoning_content"] = thought
+        for signed in (one["calls"] for one in seals.in_message(message) if "calls" in one):
+            for call in (one for one in plain.get("tool_calls", []) if one["id"] in signed):
+                call["extra_content"] = signed[call["id"]]
+        messages.append(plain)
+    return {name: one for name, one in body.items() if name != "effort"} | {"messages": messages}
+
+
+async def _through_a_library(
+    connection: Connection, dialect: providers.Dialect, body: dict[str, Any]
+) -> AsyncGenerator[str]:
+    """Read the library's stream in a task of its own, as it must end in the one that began it."""
+    queue: asyncio.Queue[str | Exception | None] = asyncio.Queue()
+
+    async def read() -> None:
+        try:
+            async for chunk in libraries.chunks(connection, dialect, body):
+                queue.put_nowait(chunk)
+            queue.put_nowait(None)
+        except Exception as error:  # noqa: BLE001 (it is raised below)
+            queue.put_nowait(error)
+
+    reading = asyncio.create_task(read())
+    accepted = [""]
+    try:
+        while news := await asyncio.wait_for(queue.get(), connection.timeout * THINKING_PATIENCE):
+            if isinstance(news, ModelHTTPError):
+                said = news.body if isinstance(news.body, dict) else {}
+                error = said if "error" in said else {"error": said}
+                _refuse(httpx2.Response(news.status_code, json=error), connection.endpoint.api_key)
+            if isinstance(news, Exception):
+                raise failures.translate(connection, news) or news
+            while accepted:
+                yield accepted.pop()
+            yield news
+        if accepted:
+            raise Refusal(502, UNREADABLE)
+    finally:
+        reading.cancel()
+
+
+def _refuse(response: httpx2.Response, key: str) -> NoReturn:
+    refusal = _refusal(response, key)
+    raise _Overloaded(refusal) if response.status_code in {503, 529} else refusal
 
 
 def _refusal(response: httpx2.Response, key: str) -> Refusal:
@@ -167,7 +296,7 @@ def failures_named(connection: Connection) -> Iterator[None]:
         raise Refusal(502, "The connection to the model was lost, or could not be made.") from None
 
 
-async def events(response: httpx2.Response, patience: float) -> AsyncIterator[str]:
+async def _events(response: httpx2.Response, patience: float) -> AsyncIterator[str]:
     """Yield each event's data. Comments are no sign of life, as a stuck server may send them."""
     lines = response.aiter_text()
     unread = ""
