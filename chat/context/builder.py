@@ -113,6 +113,7 @@ class PromptBuilder:
         self.caution: Caution | None = None
         self.results: list[ToolResult] = []  # from outside, of this turn and of earlier ones
         self.calls_out = 0
+        self._for_tools = 0
         self.call_changes = 0  # It counts up whenever a page should show the calls again.
         self._searches: list[searches.Found] = []
 
@@ -142,7 +143,8 @@ class PromptBuilder:
         newest = attached.newest_pictures(self.files)
         return [one for one in newest if not (one in self._pictures or one.is_recognised)]
 
-    def build(self) -> Prompt:
+    def build(self, for_tools: int = 0) -> Prompt:
+        """Build the prompt. `for_tools` is the tokens that their descriptions will take."""
         context = self.context
         budget = self.context.budget
         switches = self.context.switches
@@ -161,6 +163,9 @@ class PromptBuilder:
         personal = self.recalls and switches.recall_style == RecallStyle.AUTOMATIC
         circumstances = session.describe(context, self.reply.conversation, personal=personal)
         room = budget.total - tokens.count(instructions + circumstances) - HEADROOM
+        # In a small window they must not crowd the chat out, and take from the answer's room.
+        self._for_tools = min(for_tools, max(room - budget.total // 2, 0))
+        room -= self._for_tools
         searched = self.results  # The app has searched for a model that has no tools.
         self.results = searched or self._earlier_results(min(budget.outside, room // 4))
         from_outside = outside.block(self.results)
@@ -369,7 +374,7 @@ class PromptBuilder:
     @property
     def room_left(self) -> int:
         report = cast(Report, self.reply.report)
-        return report["budget"] - sum(report["tokens"].values()) - HEADROOM
+        return report["budget"] - sum(report["tokens"].values()) - HEADROOM - self._for_tools
 
     def _record_search(self, search: searches.Found) -> None:
         call = self.reply.tool_calls.create(

@@ -57,8 +57,8 @@ PRESETS = {
         "DashScope (Qwen)", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", 32_768
     ),
     "openrouter": Preset("OpenRouter", "https://openrouter.ai/api/v1", 32_768),
-    # Past its window, Ollama drops the start of a prompt without a word.
-    "ollama": Preset("Ollama", "http://localhost:11434/v1", 4096),
+    # Ollama is told its window with each request, and takes memory for all of it.
+    "ollama": Preset("Ollama", "http://localhost:11434/v1", 16_384),
     "lmstudio": Preset("LM Studio", "http://localhost:1234/v1", 4096),
 }
 SMALLEST_WINDOW = 2048

@@ -1,6 +1,7 @@
 """Asks a server which models it has, and how large their windows are."""
 
 import re
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -8,10 +9,11 @@ import httpx2
 
 from accounts.common.phrases import Phrase
 from memories.llm import addresses, http
-from memories.llm.connection import SMALLEST_WINDOW, Endpoint, ModelError
+from memories.llm.connection import PRESETS, SMALLEST_WINDOW, Endpoint, ModelError
 from memories.llm.server_errors import reason_in
 
 TIMEOUT = 10
+OLLAMAS_DEFAULT = 4096
 _NOT_FOR_CHAT = re.compile(
     r"embed|rerank|whisper|transcribe|\btts\b|dall-e|-image|imagen|moderation|realtime", re.I
 )
@@ -53,13 +55,17 @@ def served_window(provider: str, endpoint: Endpoint) -> int | None:
 
 
 def _ollamas_window(endpoint: Endpoint) -> int | None:
-    for loaded in _ask("ollama", endpoint, f"{_root(endpoint)}/api/ps")["models"]:
-        if loaded["name"] == endpoint.model:
-            return _usable(loaded.get("context_length"))
+    """Choose the window to ask for: its Modelfile's, or else the usual, if the model has that."""
     shown = _ask("ollama", endpoint, f"{_root(endpoint)}/api/show", {"model": endpoint.model})
-    if setting := re.search(r"^num_ctx\s+(\d+)", shown["parameters"], re.MULTILINE):
+    if setting := re.search(r"^num_ctx\s+(\d+)", shown.get("parameters", ""), re.MULTILINE):
         return _usable(int(setting[1]))
-    return None
+    running = _ask("ollama", endpoint, f"{_root(endpoint)}/api/ps")["models"]
+    loaded = [one.get("context_length", 0) for one in running if one["name"] == endpoint.model]
+    details = shown.get("model_info", {})
+    trained = details.get(f"{details.get('general.architecture')}.context_length", sys.maxsize)
+    # Another window than the one that is loaded would have Ollama load the model again.
+    roomy = [window for window in loaded if window > OLLAMAS_DEFAULT]
+    return _usable(min(max(roomy, default=PRESETS["ollama"].window), trained))
 
 
 def _window_in(row: dict[str, Any]) -> int | None:

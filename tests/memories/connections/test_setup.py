@@ -125,7 +125,7 @@ def test_the_older_built_in_model_can_be_picked(admin, model):
 
 @pytest.mark.parametrize("shown", [{"parameters": ""}, {"remote_host": "https://cloud.example"}])
 def test_an_ollama_model_that_runs_elsewhere_is_not_local(admin, model, server, shown):
-    server.pages = {"/api/show": shown}
+    server.pages = {"/api/show": shown, "/api/chat": {"message": {"content": "Hi"}, "done": True}}
     admin.add_model("Qwen", server, provider="ollama", local=1)
     admin.trust_key()
     chat = admin.chat(project=admin.project("Vault", local_only=True))

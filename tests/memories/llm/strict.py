@@ -61,12 +61,15 @@ class Provider(Handler):
             lines = self.route(urlsplit(self.path).path, body)
         except RefusedError as refusal:
             return self.send_json(refusal.status, self.error(str(refusal)))
-        payload = "".join(f"{line}\n\n" for line in lines).encode()
+        payload = self.framed(lines).encode()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Content-Length", str(len(payload)))
         self.end_headers()
         return self.wfile.write(payload)
+
+    def framed(self, lines):
+        return "".join(f"{line}\n\n" for line in lines)
 
     def error(self, message):
         return {"error": {"message": message}}
@@ -108,12 +111,42 @@ def calling(body):
 
 
 class Ollama(Provider):
-    reasoning_field = "reasoning"
+    """Its own protocol, in which a prompt that is too long is cut unless `truncate` is false."""
 
-    def check(self, body):
+    fields = {"model", "messages", "stream", "tools", "format", "think", "options"}
+
+    def error(self, message):
+        return {"error": message}
+
+    def framed(self, lines):
+        return "".join(f"{line}\n" for line in lines)
+
+    def route(self, path, body):
+        require(path == "/api/chat", "404 page not found", 404)
+        only(body, self.fields | {"truncate", "shift"})
+        require(body["truncate"] is False, "This would be cut in silence.", 500)
+        size = len(json.dumps([body["messages"], body.get("tools")])) / 4
+        require(size <= body["options"]["num_ctx"], "the input length exceeds the context length")
         for message in body["messages"]:
-            has_content = message.get("content") is not None
-            require(has_content or message.get("tool_calls"), "invalid message content type: <nil>")
+            require(isinstance(message["content"], str), "cannot unmarshal content")
+            for call in message.get("tool_calls", []):
+                require(
+                    isinstance(call["function"]["arguments"], dict), "cannot unmarshal arguments"
+                )
+        answered = [one["tool_name"] for one in body["messages"] if one["role"] == "tool"]
+        said = [{"content": ANSWER[:9]}, {"content": ANSWER[9:]}]
+        if body.get("tools") and not answered:
+            said = [
+                {"tool_calls": [{"function": {"name": CALL.name, "arguments": CALL.arguments}}]}
+            ]
+        news = [{"message": {"content": "", **one}} for one in [{"thinking": THOUGHT}, *said, {}]]
+        news[-1] |= {
+            "done": True,
+            "done_reason": "stop",
+            "prompt_eval_count": 1000,
+            "eval_count": 10,
+        }
+        return list(map(json.dumps, news))
 
 
 class LMStudio(Provider):
