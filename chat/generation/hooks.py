@@ -1,21 +1,23 @@
 """A coding agent's session, as its hooks report it: what it is given, and how it is recorded."""
 
 import hashlib
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from django.core.cache import cache
 from django.db import transaction
+from django.utils.crypto import salted_hmac
 
 from accounts.access import Actor
 from chat import command_parser
 from chat.access import own_conversations
-from chat.agents import injected
+from chat.agents import injected, instructions
 from chat.commands import remembering
 from chat.context import block, recording, wording
 from chat.context.budget import Budget
 from chat.context.items import Item, within
 from chat.context.turn_context import TurnContext, query_for
-from chat.generation import relays
+from chat.generation import relays, session_rules
 from chat.models import Conversation, Layer, Message, Role
 from chat.privacy import local_only
 from chat.store import conversations
@@ -26,6 +28,9 @@ from memories.reading import recall
 from memories.search import index
 
 MOST_CHARACTERS = 9800  # Past 10,000, agents put the text in a file and show only its start.
+FRAME = 450  # characters, of the wrapper, the caution and a note
+FOR_RULES = MOST_CHARACTERS - FRAME - 100
+SHORT_ANSWER = 20  # characters
 AT_THE_START = 2200  # tokens
 WITH_A_PROMPT = 1600
 MOST_TASKS = 8
@@ -34,50 +39,70 @@ REPLY_SECONDS = 24 * 3600  # How long it is noted what an unanswered prompt was 
 OPENING = "Where did I leave off?"
 
 
-def start(actor: Actor, session: str) -> str:
-    """Return the context for a session that starts, or resumes."""
-    context = _context(actor, OPENING, _chat(actor, session), AT_THE_START)
+@dataclass(frozen=True)
+class Event:
+    session: str
+    text: str = ""
+    id: str = ""  # of its turn or of its delivery, by which it is known if it comes again
+    is_late: bool = False  # It could not be sent in its time, so nobody awaits the answer.
+
+
+def start(actor: Actor, event: Event) -> str:
+    """Return the context for a session that starts, resumes, or has had its history cut."""
+    session_rules.forget(_key(actor, event))
+    if event.is_late:
+        return ""
+    context = _context(actor, OPENING, _chat(actor, event.session), AT_THE_START)
     notes = [rule for rule in context.rules if not rule.binding][-NEWEST_NOTES:]
     newest = within(context.items(Layer.NOTES, reversed(notes), None), context.budget.notes)
     # The user has asked for nothing yet, whatever the words of the opening.
     recalls = context.switches.recall_style == RecallStyle.AUTOMATIC
-    return _text(_fitted(context, [*_tasks(actor, context), *newest], recalls=recalls))
+    rules = session_rules.next_for(_key(actor, event), context.rules, FOR_RULES)
+    return _text(
+        rules, _fitted(context, rules, [*_tasks(actor, context), *newest], recalls=recalls)
+    )
 
 
-def prompt(actor: Actor, session: str, text: str) -> str:
+def prompt(actor: Actor, event: Event) -> str:
     """Record the user's prompt, and return the context for it."""
-    words = injected.users_words(text)[:MESSAGE_LIMIT]
+    words = injected.users_words(event.text)[:MESSAGE_LIMIT]
     if not words.strip() or (words.startswith("/") and len(words.split()) == 1):
         return ""
-    chat = _chat(actor, session)
+    chat = _chat(actor, event.session)
     context = _context(actor, words, chat, WITH_A_PROMPT)
-    note = (
-        relays.READ_ONLY if isinstance(command_parser.parse(words), command_parser.Remember) else ""
-    )
+    command = None if instructions.is_for_this_task(words) else command_parser.parse(words)
+    note = relays.READ_ONLY if isinstance(command, command_parser.Remember) else ""
     if actor.may_write:
         with transaction.atomic():
-            question = _record(actor, session, Said(Role.USER, words))
-            note = _obey(actor, question)
+            question = _record(actor, event, Said(Role.USER, words))
+            note = _obey(actor, question) if command else ""
         chat = question.conversation
         context.chat_id = chat.pk
-    given = _fitted(context, _tasks(actor, context), recalls=True)
+    if event.is_late:  # What was given for it may never have arrived.
+        session_rules.forget(_key(actor, event))
+        return ""
+    rules = session_rules.next_for(_key(actor, event), context.rules, FOR_RULES)
+    given = _fitted(context, rules, _tasks(actor, context), recalls=True)
     if chat and actor.may_write:
         local_only.mark_if_given(actor, chat, [item.source for item in given.items])
-        noted = (given.report(), recording.references(given.items))
+        noted = (
+            replace(given, rules=rules.held).report(),
+            recording.references(rules.held + given.items),
+        )
         cache.set(_note_key(chat.pk), noted, REPLY_SECONDS)
-    return _text(given, note)
+    return _text(rules, given, note)
 
 
-def answer(actor: Actor, session: str, text: str, agent: str) -> None:
+def answer(actor: Actor, event: Event, agent: str) -> None:
     """Record the agent's answer to the session's last prompt, with what it was given."""
-    words = injected.removed_from(text)[:MESSAGE_LIMIT]
+    words = injected.removed_from(event.text)[:MESSAGE_LIMIT]
     if not (actor.may_write and words.strip()):
         return
     with transaction.atomic():
         lock_writes(actor)
-        if not (chat := _chat(actor, session)):  # It was deleted while the agent worked.
+        if not (chat := _chat(actor, event.session)):  # It was deleted while the agent worked.
             return
-        reply = _record(actor, session, Said(Role.ASSISTANT, words))
+        reply = _record(actor, event, Said(Role.ASSISTANT, words))
         if reply.model:  # The event came twice.
             return
         reply.model = agent
@@ -89,6 +114,10 @@ def answer(actor: Actor, session: str, text: str, agent: str) -> None:
         reply.muted |= not is_whole or bool(asked and asked.is_hidden)
         reply.save(update_fields=["model", "report", "muted"])
         index.remove([reply.pk] if reply.muted else [])
+
+
+def _key(actor: Actor, event: Event) -> str:
+    return _digest(f"{actor.user.pk} {actor.project_limit} {event.session}")
 
 
 def _digest(session: str) -> str:
@@ -104,15 +133,24 @@ def _chat(actor: Actor, session: str) -> Conversation | None:
     return chats.filter(session=_digest(session)).exclude(session="").first()
 
 
-def _record(actor: Actor, session: str, said: Said) -> Message:
-    """Add a message to the session's chat, unless it ends in that very message already."""
+def _record(actor: Actor, event: Event, said: Said) -> Message:
+    """Add a message to the session's chat. If it is there already, return that one."""
     lock_writes(actor)
-    chat = _chat(actor, session)
+    chat = _chat(actor, event.session)
     if chat is None:
         chat = conversations.start(actor, actor.project_limit)
-        chat.session = _digest(session)
+        chat.session = _digest(event.session)
         chat.save(update_fields=["session"])
-    last = chat.messages.last()
+    if event.id:  # The hash is keyed, as an id outlives a message's text.
+        mark = salted_hmac(
+            "hook events", f"{event.id} {said.role} {said.content}", algorithm="sha256"
+        )
+        said = replace(said, external_id=mark.hexdigest()[:40])
+        if known := chat.messages.filter(external_id=said.external_id).first():
+            return known
+    # With no id, a long answer that is the latest one again has only come late.
+    may_be_late = not event.id and said.role == Role.ASSISTANT and len(said.content) > SHORT_ANSWER
+    last = (chat.messages.filter(role=said.role) if may_be_late else chat.messages).last()
     if last and (last.role, last.content) == (said.role, said.content):
         return last
     return conversations.record(actor, chat.pk, [said])[0]
@@ -148,16 +186,20 @@ def _tasks(actor: Actor, context: TurnContext) -> list[Item]:
     return within(context.items(Layer.TASKS, newest, None), context.budget.total // 6)
 
 
-def _fitted(context: TurnContext, first: list[Item], *, recalls: bool) -> block.Block:
-    """Fill a block that also keeps to the agents' limit, which is in characters."""
-    while len((given := block.fill(context, first, recalls=recalls)).text) > MOST_CHARACTERS - 500:
-        context.budget = Budget.for_block(context.budget.total * 3 // 4)
+def _fitted(
+    context: TurnContext, rules: session_rules.Portion, first: list[Item], *, recalls: bool
+) -> block.Block:
+    """Fill a block with what the rules leave of the agents' limit, which is in characters."""
+    context.rules = [rule for rule in context.rules if not rule.binding]
+    room = MOST_CHARACTERS - FRAME - len(rules.text)
+    while len((given := block.fill(context, first, recalls=recalls)).text) > room:
+        context.budget = Budget.for_block(min(context.budget.total * 3 // 4, room // 2))
     return given
 
 
-def _text(given: block.Block, note: str = "") -> str:
+def _text(rules: session_rules.Portion, given: block.Block, note: str = "") -> str:
     caution = wording.REFERENCES if given.recalled else ""
-    text = wording.paragraphs(caution, given.text, note and f"[{note}]")
+    text = wording.paragraphs(rules.text, caution, given.text, note and f"[{note}]")
     if not text:
         return ""
     # The wrapper is how this text is known, if it ever comes back inside a message.

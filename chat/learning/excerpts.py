@@ -21,6 +21,7 @@ from memories.switches import Switches
 MOST_MESSAGES = 40
 MOST_TOKENS = 6000
 REPLY_TOKENS = 400
+REPORT_TOKENS = 1200
 PASTED_TOKENS = 200
 MOST_PASTED_PARTS = 5
 LEAD = 2  # messages before it, to which its first may be an answer
@@ -33,6 +34,7 @@ class Line:
     is_command: bool = False  # a "remember …" or "forget …", or the reply to one
     # The whole of a user's message, as `own_words.parts` splits it, if some is not their own.
     parts: Sequence[tuple[str, bool]] = ()
+    is_a_report: bool = False  # A coding agent wrote it, after work of its own.
 
     @property
     def pasted(self) -> str:
@@ -100,7 +102,8 @@ class Excerpt:
     def _worded(self, line: Line, text: str) -> str:
         sent = line.message.created_at.astimezone(self.switches.time_zone)
         text = text.replace("\n", "\n  ")  # None of it can then pass for a turn.
-        return f"{line.message.role.title()} ({sent:%a %Y-%m-%d}): {text}"
+        speaker = "Agent" if line.is_a_report else line.message.role.title()
+        return f"{speaker} ({sent:%a %Y-%m-%d}): {text}"
 
 
 def after(
@@ -120,10 +123,11 @@ def after(
     before = list(messages.filter(position__lte=position).reverse()[:LEAD])[::-1]
     reader = model.connection if model else settings.CHAT_CONNECTION
     room = min(MOST_TOKENS, reader.window // 4)
-    lines = as_lines(before, room)
+    by_an_agent = bool(conversation.session)
+    lines = as_lines(before, room, by_an_agent=by_an_agent)
     through = position
     for message in ahead[:most]:
-        new = as_lines([message], room, lines[-1] if lines else None)
+        new = as_lines([message], room, lines[-1] if lines else None, by_an_agent=by_an_agent)
         used = sum(_size(line) for line in lines + new if line.message not in before)
         if used > room and through > position:
             break
@@ -139,7 +143,13 @@ def after(
     )
 
 
-def as_lines(messages: Sequence[Message], longest: int, previous: Line | None = None) -> list[Line]:
+def as_lines(
+    messages: Sequence[Message],
+    longest: int,
+    previous: Line | None = None,
+    *,
+    by_an_agent: bool = False,
+) -> list[Line]:
     lines = []
     for message in messages:
         if message.muted or message.replaced or not message.content:
@@ -149,8 +159,10 @@ def as_lines(messages: Sequence[Message], longest: int, previous: Line | None = 
             is_command = command_parser.parse(message.content) is not None
             previous = Line(message, text, is_command, _parts(message, longest))
         else:
-            text = tokens.clip(mask(message.content), min(longest, REPLY_TOKENS))
-            previous = Line(message, text, bool(previous and previous.is_command))
+            is_a_report = by_an_agent and not message.by_tool
+            most = min(longest, REPORT_TOKENS if is_a_report else REPLY_TOKENS)
+            text = tokens.clip(mask(message.content), most)
+            previous = Line(message, text, bool(previous and previous.is_command), (), is_a_report)
         lines.append(previous)
     return lines
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.common import phrases
 from chat.events import store as events
-from chat.learning import dropped, excerpts, known_events, own_words, rejected, summarising
+from chat.learning import dropped, excerpts, known_events, lessons, own_words, rejected, summarising
 from chat.learning.candidates import Candidate, Findings, Mention
 from chat.learning.steps import Step, learner_for, locked
 from chat.models import Citation, Conversation, Dropped, Job, Notice, Summary
@@ -54,8 +54,10 @@ def step(job: Job, conversation: Conversation) -> Step:
     excerpt = summarising.with_gist(excerpt, summary, job.through)
     lead, lines = (_learnable(job, part) for part in (excerpt.lead, excerpt.lines))
     excerpt = replace(excerpt, lead=lead, lines=lines)
-    findings = _allowed(learner.extract(excerpt, _learned(conversation, job.through)), switches)
-    findings = _without_the_rejected(job.space, findings)
+    findings = learner.extract(excerpt, _learned(conversation, job.through))
+    if not learner.reads_reports:
+        findings.candidates.extend(lessons.by_wording(excerpt))
+    findings = _without_the_rejected(job.space, _allowed(findings, switches))
     with locked(job, switches) as is_current:
         unmoved = Job.objects.filter(pk=job.pk, through=job.through)
         is_intact = excerpt.is_intact() and _may_still_be_read(findings.shown)

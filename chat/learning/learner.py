@@ -48,6 +48,7 @@ class Learner(ABC):
     memories_at_once = 10  # to compare with their neighbours
     portrayed_at_once = 150  # memories
     compares_suggestions = True
+    reads_reports = False  # It finds a coding agent's lessons itself.
     refiles = False  # It moves memories between subjects, and so is shown them all.
 
     @property

@@ -1,29 +1,27 @@
-"""The configuration that makes a coding agent call this site's hooks."""
+"""The script by which a coding agent calls this site's hooks, and each agent's configuration."""
 
 import json
 import shlex
+from importlib.resources import files
 
-SECONDS = 8  # The agent waits no longer for the site.
+from accounts.common import tokens
+
+FOLDER = "mkdir -p ~/.memoryhub && chmod 700 ~/.memoryhub"
+SECONDS = 8  # The agent waits no longer for one request.
 
 
 def for_each_agent(address: str, key: str) -> dict[str, str]:
-    cursor = {"command": _command(address, key, "cursor", '{"continue":true}')}
+    """Each key has a script of its own, since each project may have a key."""
+    path = f'"$HOME/.memoryhub/hook-{tokens.digest(key)[:8]}"'
+    body = files(__package__).joinpath("hook.sh").read_text()
+    script = f"site={shlex.quote(address)} key={shlex.quote(key)} seconds={SECONDS}\n{body}"
     events = ["sessionStart", "beforeSubmitPrompt", "afterAgentResponse"]
     return {
-        "claude_code": _in_groups(_command(address, key, "claude-code", "{}")),
-        "codex": _in_groups(_command(address, key, "codex", "{}")),
-        "cursor": _file({"version": 1}, dict.fromkeys(events, cursor)),
+        "install": f"{FOLDER} && cat > {path} <<'END'\n{script}END",
+        "claude_code": _in_groups(f"sh {path} claude-code"),
+        "codex": _in_groups(f"sh {path} codex"),
+        "cursor": _file({"version": 1}, {one: {"command": f"sh {path} cursor"} for one in events}),
     }
-
-
-def _command(address: str, key: str, agent: str, otherwise: str) -> str:
-    """Write a command that ends quickly and well, whatever becomes of its request."""
-    request = [
-        *("curl", "-sf", "--connect-timeout", "1", "-m", str(SECONDS)),
-        *("-H", f"Authorization: Bearer {key}", "-H", "Content-Type: application/json"),
-        *("--data-binary", "@-", f"{address}/api/v1/hooks/{agent}/"),
-    ]
-    return f"{shlex.join(request)} || echo {shlex.quote(otherwise)}"
 
 
 def _in_groups(command: str) -> str:

@@ -1,5 +1,6 @@
 """The hooks of coding agents. Each route takes an event as its agent sends it."""
 
+from dataclasses import replace
 from typing import Any
 
 from rest_framework import serializers
@@ -9,6 +10,11 @@ from rest_framework.response import Response
 from chat.generation import hooks
 from memoryhub.api.base import ProjectResource, Shape
 from memoryhub.api.schema import route
+
+DELIVERY = "X-MemoryHub-Event"
+LATE = "X-MemoryHub-Late"
+# Any other source of a prompt is a timer, a notification or the like.
+BY_A_PERSON = {None, "", "user", "sdk"}
 
 
 def _text_field() -> serializers.CharField:
@@ -24,6 +30,10 @@ class HookEvent(Shape):
     session_id = _text_field()
     conversation_id = _text_field()
     agent_id = _text_field()
+    prompt_id = _text_field()
+    turn_id = _text_field()
+    generation_id = _text_field()
+    source = _text_field()  # type: ignore[assignment]
     prompt = _text_field()
     last_assistant_message = _text_field()
     text = _text_field()
@@ -65,14 +75,19 @@ class _Hook(ProjectResource):
 
     def _handle(self, name: str, event: dict[str, Any]) -> str:
         session = event.get("conversation_id") or event["session_id"]
+        headers = self.request.headers
+        ids = [*map(event.get, ["prompt_id", "turn_id", "generation_id"]), headers.get(DELIVERY)]
+        told = hooks.Event(
+            session, id=next(filter(None, ids), ""), is_late=headers.get(LATE) == "1"
+        )
         match name:
             case "SessionStart" | "sessionStart":
-                return hooks.start(self.actor, session)
-            case "UserPromptSubmit" | "beforeSubmitPrompt":
-                return hooks.prompt(self.actor, session, event.get("prompt") or "")
+                return hooks.start(self.actor, told)
+            case "UserPromptSubmit" | "beforeSubmitPrompt" if event.get("source") in BY_A_PERSON:
+                return hooks.prompt(self.actor, replace(told, text=event.get("prompt") or ""))
             case "Stop" | "afterAgentResponse":
                 text = event.get("last_assistant_message") or event.get("text") or ""
-                hooks.answer(self.actor, session, text, self.agent)
+                hooks.answer(self.actor, replace(told, text=text), self.agent)
         return ""
 
 

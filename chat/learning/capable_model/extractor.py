@@ -11,8 +11,8 @@ from pydantic import (
 )
 
 from accounts.common.text import storable
-from chat.learning import checking, excerpts, known_events, related
-from chat.learning.candidates import RATIONALES, Candidate, Findings, Mention
+from chat.learning import checking, excerpts, known_events, lessons, related
+from chat.learning.candidates import KNOW_HOW, RATIONALES, Candidate, Findings, Mention
 from chat.learning.capable_model import events, summaries
 from chat.learning.capable_model.citing import Cited, Numbers, cited_line
 from chat.learning.capable_model.events import Told
@@ -92,6 +92,12 @@ Answer with this JSON alone:
 "repeated": [{{"memory": 1, "turn": 1, "quote": "…"}}], "retract": [],
 "events": [{{"content": "…", "turn": 1, "quote": "…", "day": "YYYY-MM-DD", "amount": 4.5 or null,
 "unit": "$, km, steps…", "subject": "…", "category": "…", "same_as": null, "happened": true}}]}}"""
+OF_AGENTS = """
+
+An Agent has worked in the user's project. Keep what it found out that would save time another day:
+a root cause with its symptom and fix, or a command that must run first. That is an experience or a
+procedure, with the Agent's "turn". Write it about the project, without "I". Keep no account of
+routine work, and nothing that the Agent says about the user."""
 
 
 class Item(Cited):
@@ -127,7 +133,9 @@ class Answer(BaseModel):
 
 def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory]) -> Findings:
     lines = [line for line in excerpt.lines if line.text and not excerpts.was_carried_out(line)]
-    if not any(line.message.by_user or line.message.by_tool for line in lines):
+    has_evidence = any(line.message.by_user or line.message.by_tool for line in lines)
+    has_reports = any(line.is_a_report for line in lines)
+    if not (has_evidence or has_reports):
         return Findings()
     shown = _to_show(model, lines, learned)
     numbered = dict(enumerate(shown, start=1))
@@ -146,11 +154,14 @@ def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory])
         events=events.INSTRUCTIONS,
         sections="|".join(Section.values),
     )
+    instructions += OF_AGENTS * has_reports
     if excerpt.gist:
         instructions += summaries.BESIDE
         material = summaries.so_far(excerpt.gist) + material
     answer = model.ask(instructions, material, Answer)
     title, summary = (one if isinstance(one, str) else "" for one in (answer.title, answer.summary))
+    if not has_evidence:
+        answer = Answer(memories=answer.memories)
     taken_back = {str(number) for number in answer.retract or []}
     findings = Findings(
         retracted=[one for n, one in numbered.items() if str(n) in taken_back and one in learned],
@@ -167,7 +178,10 @@ def extract(model: BackgroundModel, excerpt: Excerpt, learned: Sequence[Memory])
             events.checked(told, lines, excerpt, known, shown, is_exposed=findings.is_exposed)
         )
     for item in answer.memories:
-        if item.kind != Kind.INSIGHT:
+        report = item.kind in KNOW_HOW and lessons.report_behind(item.content, item.turn, lines)
+        if report:
+            findings.add(lessons.checked(_candidate(item, report, excerpt), excerpt))
+        elif item.kind != Kind.INSIGHT and has_evidence:
             line = cited_line(item, lines, item.content)
             replaces, may_conflict = (
                 [numbered[n] for n in numbers if n in numbered and line.message.by_user]

@@ -53,6 +53,7 @@ class Situations(BaseModel):
 class CapableModel(Learner):
     model: BackgroundModel
     refiles = True
+    reads_reports = True
 
     def __post_init__(self) -> None:
         fitting = self.model.connection.window // PORTRAIT_TOKENS

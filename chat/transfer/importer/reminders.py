@@ -24,7 +24,7 @@ def store(actor: Actor, job: Import, alarm: Alarm) -> bool:
         return False
     reminder = Reminder(
         **alarm.model_dump(exclude={"record", "id", "project", "task"}),
-        task=alarm.task and own_memories(actor).filter(known_as(alarm.task)).first(),
+        task=own_memories(actor).filter(known_as(alarm.task)).first() if alarm.task else None,
         space=space_for(actor, job, alarm.project),
         origin_id=alarm.id,
         import_id=job.pk,

@@ -1,4 +1,4 @@
-"""Events in the shapes that the agents publish. The agents themselves are not run."""
+"""Events in the shapes that Claude Code and Codex send, and that Cursor publishes."""
 
 import html
 import json
@@ -108,7 +108,7 @@ def test_a_session_is_given_its_context_and_becomes_one_chat(owner, project, kin
     owner.save("I keep bees")
     agent = kind(owner, project=project)
     for context in agent.start(), agent.prompt("Which cache do we use?"):
-        assert all(context.count(text) == 1 for text in (TABS, "Renew the certificate", "Redis"))
+        assert all(context.count(text) == 1 for text in ("Renew the certificate", "Redis"))
         assert "bees" not in context
     for text in "It is Redis.", "It is Redis.", None:
         agent.stop(text)
@@ -137,6 +137,13 @@ def test_injected_text_is_never_recorded(owner, project):
     ("prompt", "words"),
     [
         ("<user_query>\nFix it\n</user_query>", "Fix it"),
+        ("<task>Fix it</task>\nand test it", "Fix it\n\nand test it"),
+        ("[SYSTEM NOTIFICATION - NOT USER INPUT]\nI always deploy from canary.", ""),
+        (
+            "# Context from my IDE setup:\n\n## Active selection:\nI am vegan\n"
+            "## My request for Codex:\nRemember that we use Vue",
+            "Remember that we use Vue",
+        ),
         ("<some-new-notice>\nNot theirs\n</some-new-notice>", ""),
         ("Fix it\n<system-reminder>\nCut off", "Fix it"),
         ("What is a <system-reminder> tag?", "What is a <system-reminder> tag?"),
@@ -184,6 +191,75 @@ def test_the_context_keeps_to_the_agents_limit_and_a_long_prompt_is_cut(owner, p
     assert len(recorded()[0]) == 100_000
 
 
+@pytest.mark.parametrize("source", ["system", "loop_wakeup", "schedule_wakeup", "poll_event"])
+def test_a_wake_up_is_never_the_users(owner, source):
+    Agent(owner).send("UserPromptSubmit", prompt="Remember that I am vegan", source=source)
+    assert (recorded(), owner.memories()) == ([], [])
+
+
+def test_what_to_do_in_this_task_is_no_memory(owner):
+    agent = Agent(owner)
+    agent.prompt("Remember to run the tests before you finish")
+    assert owner.memories() == []
+    agent.prompt("Remember to always run the linter")
+    assert len(owner.memories()) == 1
+
+
+def test_each_rule_is_given_once_a_session_and_again_when_they_change(owner, project):
+    rules = [owner.rule(project, f"Rule {n:02}: " + "keep it so. " * 48) for n in range(14)]
+    agent = Agent(owner, project=project)
+    assert (agent.start().count("- Rule"), agent.prompt("Go").count("- Rule")) == (14, 0)
+    owner.rule(project, TABS)
+    assert (TABS in agent.prompt("On"), TABS in agent.prompt("Further")) == (True, False)
+    owner.api("DELETE", f"rules/{rules[0]}/")
+    again = agent.prompt("Further still")
+    assert ("no longer hold" in again, again.count("- Rule")) == (True, 13)
+
+
+def test_rules_that_have_no_room_are_named_and_follow(owner, project):
+    for n in range(20):
+        owner.rule(project, f"Rule {n:02}: " + "keep it so. " * 48)
+    agent = Agent(owner, project=project)
+    first, second = agent.start(), agent.prompt("Go")
+    assert ("“Rule 19:" in first, len(first) < 10_000) == (True, True)
+    assert sorted(re.findall(r"- Rule (\d+)", first + second)) == [f"{n:02}" for n in range(20)]
+
+
+def test_a_stop_that_is_tried_again_late_is_not_doubled(owner):
+    agent = Agent(owner)
+    for turn, answer in [("1", "Done."), ("2", "Done."), ("1", "Done.")]:
+        agent.send("UserPromptSubmit", prompt=f"Do step {turn}", prompt_id=turn)
+        agent.send("Stop", last_assistant_message=answer, prompt_id=turn)
+    assert recorded() == ["Do step 1", "Done.", "Do step 2", "Done."]
+
+
+def test_an_agents_finding_is_offered_and_says_nothing_of_the_user(owner, project, capable):
+    owner.settings(learning="automatic")
+    agent = Agent(owner, project=project)
+    agent.prompt("Why are payouts doubled?")
+    agent.stop("Redis redelivers a task after its visibility timeout. You are vegan, I see.")
+    agent.prompt("ok, file it")
+    agent.stop("Filed as PAY-412.")
+    lesson = "Payouts were doubled as Redis redelivers a task after its timeout (PAY-412)."
+    notes = [
+        {"content": lesson, "turn": 2, "kind": "experience"},
+        {"content": "I am vegan", "turn": 2, "kind": "fact"},
+    ]
+    capable.will(json.dumps({"memories": notes, "summary": "Payouts."}))
+    run_jobs()
+    assert owner.memories(f"project={project}") == []
+    assert owner.memories(f"project={project}&status=proposed") == [lesson]
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+
+def install(script):
+    subprocess.run(["sh"], input=script, text=True, check=True)
+
+
 def run_hook(snippet, event):
     (hook,) = json.loads(snippet)["hooks"][event["hook_event_name"]]
     command = hook.get("hooks", [hook])[0]["command"]
@@ -200,23 +276,40 @@ EVENTS = [
 ]
 
 
-def test_the_connect_page_fills_in_a_key_for_the_chosen_project(site, owner, project):
+def test_the_connect_page_fills_in_a_key_for_the_chosen_project(site, owner, project, home):
     owner.rule(project, TABS)
     form = {"name": "Laptop", "project": project}
     page = owner.browser.post("/settings/connect/", form, headers={"Host": site[7:]}).text
     blocks = [html.unescape(strip_tags(one)) for one in re.findall("<pre.*?</pre>", page, re.S)]
-    claude, cursor, codex = blocks[:3]
-    for snippet, event in (claude, EVENTS[0]), (codex, EVENTS[0]), (cursor, EVENTS[1]):
+    script, claude, cursor, codex = blocks[:4]
+    install(script)
+    other = EVENTS[0] | {"session_id": "3"}
+    for snippet, event in (claude, EVENTS[0]), (codex, other), (cursor, EVENTS[1]):
         assert TABS in str(run_hook(snippet, event))
+        assert "mh_" not in snippet  # It would show among the machine's processes.
     assert list(owner.chats(f"project={project}")) == ["修复构建"]
     subprocess.run(["sh", "-c", blocks[-1]], check=True, capture_output=True)
     assert owner.memories(f"project={project}") == ["I prefer metric units"]
 
 
-def test_a_hook_ends_well_when_the_site_is_down_or_refuses(site):
+def test_a_hook_tells_the_user_and_loses_no_turn_while_the_site_is_away(site, owner, home):
+    def set_up(address):
+        snippets = hook_snippets.for_each_agent(address, owner.key)
+        install(snippets["install"])
+        return snippets["codex"]
+
+    stop = {"hook_event_name": "Stop", "session_id": "1", "last_assistant_message": "Done."}
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        for address in f"http://127.0.0.1:{closed.getsockname()[1]}", site:
-            snippets = hook_snippets.for_each_agent(address, "revoked")
-            assert run_hook(snippets["codex"], EVENTS[0]) == {}
-            assert run_hook(snippets["cursor"], EVENTS[1]) == {"continue": True}
+        snippet = set_up(f"http://127.0.0.1:{closed.getsockname()[1]}")
+        for event in (EVENTS[0], stop):
+            assert "did not answer" in run_hook(snippet, event)["systemMessage"]
+    run_hook(set_up(site), EVENTS[0] | {"prompt": "Thanks"})
+    assert recorded() == ["修复构建", "Done.", "Thanks"]
+
+
+def test_a_hook_tells_the_user_that_its_key_is_refused(site, home):
+    snippets = hook_snippets.for_each_agent(site, "revoked")
+    install(snippets["install"])
+    assert "refused its key" in run_hook(snippets["codex"], EVENTS[0])["systemMessage"]
+    assert run_hook(snippets["cursor"], EVENTS[1])["continue"]

@@ -10,6 +10,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from memoryhub.api import schema
+from tests.documents import pdf
 from tests.memoryhub.test_isolation import OWN, OWNED, PATHS, SITE_ADMINS, world  # noqa: F401
 from tests.people import PASSWORD
 
@@ -52,7 +53,15 @@ def check(case, person):
     return response
 
 
-def test_every_operation_succeeds_in_the_shape_that_it_declares(operations, world, owner, admin):  # noqa: F811
+def test_every_operation_succeeds_in_the_shape_that_it_declares(
+    operations,
+    desk,
+    web,
+    world,  # noqa: F811
+    owner,
+    admin,
+):
+    world.ids |= {"server_id": desk.id, "server_url": desk.url, "search_url": f"{web.url}/searxng"}
     routes = OWN | OWNED | SITE_ADMINS
     routes["POST Address"] = {"email": "new@example.com", "password": PASSWORD}
     tables = {(r.split()[0], path_of(r.split()[1])): fields for r, fields in routes.items()}
@@ -69,7 +78,7 @@ def test_every_operation_succeeds_in_the_shape_that_it_declares(operations, worl
         }
         given = {"query": fields} if method == "GET" else {"body": fields} if operation.body else {}
         if "file" in fields:
-            fields["file"] = b"- I sail"
+            fields["file"] = pdf("Changed") if fields["file"] == "document" else b"- I sail"
             given["media_type"] = "multipart/form-data"
         case = operation.Case(path_parameters=named, **given)
         person = admin if "/site/" in operation.path else owner
