@@ -9,8 +9,9 @@ from uuid import UUID
 
 from django.core import signing
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from accounts.access import Actor, Channel, Gone
@@ -25,6 +26,7 @@ SALT = "accounts.grants"
 REQUEST_LIFE = timedelta(hours=1)  # The user may have to sign up first.
 CODE_LIFE = timedelta(minutes=5)
 TOKEN_LIFE = timedelta(hours=1)
+GRACE = timedelta(minutes=1)  # Apps refresh from several places, and drop a grant that refuses.
 MOST_UNUSED = 5000  # Anyone may register, so the oldest that have no grant give way.
 
 
@@ -90,7 +92,19 @@ def by_code(code: str) -> Grant | None:
 
 
 def by_refresh_token(token: str) -> Grant | None:
-    return _live().filter(refresh_digest=tokens.digest(token)).first()
+    """Find a token's grant, also for a moment after it was used."""
+    is_fresh = Q(token_expires_at__gt=timezone.now() + TOKEN_LIFE - GRACE)
+    was_just_used = is_fresh & Q(refresh_digest=tokens.digest(_following(token)[1]))
+    return _live().filter(Q(refresh_digest=tokens.digest(token)) | was_just_used).first()
+
+
+def _following(token: str) -> tuple[str, str]:
+    """Derive the tokens that follow one, so that two requests at once get the same two."""
+    access, renewal = (
+        prefix + salted_hmac(SALT, prefix + token, algorithm="sha256").hexdigest()
+        for prefix in ("mh_", "mhr_")
+    )
+    return access, renewal
 
 
 def by_access_token(token: str) -> Grant | None:
@@ -100,22 +114,22 @@ def by_access_token(token: str) -> Grant | None:
 def exchange(code: str) -> tuple[Grant, str, str] | None:
     """Trade a code for tokens. A code that comes twice may have been stolen, so its grant ends."""
     grant = by_code(code)
-    issued = grant and _issue(grant, "")
+    issued = grant and _issue(grant, "", *_following(tokens.new_token()))
     if grant and not issued:
         end(grant)
     return issued or None
 
 
 def refresh(token: str) -> tuple[Grant, str, str] | None:
+    if grant := by_refresh_token(token):
+        _issue(grant, tokens.digest(token), *_following(token))
     grant = by_refresh_token(token)
-    return _issue(grant, tokens.digest(token)) if grant else None
+    return (grant, *_following(token)) if grant else None
 
 
 @transaction.atomic
-def _issue(grant: Grant, spent: str) -> tuple[Grant, str, str] | None:
+def _issue(grant: Grant, spent: str, access: str, renewal: str) -> tuple[Grant, str, str] | None:
     """Replace both tokens, unless another request just has. Return the grant and the new two."""
-    access = tokens.new_token("mh_")
-    renewal = tokens.new_token("mhr_")
     # The key is locked first, as it is when it is revoked.
     key = ApiKey.objects.select_for_update().filter(pk=grant.pk).first()
     is_ours = Grant.objects.filter(pk=grant.pk, refresh_digest=spent).update(

@@ -8,12 +8,13 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
 from mcp.server.auth import provider, routes
+from mcp.server.auth.handlers.metadata import MetadataHandler
 from mcp.server.auth.settings import ClientRegistrationOptions, RevocationOptions
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 from pydantic import AnyHttpUrl, AnyUrl, ConfigDict, TypeAdapter
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
-from starlette.routing import Router
+from starlette.routing import Route, Router
 from starlette.types import Receive, Scope, Send
 
 from accounts.common.text import storable
@@ -25,13 +26,15 @@ from memoryhub.api.errors import body
 from memoryhub.error_responses import UNKNOWN_HOST
 
 DISCOVERY = "/.well-known/oauth-protected-resource"
+METADATA = "/.well-known/oauth-authorization-server"
 PATHS = {
-    *(DISCOVERY, f"{DISCOVERY}/mcp", "/.well-known/oauth-authorization-server"),
+    *(DISCOVERY, f"{DISCOVERY}/mcp", METADATA),
     *("/authorize", "/token", "/register", "/revoke"),
 }
 SCOPES = [grants.READ, grants.WRITE]
 LONGEST = 4000  # characters of a registration, or of a request
 
+_EDITORS = {"cursor", "vscode", "vscode-insiders", "windsurf", "zed"}
 _LOOPBACK = {"localhost", "127.0.0.1", "[::1]"}
 # An issuer is compared letter by letter, so no slash may be added to it.
 _ORIGIN = TypeAdapter(AnyHttpUrl, config=ConfigDict(url_preserve_empty_path=True))
@@ -61,16 +64,23 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 @lru_cache(maxsize=16)
 def _router(origin: str) -> Router:
     issuer = _ORIGIN.validate_python(origin)
-    server = routes.create_auth_routes(
-        _Provider(origin),
-        issuer,
-        client_registration_options=ClientRegistrationOptions(enabled=True, default_scopes=SCOPES),
-        revocation_options=RevocationOptions(enabled=True),
-    )
+    registration = ClientRegistrationOptions(enabled=True, default_scopes=SCOPES)
+    revocation = RevocationOptions(enabled=True)
+    server = routes.create_auth_routes(_Provider(origin), issuer, None, registration, revocation)
+    metadata = routes.build_metadata(issuer, None, registration, revocation)
+    metadata.authorization_response_iss_parameter_supported = True
+    metadata.scopes_supported = SCOPES
+    metadata.token_endpoint_auth_methods_supported = [
+        "none",
+        "client_secret_post",
+        "client_secret_basic",
+    ]
+    methods = ["GET", "OPTIONS"]
+    described = routes.cors_middleware(MetadataHandler(metadata).handle, methods)
     resource = routes.create_protected_resource_routes(
         AnyHttpUrl(f"{origin}/mcp"), [issuer], SCOPES, "MemoryHub"
     )
-    return Router([*server, *resource])
+    return Router([Route(METADATA, described, methods=methods), *server, *resource])
 
 
 class _Client(OAuthClientInformationFull):
@@ -93,7 +103,8 @@ def _without_its_port(uri: AnyUrl) -> tuple[str | None, ...]:
 
 def _is_safe(uri: AnyUrl) -> bool:
     is_private = uri.scheme == "https" or (uri.scheme == "http" and uri.host in _LOOPBACK)
-    return is_private and uri.fragment is None and not uri.username
+    is_an_apps = uri.scheme in _EDITORS or "." in uri.scheme  # as in RFC 8252
+    return (is_private or is_an_apps) and uri.fragment is None and not uri.username
 
 
 def _secret_of(client_id: str) -> str:
@@ -127,7 +138,7 @@ class _Provider(
 
     async def register_client(self, client_info: OAuthClientInformationFull) -> None:
         if not (client_info.redirect_uris and all(map(_is_safe, client_info.redirect_uris))):
-            reason = "A redirect URI must be https, or http on loopback, and have no fragment."
+            reason = "A redirect URI must be https, on loopback or an app's, with no fragment."
             raise provider.RegistrationError("invalid_redirect_uri", reason)
         stored = {"client_id", "redirect_uris", "grant_types", "token_endpoint_auth_method"}
         details = client_info.model_dump(mode="json", include=stored)

@@ -5,11 +5,13 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
+from django.conf import settings
 from django.core.paginator import Paginator
 from django.utils import timezone
+from django.utils.text import Truncator
 from pydantic import Field
 
-from accounts.access import Actor, ConflictError, visible_projects
+from accounts.access import Actor, ConflictError, NotFound, visible_projects
 from accounts.teams import projects
 from chat.context import block, searches
 from chat.context.turn_context import TurnContext
@@ -21,7 +23,7 @@ from memories.models import IS_INSIGHT, Memory, Rule
 from memories.privacy.masking import MASK, MASKED
 from memories.reading import recall
 from memories.rules import exporting, offers
-from memories.rules.access import get_scope
+from memories.rules.access import get_rule, get_scope
 from memories.search.passages import excerpt
 from memories.store import operations, saving, subjects
 from memories.store.timeline import check_day
@@ -224,6 +226,34 @@ def recent_chats(
     return _results(searches.recent_chats(context, n, sort_order, placed(before), placed(after)))
 
 
+def search(actor: Actor, query: str) -> Answer:
+    """Search the user's saved memories. Call it for research that cites its sources."""
+    found = search_memories(actor, query)["results"]
+    links = (_as_a_document(actor, UUID(one["id"])) for one in found)
+    return {"results": [{name: one[name] for name in ("id", "title", "url")} for one in links]}
+
+
+def fetch(actor: Actor, id: UUID) -> Answer:
+    """Read a memory in full. Call it with the id of one of the results of `search`."""
+    return _as_a_document(actor, id)
+
+
+def _as_a_document(actor: Actor, pk: UUID) -> Answer:
+    """Word a memory or a team's note as ChatGPT's connectors expect."""
+    source: Memory | Rule
+    try:
+        source = get_memory(actor, _changeable(actor, pk))
+        if not source.is_in_use:
+            raise NotFound
+    except NotFound:
+        source = get_rule(actor, pk)
+        if source.project:
+            require_shareable(actor, source.project)
+    title = Truncator(" ".join(source.content.split())).chars(100)
+    url = settings.PUBLIC_URL + source.get_absolute_url()
+    return {"id": str(pk), "title": title, "text": source.content, "url": url}
+
+
 def list_projects(actor: Actor) -> Answer:
     """List the projects that this key reaches. Call it to find the one that you are working on."""
     return {"results": [{"id": str(p.pk), "name": p.label} for p in visible_projects(actor)]}
@@ -250,6 +280,8 @@ TITLES: dict[Callable[..., Any], str] = {
     conversation_search: "Search earlier chats",
     recent_chats: "List recent chats",
     list_projects: "List projects",
+    search: "Search, for research",
+    fetch: "Read a result",
 }
 READING: list[Callable[..., Any]] = [
     get_context,
@@ -258,4 +290,6 @@ READING: list[Callable[..., Any]] = [
     conversation_search,
     recent_chats,
     list_projects,
+    search,
+    fetch,
 ]

@@ -1,5 +1,6 @@
 import base64
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from urllib.parse import parse_qsl, urlsplit
 
@@ -10,6 +11,7 @@ from mcp import Client
 from mcp.client.oauth import BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
 
+from accounts.keys import grants
 from accounts.models import ApiKey, Grant
 from chat.streams.database import in_a_thread
 from tests.memoryhub.mcp.test_tools import in_a_loop
@@ -150,7 +152,40 @@ def test_a_code_needs_its_verifier_and_its_app_and_works_once(site, app, owner):
     assert app.call(tokens).status_code == 401
 
 
-def test_tokens_rotate_and_the_app_can_revoke_its_own(site, app, owner):
+def test_two_refreshes_at_once_both_get_tokens_that_work(app, owner):
+    first = app.connect(owner)
+    with ThreadPoolExecutor(2) as threads:
+        both = list(threads.map(app.refresh, [first, first]))
+    assert [app.call(tokens).status_code for tokens in both] == [200, 200]
+
+
+def test_an_editor_registers_its_own_scheme_and_enter_allows(site, owner):
+    own = "cursor://anysphere.cursor-mcp/oauth/callback"
+    app = App(site, redirect_uris=[own, BACK])
+    page = urlsplit(app.authorize(redirect_uri=own).headers["location"]).path
+    assert owner.page(page).partition("<button")[2].startswith(' class="primary">Allow')
+    assert owner.browser.post(page).url.startswith(f"{own}?code=")
+    assert App(site, redirect_uris=["javascript:alert(1)"]).registration.status_code == 400
+
+
+def test_the_metadata_says_that_the_issuer_is_sent(app):
+    metadata = app.http.get("/.well-known/oauth-authorization-server").json()
+    assert metadata["authorization_response_iss_parameter_supported"]
+
+
+def test_a_connector_can_search_and_fetch(app, owner):
+    memory = owner.save("I keep bees")
+    tokens = app.connect(owner)
+    [hit] = app.call(tokens, "search", query="bees").json()["result"]["structuredContent"][
+        "results"
+    ]
+    assert hit == {"id": memory, "title": "I keep bees", "url": f"/memories/{memory}/"}
+    fetched = app.call(tokens, "fetch", id=memory).json()["result"]["structuredContent"]
+    assert fetched == hit | {"text": "I keep bees"}
+
+
+def test_tokens_rotate_and_the_app_can_revoke_its_own(site, app, owner, monkeypatch):
+    monkeypatch.setattr(grants, "GRACE", timedelta(seconds=-1))
     first = app.connect(owner)
     assert App(site).refresh(first)["error"] == "invalid_grant"
     second = app.refresh(first)

@@ -100,6 +100,8 @@ ARGUMENTS = {
     "recent_chats": {},
     "list_memories": {},
     "list_projects": {},
+    "search": {"query": "salary"},
+    "fetch": {"id": "{memory_id}"},
 }
 WRITING = {"remember", "update_memory", "close_task", "stop_mentioning", "forget", "share"}
 
@@ -151,9 +153,8 @@ def test_every_tool_keeps_to_its_keys_scope(site, world, owner, session):  # noq
     assert {name for name, result in results.items() if result.is_error} == WRITING
     for place in ("personal", world.ids["project_id"]):
         results = each_tool(session, other, world.ids, project=place)
-        assert [name for name, result in results.items() if not result.is_error] == [
-            "list_projects"
-        ]
+        working = [name for name, result in results.items() if not result.is_error]
+        assert working == ["list_projects", "search"]  # These two take no project.
     assert everything() == before
     assert leaking(each_tool(session, other, world.ids)) == set()
 
@@ -170,7 +171,7 @@ def test_what_is_for_local_models_is_withheld_unless_the_key_allows(owner, sessi
     owner.save(f"My salary is {SECRET}", local_only=True)
     ids = {"memory_id": "none"}
     assert leaking(each_tool(session, owner, ids)) == set()
-    assert len(leaking(each_tool(session, owner.with_key(local_only_content=True), ids))) == 5
+    assert len(leaking(each_tool(session, owner.with_key(local_only_content=True), ids))) == 6
 
 
 def test_the_door(site, owner):
