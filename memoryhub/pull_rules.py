@@ -1,7 +1,10 @@
 """`memoryhub pull-rules`. It runs in a repository, and talks to a site as any program would."""
 
+import codecs
 import io
+import json
 import os
+import re
 import subprocess
 import zipfile
 from pathlib import Path
@@ -11,27 +14,59 @@ import httpx2
 
 from memoryhub.runtime.errors import StartupError
 
+INCLUDES = "# Includes"  # A section that only has such lines is no rule.
+_INCLUDE = re.compile(rb"^(@\S*[./]\S*)[ \t]*\r?$", re.MULTILINE)
+
 
 def run(folder: Path, url: str, project: str, format: str, check: bool, force: bool) -> None:
-    files = {_inside(folder, name): text for name, text in _fetch(url, project, format).items()}
+    with _fetch(url, project, format) as archive:
+        files = dict.fromkeys(_leftovers(folder, archive), b"")
+        files |= {_inside(folder, name): archive.read(name) for name in archive.namelist()}
+    files = {path: _with_its_includes(path, text) for path, text in files.items()}
     stale = [path for path, text in files.items() if not _holds(path, text)]
-    names = ", ".join(str(path.relative_to(folder.resolve())) for path in stale)
     if not stale:
         print("The rules are current.")
         return
     if check:
-        raise StartupError(f"Not current: {names}. Run `memoryhub pull-rules`.")
+        raise StartupError(f"Not current: {_names(folder, stale)}. Run `memoryhub pull-rules`.")
     if not force and (unsaved := [path for path in stale if not _is_committed(path)]):
         raise StartupError(
             f"{unsaved[0]} has text that git does not hold. Commit it, or add --force."
         )
-    for path in stale:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(files[path])
-    print(f"Wrote {names}.")
+    if written := [path for path in stale if files[path]]:
+        for path in written:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(files[path])
+        print(f"Wrote {_names(folder, written)}.")
+    if emptied := [path for path in stale if not files[path]]:
+        for path in emptied:
+            path.unlink()
+        print(f"Deleted {_names(folder, emptied)}, whose rules are gone or have moved.")
 
 
-def _fetch(url: str, project: str, format: str) -> dict[str, bytes]:
+def _names(folder: Path, paths: list[Path]) -> str:
+    return ", ".join(str(path.relative_to(folder.resolve())) for path in paths)
+
+
+def _leftovers(folder: Path, archive: zipfile.ZipFile) -> list[Path]:
+    """List the files here that once had rules of the project's. The export may have them still."""
+    told = json.loads(archive.comment or b'{"paths": [], "ids": []}')
+    named = (path for path in folder.glob(".cursor/rules/*-*.mdc") if path.stem[-8:] in told["ids"])
+    names = [*told["paths"], *(str(path.relative_to(folder)) for path in named)]
+    return [path for name in names if (path := _inside(folder, name)).is_file()]
+
+
+def _with_its_includes(path: Path, text: bytes) -> bytes:
+    """Keep a file's lines like "@docs/guide.md", which are no rules and so are not on the site."""
+    if path.suffix != ".md" or not path.is_file():
+        return text
+    old = _INCLUDE.findall(path.read_bytes().removeprefix(codecs.BOM_UTF8))
+    lines = [line for line in dict.fromkeys(old) if line not in _INCLUDE.findall(text)]
+    section = b"\n".join([INCLUDES.encode(), b"", *lines, b""]) if lines else b""
+    return b"\n".join(part for part in (text, section) if part.strip()) or text
+
+
+def _fetch(url: str, project: str, format: str) -> zipfile.ZipFile:
     if not (url and (key := os.environ.get("MEMORYHUB_KEY", "").strip())):
         raise StartupError("Set MEMORYHUB_URL to the site's address, and MEMORYHUB_KEY to a key.")
     headers = {"Authorization": f"Bearer {key}"}
@@ -39,8 +74,7 @@ def _fetch(url: str, project: str, format: str) -> dict[str, bytes]:
         with httpx2.Client(base_url=f"{url.rstrip('/')}/api/v1/", headers=headers) as site:
             chosen = _choose(_get(site, "projects/?limit=500").json()["results"], project)
             archive = _get(site, f"projects/{chosen}/rules/export/{format}.zip").content
-        with zipfile.ZipFile(io.BytesIO(archive)) as files:
-            return {name: files.read(name) for name in files.namelist()}
+        return zipfile.ZipFile(io.BytesIO(archive))
     except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, zipfile.BadZipFile) as error:
         raise StartupError(f"{url} did not answer as MemoryHub ({type(error).__name__}).") from None
 
@@ -69,7 +103,7 @@ def _inside(folder: Path, name: str) -> Path:
 
 def _holds(path: Path, text: bytes) -> bool:
     """Compare a file with its rules. Git may have changed its line ends."""
-    return path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == text
+    return bool(text) and path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == text
 
 
 def _is_committed(path: Path) -> bool:

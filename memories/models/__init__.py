@@ -16,7 +16,7 @@ from memories.models.memory import (
     Section,
     Status,
 )
-from memories.models.rules import Offer, Rule, RuleConflict, RuleVersion
+from memories.models.rules import DeletedRule, Offer, Rule, RuleConflict, RuleVersion
 from memories.models.search import (
     Entry,
     Essential,
@@ -41,6 +41,7 @@ __all__ = [
     "Belonging",
     "Change",
     "Conflict",
+    "DeletedRule",
     "Entry",
     "Essential",
     "Event",

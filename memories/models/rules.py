@@ -71,10 +71,23 @@ class RuleConflict(Record):
 
 class RuleVersion(Wording):
     rule = models.ForeignKey(Rule, models.CASCADE, related_name="versions")
+    source_file = models.TextField(blank=True, db_default="")  # whose import made it
 
     class Meta:
         ordering = ["-version"]
         constraints = [models.UniqueConstraint(fields=["rule", "version"], name="one_per_version")]
+
+
+class DeletedRule(Record):
+    """What is kept of a rule, so that an old file does not bring it back. It has no text."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="+")
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
+    short_id = models.CharField(max_length=8)
+    digests = ArrayField(models.CharField(max_length=64))  # of its wordings
+    source_file = models.TextField(blank=True)
+    # Those that still stated it when it was deleted.
+    files = ArrayField(models.TextField(), default=list)
 
 
 class Offer(Record):

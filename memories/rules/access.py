@@ -10,7 +10,7 @@ from accounts.access import Actor, get_project, one
 from accounts.models import Project, Team
 from accounts.teams import teams
 from memories.audience import require_shareable
-from memories.models import Rule
+from memories.models import DeletedRule, Rule
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class RuleScope:
     @property
     def own(self) -> QuerySet[Rule]:
         return Rule.objects.filter(team=self.team, project=self.project)
+
+    @property
+    def deleted(self) -> QuerySet[DeletedRule]:
+        return DeletedRule.objects.filter(Q(project=None) | Q(project=self.project), team=self.team)
 
     @property
     def in_force(self) -> QuerySet[Rule]:

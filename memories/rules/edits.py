@@ -16,7 +16,8 @@ from accounts.access import Actor, lock_team, require_team_admin
 from accounts.audit import Action
 from accounts.common import text
 from accounts.common.phrases import Phrase
-from memories.models import CONTENT_LIMIT, Rule, RuleVersion
+from accounts.common.tokens import digest
+from memories.models import CONTENT_LIMIT, DeletedRule, Rule, RuleVersion
 from memories.privacy.masking import mask_keys
 from memories.rules import conflicts, paths
 from memories.rules.access import RuleScope, get_rule
@@ -80,7 +81,9 @@ def create(actor: Actor, scope: RuleScope, values: dict[str, Any], *, compare: b
 
 
 @transaction.atomic
-def edit(actor: Actor, rule_id: UUID, *, compare: bool = True, **changes: Any) -> Rule:
+def edit(
+    actor: Actor, rule_id: UUID, *, compare: bool = True, from_file: str = "", **changes: Any
+) -> Rule:
     lock(actor, get_rule(actor, rule_id).team_id)
     rule = get_rule(actor, rule_id)
     changes = {name: new for name, new in checked(changes).items() if new != getattr(rule, name)}
@@ -94,7 +97,7 @@ def edit(actor: Actor, rule_id: UUID, *, compare: bool = True, **changes: Any) -
     rule.updated_at = timezone.now()
     rule.unjudged |= says_more
     rule.save()
-    _record(actor, rule, Action.RULE_CHANGED)
+    _record(actor, rule, Action.RULE_CHANGED, from_file)
     if says_more:
         conflicts.reopen(rule)
     if says_more and compare:
@@ -110,15 +113,25 @@ def delete(actor: Actor, rule_id: UUID) -> RuleScope:
     return RuleScope(rule.team, rule.project)
 
 
-def remove(actor: Actor, rule: Rule) -> None:
+def remove(actor: Actor, rule: Rule, *, by_its_file: bool = False) -> None:
     """Delete a rule. The caller has locked the team, and has checked that the actor may."""
     audit.record(actor, rule.team_id, Action.RULE_DELETED, _label(rule))
     journal.note("rule", None, id=rule.pk)
+    DeletedRule.objects.create(
+        team_id=rule.team_id,
+        project_id=rule.project_id,
+        short_id=rule.short_id,
+        digests=[digest(version.content) for version in rule.versions.all()],
+        source_file=rule.source_file,
+        files=[] if by_its_file else list(rule.sources),
+    )
     rule.delete()
 
 
-def _record(actor: Actor, rule: Rule, action: Action) -> None:
-    rule.versions.create(**{name: getattr(rule, name) for name in _VERSIONED})
+def _record(actor: Actor, rule: Rule, action: Action, from_file: str = "") -> None:
+    rule.versions.create(
+        source_file=from_file, **{name: getattr(rule, name) for name in _VERSIONED}
+    )
     audit.record(actor, rule.team_id, action, _label(rule))
 
 

@@ -1,6 +1,7 @@
 """Writes rules as files, in such a way that importing those gives the very same rules."""
 
 import io
+import json
 import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,11 +12,13 @@ from pathlib import PurePosixPath
 from django.core.exceptions import ValidationError
 from django.utils.text import slugify
 
-from memories.models import Rule
+from memories.models import DeletedRule, Rule
 from memories.rules import formats, outline
 from memories.rules.access import RuleScope
 
 _NESTED = {"agents.zip": "AGENTS.md", "claude.zip": "CLAUDE.md"}
+MOST_LEFTOVERS = 100
+MOST_IDS = 2000
 FORMATS = (*_NESTED.values(), *_NESTED, "cursor.zip")
 
 
@@ -29,16 +32,58 @@ def export(scope: RuleScope, name: str) -> tuple[bytes, str]:
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, text in files.items():
             archive.writestr(path, text)
+        archive.comment = _leftovers(name, files, [*scope.deleted, *rules])
     return buffer.getvalue(), "application/zip"
+
+
+def _leftovers(name: str, files: dict[str, str], known: list[Rule | DeletedRule]) -> bytes:
+    """Tell `pull-rules` which files of an earlier export no longer have any rule."""
+    sources = [one.source_file for one in known]
+    paths = {_nested(one, _NESTED[name]) if name in _NESTED else _cursors(one) for one in sources}
+    ids = [] if name in _NESTED else [one.short_id for one in known]
+    gone = sorted(paths - {"", *files})[:MOST_LEFTOVERS]
+    return json.dumps({"paths": gone, "ids": ids[-MOST_IDS:]}).encode()
+
+
+def _is_inside(path: str) -> bool:
+    return ".." not in path and not path.startswith("/")
+
+
+def _nested(source_file: str, name: str) -> str:
+    """Return the file of this name in the folder that a rule came from, or ""."""
+    path = str(PurePosixPath(source_file).with_name(name)) if source_file else ""
+    return (
+        path
+        if _is_inside(path) and "/." not in path and formats.folder_glob(source_file or name)
+        else ""
+    )
+
+
+def _cursors(source_file: str) -> str:
+    """Return the path of the Cursor file that a rule came from, or ""."""
+    if not (source_file.endswith(".mdc") and _is_inside(source_file)):
+        return ""
+    return source_file if "/" in source_file else f".cursor/rules/{source_file}"
+
+
+def is_at_home(rule: Rule) -> bool:
+    """Tell whether an export leaves a rule in the file that it came from."""
+    if rule.source_file.endswith(".mdc"):
+        return rule.source_part == "0" and _may_stay_nested(rule)
+    glob = formats.folder_glob(rule.source_file)
+    return not glob or rule.globs == [glob]
+
+
+def _may_stay_nested(rule: Rule) -> bool:
+    return bool(rule.globs) or "/" not in rule.source_file
 
 
 def _by_folder(name: str, rules: Sequence[Rule]) -> dict[str, str]:
     """Write a file for each folder that rules were imported from, and one for the root."""
     files: dict[str, list[Rule]] = {name: []}
     for rule in rules:
-        nested = str(PurePosixPath(rule.source_file).with_name(name)) if rule.source_file else name
-        is_inside = ".." not in nested and not nested.startswith("/") and "/." not in nested
-        has_a_home = is_inside and rule.globs == [formats.folder_glob(nested)]
+        nested = _nested(rule.source_file, name)
+        has_a_home = nested and rule.globs == [formats.folder_glob(nested)]
         files.setdefault(nested if has_a_home else name, []).append(rule)
     return {path: as_markdown(path, its_rules) for path, its_rules in files.items()}
 
@@ -136,13 +181,15 @@ def _read_after(headings: dict[int, str], text: str) -> list[str]:
 def _for_cursor(rules: Sequence[Rule]) -> dict[str, str]:
     files: dict[str, str] = {}
     for rule in rules:
-        name = rule.source_file
-        if not name.endswith(".mdc") or "/" in name or f".cursor/rules/{name}" in files:
-            name = f"{slugify(rule.content[:40]) or 'rule'}-{rule.short_id}.mdc"
+        path = _cursors(rule.source_file)
+        if not (path and _may_stay_nested(rule)) or path in files:
+            path = f".cursor/rules/{slugify(rule.content[:40]) or 'rule'}-{rule.short_id}.mdc"
+        is_implied = rule.binding and rule.globs == [formats.folder_glob(path)]
         description = " ".join(rule.reason.split())
         if not (description or rule.binding):
             description = formats.description_of(rule.content)
-        always = str(rule.binding and not rule.globs).lower()
-        front = f"description: {description}\nglobs: {','.join(rule.globs)}\nalwaysApply: {always}"
-        files[f".cursor/rules/{name}"] = f"---\n{front}\n---\n{rule.content}\n"
+        globs = [] if is_implied else rule.globs
+        always = str(rule.binding and not globs).lower()
+        front = f"description: {description}\nglobs: {','.join(globs)}\nalwaysApply: {always}"
+        files[path] = f"---\n{front}\n---\n{rule.content}\n"
     return files

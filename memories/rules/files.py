@@ -11,9 +11,10 @@ from django.utils.translation import gettext as _
 
 from accounts.access import Actor
 from accounts.common.text_files import TextFile
-from memories.models import Rule
+from accounts.common.tokens import digest
+from memories.models import Rule, RuleVersion
 from memories.privacy.masking import mask_keys
-from memories.rules import edits, formats, outline
+from memories.rules import edits, exporting, formats, outline
 from memories.rules.access import RuleScope
 from memories.rules.formats import Part
 
@@ -23,11 +24,11 @@ MOST_FILES = 100
 @dataclass(frozen=True)
 class Outcome:
     file: str
-    action: str  # added, updated, unchanged or removed
+    action: str  # added, updated, unchanged, removed, or skipped as out of date
     content: str
 
 
-@dataclass
+@dataclass(eq=False)
 class _Entry:
     """One part of one file, and the rule that it stands for, once that is known."""
 
@@ -35,13 +36,36 @@ class _Entry:
     position: int
     part: Part
     rule: Rule | None = None
-
-    def says_the_same_as(self, rule: Rule) -> bool:
-        return mask_keys(self.part.content) == rule.content
+    is_outdated: bool = False  # Its rule has been changed or deleted elsewhere since.
 
     def is_twin_of(self, rule: Rule) -> bool:
         scope = (self.part.binding, self.part.globs)
-        return self.says_the_same_as(rule) and scope == (rule.binding, rule.globs)
+        return mask_keys(self.part.content) == rule.content and scope == (rule.binding, rule.globs)
+
+    def changes_to(self, wording: Rule | RuleVersion) -> dict[str, Any]:
+        part = self.part
+        stated: dict[str, Any] = {"content": mask_keys(part.content)}
+        if part.states_scope:
+            stated |= {"binding": part.binding, "globs": part.globs}
+        if self.file.lower().endswith(".mdc") and part.globs and wording.globs:
+            del stated["binding"]  # Cursor has no way to say that such a rule is only a note.
+        return {name: value for name, value in stated.items() if value != getattr(wording, name)}
+
+    def is_behind(self, rule: Rule) -> bool:
+        """Tell whether it is an earlier version of a rule, from which this file never moved on."""
+        for version in rule.versions.all() if self.changes_to(rule) else []:
+            if not self.changes_to(version):
+                return True
+            if version.source_file == self.file:
+                break
+        return False
+
+    @property
+    def is_a_mere_copy(self) -> bool:
+        """Tell whether an export put it here, and nobody has edited it."""
+        if not (self.rule and self.part.rule_id == self.rule.short_id):
+            return False
+        return self.is_outdated or not self.changes_to(self.rule)
 
 
 @transaction.atomic
@@ -69,6 +93,23 @@ def load(
     outcomes += [_write(actor, scope, entry) for entry in entries]
     transaction.set_rollback(preview)
     return outcomes
+
+
+def is_a_stranger(scope: RuleScope, file: TextFile) -> bool:
+    """Tell whether a file would replace all that came from one of its name, and is nothing like it.
+
+    A browser does not say from which folder a file was picked, so it may be another's.
+    """
+    known = {rule: rule.sources[file.name] for rule in scope.own if file.name in rule.sources}
+    if not (known and formats.folder_glob(f"folder/{file.name}")):
+        return False
+    parts = formats.parse(file.name, file.text)
+    words = {mask_keys(part.content) for part in parts}
+    elsewhere = [rule for rule in scope.own if rule.content in words and rule not in known]
+    if any(rule.content in words for rule in known):
+        return False
+    is_nested = any(formats.folder_glob(rule.source_file or "file") for rule in elsewhere)
+    return is_nested or not {part.key for part in parts} >= {*known.values()}
 
 
 def _source(name: str) -> str:
@@ -107,14 +148,34 @@ def _match(scope: RuleScope, entries: list[_Entry], rules: list[Rule], names: se
         same = by_words.get(mask_keys(entry.part.content), [])
         twin = next((rule for rule in same if entry.is_twin_of(rule)), None)
         placed = by_place.get((entry.file, entry.part.key))
-        entry.rule = by_id.get(entry.part.rule_id) or (placed if placed in same else twin)
-    taken = {entry.rule for entry in entries}
+        named = by_id.get(entry.part.rule_id)
+        entry.rule = next((one for one in (named, placed) if one in same), twin or named)
+        if known := entry.rule or placed:
+            entry.is_outdated = entry.is_behind(known)
+            entry.rule = known if entry.is_outdated else entry.rule
+    _note_the_deleted(scope, [entry for entry in entries if not entry.rule])
+    edited_already: set[Rule] = set()
     for entry in entries:
+        if entry.rule and not entry.is_outdated and entry.changes_to(entry.rule):
+            if entry.rule in edited_already:  # Two copies were edited, and neither may be lost.
+                entry.rule = None
+            else:
+                edited_already.add(entry.rule)
+    taken = {entry.rule for entry in entries if not entry.is_a_mere_copy}
+    for entry in (entry for entry in entries if not entry.is_outdated):
         edited = by_place.get((entry.file, entry.part.key))
         # A rule that another file still states as it was must stay, beside the new wording.
         if not entry.rule and edited and edited not in taken and edited.sources.keys() <= names:
             entry.rule = edited
             taken.add(edited)
+
+
+def _note_the_deleted(scope: RuleScope, unmatched: list[_Entry]) -> None:
+    wanted = {entry: digest(mask_keys(entry.part.content)) for entry in unmatched}
+    for gone in scope.deleted.filter(digests__overlap=list(wanted.values())):
+        for entry, wording in wanted.items():
+            is_of_it = entry.part.rule_id == gone.short_id or entry.file in gone.files
+            entry.is_outdated |= is_of_it and wording in gone.digests
 
 
 def _release(
@@ -123,21 +184,33 @@ def _release(
     """Take the rules out of the files that no longer state them. Delete those left in none."""
     stated = {(entry.rule, entry.file) for entry in entries}
     in_use = {entry.rule for entry in entries}
+    edited = {entry.rule for entry in entries if not entry.is_a_mere_copy}
     for rule in filter(scope.holds, rules):
         left = [name for name in rule.sources if name in names and (rule, name) not in stated]
         if not left:
             continue
-        rule.keep_sources({name: key for name, key in rule.sources.items() if name not in left})
-        if not (rule.sources or rule in in_use):
-            edits.delete(actor, rule.pk)
-            yield Outcome(left[0], "removed", rule.content)
+        rest = {name: key for name, key in rule.sources.items() if name not in left}
+        # A copy keeps a rule only if a pull would have moved it out of its file.
+        if rest or rule in (edited if exporting.is_at_home(rule) else in_use):
+            rule.keep_sources(rest)
+            continue
+        yield Outcome(left[0], "removed", rule.content)
+        for entry in (entry for entry in entries if entry.rule is rule):
+            entry.is_outdated = True
+        edits.remove(actor, rule, by_its_file=True)
 
 
 def _write(actor: Actor, scope: RuleScope, entry: _Entry) -> Outcome:
     part = entry.part
+    if entry.is_outdated:
+        return Outcome(entry.file, "skipped", mask_keys(part.content))
     if entry.rule:
-        rule = edits.edit(actor, entry.rule.pk, compare=False, **_changes(entry, entry.rule))
-        action = "updated" if rule.version > entry.rule.version else "unchanged"
+        changes = entry.changes_to(entry.rule)
+        is_its_file = entry.file.lower().endswith(".mdc") and entry.file in entry.rule.sources
+        if is_its_file and part.reason[:1000] != entry.rule.reason:
+            changes["reason"] = part.reason[:1000]
+        rule = edits.edit(actor, entry.rule.pk, compare=False, from_file=entry.file, **changes)
+        action = "updated" if changes and rule.version > entry.rule.version else "unchanged"
     else:
         details = {"binding": part.binding, "globs": part.globs, "reason": part.reason[:1000]}
         rule, is_new = edits.add(actor, scope, part.content, compare=False, **details)
@@ -149,16 +222,3 @@ def _write(actor: Actor, scope: RuleScope, entry: _Entry) -> Outcome:
             rule.position = entry.position
         rule.keep_sources(sources)
     return Outcome(entry.file, action, rule.content)
-
-
-def _changes(entry: _Entry, rule: Rule) -> dict[str, Any]:
-    part = entry.part
-    changes: dict[str, Any] = {"content": part.content}
-    if part.states_scope:
-        changes |= {"binding": part.binding, "globs": part.globs}
-    if entry.file.lower().endswith(".mdc"):
-        if part.globs and rule.globs:  # Cursor has no way to say that such a rule is only a note.
-            del changes["binding"]
-        if entry.file in rule.sources:
-            changes["reason"] = part.reason[:1000]
-    return changes

@@ -4,6 +4,7 @@ import posixpath
 from typing import Any
 from uuid import UUID
 
+from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -109,7 +110,19 @@ def load(request: Request, **place: UUID) -> HttpResponse:
     actor = actor_of(request)
     preview = "confirmed" not in request.POST
     scope = get_scope(actor, **place)
-    outcomes = files.load(actor, scope, _uploaded(request), preview=preview)
+    uploaded = _uploaded(request)
+    is_placed = request.POST.get("paths") or any(
+        str(one.name).lower().endswith(".zip") for one in request.FILES.getlist("files")
+    )
+    if strangers := [one for one in uploaded if not is_placed and files.is_a_stranger(scope, one)]:
+        raise ValidationError(
+            _(
+                "%(name)s is nothing like the one that was imported before. Name its folder under "
+                "“The files lie in a subfolder”, or write “.” there if it replaces that one."
+            )
+            % {"name": strangers[0].name}
+        )
+    outcomes = files.load(actor, scope, uploaded, preview=preview)
     if preview:
         return render(request, "memories/_import.html", {"outcomes": outcomes, "url": request.path})
     return go_to(request, scope.get_absolute_url())

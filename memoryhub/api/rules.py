@@ -50,7 +50,7 @@ class RuleFiles(Input):
 
 class OutcomeShape(Shape):
     file = serializers.CharField()
-    action = serializers.ChoiceField(["added", "updated", "unchanged", "removed"])
+    action = serializers.ChoiceField(["added", "updated", "unchanged", "removed", "skipped"])
     content = serializers.CharField()
 
 
