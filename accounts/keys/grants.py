@@ -121,9 +121,9 @@ def exchange(code: str) -> tuple[Grant, str, str] | None:
 
 
 def refresh(token: str) -> tuple[Grant, str, str] | None:
-    if grant := by_refresh_token(token):
-        _issue(grant, tokens.digest(token), *_following(token))
     grant = by_refresh_token(token)
+    if grant and not _issue(grant, tokens.digest(token), *_following(token)):
+        grant = by_refresh_token(token)  # Another request came first, or the grant has ended.
     return (grant, *_following(token)) if grant else None
 
 

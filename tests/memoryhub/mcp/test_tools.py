@@ -147,7 +147,7 @@ def test_every_tool_keeps_to_its_keys_scope(site, world, owner, session):  # noq
     reader = owner.with_key(read_only=True)
     other = owner.with_key(project=owner.project("Otter"))
     reader.api("GET", "me/")
-    other.api("GET", "me/")
+    other.api("POST", "search/", query="otter")  # A space is made on its first use.
     before = everything()
     results = each_tool(session, reader, world.ids)
     assert {name for name, result in results.items() if result.is_error} == WRITING
