@@ -90,7 +90,7 @@ def _parameters(body: Json) -> ModelRequestParameters:
     return ModelRequestParameters(function_tools=tools)
 
 
-def _settings(body: Json) -> ModelSettings:
+def _settings(body: Json, dialect: providers.Dialect) -> ModelSettings:
     choice, stop = body.get("tool_choice"), body.get("stop")
     effort = body.get("effort") or body.get("reasoning_effort")
     settings = {
@@ -100,6 +100,7 @@ def _settings(body: Json) -> ModelSettings:
         "stop_sequences": [stop] if isinstance(stop, str) else stop,
         "tool_choice": [choice["function"]["name"]] if isinstance(choice, dict) else choice,
         "thinking": effort if effort in _EFFORTS else None,
+        "openai_reasoning_summary": "auto" if dialect.shares_thinking else None,
     }
     return cast(ModelSettings, {name: one for name, one in settings.items() if one is not None})
 
@@ -112,7 +113,7 @@ async def chunks(
         history, parameters, settings = (
             _history(body["messages"]),
             _parameters(body),
-            _settings(body),
+            _settings(body, dialect),
         )
     except (KeyError, TypeError, ValueError, AttributeError):
         raise Refusal(400, "A message, a tool or a result in the request is incomplete.") from None

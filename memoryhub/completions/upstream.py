@@ -182,7 +182,8 @@ def _within_its_limits(connection: Connection, body: dict[str, Any]) -> dict[str
     body = dict(body)
     wanted = body.pop("max_tokens", None)
     if wanted and wanted <= (connection.reply_limit or connection.window // 4):
-        body["max_completion_tokens" if connection.provider == "azure" else "max_tokens"] = wanted
+        is_newer = connection.provider in {"openai", "azure"}
+        body["max_completion_tokens" if is_newer else "max_tokens"] = wanted
     return body
 
 
