@@ -27,7 +27,8 @@ def is_dormant() -> Q:
     return Q(is_hidden=True) | Q(message__replaced=True) | is_closed
 
 
-class Reminder(InSpace, Portable):
+# django-stubs leaves copies of generated methods on both bases, and mypy compares them.
+class Reminder(InSpace, Portable):  # type: ignore[misc, unused-ignore]
     class Kind(models.TextChoices):
         REMINDER = "reminder", _("Remind me")
         PROMPT = "prompt", _("Ask the assistant, in a new chat")

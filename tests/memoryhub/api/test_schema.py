@@ -54,9 +54,9 @@ def check(case, person):
 
 
 def test_every_operation_succeeds_in_the_shape_that_it_declares(
-    operations,
     desk,
     web,
+    operations,  # It comes after those, since Django's client would connect the signals again.
     world,  # noqa: F811
     owner,
     admin,
