@@ -107,7 +107,10 @@ class Upstream:
                         await asyncio.sleep(pauses.pop(0))
                         continue
                     except Refusal as no:
-                        if dialect == (dialect := dialect.after(no.reason)):
+                        if is_translated and "max_tokens" in no.reason and "max_tokens" in body:
+                            # OpenAI's own models know only the newer name.
+                            body["max_completion_tokens"] = body.pop("max_tokens")
+                        elif dialect == (dialect := dialect.after(no.reason)):
                             raise
                         continue
                     yield accepted
@@ -182,8 +185,7 @@ def _within_its_limits(connection: Connection, body: dict[str, Any]) -> dict[str
     body = dict(body)
     wanted = body.pop("max_tokens", None)
     if wanted and wanted <= (connection.reply_limit or connection.window // 4):
-        is_newer = connection.provider in {"openai", "azure"}
-        body["max_completion_tokens" if is_newer else "max_tokens"] = wanted
+        body["max_tokens"] = wanted
     return body
 
 
