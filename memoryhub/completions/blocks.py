@@ -24,6 +24,7 @@ class Block:
     text: str = ""  # or a call's arguments
     name: str = ""
     call_id: str = ""
+    given_id: object = None  # by the model's server
     seal: str = ""  # It lets a provider take its own thought back. See `seals`.
     id: str = field(default_factory=lambda: uuid4().hex)
 
@@ -41,6 +42,7 @@ class Translated(Protocol, ABC):
         self._open: Block | None = None
         self._calls: list[Block] = []  # Servers interleave them, so each is sent when it is whole.
         self._by_index: dict[object, Block] = {}
+        self._call_ids: set[object] = set()
         self._signed: Json = {}  # Gemini signs its calls, and wants that back.
         self._has_begun = False
 
@@ -55,6 +57,7 @@ class Translated(Protocol, ABC):
             raise Refusal(400, "A field of the request has the wrong type.") from None
         self.model = str(body.get("model") or "")
         self._estimate = size_of(translated)
+        self._call_ids = {str(one.get("tool_call_id")) for one in translated["messages"]}
         if not translated.get("tools"):
             translated |= dict.fromkeys(["tools", "tool_choice", "parallel_tool_calls"])
         if body.get("stream"):
@@ -104,11 +107,13 @@ class Translated(Protocol, ABC):
         function = piece.get("function") or {}
         call = self._by_index.get(piece.get("index"))
         # Some servers give every call the same index, or none.
-        if call is None or (function.get("name") and piece.get("id") != call.call_id):
-            call = self._by_index[piece.get("index")] = Block(
-                "call", name=function.get("name") or ""
-            )
-            call.call_id = piece.get("id") or f"call_{call.id}"
+        if call is None or (function.get("name") and piece.get("id") != call.given_id):
+            call = Block("call", name=function.get("name") or "", given_id=piece.get("id"))
+            self._by_index[piece.get("index")] = call
+            # Some number each answer's calls anew, and Claude Code drops a call whose id it knows.
+            is_new = call.given_id and call.given_id not in self._call_ids
+            call.call_id = str(call.given_id) if is_new else f"call_{call.id}"
+            self._call_ids.add(call.call_id)
             self._calls.append(call)
         call.text += function.get("arguments") or ""
         if signed := piece.get("extra_content"):

@@ -85,6 +85,17 @@ def test_a_client_gains_memory_calls_a_tool_and_is_recorded(site, owner, model, 
     assert recorded()[1] == ["What is my dog called?", "A spaniel", "Biscuit."]
 
 
+@both
+def test_a_call_never_has_the_id_of_an_earlier_one(site, owner, model, kind):
+    client, history = kind(site, owner.key), [user("What is my dog called?")]
+    model.script += [strict.CALL, strict.CALL]
+    for _ in range(2):
+        history += client.after_the_call(client.send(history, stream=True, tools=True), "Unknown")
+    client.send(history)
+    results = [one for one in model.requests[-1]["messages"] if one["role"] == "tool"]
+    assert len({one["tool_call_id"] for one in results}) == 2
+
+
 @every_provider
 def test_each_works_over_every_provider_with_its_reasoning(
     site, owner, settings, provider, stand_in, name
