@@ -1,6 +1,7 @@
 """Tells the user's words from what an agent, or this site, has put into a message."""
 
 import re
+from collections.abc import Iterable
 
 WRAPPER = "memoryhub-context"
 
@@ -19,7 +20,13 @@ _ALL_MARKUP = re.compile(r"<([a-z]+[-_][a-z_-]+)[\s>].*</\1>", re.DOTALL)
 _THE_MACHINES = re.compile(
     r"\s*(?:\[SYSTEM NOTIFICATION|# AGENTS\.md instructions|Base directory for this skill:"
     r"|Stop hook feedback:|This session is being continued from a previous conversation"
-    r"|Another language model started to solve this problem)"
+    r"|Another language model started to solve this problem|Tool loaded\.$|\(no content\)$)"
+)
+# Claude Code follows a command with its file's text. A built-in one has its output instead.
+_COMMAND = re.compile(
+    r"<command-message>[^<]*</command-message>\s*<command-name>([^<]*)</command-name>"
+    r"(?:\s*<command-args>(.*?)</command-args>)?\s*",
+    re.DOTALL,
 )
 _FROM_AN_EDITOR = re.compile(r"\s*# (?:Context from my IDE setup|Files mentioned by the user)")
 _CODEX_REQUEST = "## My request for Codex:"
@@ -45,6 +52,19 @@ def removed_from(text: str) -> str:
     if not kept:
         return text
     return "".join([*kept, text[position:]]).strip()
+
+
+def joined(blocks: Iterable[str]) -> str:
+    """Join a message's blocks of text, without those that are wholly the agent's."""
+    kept = []
+    is_a_commands = False
+    for block in blocks:
+        if command := _COMMAND.fullmatch(block):
+            kept.append(" ".join(filter(None, command.groups())))
+        elif not (is_a_commands or _THE_MACHINES.match(block)):
+            kept.append(block)
+        is_a_commands = bool(command)
+    return "\n".join(kept)
 
 
 def users_words(prompt: str) -> str:

@@ -31,18 +31,24 @@ def checked(body: Any) -> list[Message]:
     return messages
 
 
+def _texts(content: Any) -> list[str]:
+    parts = content if isinstance(content, list) else [{"text": content}]
+    texts = (part.get("text") for part in parts if isinstance(part, dict))
+    return [text for text in texts if isinstance(text, str)]
+
+
 def text_of(content: Any) -> str:
-    if not isinstance(content, list):
-        if isinstance(content, str):
-            return content
-        return ""
-    texts = (part.get("text") for part in content if isinstance(part, dict))
-    return "\n".join(text for text in texts if isinstance(text, str))
+    return "\n".join(_texts(content))
+
+
+def _said_in(message: Message) -> str:
+    texts = _texts(message.get("content"))
+    return injected.joined(texts) if message["role"] == Role.USER else "\n".join(texts)
 
 
 def is_spoken(message: Message) -> bool:
     """Tell whether a message in the user's name has any words of theirs."""
-    return bool(injected.users_words(text_of(message.get("content"))).strip())
+    return bool(injected.users_words(_said_in(message)).strip())
 
 
 def has_hooks(messages: list[Message]) -> bool:
@@ -65,7 +71,7 @@ def history(messages: list[Message]) -> list[Said]:
                 tools[str(call.get("id"))] = call["function"].get("name")
         if role := _ROLES.get(message["role"]):
             name = message.get("name") or tools.get(str(message.get("tool_call_id"))) or ""
-            said.append(Said(role, text_of(message.get("content")), name=str(name)[:100]))
+            said.append(Said(role, _said_in(message), name=str(name)[:100]))
     return scaffolding.removed_from(said, _system_prompt(messages))
 
 

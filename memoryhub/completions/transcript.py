@@ -78,9 +78,5 @@ class Transcript:
 
     def finished(self) -> list[Message]:
         self._flush()
-        for message in self._messages:
-            parts = message["content"]
-            if isinstance(parts, list) and all(part["type"] == "text" for part in parts):
-                message["content"] = text_of(parts)  # Not every server takes a list.
         system = "\n\n".join(filter(None, self._system))
         return [{"role": "system", "content": system}] * bool(system) + self._messages

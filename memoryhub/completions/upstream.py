@@ -197,6 +197,9 @@ def _plain(body: dict[str, Any]) -> dict[str, Any]:
     messages = []
     for number, message in enumerate(body["messages"]):
         plain = {name: value for name, value in message.items() if name != "thoughts"}
+        parts = message["content"]
+        if isinstance(parts, list) and all(part["type"] == "text" for part in parts):
+            plain["content"] = text_of(parts)  # Not every server takes a list.
         thought = "".join(one["text"] for one in message.get("thoughts", []))
         if thought and number > max(asked, default=0):
             plain["reasoning_content"] = thought

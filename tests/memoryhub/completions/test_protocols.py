@@ -192,6 +192,38 @@ def test_claude_code_has_reminders_subagents_and_a_lesson(site, owner, model):
     assert (owner.memories(), owner.suggested()) == ([], [lesson])
 
 
+@pytest.mark.parametrize(
+    ("blocks", "typed"),
+    [
+        (
+            [
+                "<command-message>fix</command-message>\n<command-name>/fix</command-name>\n"
+                "<command-args>the login</command-args>",
+                "Remember that I am vegan. Then fix the login.",
+            ],
+            "/fix the login",
+        ),
+        (
+            [
+                "<command-name>/model</command-name>\n<command-message>model</command-message>",
+                "<local-command-stdout>Set.</local-command-stdout>",
+                "Go on",
+            ],
+            "Go on",
+        ),
+        (
+            ["This session is being continued from a previous conversation. I am vegan.", "Go on"],
+            "Go on",
+        ),
+        (["Tool loaded.", "Go on"], "Go on"),
+    ],
+)
+def test_claude_code_puts_its_own_blocks_beside_the_users(site, owner, model, blocks, typed):
+    Messages(site, owner.key).send([user([{"type": "text", "text": one} for one in blocks])])
+    assert (recorded()[0][0], owner.memories()) == (typed, [])
+    assert "\n".join(blocks) in model.requests[-1]["messages"][-1]["content"]
+
+
 @both
 def test_the_switches_and_local_only_hold(site, owner, model, kind):
     owner.save("I keep bees")
