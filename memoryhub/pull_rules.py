@@ -1,10 +1,8 @@
 """`memoryhub pull-rules`. It runs in a repository, and talks to a site as any program would."""
 
-import codecs
 import io
 import json
 import os
-import re
 import subprocess
 import zipfile
 from pathlib import Path
@@ -12,10 +10,11 @@ from typing import Any
 
 import httpx2
 
+from memories.rules import outline
 from memoryhub.runtime.errors import StartupError
 
 INCLUDES = "# Includes"  # A section that only has such lines is no rule.
-_INCLUDE = re.compile(rb"^(@\S*[./]\S*)[ \t]*\r?$", re.MULTILINE)
+MARK = b"<!-- rule "
 
 
 def run(folder: Path, url: str, project: str, format: str, check: bool, force: bool) -> None:
@@ -50,18 +49,26 @@ def _names(folder: Path, paths: list[Path]) -> str:
 
 def _leftovers(folder: Path, archive: zipfile.ZipFile) -> list[Path]:
     """List the files here that once had rules of the project's. The export may have them still."""
-    told = json.loads(archive.comment or b'{"paths": [], "ids": []}')
+    told = json.loads(archive.comment or b'{"paths": [], "imported": [], "ids": []}')
     named = (path for path in folder.glob(".cursor/rules/*-*.mdc") if path.stem[-8:] in told["ids"])
-    names = [*told["paths"], *(str(path.relative_to(folder)) for path in named)]
-    return [path for name in names if (path := _inside(folder, name)).is_file()]
+    names = [*told["imported"], *(str(path.relative_to(folder)) for path in named)]
+    paths = {name: _inside(folder, name) for name in [*names, *told["paths"]]}
+    return [
+        path
+        for name, path in paths.items()
+        if path.is_file() and (name in names or MARK in path.read_bytes())
+    ]
 
 
 def _with_its_includes(path: Path, text: bytes) -> bytes:
     """Keep a file's lines like "@docs/guide.md", which are no rules and so are not on the site."""
     if path.suffix != ".md" or not path.is_file():
         return text
-    old = _INCLUDE.findall(path.read_bytes().removeprefix(codecs.BOM_UTF8))
-    lines = [line for line in dict.fromkeys(old) if line not in _INCLUDE.findall(text)]
+    old = outline.includes(path.read_text("utf-8-sig", errors="replace"))
+    if text and "AGENTS.md" in old and path.name == "CLAUDE.md":
+        raise StartupError(f"{path} includes AGENTS.md. Pull that instead, without --format.")
+    kept = outline.includes(text.decode())
+    lines = [f"@{name}".encode() for name in dict.fromkeys(old) if name not in kept]
     section = b"\n".join([INCLUDES.encode(), b"", *lines, b""]) if lines else b""
     return b"\n".join(part for part in (text, section) if part.strip()) or text
 

@@ -15,8 +15,10 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddField(
             model_name="ruleversion",
-            name="source_file",
-            field=models.TextField(blank=True, db_default=""),
+            name="files",
+            field=django.contrib.postgres.fields.ArrayField(
+                base_field=models.TextField(), db_default=[], default=list, size=None
+            ),
         ),
         migrations.CreateModel(
             name="DeletedRule",

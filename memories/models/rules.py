@@ -71,7 +71,7 @@ class RuleConflict(Record):
 
 class RuleVersion(Wording):
     rule = models.ForeignKey(Rule, models.CASCADE, related_name="versions")
-    source_file = models.TextField(blank=True, db_default="")  # whose import made it
+    files = ArrayField(models.TextField(), default=list, db_default=[])  # that have stated it
 
     class Meta:
         ordering = ["-version"]

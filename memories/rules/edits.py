@@ -19,7 +19,7 @@ from accounts.common.phrases import Phrase
 from accounts.common.tokens import digest
 from memories.models import CONTENT_LIMIT, DeletedRule, Rule, RuleVersion
 from memories.privacy.masking import mask_keys
-from memories.rules import conflicts, paths
+from memories.rules import conflicts, outline, paths
 from memories.rules.access import RuleScope, get_rule
 
 MOST_RULES = 500  # of one project, or of a team as a whole
@@ -81,9 +81,7 @@ def create(actor: Actor, scope: RuleScope, values: dict[str, Any], *, compare: b
 
 
 @transaction.atomic
-def edit(
-    actor: Actor, rule_id: UUID, *, compare: bool = True, from_file: str = "", **changes: Any
-) -> Rule:
+def edit(actor: Actor, rule_id: UUID, *, compare: bool = True, **changes: Any) -> Rule:
     lock(actor, get_rule(actor, rule_id).team_id)
     rule = get_rule(actor, rule_id)
     changes = {name: new for name, new in checked(changes).items() if new != getattr(rule, name)}
@@ -97,7 +95,7 @@ def edit(
     rule.updated_at = timezone.now()
     rule.unjudged |= says_more
     rule.save()
-    _record(actor, rule, Action.RULE_CHANGED, from_file)
+    _record(actor, rule, Action.RULE_CHANGED)
     if says_more:
         conflicts.reopen(rule)
     if says_more and compare:
@@ -121,17 +119,15 @@ def remove(actor: Actor, rule: Rule, *, by_its_file: bool = False) -> None:
         team_id=rule.team_id,
         project_id=rule.project_id,
         short_id=rule.short_id,
-        digests=[digest(version.content) for version in rule.versions.all()],
+        digests=[digest(outline.untitled(version.content)) for version in rule.versions.all()],
         source_file=rule.source_file,
         files=[] if by_its_file else list(rule.sources),
     )
     rule.delete()
 
 
-def _record(actor: Actor, rule: Rule, action: Action, from_file: str = "") -> None:
-    rule.versions.create(
-        source_file=from_file, **{name: getattr(rule, name) for name in _VERSIONED}
-    )
+def _record(actor: Actor, rule: Rule, action: Action) -> None:
+    rule.versions.create(**{name: getattr(rule, name) for name in _VERSIONED})
     audit.record(actor, rule.team_id, action, _label(rule))
 
 

@@ -42,7 +42,8 @@ def _leftovers(name: str, files: dict[str, str], known: list[Rule | DeletedRule]
     paths = {_nested(one, _NESTED[name]) if name in _NESTED else _cursors(one) for one in sources}
     ids = [] if name in _NESTED else [one.short_id for one in known]
     gone = sorted(paths - {"", *files})[:MOST_LEFTOVERS]
-    return json.dumps({"paths": gone, "ids": ids[-MOST_IDS:]}).encode()
+    imported = [path for path in gone if name not in _NESTED or path in sources]
+    return json.dumps({"paths": gone, "imported": imported, "ids": ids[-MOST_IDS:]}).encode()
 
 
 def _is_inside(path: str) -> bool:
@@ -75,7 +76,7 @@ def is_at_home(rule: Rule) -> bool:
 
 
 def _may_stay_nested(rule: Rule) -> bool:
-    return bool(rule.globs) or "/" not in rule.source_file
+    return bool(rule.globs) or not formats.folder_glob(rule.source_file)
 
 
 def _by_folder(name: str, rules: Sequence[Rule]) -> dict[str, str]:

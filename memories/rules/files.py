@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from accounts.access import Actor
@@ -53,12 +54,17 @@ class _Entry:
 
     def is_behind(self, rule: Rule) -> bool:
         """Tell whether it is an earlier version of a rule, from which this file never moved on."""
-        for version in rule.versions.all() if self.changes_to(rule) else []:
-            if not self.changes_to(version):
-                return True
-            if version.source_file == self.file:
+        for version in rule.versions.all():
+            if self._states(version):
+                return version.version < rule.version
+            if self.file in version.files:
                 break
         return False
+
+    def _states(self, version: RuleVersion) -> bool:
+        changes = self.changes_to(version)
+        content = changes.pop("content", version.content)
+        return not changes and outline.untitled(content) == outline.untitled(version.content)
 
     @property
     def is_a_mere_copy(self) -> bool:
@@ -115,8 +121,9 @@ def is_a_stranger(scope: RuleScope, file: TextFile) -> bool:
 def _source(name: str) -> str:
     """Return the name under which a file's rules are kept: its path in its repository."""
     path = posixpath.normpath("/" + name.replace("\\", "/")).lstrip("/") or "file"
-    if path.lower().endswith(".mdc") and not formats.folder_glob(path):
-        return posixpath.basename(path)  # Cursor's all lie in one folder.
+    is_in_a_subfolder = path.startswith(".cursor/rules/") and path.count("/") > 2
+    if path.lower().endswith(".mdc") and not (formats.folder_glob(path) or is_in_a_subfolder):
+        return posixpath.basename(path)  # Picked alone, it has no other name.
     return path
 
 
@@ -138,9 +145,7 @@ def _require_pointers(texts: dict[str, str], rules: list[Rule]) -> None:
 def _match(scope: RuleScope, entries: list[_Entry], rules: list[Rule], names: set[str]) -> None:
     """Find each entry's rule: by its id, else by its very words, else by its place in its file."""
     by_id = {rule.short_id: rule for rule in rules}
-    by_place = {
-        place: rule for rule in rules if scope.holds(rule) for place in rule.sources.items()
-    }
+    by_place = _places([rule for rule in rules if scope.holds(rule)], entries)
     by_words: dict[str, list[Rule]] = {}
     for rule in rules:
         by_words.setdefault(rule.content, []).append(rule)
@@ -153,7 +158,7 @@ def _match(scope: RuleScope, entries: list[_Entry], rules: list[Rule], names: se
         if known := entry.rule or placed:
             entry.is_outdated = entry.is_behind(known)
             entry.rule = known if entry.is_outdated else entry.rule
-    _note_the_deleted(scope, [entry for entry in entries if not entry.rule])
+    _note_the_deleted(scope, [entry for entry in entries if not entry.rule], names)
     edited_already: set[Rule] = set()
     for entry in entries:
         if entry.rule and not entry.is_outdated and entry.changes_to(entry.rule):
@@ -170,12 +175,32 @@ def _match(scope: RuleScope, entries: list[_Entry], rules: list[Rule], names: se
             taken.add(edited)
 
 
-def _note_the_deleted(scope: RuleScope, unmatched: list[_Entry]) -> None:
-    wanted = {entry: digest(mask_keys(entry.part.content)) for entry in unmatched}
-    for gone in scope.deleted.filter(digests__overlap=list(wanted.values())):
-        for entry, wording in wanted.items():
-            is_of_it = entry.part.rule_id == gone.short_id or entry.file in gone.files
-            entry.is_outdated |= is_of_it and wording in gone.digests
+def _places(rules: list[Rule], entries: list[_Entry]) -> dict[tuple[str, str], Rule]:
+    """Map each place in a file to its rule, also where a heading above it has been renamed."""
+    known = {place: rule for rule in rules for place in rule.sources.items()}
+    present = dict.fromkeys((entry.file, entry.part.key) for entry in entries)
+    left = {_last_heading(*place): rule for place, rule in known.items() if place not in present}
+    for place in present:
+        if place not in known and (rule := left.pop(_last_heading(*place), None)):
+            known[place] = rule
+    return known
+
+
+def _last_heading(file: str, key: str) -> tuple[str, str]:
+    return file, key.rpartition(" > ")[2]
+
+
+def _note_the_deleted(scope: RuleScope, unmatched: list[_Entry], names: set[str]) -> None:
+    wanted = {one: digest(outline.untitled(mask_keys(one.part.content))) for one in unmatched}
+    is_concerned = Q(digests__overlap=list(wanted.values())) | Q(files__overlap=list(names))
+    for gone in scope.deleted.filter(is_concerned):
+        stating = [entry for entry, wording in wanted.items() if wording in gone.digests]
+        for entry in stating:
+            entry.is_outdated |= entry.part.rule_id == gone.short_id or entry.file in gone.files
+        # A file that has caught up may state the rule again, and then means it.
+        caught_up = names - {entry.file for entry in stating}
+        gone.files = [name for name in gone.files if name not in caught_up]
+        gone.save(update_fields=["files"])
 
 
 def _release(
@@ -209,12 +234,16 @@ def _write(actor: Actor, scope: RuleScope, entry: _Entry) -> Outcome:
         is_its_file = entry.file.lower().endswith(".mdc") and entry.file in entry.rule.sources
         if is_its_file and part.reason[:1000] != entry.rule.reason:
             changes["reason"] = part.reason[:1000]
-        rule = edits.edit(actor, entry.rule.pk, compare=False, from_file=entry.file, **changes)
+        rule = edits.edit(actor, entry.rule.pk, compare=False, **changes)
         action = "updated" if changes and rule.version > entry.rule.version else "unchanged"
     else:
         details = {"binding": part.binding, "globs": part.globs, "reason": part.reason[:1000]}
         rule, is_new = edits.add(actor, scope, part.content, compare=False, **details)
         action = "added" if is_new else "unchanged"
+    version = rule.versions.get(version=rule.version)
+    if entry.file not in version.files and not entry.changes_to(version):
+        version.files.append(entry.file)
+        version.save(update_fields=["files"])
     # A rule that an export merely carried does not become that file's.
     if scope.holds(rule) and part.rule_id != rule.short_id:
         sources = rule.sources | {entry.file: part.key}

@@ -97,13 +97,15 @@ def _sections(name: str, fields: dict[str, str], body: str) -> Iterator[Part]:
 
 def _listed(section: outline.Section) -> list[Part]:
     """Read a section that is one list under one of our own headings, with a rule for each item."""
-    before, *items = re.split(r"^-(?: |$)", section.body, flags=re.MULTILINE)
-    is_a_list = not before.strip() and not any(re.search(r"\n\S", item) for item in items)
+    pieces = re.split(r"^-(?: |$)(.*(?:\n(?!\S).*)*)", section.body, flags=re.MULTILINE)
+    # Someone may have written text around the items of an export. That is a rule of its own.
+    is_a_list = not "".join(pieces[::2]).strip() or any(map(_ID.search, pieces[1::2]))
     if not (_GROUP.fullmatch(section.place) and is_a_list):
         return []
     parts = []
-    for item in items:
-        content, rule_id = _without_its_id(item.replace("\n  ", "\n").lstrip())
+    for number, piece in enumerate(pieces):
+        text = piece.replace("\n  ", "\n") if number % 2 else piece
+        content, rule_id = _without_its_id(text.lstrip())
         if content:
             part = Part(rule_id or content[:200], content, rule_id=rule_id)
             parts.append(_scoped(part, section.place))

@@ -8,6 +8,7 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 
 INCLUDE = re.compile(r"^[ \t]*@(\S+)[ \t]*$", re.MULTILINE)
+_ABOVE = re.compile(r"\A(?:#+ .*\n\n(?=#+ ))+")
 _COMMENTS = re.compile(r"(?:\s*<!--(?:(?!-->).)*-->)+\s*", re.DOTALL)
 
 
@@ -45,6 +46,17 @@ def sections(text: str) -> Iterator[Section]:
             above = {n: heading for n, heading in above.items() if n < level}
             above[level] = "\n".join(lines[start:body_start])
         yield Section(above, "\n".join(lines[body_start:end]), next_level > level)
+
+
+def untitled(text: str) -> str:
+    """Return a rule without the headings above its own, which a file can change for all at once."""
+    return _ABOVE.sub("", text)
+
+
+def includes(text: str) -> list[str]:
+    """List the files that lines such as "@docs/guide.md" name. One inside code names none."""
+    prose = (token.content for token in MarkdownIt("commonmark").parse(text) if token.children)
+    return INCLUDE.findall("\n".join(prose))
 
 
 def without_comments(text: str) -> str:

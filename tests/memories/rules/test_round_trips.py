@@ -100,6 +100,61 @@ def test_a_file_can_go_back_to_its_own_earlier_wording(repository):
         assert "updated" in repository.load()
 
 
+def test_what_was_changed_on_the_site_can_be_typed_back_after_a_pull(repository, owner):
+    owner.api("PATCH", repository.path_of("w1"), content="## Tests\n\nUse w7.")
+    owner.api("DELETE", repository.path_of("w2"))
+    repository.pull()
+    repository.load()
+    repository.edit("AGENTS.md", "Use w7.", "Use w1.\n\n## Logs\n\nUse w2.")
+    repository.load()
+    assert repository.words() == ["w1", "w2", "w3", "w4", "w5", "w6"]
+
+
+def test_a_new_title_undoes_nothing(repository, owner):
+    (repository.folder / "AGENTS.md").write_text(f"# Shop\n\n{FILES['AGENTS.md']}")
+    repository.load()
+    owner.api("DELETE", repository.path_of("w1"))
+    owner.api("PATCH", repository.path_of("w2"), content="# Shop\n\n## Logs\n\nUse w7.")
+    repository.edit("AGENTS.md", "# Shop", "# Web shop")
+    repository.load()
+    assert repository.words() == ["w3", "w4", "w5", "w6", "w7"]
+
+
+def test_a_sentence_after_a_pulled_list_is_a_rule_of_its_own(repository, owner, project):
+    owner.rule(project, "Use w7.")
+    repository.pull()
+    text = repository.files()["AGENTS.md"].replace("\n# Includes", "\nAlso w8.\n\n# Includes")
+    (repository.folder / "AGENTS.md").write_text(text)
+    assert [action for action in repository.load() if action != "unchanged"] == ["added"]
+    assert repository.words() == [f"w{n}" for n in range(1, 9)]
+
+
+def test_a_cursor_rule_in_a_subfolder_stays_there(repository):
+    (repository.folder / ".cursor/rules/ui").mkdir()
+    (repository.folder / ".cursor/rules/ui/react.mdc").write_text(f"{ALWAYS}Use w7.\n")
+    repository.load()
+    repository.pull("cursor")
+    holding = [name for name, text in repository.files().items() if "w7" in text]
+    assert (holding, set(repository.load())) == ([".cursor/rules/ui/react.mdc"], {"unchanged"})
+
+
+def test_a_pull_deletes_no_file_that_was_never_imported(repository, owner):
+    for word in ("w3", "w4", "w6"):
+        owner.api("DELETE", repository.path_of(word))
+    (repository.folder / "web/CLAUDE.md").write_text("Mine")
+    repository.pull("claude")
+    assert repository.files()["web/CLAUDE.md"] == "Mine"
+
+
+def test_a_decorator_is_no_include_and_a_pointer_is_not_filled(repository):
+    repository.edit("AGENTS.md", "Use w1.", "```python\n@pytest.mark.slow\n```")
+    repository.pull()
+    assert "pytest" not in repository.files()["AGENTS.md"]
+    (repository.folder / "CLAUDE.md").write_text("@AGENTS.md\n")
+    with pytest.raises(StartupError, match="Pull that instead"):
+        repository.pull("claude")
+
+
 def test_a_nested_file_that_is_picked_alone_is_asked_its_folder(repository, owner, project):
     def preview(**more):
         file = SimpleUploadedFile("AGENTS.md", FILES["web/AGENTS.md"].encode())
