@@ -3,7 +3,9 @@
 from memories.language.cues import pattern
 
 _TO_DO = pattern(
-    r"^\W*(?:(?:please|and|also)\W+)*(?:remember|don['’]t forget) (?:not )?to\b|^\W*请?记得"
+    r"^\W*(?:(?:please|and|also)\W+)*(?:remember|don['’]t forget) (?:not )?to\b|^\W*请?记得(?!我)",
+    r"|^\W*remember\W+(?!(?:that|I|my|we|our)\b)\w",
+    r".*\b(?:before you|when you(?:['’]re| are) done)\b",
 )
 _FOR_GOOD = pattern(
     r"\b(?:always|never|from now on|in (?:the )?future|every time|whenever)\b|以后|每次|总是|永远"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from django.conf import settings
 
 from chat import command_parser
+from chat.agents import instructions
 from chat.learning import grounding, own_words
 from chat.models import UNFINISHED, Conversation, Message, Notice
 from memories.connections.selection import BackgroundModel
@@ -157,6 +158,8 @@ def as_lines(
         if message.by_user:
             text = tokens.clip(mask(own_words.of(message.content)), longest)
             is_command = command_parser.parse(message.content) is not None
+            if by_an_agent and instructions.is_for_this_task(message.content):
+                text, is_command = " ".join(sentences(text)[1:]), False
             previous = Line(message, text, is_command, _parts(message, longest))
         else:
             is_a_report = by_an_agent and not message.by_tool

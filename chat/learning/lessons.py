@@ -28,9 +28,11 @@ _FIRST_STEP = pattern(
     r"|必须先|需要先(?:运行|执行)",
 )
 _DOUBT = pattern(
-    r"\b(?:may|might|probably|possibly|perhaps|likely|if|find|look\w*|not (?:yet|sure))\b",
+    r"\b(?:may|might|probably|possibly|perhaps|likely|if|not (?:yet|sure)|your)\b",
+    r"|\b(?:find|look(?:ing)? (?:for|into)) the\b",
     r"|可能|也许",
 )
+_UNDER_A_HEADING = re.compile(r"(?im)^#*\s*(root cause):?\s*\n\s*")
 _OF_ITSELF = pattern(r"^(?:I|we)(?: have|['’]ve)? \w+ (?:that |the (?=root cause))")
 
 
@@ -42,6 +44,7 @@ def by_wording(excerpt: Excerpt) -> list[Candidate]:
 def _quoted(line: Line) -> list[Candidate]:
     found = []
     prose = re.sub(r"(?s)```.*?```|\*\*", "", line.text)
+    prose = _UNDER_A_HEADING.sub(r"\1: ", prose)
     for start, end in whole_sentences(prose):
         text = _OF_ITSELF.sub("", prose[start:end].strip().lstrip("-*# "))
         kind = (

@@ -17,16 +17,16 @@ from memories.views import hook_snippets
 def show(request: Request) -> HttpResponse:
     """Show the Connect page. A POST makes a key, and fills it in."""
     actor = actor_of(request)
-    secret = ""
+    secret, project_id = "", None
     if request.method == "POST":
         rights = cleaned(ConsentForm(request.POST))
-        name = request.POST.get("name", "")
-        _, secret = keys.create_key(actor, name, project_id=rights.pop("project"), **rights)
+        name, project_id = request.POST.get("name", ""), rights.pop("project")
+        _, secret = keys.create_key(actor, name, project_id=project_id, **rights)
     address = request.build_absolute_uri("/").rstrip("/")
     key = secret or "YOUR_KEY"
     context = {
         "address": address,
-        "hooks": hook_snippets.for_each_agent(address, key),
+        "hooks": hook_snippets.for_each_agent(address, key, f"{actor.user.pk} {project_id}"),
         "chosen": cleaned(ConsentForm(request.GET))["project"],
         "secret": secret,
         "key": key,

@@ -10,9 +10,9 @@ FOLDER = "mkdir -p ~/.memoryhub && chmod 700 ~/.memoryhub"
 SECONDS = 8  # The agent waits no longer for one request.
 
 
-def for_each_agent(address: str, key: str) -> dict[str, str]:
-    """Each key has a script of its own, since each project may have a key."""
-    path = f'"$HOME/.memoryhub/hook-{tokens.digest(key)[:8]}"'
+def for_each_agent(address: str, key: str, reach: str) -> dict[str, str]:
+    """A new key with the same `reach` replaces the script, and sends the events that wait."""
+    path = f'"$HOME/.memoryhub/hook-{tokens.digest(reach)[:8]}"'
     body = files(__package__).joinpath("hook.sh").read_text()
     script = f"site={shlex.quote(address)} key={shlex.quote(key)} seconds={SECONDS}\n{body}"
     events = ["sessionStart", "beforeSubmitPrompt", "afterAgentResponse"]

@@ -200,9 +200,29 @@ def test_a_wake_up_is_never_the_users(owner, source):
 def test_what_to_do_in_this_task_is_no_memory(owner):
     agent = Agent(owner)
     agent.prompt("Remember to run the tests before you finish")
-    assert owner.memories() == []
+    agent.prompt("Remember, run the tests before you finish")
+    owner.settings(learning="automatic")
+    run_jobs()
+    assert (owner.memories(), owner.suggested()) == ([], [])
     agent.prompt("Remember to always run the linter")
     assert len(owner.memories()) == 1
+
+
+@pytest.mark.parametrize(
+    ("report", "lessons"),
+    [
+        ("## Root cause\n\nThe fixture loader caches the old schema between runs.", 1),
+        ("The root cause is that `find_user` looks up the address with its capitals.", 1),
+        ("Next I will find the root cause of the flaky export test in the loader.", 0),
+        ("Your insomnia was caused by the dose of lithium that notes.md mentions.", 0),
+    ],
+)
+def test_a_cause_is_a_lesson_if_it_was_found_and_is_of_the_project(owner, report, lessons):
+    agent = Agent(owner)
+    agent.prompt("Why?")
+    agent.stop(report)
+    run_jobs()
+    assert len(owner.suggested()) == lessons
 
 
 def test_each_rule_is_given_once_a_session_and_again_when_they_change(owner, project):
@@ -293,8 +313,8 @@ def test_the_connect_page_fills_in_a_key_for_the_chosen_project(site, owner, pro
 
 
 def test_a_hook_tells_the_user_and_loses_no_turn_while_the_site_is_away(site, owner, home):
-    def set_up(address):
-        snippets = hook_snippets.for_each_agent(address, owner.key)
+    def set_up(address, key=owner.key):
+        snippets = hook_snippets.for_each_agent(address, key, "all")
         install(snippets["install"])
         return snippets["codex"]
 
@@ -304,12 +324,12 @@ def test_a_hook_tells_the_user_and_loses_no_turn_while_the_site_is_away(site, ow
         snippet = set_up(f"http://127.0.0.1:{closed.getsockname()[1]}")
         for event in (EVENTS[0], stop):
             assert "did not answer" in run_hook(snippet, event)["systemMessage"]
-    run_hook(set_up(site), EVENTS[0] | {"prompt": "Thanks"})
+    run_hook(set_up(site, owner.with_key().key), EVENTS[0] | {"prompt": "Thanks"})
     assert recorded() == ["修复构建", "Done.", "Thanks"]
 
 
 def test_a_hook_tells_the_user_that_its_key_is_refused(site, home):
-    snippets = hook_snippets.for_each_agent(site, "revoked")
+    snippets = hook_snippets.for_each_agent(site, "revoked", "all")
     install(snippets["install"])
     assert "refused its key" in run_hook(snippets["codex"], EVENTS[0])["systemMessage"]
     assert run_hook(snippets["cursor"], EVENTS[1])["continue"]
