@@ -20,14 +20,18 @@ _ASKS = re.compile(
 )
 # A request that carries the whole chat inside one message is about that chat, whatever it asks.
 _QUOTES_A_CHAT = re.compile(r"^(?:<chat_history>|# USER\n)", re.MULTILINE)
-# With these words Claude Code and Codex have their history summarised.
-_COMPACTS = re.compile(r"Your task is to create a detailed summary|CONTEXT CHECKPOINT COMPACTION")
+# With these words Claude Code and Codex have their history summarised, or the next prompt guessed.
+_OF_AN_AGENT = re.compile(
+    r"Your task is to create a detailed summary of [^.\n]{0,40}conversation"
+    r"|CONTEXT CHECKPOINT COMPACTION|^\[SUGGESTION MODE:|^The user stepped away",
+    re.MULTILINE,
+)
 
 
 def is_housekeeping(system: str, last_message: str) -> bool:
     if last_message.startswith("### Task:"):  # Open WebUI's, of which one alone has a question
         return "</context>" not in last_message
-    if _QUOTES_A_CHAT.search(last_message) or _COMPACTS.search(last_message):
+    if _QUOTES_A_CHAT.search(last_message) or _OF_AN_AGENT.search(last_message):
         return True
     # A chat's own system prompt may well ask for follow-ups too, but not in its first sentence.
     purpose = re.split(r"(?<=[.。])\s|\n", system.strip()[:READ], maxsplit=1)[0]

@@ -16,11 +16,14 @@ _OPENING = re.compile(rf"<({_TAGS})(?:\s[^<>]{{0,500}})?>")
 _AROUND_THE_USERS = re.compile(r"<(user_query|task|user_message)>")
 # A whole message in one such tag is some agent's, even if it is not listed above.
 _ALL_MARKUP = re.compile(r"<([a-z]+[-_][a-z_-]+)[\s>].*</\1>", re.DOTALL)
+_SUMMARY = re.compile(
+    r"\s*(?:This session is being continued from a previous conversation"
+    r"|Another language model started to solve this problem)"
+)
 # With these words an agent begins a turn that it takes in the user's name.
 _THE_MACHINES = re.compile(
     r"\s*(?:\[SYSTEM NOTIFICATION|# AGENTS\.md instructions|Base directory for this skill:"
-    r"|Stop hook feedback:|This session is being continued from a previous conversation"
-    r"|Another language model started to solve this problem|Tool loaded\.$|\(no content\)$)"
+    rf"|<skill>\n<name>|Stop hook feedback:|Tool loaded\.$|\(no content\)$|{_SUMMARY.pattern})"
 )
 # Claude Code follows a command with its file's text. A built-in one has its output instead.
 _COMMAND = re.compile(
@@ -35,6 +38,16 @@ _INTERRUPTION = re.compile(r"^\[Request interrupted by user[^]\n]*]\s*", re.MULT
 
 def holds_our_context(text: str) -> bool:
     return f"<{WRAPPER}>\n" in text
+
+
+def is_a_summary(text: str) -> bool:
+    return bool(_SUMMARY.match(text))
+
+
+def wrapped(text: str, tag: str = "system-reminder") -> str:
+    """Mark a text as not the user's, in a way that it cannot undo."""
+    inside = text.replace(f"</{tag}>", f"</ {tag}>")
+    return f"<{tag}>\n{inside}\n</{tag}>"
 
 
 def removed_from(text: str) -> str:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Q
 
 from accounts.access import Actor
 from accounts.common import tokens
 from accounts.limits import caps, throttling
 from accounts.limits.usage import Purpose
 from chat import command_parser
+from chat.access import own_conversations
 from chat.agents import instructions
 from chat.commands import forget_offers, remembering
 from chat.context import block, health, recording, wording
@@ -46,6 +48,11 @@ class Client:
     is_an_agent: bool = False
     is_temporary: bool = False
 
+    @property
+    def mark(self) -> str:
+        """Return what an agent's chat has as its `session`."""
+        return tokens.digest(f"/v1 {self.session}") if self.is_an_agent else ""
+
 
 @dataclass
 class Relay:
@@ -77,7 +84,7 @@ def prepare(
         caps.require_room(actor.user, len(history[-1].content.encode()))
     space = get_space(actor, project_id)
     history = resent_history.with_ids(actor.user.pk, client.session, _spoken(history))
-    chat = resent_history.find(actor, space, history).chat
+    chat = resent_history.find(actor, space, history, client.mark).chat
     space = chat.space if chat else space
     is_confined = bool(chat and chat.local_only)
     require_shareable(actor, space)
@@ -112,13 +119,26 @@ def prepare(
     return relay
 
 
-def prepare_plain(actor: Actor, project_id: UUID | None, model: str) -> Relay:
+def prepare_plain(
+    actor: Actor, project_id: UUID | None, model: str, text: str, client: Client
+) -> Relay:
     """Choose the model for a request that is given nothing, and of which nothing is recorded."""
     throttling.spend(actor, "turns")
     caps.require_tokens(actor.user)
     space = get_space(actor, project_id)
-    connection = selection.choose(model, local_only=space.local_only)
+    is_confined = space.local_only or _is_of_a_local_chat(actor, text, client)
+    connection = selection.choose(model, local_only=is_confined)
     return Relay(actor, space, connection, [], records=False)
+
+
+def _is_of_a_local_chat(actor: Actor, text: str, client: Client) -> bool:
+    """Tell whether a request belongs to a local-only chat, as one for its title or summary does."""
+    is_local = Q(local_only=True) | Q(space__project__local_only=True)
+    chats = own_conversations(actor).filter(is_local)
+    by_hooks = tokens.digest(client.session)
+    if client.is_an_agent and chats.filter(session__in=[client.mark, by_hooks]).exists():
+        return True
+    return resent_history.is_quoted(chats.filter(Q(relayed=True) | ~Q(session="")), text)
 
 
 def _spoken(history: Sequence[Said]) -> list[Said]:
@@ -198,12 +218,9 @@ def _record(relay: Relay, history: list[Said]) -> tuple[Conversation, list[Messa
     actor = relay.actor
     space = relay.space
     lock_writes(actor)
-    match = resent_history.find(actor, space, relay.history)
+    match = resent_history.find(actor, space, relay.history, relay.client.mark)
     model = "" if relay.connection == selection.default() else relay.connection.label
     relay.chat_id = (match.chat or conversations.start(actor, space.project_id, model=model)).pk
-    chats = Conversation.objects.filter(pk=relay.chat_id)
-    chats.update(relayed=True)
-    if relay.client.is_an_agent:
-        chats.update(session=tokens.digest(f"/v1 {relay.client.session}"))
+    Conversation.objects.filter(pk=relay.chat_id).update(relayed=True, session=relay.client.mark)
     new = conversations.record(actor, relay.chat_id, history[match.known :])
     return Conversation.objects.get(pk=relay.chat_id), new

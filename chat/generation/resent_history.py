@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -25,6 +26,8 @@ RETRIED_WITHIN = timedelta(hours=1)
 # A history without its start is sought in this many chats, and this many messages of each.
 RECENT_CHATS = 10
 RECENT_MESSAGES = 8
+TELLING = 20  # characters; a shorter message may be in any text
+QUOTED = 200  # Apps shorten what they quote.
 
 _KNOWN = """
     SELECT wanted.n, m.conversation_id, m.created_at, m.position
@@ -58,16 +61,17 @@ def with_ids(owner_id: UUID, session: str, history: Sequence[Said]) -> list[Said
     chain.update(session.encode())
     marked = []
     for said in history:
-        chain.update(_plain(said).encode())
+        # Agents replace their tools' older results, to make room.
+        chain.update(b"tool" if session and said.role == Role.TOOL else _plain(said).encode())
         marked.append(replace(said, external_id=chain.hexdigest()[:40]))
     return marked
 
 
-def find(actor: Actor, space: Space, history: Sequence[Said]) -> Match:
+def find(actor: Actor, space: Space, history: Sequence[Said], session: str) -> Match:
     """Find the chat that a client's history continues. `history` has come through `with_ids`."""
     answered = [n for n, said in enumerate(history, start=1) if said.role == Role.ASSISTANT]
     spaces = [space.pk]
-    if answered and not space.project_id:  # it may have been moved to a project since
+    if (answered or session) and not space.project_id:  # it may have been moved to a project since
         spaces = list(open_spaces(actor).values_list("pk", flat=True))
     skipped = max(len(history) - LOOKED_UP, 0)
     ids = [said.external_id for said in history[skipped:]]
@@ -82,9 +86,22 @@ def find(actor: Actor, space: Space, history: Sequence[Said]) -> Match:
         )
         if ours.exists() or (is_fresh and _is_unanswered(chat_id, position)):
             return Match(chat, known if chat else 0)
-    if answered:
-        return _by_its_last_answer(actor, spaces, history[: answered[-1]])
-    return Match()
+    match = _by_its_last_answer(actor, spaces, history[: answered[-1]]) if answered else Match()
+    if session and not match.chat:  # An agent's history begins anew once it is summarised.
+        return Match(own_conversations(actor).filter(space__in=spaces, session=session).first())
+    return match
+
+
+def is_quoted(chats: QuerySet[Conversation], text: str) -> bool:
+    """Tell whether a text holds the latest words of one of these chats."""
+    text = " ".join(text.split())
+    for chat in chats.order_by("-active_at")[:RECENT_CHATS]:
+        latest = chat.messages.exclude(content="").reverse()[:RECENT_MESSAGES]
+        said = [" ".join(one.content.split())[:QUOTED] for one in latest]
+        found = [one for one in said if one in text]
+        if found and (found == said or max(map(len, found)) >= TELLING):
+            return True
+    return False
 
 
 def _is_unanswered(chat_id: UUID, opening: int) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from anthropic import types
 
+from chat.agents import injected
 from memoryhub.completions import transcript
 from memoryhub.completions.blocks import Block, Translated, arguments_of, event
 from memoryhub.completions.protocol import Json
@@ -31,10 +32,10 @@ def _blocks(content: Any) -> list[Json]:
 
 def _part(block: Json) -> Part:
     match block:
-        case {"type": "text", "text": str(words)} | {
-            "source": {"type": "text", "data": str(words)}
-        }:
+        case {"type": "text", "text": str(words)}:
             return transcript.text(words)
+        case {"source": {"type": "text", "data": str(words)}}:
+            return transcript.text(injected.wrapped(words, "attached_files"))
         case {"type": "image", "source": {"url": str(address)}}:
             return transcript.picture(address)
         case {"source": {"type": "base64", "media_type": str(kind), "data": str(data)}}:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -40,6 +41,8 @@ TEMPORARY = "X-MemoryHub-Temporary"
 # By these, agents and apps name their own chat, and say that a request is a subagent's.
 _SESSIONS = ("X-Claude-Code-Session-Id", "Session-Id", "X-OpenWebUI-Chat-Id")
 _SUBAGENTS = ("X-Claude-Code-Agent-Id", "X-OpenAI-Subagent")
+# The models that agents ask for unless they are told otherwise. These mean the site's default.
+_OF_THEIR_MAKERS = re.compile(r"claude-|gpt-|codex-|o\d")
 _ROUTES = "POST /v1/chat/completions, /v1/responses and /v1/messages, and GET /v1/models"
 
 
@@ -193,19 +196,20 @@ def _prepare(
         raise Refusal(400, f"{TEMPORARY} must be true or false.")
     project_id = projects.named(actor, unquote(headers.get(PROJECT, "")))
     model = body.get("model") or ""
-    if protocol.is_translated and not _is_known(model):  # An agent names its own maker's model.
+    if protocol.is_translated and _OF_THEIR_MAKERS.match(model) and not _is_known(model):
         model = ""
     session = next(filter(None, map(headers.get, _SESSIONS)), "")
     is_an_agent = any(map(headers.get, _SESSIONS[:2]))
     # An agent's own chat always has tools. Its titles, summaries and safety checks have none.
     is_the_agents_own = any(map(headers.get, _SUBAGENTS)) or (is_an_agent and not body.get("tools"))
+    is_plain = model == selection.PLAIN or is_the_agents_own
+    model = "" if model == selection.PLAIN else model
+    client = relays.Client(session, is_an_agent, temporary)
     try:
-        if model == selection.PLAIN:
-            relay = relays.prepare_plain(actor, project_id, "")
-        elif is_the_agents_own or messages.is_housekeeping(sent) or messages.has_hooks(sent):
-            relay = relays.prepare_plain(actor, project_id, model)
+        if is_plain or messages.is_housekeeping(sent) or messages.has_hooks(sent):
+            text = "\n".join(messages.text_of(one.get("content")) for one in sent)
+            relay = relays.prepare_plain(actor, project_id, model, text, client)
         else:
-            client = relays.Client(session, is_an_agent, temporary)
             relay = relays.prepare(actor, project_id, model, messages.history(sent), client)
     except selection.Unavailable:
         _models_named(model or selection.DEFAULT)

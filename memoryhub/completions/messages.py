@@ -60,15 +60,18 @@ def has_hooks(messages: list[Message]) -> bool:
 def history(messages: list[Message]) -> list[Said]:
     """Read a client's messages as a chat.
 
-    Its system prompt is its own business, and is left out.
+    Its system prompt is its own business, and is left out. What it repeats before a summary of
+    its history has been read already.
     """
-    said = []
+    said: list[Said] = []
     tools = {}
     for message in messages:
         calls = message.get("tool_calls")
         for call in calls if isinstance(calls, list) else []:
             if isinstance(call, dict) and isinstance(call.get("function"), dict):
                 tools[str(call.get("id"))] = call["function"].get("name")
+        if message["role"] == Role.USER and injected.is_a_summary(text_of(message.get("content"))):
+            said.clear()
         if role := _ROLES.get(message["role"]):
             name = message.get("name") or tools.get(str(message.get("tool_call_id"))) or ""
             said.append(Said(role, _said_in(message), name=str(name)[:100]))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from chat.agents import injected
 from memoryhub.completions.messages import Message, text_of
 
 Part = dict[str, Any]
@@ -36,7 +37,7 @@ class Transcript:
         if not self._messages:
             self._system.append(words)
         elif words:
-            self._after_results.append(text(f"<system-reminder>\n{words}\n</system-reminder>"))
+            self._after_results.append(text(injected.wrapped(words)))
 
     def user(self, parts: list[Part]) -> None:
         self._flush()
@@ -52,6 +53,8 @@ class Transcript:
         answer["content"] = "\n\n".join(filter(None, [answer["content"], words]))
 
     def think(self, words: str, seal: str | None) -> None:
+        if not isinstance(words, str):
+            raise TypeError
         thoughts = self._answer().setdefault("thoughts", [])
         thoughts.append({"text": words, "seal": seal})
 

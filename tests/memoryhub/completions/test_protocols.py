@@ -162,7 +162,7 @@ def test_codex_has_namespaces_free_text_tools_and_words_of_its_own(site, owner, 
     sdk = Responses(site, owner.key, **{"Session-Id": "s1"}).sdk
     model.will(Call("goals__search_memories", {}), Call("apply_patch", {"input": "+x"}))
     first, second = (
-        sdk.responses.create(model="m", input=history, tools=tools).output[0] for _ in "12"
+        sdk.responses.create(model="gpt-next", input=history, tools=tools).output[0] for _ in "12"
     )
     assert (first.namespace, first.name) == ("goals", "search_memories")
     assert (second.type, second.input) == ("custom_tool_call", "+x")
@@ -254,7 +254,7 @@ def test_failures_come_in_each_protocols_shape(site, owner, model):
         Messages(site, owner.key).send([user("Hi")])
     with pytest.raises(anthropic.APIError, match="api_error"):
         Messages(site, owner.key).send([user("Hi")], stream=True)
-    events = Responses(site, owner.key).sdk.responses.create(model="m", input="Hi", stream=True)
+    events = Responses(site, owner.key).sdk.responses.create(model="gpt-6", input="Hi", stream=True)
     assert list(events)[-1].type == "response.failed"
     model.will(Raw([chunk(content="And"), chunk("length")]))
     assert Messages(site, owner.key).send([user("Hi")], stream=True).stop_reason == "max_tokens"
