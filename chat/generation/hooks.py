@@ -9,9 +9,9 @@ from django.db import transaction
 from django.utils.crypto import salted_hmac
 
 from accounts.access import Actor
-from chat import command_parser
+from chat import command_parser, instructions
 from chat.access import own_conversations
-from chat.agents import injected, instructions
+from chat.agents import injected
 from chat.commands import remembering
 from chat.context import block, recording, wording
 from chat.context.budget import Budget

@@ -11,9 +11,8 @@ from accounts.access import Actor
 from accounts.common import tokens
 from accounts.limits import caps, throttling
 from accounts.limits.usage import Purpose
-from chat import command_parser
+from chat import command_parser, instructions
 from chat.access import own_conversations
-from chat.agents import instructions
 from chat.commands import forget_offers, remembering
 from chat.context import block, health, recording, wording
 from chat.context.budget import Budget

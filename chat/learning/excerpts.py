@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.conf import settings
 
-from chat import command_parser
-from chat.agents import instructions
+from chat import command_parser, instructions
 from chat.learning import grounding, own_words
 from chat.models import UNFINISHED, Conversation, Message, Notice
 from memories.connections.selection import BackgroundModel
