@@ -79,6 +79,9 @@ def store(actor: Actor, job: Import, chat: Chat) -> bool:
     )
     if messages and not conversation.title:
         conversations.retitle(conversation)
+    if is_new and chat.branched_from and conversation.title.startswith(f"{chat.title} ("):
+        conversation.title = chat.title  # A branch gets no number that it did not have.
+        conversation.save(update_fields=["title"])
     newly_muted = any(message.muted and line and not line.muted for message, line in pairs)
     if is_new and chat.summary and not (newly_muted or _says_the_forgotten(actor, chat.summary)):
         _summarise(conversation, chat.summary, messages)
