@@ -163,8 +163,9 @@ class PromptBuilder:
         personal = self.recalls and switches.recall_style == RecallStyle.AUTOMATIC
         circumstances = session.describe(context, self.reply.conversation, personal=personal)
         room = budget.total - tokens.count(instructions + circumstances) - HEADROOM
-        # In a small window they must not crowd the chat out, and take from the answer's room.
-        self._for_tools = min(for_tools, max(room - budget.total // 2, 0))
+        # Half of the answer's room is theirs, and more rather than crowd the chat out.
+        borrowed = 0 if self.connection.reply_limit else self.connection.reply_tokens // 2
+        self._for_tools = max(min(for_tools - borrowed, room - budget.total // 2), 0)
         room -= self._for_tools
         searched = self.results  # The app has searched for a model that has no tools.
         self.results = searched or self._earlier_results(min(budget.outside, room // 4))
@@ -172,9 +173,11 @@ class PromptBuilder:
         room -= tokens.count(from_outside) if from_outside else 0
         recalled = budget.memories + budget.recent + budget.history
         zone = switches.time_zone if switches.share_session else None
-        for_files = min(budget.files, (room - recalled) // 3) if self.has_files else 0
-        longest = room - recalled - for_files
-        context.spare = max(longest // 2, 0)
+        free = room - recalled
+        # The tools take from the chat's earlier turns before they take from files and lists.
+        for_files = min(budget.files, (free + self._for_tools) // 3, 2 * free // 3) * self.has_files
+        longest = free - for_files
+        context.spare = max(min((longest + self._for_tools) // 2, longest * 4 // 5), 0)
         lines = window.lines(
             self._messages,
             longest,

@@ -1,3 +1,4 @@
+import json
 import re
 from datetime import timedelta
 from unittest import mock
@@ -257,8 +258,17 @@ def test_the_session_layer_is_local_and_has_its_own_switch(owner, model):
     assert "Tokyo" not in model.prompt
 
 
+def test_a_full_prompt_leaves_room_for_the_tools_and_an_answer(owner, model, connect):
+    connect(window=8192)
+    chat = owner.chat()
+    for n in range(12):
+        owner.say(f"Turn {n}. " + "words " * 500, chat)
+    described = tokens.count(json.dumps([one["function"] for one in model.requests[-1]["tools"]]))
+    assert max(map(size, model.requests)) + described <= 8192 - 1000
+
+
 def test_a_long_chat_slides_its_window_in_steps(owner, model, connect):
-    connect(window=4096)
+    connect(window=4096, tools=False)  # Their descriptions would take half of it.
     save_lockers(owner, 5)
     chat = owner.chat()
     for n in range(30):
