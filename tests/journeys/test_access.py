@@ -107,7 +107,7 @@ def test_a_first_fact_is_remembered_and_forgotten_by_keyboard_alone(page):
     keys.type("I keep bees")
     keys.press("Enter")
     expect(page.locator(".reply:not([data-stream])")).to_contain_text("Noted.")
-    tab_to(page, "Settings")
+    tab_to(page, "Reminders")
     keys.press("Shift+Tab")
     with page.expect_navigation():
         keys.press("Enter")

@@ -47,7 +47,12 @@ def test_a_call_is_approved_after_a_reload_and_the_next_is_refused(
     expect(page.locator(".approval")).to_contain_text('"text": "See you at six"')
     page.reload()
     model.script.insert(0, "Hello.")
-    assert outsider.say("Hello")["content"] == "Hello."  # Nobody else is held up.
+    # Nobody else is held up.
+    turns = f"/api/v1/conversations/{outsider.chat()}/turns/"
+    key = {"Authorization": f"Bearer {outsider.key}"}
+    assert (
+        page.request.post(turns, data={"content": "Hi"}, headers=key).json()["content"] == "Hello."
+    )
     click(page.locator(".approval"), "Allow")
     expect(page.locator(".reply .prose")).to_have_text("Sent.")
     expect(page.locator("[data-stream]")).to_have_count(0)

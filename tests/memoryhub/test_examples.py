@@ -41,7 +41,7 @@ def test_the_connect_pages_set_up_works_as_copied(site, owner, tmp_path):
     host = {"Host": site.removeprefix("http://")}
     page = owner.browser.post("/settings/connect/", {"name": "Laptop"}, headers=host).text
     blocks = [html.unescape(strip_tags(b)) for b in re.findall("<pre.*?</pre>", page, re.DOTALL)]
-    claude, cursor, codex, python, curl = blocks[3:]  # The hooks have tests of their own.
+    claude, cursor, codex, python, curl = blocks[-5:]  # The hooks have tests of their own.
     server = json.loads(cursor)["mcpServers"]["memoryhub"]
     assert server["url"] == tomllib.loads(codex)["mcp_servers"]["memoryhub"]["url"] == f"{site}/mcp"
     assert server["headers"]["Authorization"] in claude

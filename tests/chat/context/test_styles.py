@@ -7,7 +7,7 @@ from chat.context.cues import looks_back
 from tests.people import given
 from tests.scripted import Call
 
-WRITING = {"remember", "update_memory", "close_task", "forget", "stop_mentioning"}
+WRITING = {"remember", "update_memory", "close_task", "forget", "stop_mentioning", "set_reminder"}
 SEARCHES = {"search_memories", "conversation_search", "recent_chats", "open_chat", "search_files"}
 
 
