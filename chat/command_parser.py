@@ -74,11 +74,12 @@ _REMINISCING = _pattern(
 _A_NAMED_THING = re.compile(r" (?:the )?[A-Z][^.?]*\. .*\bit\b[^.]*\?")
 _A_CLAUSE = _pattern(r"(?: that\b| i\b|:|[^?]* (?:is|are|am) \w)")
 _THE_TASK_AT_HAND = _pattern(r"\b(?:it|this|here)\b")
-_A_REQUEST = _pattern(
+_A_TASK = _pattern(
     r"(?:(?:also|now|then|and|so|please),? )*(?:plan|write|give|tell|show|suggest|recommend|help",
-    r"|explain|find|list|draft|create|make me|thanks|thank you)\b",
+    r"|explain|find|list|draft|create|make me)\b",
     r"|(?:然后|现在|请|再)?(?:帮我|给我|推荐)",
 )
+_A_REQUEST = _pattern(_A_TASK.pattern, r"|(?:(?:also|and),? )*(?:thanks|thank you)\b")
 _A_QUESTION = _pattern(r"(?:[?？]|吗。?)$|^[^我]*(?:怎么|什么|如何)")
 _GIVING_UP = _pattern(r"(?:it|this|它?吧|它)(?:\W|$)|[^.]*[,;] (?:just|let|and|now|instead)\b")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
@@ -158,6 +159,14 @@ def _without_requests(content: str) -> str:
             break
         content = content[:start]
     return content.strip()
+
+
+def asks_for_more(message: str) -> bool:
+    """Tell whether a question or another request follows the first clause of a message."""
+    later = filter(
+        None, map(str.strip, re.split(r"(?<=[.!?,;]) |(?<=[。！？，；\n])", message)[1:])
+    )
+    return any(one.endswith(("?", "？")) or _A_TASK.match(one) for one in later)
 
 
 def _forget(rest: str, cue: re.Match[str]) -> Forget | None:

@@ -67,7 +67,14 @@ def model(settings):
 
 
 @pytest.fixture
-def connect(settings, model):
+def small_questions(monkeypatch):
+    stand_in = SmallModel()
+    monkeypatch.setattr(constrained, "post", stand_in.post)
+    return stand_in
+
+
+@pytest.fixture
+def connect(settings, model, small_questions):
     """Changes what the scripted model is taken to be: its window, tools or timeout."""
 
     def change(**changes):
@@ -120,14 +127,12 @@ def capable(settings, model):
 
 
 @pytest.fixture
-def small_model(settings, model, real_embedder, monkeypatch):
+def small_model(settings, model, real_embedder, small_questions):
     """The default site: the built-in model learns, and the built-in embedder searches."""
     settings.CHAT_CONNECTION = Connection(
         "builtin", Endpoint(builtin.DEFAULT, model.url), 8192, False
     )
-    stand_in = SmallModel()
-    monkeypatch.setattr(constrained, "post", stand_in.post)
-    return stand_in
+    return small_questions
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Recognises "stop mentioning …" with no model. A model with tools takes any other wording.
+"""Recognises "stop mentioning …" with no model. A model takes any other wording.
 
 A bare "don't mention my kids" is about the task at hand, and mutes nothing.
 """
@@ -34,20 +34,21 @@ def mute_on_request(actor: Actor, message: Message) -> None:
     asked = [] if message.conversation.temporary else _names_in(message.content)
     for name in asked:
         if PRONOUN.fullmatch(name):
-            if len(meant := _just_named(message)) == 1:
-                mute(actor, message, meant.pop())
+            if meant := just_named(message):
+                mute(actor, message, meant)
         elif name.istitle() or name.lower().startswith("my ") or not names.is_a_common_word(name):
             mute(actor, message, name)
 
 
-def _just_named(message: Message) -> set[str]:
-    """Return everyone and everything that the last exchange names."""
+def just_named(message: Message) -> str:
+    """Return the one person or thing that the last exchange names, or else ""."""
     earlier = message.conversation.messages.readable().filter(position__lt=message.position)
     said = "\n".join(one.content for one in earlier.reverse()[:2])
     known = [one for one in message.space.subjects.all() if names.any_in(one.names, said)]
     others = {word.text.title() for word in words.read(said).words if word.sort == words.Sort.NAME}
     strangers = {name for name in others if not any(one.is_called(name) for one in known)}
-    return {subject.name for subject in known} | strangers
+    meant = {subject.name for subject in known} | strangers
+    return meant.pop() if len(meant) == 1 else ""
 
 
 def mute(actor: Actor, message: Message, name: str) -> Notice:

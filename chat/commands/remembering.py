@@ -49,6 +49,15 @@ def remember(actor: Actor, message: Message, content: str) -> Notice:
     return notify(message, Notice.Kind.UNCLEAR)
 
 
+def keep(actor: Actor, source: Message, question: Message, reply: Message, words: str) -> Notice:
+    """Save some `words` of a message, or else all of it, as the user's `question` asks."""
+    kind = None if source.by_user else _kind_of(source.content)
+    notice = _save(actor, source, reply, words or source.content, kind)
+    if notice.memory:
+        local_only.cite(notice.memory, question)
+    return notice
+
+
 @transaction.atomic
 def save_from(actor: Actor, message_id: UUID, content: str | None = None) -> Memory:
     """Save a message as a memory, or the part of it that the user has picked or reworded."""
@@ -112,6 +121,7 @@ def write_for_model(
     draft.confirmed = asked
     chat = question.conversation
     draft.local_only = chat.local_only or (chat.is_confined and space != question.space)
+    draft.local_only |= bool(old and old.local_only)
     try:
         memory, is_new = operations.write(draft, event, Bearing([old], [old]) if old else None)
     except CapReached as error:
@@ -153,7 +163,7 @@ def _save(
         memory, is_new = saving.save(actor, content, project_id, kind=kind, rationale=ASKED)
     except ValidationError as error:
         return _refused(shown_at, error)
-    if is_new and conversation.local_only and source != shown_at:  # a model's words
+    if is_new and conversation.local_only and source != shown_at:  # A model chose the words.
         mark_memories([memory], True)
     local_only.cite(memory, source)
     return _announce(shown_at, memory, is_new)

@@ -26,7 +26,7 @@ from chat.generation import attachments, queueing, turns
 from chat.models import Attachment, Message, State
 from chat.safety.screening import Screen
 from chat.streams.database import at_once, call_db, persistently
-from chat.tools import registry, reminding, web_search
+from chat.tools import granting, registry, reminding, web_search
 from memories.connections import selection
 from memories.llm import reasoning, tokens
 from memories.llm.connection import Connection, ModelError
@@ -177,17 +177,10 @@ class Writer:
                     await attachments.prepare(file, is_required=is_new)
                 builder, unprepared = await call_db(self._begin)
             self._builder = builder
-            # So small a model would say that it had remembered or forgotten all the same.
-            if self.connection.is_small:
-                self._written = await call_db(notices.outcome_in_words, builder.question)
-                if self._written:
-                    return State.COMPLETE, ""
-            if not self.connection.tools:
-                self._written = await call_db(reminding.answer_for_the_model, builder)
-                if self._written:
-                    return State.COMPLETE, ""
-                if await call_db(web_search.is_asked_of_the_app, builder):
-                    await web_search.search_for_the_message(builder)
+            if await self._answer_for_the_model(builder):
+                return State.COMPLETE, ""
+            if not self.connection.tools and await call_db(web_search.is_asked_of_the_app, builder):
+                await web_search.search_for_the_message(builder)
             prompt, offered = await call_db(_prepare, builder)
             if builder.caution:
                 whole = await self._answer_with_care(prompt, Screen(builder.caution))
@@ -196,6 +189,7 @@ class Writer:
                 whole = True
             else:
                 self._append(prompt.opening)
+                prompt = replace(prompt, opening=self._written)
                 whole = await streaming.answer(
                     self.connection, prompt, self._append, offered, self._spent, self._think
                 )
@@ -219,6 +213,19 @@ class Writer:
                 "reply.length", "The reply reached the model's length limit. Ask it to go on."
             )
         return State.COMPLETE, ""
+
+    async def _answer_for_the_model(self, builder: PromptBuilder) -> bool:
+        """Do what this model would only promise. Return whether that is the whole answer."""
+        has_tools = self.connection.tools
+        if not has_tools:
+            self._written = await call_db(reminding.answer_for_the_model, builder)
+        if self._written or not self.connection.is_small:
+            return bool(self._written)
+        if not has_tools and (answer := await granting.answer(builder, self._spent)):
+            self._append(answer.text + "\n\n" * (not answer.is_whole))
+            return answer.is_whole
+        self._written = await call_db(notices.outcome_in_words, builder.question)
+        return bool(self._written)
 
     async def _answer_with_care(self, prompt: Prompt, screen: Screen) -> bool:
         """Begin with the app's own verdict, and add what passes of the model's answer."""

@@ -60,7 +60,9 @@ class Writing(Tool):
 def locked(builder: PromptBuilder) -> Iterator[None]:
     with transaction.atomic():
         lock_writes(builder.actor)
-        builder.reply.refresh_from_db(fields=["muted"])
+        builder.reply.refresh_from_db(fields=["muted", "state"])
+        if not builder.reply.unfinished:
+            raise Refused("Error: the user has stopped this answer.")
         if builder.reply.muted or muting.was_given_the_forgotten(builder.reply):
             raise Refused("Error: the user has just had something forgotten, so nothing was saved.")
         yield

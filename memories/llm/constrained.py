@@ -44,6 +44,22 @@ def starting_with_none_of(openings: Collection[str], barred: str) -> str:
     return f"({' | '.join(choices)})"
 
 
+def a_run_of(pieces: Sequence[str], otherwise: str) -> str:
+    """Write a grammar for any unbroken run of these pieces, or else for one fixed answer."""
+    rules = [
+        "root ::= " + " | ".join([f'"{otherwise}"', *(f"from{n}" for n in range(len(pieces)))])
+    ]
+    for n, piece in enumerate(pieces):
+        word = piece.rstrip()
+        rest = f" ({_literal(piece[len(word) :])} from{n + 1})?" if n + 1 < len(pieces) else ""
+        rules.append(f"from{n} ::= {_literal(word)}{rest}")
+    return "\n".join(rules)
+
+
+def _literal(text: str) -> str:
+    return '"' + "".join(f"\\U{ord(character):08x}" for character in text) + '"'
+
+
 def answer(connection: Connection, question: Question, material: str, spent: Spent) -> str:
     """Return the model's answer. A line that the limit cut short is left out."""
     choice = _ask(connection, question, material, spent, grammar=question.grammar)

@@ -1,5 +1,8 @@
 """Asks the built-in model whether a message ends one of the user's tasks or plans."""
 
+from datetime import datetime
+from typing import NamedTuple
+
 from django.db.models import Q
 
 from chat.learning import own_words, related
@@ -74,13 +77,26 @@ def closed_by(model: BackgroundModel, line: Line) -> list[Mention]:
         is_named, likeness, sentence = nearest[matter]
         if not is_named and likeness < CLOSE:
             continue
-        chances = model.chances(ENDED, _material(matter.content, sentence))
-        chance = chances["finished"] + chances["cancelled"]
-        if chance >= LIKELY:
-            outcome = "done" if chances["finished"] > chances["cancelled"] else "dropped"
-            is_unsure = chance < SURE or not is_named
-            mentions.append(Mention(matter, line.message, outcome, is_unsure))
+        end = end_of(model, matter.content, sentence)
+        if end.chance >= LIKELY:
+            is_unsure = end.chance < SURE or not is_named
+            mentions.append(Mention(matter, line.message, end.outcome, is_unsure))
     return mentions
+
+
+class End(NamedTuple):
+    outcome: str
+    chance: float
+
+
+def end_of(model: BackgroundModel, matter: str, sentence: str) -> End:
+    chances = model.chances(ENDED, _material(matter, sentence))
+    outcome = "done" if chances["finished"] > chances["cancelled"] else "dropped"
+    return End(outcome, chances["finished"] + chances["cancelled"])
+
+
+def is_ahead(now: datetime) -> Q:
+    return Q(kind=Kind.TASK) | Q(section=Section.PLANS) | Q(valid_from__gt=now)
 
 
 def _names(sentence: str, matter: Memory) -> bool:
@@ -94,6 +110,5 @@ def _open_matters(line: Line) -> list[Memory]:
     message = line.message
     audience = Audience(sees_local_only=message.conversation.local_only)
     live = Memory.objects.filter(audience.filter(), space=message.space_id, status__in=LIVE)
-    is_ahead = Q(kind=Kind.TASK) | Q(section=Section.PLANS) | Q(valid_from__gt=message.created_at)
-    earlier = live.filter(is_ahead, said_at__lte=message.created_at)
+    earlier = live.filter(is_ahead(message.created_at), said_at__lte=message.created_at)
     return list(earlier.exclude(citations__message=message).order_by("-said_at")[:CONSIDERED])

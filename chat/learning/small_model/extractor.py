@@ -23,7 +23,7 @@ from chat.learning.excerpts import Excerpt, Line
 from chat.learning.no_model import extractor
 from chat.learning.small_model import endings, events, tasks
 from chat.learning.small_model.questions import LASTING, NOTES, SORT
-from chat.models import Dropped, LifeEvent, Role
+from chat.models import Dropped, LifeEvent, Notice, Role
 from memories.audience import Audience
 from memories.connections.selection import BackgroundModel
 from memories.language import comparison, cues
@@ -85,6 +85,8 @@ def extract(model: BackgroundModel, excerpt: Excerpt) -> Findings:
     for line in excerpt.lines:
         if not line.message.by_user or not line.text or excerpts.was_carried_out(line):
             continue
+        if _asked_to_forget(line):
+            continue
         said_at = line.message.created_at.astimezone(excerpt.switches.time_zone)
         told = _note_events(model, line, excerpt, said_at, findings) if events.reads(line) else []
         closed = endings.closed_by(model, line)
@@ -104,6 +106,15 @@ def extract(model: BackgroundModel, excerpt: Excerpt) -> Findings:
                 ):
                     findings.add(outcome)
     return findings
+
+
+def _asked_to_forget(line: Line) -> bool:
+    """Tell whether the answer to a message offered to forget. It may well restate the fact."""
+    return Notice.objects.filter(
+        message__conversation=line.message.conversation_id,
+        message__position=line.message.position + 1,
+        kind__in=[Notice.Kind.MATCH, Notice.Kind.NO_MATCH],
+    ).exists()
 
 
 def _note_events(

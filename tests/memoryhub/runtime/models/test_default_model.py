@@ -53,6 +53,12 @@ def test_it_goes_on_from_the_verdict_on_a_ruled_out_food(default_site):
     assert "You told me" not in "".join(rest)
 
 
+def test_it_closes_a_task_when_told_in_another_language(default_site):
+    task = default_site.api("POST", "memories/", content="Ich muss Reifen kaufen", kind="task")
+    default_site.say("Die Reifen sind gekauft, das kannst du abhaken")
+    assert default_site.api("GET", f"memories/{task['id']}/")["status"] == "expired"
+
+
 def test_it_learns_under_its_grammar(default_site):
     site = default_site
     site.run("create-user", "kim@example.com", "--password", "correct horse battery")

@@ -1,0 +1,108 @@
+"""Finds what a request of memory is about: by its words, or else by what was just said."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.access import ids_of
+from chat.learning import related
+from chat.learning.small_model.questions import LASTING, SORT
+from chat.models import Message, Role
+from memories.connections.selection import BackgroundModel
+from memories.llm import tokens
+from memories.llm.escaping import escape
+from memories.models import Memory
+from memories.reading import recall
+from memories.search import passages
+from memories.search.engine import Search
+from memories.search.lookups import Scope
+from memories.search.ranking import LIKENESS
+from memories.search.terms import terms
+
+LOOKED_BACK = 4  # messages
+MOST_SENTENCES = 12  # of one of them
+SEARCHED = 8
+SHORT = 60  # tokens
+# These are as `related` rates a memory.
+STATED = 0.6
+NAMED = 0.45
+TOUCHED = 0.35
+FAR_BEHIND = 0.1
+
+
+class Referents:
+    def __init__(self, question: Message, scope: Scope, *among: Q) -> None:
+        self._among = among
+        self._scope = scope
+        earlier = question.conversation.messages.readable().filter(position__lt=question.position)
+        self._earlier = list(earlier.exclude(role=Role.TOOL).reverse()[:LOOKED_BACK])
+
+    def near(self, text: str) -> dict[Memory, float]:
+        """Map the memories that are closest to a text to their likeness, the closest first."""
+        return self.rated(text, self._search(text))
+
+    @staticmethod
+    def rated(text: str, memories: Sequence[Memory]) -> dict[Memory, float]:
+        scores = related.likeness(text, [memory.content for memory in memories])
+        return dict(sorted(zip(memories, scores, strict=True), key=lambda pair: -pair[1]))
+
+    def _search(self, text: str) -> list[Memory]:
+        search = Search(text, self._scope.spaces, timezone.now())
+        found = recall.relevant(search, self._scope, SEARCHED, only_related=False, weights=LIKENESS)
+        allowed = ids_of(Memory.objects.filter(*self._among, pk__in=[one.pk for one in found]))
+        return [memory for memory in found if memory.pk in allowed and not memory.is_insight]
+
+    def named(self, words: str) -> list[Memory]:
+        """List the memories that these words name. With no words, it is those just stated."""
+        if not words:
+            return self.just_stated
+        near = self.near(words)
+        wanted = set(terms(words))
+        if whole := [one for one in near if wanted and wanted <= set(terms(one.content))]:
+            return whole
+        floor = max(NAMED, max(near.values(), default=0) - FAR_BEHIND)
+        return [memory for memory, likeness in near.items() if likeness >= floor]
+
+    @property
+    def last_answer(self) -> str:
+        return self._earlier[0].content if self._earlier else ""
+
+    @property
+    def just_stated(self) -> list[Memory]:
+        return [memory for memory, likeness in self.just_touched.items() if likeness >= STATED]
+
+    @cached_property
+    def just_touched(self) -> dict[Memory, float]:
+        """Rate memories by the last messages' sentences, back to the first that states one."""
+        found: dict[Memory, float] = {}
+        for message in self._earlier:
+            said = passages.sentences(message.content)[:MOST_SENTENCES]
+            for memory in self._search(" ".join(said)):
+                found[memory] = max([found.get(memory, 0), *related.likeness(memory.content, said)])
+            if max(found.values(), default=0) >= STATED:
+                break
+        return dict(sorted(found.items(), key=lambda pair: -pair[1]))
+
+    def are_known(self, words: str) -> bool:
+        """Tell whether the words name something in a memory, or in the last messages."""
+        wanted = set(terms(words))
+        texts = [one.content for one in self._earlier] + [
+            one.content for one in self._search(words)
+        ]
+        return bool(wanted) and any(wanted <= set(terms(text)) for text in texts)
+
+    def to_keep(self, model: BackgroundModel) -> Message | None:
+        """Return the last answer, unless the user had only told something about themselves."""
+        told = next((one for one in self._earlier[:2] if one.by_user), None)
+        if told and tells_a_fact(model, told.content):
+            return told
+        return next(iter(self._earlier), None)
+
+
+def tells_a_fact(model: BackgroundModel, text: str) -> bool:
+    if tokens.count(text) > SHORT or passages.is_question(text):
+        return False
+    chances = model.chances(SORT, escape(" ".join(text.split())))
+    return sum(chances[heap] for heap in LASTING) >= 1 / 2
