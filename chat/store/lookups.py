@@ -20,7 +20,8 @@ Row = TypeVar("Row", Conversation, Message, Summary)
 # In the order of the model's fields, as `from_db` expects. The others load when first used.
 _FIELDS = "id created_at conversation_id position role content name external_id".split()  # noqa: SIM905
 _MAY_BE_RECALLED = "NOT m.muted AND NOT m.replaced AND m.copy_of_id IS NULL AND NOT c.temporary"
-_COLUMNS = f"{', '.join(f'm.{field}' for field in _FIELDS)}, c.title, saved.ids, saved.corrected"
+_COLUMNS = f"""{", ".join(f"m.{field}" for field in _FIELDS)}, m.report -> 'known_links',
+    c.title, saved.ids, saved.corrected"""
 _SAVED = """LATERAL (
     SELECT array_agg(memory.id) AS ids,
         bool_or(memory.status <> 'active' OR memory.space_id <> m.space_id) AS corrected
@@ -175,9 +176,10 @@ def chats_begun(space_id: int, since: datetime, until: datetime) -> int:
 def _as_messages(rows: list[tuple[Any, ...]]) -> list[Message]:
     chats: dict[UUID, Conversation] = {}
     messages = []
-    for *values, title, saved_as, corrected in rows:
+    for *values, links, title, saved_as, corrected in rows:
         message = _for_display(Message, **dict(zip(_FIELDS, values, strict=True)))
         message.content = mask(message.content)
+        message.report = {} if links is None else {"known_links": links}
         if (chat_id := message.conversation_id) not in chats:
             chats[chat_id] = _for_display(Conversation, id=chat_id, title=mask(title))
         message.conversation = chats[chat_id]
