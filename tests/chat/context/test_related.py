@@ -1,6 +1,8 @@
 """Which parts of earlier chats are given, and how they are quoted."""
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from memories.language.cues import OBJECTION
 from memories.search import vectors
@@ -72,3 +74,16 @@ def test_a_block_gives_history_the_room_that_memories_leave(owner):
         owner.chat(f"Kayak note {n}: " + "the tide ran hard past the point. " * 4, days_ago=n)
     block = owner.api("POST", "context/", query="kayak tide", budget_tokens=2000)
     assert 1500 < block["tokens"] <= 2000
+
+
+def test_a_turn_takes_as_many_queries_however_much_it_recalls(owner):
+    def queries(chats):
+        for n in chats:
+            owner.chat(f"My kayak number {n} is red", f"Kayak {n} is a good one.")
+        chat = owner.chat()
+        with CaptureQueriesContext(connection) as captured:
+            owner.say("Which kayak is red?", chat)
+        return len(captured)
+
+    queries(range(12))
+    assert queries(range(12, 14)) == queries(range(14, 30))
