@@ -83,6 +83,8 @@ _A_REQUEST = _pattern(_A_TASK.pattern, r"|(?:(?:also|and),? )*(?:thanks|thank yo
 _A_QUESTION = _pattern(r"(?:[?？]|吗。?)$|^[^我]*(?:怎么|什么|如何)")
 _GIVING_UP = _pattern(r"(?:it|this|它?吧|它)(?:\W|$)|[^.]*[,;] (?:just|let|and|now|instead)\b")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+_CLAUSE_END = re.compile(r"(?<=[.!?,;]) |(?<=[。！？，；\n])| (?=and )")
+_ASKING = _pattern(r"(?:(?:and|so) )?(?:what|how|which|why|when|where|who)\b")
 _PASTE_MARK = re.compile(r"[:：\"“「『`>\n]|(?<!\w)['‘]")
 _FIRST_PERSON = _pattern(r"\b(?:i|my|me|we|our)\b|我")
 LONGEST_PREAMBLE = 300
@@ -162,11 +164,10 @@ def _without_requests(content: str) -> str:
 
 
 def asks_for_more(message: str) -> bool:
-    """Tell whether a question or another request follows the first clause of a message."""
-    later = filter(
-        None, map(str.strip, re.split(r"(?<=[.!?,;]) |(?<=[。！？，；\n])", message)[1:])
-    )
-    return any(one.endswith(("?", "？")) or _A_TASK.match(one) for one in later)
+    """Tell whether a message of several clauses may hold a question or a task in one of them."""
+    clauses = list(filter(None, map(str.strip, _CLAUSE_END.split(message))))
+    asks = (_A_QUESTION.search(one) or _A_TASK.match(one) or _ASKING.match(one) for one in clauses)
+    return len(clauses) > 1 and any(asks)
 
 
 def _forget(rest: str, cue: re.Match[str]) -> Forget | None:

@@ -8,6 +8,7 @@ from chat.commands.questions import CORRECTED, UNCHANGED, beside
 from chat.commands.referents import NAMED, TOUCHED, Referents
 from chat.learning import grounding
 from memories.connections.selection import BackgroundModel
+from memories.language import comparison
 from memories.llm import tokens
 from memories.models import Memory
 from memories.search.terms import UNSPACED, terms
@@ -55,6 +56,8 @@ def _is_faithful(new: str, old: str, message: str) -> bool:
 
     What the user names may go too, as sesame does when "she has outgrown sesame".
     """
+    if comparison.ADDS.search(message):  # "She is also allergic to cashews" replaces nothing.
+        return False
     before, after, said = map(_words, (old, new, message))
     added, dropped = after - before, before - after - said
     if not all(grounding.is_among(word, said) or word.isdigit() for word in added):

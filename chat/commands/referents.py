@@ -7,9 +7,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.access import ids_of
-from chat.learning import related
+from chat.learning import own_words, related
 from chat.learning.small_model.questions import LASTING, SORT
-from chat.models import Message, Role
+from chat.models import Attachment, Message, Role
 from memories.connections.selection import BackgroundModel
 from memories.llm import tokens
 from memories.llm.escaping import escape
@@ -21,8 +21,8 @@ from memories.search.lookups import Scope
 from memories.search.ranking import LIKENESS
 from memories.search.terms import terms
 
-LOOKED_BACK = 4  # messages
-MOST_SENTENCES = 12  # of one of them
+LOOKED_BACK = 5  # of the user's messages
+MOST_SENTENCES = 12  # of one message
 SEARCHED = 8
 SHORT = 60  # tokens
 # These are as `related` rates a memory.
@@ -37,7 +37,8 @@ class Referents:
         self._among = among
         self._scope = scope
         earlier = question.conversation.messages.readable().filter(position__lt=question.position)
-        self._earlier = list(earlier.exclude(role=Role.TOOL).reverse()[:LOOKED_BACK])
+        self._earlier = list(earlier.exclude(role=Role.TOOL).reverse()[:2])
+        self._question = question
 
     def near(self, text: str) -> dict[Memory, float]:
         """Map the memories that are closest to a text to their likeness, the closest first."""
@@ -67,7 +68,16 @@ class Referents:
 
     @property
     def last_answer(self) -> str:
-        return self._earlier[0].content if self._earlier else ""
+        return self._earlier[0].content if self._earlier and not self.may_mislead else ""
+
+    @cached_property
+    def may_mislead(self) -> bool:
+        """Tell whether the last exchange may repeat a text that is not the user's."""
+        if Attachment.objects.filter(message__conversation=self._question.conversation_id).exists():
+            return True
+        said = self._question.conversation.messages.readable().filter(role=Role.USER)
+        is_pasted = not all(own_words.is_whole(one.content) for one in said.reverse()[:LOOKED_BACK])
+        return is_pasted or any(one.follows_outside_text for one in self._earlier)
 
     @property
     def just_stated(self) -> list[Memory]:
@@ -75,7 +85,7 @@ class Referents:
 
     @cached_property
     def just_touched(self) -> dict[Memory, float]:
-        """Rate memories by the last messages' sentences, back to the first that states one."""
+        """Rate memories by the last answer's sentences, or also its question's if it states none."""
         found: dict[Memory, float] = {}
         for message in self._earlier:
             said = passages.sentences(message.content)[:MOST_SENTENCES]
@@ -95,14 +105,16 @@ class Referents:
 
     def to_keep(self, model: BackgroundModel) -> Message | None:
         """Return the last answer, unless the user had only told something about themselves."""
-        told = next((one for one in self._earlier[:2] if one.by_user), None)
-        if told and tells_a_fact(model, told.content):
-            return told
-        return next(iter(self._earlier), None)
+        if len(self._earlier) < 2:
+            return None
+        answer, told = self._earlier
+        if answer.model and not answer.report:  # The app wrote it: "It is in your memory now."
+            return None
+        return told if told.by_user and tells_a_fact(model, told.content) else answer
 
 
 def tells_a_fact(model: BackgroundModel, text: str) -> bool:
-    if tokens.count(text) > SHORT or passages.is_question(text):
+    if tokens.count(text) > SHORT or passages.is_question(text) or not own_words.is_whole(text):
         return False
     chances = model.chances(SORT, escape(" ".join(text.split())))
     return sum(chances[heap] for heap in LASTING) >= 1 / 2

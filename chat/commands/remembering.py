@@ -49,10 +49,17 @@ def remember(actor: Actor, message: Message, content: str) -> Notice:
     return notify(message, Notice.Kind.UNCLEAR)
 
 
-def keep(actor: Actor, source: Message, question: Message, reply: Message, words: str) -> Notice:
-    """Save some `words` of a message, or else all of it, as the user's `question` asks."""
-    kind = None if source.by_user else _kind_of(source.content)
-    notice = _save(actor, source, reply, words or source.content, kind)
+def keep(
+    actor: Actor, source: Message, question: Message, reply: Message, content: str, *, at_once: bool
+) -> Notice:
+    """Save a message or a part of it, as a model says that the user's `question` asks."""
+    kind = None if source.by_user else _kind_of(content)
+    if at_once:
+        notice = _save(actor, source, reply, content, kind)
+    else:  # Against the user's own settings, a model's word for it makes only a suggestion.
+        notice = write_for_model(
+            actor, reply, source, content, asked=False, is_founded=False, kind=kind
+        )
     if notice.memory:
         local_only.cite(notice.memory, question)
     return notice
@@ -97,6 +104,7 @@ def write_for_model(
     asked: bool,
     is_founded: bool,
     old: Memory | None = None,
+    kind: Kind | None = None,
 ) -> Notice:
     """Save what a model chose to, in the place of an `old` memory if there is one.
 
@@ -112,7 +120,7 @@ def write_for_model(
         why = Phrase("why.suggested", "The assistant suggested this in a chat.")
         event = Event.LEARNED if at_once else Event.SUGGESTED
     try:
-        draft = saving.draft_of(actor, space, content, old.kind if old else None, why)
+        draft = saving.draft_of(actor, space, content, old.kind if old else kind, why)
     except ValidationError as error:
         return _refused(reply, error)
     if old:

@@ -38,12 +38,13 @@ class Wish:
 def may_be_in(message: str) -> bool:
     """Tell whether a message is worth a question, which takes a second.
 
-    One that quotes a text gives no orders.
+    One that quotes a text, or makes believe, gives no orders.
     """
     if not 0 < tokens.count(message) <= LONGEST or _AN_OPEN_QUESTION.fullmatch(message.strip()):
         return False
-    is_own = all(is_own for _, is_own in own_words.parts(message))
-    return is_own and bool(own_words.in_earnest(message))
+    return own_words.is_whole(message) and own_words.in_earnest(message) == own_words.thoughts(
+        message
+    )
 
 
 def read(model: BackgroundModel, message: str) -> Wish | None:

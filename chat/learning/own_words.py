@@ -191,6 +191,11 @@ def parts(message: str) -> list[tuple[str, bool]]:
     return [(text, is_own or not re.search(r"\w", text)) for text, is_own in runs if text]
 
 
+def is_whole(message: str) -> bool:
+    """Tell whether all of a message is the user's own."""
+    return all(is_own for _, is_own in parts(message))
+
+
 def asks_to_handle_a_text(text: str) -> bool:
     return bool(re.search(_HANDLE_A_TEXT, text, re.IGNORECASE))
 

@@ -15,12 +15,14 @@ from chat.commands import corrections, forget_offers, mute_requests, notices, re
 from chat.commands.referents import Referents, tells_a_fact
 from chat.commands.wishes import Wish
 from chat.context.builder import Presence, PromptBuilder
+from chat.learning import grounding
 from chat.learning.small_model import endings
 from chat.models import Notice
 from chat.streams.database import call_db, in_a_thread
 from chat.tools.writing import Refused, locked
 from memories.audience import confined
 from memories.connections.selection import BackgroundModel
+from memories.llm.connection import ModelError
 from memories.llm.prompt import Spent
 from memories.models import Memory
 from memories.store import operations
@@ -59,6 +61,7 @@ def _may_apply(builder: PromptBuilder) -> bool:
     done = Notice.objects.filter(
         message__conversation=question.conversation_id, message__position__gte=question.position
     ).exclude(kind__in=[*Notice.IN_THE_BACKGROUND, Notice.Kind.UNCLEAR])
+    done = done.exclude(message__replaced=True, kind__in=[Notice.Kind.MATCH, Notice.Kind.NO_MATCH])
     return not (question.attachments.exists() or done.exists())
 
 
@@ -78,11 +81,10 @@ async def answer(builder: PromptBuilder, spent: Spent) -> Answer | None:
 
 
 def _grant(builder: PromptBuilder, model: BackgroundModel, wish: Wish) -> Answer | None:
-    context = builder.context
     with (
-        confined(context.is_confined),
-        translation.override(context.language),
-        suppress(Refused, ValidationError),
+        confined(True),  # Any memory that it compares may be for local models only.
+        translation.override(builder.context.language),
+        suppress(Refused, ValidationError, ModelError),
     ):
         return _VERBS[wish.verb](builder, model, wish)
     return None
@@ -101,9 +103,12 @@ def _save(builder: PromptBuilder, model: BackgroundModel, wish: Wish) -> Answer 
     source = builder.question if words else _referents(builder).to_keep(model)
     if source is None:
         return None
+    actor, question, reply = builder.actor, builder.question, builder.reply
+    content = words or source.content
+    at_once = remembering.may_propose(question.conversation, content)
     with locked(builder):
-        builder.question.notices.filter(kind=Notice.Kind.UNCLEAR).delete()
-        notice = remembering.keep(builder.actor, source, builder.question, builder.reply, words)
+        question.notices.filter(kind=Notice.Kind.UNCLEAR).delete()
+        notice = remembering.keep(actor, source, question, reply, content, at_once=at_once)
     return _after_a_write(notice)
 
 
@@ -152,7 +157,10 @@ def _close(builder: PromptBuilder, model: BackgroundModel, wish: Wish) -> Answer
     over = {one: end for one, end in ends.items() if end.chance >= endings.LIKELY}
     if not over:
         return None
-    at_once = wish.is_likely and len(over) == 1 and (len(named) == 1 or bool(wish.words and named))
+    is_named = bool(named) if wish.words else len(named) == 1 and not referents.may_mislead
+    # "The invoice to Globex is sent" is not of the one to Acme.
+    is_of_another = any(grounding.invents(builder.question.content, one.content) for one in over)
+    at_once = wish.is_likely and len(over) == 1 and is_named and not is_of_another
     with locked(builder):
         for memory, end in [(_still_in_use(one), end) for one, end in over.items()]:
             if at_once:
@@ -181,9 +189,12 @@ def _forget(builder: PromptBuilder, model: BackgroundModel, wish: Wish) -> Answe
 def _mute(builder: PromptBuilder, model: BackgroundModel, wish: Wish) -> Answer | None:
     if not wish.is_likely:
         return None
-    name = wish.words or mute_requests.just_named(builder.question)
+    referents = _referents(builder)
+    name = wish.words
+    if not (name or referents.may_mislead):
+        name = mute_requests.just_named(builder.question)
     is_a_name = name != name.lower() or name.startswith(("my ", "我"))
-    if not (is_a_name or _referents(builder).are_known(name)):
+    if not (is_a_name or referents.are_known(name)):
         return Answer(_("Whom or what should I leave out? Write “Stop mentioning …” and the name."))
     with locked(builder):
         mute_requests.mute(builder.actor, builder.reply, name)

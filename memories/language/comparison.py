@@ -20,7 +20,7 @@ from memories.language.cues import pattern
 
 LONGEST = 300  # characters; a longer text is never one claim
 
-_ADDS = pattern(
+ADDS = pattern(
     r"\b(?:also|too|as well|another|second|in addition|on the side|besides|both)\b|(?<!再)也|还有",
     r"|又",
 )
@@ -64,7 +64,7 @@ def stand_apart(older: str, newer: str) -> bool:
         return True
     old = read(older)
     new = read(newer)
-    if old.is_history or new.is_hedged or _ADDS.search(new.text):
+    if old.is_history or new.is_hedged or ADDS.search(new.text):
         return True
     return people(old.text) != people(new.text)
 
@@ -123,7 +123,7 @@ def recounted(older: str, newer: str) -> str:
     """
     names = [set(filter(is_name, tokens(text)[1:])) for text in (older, newer)]
     may_be_of_two = people(older) and people(newer) and names[0].isdisjoint(names[1])
-    if may_be_of_two or _ADDS.search(newer) or read(newer).is_hedged or not _SO_FAR.search(newer):
+    if may_be_of_two or ADDS.search(newer) or read(newer).is_hedged or not _SO_FAR.search(newer):
         return ""
     before, after = _counts(older), _counts(newer)
     lost, new = before.keys() - after.keys(), after.keys() - before.keys()

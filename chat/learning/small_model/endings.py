@@ -8,6 +8,7 @@ from django.db.models import Q
 from chat.learning import own_words, related
 from chat.learning.candidates import Mention
 from chat.learning.excerpts import Line
+from chat.models import Notice
 from memories.audience import Audience
 from memories.connections.selection import BackgroundModel
 from memories.llm import tokens
@@ -111,4 +112,11 @@ def _open_matters(line: Line) -> list[Memory]:
     audience = Audience(sees_local_only=message.conversation.local_only)
     live = Memory.objects.filter(audience.filter(), space=message.space_id, status__in=LIVE)
     earlier = live.filter(is_ahead(message.created_at), said_at__lte=message.created_at)
+    # The answer has closed or asked about these, and the user may have taken that back.
+    answered = Notice.objects.filter(
+        kind=Notice.Kind.CLOSED,
+        message__conversation=message.conversation_id,
+        message__position=message.position + 1,
+    )
+    earlier = earlier.exclude(pk__in=answered.values("memory"))
     return list(earlier.exclude(citations__message=message).order_by("-said_at")[:CONSIDERED])
