@@ -1,10 +1,9 @@
 """What the built-in model does to memory when it is asked in a chat, and when it is not.
 
-python -m benchmarks.wishes CASES.jsonl [--requests FILE...] [--cache FILE]
+python -m benchmarks.wishes CASES.jsonl [--cache FILE]
 
 A case has `memories`, `tasks`, the `chat` so far and a `message`. `verb` is what that asks for, or
 "none". What is saved, closed, offered or muted must hold `about`, and nothing else may change.
-Each of the `requests` files has a `prompt` a line, which asks nothing of memory.
 """
 
 import argparse
@@ -102,7 +101,6 @@ def report(cases: list[Case]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=Path)
-    parser.add_argument("--requests", type=Path, nargs="*", default=[])
     parser.add_argument("--cache", type=Path, help="keep the model's answers in this file")
     options = parser.parse_args()
     with ExitStack() as stack:
@@ -111,8 +109,6 @@ def main() -> None:
         if options.cache:
             stack.enter_context(cached_answers(options.cache))
         report(harness.read_lines(options.cases))
-        for file in options.requests:
-            report([{"message": row["prompt"], "verb": "none"} for row in harness.read_lines(file)])
 
 
 if __name__ == "__main__":

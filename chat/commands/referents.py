@@ -66,6 +66,16 @@ class Referents:
         floor = max(NAMED, max(near.values(), default=0) - FAR_BEHIND)
         return [memory for memory, likeness in near.items() if likeness >= floor]
 
+    def guessed(self, most: int) -> list[Memory]:
+        """List what the request may be about, where nothing is named. They are for asking about."""
+        near = self.near(self._question.content)
+        rated = {one: max(near.get(one, 0), self.just_touched.get(one, 0)) for one in near}
+        rated = self.just_touched | rated
+        floor = max(TOUCHED, max(rated.values(), default=0) - FAR_BEHIND)
+        return [one for one in sorted(rated, key=lambda one: -rated[one]) if rated[one] >= floor][
+            :most
+        ]
+
     @property
     def last_answer(self) -> str:
         return self._earlier[0].content if self._earlier and not self.may_mislead else ""
@@ -85,7 +95,7 @@ class Referents:
 
     @cached_property
     def just_touched(self) -> dict[Memory, float]:
-        """Rate memories by the last answer's sentences, or also its question's if it states none."""
+        """Rate memories by the last answer, and by its question too if it states none."""
         found: dict[Memory, float] = {}
         for message in self._earlier:
             said = passages.sentences(message.content)[:MOST_SENTENCES]

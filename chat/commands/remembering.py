@@ -56,7 +56,7 @@ def keep(
     kind = None if source.by_user else _kind_of(content)
     if at_once:
         notice = _save(actor, source, reply, content, kind)
-    else:  # Against the user's own settings, a model's word for it makes only a suggestion.
+    else:  # A model is unsure of it, or it goes against the user's own settings.
         notice = write_for_model(
             actor, reply, source, content, asked=False, is_founded=False, kind=kind
         )

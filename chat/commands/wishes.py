@@ -16,8 +16,8 @@ from memories.llm.escaping import escape
 from memories.search.terms import UNSPACED
 
 LONGEST = 60  # tokens
-POSSIBLE = 0.4
 LIKELY = 0.6
+SURE = 0.9
 
 # The model takes "how do I stop talking about her?" for an order.
 _AN_OPEN_QUESTION = cues.pattern(
@@ -50,13 +50,15 @@ def may_be_in(message: str) -> bool:
 def read(model: BackgroundModel, message: str) -> Wish | None:
     message = " ".join(message.split())
     chances = model.chances(WISH, escape(message))
-    verb = max(chances, key=chances.__getitem__)
-    if verb == "other" or chances[verb] < POSSIBLE:
+    if chances.pop("other") > 1 / 2:
         return None
+    verb = max(chances, key=chances.__getitem__)
     is_likely = chances[verb] >= LIKELY
     if verb == "correct":
         return Wish(verb, message, is_likely)
     grammar = constrained.a_run_of(_PIECE.findall(message), otherwise=POINTS_BACK)
     question = replace(TO_KEEP if verb == "save" else TOPIC, grammar=grammar)
     words = model.answer(question, escape(message))
-    return Wish(verb, "" if words == POINTS_BACK else words, is_likely) if words else None
+    if words == POINTS_BACK:  # "Now save it as a CSV" points back too.
+        return Wish(verb, "", chances[verb] >= (SURE if verb == "save" else LIKELY))
+    return Wish(verb, words, is_likely) if words else None

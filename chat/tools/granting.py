@@ -27,7 +27,7 @@ from memories.llm.prompt import Spent
 from memories.models import Memory
 from memories.store import operations
 
-MOST_ASKED = 3  # tasks that "that" may mean
+MOST_ASKED = 3  # memories that "that" may mean
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,6 @@ def _referents(builder: PromptBuilder, *among: Q) -> Referents:
 
 
 def _save(builder: PromptBuilder, model: BackgroundModel, wish: Wish) -> Answer | None:
-    if not wish.is_likely:
-        return None
     words = wish.words
     if words == " ".join(builder.question.content.split()) and not tells_a_fact(model, words):
         words = ""  # It has copied the request itself.
@@ -106,6 +104,9 @@ def _save(builder: PromptBuilder, model: BackgroundModel, wish: Wish) -> Answer 
     actor, question, reply = builder.actor, builder.question, builder.reply
     content = words or source.content
     at_once = remembering.may_propose(question.conversation, content)
+    if not (wish.is_likely or at_once):
+        return None
+    at_once &= wish.is_likely
     with locked(builder):
         question.notices.filter(kind=Notice.Kind.UNCLEAR).delete()
         notice = remembering.keep(actor, source, question, reply, content, at_once=at_once)
@@ -152,7 +153,7 @@ def _after_a_write(notice: Notice) -> Answer:
 def _close(builder: PromptBuilder, model: BackgroundModel, wish: Wish) -> Answer | None:
     referents = _referents(builder, endings.is_ahead(builder.context.now))
     named = referents.named(wish.words)
-    meant = (named or referents.just_stated)[:MOST_ASKED]
+    meant = named[:MOST_ASKED] or referents.guessed(MOST_ASKED)
     ends = {one: endings.end_of(model, one.content, builder.question.content) for one in meant}
     over = {one: end for one, end in ends.items() if end.chance >= endings.LIKELY}
     if not over:
@@ -172,11 +173,13 @@ def _close(builder: PromptBuilder, model: BackgroundModel, wish: Wish) -> Answer
 
 
 def _forget(builder: PromptBuilder, model: BackgroundModel, wish: Wish) -> Answer | None:
+    referents = _referents(builder)
     if wish.words:
         chat = builder.question.conversation
         meant = forget_offers.matches(builder.actor, chat, command_parser.Forget(wish.words))
     else:
-        meant = _referents(builder).just_stated[: forget_offers.MOST_MATCHES]
+        meant = referents.just_stated[: forget_offers.MOST_MATCHES]
+    meant = meant or referents.guessed(MOST_ASKED)
     if not (meant or wish.is_likely):
         return None
     with locked(builder):
@@ -187,14 +190,12 @@ def _forget(builder: PromptBuilder, model: BackgroundModel, wish: Wish) -> Answe
 
 
 def _mute(builder: PromptBuilder, model: BackgroundModel, wish: Wish) -> Answer | None:
-    if not wish.is_likely:
-        return None
     referents = _referents(builder)
     name = wish.words
     if not (name or referents.may_mislead):
         name = mute_requests.just_named(builder.question)
     is_a_name = name != name.lower() or name.startswith(("my ", "我"))
-    if not (is_a_name or referents.are_known(name)):
+    if not (wish.is_likely and (is_a_name or referents.are_known(name))):
         return Answer(_("Whom or what should I leave out? Write “Stop mentioning …” and the name."))
     with locked(builder):
         mute_requests.mute(builder.actor, builder.reply, name)
