@@ -1,4 +1,5 @@
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Sequence
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
@@ -234,7 +235,7 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
         **MessageShape(reply).data,
         "model": reply.model,
         "context": {
-            "items": [_item(actor, item, spaces) for item in sources.items_of(reply)],
+            "items": _items(actor, sources.items_of(reply), spaces),
             "searches": list(reply.tool_calls.values("name", "query")),
             **{key: reply.report.get(key) for key in ("budget", "tokens", "left_out", "shortened")},
             "percent_read": reply.report.get("percent_read"),
@@ -253,10 +254,25 @@ def _described(actor: Actor, reply_id: UUID) -> dict[str, Any]:
     }
 
 
-def _item(actor: Actor, item: ContextItem, spaces: Collection[int]) -> dict[str, Any]:
-    sources_of_it = [item.memory, item.message, item.summary, item.file_passage, item.event]
-    if actor.is_withheld_from and local_only.any_withheld(sources_of_it):
-        return {"type": "removed", "layer": item.layer}
+def _items(
+    actor: Actor, items: Sequence[ContextItem], spaces: Collection[int]
+) -> list[dict[str, Any]]:
+    def withholds(some: Sequence[ContextItem]) -> bool:
+        parts = [
+            (one.memory, one.message, one.summary, one.file_passage, one.event) for one in some
+        ]
+        return local_only.any_withheld(list(chain(*parts)))
+
+    any_is = actor.is_withheld_from and withholds(items)
+    return [
+        {"type": "removed", "layer": one.layer}
+        if any_is and withholds([one])
+        else _item(one, spaces)
+        for one in items
+    ]
+
+
+def _item(item: ContextItem, spaces: Collection[int]) -> dict[str, Any]:
     if item.file and not (item.file.message and item.file.message.muted):
         return describe(item.file_passage or item.file) | {"layer": item.layer}
     event = item.event if item.event and item.event.content else None
