@@ -42,7 +42,7 @@ class Budget:
         """Return the tokens for memories where there is no earlier chat to give."""
         if not self.is_pooled:
             return self.memories
-        return self.memories + self.history + self.recent
+        return self.total
 
     @property
     def notes(self) -> int:
@@ -99,7 +99,7 @@ class Budget:
             instructions=total // 4,
             memories=memories,
             recent=min(total // 12, 1500),
-            history=min(total // 8, 2000),
+            history=min(total // 8, 1900),
             item=memories * 3 // 4,
         )
 
@@ -111,7 +111,7 @@ class Budget:
             rules=total,
             instructions=total // 4,
             memories=total // 2,
-            recent=total // 8,
+            recent=total // 10,
             history=total * 3 // 8,
             item=max(total // 3, 20),
             is_pooled=True,
