@@ -7,11 +7,21 @@ from typing import Any, TypeVar
 import psycopg
 from django.db import connection
 from django.db.models import Model
+from pgvector import HalfVector
 
 from accounts.common import phrases
 from accounts.common.translation import PhraseField
 
 Row = TypeVar("Row", bound=Model)
+
+
+class _HalfVectorDumper(psycopg.adapt.Dumper):
+    """It names no type, since each database numbers pgvector's anew. The statement casts it."""
+
+    format = psycopg.pq.Format.BINARY
+
+    def dump(self, obj: HalfVector) -> bytes:
+        return obj.to_binary()
 
 
 def fetch(statement: str, values: Mapping[str, Any]) -> list[tuple[Any, ...]]:
@@ -25,6 +35,8 @@ def fetch(statement: str, values: Mapping[str, Any]) -> list[tuple[Any, ...]]:
     with connection.wrap_database_errors:
         binary = psycopg.Cursor(connection.connection)
     binary.format = psycopg.pq.Format.BINARY
+    if "vector" in values:
+        binary.adapters.register_dumper(HalfVector, _HalfVectorDumper)
     wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
     with wrap(binary) as cursor:  # type: ignore[arg-type]
         cursor.execute(statement, values)

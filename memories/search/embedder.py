@@ -23,7 +23,6 @@ class Meaning:
 
     model: "Embedder"
     embedder: int
-    literal: str  # the vector, as pgvector reads it
     vector: Vectors
     direction: Vectors
     baseline: float
@@ -53,7 +52,7 @@ class Embedder:
 
     def direction(self, vector: Vectors) -> Vectors:
         """Subtract what all texts share from a vector, so that each sign tells something."""
-        return np.asarray(vector - _background(self, len(vector)).mean(axis=0))
+        return np.asarray(vector - _centre(self, len(vector)))
 
     def meaning(self, query: str) -> Meaning:
         vector = self.embed([query], QUERY_SECONDS)[0]
@@ -62,15 +61,14 @@ class Embedder:
         vector = vector - max(0, float(self.direction(vector) @ brevity)) * brevity
         unrelated = _background(self, len(vector)) @ vector
         spread = max(float(unrelated.std()), 1e-3)
-        literal = str(vector.astype(float).round(5).tolist())
         key = self.vector_key(vector)
         direction = self.direction(vector)
         baseline = float(unrelated.mean())
-        return Meaning(self, key, literal, vector, direction, baseline, spread)
+        return Meaning(self, key, vector, direction, baseline, spread)
 
     def directions(self, vectors: Vectors, *, of_fragments: bool = False) -> Vectors:
         """Centre and normalise vectors, so that unrelated texts have a product near zero."""
-        centred = vectors - _background(self, vectors.shape[1]).mean(axis=0)
+        centred = vectors - _centre(self, vectors.shape[1])
         if of_fragments:  # which are all alike in being no sentence
             brevity = _brevity(self, vectors.shape[1])
             centred -= np.outer(centred @ brevity, brevity)
@@ -118,6 +116,11 @@ def meaning_of(query: str) -> Meaning | None:
 def _background(embedder: Embedder, width: int) -> Vectors:
     """Embed the baseline sentences, once for each width: a server may swap its model."""
     return embedder.embed(SENTENCES, timeout=30)
+
+
+@lru_cache(maxsize=4)
+def _centre(embedder: Embedder, width: int) -> Vectors:
+    return np.asarray(_background(embedder, width).mean(axis=0))
 
 
 @lru_cache(maxsize=4)

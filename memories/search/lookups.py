@@ -8,6 +8,7 @@ from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
+from pgvector import HalfVector
 
 from memories import sql
 from memories.audience import Audience
@@ -24,6 +25,9 @@ Flags = NDArray[np.bool_]
 MOST_POSTINGS = 2000
 ONE_CHUNK = 180  # bytes; a text this short is never cut
 EVERY_ID = range(2**63 - 1)
+_POSTING = np.dtype(">i8,>f8")
+_CANDIDATE_AS_SENT = np.dtype(">i8,V16,?,?,?,>i2,>f8,>f8")
+_CANDIDATE = np.dtype("i8,V16,?,?,?,i8,f8,f8")
 _ONLY_ASKS = f"""CASE WHEN by_user AND traits & {Trait.ASKS:d} > 0 AND octet_length(text) < 200
     THEN text !~ '[.!。！]\\s*\\S' ELSE false END"""
 
@@ -139,7 +143,7 @@ def postings(
     """
     ids = {"start": besides.start, "stop": besides.stop, "first": within.start, "end": within.stop}
     rows = _fetch(statement, scope, terms=list(terms), **ids)
-    tables = [np.frombuffer(packed, ">i8,>f8") for (packed,) in rows]
+    tables = [np.frombuffer(packed, _POSTING) for (packed,) in rows]
     return [Postings(t["f0"].astype(np.int64), t["f1"].astype(np.float64)) for t in tables]
 
 
@@ -206,7 +210,7 @@ class Setting(NamedTuple):
 def settings_of(refs: Sequence[UUID], meaning: Meaning | None) -> dict[UUID, Setting]:
     closest_chunk = f"""CASE WHEN octet_length(e.text) > {ONE_CHUNK:d} THEN (
         SELECT chunk FROM memories_vector WHERE entry_id = e.id AND embedder = %(embedder)s
-        ORDER BY value <#> (SELECT %(vector)s::text::halfvec) LIMIT 1
+        ORDER BY value <#> %(vector)s::halfvec LIMIT 1
     ) END"""
     statement = f"""
         SELECT e.ref, {closest_chunk if meaning else "NULL"}, next.ref, left(next.text, 200)
@@ -216,7 +220,7 @@ def settings_of(refs: Sequence[UUID], meaning: Meaning | None) -> dict[UUID, Set
                 SELECT ref, text FROM memories_entry WHERE id = e.id + 1 AND by_user LIMIT 1
             ) AS next ON true
     """
-    about = {"embedder": meaning.embedder, "vector": meaning.literal} if meaning else {}
+    about = {"embedder": meaning.embedder, "vector": HalfVector(meaning.vector)} if meaning else {}
     rows = sql.fetch(statement, {"refs": list(refs), **about}) if refs else []
     return {ref: Setting(*values) for ref, *values in rows}
 
@@ -256,7 +260,7 @@ def candidates(
 ) -> Candidates | None:
     """Fetch what ranking needs of those entries that exist and lie in the scope."""
     best_chunk = """(
-        SELECT -min(value <#> (SELECT %(vector)s::text::halfvec)) FROM memories_vector
+        SELECT -min(value <#> %(vector)s::halfvec) FROM memories_vector
         WHERE entry_id = e.id AND embedder = %(embedder)s
     )"""
     # The LIMIT keeps the planner to one lookup for each id, whatever it makes of the space's size.
@@ -272,9 +276,9 @@ def candidates(
             LATERAL (SELECT * FROM memories_entry WHERE id = wanted.id LIMIT 1) AS e
         WHERE {_in_scope(scope)}
     """
-    about = {"embedder": meaning.embedder, "vector": meaning.literal} if meaning else {}
+    about = {"embedder": meaning.embedder, "vector": HalfVector(meaning.vector)} if meaning else {}
     ((packed,),) = _fetch(statement, scope, ids=_literal(ids), speakers=list(speakers), **about)
     if packed is None:
         return None
-    table = np.frombuffer(packed, ">i8,V16,?,?,?,>i2,>f8,>f8").astype("i8,V16,?,?,?,i8,f8,f8")
+    table = np.frombuffer(packed, _CANDIDATE_AS_SENT).astype(_CANDIDATE)
     return Candidates(*(table[f"f{n}"].copy() for n in range(8)))

@@ -43,6 +43,7 @@ class _Handler(BaseHTTPRequestHandler):
     server: _Server
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    wbufsize = -1  # The headers and the body then wake the caller once.
 
     def do_POST(self) -> None:
         offered = self.headers.get("Authorization", "").encode()
