@@ -188,8 +188,9 @@ class Writer:
                 self._append(prompt.opening)
                 whole = True
             else:
+                if self._written:
+                    prompt = granting.for_the_rest(prompt)
                 self._append(prompt.opening)
-                prompt = replace(prompt, opening=self._written)
                 whole = await streaming.answer(
                     self.connection, prompt, self._append, offered, self._spent, self._think
                 )

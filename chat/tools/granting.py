@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q
@@ -23,11 +23,12 @@ from chat.tools.writing import Refused, locked
 from memories.audience import confined
 from memories.connections.selection import BackgroundModel
 from memories.llm.connection import ModelError
-from memories.llm.prompt import Spent
+from memories.llm.prompt import Prompt, Spent
 from memories.models import Memory
 from memories.store import operations
 
 MOST_ASKED = 3  # memories that "that" may mean
+THE_REST = "[The app has seen to my notes. Say nothing of them, and answer only the rest.]"
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,12 @@ async def answer(builder: PromptBuilder, spent: Spent) -> Answer | None:
     # Whatever it went on to say of an offer to forget would be that it has forgotten.
     is_more = wish.verb != "forget" and command_parser.asks_for_more(builder.question.content)
     return Answer(found.text, found.is_whole and wish.is_likely and not is_more)
+
+
+def for_the_rest(prompt: Prompt) -> Prompt:
+    """Tell the model that the app has spoken, or it would try to do the same again."""
+    *earlier, last = prompt.messages
+    return replace(prompt, messages=[*earlier, replace(last, text=f"{last.text}\n\n{THE_REST}")])
 
 
 def _grant(builder: PromptBuilder, model: BackgroundModel, wish: Wish) -> Answer | None:
