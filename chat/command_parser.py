@@ -74,12 +74,13 @@ _REMINISCING = _pattern(
 _A_NAMED_THING = re.compile(r" (?:the )?[A-Z][^.?]*\. .*\bit\b[^.]*\?")
 _A_CLAUSE = _pattern(r"(?: that\b| i\b|:|[^?]* (?:is|are|am) \w)")
 _THE_TASK_AT_HAND = _pattern(r"\b(?:it|this|here)\b")
+_AND_THEN = r"(?:(?:also|now|then|and|so|please),? )*"
 _A_TASK = _pattern(
-    r"(?:(?:also|now|then|and|so|please),? )*(?:plan|write|give|tell|show|suggest|recommend|help",
+    rf"{_AND_THEN}(?:plan|write|give|tell|show|suggest|recommend|help",
     r"|explain|find|list|draft|create|make me)\b",
     r"|(?:然后|现在|请|再)?(?:帮我|给我|推荐)",
 )
-_A_REQUEST = _pattern(_A_TASK.pattern, r"|(?:(?:also|and),? )*(?:thanks|thank you)\b")
+_A_REQUEST = _pattern(_A_TASK.pattern, rf"|{_AND_THEN}(?:thanks|thank you)\b")
 _A_QUESTION = _pattern(r"(?:[?？]|吗。?)$|^[^我]*(?:怎么|什么|如何)")
 _GIVING_UP = _pattern(r"(?:it|this|它?吧|它)(?:\W|$)|[^.]*[,;] (?:just|let|and|now|instead)\b")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")

@@ -170,3 +170,7 @@ def test_what_is_saved_is_always_a_part_of_the_message(message):
 )
 def test_a_title_that_begins_with_remember_is_no_command(message, is_a_command):
     assert (parse(message) is not None) == is_a_command
+
+
+def test_thanks_after_a_fact_are_not_remembered():
+    assert parse("Remember that I keep bees. So thanks") == Remember("I keep bees.")
