@@ -8,11 +8,10 @@ from django.utils import timezone
 
 from accounts.access import ids_of
 from chat.learning import own_words, related
-from chat.learning.small_model.questions import LASTING, SORT
+from chat.learning.small_model.questions import chance_of_lasting
 from chat.models import Attachment, Message, Role
 from memories.connections.selection import BackgroundModel
 from memories.llm import tokens
-from memories.llm.escaping import escape
 from memories.models import Memory
 from memories.reading import recall
 from memories.search import passages
@@ -126,5 +125,4 @@ class Referents:
 def tells_a_fact(model: BackgroundModel, text: str) -> bool:
     if tokens.count(text) > SHORT or passages.is_question(text) or not own_words.is_whole(text):
         return False
-    chances = model.chances(SORT, escape(" ".join(text.split())))
-    return sum(chances[heap] for heap in LASTING) >= 1 / 2
+    return chance_of_lasting(model, text) >= 1 / 2

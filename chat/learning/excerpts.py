@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from chat import command_parser, instructions
 from chat.learning import grounding, own_words
@@ -184,6 +185,14 @@ def was_carried_out(line: Line) -> bool:
     """Tell whether a line is a command that has had its effect, as one in a live chat has."""
     return line.is_command and any(
         notice.kind not in Notice.IN_THE_BACKGROUND for notice in line.message.notices.all()
+    )
+
+
+def notices_under_the_answer(line: Line, *kinds: Notice.Kind) -> QuerySet[Notice]:
+    return Notice.objects.filter(
+        kind__in=kinds,
+        message__conversation=line.message.conversation_id,
+        message__position=line.message.position + 1,
     )
 
 

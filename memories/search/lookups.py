@@ -220,7 +220,7 @@ def settings_of(refs: Sequence[UUID], meaning: Meaning | None) -> dict[UUID, Set
                 SELECT ref, text FROM memories_entry WHERE id = e.id + 1 AND by_user LIMIT 1
             ) AS next ON true
     """
-    about = {"embedder": meaning.embedder, "vector": HalfVector(meaning.vector)} if meaning else {}
+    about = _as_values(meaning)
     rows = sql.fetch(statement, {"refs": list(refs), **about}) if refs else []
     return {ref: Setting(*values) for ref, *values in rows}
 
@@ -251,6 +251,10 @@ def first_vectors(ids: Ids, meaning: Meaning) -> Vectors:
     return vectors
 
 
+def _as_values(meaning: Meaning | None) -> dict[str, object]:
+    return {"embedder": meaning.embedder, "vector": HalfVector(meaning.vector)} if meaning else {}
+
+
 def _literal(ids: Ids) -> str:
     return f"{{{','.join(map(str, ids.tolist()))}}}"
 
@@ -276,7 +280,7 @@ def candidates(
             LATERAL (SELECT * FROM memories_entry WHERE id = wanted.id LIMIT 1) AS e
         WHERE {_in_scope(scope)}
     """
-    about = {"embedder": meaning.embedder, "vector": HalfVector(meaning.vector)} if meaning else {}
+    about = _as_values(meaning)
     ((packed,),) = _fetch(statement, scope, ids=_literal(ids), speakers=list(speakers), **about)
     if packed is None:
         return None

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from chat.learning import own_words, related
 from chat.learning.candidates import Mention
-from chat.learning.excerpts import Line
+from chat.learning.excerpts import Line, notices_under_the_answer
 from chat.models import Notice
 from memories.audience import Audience
 from memories.connections.selection import BackgroundModel
@@ -113,10 +113,6 @@ def _open_matters(line: Line) -> list[Memory]:
     live = Memory.objects.filter(audience.filter(), space=message.space_id, status__in=LIVE)
     earlier = live.filter(is_ahead(message.created_at), said_at__lte=message.created_at)
     # The answer has closed or asked about these, and the user may have taken that back.
-    answered = Notice.objects.filter(
-        kind=Notice.Kind.CLOSED,
-        message__conversation=message.conversation_id,
-        message__position=message.position + 1,
-    )
+    answered = notices_under_the_answer(line, Notice.Kind.CLOSED)
     earlier = earlier.exclude(pk__in=answered.values("memory"))
     return list(earlier.exclude(citations__message=message).order_by("-said_at")[:CONSIDERED])

@@ -22,7 +22,7 @@ from chat.learning.candidates import RATIONALES, Candidate, Findings
 from chat.learning.excerpts import Excerpt, Line
 from chat.learning.no_model import extractor
 from chat.learning.small_model import endings, events, tasks
-from chat.learning.small_model.questions import LASTING, NOTES, SORT
+from chat.learning.small_model.questions import NOTES, chance_of_lasting
 from chat.models import Dropped, LifeEvent, Notice, Role
 from memories.audience import Audience
 from memories.connections.selection import BackgroundModel
@@ -110,11 +110,7 @@ def extract(model: BackgroundModel, excerpt: Excerpt) -> Findings:
 
 def _asked_to_forget(line: Line) -> bool:
     """Tell whether the answer to a message offered to forget. It may well restate the fact."""
-    return Notice.objects.filter(
-        message__conversation=line.message.conversation_id,
-        message__position=line.message.position + 1,
-        kind__in=[Notice.Kind.MATCH, Notice.Kind.NO_MATCH],
-    ).exists()
+    return excerpts.notices_under_the_answer(line, Notice.Kind.MATCH, Notice.Kind.NO_MATCH).exists()
 
 
 def _note_events(
@@ -207,8 +203,7 @@ def _weighed(model: BackgroundModel, note: Candidate | Dropped, line: Line) -> C
     is_of_someone = _is_terse(line) or cues.is_personal(f"{note.content} {note.quote}")
     if not (is_of_someone or line.message.space.project_id) or _is_a_role(note, line):
         return checking.dropped(note, Dropped.Reason.NO_STATEMENT)
-    chances = model.chances(SORT, escape(" ".join(note.content.split())))
-    chance = sum(chances[heap] for heap in LASTING)
+    chance = chance_of_lasting(model, note.content)
     is_plain = cues.is_personal(note.content) and not _is_long(line)
     least = POSSIBLE if is_plain else LIKELY if is_of_someone else BEYOND_DOUBT
     if chance < least and not _may_update(note, line):

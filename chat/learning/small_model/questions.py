@@ -1,6 +1,8 @@
 """What the built-in model is asked about a message, and about each note that it makes of one."""
 
+from memories.connections.selection import BackgroundModel
 from memories.llm.constrained import Question, starting_with_none_of
+from memories.llm.escaping import escape
 from memories.models import Section
 
 _LABELS = (
@@ -113,4 +115,8 @@ SORT = Question(
         ("以后回答别用表情", "personal"),
     ],
 )
-LASTING = ("personal", "team")
+
+
+def chance_of_lasting(model: BackgroundModel, note: str) -> float:
+    chances = model.chances(SORT, escape(" ".join(note.split())))
+    return chances["personal"] + chances["team"]
